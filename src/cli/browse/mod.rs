@@ -1,0 +1,40 @@
+//! The full-screen view: reads keys, follows the journal, and redraws.
+
+mod model;
+mod view;
+
+use std::{io::IsTerminal, time::Duration};
+
+use ratatui::crossterm::event::{self, Event, KeyEventKind};
+
+use self::model::Browser;
+use super::Context;
+use crate::pure::error::{Cannot, Error, Result};
+
+pub fn run(context: &Context) -> Result<()> {
+    if !std::io::stdout().is_terminal() || context.json {
+        return Err(Error::new("browse needs a terminal", "`stateguard log` prints the same history"));
+    }
+    let targets = context.all_targets()?;
+    let here = context.workspace().map(|(_, targets)| targets);
+    let first = here.iter().flatten().find_map(|here| targets.iter().position(|target| target.file == here.file));
+    if targets.is_empty() {
+        return here.and(context.target()).map(drop);
+    }
+    let mut browser = Browser::new(context, targets, first.unwrap_or(0));
+    let colour = anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
+    let mut terminal = ratatui::try_init().cannot("use", "the terminal".as_ref())?;
+    let mut browse = || -> std::io::Result<()> {
+        while !browser.done {
+            terminal.draw(|frame| view::draw(frame, &mut browser, colour))?;
+            match event::poll(Duration::from_millis(250))?.then(event::read).transpose()? {
+                Some(Event::Key(key)) if key.kind != KeyEventKind::Release => browser.press(key),
+                _ => browser.follow(),
+            }
+        }
+        Ok(())
+    };
+    let browsed = browse();
+    ratatui::restore();
+    browsed.cannot("use", "the terminal".as_ref())
+}

@@ -1,0 +1,213 @@
+//! What the browser shows, and what each key does to it.
+
+use anstyle::Style;
+use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+use crate::{
+    cli::Context,
+    disk::workspace::Target,
+    guard::{Guard, Recovery, Written, inspect},
+    pure::{
+        error::Result,
+        history::{Cursor, Entry, EntryId},
+        report::{self, Voice, status::Status},
+    },
+};
+
+const PAGE: isize = 15;
+
+/// All that is held of an entry until it is selected.
+pub struct Row {
+    pub id: EntryId,
+    pub label: String,
+    pub tone: Style,
+    is_rejection: bool,
+    /// In lower case, for the filter.
+    words: String,
+}
+
+#[derive(Default, PartialEq)]
+pub enum Prompt {
+    #[default]
+    None,
+    Filter,
+    Confirm(Recovery, EntryId),
+    Notice(String),
+}
+
+pub struct Browser<'a> {
+    context: &'a Context,
+    pub targets: Vec<Target>,
+    pub current: usize,
+    pub voice: Voice,
+    pub status: Status,
+    /// Oldest first.
+    pub rows: Vec<Row>,
+    cursor: Cursor,
+    /// The indexes of the rows that pass the filters, newest first.
+    pub shown: Vec<usize>,
+    pub selected: usize,
+    /// The first of `shown` that is on the screen.
+    pub top: usize,
+    pub detail: String,
+    pub scroll: u16,
+    pub filter: String,
+    pub only_rejected: bool,
+    pub prompt: Prompt,
+    pub done: bool,
+}
+
+impl<'a> Browser<'a> {
+    pub fn new(context: &'a Context, targets: Vec<Target>, current: usize) -> Self {
+        let mut browser = Self {
+            context,
+            voice: context.voice(&targets[current]),
+            targets,
+            current,
+            status: Status::default(),
+            rows: Vec::new(),
+            cursor: Cursor::default(),
+            shown: Vec::new(),
+            selected: 0,
+            top: 0,
+            detail: String::new(),
+            scroll: 0,
+            filter: String::new(),
+            only_rejected: false,
+            prompt: Prompt::None,
+            done: false,
+        };
+        browser.follow();
+        browser
+    }
+
+    fn target(&self) -> &Target {
+        &self.targets[self.current]
+    }
+
+    fn selected_id(&self) -> Option<EntryId> {
+        Some(self.rows.get(*self.shown.get(self.selected)?)?.id)
+    }
+
+    /// Takes in new entries. The selection stays on its entry, unless it is on the newest.
+    pub fn follow(&mut self) {
+        self.status = inspect::status(self.target());
+        let Some(journal) = self.target().store().ok().flatten().and_then(|store| store.journal().ok()) else { return };
+        let voice = &self.voice;
+        let mut news: Vec<_> = journal.newest_since(&mut self.cursor).map(|entry| row(&entry, voice)).collect();
+        let Some(oldest) = news.last().map(|row| row.id) else { return };
+        let stay_on = self.selected_id().filter(|_| self.selected > 0);
+        self.rows.truncate(self.rows.partition_point(|row| row.id < oldest));
+        self.rows.extend(news.drain(..).rev());
+        self.refilter(stay_on);
+    }
+
+    fn refilter(&mut self, stay_on: Option<EntryId>) {
+        let filter = self.filter.to_lowercase();
+        let passes = |row: &Row| (row.is_rejection || !self.only_rejected) && row.words.contains(&filter);
+        self.shown = (0..self.rows.len()).rev().filter(|&at| passes(&self.rows[at])).collect();
+        let (found, scroll) = (self.shown.iter().position(|&at| Some(self.rows[at].id) == stay_on), self.scroll);
+        self.select(found.unwrap_or(0));
+        self.scroll = found.map_or(0, |_| scroll);
+    }
+
+    fn select(&mut self, position: usize) {
+        (self.selected, self.scroll) = (position.min(self.shown.len().saturating_sub(1)), 0);
+        let describe = |id| -> Result<String> {
+            let store = self.target().history()?;
+            let entry = inspect::entry(self.target(), &store.journal()?, id)?;
+            let voice = Voice { file: self.target().name(), ..self.voice.clone() };
+            Ok(format!(
+                "{}\n{}",
+                report::entry::describe(&entry, &voice, usize::MAX),
+                inspect::difference(&store, &entry, None)
+            ))
+        };
+        self.detail =
+            self.selected_id().map_or(Ok("No entries.".into()), describe).unwrap_or_else(|error| error.to_string());
+    }
+
+    pub fn press(&mut self, key: KeyEvent) {
+        if key.modifiers.contains(KeyModifiers::CONTROL) {
+            self.done = key.code == KeyCode::Char('c');
+            return;
+        }
+        match std::mem::take(&mut self.prompt) {
+            Prompt::Filter => self.type_filter(key.code),
+            Prompt::Confirm(recovery, id) if key.code == KeyCode::Char('y') => self.recover(recovery, id),
+            Prompt::Confirm(..) => self.prompt = Prompt::Notice("Nothing was changed.".into()),
+            Prompt::None | Prompt::Notice(_) => self.command(key.code),
+        }
+    }
+
+    fn type_filter(&mut self, key: KeyCode) {
+        match key {
+            KeyCode::Enter => return,
+            KeyCode::Esc => self.filter.clear(),
+            KeyCode::Backspace => drop(self.filter.pop()),
+            KeyCode::Char(letter) => self.filter.push(letter),
+            _ => {}
+        }
+        self.prompt = if key == KeyCode::Esc { Prompt::None } else { Prompt::Filter };
+        self.refilter(None);
+    }
+
+    fn command(&mut self, key: KeyCode) {
+        let step = |by: isize| self.selected.saturating_add_signed(by);
+        let confirm = |recovery| self.selected_id().map_or(Prompt::None, |id| Prompt::Confirm(recovery, id));
+        match key {
+            KeyCode::Char('q') => self.done = true,
+            KeyCode::Down | KeyCode::Char('j') => self.select(step(1)),
+            KeyCode::Up | KeyCode::Char('k') => self.select(step(-1)),
+            KeyCode::PageDown => self.select(step(PAGE)),
+            KeyCode::PageUp => self.select(step(-PAGE)),
+            KeyCode::Home | KeyCode::Char('g') => self.select(0),
+            KeyCode::End | KeyCode::Char('G') => self.select(usize::MAX),
+            KeyCode::Right | KeyCode::Char(' ') => self.scroll = self.scroll.saturating_add(8),
+            KeyCode::Left => self.scroll = self.scroll.saturating_sub(8),
+            KeyCode::Char('/') => self.prompt = Prompt::Filter,
+            KeyCode::Esc => self.type_filter(key),
+            KeyCode::Char('x') => {
+                self.only_rejected = !self.only_rejected;
+                self.refilter(self.selected_id());
+            }
+            KeyCode::Tab | KeyCode::Char('w') => self.switch(1),
+            KeyCode::BackTab => self.switch(self.targets.len() - 1),
+            KeyCode::Char('r') => self.prompt = confirm(Recovery::Restore),
+            KeyCode::Char('a') => self.prompt = confirm(Recovery::Accept),
+            KeyCode::Char('s') => self.prompt = confirm(Recovery::Salvage),
+            _ => {}
+        }
+    }
+
+    fn switch(&mut self, by: usize) {
+        let next = (self.current + by) % self.targets.len();
+        *self = Self::new(self.context, std::mem::take(&mut self.targets), next);
+    }
+
+    fn recover(&mut self, recovery: Recovery, id: EntryId) {
+        self.prompt = Prompt::Notice(match Guard::new(self.target().clone()).recover(recovery, Some(id)) {
+            Ok((_, Written::Done(entry))) => format!(
+                "Done, as {}. To undo it, restore {}.",
+                entry.id,
+                entry.previous.map_or(entry.id, |previous| previous.id)
+            ),
+            Ok(_) => "The file already holds that.".into(),
+            Err(error) => error.to_string(),
+        });
+        self.selected = 0;
+        self.follow();
+    }
+}
+
+fn row(entry: &Entry, voice: &Voice) -> Row {
+    let time = voice.zone.to_datetime(entry.latest_time()).strftime("%H:%M").to_string();
+    let repeats = if entry.repeats > 1 { format!(" ×{}", entry.repeats) } else { String::new() };
+    let label = format!("{} {time} {}{repeats}", entry.id, entry.event);
+    let reasons =
+        entry.violations.iter().chain(&entry.warnings).map(|reason| format!(" {} {}", reason.rule, reason.path));
+    let words =
+        reasons.chain([&entry.phase, &entry.by, &entry.note].into_iter().flatten().map(|text| format!(" {text}")));
+    let words = words.fold(label.clone(), |all, more| all + &more).to_lowercase();
+    Row { id: entry.id, label, tone: report::entry::tone(entry), is_rejection: entry.is_rejection(), words }
+}

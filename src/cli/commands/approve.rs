@@ -1,0 +1,46 @@
+//! `stateguard approve`
+
+use serde_json::json;
+
+use crate::{
+    cli::{Answer, Context},
+    disk::workspace::{CONFIG, Draft, Workspace},
+    pure::{error::Result, report::diff},
+};
+
+/// Have the guard obey stateguard.toml as it is now
+///
+/// An agent can edit that file too, so a change counts only once a person has run this. `status` shows the change first.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  stateguard approve")]
+pub struct Args {}
+
+impl Args {
+    pub(super) fn run(self, context: &Context) -> Result<Answer> {
+        let approved = approve(&Workspace::unconfigured(context.home()?, &context.root()?))?;
+        context.report(
+            &json!({ "changed": approved.is_some() }),
+            approved.as_deref().unwrap_or("There is nothing new to approve.\n"),
+        )?;
+        Ok(Answer::Yes)
+    }
+}
+
+/// Returns what changed, in words, if anything did.
+pub(super) fn approve(workspace: &Workspace) -> Result<Option<String>> {
+    // What is shown is what is approved, so the file is read once.
+    let draft = Draft::read(&workspace.root)?;
+    let former = workspace.approved();
+    if former.as_ref() == Ok(&draft) {
+        return Ok(None);
+    }
+    workspace.approve(draft.as_ref())?;
+    Ok(Some(match (former.ok().flatten(), draft) {
+        (Some(former), Some(draft)) => {
+            format!("Approved these changes to {CONFIG}:\n{}", diff::lines(&former.listing(), &draft.listing()))
+        }
+        (None, Some(_)) => format!("Approved {CONFIG}.\n"),
+        (_, None) => format!("There is no {CONFIG} now, so the default rules apply.\n"),
+    }))
+}

@@ -1,0 +1,20 @@
+//! `stateguard browse`
+
+use crate::{
+    cli::{Answer, Context, browse},
+    pure::error::Result,
+};
+
+/// Browse the history in a full-screen view
+///
+/// It follows new entries as they come. The last line lists the keys.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  stateguard browse")]
+pub struct Args {}
+
+impl Args {
+    pub(super) fn run(self, context: &Context) -> Result<Answer> {
+        browse::run(context).map(|()| Answer::Yes)
+    }
+}

@@ -1,0 +1,25 @@
+//! `stateguard completions`
+
+use clap::CommandFactory;
+
+use crate::{
+    cli::{Answer, Cli, Context, output},
+    pure::error::Result,
+};
+
+/// Print completions for a shell
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  stateguard completions bash > ~/.local/share/bash-completion/completions/stateguard
+  stateguard completions fish > ~/.config/fish/completions/stateguard.fish")]
+pub struct Args {
+    shell: clap_complete::Shell,
+}
+
+impl Args {
+    pub(super) fn run(self, _: &Context) -> Result<Answer> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "stateguard", &mut script);
+        output::print_bytes(&script).map(|()| Answer::Yes)
+    }
+}

@@ -1,0 +1,54 @@
+//! `stateguard doctor`
+
+use serde_json::json;
+
+use crate::{
+    cli::{Answer, Context},
+    disk::workspace::Workspace,
+    doctor::{Finding, Findings, Health},
+    pure::{
+        error::Result,
+        report::{BAD, BOLD, GOOD, WARN, paint},
+        text::{plain, plain_lines},
+    },
+};
+
+/// Check the set-up, and say how to mend it
+///
+/// The exit code is 1 if there is a problem; a warning does not count.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  stateguard doctor")]
+pub struct Args {}
+
+impl Args {
+    pub(super) fn run(self, context: &Context) -> Result<Answer> {
+        let (home, mut findings) = (context.home()?, Findings::default());
+        findings.check_machine(home);
+        if (context.file.is_some() || Workspace::find_root(home, &context.here).is_some())
+            && let Some((workspace, targets)) = findings.attempt("workspace", context.workspace())
+        {
+            findings.check_workspace(&workspace, &targets);
+        }
+        let healthy = findings.0.iter().all(|finding| finding.health != Health::Problem);
+        context.report(
+            &json!({ "healthy": healthy, "findings": findings.0 }),
+            &findings.0.iter().map(describe).collect::<String>(),
+        )?;
+        Ok(healthy.into())
+    }
+}
+
+fn describe(finding: &Finding) -> String {
+    let mark = match finding.health {
+        Health::Ok => paint(GOOD, "ok     "),
+        Health::Warning => paint(WARN, "warning"),
+        Health::Problem => paint(BAD, "problem"),
+    };
+    let mut text = format!("{mark}  {:13}  {}\n", finding.check, plain(&finding.message));
+    text.extend(
+        finding.detail.iter().flat_map(|detail| detail.lines()).map(|line| format!("{:24}{}\n", "", plain_lines(line))),
+    );
+    text.extend(finding.fix.iter().map(|fix| format!("{:24}{} {}\n", "", paint(BOLD, "fix:"), plain(fix))));
+    text
+}

@@ -1,0 +1,86 @@
+//! `stateguard init`
+
+use std::{
+    fs::File,
+    io::{ErrorKind, Write},
+};
+
+use serde_json::json;
+
+use crate::{
+    cli::{Answer, Context},
+    disk::workspace::{CONFIG, Draft, Workspace},
+    pure::{
+        error::{Error, Result},
+        policy::preset::{self, Preset},
+        text,
+    },
+};
+
+/// Write a commented stateguard.toml here, and approve it
+///
+/// It names each state file that it finds a preset for.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  stateguard init
+  stateguard init --preset json --file progress.json")]
+pub struct Args {
+    /// The rules to start from: reversa, json, task-master or ralph
+    #[arg(long, value_name = "NAME")]
+    preset: Option<String>,
+}
+
+impl Args {
+    pub(super) fn run(self, context: &Context) -> Result<Answer> {
+        let root = &context.here;
+        let named = context
+            .file
+            .as_ref()
+            .map(|file| Workspace::of_file(context.home()?, file).map(|(_, target)| target.file))
+            .transpose()?;
+        let named = named.as_ref().map(|file| text::path(file.strip_prefix(root).unwrap_or(file)).replace('\\', "/"));
+        let found = |preset: &&Preset| {
+            named.as_ref().map_or(root.join(preset.path).exists(), |file| file.ends_with(preset.path))
+        };
+        let mut presets: Vec<_> = match &self.preset {
+            Some(name) => vec![preset::named(name)?],
+            None => preset::ALL.iter().filter(found).take(if named.is_some() { 1 } else { usize::MAX }).collect(),
+        };
+        if presets.is_empty() {
+            let none = || {
+                Error::new(
+                    format!("found no known state file in {}", text::path(root)),
+                    "name one with --file, or choose rules with --preset",
+                )
+            };
+            presets.push(named.as_ref().ok_or_else(none).and_then(|_| preset::named("json"))?);
+        }
+        let files: Vec<_> =
+            presets.iter().map(|preset| (named.as_deref().unwrap_or(preset.path), preset.name)).collect();
+        let tables: String = files
+            .iter()
+            .map(|(path, preset)| format!("\n[[file]]\npath = {}\npreset = \"{preset}\"\n", text::json(path)))
+            .collect();
+        let draft =
+            Draft { text: include_str!("init.toml").replace("\n# FILES\n", &tables), schemas: Default::default() };
+        draft.parse(root)?;
+
+        let file = root.join(CONFIG);
+        File::create_new(&file).and_then(|mut new| new.write_all(draft.text.as_bytes())).map_err(
+            |error| match error.kind() {
+                ErrorKind::AlreadyExists => Error::new(
+                    format!("{} exists already", text::path(&file)),
+                    "edit it, then run `stateguard approve`",
+                ),
+                _ => Error::io("write", &file, &error),
+            },
+        )?;
+        Workspace::unconfigured(context.home()?, root).approve(Some(&draft))?;
+        let listed: String = files.iter().map(|(path, preset)| format!("  {path}, by the {preset} rules\n")).collect();
+        let json: Vec<_> = files.iter().map(|(path, preset)| json!({ "path": path, "preset": preset })).collect();
+        let words = format!(
+            "Wrote and approved {CONFIG}, for:\n{listed}hint: `stateguard watch` or `stateguard add` starts guarding\n"
+        );
+        context.report(&json!({ "configuration": file.to_string_lossy(), "files": json }), &words).map(|()| Answer::Yes)
+    }
+}

@@ -1,0 +1,28 @@
+//! `stateguard manual`
+
+use std::path::PathBuf;
+
+use clap::CommandFactory;
+
+use crate::{
+    cli::{Answer, Cli, Context},
+    pure::error::{Cannot, Result},
+};
+
+/// Write the man pages, one for each command
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  stateguard manual ~/.local/share/man/man1")]
+pub struct Args {
+    /// Where to put them
+    #[arg(value_name = "DIR")]
+    destination: PathBuf,
+}
+
+impl Args {
+    pub(super) fn run(self, _: &Context) -> Result<Answer> {
+        let written = std::fs::create_dir_all(&self.destination)
+            .and_then(|()| clap_mangen::generate_to(Cli::command(), &self.destination));
+        written.cannot("write to", &self.destination).map(|()| Answer::Yes)
+    }
+}

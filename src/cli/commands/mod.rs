@@ -1,0 +1,103 @@
+//! One file for each command, with its arguments and help at the top.
+
+mod accept;
+mod add;
+mod advance;
+mod apply;
+mod approve;
+mod audit;
+mod backups;
+mod brief;
+mod browse;
+mod check;
+mod completions;
+mod daemon;
+mod doctor;
+pub mod hook;
+mod hooks;
+mod init;
+mod log;
+mod manual;
+mod remove;
+mod restart;
+mod restore;
+mod resume;
+mod salvage;
+mod service;
+mod show;
+mod snapshot;
+mod status;
+mod suspend;
+mod watch;
+
+use super::{Answer, Context};
+use crate::pure::error::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Watch(watch::Args),
+    Add(add::Args),
+    Remove(remove::Args),
+    Daemon(daemon::Args),
+    Service(service::Args),
+    Suspend(suspend::Args),
+    Resume(resume::Args),
+    Status(status::Args),
+    Log(log::Args),
+    Show(show::Args),
+    Backups(backups::Args),
+    Browse(browse::Args),
+    Doctor(doctor::Args),
+    Restore(restore::Args),
+    Accept(accept::Args),
+    Salvage(salvage::Args),
+    Restart(restart::Args),
+    Apply(apply::Args),
+    Advance(advance::Args),
+    Snapshot(snapshot::Args),
+    Brief(brief::Args),
+    Hooks(hooks::Args),
+    Hook(hook::Args),
+    Check(check::Args),
+    Audit(audit::Args),
+    Init(init::Args),
+    Approve(approve::Args),
+    Completions(completions::Args),
+    Manual(manual::Args),
+}
+
+impl Command {
+    pub(super) fn run(self, context: &Context) -> Result<Answer> {
+        match self {
+            Self::Watch(args) => args.run(context),
+            Self::Add(args) => args.run(context),
+            Self::Remove(args) => args.run(context),
+            Self::Daemon(args) => args.run(context),
+            Self::Service(args) => args.run(context),
+            Self::Suspend(args) => args.run(context),
+            Self::Resume(args) => args.run(context),
+            Self::Status(args) => args.run(context),
+            Self::Log(args) => args.run(context),
+            Self::Show(args) => args.run(context),
+            Self::Backups(args) => args.run(context),
+            Self::Browse(args) => args.run(context),
+            Self::Doctor(args) => args.run(context),
+            Self::Restore(args) => args.run(context),
+            Self::Accept(args) => args.run(context),
+            Self::Salvage(args) => args.run(context),
+            Self::Restart(args) => args.run(context),
+            Self::Apply(args) => args.run(context),
+            Self::Advance(args) => args.run(context),
+            Self::Snapshot(args) => args.run(context),
+            Self::Brief(args) => args.run(context),
+            Self::Hooks(args) => args.run(context),
+            Self::Hook(args) => args.run(context),
+            Self::Check(args) => args.run(context),
+            Self::Audit(args) => args.run(context),
+            Self::Init(args) => args.run(context),
+            Self::Approve(args) => args.run(context),
+            Self::Completions(args) => args.run(context),
+            Self::Manual(args) => args.run(context),
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! `stateguard restart`
+
+use crate::{
+    cli::{Answer, Context, writing},
+    pure::{
+        error::{Error, Result},
+        history::Event,
+        rules,
+    },
+};
+
+/// Begin a new run: pin the current version, then reset the phase, its lists and the checkpoints
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  stateguard restart   It prints the command that undoes it")]
+pub struct Args {}
+
+impl Args {
+    pub(super) fn run(self, context: &Context) -> Result<Answer> {
+        let target = context.target()?;
+        let refusal = |why| {
+            Error::new(format!("cannot restart {}: {why}", target.name()), "docs/configuration.md shows how to add one")
+        };
+        writing::edit(context, &target, Event::Restarted, &|policy, value| {
+            rules::restart(policy, value).map_err(refusal)
+        })
+    }
+}

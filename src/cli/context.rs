@@ -1,0 +1,165 @@
+//! What the global options say: which files a command is about, and how it reports.
+
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use jiff::tz::TimeZone;
+use serde::Serialize;
+
+use super::output;
+use crate::{
+    disk::{
+        home::Home,
+        store::Store,
+        workspace::{CONFIG, Draft, Target, Workspace, names_a_file, resolve},
+    },
+    pure::{
+        error::{Cannot, Error, Result},
+        policy::preset,
+        report::{Voice, WARN, paint},
+        text,
+    },
+};
+
+pub struct Context {
+    /// Only the commands that need a home fail for the lack of one.
+    home: Result<Home>,
+    pub here: PathBuf,
+    pub file: Option<PathBuf>,
+    pub json: bool,
+    moved: bool,
+}
+
+impl Context {
+    pub fn new(folder: Option<PathBuf>, file: Option<PathBuf>, json: bool) -> Result<Self> {
+        let home = Home::find();
+        folder.iter().try_for_each(|folder| std::env::set_current_dir(folder).cannot("go to", folder))?;
+        Ok(Self { home, here: resolve(".".as_ref()), file, json, moved: folder.is_some() })
+    }
+
+    pub fn home(&self) -> Result<&Home> {
+        self.home.as_ref().map_err(Clone::clone)
+    }
+
+    /// Prints one or the other.
+    pub fn report(&self, json: &impl Serialize, words: &str) -> Result<()> {
+        if self.json { output::print_json(json) } else { output::print(words) }
+    }
+
+    pub fn voice(&self, target: &Target) -> Voice {
+        let mut voice = Voice::anywhere(&target.file, TimeZone::system());
+        if self.here.starts_with(&target.root) {
+            voice.file = target.name();
+            if !self.moved
+                && (target.is_default()
+                    || (self.file.is_none() && self.target().is_ok_and(|only| only.file == target.file)))
+            {
+                voice.command = "stateguard".into();
+            }
+        }
+        voice
+    }
+
+    /// The nearest workspace's root, or else the current folder.
+    pub fn root(&self) -> Result<PathBuf> {
+        Ok(Workspace::find_root(self.home()?, &self.here).unwrap_or(self.here.clone()))
+    }
+
+    pub fn workspace(&self) -> Result<(Workspace, Vec<Target>)> {
+        match &self.file {
+            Some(file) => Workspace::of_file(self.home()?, file).map(|(workspace, target)| (workspace, vec![target])),
+            None => self.targets_of(Workspace::find(self.home()?, &self.here)?),
+        }
+    }
+
+    pub fn targets_of(&self, workspace: Workspace) -> Result<(Workspace, Vec<Target>)> {
+        let targets = workspace.targets();
+        let has_default = || {
+            targets
+                .iter()
+                .any(|target| target.folder().exists() || Store::path_for(&target.vault, &target.file).exists())
+        };
+        if workspace.config.is_none() && workspace.root.join(CONFIG).exists() && !has_default() {
+            Draft::read(&workspace.root)?;
+            let message = format!("nobody has approved {}", text::path(&workspace.root.join(CONFIG)));
+            return Err(Error::new(message, "read it, then run `stateguard approve`"));
+        }
+        Ok((workspace, targets))
+    }
+
+    /// For the commands that are about exactly one file.
+    pub fn target(&self) -> Result<Target> {
+        let (workspace, mut targets) = self.workspace()?;
+        let names: Vec<_> = targets.iter().map(Target::name).collect();
+        let root = text::path(&workspace.root);
+        match targets.pop() {
+            Some(target) if targets.is_empty() => Ok(target),
+            Some(_) => Err(Error::new(
+                format!("{root} has several guarded files: {}", text::some_of(&names, 5)),
+                "name one with --file",
+            )),
+            None => Err(Error::new(format!("no file in {root} matches {CONFIG} yet"), "name one with --file")),
+        }
+    }
+
+    /// For commands that only judge. Where nothing was ever approved, as in CI, the configuration counts as it stands.
+    pub fn targets_to_judge(&self) -> Result<Vec<Target>> {
+        let home = self.home()?;
+        let named =
+            self.file.as_ref().map(|file| Workspace::of_file(home, file).map(|(_, target)| target)).transpose()?;
+        let start = named.as_ref().map_or(self.here.as_path(), Target::folder);
+        let mut workspace = Workspace::at(home, &Workspace::find_root(home, start).unwrap_or(start.to_owned()))?;
+        if workspace.config.is_none() {
+            workspace.config =
+                Draft::read(&workspace.root)?.map(|draft| draft.parse(&workspace.root)).transpose()?.map(Arc::new);
+        }
+        Ok(named.map_or_else(|| workspace.targets(), |named| vec![workspace.target_for(&named.file).unwrap_or(named)]))
+    }
+
+    /// The files of this workspace, of those that were added, and of any other that has a history.
+    pub fn all_targets(&self) -> Result<Vec<Target>> {
+        let home = self.home()?;
+        let mut targets = self.workspace().map(|(_, targets)| targets).unwrap_or_default();
+        let mut gather = |path: &Path| match Workspace::of_subject(home, path) {
+            Ok((_, found)) => targets.extend(found),
+            Err(error) => output::aside(&format!("{} {error}\n", paint(WARN, "warning:"))),
+        };
+        home.added().iter().for_each(|path| gather(path));
+        let mut seen = HashSet::new();
+        targets.retain(|target| seen.insert(target.file.clone()));
+        let others = Store::known_files(&home.vault).into_iter().filter(|file| !seen.contains(file));
+        targets.extend(others.filter_map(|file| Some(Workspace::of_file(home, &file).ok()?.1)));
+        targets.sort_by(|a, b| a.file.cmp(&b.file));
+        Ok(targets)
+    }
+
+    /// What the paths given to `watch`, `add` or `remove` stand for: each a workspace's root, or one file.
+    pub fn subjects(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let subject = |path: &PathBuf| {
+            if names_a_file(path) {
+                let (_, target) = Workspace::of_file(self.home()?, path)?;
+                return Ok(if target.is_default() { target.root } else { target.file });
+            }
+            let is_preset_folder =
+                path.file_name().is_some_and(|name| Path::new(preset::DEFAULT.path).starts_with(name));
+            match resolve(if is_preset_folder {
+                path.parent().filter(|parent| *parent != "").unwrap_or(".".as_ref())
+            } else {
+                path
+            }) {
+                folder if folder == self.here => self.root(),
+                folder => Ok(folder),
+            }
+        };
+        let mut subjects = paths.iter().chain(&self.file).map(subject).collect::<Result<Vec<_>>>()?;
+        if subjects.is_empty() {
+            subjects.push(self.root()?);
+        }
+        subjects.sort();
+        subjects.dedup();
+        Ok(subjects)
+    }
+}

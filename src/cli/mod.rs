@@ -1,0 +1,97 @@
+//! The command line. Each command parses, calls the layers below, and prints.
+
+mod browse;
+mod commands;
+mod context;
+mod output;
+mod time;
+mod writing;
+
+use std::{io, path::PathBuf, process::ExitCode};
+
+use clap::{Parser, ValueEnum};
+
+use self::{commands::Command, context::Context};
+use crate::{
+    hooks::Agent,
+    pure::{
+        report::{BAD, BOLD, paint},
+        text::plain,
+    },
+};
+
+/// Guards the JSON file in which an AI coding agent keeps its progress
+///
+/// A write that loses a field or skips a phase is undone and explained. A good one is backed up.
+#[derive(Parser)]
+#[command(
+    name = "stateguard",
+    version,
+    after_help = "Examples:
+  stateguard watch            Guard this workspace until Ctrl-C
+  stateguard log --rejected   See what was undone
+  stateguard salvage          Keep the harmless part of the last rejected write
+
+Exit codes: 0 fine; 1 the answer is no; 2 the command could not do its job."
+)]
+struct Cli {
+    /// Start in this folder
+    #[arg(short = 'C', global = true, value_name = "DIR", help_heading = "Global options")]
+    folder: Option<PathBuf>,
+    /// The guarded file, in place of the one found by walking up
+    #[arg(long, global = true, value_name = "PATH", help_heading = "Global options")]
+    file: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// How a command that did its job ends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Answer {
+    Yes,
+    No,
+}
+
+impl From<bool> for Answer {
+    fn from(yes: bool) -> Self {
+        if yes { Self::Yes } else { Self::No }
+    }
+}
+
+/// Runs the command that this process was started with.
+pub fn run() -> ExitCode {
+    // A hook runs at every tool call, so it skips building the parser. And it never fails: exit code 2 blocks a tool.
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    if let [first, agent] = &words[..]
+        && first == "hook"
+        && let Some(agent) = agent.to_str().and_then(|name| Agent::from_str(name, false).ok())
+    {
+        commands::hook::answer(agent);
+        return ExitCode::SUCCESS;
+    }
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if words.first().is_some_and(|first| first == "hook") => {
+            return error.print().map_or(ExitCode::SUCCESS, |()| ExitCode::SUCCESS);
+        }
+        Err(error) => error.exit(),
+    };
+    match Context::new(cli.folder, cli.file, cli.json).and_then(|context| cli.command.run(&context)) {
+        Ok(Answer::Yes) => ExitCode::SUCCESS,
+        Ok(Answer::No) => ExitCode::from(1),
+        Err(error) if error.cause == Some(io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::aside(&format!(
+                "{} {}\n{} {}\n",
+                paint(BAD.bold(), "error:"),
+                plain(&error.message),
+                paint(BOLD, "hint:"),
+                plain(&error.hint)
+            ));
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Runs and reports the commands that change the guarded file.
+
+use std::cell::Cell;
+
+use serde_json::{Value, json};
+
+use super::{Answer, Context, output};
+use crate::{
+    disk::{file::read_bounded, workspace::Target},
+    guard::{Edit, Guard, Plan, Recovery, Written, inspect},
+    pure::{
+        error::Result,
+        history::{Entry, EntryId, Event, Outcome},
+        report::{self, BAD, Voice, diff, entry::reasons, paint},
+        text::{plain, some_of},
+    },
+};
+
+/// An edit that does not fit the file, like one that breaks a rule, is an answer of no and not a failure.
+pub fn edit(context: &Context, target: &Target, event: Event, edit: Edit) -> Result<Answer> {
+    let (voice, misfit) = (context.voice(target), Cell::new(false));
+    let written =
+        Guard::new(target.clone()).edit(event, &|policy, value| edit(policy, value).inspect_err(|_| misfit.set(true)));
+    let (json, words) = match written {
+        Ok(Written::Done(entry)) => {
+            let undo = if event == Event::Restarted { undo(&entry, &voice) } else { String::new() };
+            (changed(target, &entry), report::entry::describe(&entry, &voice, 10) + &undo)
+        }
+        Ok(Written::Already) => (
+            json!({ "changed": false, "violations": [], "warnings": [] }),
+            format!("{} already holds that.\n", voice.file),
+        ),
+        Ok(Written::Refused(verdict)) => {
+            let json = json!({ "verdict": "reject", "changed": false, "violations": verdict.violations, "warnings": verdict.warnings });
+            let words = format!(
+                "{}  {} is unchanged\n{}",
+                paint(BAD.bold(), "refused"),
+                voice.file,
+                reasons(&verdict.violations, &verdict.warnings, 20)
+            );
+            return context.report(&json, &words).map(|()| Answer::No);
+        }
+        Err(error) if misfit.get() => {
+            let json = json!({ "verdict": "reject", "changed": false, "violations": [], "warnings": [], "message": error.message });
+            return context.report(&json, &format!("{}  {error}\n", paint(BAD.bold(), "refused"))).map(|()| Answer::No);
+        }
+        Err(error) => return Err(error),
+    };
+    context.report(&with(json, json!({ "verdict": "accept" })), &words).map(|()| Answer::Yes)
+}
+
+pub fn recover(context: &Context, recovery: Recovery, id: Option<EntryId>, dry_run: bool) -> Result<Answer> {
+    let target = context.target()?;
+    let voice = context.voice(&target);
+    let (plan, json, mut words);
+    if dry_run {
+        plan = recovery.rehearse(&target, id)?;
+        let now = target.file.is_file().then(|| read_bounded(&target.file)).transpose()?.unwrap_or_default();
+        let would = plan.bytes.as_deref().unwrap_or_default();
+        json = json!({ "changed": false, "dry_run": true, "would_change": now != would, "source": plan.source });
+        words = if now == would {
+            format!("{} would not change.\n", voice.file)
+        } else {
+            format!("{} would change:\n{}", voice.file, diff::versions(&now, would))
+        };
+    } else {
+        let mut cursor = inspect::end(&target)?;
+        let (made, written) = Guard::new(target.clone()).recover(recovery, id)?;
+        let store = target.history()?;
+        // With no guard running, the first look has just undone a bad write.
+        let undone =
+            store.journal()?.news(&mut cursor).into_iter().find(|entry| entry.outcome == Some(Outcome::Restored));
+        (json, words) = match (written, undone) {
+            (Written::Done(entry), _) => {
+                let diff = inspect::difference(&store, &entry, None);
+                (changed(&target, &entry), report::entry::describe(&entry, &voice, 0) + &diff + &undo(&entry, &voice))
+            }
+            (_, Some(entry)) => (changed(&target, &entry), inspect::explain(&target, &store, &entry, &voice, 10)),
+            _ if recovery == Recovery::Salvage => {
+                (json!({ "changed": false }), format!("That write has nothing more to give {}.\n", voice.file))
+            }
+            _ => (json!({ "changed": false }), format!("{} already holds that version.\n", voice.file)),
+        };
+        plan = made;
+    }
+    let Plan { salvage: Some(salvage), .. } = plan else { return context.report(&json, &words).map(|()| Answer::Yes) };
+    if !salvage.left_out.is_empty() {
+        words += &format!("Left out, because it breaks a rule:\n{}", reasons(&salvage.left_out, &[], 50));
+    }
+    if !salvage.superseded.is_empty() {
+        words +=
+            &format!("Left out, because a later write changed it too: {}\n", plain(&some_of(&salvage.superseded, 20)));
+    }
+    if context.json {
+        return output::print_json(&with(
+            json,
+            json!({ "left_out": salvage.left_out, "superseded": salvage.superseded }),
+        ))
+        .map(|()| Answer::Yes);
+    }
+    output::print(&words).map(|()| Answer::Yes)
+}
+
+fn changed(target: &Target, entry: &Entry) -> Value {
+    with(entry.to_json(&target.file), json!({ "changed": true }))
+}
+
+fn with(mut json: Value, more: Value) -> Value {
+    json_patch::merge(&mut json, &more);
+    json
+}
+
+fn undo(entry: &Entry, voice: &Voice) -> String {
+    entry
+        .previous
+        .map(|previous| format!("hint: `{} restore {}` undoes this\n", voice.command, previous.id.number()))
+        .unwrap_or_default()
+}

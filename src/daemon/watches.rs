@@ -1,0 +1,111 @@
+//! Shares one inotify instance, or its like, among all posts, and routes each event to those that asked for it.
+
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+};
+
+use notify::{Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+use super::lock;
+use crate::pure::text;
+
+pub trait Listener: Send + Sync {
+    /// Called on notify's thread, so it must not block. Nothing means that events were lost.
+    fn hear(self: Arc<Self>, event: Option<(&Path, EventKind)>);
+}
+
+pub struct Watches {
+    pub folders: Routes,
+    /// The folders above a workspace, where only a rename matters: it takes the workspace away and tells no watch
+    /// inside it.
+    pub ancestors: Routes,
+}
+
+type Listeners = Mutex<HashMap<PathBuf, Vec<Arc<dyn Listener>>>>;
+
+pub struct Routes {
+    /// Or why there is none.
+    watcher: Result<Mutex<RecommendedWatcher>, String>,
+    listeners: Arc<Listeners>,
+}
+
+impl Watches {
+    pub fn new(poll: bool) -> Self {
+        // Opens are left out, or the guard's own reads would wake it in a loop.
+        let writes = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
+        // Elsewhere, watching an ancestor streams every event below it, or keeps it from being renamed.
+        let ancestors = cfg!(target_os = "linux") && !poll;
+        Self {
+            folders: Routes::new((!poll).then_some(writes)),
+            ancestors: Routes::new(ancestors.then_some(EventKindMask::MODIFY_NAME)),
+        }
+    }
+
+    /// Whether the thread that delivers events is running. This blocks if it is stuck.
+    pub fn responds(&self) -> bool {
+        self.folders.watcher.as_ref().map_or(true, |watcher| lock(watcher).configure(Config::default()).is_ok())
+    }
+}
+
+impl Routes {
+    fn new(kinds: Option<EventKindMask>) -> Self {
+        let listeners = Arc::<Listeners>::default();
+        let watcher = kinds.ok_or("of --poll".to_owned()).and_then(|kinds| {
+            let listeners = listeners.clone();
+            let watcher = RecommendedWatcher::new(
+                move |event| route(&listeners, event),
+                Config::default().with_event_kinds(kinds),
+            );
+            watcher.map(Mutex::new).map_err(|error| format!("no file events are to be had ({error})"))
+        });
+        Self { watcher, listeners }
+    }
+
+    /// Watches the folder that has this name now, even if an earlier one of that name was watched. On failure,
+    /// says why polling is needed.
+    pub fn add(&self, folder: &Path, listener: &Arc<dyn Listener>) -> Result<(), String> {
+        let mut watcher = lock(self.watcher.as_ref()?);
+        {
+            let mut listeners = lock(&self.listeners);
+            let known = listeners.entry(folder.to_owned()).or_insert_with(|| Vec::with_capacity(1));
+            if !known.iter().any(|known| Arc::ptr_eq(known, listener)) {
+                known.push(listener.clone());
+            }
+        }
+        watcher.watch(folder, RecursiveMode::NonRecursive).map_err(|error| match error.kind {
+            ErrorKind::MaxFilesWatch => {
+                "the limit on inotify watches is reached (raise fs.inotify.max_user_watches)".into()
+            }
+            _ => format!("{} cannot be watched ({})", text::path(folder), text::plain(&error.to_string())),
+        })
+    }
+
+    pub fn remove(&self, folder: &Path, listener: &Arc<dyn Listener>) {
+        let Ok(mut watcher) = self.watcher.as_ref().map(lock) else { return };
+        let mut listeners = lock(&self.listeners);
+        let Some(known) = listeners.get_mut(folder) else { return };
+        known.retain(|known| !Arc::ptr_eq(known, listener));
+        if known.is_empty() {
+            listeners.remove(folder);
+            // notify's thread needs this lock to deliver events, and must be free to answer.
+            drop(listeners);
+            watcher.unwatch(folder).ok();
+        }
+    }
+}
+
+fn route(listeners: &Listeners, event: notify::Result<Event>) {
+    let listeners = lock(listeners);
+    // A queue overflow comes as an ordinary event with a flag.
+    let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
+        return listeners.values().flatten().for_each(|listener| listener.clone().hear(None));
+    };
+    for path in &event.paths {
+        let folders = path.parent().into_iter().chain([path.as_path()]);
+        for listener in folders.filter_map(|folder| listeners.get(folder)).flatten() {
+            listener.clone().hear(Some((path, event.kind)));
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! A workspace: the folder whose files are guarded, the rules for each, and where their history is kept.
+
+mod approval;
+mod target;
+
+use std::{
+    path::{Component, Path, PathBuf},
+    sync::Arc,
+};
+
+use walkdir::WalkDir;
+
+pub use self::{
+    approval::{CONFIG, Draft},
+    target::Target,
+};
+use super::{
+    git::Repository,
+    home::Home,
+    store::{Store, Vault},
+};
+use crate::{
+    pure::{
+        error::{Error, Result},
+        policy::{Config, FilePath, preset},
+        text,
+    },
+    sys,
+};
+
+/// A glob does not search these unless it names them.
+const UNSEARCHED: [&str; 4] = [".git", ".stateguard", "node_modules", "target"];
+
+#[derive(Clone)]
+pub struct Workspace {
+    pub root: PathBuf,
+    pub vault: Vault,
+    /// The configuration that a person approved. With none, the default preset applies.
+    pub config: Option<Arc<Config>>,
+}
+
+/// An absolute path with links resolved, as far as it exists.
+pub fn resolve(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    match (dunce::canonicalize(&path), path.parent(), path.components().next_back()) {
+        (Ok(real), ..) => real,
+        (_, Some(parent), Some(Component::ParentDir)) => resolve(parent).parent().map_or(path.clone(), Path::to_owned),
+        (_, Some(parent), Some(last)) => resolve(parent).join(last),
+        _ => path,
+    }
+}
+
+/// A path that does not exist yet is a file if it ends in `.json`, and otherwise a workspace.
+pub fn names_a_file(path: &Path) -> bool {
+    path.is_file() || (!path.is_dir() && path.extension().is_some_and(|ending| ending == "json"))
+}
+
+/// Where a shared vault for this root may be, the place for a new one first.
+pub fn shared_vaults(root: &Path) -> Vec<Vault> {
+    let in_git = Repository::holding(root).map(|git| Vault::shared(git.git_folder.join("stateguard"), &git.top));
+    in_git.into_iter().chain([Vault::shared(root.join(".stateguard"), root)]).collect()
+}
+
+impl Workspace {
+    /// The workspace whose root is exactly this resolved folder.
+    pub fn at(home: &Home, root: &Path) -> Result<Self> {
+        let mut workspace = Self::unconfigured(home, root);
+        workspace.config = workspace.approved()?.map(|approved| approved.parse(root)).transpose()?.map(Arc::new);
+        Ok(workspace)
+    }
+
+    pub fn unconfigured(home: &Home, root: &Path) -> Self {
+        let shared = shared_vaults(root).into_iter().find(|vault| sys::is_shared_folder(&vault.path));
+        Self { root: root.to_owned(), vault: shared.unwrap_or_else(|| home.vault.clone()), config: None }
+    }
+
+    /// The root of the nearest workspace at or above `start`.
+    pub fn find_root(home: &Home, start: &Path) -> Option<PathBuf> {
+        start.ancestors().find(|folder| Self::is_root(home, folder)).map(Path::to_owned)
+    }
+
+    /// A workspace whose files were deleted is known by its store.
+    fn is_root(home: &Home, folder: &Path) -> bool {
+        let file = join(folder, preset::DEFAULT.path);
+        let remembered =
+            |vault: &Vault| Store::path_for(vault, &file).exists() || approval::path(vault, folder).exists();
+        let shared = [folder.join(".git").join("stateguard"), folder.join(".stateguard")];
+        file.parent().is_some_and(Path::is_dir)
+            || folder.join(CONFIG).exists()
+            || ((remembered(&home.vault) || shared.iter().any(|vault| vault.exists()))
+                && Self::unconfigured(home, folder).has_history())
+    }
+
+    /// False for a folder where a guard once waited for a file that never came.
+    fn has_history(&self) -> bool {
+        let store = Store::open(&self.vault, &join(&self.root, preset::DEFAULT.path));
+        approval::path(&self.vault, &self.root).exists()
+            || store.is_err()
+            || store.ok().flatten().is_some_and(|store| store.journal().is_ok_and(|journal| journal.size() > 0))
+    }
+
+    pub fn find(home: &Home, start: &Path) -> Result<Self> {
+        let missing = || {
+            let message = format!("no {} and no {CONFIG} in {} or above it", preset::DEFAULT.path, text::path(start));
+            Error::new(message, "go to the project, name a file with --file, or run `stateguard init`")
+        };
+        Self::at(home, &Self::find_root(home, start).ok_or_else(missing)?)
+    }
+
+    /// The workspace of a file that a person named, and that file, whether or not a configuration names it too.
+    pub fn of_file(home: &Home, file: &Path) -> Result<(Self, Target)> {
+        let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+        // A preset's own folder may be a link, and the file must be the same one whichever way it is named.
+        let preset = preset::ALL.iter().find(|preset| preset.name != "json" && file.ends_with(preset.path));
+        let depth = preset.map_or(1, |preset| preset.path.split('/').count());
+        let folder = file.ancestors().nth(depth).unwrap_or(&file);
+        let (root, file) = (
+            resolve(folder),
+            resolve(folder).join(file.strip_prefix(folder).unwrap_or(&file).iter().collect::<PathBuf>()),
+        );
+        for above in file.ancestors().skip(1).filter(|folder| Self::is_root(home, folder)) {
+            let workspace = Self::at(home, above)?;
+            if let Some(target) = workspace.target_for(&file) {
+                return Ok((workspace, target));
+            }
+        }
+        let workspace = Self::unconfigured(home, &root);
+        let target = Target::by_preset(&workspace, file, preset.unwrap_or(preset::DEFAULT));
+        Ok((workspace, target))
+    }
+
+    /// What a path given to `watch` or `add` stands for: a workspace's files, or one file.
+    pub fn of_subject(home: &Home, path: &Path) -> Result<(Self, Vec<Target>)> {
+        if names_a_file(path) {
+            return Self::of_file(home, path).map(|(workspace, target)| (workspace, vec![target]));
+        }
+        let workspace = Self::at(home, path)?;
+        let targets = workspace.targets();
+        Ok((workspace, targets))
+    }
+
+    /// The first section that matches decides a file's rules.
+    pub fn target_for(&self, file: &Path) -> Option<Target> {
+        let relative = file.strip_prefix(&self.root).ok()?;
+        let Some(config) = &self.config else {
+            return (relative == Path::new(preset::DEFAULT.path))
+                .then(|| Target::by_preset(self, file.into(), preset::DEFAULT));
+        };
+        let ours = |part: &std::ffi::OsStr| {
+            part == ".git" || part == ".stateguard" || part.to_string_lossy().contains(".stateguard-")
+        };
+        let section = config
+            .sections
+            .iter()
+            .find(|section| section.path.matches(relative))
+            .filter(|_| !relative.iter().any(ours))?;
+        Some(Target::configured(self, file.into(), section.policy.clone()))
+    }
+
+    /// Every guarded file: those named outright, those that a glob matches, and matches that have been deleted.
+    pub fn targets(&self) -> Vec<Target> {
+        let Some(config) = &self.config else {
+            return self.target_for(&join(&self.root, preset::DEFAULT.path)).into_iter().collect();
+        };
+        let mut files = Vec::new();
+        for section in &config.sections {
+            match section.path.is_glob() {
+                true => files.extend(
+                    self.search(&section.path)
+                        .filter(|entry| !entry.file_type().is_dir())
+                        .map(walkdir::DirEntry::into_path),
+                ),
+                false => files.push(join(&self.root, section.path.as_str())),
+            }
+        }
+        if self.has_globs() {
+            files.extend(Store::known_files(&self.vault));
+        }
+        let mut seen = std::collections::HashSet::new();
+        files.retain(|file| seen.insert(file.clone()) && !file.components().any(|part| part == Component::ParentDir));
+        files.iter().filter_map(|file| self.target_for(file)).collect()
+    }
+
+    pub fn has_globs(&self) -> bool {
+        self.config.iter().flat_map(|config| &config.sections).any(|section| section.path.is_glob())
+    }
+
+    /// The folders in which a glob could come to match a file.
+    pub fn glob_folders(&self) -> Vec<PathBuf> {
+        let globs = self
+            .config
+            .iter()
+            .flat_map(|config| &config.sections)
+            .map(|section| &section.path)
+            .filter(|path| path.is_glob());
+        let folders = globs.flat_map(|glob| {
+            let (top, depth) = glob.reach();
+            let below = self.search(glob).filter(move |entry| entry.file_type().is_dir() && entry.depth() < depth);
+            below.map(walkdir::DirEntry::into_path).chain([join(&self.root, &top)])
+        });
+        folders.collect()
+    }
+
+    fn search(&self, glob: &FilePath) -> impl Iterator<Item = walkdir::DirEntry> + use<> {
+        let (top, depth) = glob.reach();
+        let top = join(&self.root, &top);
+        let depth = if resolve(&top).starts_with(&self.root) { depth } else { 0 };
+        let walk = WalkDir::new(top).max_depth(depth).sort_by_file_name().into_iter();
+        walk.filter_entry(|entry| entry.depth() == 0 || !UNSEARCHED.iter().any(|name| entry.file_name() == *name))
+            .flatten()
+    }
+}
+
+/// With the platform's separators, so that one file has one name.
+fn join(root: &Path, relative: &str) -> PathBuf {
+    relative.split('/').filter(|part| !part.is_empty()).fold(root.to_owned(), |path, part| path.join(part))
+}

@@ -1,0 +1,89 @@
+//! What must hold for any bytes at all. `tests/fuzz` drives these with libFuzzer, and the tests below with fixed input.
+#![allow(clippy::unwrap_used)]
+
+use std::{path::Path, time::Duration};
+
+use crate::{
+    disk::store::{Store, Vault},
+    pure::{
+        document::Document,
+        history::{Entry, EntryId, Event},
+        policy::{Keep, preset},
+        rules,
+    },
+};
+
+const STATE: &[u8] = include_bytes!("../examples/shop/.reversa/state.json");
+
+/// Decoding, the diagnosis of damage, and all that is then done with a document.
+pub fn document(bytes: &[u8]) {
+    let (policy, good) = (preset::DEFAULT.policy().unwrap(), Document::parse(STATE).unwrap());
+    let parsed = Document::parse(bytes);
+    rules::judge(&policy, &good, parsed.as_ref());
+    let write = match parsed {
+        Ok(document) => {
+            assert!(rules::judge(&policy, &document, Ok(&document)).all().next().is_none());
+            assert_eq!(Document::parse(&document.rewrite(&good.value)).unwrap().value, good.value);
+            Some(document.value)
+        }
+        Err(damage) => {
+            assert!(!damage.to_string().contains(char::is_control));
+            Document::rescue(bytes)
+        }
+    };
+    if let Some(write) = write {
+        let salvaged = good.rewrite(&rules::salvage(&policy, &good.value, &write, &good.value).value);
+        assert!(rules::judge(&policy, &good, Document::parse(&salvaged).as_ref()).passes());
+    }
+}
+
+/// Whatever a journal holds, it can be read from both ends and pruned, and a new entry is found at its end.
+pub fn journal(folder: &Path, bytes: &[u8]) {
+    let store = Store::lock(&Vault::personal(folder.to_owned()), "state.json".as_ref(), Duration::ZERO).unwrap();
+    std::fs::write(store.path().join("journal.jsonl"), bytes).unwrap();
+    std::fs::remove_file(store.path().join("kept.json")).ok();
+    let mut journal = store.journal().unwrap();
+    let mut backwards: Vec<_> = journal.newest_first().collect();
+    backwards.reverse();
+    assert_eq!(backwards, journal.oldest_first().collect::<Vec<_>>());
+    assert_eq!(journal.latest().unwrap().0.as_ref(), backwards.last());
+    journal.find(EntryId::default().next());
+    store.prune(&Keep::default()).unwrap();
+
+    let entry = Entry::new(journal.end().id.next(), jiff::Timestamp::UNIX_EPOCH, Event::Pinned, Default::default());
+    journal.append(&entry).unwrap();
+    assert_eq!(journal.latest().unwrap(), (Some(entry), false));
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::pure::samples::seeded;
+
+    const JOURNAL: &[u8] = br#"{"id":1,"time":"2026-04-26T10:30:00Z","event":"suspended","violations":[],"warnings":[],"repeats":1,"standing":{"mode":"guarding","site":{}}}
+{"id":2,"time":"2026-04-26T10:31:00Z","event":"resumed","violations":[],"warnings":[],"repeats":1,"standing":{"mode":"guarding","site":{}}}
+"#;
+
+    fn damaged(whole: &'static [u8]) -> impl Strategy<Value = Vec<u8>> {
+        let byte = prop_oneof![any::<u8>(), prop::sample::select(&b"{}[]\",:\\\n\0/u"[..])];
+        (0..whole.len(), 0..whole.len(), prop::collection::vec(byte, 0..6)).prop_map(|(from, length, bytes)| {
+            [&whole[..from], &bytes, &whole[(from + length * length / whole.len()).min(whole.len())..]].concat()
+        })
+    }
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn damaged_documents(bytes in damaged(STATE)) {
+            document(&bytes);
+        }
+
+        #[test]
+        fn damaged_journals(bytes in damaged(JOURNAL)) {
+            journal(tempfile::tempdir().unwrap().path(), &bytes);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Gathers what `brief` reports: the last good version, the files that it names, and work that it lacks.
+
+use std::{path::Path, time::Duration};
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
+
+use super::{Guard, inspect};
+use crate::pure::{
+    document::Document,
+    error::Result,
+    history::{Entry, EntryId, Event, Mode},
+    policy::{Policy, Rule},
+    report::{Voice, brief::Brief},
+};
+
+/// No more names than this are looked up on the disk.
+const MOST_FILES: usize = 5000;
+
+pub struct Briefing {
+    pub brief: Brief,
+    pub text: String,
+    pub document: Document,
+    /// Why the file does not hold the last good version, if it does not.
+    pub problem: Option<String>,
+    /// A rejected write whose work the file still lacks.
+    pub unsaved: Option<EntryId>,
+}
+
+impl Guard {
+    pub fn brief(&mut self, voice: &Voice, writer_patience: Duration) -> Result<Briefing> {
+        let problem = match self.settle(writer_patience) {
+            Ok(mut turn) if turn.standing.mode == Mode::Dormant || !turn.is_in_order() => {
+                Some(turn.current().map_or_else(|error| error.message, |_| "the file has changed".into()))
+            }
+            settled => settled.err().map(|error| error.message),
+        };
+        let (target, policy) = (&self.target, self.target.policy()?);
+        let store = target.history()?;
+        let good = inspect::last_good(&store)?.and_then(|(_, bytes)| Document::parse(&bytes).ok());
+        let document = good.ok_or_else(|| target.no_history())?;
+
+        let journal = store.journal()?;
+        let recent: Vec<_> = journal.newest_first().take(inspect::RECENT).collect();
+        let lacks_additions =
+            |entry: &Entry| !inspect::missing_additions(target, &store, entry, Some(&document.value)).is_empty();
+        let brief = Brief::of(&policy, &document.value, missing_files(&policy, &document.value, &target.root));
+        let text = brief.describe(&inspect::recent_rejections(&journal), problem.as_deref(), voice);
+        Ok(Briefing { unsaved: unsaved(&recent, lacks_additions), brief, text, document, problem })
+    }
+}
+
+/// `recent` is newest first. A person's recovery or restart settles all that came before it.
+fn unsaved(recent: &[Entry], lacks_additions: impl Fn(&Entry) -> bool) -> Option<EntryId> {
+    let settles = |entry: &Entry| {
+        matches!(entry.event, Event::Restored | Event::Overruled | Event::Restarted | Event::Baseline | Event::Adopted)
+    };
+    let mut saved_since = false;
+    for entry in recent.iter().take_while(|entry| !settles(entry)) {
+        saved_since |= entry.is_good();
+        if entry.event != Event::Rejected {
+            continue;
+        }
+        // A write that only lost things meant nothing that the file lacks.
+        let only_lost = entry.violations.iter().all(|reason| {
+            matches!(reason.rule, Rule::FieldRemoved | Rule::FileDeleted | Rule::EntryRemoved | Rule::RecordRemoved)
+        });
+        let is_fresh = Timestamp::now().duration_since(entry.latest_time()) < SignedDuration::from_hours(6);
+        if (!saved_since && !only_lost) || ((is_fresh || !saved_since) && lacks_additions(entry)) {
+            return Some(entry.id);
+        }
+    }
+    None
+}
+
+fn missing_files(policy: &Policy, root: &Value, workspace: &Path) -> Vec<Value> {
+    let Some(fields) = &policy.brief else { return Vec::new() };
+    let under = fields.files_under.iter().filter_map(|pattern| root.pointer(pattern.as_str())?.as_str());
+    let folders: Vec<_> = under.map(|folder| workspace.join(folder)).chain([workspace.to_owned()]).collect();
+    let named = fields
+        .files
+        .iter()
+        .flat_map(|pattern| pattern.select(root))
+        .filter_map(|(_, files)| files.as_array())
+        .flatten();
+    let is_missing =
+        |name: &str| !name.contains('*') && !folders.iter().any(|folder| folder.join(name.replace('\\', "/")).exists());
+    named.take(MOST_FILES).filter(|name| name.as_str().is_some_and(is_missing)).cloned().collect()
+}

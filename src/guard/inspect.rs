@@ -1,0 +1,167 @@
+//! Reads a file's history and state. Nothing here takes the lock or changes anything.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::{
+    disk::{
+        file::read_bounded,
+        store::{Journal, Store},
+        workspace::Target,
+    },
+    pure::{
+        document::Document,
+        error::{Error, Result},
+        history::{Cursor, Entry, EntryId, Mode, Version},
+        report::{
+            self, Voice, diff,
+            status::{self, State, Status},
+        },
+        rules::{self, Progress},
+    },
+};
+
+/// How far back "recent" reaches, so that a long journal costs no more than a short one.
+pub const RECENT: usize = 50;
+
+/// Where its journal ends now.
+pub fn end(target: &Target) -> Result<Cursor> {
+    Ok(target.store()?.map(|store| store.journal()).transpose()?.map(|journal| journal.end()).unwrap_or_default())
+}
+
+pub fn entry(target: &Target, journal: &Journal, id: EntryId) -> Result<Entry> {
+    journal
+        .find(id)
+        .ok_or_else(|| Error::new(format!("{} has no entry {id}", target.name()), "`stateguard log` lists its entries"))
+}
+
+pub fn bytes_of(target: &Target, store: &Store, entry: &Entry) -> Result<Vec<u8>> {
+    let why = if entry.version.is_some() { "its bytes were pruned or are damaged" } else { "it wrote no bytes" };
+    let gone = || {
+        Error::new(
+            format!("{} of {} cannot be read: {why}", entry.id, target.name()),
+            "`stateguard backups` lists what is kept",
+        )
+    };
+    entry.version.and_then(|version| store.read(version.digest)).ok_or_else(gone)
+}
+
+pub fn last_good(store: &Store) -> Result<Option<(Version, Vec<u8>)>> {
+    let named = store.journal()?.newest_first().next().and_then(|entry| entry.standing.baseline);
+    match named.and_then(|version| Some((version, store.read(version.digest)?))) {
+        None => store.newest_whole_backup(),
+        found => Ok(found),
+    }
+}
+
+pub fn recent_rejections(journal: &Journal) -> Vec<Entry> {
+    journal.newest_first().take(RECENT).filter(Entry::is_rejection).take(3).collect()
+}
+
+/// What a refused write had added, and `current` does not have. With no `current`, all that it added.
+pub fn missing_additions(
+    target: &Target,
+    store: &Store,
+    entry: &Entry,
+    current: Option<&Value>,
+) -> Vec<(String, Value)> {
+    let read = || {
+        let (policy, write) = (target.policy().ok()?, store.read(entry.version?.digest)?);
+        let base = Document::parse(&store.read(entry.previous?.digest)?).ok()?.value;
+        let write = Document::parse(&write).ok().map(|write| write.value).or_else(|| Document::rescue(&write))?;
+        let current = current.unwrap_or(&base);
+        let salvaged = rules::salvage(&policy, &base, &write, current).value;
+        let with_value = |path: String| salvaged.pointer(&path).cloned().map(|value| (path, value));
+        Some(rules::additions(&policy, current, &salvaged).into_iter().filter_map(with_value).collect())
+    };
+    read().unwrap_or_default()
+}
+
+/// An entry with at most `most` of its reasons, and what can be done about it.
+pub fn explain(target: &Target, store: &Store, entry: &Entry, voice: &Voice, most: usize) -> String {
+    let added = if entry.is_rejection() { missing_additions(target, store, entry, None) } else { Vec::new() };
+    let added: Vec<_> = added.into_iter().map(|(path, _)| path).collect();
+    report::entry::describe(entry, voice, most) + &report::entry::advice(entry, &added, voice)
+}
+
+/// What an entry changed, against the baseline of its time or against `other`.
+pub fn difference(store: &Store, entry: &Entry, other: Option<Version>) -> String {
+    let Some(new) = entry.version else { return String::new() };
+    let old = other.or(entry.previous);
+    match (old.map_or(Some(Vec::new()), |old| store.read(old.digest)), store.read(new.digest)) {
+        (Some(old), Some(new)) if new.len() as u64 <= crate::pure::document::MAX_BYTES => diff::versions(&old, &new),
+        (Some(_), Some(_)) => "It is too large to compare.\n".into(),
+        _ => "There is no diff, because a version was pruned or is damaged.\n".into(),
+    }
+}
+
+/// A failure to read anything shows as the status's `problem`.
+pub fn status(target: &Target) -> Status {
+    let mut status = Status {
+        file: target.file.to_string_lossy().into(),
+        workspace: target.root.to_string_lossy().into(),
+        shared: target.vault.is_shared(),
+        store: Store::path_for(&target.vault, &target.file).to_string_lossy().into(),
+        ..Status::default()
+    };
+    if let Err(error) = fill(target, &mut status) {
+        status.problem = Some(error.to_string());
+    }
+    status
+}
+
+fn fill(target: &Target, status: &mut Status) -> Result<()> {
+    let (policy, store) = (target.policy()?, target.store()?);
+    status.on_violation = policy.on_violation();
+    let mut good = None;
+    if let Some(store) = &store {
+        // A guard claims a file only after its first look, so the claim is read before the journal.
+        let claim = store.claim(&target.vault);
+        let journal = store.journal()?;
+        let standing = journal.newest_first().next().map(|entry| entry.standing).unwrap_or_default();
+        status.suspended_until = standing.suspended_until(Timestamp::now());
+        status.guarded = claim.is_some() && standing.baseline.is_some() && standing.mode != Mode::Dormant;
+        status.state = match standing.mode {
+            Mode::Dormant => State::Dormant,
+            _ if status.suspended_until.is_some() => State::Suspended,
+            _ if claim.is_none() => State::Unguarded,
+            Mode::Conflict => State::Conflict,
+            _ if status.guarded => State::Guarded,
+            _ => State::Waiting,
+        };
+        if let Some(claim) = claim {
+            (status.pid, status.polling, status.problem) = (Some(claim.pid), claim.polling, claim.problem);
+        }
+        good = last_good(store)?;
+        status.baseline = good.as_ref().map(|(version, _)| version.id);
+        status.last_backup = status.baseline.and_then(|id| journal.find(id)).map(|entry| entry.time);
+        status.recent_rejections = recent_rejections(&journal);
+    }
+
+    let good = good.and_then(|(_, bytes)| Document::parse(&bytes).ok());
+    // Under a live guard the baseline is the truth, and opening the file would only get in the way of its lease.
+    let on_disk = (!status.guarded && target.file.is_file())
+        .then(|| read_bounded(&target.file))
+        .transpose()?
+        .map(|bytes| Document::parse(&bytes));
+    let fault = match (&good, &on_disk) {
+        (Some(good), Some(now)) => {
+            rules::judge(&policy, good, now.as_ref()).violations.first().map(report::agent::reason)
+        }
+        (Some(_), None) if status.state == State::Unguarded => Some("it is gone".into()),
+        (None, Some(Err(damage))) => Some(damage.to_string()),
+        _ => None,
+    };
+    let way_out = if good.is_some() {
+        "`stateguard restore` puts the last good version back"
+    } else {
+        "there is no backup, so mend it by hand"
+    };
+    status.problem =
+        status.problem.take().or(fault.as_ref().map(|fault| format!("the file is not in order ({fault}); {way_out}")));
+    let shown = on_disk.and_then(|now| now.ok()).filter(|_| fault.is_none()).or(good);
+    if let Some(progress) = shown.as_ref().and_then(|document| Progress::of_run(&policy, &document.value)) {
+        (status.phase, status.steps) = (progress.shown().clone(), status::steps(&progress));
+    }
+    Ok(())
+}

@@ -1,0 +1,262 @@
+//! The first half of a turn: sees the file, judges it, and asks git, all without changing anything.
+
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{Turn, Writers, turn::Backup};
+use crate::{
+    disk::{
+        file::{Found, Spot},
+        git::{Change, Explanation, Repository},
+        store::Shelf,
+        workspace::resolve,
+    },
+    pure::{
+        decision::{Git, Sight, Stance},
+        document::Document,
+        error::Result,
+        history::{Mode, Site},
+        policy::{Level, OnViolation, Rule},
+        rules::{self, Verdict},
+    },
+    sys::stat,
+};
+
+/// What is at the file's place.
+pub struct View {
+    /// Where its bytes are, past a link that may be followed. Nothing if the folder is gone.
+    pub spot: Option<Spot>,
+    pub found: Found,
+    /// The link that was followed.
+    pub link: Option<String>,
+    folder: String,
+}
+
+impl Default for View {
+    fn default() -> Self {
+        Self { spot: None, found: Found::Nothing, link: None, folder: String::new() }
+    }
+}
+
+pub struct Judged {
+    pub sight: Sight,
+    pub closed: bool,
+    pub verdict: Verdict,
+    pub document: Option<Document>,
+    /// What it was judged against. Nothing for a file that starts afresh.
+    pub baseline: Option<Backup>,
+}
+
+impl Turn {
+    /// Whether the file in this folder is still the one that the baseline came from.
+    fn continues(&self, folder: &str) -> bool {
+        let known = &self.standing.site.folder;
+        self.standing.baseline.is_some() && self.standing.mode != Mode::Dormant && (known == folder || known.is_empty())
+    }
+
+    pub(super) fn see(&mut self, writers: Writers) -> Result<()> {
+        self.view = View::default();
+        let Some(mut spot) = self.target.spot(&self.target.file)? else { return Ok(()) };
+        let Ok(folder) = spot.folder.path().metadata().map(|folder| stat::identity(&folder)) else { return Ok(()) };
+        let (mut found, mut link) = (read(&spot, writers)?, None);
+        if matches!(&found, Found::Other(other) if other.is_symlink()) {
+            let text = spot.path().read_link().unwrap_or_default();
+            let known = self.standing.site.link.as_deref() == Some(&text.to_string_lossy())
+                || self.standing.site.folder.is_empty();
+            if known || !self.continues(&folder) {
+                let Some(real) = self.target.spot(&resolve(&spot.folder.path().join(&text)))? else { return Ok(()) };
+                (found, link, spot) = (read(&real, writers)?, Some(text.to_string_lossy().into()), real);
+            }
+        }
+        self.view = View { spot: Some(spot), found, link, folder };
+        Ok(())
+    }
+
+    pub(super) fn has_changed(&self) -> Result<bool> {
+        let digest = |found: &Found| found.content().map(|content| content.digest);
+        Ok(self
+            .view
+            .spot
+            .as_ref()
+            .map(Spot::read)
+            .transpose()?
+            .is_some_and(|now| digest(&now) != digest(&self.view.found)))
+    }
+
+    pub(super) fn look(&mut self, writers: Writers) -> Result<Judged> {
+        self.see(writers)?;
+        let leased = self.view.found.content().is_none_or(|content| content.leased);
+        let closed = leased || writers == Writers::Closed;
+        let mut judged =
+            Judged { sight: Sight::Busy, closed, verdict: Verdict::default(), document: None, baseline: None };
+        let continues = self.view.spot.is_some() && self.continues(&self.view.folder);
+        if matches!(self.view.found, Found::Busy) {
+            return Ok(judged);
+        }
+        if continues && self.is_in_order() && self.view.link == self.standing.site.link && self.last.is_some() {
+            self.heal_backup()?;
+            return Ok(Judged { sight: Sight::Unchanged, ..judged });
+        }
+
+        let policy = self.target.policy()?;
+        judged.baseline = if continues { self.baseline()? } else { None };
+        let old = judged.baseline.as_ref().map(|baseline| &baseline.document);
+        judged.sight = match (self.view.found.content().map(|content| (content.digest, content.parse())), old) {
+            (Some((digest, Ok(new))), _) => {
+                let first = || Verdict { warnings: rules::form_warnings(None, &new), ..Verdict::default() };
+                judged.verdict = old.map_or_else(first, |old| rules::judge(&policy, old, Ok(&new)));
+                judged.document = Some(new);
+                if judged.verdict.passes() { Sight::Valid } else { Sight::Breaking(digest) }
+            }
+            (_, None) => Sight::Gone,
+            (Some(_), _) if !leased && writers == Writers::Open => Sight::Busy,
+            (Some((digest, Err(damage))), _) => {
+                judged.verdict = Verdict::damaged(&damage);
+                Sight::Damaged(digest, damage.kind)
+            }
+            (None, _)
+                if policy.level(Rule::FileDeleted) != Level::Reject
+                    || (self.standing.site.installed && !self.is_installed()?) =>
+            {
+                Sight::Gone
+            }
+            (None, _) => {
+                judged.verdict = Verdict::deleted(Level::Reject, absence(&self.view.found));
+                Sight::Missing
+            }
+        };
+        Ok(judged)
+    }
+
+    /// While the file is in order, it is the best copy that there is of a damaged backup.
+    fn heal_backup(&self) -> Result<()> {
+        match self.view.found.content().and_then(|content| Some((content.digest, content.bytes.as_ref()?))) {
+            Some((digest, bytes)) if !self.store.has_whole(Shelf::Good, digest) => {
+                self.store.keep(Shelf::Good, digest, bytes)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether a bad write made now would be rejected.
+    pub fn is_enforcing(&self) -> bool {
+        let observing = self.target.policy().is_ok_and(|policy| policy.on_violation() == OnViolation::Observe);
+        self.is_in_order() && self.standing.mode == Mode::Guarding && self.suspended_for().is_none() && !observing
+    }
+
+    pub(super) fn stance(&self, judged: &Judged) -> Result<Stance> {
+        let guarding = self.standing.baseline.is_some() && self.standing.mode != Mode::Dormant;
+        Ok(match judged.sight {
+            _ if !guarding => Stance::Waiting,
+            Sight::Valid if judged.baseline.is_none() => Stance::Waiting,
+            _ if self.standing.mode == Mode::Conflict => Stance::Conflict,
+            Sight::Busy | Sight::Unchanged => Stance::Enforcing,
+            Sight::Breaking(_) if self.was_written_while_suspended() => Stance::Lenient,
+            _ if self.suspended_for().is_some() || self.target.policy()?.on_violation() == OnViolation::Observe => {
+                Stance::Lenient
+            }
+            _ => Stance::Enforcing,
+        })
+    }
+
+    /// With no guard running, such a write may first be seen after the suspension has ended.
+    pub(super) fn was_written_while_suspended(&self) -> bool {
+        let written =
+            self.view.found.content().and_then(|content| Timestamp::try_from(stat::changed(&content.metadata)).ok());
+        self.suspended_for().is_some() || written.is_some_and(|time| self.standing.suspended_until(time).is_some())
+    }
+
+    pub(super) fn suspended_for(&self) -> Option<Duration> {
+        let now = Timestamp::now();
+        self.standing.suspended_until(now).map(|until| until.duration_since(now).unsigned_abs())
+    }
+
+    fn is_installed(&self) -> Result<bool> {
+        Ok(self.target.policy()?.installed_with.as_ref().is_some_and(|name| self.target.folder().join(name).exists()))
+    }
+
+    /// How the file stands now, to remember with a new baseline.
+    pub(super) fn site(&self) -> Result<Site> {
+        let metadata = self.view.found.content().map(|content| &content.metadata);
+        Ok(Site {
+            folder: self.view.folder.clone(),
+            link: self.view.link.clone(),
+            born: metadata.and_then(stat::born),
+            attributes: metadata.and_then(stat::attributes).or(self.standing.site.attributes),
+            installed: self.is_installed()?,
+            reflog: self.reflog_length(),
+        })
+    }
+
+    pub(super) fn reflog_length(&self) -> u64 {
+        self.repository().map_or(0, |git| git.reflog_length())
+    }
+
+    fn repository(&self) -> Option<Repository> {
+        Repository::holding(self.view.spot.as_ref()?.folder.path())
+    }
+
+    /// Calls `ask` about the write in hand, if git could have made it.
+    fn with_git<T>(&self, judged: &Judged, ask: impl FnOnce(&Repository, &Change) -> T) -> Option<T> {
+        let spot = self.view.spot.as_ref().filter(|_| !judged.verdict.passes())?;
+        let (git, file, reflog) = (self.repository()?, &spot.path(), self.standing.site.reflog);
+        let change = match &self.view.found {
+            Found::File(content) => {
+                let (born, time) = (stat::born(&content.metadata), stat::changed(&content.metadata));
+                // Two files made within one tick of the clock have the same birth, hence the margin.
+                let age = born.zip(Timestamp::try_from(time).ok()).map(|(born, time)| time.duration_since(born));
+                let in_place = born == self.standing.site.born && age > Some(SignedDuration::from_millis(20));
+                Change { file, bytes: Some(content.bytes.as_ref()?), time, in_place, reflog }
+            }
+            _ => Change {
+                file,
+                bytes: None,
+                time: stat::changed(&spot.folder.path().metadata().ok()?),
+                in_place: false,
+                reflog,
+            },
+        };
+        Some(ask(&git, &change))
+    }
+
+    pub(super) fn git_suspicion(&self, judged: &Judged) -> Git {
+        match self.with_git(judged, Repository::suspicion) {
+            Some(Git::Unrelated) if self.standing.mode != Mode::Guarding => Git::Suspected,
+            suspicion => suspicion.unwrap_or(Git::Unrelated),
+        }
+    }
+
+    pub(super) fn ask_git(&self, judged: &Judged) -> Result<Git> {
+        let policy = self.target.policy()?;
+        let follows = |bytes: &[u8]| {
+            Some(rules::judge(&policy, &Document::parse(bytes).ok()?, Ok(judged.document.as_ref()?)).passes())
+        };
+        Ok(match self.with_git(judged, Repository::explain) {
+            Some(Explanation::Unmerged) => Git::Unmerged,
+            Some(Explanation::CheckedOut) => Git::CheckedOut,
+            Some(Explanation::MayFollow(bytes)) if follows(&bytes) == Some(true) => Git::CheckedOut,
+            _ => Git::Unrelated,
+        })
+    }
+}
+
+/// The event for a close comes before the kernel has finished closing, so a busy file is tried a few times more.
+fn read(spot: &Spot, writers: Writers) -> Result<Found> {
+    for _ in 0..if writers == Writers::Closed { 20 } else { 0 } {
+        match spot.read()? {
+            Found::Busy => std::thread::sleep(Duration::from_micros(20)),
+            found => return Ok(found),
+        }
+    }
+    spot.read()
+}
+
+fn absence(found: &Found) -> &'static str {
+    match found {
+        Found::Other(other) if other.is_dir() => "a folder took the file's place",
+        Found::Other(other) if other.is_symlink() => "a new symlink took the file's place",
+        Found::Other(_) => "a pipe, socket or device took the file's place",
+        _ => "the file was deleted",
+    }
+}

@@ -1,0 +1,194 @@
+//! `restore`, `accept` and `salvage`. Each is one more entry, so each can be undone by a `restore`.
+
+use serde_json::Value;
+
+use super::{Guard, Turn, Written, inspect};
+use crate::{
+    disk::{file::read_bounded, store::Store, workspace::Target},
+    pure::{
+        document::{Document, MAX_BYTES},
+        error::{Cannot, Error, Result},
+        history::{Entry, EntryId, Event},
+        rules::{self, Salvage},
+        text,
+    },
+    sys,
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Recovery {
+    Restore,
+    Accept,
+    Salvage,
+}
+
+/// What a recovery would write.
+pub struct Plan {
+    /// The entry that the bytes come from; nothing for a write that no guard has seen yet.
+    pub source: Option<EntryId>,
+    /// Nothing if the write to be accepted was a deletion.
+    pub bytes: Option<Vec<u8>>,
+    pub salvage: Option<Salvage>,
+}
+
+impl Recovery {
+    /// Works out the plan from the store as it is, and changes nothing.
+    pub fn plan(self, target: &Target, store: &Store, id: Option<EntryId>) -> Result<Plan> {
+        let journal = store.journal()?;
+        let baseline = || inspect::last_good(store)?.ok_or_else(|| target.no_history());
+        let entry = match (self, id) {
+            (_, Some(id)) => inspect::entry(target, &journal, id)?,
+            (Self::Restore, None) => {
+                return baseline().map(|(version, bytes)| Plan {
+                    source: Some(version.id),
+                    bytes: Some(bytes),
+                    salvage: None,
+                });
+            }
+            (_, None) => journal.newest_first().find(|entry| entry.event == Event::Rejected).ok_or_else(|| {
+                Error::new(
+                    format!("no write to {} has been rejected", target.name()),
+                    "`stateguard log` shows what happened",
+                )
+            })?,
+        };
+        let (id, source, number) = (entry.id, Some(entry.id), entry.id.number());
+        let refused = entry.event == Event::Rejected || (entry.version.is_some() && !entry.is_good());
+        match self {
+            Self::Restore if refused => {
+                let hint = format!(
+                    "`stateguard accept {number}` lets it through; `stateguard backups` lists the good versions"
+                );
+                Err(Error::new(format!("{id} of {} is not a good version", target.name()), hint))
+            }
+            Self::Restore => {
+                let entry = Entry { version: entry.version.or(entry.standing.baseline), ..entry };
+                Ok(Plan { source, bytes: Some(inspect::bytes_of(target, store, &entry)?), salvage: None })
+            }
+            _ if !refused && entry.violations.is_empty() => {
+                let hint = format!(
+                    "`stateguard restore {number}` puts a good version back; `stateguard log --rejected` lists the others"
+                );
+                Err(Error::new(format!("{id} of {} is not a rejected write", target.name()), hint))
+            }
+            Self::Accept => Ok(Plan {
+                source,
+                bytes: entry.version.map(|_| inspect::bytes_of(target, store, &entry)).transpose()?,
+                salvage: None,
+            }),
+            Self::Salvage => {
+                let current = baseline()?.1;
+                // A write that was let through is its own baseline, so what it lost comes back from the one before.
+                let base = entry.previous.and_then(|previous| store.read(previous.digest));
+                let onto = base.as_ref().filter(|_| {
+                    entry.is_good()
+                        && Some(id) == journal.newest_first().next().and_then(|last| Some(last.standing.baseline?.id))
+                });
+                salvage(
+                    target,
+                    source,
+                    base.as_deref(),
+                    &inspect::bytes_of(target, store, &entry)?,
+                    onto.unwrap_or(&current),
+                )
+            }
+        }
+    }
+
+    /// Like `plan`, but allows for a write that is on the disk and that no guard has seen yet.
+    pub fn rehearse(self, target: &Target, id: Option<EntryId>) -> Result<Plan> {
+        let store = target.history()?;
+        if let (None, Some((_, good)), true) = (id, inspect::last_good(&store)?, target.file.is_file()) {
+            let now = read_bounded(&target.file)?;
+            let passes =
+                rules::judge(&*target.policy()?, &parse(target, &good)?, Document::parse(&now).as_ref()).passes();
+            match self {
+                Self::Restore if passes && now != good => {
+                    return Ok(Plan { source: None, bytes: Some(now), salvage: None });
+                }
+                Self::Salvage if !passes => return salvage(target, None, Some(&good), &now, &good),
+                _ => {}
+            }
+        }
+        self.plan(target, &store, id)
+    }
+}
+
+fn parse(target: &Target, bytes: &[u8]) -> Result<Document> {
+    Document::parse(bytes).map_err(|damage| {
+        let hint = "`stateguard salvage` keeps what can be read of it, and `stateguard show --raw` prints it";
+        Error::new(format!("that version of {} cannot be a baseline: {damage}", target.name()), hint)
+    })
+}
+
+fn salvage(
+    target: &Target,
+    source: Option<EntryId>,
+    base: Option<&[u8]>,
+    write: &[u8],
+    current: &[u8],
+) -> Result<Plan> {
+    let rescued = |damage| {
+        Document::rescue(write).filter(|_| write.len() as u64 <= MAX_BYTES).ok_or_else(|| {
+            Error::new(
+                format!("nothing can be read of that write to {}: {damage}", target.name()),
+                "`stateguard show --raw` prints its bytes",
+            )
+        })
+    };
+    let write = Document::parse(write).map(|document| document.value).or_else(rescued)?;
+    let current = parse(target, current)?;
+    // With its base pruned, all that the write has counts as added, and nothing in it replaces a current value.
+    let base = base.map(|base| parse(target, base)).transpose()?.map_or(Value::Null, |base| base.value);
+    let salvage = rules::salvage(&*target.policy()?, &base, &write, &current.value);
+    Ok(Plan { source, bytes: Some(current.rewrite(&salvage.value)), salvage: Some(salvage) })
+}
+
+impl Guard {
+    pub fn recover(&mut self, recovery: Recovery, id: Option<EntryId>) -> Result<(Plan, Written)> {
+        self.target.history()?;
+        let by = sys::process::user_name();
+        self.deliberately(|turn| {
+            let plan = recovery.plan(&turn.target, &turn.store, id)?;
+            let event = match recovery {
+                Recovery::Restore => Event::Restored,
+                Recovery::Accept => Event::Overruled,
+                Recovery::Salvage => Event::Salvaged,
+            };
+            let mut entry = Entry { source: plan.source, ..turn.entry_by(event, &by) };
+            // So that the way back outlives pruning.
+            entry.pins = entry.previous.map(|previous| previous.id);
+            let written = match &plan.bytes {
+                Some(bytes)
+                    if turn.is_in_order()
+                        && turn.view.found.content().and_then(|now| now.bytes.as_ref()) == Some(bytes) =>
+                {
+                    Some(Written::Already)
+                }
+                Some(bytes) => turn.write(entry, bytes, &parse(&turn.target, bytes)?)?,
+                None => turn.delete(entry)?,
+            };
+            Ok(written.map(|written| (plan, written)))
+        })
+    }
+}
+
+impl Turn {
+    fn delete(&mut self, entry: Entry) -> Result<Option<Written>> {
+        if self.view.found.content().is_none() {
+            return Ok(Some(Written::Already));
+        }
+        self.current()
+            .map_err(|error| Error { hint: format!("remove {} yourself", text::path(&self.target.file)), ..error })?;
+        if self.has_changed()? {
+            return Ok(None);
+        }
+        let entry = self.go_dormant(entry)?;
+        self.view
+            .spot
+            .iter()
+            .try_for_each(|spot| spot.folder.remove(&spot.name))
+            .cannot("remove", &self.target.file)?;
+        Ok(Some(Written::Done(entry.into())))
+    }
+}

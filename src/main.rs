@@ -1,0 +1,5 @@
+//! The `stateguard` program.
+
+fn main() -> std::process::ExitCode {
+    stateguard::run()
+}

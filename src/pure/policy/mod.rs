@@ -1,0 +1,178 @@
+//! The rules for one file, as data. Presets and `stateguard.toml` share this format; `docs/configuration.md` is its
+//! reference.
+
+mod config;
+mod pattern;
+pub mod preset;
+mod rule;
+mod sequence;
+#[cfg(test)]
+mod tests;
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use bytesize::ByteSize;
+use serde::Deserialize;
+use serde_json::Value;
+use toml::Spanned;
+
+pub use self::{
+    config::{Config, FilePath, parse_toml},
+    pattern::Pattern,
+    rule::{Level, Rule},
+    sequence::{Sequence, Transitions, fold, fold_name},
+};
+
+/// One `[[file]]` table.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Policy {
+    path: Option<FilePath>,
+    preset: Option<Spanned<String>>,
+    on_violation: Option<OnViolation>,
+    pub may_remove: Vec<Pattern>,
+    /// Fields that may go once the named key beside them has content.
+    pub may_remove_when: BTreeMap<Pattern, String>,
+    pub warn_on_removal: Vec<Pattern>,
+    pub append_only: Vec<Pattern>,
+    pub never_blank: Vec<Pattern>,
+    pub set_once: Vec<Pattern>,
+    pub only_grows: Vec<Pattern>,
+    pub types: BTreeMap<Pattern, Vec<Type>>,
+    /// Arrays of objects, and the key that identifies each object.
+    pub records: BTreeMap<Pattern, String>,
+    sequence: Vec<Spanned<Sequence>>,
+    pub transitions: Vec<Transitions>,
+    schema: Option<Spanned<FilePath>>,
+    #[serde(skip)]
+    pub validator: Option<Arc<jsonschema::Validator>>,
+    levels: BTreeMap<Rule, Level>,
+    pub keep: Keep,
+    /// A file in the same folder. When it goes too, the tool was uninstalled.
+    pub installed_with: Option<String>,
+    /// What `restart` resets besides the sequence.
+    pub restart: BTreeMap<Pattern, Value>,
+    pub brief: Option<BriefFields>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Deserialize, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum OnViolation {
+    #[default]
+    Restore,
+    Repair,
+    Observe,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Type {
+    Null,
+    Boolean,
+    Number,
+    String,
+    Array,
+    Object,
+}
+
+impl Type {
+    pub fn of(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Bool(_) => Self::Boolean,
+            Value::Number(_) => Self::Number,
+            Value::String(_) => Self::String,
+            Value::Array(_) => Self::Array,
+            Value::Object(_) => Self::Object,
+        }
+    }
+}
+
+/// The retention limits.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Keep {
+    pub backups: usize,
+    pub backups_size: ByteSize,
+    pub rejected: usize,
+    pub rejected_size: ByteSize,
+    pub log_size: ByteSize,
+}
+
+impl Default for Keep {
+    fn default() -> Self {
+        let size = ByteSize::mib(64);
+        Self { backups: 200, backups_size: size, rejected: 100, rejected_size: size, log_size: size }
+    }
+}
+
+/// Where `brief` finds what it reports.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct BriefFields {
+    /// A label, and the values to list under it.
+    pub show: BTreeMap<String, Pattern>,
+    /// A label, and fields that mark their object as worth naming when they have content.
+    pub name: BTreeMap<String, Pattern>,
+    /// Lists of paths that should exist.
+    pub files: Option<Pattern>,
+    /// A folder that such paths may be relative to, besides the workspace.
+    pub files_under: Option<Pattern>,
+    pub user: Option<Pattern>,
+    pub language: Option<Pattern>,
+    /// What the user types in a new conversation to carry on.
+    pub resume_with: Option<String>,
+}
+
+impl Policy {
+    pub fn on_violation(&self) -> OnViolation {
+        self.on_violation.unwrap_or_default()
+    }
+
+    pub fn level(&self, rule: Rule) -> Level {
+        self.levels.get(&rule).copied().unwrap_or(rule.usual_level())
+    }
+
+    pub fn sequences(&self) -> impl Iterator<Item = &Sequence> {
+        self.sequence.iter().map(Spanned::get_ref)
+    }
+
+    /// The sequence that says where the whole run stands, as opposed to one of its records.
+    pub fn phases(&self) -> Option<&Sequence> {
+        self.sequences().find(|sequence| !sequence.field.has_wildcard())
+    }
+
+    /// Lists and tables add to those of `base`. A single value, or the order for the same field, replaces its own.
+    fn on_top_of(self, base: &Self) -> Self {
+        fn both<C: Clone + IntoIterator + Extend<C::Item>>(base: &C, own: C) -> C {
+            let mut all = base.clone();
+            all.extend(own);
+            all
+        }
+        let ordered: Vec<_> =
+            self.sequences().map(|s| &s.field).chain(self.transitions.iter().map(|t| &t.field)).collect();
+        let mut base = base.clone();
+        base.sequence.retain(|sequence| !ordered.contains(&&sequence.get_ref().field));
+        base.transitions.retain(|table| !ordered.contains(&&table.field));
+        Self {
+            path: self.path.or(base.path),
+            on_violation: self.on_violation.or(base.on_violation),
+            may_remove: both(&base.may_remove, self.may_remove),
+            may_remove_when: both(&base.may_remove_when, self.may_remove_when),
+            warn_on_removal: both(&base.warn_on_removal, self.warn_on_removal),
+            append_only: both(&base.append_only, self.append_only),
+            never_blank: both(&base.never_blank, self.never_blank),
+            set_once: both(&base.set_once, self.set_once),
+            only_grows: both(&base.only_grows, self.only_grows),
+            types: both(&base.types, self.types),
+            records: both(&base.records, self.records),
+            sequence: both(&base.sequence, self.sequence),
+            transitions: both(&base.transitions, self.transitions),
+            levels: both(&base.levels, self.levels),
+            restart: both(&base.restart, self.restart),
+            installed_with: self.installed_with.or(base.installed_with),
+            brief: self.brief.or(base.brief),
+            ..self
+        }
+    }
+}

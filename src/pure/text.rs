@@ -1,0 +1,94 @@
+//! Keeps text from a guarded file inert in a terminal, a log or a command line.
+
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::Value;
+
+/// Controls, and the invisible marks that reorder or break a line.
+fn is_active(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn escape(text: &str, spare: &[char]) -> String {
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_active(c) && !spare.contains(&c) {
+            out += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            out.push(c);
+        }
+    }
+    out
+}
+
+/// One line, with every active character written as a JSON escape.
+pub fn plain(text: &str) -> String {
+    escape(text, &[])
+}
+
+/// Like [`plain`], but keeps line breaks and tabs.
+pub fn plain_lines(text: &str) -> String {
+    escape(&text.replace("\r\n", "\n"), &['\n', '\t'])
+}
+
+pub fn path(path: &Path) -> String {
+    plain(&path.to_string_lossy())
+}
+
+/// Compact JSON that is safe to print. serde_json alone leaves DEL and the C1 controls raw.
+pub fn json(value: &impl Serialize) -> String {
+    plain(&serde_json::to_string(value).unwrap_or_else(|_| "null".into()))
+}
+
+/// At most `most` bytes, and an ellipsis if that is not all.
+pub fn clip(text: &str, most: usize) -> String {
+    if text.len() <= most { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(most)]) }
+}
+
+/// A value as short JSON, for use inside a sentence.
+pub fn quote(value: &Value) -> String {
+    match value {
+        Value::String(text) => json(&clip(text, 60)),
+        _ => clip(&json(value), 60),
+    }
+}
+
+/// One word of a POSIX shell command.
+pub fn shell_word(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| plain(word), Into::into)
+}
+
+/// `1 field`, `2 fields`, `3 entries`.
+pub fn count(n: usize, noun: &str) -> String {
+    match (n, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{n} {stem}ies"),
+        (_, None) => format!("{n} {noun}s"),
+    }
+}
+
+/// The first `most` items with commas between, and how many more there are.
+pub fn some_of(items: &[String], most: usize) -> String {
+    let shown = items[..items.len().min(most)].join(", ");
+    if items.len() > most { format!("{shown} and {} more", items.len() - most) } else { shown }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn active_characters_are_escaped_and_json_keeps_its_meaning() {
+        let hostile = "a\x1b[2J\u{9b}\u{7f}\u{202e}\né";
+        assert_eq!(plain(hostile), r"a\u001b[2J\u009b\u007f\u202e\u000aé");
+        assert!(!json(&hostile).chars().any(is_active));
+        assert_eq!(serde_json::from_str::<String>(&json(&hostile)).unwrap(), hostile);
+    }
+
+    #[test]
+    fn clipping_respects_character_boundaries() {
+        assert_eq!(clip("ééé", 3), "é…");
+    }
+}
