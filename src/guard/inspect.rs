@@ -66,7 +66,8 @@ pub fn missing_additions(
     current: Option<&Value>,
 ) -> Vec<(String, Value)> {
     let read = || {
-        let (policy, write) = (target.policy().ok()?, store.read(entry.version?.digest)?);
+        let (policy, write) =
+            (target.policy().ok()?, store.read(entry.version.filter(Version::can_be_judged)?.digest)?);
         let base = Document::parse(&store.read(entry.previous?.digest)?).ok()?.value;
         let write = Document::parse(&write).ok().map(|write| write.value).or_else(|| Document::rescue(&write))?;
         let current = current.unwrap_or(&base);
@@ -87,10 +88,12 @@ pub fn explain(target: &Target, store: &Store, entry: &Entry, voice: &Voice, mos
 /// What an entry changed, against the baseline of its time or against `other`.
 pub fn difference(store: &Store, entry: &Entry, other: Option<Version>) -> String {
     let Some(new) = entry.version else { return String::new() };
+    if !new.can_be_judged() {
+        return "It is too large to compare.\n".into();
+    }
     let old = other.or(entry.previous);
     match (old.map_or(Some(Vec::new()), |old| store.read(old.digest)), store.read(new.digest)) {
-        (Some(old), Some(new)) if new.len() as u64 <= crate::pure::document::MAX_BYTES => diff::versions(&old, &new),
-        (Some(_), Some(_)) => "It is too large to compare.\n".into(),
+        (Some(old), Some(new)) => diff::versions(&old, &new),
         _ => "There is no diff, because a version was pruned or is damaged.\n".into(),
     }
 }

@@ -6,7 +6,7 @@ use super::{Guard, Turn, Written, inspect};
 use crate::{
     disk::{file::read_bounded, store::Store, workspace::Target},
     pure::{
-        document::{Document, MAX_BYTES},
+        document::Document,
         error::{Cannot, Error, Result},
         history::{Entry, EntryId, Event},
         rules::{self, Salvage},
@@ -129,7 +129,7 @@ fn salvage(
     current: &[u8],
 ) -> Result<Plan> {
     let rescued = |damage| {
-        Document::rescue(write).filter(|_| write.len() as u64 <= MAX_BYTES).ok_or_else(|| {
+        Document::rescue(write).ok_or_else(|| {
             Error::new(
                 format!("nothing can be read of that write to {}: {damage}", target.name()),
                 "`stateguard show --raw` prints its bytes",

@@ -50,7 +50,7 @@ impl Document {
 
     /// What can be read of damaged bytes without guessing at their content.
     pub fn rescue(bytes: &[u8]) -> Option<Value> {
-        rescue::rescue(&text_of(bytes))
+        if bytes.len() as u64 > MAX_BYTES { None } else { rescue::rescue(&text_of(bytes)) }
     }
 
     /// The pointers of keys that an object has more than once.

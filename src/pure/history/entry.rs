@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Standing;
 use crate::pure::{
-    document::Digest,
+    document::{Digest, MAX_BYTES},
     rules::{Verdict, Violation},
     text::clip,
 };
@@ -101,6 +101,12 @@ pub struct Version {
     pub id: EntryId,
     pub digest: Digest,
     pub size: u64,
+}
+
+impl Version {
+    pub fn can_be_judged(&self) -> bool {
+        self.size <= MAX_BYTES
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

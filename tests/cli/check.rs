@@ -1,0 +1,118 @@
+//! `check`, and how every command reports an error.
+
+use serde_json::json;
+
+use crate::workspace::*;
+
+#[test]
+fn a_rejection_lists_every_violation_and_the_diff() {
+    let workspace = Workspace::new();
+    workspace.put("new.json", CARELESS);
+    insta::assert_snapshot!(workspace.transcript(&["check .reversa/state.json new.json"]), @r#"
+    $ stateguard check .reversa/state.json new.json
+    reject  new.json
+      field-removed  /checkpoints/scout  this object and its 2 fields are gone
+      phase-skipped  /phase              "escavacao" → "geracao"; escavacao is not completed
+
+    @ line 5
+        "chat_language": "en",
+        "output_folder": "_reversa_sdd",
+    -   "phase": "escavacao",
+    +   "phase": "geracao",
+        "completed": [
+          "reconhecimento"
+    @ line 16
+        ],
+        "checkpoints": {
+    -     "scout": {
+    -       "completed_at": "2026-04-26T10:30:00Z",
+    -       "files": [
+    -         "inventory.md"
+    -       ]
+    -     },
+          "archaeologist": {
+            "modules_analyzed": [
+              "auth",
+              "orders",
+    +         "payments"
+            ],
+            "modules_pending": [
+    -         "payments",
+              "users"
+            ]
+    [exit 1]
+    "#);
+    assert_eq!(std::fs::read_dir(&workspace.home).unwrap().count(), 1, "it touches nothing");
+}
+
+#[test]
+fn the_patch_leads_from_old_to_new() {
+    let workspace = Workspace::new();
+    workspace.put("new.json", CARELESS);
+    let (report, mut value) = (workspace.run("check .reversa/state.json new.json --json").json(), workspace.value());
+    json_patch::patch(&mut value, &serde_json::from_value::<json_patch::Patch>(report["patch"].clone()).unwrap())
+        .unwrap();
+    assert_eq!((value, &report["verdict"]), (serde_json::from_str(CARELESS).unwrap(), &json!("reject")));
+
+    workspace.put("new.json", "{");
+    assert_eq!(workspace.run("check .reversa/state.json new.json --json").json()["patch"], json!(null));
+    workspace.put("new.json", state(json!({"phase": "revisao"})));
+    workspace.run("check .reversa/state.json new.json --preset json").ok();
+}
+
+#[test]
+fn errors_name_the_file_the_cause_and_the_next_step() {
+    let workspace = Workspace::empty();
+    workspace.put("cut.json", "{\"a\": ");
+    let lines = [
+        "check cut.json cut.json",
+        "check cut.json cut.json --preset nope",
+        "status",
+        "restore --file cut.json",
+        "watch nowhere",
+    ];
+    insta::assert_snapshot!(workspace.transcript(&lines), @"
+    $ stateguard check cut.json cut.json
+    error: cannot judge against cut.json: the file is cut short at line 1, column 6
+    hint: the old version must be a JSON object
+    [exit 2]
+    $ stateguard check cut.json cut.json --preset nope
+    error: there is no preset `nope`
+    hint: use one of reversa, task-master, ralph, json
+    [exit 2]
+    $ stateguard status
+    error: no .reversa/state.json and no stateguard.toml in /shop or above it
+    hint: go to the project, name a file with --file, or run `stateguard init`
+    [exit 2]
+    $ stateguard restore --file cut.json
+    error: no good version of /shop/cut.json is kept
+    hint: once the file holds a JSON object, `stateguard watch` or `stateguard snapshot` keeps one
+    [exit 2]
+    $ stateguard watch nowhere
+    error: there is no folder /shop/nowhere
+    hint: check the path
+    [exit 2]
+    ");
+    workspace.run("check missing.json cut.json").fails(2, "cannot read missing.json");
+}
+
+#[test]
+fn every_command_has_examples_a_man_page_and_completions() {
+    let workspace = Workspace::empty();
+    let (help, completions) = (workspace.run("--help").ok(), workspace.run("completions bash").ok());
+    workspace.run("manual man").ok();
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let commands: Vec<_> =
+        listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help").collect();
+    assert!(commands.len() > 25);
+    for command in commands {
+        assert!(
+            workspace.run(&format!("{command} --help")).ok().contains(&format!("Examples:\n  stateguard {command}")),
+            "{command}"
+        );
+        assert!(
+            workspace.get(&format!("man/stateguard-{command}.1")).contains(".SH NAME") && completions.contains(command),
+            "{command}"
+        );
+    }
+}

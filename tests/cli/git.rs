@@ -1,0 +1,146 @@
+//! What people do with real git is adopted; what only looks like it is not.
+
+use serde_json::json;
+
+use crate::workspace::*;
+
+fn ahead() -> String {
+    STATE.replacen("{\n", "{\n  \"notes\": \"later work\",\n", 1)
+}
+
+/// `main` has one field more than `old`, and is checked out.
+fn repository() -> Workspace {
+    let workspace = Workspace::new();
+    workspace.put(".reversa/plan.md", "");
+    let workspace = workspace.in_git();
+    workspace.git("branch old").ok();
+    workspace.write(ahead());
+    workspace.commit("work");
+    workspace.run("watch --once").ok();
+    workspace
+}
+
+#[test]
+fn deliberate_acts_are_adopted_with_and_without_a_running_guard() {
+    for (line, clean) in [
+        ("switch old", true),
+        ("checkout HEAD~1", true),
+        ("reset --hard old", true),
+        ("revert --no-edit HEAD", true),
+        ("revert --no-commit HEAD", false),
+        ("rebase --onto old HEAD", true),
+        ("checkout old -- .reversa/state.json", false),
+        ("restore --source old .reversa/state.json", false),
+    ] {
+        for guarded in [true, false] {
+            let workspace = repository();
+            let _guard = guarded.then(|| workspace.watch());
+            workspace.git(line).ok();
+            if !guarded {
+                workspace.run("watch --once").ok();
+            }
+            workspace.settles_on(STATE);
+            assert_eq!((workspace.events().as_str(), workspace.pins()), ("baseline adopted", vec![ahead()]), "{line}");
+            assert_eq!(workspace.git("status --porcelain").ok().is_empty(), clean, "{line}");
+        }
+    }
+}
+
+#[test]
+fn uncommitted_work_is_pinned_when_git_drops_it() {
+    for line in ["stash", "checkout -- .reversa", "reset --hard"] {
+        let workspace = repository();
+        let _guard = workspace.watch();
+        let work = ahead().replacen("{\n", "{\n  \"more\": 1,\n", 1);
+        workspace.accepts(&work);
+        workspace.git(line).ok();
+        workspace.settles_on(&ahead());
+        assert_eq!(workspace.pins(), std::slice::from_ref(&work), "{line}");
+        if line == "stash" {
+            workspace.git("stash pop").ok();
+            workspace.settles_on(&work);
+        }
+    }
+}
+
+#[test]
+fn a_pull_and_a_switch_in_a_worktree_are_adopted() {
+    let origin = repository();
+    origin.git("clone -q . ../clone").ok();
+    origin.git("worktree add -q ../tree -b other").ok();
+    origin.git("revert --no-edit HEAD").ok();
+    for (name, line) in [("clone", "pull"), ("tree", "switch old")] {
+        let mut workspace = origin.clone();
+        workspace.root = origin.top.join(name);
+        let _guard = workspace.watch();
+        workspace.git(line).ok();
+        workspace.settles_on(STATE);
+        workspace.undoes("{}");
+    }
+}
+
+#[test]
+fn a_file_that_git_takes_away_stays_away() {
+    let workspace = repository();
+    let _guard = workspace.watch();
+    workspace.git("switch -c without").ok();
+    workspace.git("rm -q .reversa/state.json").ok();
+    workspace.logs("dormant");
+    workspace.commit("remove");
+    workspace.git("switch main").ok();
+    workspace.logs("baseline");
+    workspace.git("switch without").ok();
+    workspace.logs("dormant");
+    assert_eq!(workspace.git("status --porcelain").ok(), "");
+}
+
+#[test]
+fn a_conflict_is_left_to_its_owner() {
+    for line in ["merge old", "rebase old"] {
+        let workspace = repository();
+        workspace.git("switch -q old").ok();
+        workspace.write(STATE.replacen("{\n", "{\n  \"theirs\": 1,\n", 1));
+        workspace.commit("theirs");
+        workspace.git("switch -q main").ok();
+        let _guard = workspace.watch();
+        workspace.git(line).fails(1, "CONFLICT");
+        workspace.logs("conflict");
+        assert!(workspace.read().contains("<<<<<<<"));
+
+        workspace.accepts(&numbered(1));
+        workspace.accepts(&state(json!({"user_name": null})));
+        workspace.commit("resolve");
+        workspace.undoes("{}");
+        assert_eq!(workspace.events().matches("rejected").count(), 1, "{line}");
+    }
+}
+
+#[test]
+fn what_git_did_not_write_is_rejected() {
+    for write in [|workspace: &Workspace, text: &str| workspace.write(text), Workspace::write_by_rename] {
+        let workspace = repository();
+        let work = ahead().replacen("{\n", "{\n  \"more\": 1,\n", 1);
+        workspace.write(&work);
+        workspace.run("watch --once").ok();
+        for (content, afterwards) in
+            [(ahead().as_str(), "log"), (&ahead(), "add -A"), (CARELESS, "add -A"), ("{}", "commit -am bad")]
+        {
+            // As with `git status` in a prompt, git is active just before each write.
+            workspace.git("status").ok();
+            workspace.run("status");
+            write(&workspace, content);
+            workspace.git(afterwards).ok();
+            workspace.run("watch --once").fails(1, "rejected");
+            assert_eq!(workspace.read(), work, "{afterwards}");
+        }
+    }
+}
+
+#[test]
+fn work_on_top_of_an_unseen_switch_stands() {
+    let workspace = repository();
+    workspace.git("switch -q old").ok();
+    workspace.write(numbered(1));
+    workspace.run("watch --once").ok();
+    assert_eq!((workspace.read(), workspace.pins()), (numbered(1), vec![ahead()]));
+}

@@ -1,0 +1,80 @@
+//! `browse`, in a real terminal of 80 by 24.
+
+use super::*;
+
+struct Terminal(Workspace);
+
+impl Terminal {
+    fn open(workspace: &Workspace) -> Option<Self> {
+        let terminal = needs_program("tmux").then(|| Self(workspace.clone()))?;
+        terminal.tmux("new-session -d -x 80 -y 24 'stateguard browse; echo \"ended with $?\"; cat'").ok();
+        Some(terminal)
+    }
+
+    fn tmux(&self, line: &str) -> Run {
+        Run::of(
+            self.0.program("tmux").args(["-u", "-f", "/dev/null", "-S", "../tmux"]).args(shlex::split(line).unwrap()),
+            "",
+        )
+    }
+
+    /// Types the keys, and returns the screen once it shows the words.
+    #[track_caller]
+    fn after(&self, keys: &str, words: &str) -> String {
+        keys.split_whitespace().for_each(|key| drop(self.tmux(&format!("send-keys {key}")).ok()));
+        eventually(&format!("the screen shows {words:?}"), || self.tmux("capture-pane -p").out.contains(words));
+        self.tmux("capture-pane -p").ok()
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("{}", self.tmux("capture-pane -p").out);
+        }
+        self.tmux("kill-server");
+    }
+}
+
+#[test]
+fn it_follows_filters_switches_and_recovers_after_a_confirmation() {
+    let workspace = Workspace::new().with("NO_COLOR", "1");
+    workspace.sibling("zoo").run("add").ok();
+    let _guard = workspace.watch();
+    let Some(terminal) = Terminal::open(&workspace) else { return };
+    assert!(terminal.after("", "q quit").contains("✓ reconhecimento  ▶ escavacao  · interpretacao"));
+    workspace.undoes(CARELESS);
+    terminal.after("", "phase-skipped");
+    assert!(!regex::Regex::new(r"\x1b\[[34][0-8]").unwrap().is_match(&terminal.tmux("capture-pane -p -e").out));
+    terminal.after("Right Right", "modules_analyzed");
+
+    terminal.after("a", "Accept #2 whole");
+    terminal.after("n", "Nothing was changed");
+    assert_eq!(workspace.read(), STATE);
+    terminal.after("s y", "Done, as #3");
+    assert_eq!(workspace.value()["checkpoints"]["archaeologist"]["modules_analyzed"][2], "payments");
+    terminal.after("x a y", "Done, as #4");
+    assert_eq!(workspace.read(), CARELESS);
+    terminal.after("x / base Enter", "1 of 4 entries");
+    terminal.after("r y", "Done, as #5");
+    assert_eq!(workspace.read(), STATE);
+
+    terminal.after("w", "zoo/.reversa/state.json");
+    terminal.after("q", "ended with 0");
+}
+
+#[test]
+fn it_holds_a_hundred_thousand_entries() {
+    let workspace = Workspace::known();
+    let journal = workspace.store().join("journal.jsonl");
+    let first = fs::read_to_string(&journal).unwrap();
+    fs::write(
+        &journal,
+        (1..=100_000).map(|id| first.replace("\"id\":1,", &format!("\"id\":{id},"))).collect::<String>(),
+    )
+    .unwrap();
+    let Some(terminal) = Terminal::open(&workspace) else { return };
+    terminal.after("", "100000 entries");
+    terminal.after("End Up", "baseline #2 ");
+    terminal.after("/ '#54321' Enter", "baseline #54321 ");
+}

@@ -1,0 +1,17 @@
+//! Runs the real binary on real files, as a user would.
+#![allow(clippy::unwrap_used, clippy::expect_used)]
+
+mod audit;
+mod check;
+mod configuration;
+mod daemon;
+mod git;
+mod hooks;
+mod inspect;
+#[cfg(target_os = "linux")]
+mod linux;
+mod recover;
+mod store;
+mod watch;
+mod workspace;
+mod write;
