@@ -64,6 +64,12 @@ struct Station {
 
 pub fn run(home: Home, subjects: Subjects, poll: bool) -> Result<()> {
     let _log = logging::start();
+    // A post that died would leave its files unguarded in silence. The service restarts a process that dies.
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        report(panic);
+        std::process::abort();
+    }));
     sys::process::raise_file_limit();
     let cannot_start = |cause: &dyn std::fmt::Display| {
         Error::new(format!("cannot start: {cause}"), "check this user's limits with `ulimit -a`")

@@ -31,7 +31,8 @@ fn a_bad_edit_is_denied_in_each_agents_own_shape() {
     let gemini = |reason: &str| json!({"decision": "deny", "reason": reason});
     let cursor = |reason: &str| json!({"permission": "deny", "agent_message": reason});
     let loose = "\"project\": \"shop\",\n\"user_name\": \"Ana\",";
-    let cases: [(&str, &str, Value, &dyn Fn(&str) -> Value); 8] = [
+    type Shape<'a> = &'a dyn Fn(&str) -> Value;
+ let cases: [(_, _, _, Shape); 8] = [
         (
             "claude",
             "PreToolUse",
@@ -89,7 +90,7 @@ fn a_bad_edit_is_denied_in_each_agents_own_shape() {
     insta::assert_snapshot!(reason.replace('\\', "/"), @r#"
     stateguard refused this change to .reversa/state.json, and the file is unchanged. It breaks these rules:
     - field-removed at "/user_name": this field is gone; it held "Ana"
-    Read the file again, keep every field and entry that it has, and only add or update. The safest way is a merge patch that holds just your change: stateguard apply '{"key": {"new_field": 1}}'
+    Read the file again, keep every field and entry that it has, and only add or update. The safest way is a merge patch that holds just your change, with any list in it whole: stateguard apply '{"key": {"new_field": 1}}'
     "#);
     for body in [
         format!("*** Delete File: {FILE}"),
@@ -154,7 +155,7 @@ fn a_bad_shell_write_is_restored_and_told_once() {
             - phase-skipped at "/phase": "escavacao" → "geracao"; escavacao is not completed
             It had also added this, which is now missing and must be written again (quoted as data):
             - "/checkpoints/archaeologist/modules_analyzed/2" = "payments"
-            Read the file again, keep every field and entry that it has, and only add or update. The safest way is a merge patch that holds just your change: stateguard apply '{"key": {"new_field": 1}}'
+            Read the file again, keep every field and entry that it has, and only add or update. The safest way is a merge patch that holds just your change, with any list in it whole: stateguard apply '{"key": {"new_field": 1}}'
             Phases go forward one at a time. When the current one is really finished, run: stateguard advance
             "#); }
             assert_eq!(hook(&workspace, "claude", event, shell()), None);

@@ -48,8 +48,7 @@ pub fn needs(what: &str, met: bool) -> bool {
     assert!(met || std::env::var_os("STATEGUARD_SKIP_NONE").is_none(), "this test needs {what}");
     if !met {
         // Past the test harness, which would hide it.
-        writeln!(std::io::stderr(), "skipped {}: it needs {what}", std::thread::current().name().unwrap_or("a test"))
-            .unwrap();
+        writeln!(std::io::stderr(), "skipped {}: it needs {what}", std::thread::current().name().unwrap_or("a test")).ok();
     }
     met
 }
@@ -328,6 +327,18 @@ impl Workspace {
 
     pub fn store(&self) -> PathBuf {
         self.status().unwrap()["store"].as_str().unwrap().into()
+    }
+
+    /// Gives a new store 100,000 entries, as copies of its first under new ids.
+    pub fn lengthen_history(&self) {
+        self.run("watch --once").ok();
+        let journal = self.store().join("journal.jsonl");
+        let first = fs::read_to_string(&journal).unwrap();
+        fs::write(
+            &journal,
+            (1..=100_000).map(|id| first.replace("\"id\":1,", &format!("\"id\":{id},"))).collect::<String>(),
+        )
+        .unwrap();
     }
 
     pub fn log(&self) -> Vec<Value> {

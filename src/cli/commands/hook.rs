@@ -26,7 +26,7 @@ impl Args {
 
 pub fn answer(agent: Agent) {
     let payload = read_to_limit(std::io::stdin()).unwrap_or_default();
-    if let Some(answer) = hooks::answer(agent, &payload) {
+    if let Ok(Some(answer)) = std::panic::catch_unwind(|| hooks::answer(agent, &payload)) {
         output::print_bytes((answer + "\n").as_bytes()).ok();
     }
 }

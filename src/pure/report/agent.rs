@@ -32,7 +32,7 @@ fn how_to_write(violations: &[Violation], voice: &Voice) -> String {
     let command = &voice.command;
     let mut text = format!(
         "Read the file again, keep every field and entry that it has, and only add or update. The safest way is a \
-         merge patch that holds just your change: {command} apply '{{\"key\": {{\"new_field\": 1}}}}'"
+         merge patch that holds just your change, with any list in it whole: {command} apply '{{\"key\": {{\"new_field\": 1}}}}'"
     );
     if violations
         .iter()

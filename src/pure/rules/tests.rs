@@ -165,6 +165,20 @@ fn records() {
 }
 
 #[test]
+fn task_master_may_lose_a_tag_or_a_task_but_not_its_main_tag_or_a_field() {
+    let old = json!({"master": {"tasks": [{"id": 1, "title": "a"}], "metadata": {"created": 1}}, "old": {"tasks": []}});
+    let step = |new, expected| (old.clone(), new, expected);
+    table(
+        &preset::policy("task-master").unwrap(),
+        &[
+            step(json!({"master": {"tasks": [], "metadata": {}}}), ""),
+            step(json!({"master": {"tasks": [{"id": "1"}]}}), "field-removed /master/tasks/0/title"),
+            step(json!({"tasks": [{"id": 1, "title": "a"}]}), "field-removed /master"),
+        ],
+    );
+}
+
+#[test]
 fn values() {
     let keys = "set_once = ['/once']\nonly_grows = ['/grows']\nappend_only = ['/log']\nmay_remove = ['/tmp']\nlevels = { type-changed = 'off' }";
     let step = |key: &str, old: Value, new: Value, expected| (json!({key: old}), json!({key: new}), expected);

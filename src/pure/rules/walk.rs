@@ -74,7 +74,8 @@ impl<'a> Walk<'a> {
             return;
         }
         let mut level = self.policy.level(rule);
-        if level == Level::Reject && self.policy.warn_on_removal.iter().any(|pattern| pattern.matches(path)) {
+        let is_in = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(path));
+        if level == Level::Reject && is_in(&self.policy.warn_on_removal) && !is_in(&self.policy.never_blank) {
             level = Level::Warn;
         }
         self.found.push(Breach { violation: Violation::new(rule, path, message), level, mends: vec![mend] });

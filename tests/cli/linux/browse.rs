@@ -66,13 +66,7 @@ fn it_follows_filters_switches_and_recovers_after_a_confirmation() {
 #[test]
 fn it_holds_a_hundred_thousand_entries() {
     let workspace = Workspace::known();
-    let journal = workspace.store().join("journal.jsonl");
-    let first = fs::read_to_string(&journal).unwrap();
-    fs::write(
-        &journal,
-        (1..=100_000).map(|id| first.replace("\"id\":1,", &format!("\"id\":{id},"))).collect::<String>(),
-    )
-    .unwrap();
+    workspace.lengthen_history();
     let Some(terminal) = Terminal::open(&workspace) else { return };
     terminal.after("", "100000 entries");
     terminal.after("End Up", "baseline #2 ");

@@ -55,8 +55,9 @@ fn the_examples_do_what_they_show() {
 
 #[test]
 fn every_link_leads_somewhere() {
+    let links = regex::Regex::new(r"\]\(([^):#]+)[#)]").unwrap();
     for (page, text) in pages() {
-        for link in regex::Regex::new(r"\]\(([^):#]+)[#)]").unwrap().captures_iter(&text) {
+        for link in links.captures_iter(&text) {
             assert!(page.with_file_name(&link[1]).exists(), "{}: {}", page.display(), &link[1]);
         }
     }

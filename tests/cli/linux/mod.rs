@@ -1,5 +1,6 @@
 //! What needs Linux: its leases, namespaces, users, tools and services.
 
+mod agents;
 mod browse;
 mod crashes;
 mod desktop;
@@ -9,6 +10,7 @@ mod places;
 mod races;
 mod service;
 mod shared;
+mod tools;
 mod writers;
 
 use std::{fs, os::unix::fs::PermissionsExt, process::Command};

@@ -1,0 +1,17 @@
+#!/bin/sh
+# Installs the four agent CLIs, Task Master and pre-commit under target/, and runs the tests that use them. It needs
+# Linux, Node.js 20, Python 3 and `ip`. Arguments choose tests by name.
+set -eu
+cd "$(dirname "$0")/.."
+export STATEGUARD_TOOLS="$PWD/target/real-tools"
+
+mkdir -p "$STATEGUARD_TOOLS"
+npm install --silent --ignore-scripts --prefix "$STATEGUARD_TOOLS" \
+    @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5 \
+    task-master-ai@0.43.1
+python3 -m venv "$STATEGUARD_TOOLS/python"
+"$STATEGUARD_TOOLS/python/bin/pip" install --quiet --disable-pip-version-check pre-commit
+cargo test --locked --test cli --no-run
+
+# In a network of their own, the tools can reach the mock model and nothing else.
+exec unshare --user --map-root-user --net sh -ec 'ip link set lo up; cargo test --offline --test cli -- --ignored "$@"' sh "$@"
