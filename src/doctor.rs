@@ -18,7 +18,7 @@ use crate::{
     },
     pure::{
         error::{Error, Result},
-        report::{diff, unpainted},
+        report::{diff, status::Status, unpainted},
         text::{self, count, shell_word},
     },
     service::Supervisor,
@@ -110,7 +110,10 @@ impl Findings {
         }
         let has_hooks = self.check_hooks(&workspace.root);
         for target in targets {
-            self.check_file(target, has_hooks);
+            let status = inspect::status(target);
+            self.check_guard(target, &status, has_hooks);
+            self.check_permissions(target, &status);
+            self.check_space(&[target.folder(), status.store.as_ref()]);
             let checked =
                 target.store().and_then(|store| store.map(|store| self.check_store(target, &store)).transpose());
             self.attempt("store", checked);
@@ -167,8 +170,8 @@ impl Findings {
         any
     }
 
-    fn check_file(&mut self, target: &Target, has_hooks: bool) {
-        let (status, name) = (inspect::status(target), target.name());
+    fn check_guard(&mut self, target: &Target, status: &Status, has_hooks: bool) {
+        let name = target.name();
         let command = format!("stateguard --file {}", shell_word(&text::path(&target.file)));
         match (&status.problem, status.pid) {
             (Some(problem), Some(_)) => self.flag("guard", Health::Problem, problem, format!("{command} status")),
@@ -182,11 +185,14 @@ impl Findings {
             }
             (None, None) => self.flag("guard", Health::Problem, format!("nothing guards {name}"), "stateguard add"),
         }
-        match stat::eventless(target.folder()).or(status.polling) {
+        match stat::eventless(target.folder()).or(status.polling.clone()) {
             Some(why) => self.ok("file system", format!("{name} is polled, because {why}")),
             None => self.ok("file system", format!("changes to {name} send events")),
         }
-        let store = Path::new(&status.store);
+    }
+
+    fn check_permissions(&mut self, target: &Target, status: &Status) {
+        let (store, name) = (Path::new(&status.store), target.name());
         let places = [&target.file, target.folder(), store].into_iter();
         let inside = ["journal.jsonl", "lock", "good", "rejected"].map(|name| store.join(name));
         let locked: Vec<_> = places
@@ -212,8 +218,11 @@ impl Findings {
         } else if locked.is_empty() {
             self.ok("permissions", format!("{name} and its store can be written"));
         }
-        let free = |path: &Path| path.ancestors().find_map(|path| Some((sys::free_space(path)?, text::path(path))));
-        match [target.folder(), store].into_iter().filter_map(free).min() {
+    }
+
+    fn check_space(&mut self, places: &[&Path]) {
+        let free = |path: &&Path| path.ancestors().find_map(|path| Some((sys::free_space(path)?, text::path(path))));
+        match places.iter().filter_map(free).min() {
             Some((free, path)) if free < 100 << 20 => {
                 let health = if free < 1 << 20 { Health::Problem } else { Health::Warning };
                 self.flag(
@@ -230,7 +239,7 @@ impl Findings {
 
     fn check_store(&mut self, target: &Target, store: &Store) -> Result<()> {
         let (ledger, journal) = (store.ledger()?, store.journal()?);
-        let baseline = journal.newest_first().next().and_then(|entry| entry.standing.baseline);
+        let baseline = journal.standing().baseline;
         let before = self.0.len();
         if let Some(baseline) = baseline.filter(|baseline| !store.has_whole(Shelf::Good, baseline.digest)) {
             let fix = format!("stateguard --file {} snapshot", shell_word(&text::path(&target.file)));

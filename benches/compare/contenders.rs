@@ -130,7 +130,7 @@ pub fn all() -> Vec<Contender> {
         }),
         Contender::start("stateguard, 100,000 entries", Workspace::new(), &good, |workspace| {
             workspace.lengthen_history();
- workspace.run("snapshot").ok();
+            workspace.run("snapshot").ok();
             workspace.command("watch")
         }),
         script("Python watchdog, jsonpatch", "exec python3 \"$PEERS/guard.py\"".into()),

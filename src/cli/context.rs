@@ -36,7 +36,9 @@ pub struct Context {
 impl Context {
     pub fn new(folder: Option<PathBuf>, file: Option<PathBuf>, json: bool) -> Result<Self> {
         let home = Home::find();
-        folder.iter().try_for_each(|folder| std::env::set_current_dir(folder).cannot("go to", folder))?;
+        if let Some(folder) = &folder {
+            std::env::set_current_dir(folder).cannot("go to", folder)?;
+        }
         Ok(Self { home, here: resolve(".".as_ref()), file, json, moved: folder.is_some() })
     }
 
@@ -61,6 +63,11 @@ impl Context {
             }
         }
         voice
+    }
+
+    /// With `all`, for a report that covers every workspace.
+    pub fn voice_among(&self, target: &Target, all: bool) -> Voice {
+        if all { Voice::anywhere(&target.file, TimeZone::system()) } else { self.voice(target) }
     }
 
     /// The nearest workspace's root, or else the current folder.
@@ -145,14 +152,9 @@ impl Context {
             }
             let is_preset_folder =
                 path.file_name().is_some_and(|name| Path::new(preset::DEFAULT.path).starts_with(name));
-            match resolve(if is_preset_folder {
-                path.parent().filter(|parent| *parent != "").unwrap_or(".".as_ref())
-            } else {
-                path
-            }) {
-                folder if folder == self.here => self.root(),
-                folder => Ok(folder),
-            }
+            let folder = resolve(&if is_preset_folder { path.with_file_name(".") } else { path.clone() });
+            let root = Workspace::find_root(self.home()?, &folder).filter(|_| folder.is_dir());
+            Ok(root.unwrap_or(folder))
         };
         let mut subjects = paths.iter().chain(&self.file).map(subject).collect::<Result<Vec<_>>>()?;
         if subjects.is_empty() {

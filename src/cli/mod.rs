@@ -7,7 +7,7 @@ mod output;
 mod time;
 mod writing;
 
-use std::{io, path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Parser, ValueEnum};
 
@@ -75,14 +75,14 @@ pub fn run() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if words.first().is_some_and(|first| first == "hook") => {
-            return error.print().map_or(ExitCode::SUCCESS, |()| ExitCode::SUCCESS);
+            error.print().ok();
+            return ExitCode::SUCCESS;
         }
         Err(error) => error.exit(),
     };
     match Context::new(cli.folder, cli.file, cli.json).and_then(|context| cli.command.run(&context)) {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::from(1),
-        Err(error) if error.cause == Some(io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
         Err(error) => {
             output::aside(&format!(
                 "{} {}\n{} {}\n",

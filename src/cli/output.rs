@@ -1,6 +1,9 @@
 //! Results go to standard output and remarks to standard error, in colour only on a terminal.
 
-use std::io::Write;
+use std::{
+    io::{self, Write},
+    sync::atomic::{AtomicBool, Ordering},
+};
 
 use serde::Serialize;
 
@@ -9,13 +12,29 @@ use crate::pure::{
     text,
 };
 
+static HAS_READER: AtomicBool = AtomicBool::new(true);
+
+/// False once the other end of the pipe has closed, as `head` does.
+pub fn has_reader() -> bool {
+    HAS_READER.load(Ordering::Relaxed)
+}
+
+/// With no reader a command still runs to its end, since its exit code is its answer.
+fn printed(outcome: io::Result<()>) -> Result<()> {
+    if outcome.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        HAS_READER.store(false, Ordering::Relaxed);
+        return Ok(());
+    }
+    outcome.cannot("write to", "standard output".as_ref())
+}
+
 pub fn print(text: &str) -> Result<()> {
-    anstream::stdout().lock().write_all(text.as_bytes()).cannot("write to", "standard output".as_ref())
+    printed(anstream::stdout().lock().write_all(text.as_bytes()))
 }
 
 pub fn print_bytes(bytes: &[u8]) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
-    stdout.write_all(bytes).and_then(|()| stdout.flush()).cannot("write to", "standard output".as_ref())
+    printed(stdout.write_all(bytes).and_then(|()| stdout.flush()))
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {

@@ -11,7 +11,7 @@ use crate::{
     pure::{
         error::Result,
         history::{Entry, EntryId, Event, Outcome},
-        report::{self, BAD, Voice, diff, entry::reasons, paint},
+        report::{self, BAD, Voice, WARN, diff, entry::reasons, paint},
         text::{plain, some_of},
     },
 };
@@ -72,8 +72,12 @@ pub fn recover(context: &Context, recovery: Recovery, id: Option<EntryId>, dry_r
             store.journal()?.news(&mut cursor).into_iter().find(|entry| entry.outcome == Some(Outcome::Restored));
         (json, words) = match (written, undone) {
             (Written::Done(entry), _) => {
-                let diff = inspect::difference(&store, &entry, None);
-                (changed(&target, &entry), report::entry::describe(&entry, &voice, 0) + &diff + &undo(&entry, &voice))
+                let source = entry.source.and_then(|source| store.journal().ok()?.find(source));
+                let mut words = report::entry::describe(&entry, &voice, 0) + &inspect::difference(&store, &entry, None);
+                if let Some(source) = source.filter(|_| recovery == Recovery::Accept) {
+                    words += &overtaken(&source, &entry);
+                }
+                (changed(&target, &entry), words + &undo(&entry, &voice))
             }
             (_, Some(entry)) => (changed(&target, &entry), inspect::explain(&target, &store, &entry, &voice, 10)),
             _ if recovery == Recovery::Salvage => {
@@ -99,6 +103,15 @@ pub fn recover(context: &Context, recovery: Recovery, id: Option<EntryId>, dry_r
         .map(|()| Answer::Yes);
     }
     output::print(&words).map(|()| Answer::Yes)
+}
+
+/// A warning, if good writes came between a rejected one and its acceptance.
+fn overtaken(rejected: &Entry, accepted: &Entry) -> String {
+    let digest = |entry: &Entry| entry.previous.map(|previous| previous.digest);
+    if digest(rejected) == digest(accepted) {
+        return String::new();
+    }
+    format!("{} this also drops what was saved after {}\n", paint(WARN, "warning:"), rejected.id)
 }
 
 fn changed(target: &Target, entry: &Entry) -> Value {

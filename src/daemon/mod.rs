@@ -4,7 +4,9 @@
 //! one holds up no other. With nothing to do, no timer is set.
 
 mod alerts;
+mod interest;
 mod logging;
+mod pacer;
 mod post;
 mod sentry;
 mod survey;
@@ -31,7 +33,7 @@ use self::{
 use crate::{
     disk::{
         home::Home,
-        store::{Presence, Vault},
+        store::{Presence, Runner, Vault},
     },
     pure::{
         error::{Error, Result},
@@ -52,7 +54,7 @@ pub enum Subjects {
 /// What all posts share.
 struct Station {
     home: Home,
-    role: &'static str,
+    runner: Runner,
     runtime: runtime::Handle,
     watches: Watches,
     alerts: Alerts,
@@ -86,7 +88,7 @@ pub fn run(home: Home, subjects: Subjects, poll: bool) -> Result<()> {
     let station = Arc::new(Station {
         alerts: Alerts::start(&home, is_daemon),
         home,
-        role: if is_daemon { "daemon" } else { "watch" },
+        runner: if is_daemon { Runner::Daemon } else { Runner::Watch },
         runtime: runtime.handle().clone(),
         watches: Watches::new(poll),
         gate: Semaphore::new(2),
@@ -161,7 +163,7 @@ async fn report_to_systemd(station: Arc<Station>, posts: Vec<Arc<Post>>) {
     // One workspace that hangs must not fail the start of the rest.
     timeout(Duration::from_secs(20), all_ready).await.ok();
     sys::systemd::ready(&status);
-    if station.role == "daemon" {
+    if station.runner == Runner::Daemon {
         tracing::info!("{status}");
     }
     while let Some(period) = sys::systemd::watchdog_period() {
@@ -180,7 +182,7 @@ impl Station {
             return Ok(presence);
         }
         // The disk is not touched under the lock, so another post may have announced meanwhile.
-        let fresh = Arc::new(Presence::announce(vault, self.role)?);
+        let fresh = Arc::new(Presence::announce(vault, self.runner)?);
         let mut presences = lock(&self.presences);
         let rival = presences
             .get(vault)
@@ -203,7 +205,7 @@ impl Station {
     /// Returns whether events will tell of changes to it.
     fn watch_registry(&self, registry: &Arc<Registry>) -> bool {
         let folder = self.home.registry();
-        let made = self.home.vault.make("added").is_ok() && sys::stat::eventless(&folder).is_none();
+        let made = self.home.make_registry().is_ok() && sys::stat::eventless(&folder).is_none();
         made && self.watches.folders.add(&folder, &(registry.clone() as Arc<dyn Listener>)).is_ok()
     }
 }

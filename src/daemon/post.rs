@@ -10,8 +10,10 @@ use notify::EventKind;
 use tokio::{sync::Notify, task::AbortHandle, time};
 
 use super::{
-    Station, lock,
-    survey::{Interest, Meaning, Work},
+    Station,
+    interest::{Interest, Meaning},
+    lock,
+    survey::Work,
     watches::Listener,
 };
 use crate::guard::Writers;
@@ -100,7 +102,9 @@ impl Post {
             // A slow workspace gives up its place in the queue, and goes on by itself.
             time::timeout(Duration::from_millis(20), idle).await.ok();
         });
-        mail.timer.replace((when, timer.abort_handle())).inspect(|(_, earlier)| earlier.abort());
+        if let Some((_, later)) = mail.timer.replace((when, timer.abort_handle())) {
+            later.abort();
+        }
     }
 
     fn run(self: Arc<Self>) {
@@ -113,7 +117,9 @@ impl Post {
             }
             if !std::mem::take(&mut mail.again) {
                 (mail.running, mail.ready) = (false, mail.ready || work.is_ready());
-                work.next_due().into_iter().for_each(|when| self.wake_at(&mut mail, when));
+                if let Some(when) = work.next_due() {
+                    self.wake_at(&mut mail, when);
+                }
                 return self.idle.notify_waiters();
             }
             let (touched, survey) = (std::mem::take(&mut mail.touched), std::mem::take(&mut mail.survey));

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{POLL, Station, logging};
+use super::{POLL, Station, logging, pacer::Pacer};
 use crate::{
     disk::{
         store::{Claim, Presence, Store},
@@ -22,10 +22,10 @@ use crate::{
 const RETRY: Duration = Duration::from_secs(1);
 /// When a writer that has the file open is reported.
 const HELD_TOO_LONG: Duration = Duration::from_secs(5);
-/// New entries reach the disk after this much quiet, and at the latest after the second.
-const TIDY: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(1));
-/// After this many looks in a second with no good write among them, there is a pause between looks.
-const FLOOD: (u32, Duration) = (400, Duration::from_millis(5));
+/// New entries reach the disk after this much quiet,
+const TIDY_QUIET: Duration = Duration::from_millis(100);
+/// and at the latest after this long.
+const TIDY_LIMIT: Duration = Duration::from_secs(1);
 
 pub struct Sentry {
     guard: Guard,
@@ -37,7 +37,7 @@ pub struct Sentry {
     reported: Option<(Cursor, Instant)>,
     /// The first and the latest time at which something was logged that is not yet tidied.
     untidy: Option<(Instant, Instant)>,
-    looks: (Instant, u32),
+    pacer: Pacer,
     link: Option<String>,
 }
 
@@ -61,7 +61,7 @@ impl Sentry {
             problem: None,
             reported: None,
             untidy: None,
-            looks: (now, 0),
+            pacer: Pacer::new(now),
             link: None,
         }
     }
@@ -84,11 +84,13 @@ impl Sentry {
     }
 
     fn tidy_due(&self) -> Option<Instant> {
-        self.untidy.map(|(first, latest)| (latest + TIDY.0).min(first + TIDY.1))
+        self.untidy.map(|(first, latest)| (latest + TIDY_QUIET).min(first + TIDY_LIMIT))
     }
 
     pub fn touch(&mut self, writers: Option<Writers>) {
-        writers.into_iter().for_each(|writers| self.guard.note_event(writers));
+        if let Some(writers) = writers {
+            self.guard.note_event(writers);
+        }
         if !matches!(self.role, Role::StandingBy) {
             self.due = Some(Instant::now());
         }
@@ -106,7 +108,7 @@ impl Sentry {
     pub fn tend(&mut self, station: &Arc<Station>, polling: Option<&str>) -> bool {
         let link = self.link.clone();
         if self.due.is_some_and(|due| due <= Instant::now()) {
-            self.pace();
+            std::thread::sleep(self.pacer.pause(Instant::now()));
             let looked = self.look(station, polling);
             let again = looked.as_ref().map_or(Some(Instant::now() + RETRY), |again| *again);
             self.due = again.into_iter().chain(polling.map(|_| Instant::now() + POLL)).min();
@@ -116,27 +118,12 @@ impl Sentry {
             self.note_problem(looked.err().map(|error| error.to_string()).or_else(held));
         }
         if self.tidy_due().is_some_and(|due| due <= Instant::now()) {
+            self.untidy = None;
             // Waiting for the disk must not hold up the next restore.
-            let target = self.untidy.take().map(|_| self.target().clone());
-            station.in_background(move || target.iter().for_each(tidy));
+            let target = self.target().clone();
+            station.in_background(move || tidy(&target));
         }
         link != self.link
-    }
-
-    fn pace(&mut self) {
-        let (since, count) = self.looks;
-        let flooded = count > FLOOD.0;
-        self.looks = match since.elapsed() {
-            elapsed if elapsed < Duration::from_secs(1) => (since, count + 1),
-            // A flood that is still going keeps its pace into the next second.
-            elapsed => (
-                Instant::now(),
-                if flooded && elapsed < Duration::from_millis(1100) && count > FLOOD.0 + 100 { FLOOD.0 + 1 } else { 0 },
-            ),
-        };
-        if self.looks.1 > FLOOD.0 {
-            std::thread::sleep(FLOOD.1);
-        }
     }
 
     /// Returns when to look again, if no event comes.
@@ -161,9 +148,10 @@ impl Sentry {
             self.reported = self.reported.filter(|(cursor, _)| *cursor <= end).or(Some((end, Instant::now())));
         }
         let reconciled = self.guard.reconcile();
-        match &reconciled {
-            Ok((turn, _)) => self.report(station, &turn.store),
-            Err(_) => self.target().store().ok().flatten().into_iter().for_each(|store| self.report(station, &store)),
+        if let Ok((turn, _)) = &reconciled {
+            self.report(station, &turn.store);
+        } else if let Ok(Some(store)) = self.target().store() {
+            self.report(station, &store);
         }
         let (turn, next) = match reconciled {
             Ok((turn, next)) => (Some(turn), Ok(next)),
@@ -229,7 +217,7 @@ impl Sentry {
         for entry in journal.news(cursor) {
             self.untidy = Some((self.untidy.map_or(now, |(first, _)| first), now));
             if entry.is_good() {
-                self.looks = (now, 0);
+                self.pacer = Pacer::new(now);
             }
             let is_muted = |entry: &Entry| entry.repeats > 3 && now < *last_repeat + RETRY;
             if !is_muted(&entry) {
@@ -270,7 +258,9 @@ impl Sentry {
         if let Role::Enforcing(..) | Role::Unsure(Some(_)) = self.role {
             let file = text::path(&self.target().file);
             tracing::info!(file, "no longer guarding {file}");
-            self.target().store().ok().flatten().map(|store| store.set_claim(None));
+            if let Ok(Some(store)) = self.target().store() {
+                store.set_claim(None).ok();
+            }
         }
     }
 }

@@ -5,16 +5,12 @@ use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
     sync::Arc,
-    time::{Duration, Instant},
-};
-
-use notify::{
-    EventKind,
-    event::{CreateKind, ModifyKind, RenameMode},
+    time::Instant,
 };
 
 use super::{
     POLL, Station,
+    interest::Interest,
     post::Post,
     sentry::Sentry,
     watches::{Listener, Routes},
@@ -28,66 +24,6 @@ use crate::{
     pure::{error::Result, text},
     sys::stat,
 };
-
-/// Which paths matter to a post.
-#[derive(Default)]
-pub struct Interest {
-    workspace: Option<Workspace>,
-    /// Each guarded file, and where its bytes really are if that is elsewhere.
-    files: Vec<(PathBuf, Option<PathBuf>)>,
-    claims: Vec<PathBuf>,
-    approval: PathBuf,
-}
-
-pub enum Meaning {
-    Nothing,
-    Touched(PathBuf, Option<Writers>),
-    Survey(Duration),
-}
-
-impl Interest {
-    pub fn meaning(&self, path: &Path, kind: EventKind) -> Meaning {
-        if let Some((file, _)) = self.files.iter().find(|(file, real)| file == path || real.as_deref() == Some(path)) {
-            // The two halves of a rename have come already.
-            return if kind == EventKind::Modify(ModifyKind::Name(RenameMode::Both)) {
-                Meaning::Nothing
-            } else {
-                Meaning::Touched(file.clone(), writers(kind))
-            };
-        }
-        let Some(workspace) = &self.workspace else { return Meaning::Nothing };
-        let removed = matches!(kind, EventKind::Remove(_));
-        let renamed = matches!(kind, EventKind::Modify(ModifyKind::Name(_)));
-        if self.claims.iter().any(|claim| (removed && path.starts_with(claim)) || (renamed && path == claim)) {
-            // Whoever is deleting the store gets time to finish.
-            return Meaning::Survey(Duration::from_millis(100));
-        }
-        let leads_to = |file: &PathBuf| file.starts_with(path);
-        let on_the_way = leads_to(&workspace.root)
-            || self.files.iter().any(|(file, real)| leads_to(file) || real.iter().any(leads_to));
-        let new_folder = renamed || matches!(kind, EventKind::Create(CreateKind::Folder | CreateKind::Any));
-        let may_match = workspace.has_globs()
-            && path.starts_with(&workspace.root)
-            && (new_folder || workspace.target_for(path).is_some());
-        if on_the_way || may_match || self.approval == path {
-            Meaning::Survey(Duration::ZERO)
-        } else if path.file_name() == Some(CONFIG.as_ref()) {
-            Meaning::Survey(Duration::from_millis(100))
-        } else {
-            Meaning::Nothing
-        }
-    }
-}
-
-/// Only inotify reports a close.
-fn writers(kind: EventKind) -> Option<Writers> {
-    match kind {
-        _ if !cfg!(target_os = "linux") => Some(Writers::Unknown),
-        EventKind::Access(_) | EventKind::Modify(ModifyKind::Name(_)) | EventKind::Remove(_) => Some(Writers::Closed),
-        EventKind::Create(_) | EventKind::Modify(ModifyKind::Data(_)) => Some(Writers::Open),
-        _ => None,
-    }
-}
 
 #[derive(Default)]
 pub struct Work {
@@ -135,13 +71,14 @@ impl Work {
             let complaint = self.survey(station, post).unwrap_or_else(|error| {
                 self.next_survey = Some(Instant::now() + 4 * POLL);
                 // The files that are known stay guarded by the rules that they had.
-                self.sentries.iter_mut().for_each(|sentry| _ = sentry.tend(station, self.polling.as_deref()));
+                for sentry in &mut self.sentries {
+                    sentry.tend(station, self.polling.as_deref());
+                }
                 Some(error.to_string())
             });
-            complaint
-                .iter()
-                .filter(|_| complaint != self.complaint)
-                .for_each(|text| tracing::warn!(file = text::path(&self.subject), "{text}"));
+            if let Some(text) = complaint.as_ref().filter(|_| complaint != self.complaint) {
+                tracing::warn!(file = text::path(&self.subject), "{text}");
+            }
             self.complaint = complaint;
         }
     }
@@ -156,7 +93,7 @@ impl Work {
                     .map(|workspace| (workspace.clone(), workspace.targets()))?,
             };
         // It must exist to be watched. If it cannot be made, the sentries will say why.
-        workspace.vault.make("approved").ok();
+        workspace.make_approval_folder().ok();
         let mut former = std::mem::take(&mut self.sentries);
         let reuse = |target: Target| {
             let known = former
@@ -174,10 +111,10 @@ impl Work {
             tracing::warn!(file = text::path(&self.subject), "polling {} because {why}", text::path(&self.subject));
         }
         self.polling = polling;
-        self.sentries.iter_mut().for_each(|sentry| {
+        for sentry in &mut self.sentries {
             sentry.review();
             sentry.tend(station, self.polling.as_deref());
-        });
+        }
         // A folder or a match may have come while the watches were being set, and a first claim makes a folder.
         let outdated = self.wanted_folders(&workspace) != self.folders
             || (workspace.has_globs()
@@ -210,14 +147,7 @@ impl Work {
     /// Returns why polling is needed, if it is.
     fn watch(&mut self, station: &Station, post: &Arc<Post>, workspace: &Workspace) -> Option<String> {
         let targets = || self.sentries.iter().map(Sentry::target);
-        post.set_interest(Interest {
-            workspace: Some(workspace.clone()),
-            files: targets()
-                .map(|target| (target.file.clone(), Some(resolve(&target.file)).filter(|real| *real != target.file)))
-                .collect(),
-            claims: targets().map(|target| Store::claim_folder(&target.vault, &target.file)).collect(),
-            approval: workspace.approval_path(),
-        });
+        post.set_interest(Interest::new(workspace, targets()));
         let listener: Arc<dyn Listener> = post.clone();
         let remote = stat::eventless(&workspace.root).is_some();
         let ancestors =

@@ -1,18 +1,24 @@
 //! The user's own folders: where stores live, which workspaces were added, and the user's settings.
 
 use std::{
-    fs, io,
+    fs,
     path::{Path, PathBuf},
 };
 
 use serde::Deserialize;
 
 use super::store::{Vault, key};
-use crate::pure::{
-    error::{Cannot, Error, Result},
-    policy::parse_toml,
-    text,
+use crate::{
+    pure::{
+        document::text_of,
+        error::{Cannot, Error, Result},
+        policy::parse_toml,
+        text,
+    },
+    sys::{Folder, optional},
 };
+
+const ADDED: &str = "added";
 
 #[derive(Debug, Clone)]
 pub struct Home {
@@ -59,16 +65,17 @@ impl Home {
 
     pub fn settings(&self) -> Result<Settings> {
         let file = self.settings_folder.join("settings.toml");
-        match fs::read(&file) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Settings::default()),
-            bytes => parse_toml(&crate::pure::document::text_of(&bytes.cannot("read", &file)?))
-                .map_err(|mistake| mistake.in_file(&file)),
-        }
+        let bytes = optional(fs::read(&file)).cannot("read", &file)?.unwrap_or_default();
+        parse_toml(&text_of(&bytes)).map_err(|mistake| mistake.in_file(&file))
     }
 
     /// One file for each added path, holding that path. Adding and removing thus need no lock.
     pub fn registry(&self) -> PathBuf {
-        self.vault.path.join("added")
+        self.vault.path.join(ADDED)
+    }
+
+    pub fn make_registry(&self) -> Result<Folder> {
+        self.vault.make(ADDED)
     }
 
     pub fn added(&self) -> Vec<PathBuf> {
@@ -91,7 +98,7 @@ impl Home {
             )
         };
         let written = path.to_str().ok_or_else(not_text)?;
-        let registry = self.vault.make("added")?;
+        let registry = self.make_registry()?;
         registry
             .write(&key(path), written.as_bytes())
             .and_then(|()| registry.sync_file(&key(path)))
@@ -101,10 +108,7 @@ impl Home {
     /// Returns whether it had been added.
     pub fn remove(&self, path: &Path) -> Result<bool> {
         let file = self.registry().join(key(path));
-        match fs::remove_file(&file) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-            removed => removed.map(|()| true).cannot("remove", &file),
-        }
+        Ok(optional(fs::remove_file(&file)).cannot("remove", &file)?.is_some())
     }
 }
 

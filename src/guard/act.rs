@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Next, Turn, look::Judged, turn::Backup};
+use super::{Next, Turn, git::CHECKED_OUT, inspect::Backup, look::Judged};
 use crate::{
     disk::file::{Replaced, Replacement},
     pure::{
@@ -43,7 +43,7 @@ impl Turn {
 
     fn take_as_baseline(&mut self, step: Step, judged: &Judged) -> Result<()> {
         let (event, why) = match step {
-            Step::Adopt(Excuse::Git) => (Event::Adopted, Some("git checked this version out")),
+            Step::Adopt(Excuse::Git) => (Event::Adopted, Some(CHECKED_OUT)),
             Step::Adopt(Excuse::Conflict) => (Event::Adopted, Some("this resolves a git conflict")),
             Step::Adopt(Excuse::Lenience) if self.was_written_while_suspended() => {
                 (Event::Adopted, Some("the guard was suspended"))
@@ -56,11 +56,11 @@ impl Turn {
         let bytes = self.view.found.content().and_then(|content| content.bytes.as_ref());
         let (Some(bytes), Some(document)) = (bytes, &judged.document) else { return Ok(()) };
         self.promote(&mut entry, bytes, document)?;
-        why.into_iter().for_each(|why| entry.remark(why));
-        match step {
-            Step::Adopt(Excuse::Conflict) => entry.standing.mode = Mode::Resolving,
-            Step::Adopt(Excuse::Git) | Step::Begin => entry.standing.mode = Mode::Guarding,
-            _ => {}
+        if let Some(why) = why {
+            entry.remark(why);
+        }
+        if step == Step::Adopt(Excuse::Conflict) {
+            entry.standing.mode = Mode::Resolving;
         }
         // Of a run of harmful writes that are let through, only the first pins, or a loop could fill the disk.
         let mid_run = step != Step::Adopt(Excuse::Git)
@@ -70,7 +70,7 @@ impl Turn {
                 .is_some_and(|last| (last.event, &last.note) == (event, &entry.note) && last.did_harm());
         let differs = entry.previous.map(|previous| previous.digest) != entry.version.map(|version| version.digest);
         if differs && (step == Step::Begin || (judged.verdict.loses_something() && !mid_run)) {
-            entry.pins = entry.previous.map(|previous| previous.id);
+            entry.pin_previous();
         }
         self.record(entry).map(drop)
     }
@@ -85,13 +85,15 @@ impl Turn {
         let mut entry = self.entry(event).with_verdict(&judged.verdict);
         self.keep_found(&mut entry)?;
         if event == Event::Conflict {
-            (entry.standing.mode, entry.pins) = (Mode::Conflict, entry.previous.map(|previous| previous.id));
+            entry.standing.mode = Mode::Conflict;
+            entry.pin_previous();
         }
         self.record(entry).map(drop)
     }
 
     pub(super) fn go_dormant(&mut self, mut entry: Entry) -> Result<Entry> {
-        (entry.standing.mode, entry.pins) = (Mode::Dormant, entry.previous.map(|previous| previous.id));
+        entry.standing.mode = Mode::Dormant;
+        entry.pin_previous();
         self.record(entry)
     }
 

@@ -37,21 +37,19 @@ impl Guard {
         };
         let (target, policy) = (&self.target, self.target.policy()?);
         let store = target.history()?;
-        let good = inspect::last_good(&store)?.and_then(|(_, bytes)| Document::parse(&bytes).ok());
-        let document = good.ok_or_else(|| target.no_history())?;
+        let document = inspect::last_good(&store)?.ok_or_else(|| target.no_history())?.document;
 
         let journal = store.journal()?;
         let recent: Vec<_> = journal.newest_first().take(inspect::RECENT).collect();
-        let lacks_additions =
-            |entry: &Entry| !inspect::missing_additions(target, &store, entry, Some(&document.value)).is_empty();
+        let lacks_work = |entry: &Entry| inspect::has_more_to_give(target, &store, entry, Some(&document.value));
         let brief = Brief::of(&policy, &document.value, missing_files(&policy, &document.value, &target.root));
         let text = brief.describe(&inspect::recent_rejections(&journal), problem.as_deref(), voice);
-        Ok(Briefing { unsaved: unsaved(&recent, lacks_additions), brief, text, document, problem })
+        Ok(Briefing { unsaved: unsaved(&recent, lacks_work), brief, text, document, problem })
     }
 }
 
 /// `recent` is newest first. A person's recovery or restart settles all that came before it.
-fn unsaved(recent: &[Entry], lacks_additions: impl Fn(&Entry) -> bool) -> Option<EntryId> {
+fn unsaved(recent: &[Entry], lacks_work: impl Fn(&Entry) -> bool) -> Option<EntryId> {
     let settles = |entry: &Entry| {
         matches!(entry.event, Event::Restored | Event::Overruled | Event::Restarted | Event::Baseline | Event::Adopted)
     };
@@ -66,7 +64,7 @@ fn unsaved(recent: &[Entry], lacks_additions: impl Fn(&Entry) -> bool) -> Option
             matches!(reason.rule, Rule::FieldRemoved | Rule::FileDeleted | Rule::EntryRemoved | Rule::RecordRemoved)
         });
         let is_fresh = Timestamp::now().duration_since(entry.latest_time()) < SignedDuration::from_hours(6);
-        if (!saved_since && !only_lost) || ((is_fresh || !saved_since) && lacks_additions(entry)) {
+        if (!saved_since && !only_lost) || ((is_fresh || !saved_since) && lacks_work(entry)) {
             return Some(entry.id);
         }
     }

@@ -69,10 +69,9 @@ impl Guard {
             if event != Event::Restarted {
                 entry = entry.with_verdict(&verdict);
             }
-            entry.pins = entry
-                .previous
-                .map(|previous| previous.id)
-                .filter(|_| event == Event::Restarted || verdict.loses_something());
+            if event == Event::Restarted || verdict.loses_something() {
+                entry.pin_previous();
+            }
             turn.write(entry, &bytes, &new)
         })
     }
@@ -93,7 +92,9 @@ impl Guard {
                     .or(turn.baseline()?.map(|baseline| baseline.version.id))
                     .ok_or_else(|| turn.target.no_history())?,
             );
-            note.into_iter().for_each(|note| entry.remark(note));
+            if let Some(note) = note {
+                entry.remark(note);
+            }
             turn.record(entry).map(Some)
         })
     }

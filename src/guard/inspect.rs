@@ -46,43 +46,66 @@ pub fn bytes_of(target: &Target, store: &Store, entry: &Entry) -> Result<Vec<u8>
     entry.version.and_then(|version| store.read(version.digest)).ok_or_else(gone)
 }
 
-pub fn last_good(store: &Store) -> Result<Option<(Version, Vec<u8>)>> {
-    let named = store.journal()?.newest_first().next().and_then(|entry| entry.standing.baseline);
-    match named.and_then(|version| Some((version, store.read(version.digest)?))) {
-        None => store.newest_whole_backup(),
-        found => Ok(found),
+/// A good version, read and checked.
+pub struct Backup {
+    pub version: Version,
+    pub bytes: Vec<u8>,
+    pub document: Document,
+}
+
+impl Backup {
+    pub(super) fn of((version, bytes): (Version, Vec<u8>)) -> Option<Self> {
+        Some(Self { version, document: Document::parse(&bytes).ok()?, bytes })
     }
+}
+
+pub fn last_good(store: &Store) -> Result<Option<Backup>> {
+    let named = store.journal()?.standing().baseline;
+    let found = match named.and_then(|version| Some((version, store.read(version.digest)?))) {
+        None => store.newest_whole_backup()?,
+        found => found,
+    };
+    Ok(found.and_then(Backup::of))
 }
 
 pub fn recent_rejections(journal: &Journal) -> Vec<Entry> {
     journal.newest_first().take(RECENT).filter(Entry::is_rejection).take(3).collect()
 }
 
-/// What a refused write had added, and `current` does not have. With no `current`, all that it added.
+/// `current`, before and after salvaging a refused write. With no `current`, onto the baseline of its time.
+fn salvaged(target: &Target, store: &Store, entry: &Entry, current: Option<&Value>) -> Option<(Value, Value)> {
+    let write = store.read(entry.version.filter(Version::can_be_judged)?.digest)?;
+    let write = Document::parse(&write).ok().map(|write| write.value).or_else(|| Document::rescue(&write))?;
+    let base = Document::parse(&store.read(entry.previous?.digest)?).ok()?.value;
+    let after = rules::salvage(&*target.policy().ok()?, &base, &write, current.unwrap_or(&base)).value;
+    Some((current.cloned().unwrap_or(base), after))
+}
+
+/// Whether a refused write holds work, new or updated, that `current` lacks.
+pub fn has_more_to_give(target: &Target, store: &Store, entry: &Entry, current: Option<&Value>) -> bool {
+    salvaged(target, store, entry, current).is_some_and(|(before, after)| before != after)
+}
+
+/// What a refused write had added, and `current` does not have.
 pub fn missing_additions(
     target: &Target,
     store: &Store,
     entry: &Entry,
     current: Option<&Value>,
 ) -> Vec<(String, Value)> {
-    let read = || {
-        let (policy, write) =
-            (target.policy().ok()?, store.read(entry.version.filter(Version::can_be_judged)?.digest)?);
-        let base = Document::parse(&store.read(entry.previous?.digest)?).ok()?.value;
-        let write = Document::parse(&write).ok().map(|write| write.value).or_else(|| Document::rescue(&write))?;
-        let current = current.unwrap_or(&base);
-        let salvaged = rules::salvage(&policy, &base, &write, current).value;
-        let with_value = |path: String| salvaged.pointer(&path).cloned().map(|value| (path, value));
-        Some(rules::additions(&policy, current, &salvaged).into_iter().filter_map(with_value).collect())
+    let (Ok(policy), Some((before, after))) = (target.policy(), salvaged(target, store, entry, current)) else {
+        return Vec::new();
     };
-    read().unwrap_or_default()
+    let with_value = |path: String| after.pointer(&path).cloned().map(|value| (path, value));
+    rules::additions(&policy, &before, &after).into_iter().filter_map(with_value).collect()
 }
 
 /// An entry with at most `most` of its reasons, and what can be done about it.
 pub fn explain(target: &Target, store: &Store, entry: &Entry, voice: &Voice, most: usize) -> String {
     let added = if entry.is_rejection() { missing_additions(target, store, entry, None) } else { Vec::new() };
     let added: Vec<_> = added.into_iter().map(|(path, _)| path).collect();
-    report::entry::describe(entry, voice, most) + &report::entry::advice(entry, &added, voice)
+    let updated = entry.is_rejection() && added.is_empty() && has_more_to_give(target, store, entry, None);
+    report::entry::describe(entry, voice, most) + &report::entry::advice(entry, &added, updated, voice)
 }
 
 /// What an entry changed, against the baseline of its time or against `other`.
@@ -121,7 +144,7 @@ fn fill(target: &Target, status: &mut Status) -> Result<()> {
         // A guard claims a file only after its first look, so the claim is read before the journal.
         let claim = store.claim(&target.vault);
         let journal = store.journal()?;
-        let standing = journal.newest_first().next().map(|entry| entry.standing).unwrap_or_default();
+        let standing = journal.standing();
         status.suspended_until = standing.suspended_until(Timestamp::now());
         status.guarded = claim.is_some() && standing.baseline.is_some() && standing.mode != Mode::Dormant;
         status.state = match standing.mode {
@@ -136,12 +159,12 @@ fn fill(target: &Target, status: &mut Status) -> Result<()> {
             (status.pid, status.polling, status.problem) = (Some(claim.pid), claim.polling, claim.problem);
         }
         good = last_good(store)?;
-        status.baseline = good.as_ref().map(|(version, _)| version.id);
+        status.baseline = good.as_ref().map(|good| good.version.id);
         status.last_backup = status.baseline.and_then(|id| journal.find(id)).map(|entry| entry.time);
         status.recent_rejections = recent_rejections(&journal);
     }
 
-    let good = good.and_then(|(_, bytes)| Document::parse(&bytes).ok());
+    let good = good.map(|good| good.document);
     // Under a live guard the baseline is the truth, and opening the file would only get in the way of its lease.
     let on_disk = (!status.guarded && target.file.is_file())
         .then(|| read_bounded(&target.file))

@@ -1,19 +1,18 @@
-//! The first half of a turn: sees the file, judges it, and asks git, all without changing anything.
+//! The first half of a turn: sees the file and judges it. The file is not changed here.
 
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
-use super::{Turn, Writers, turn::Backup};
+use super::{Turn, Writers, inspect::Backup};
 use crate::{
     disk::{
         file::{Found, Spot},
-        git::{Change, Explanation, Repository},
         store::Shelf,
         workspace::resolve,
     },
     pure::{
-        decision::{Git, Sight, Stance},
+        decision::{Sight, Stance},
         document::Document,
         error::Result,
         history::{Mode, Site},
@@ -142,7 +141,8 @@ impl Turn {
     /// Whether a bad write made now would be rejected.
     pub fn is_enforcing(&self) -> bool {
         let observing = self.target.policy().is_ok_and(|policy| policy.on_violation() == OnViolation::Observe);
-        self.is_in_order() && self.standing.mode == Mode::Guarding && self.suspended_for().is_none() && !observing
+        let guarding = self.standing.mode != Mode::Dormant && !self.is_resolving();
+        self.is_in_order() && guarding && self.suspended_for().is_none() && !observing
     }
 
     pub(super) fn stance(&self, judged: &Judged) -> Result<Stance> {
@@ -186,57 +186,6 @@ impl Turn {
             attributes: metadata.and_then(stat::attributes).or(self.standing.site.attributes),
             installed: self.is_installed()?,
             reflog: self.reflog_length(),
-        })
-    }
-
-    pub(super) fn reflog_length(&self) -> u64 {
-        self.repository().map_or(0, |git| git.reflog_length())
-    }
-
-    fn repository(&self) -> Option<Repository> {
-        Repository::holding(self.view.spot.as_ref()?.folder.path())
-    }
-
-    /// Calls `ask` about the write in hand, if git could have made it.
-    fn with_git<T>(&self, judged: &Judged, ask: impl FnOnce(&Repository, &Change) -> T) -> Option<T> {
-        let spot = self.view.spot.as_ref().filter(|_| !judged.verdict.passes())?;
-        let (git, file, reflog) = (self.repository()?, &spot.path(), self.standing.site.reflog);
-        let change = match &self.view.found {
-            Found::File(content) => {
-                let (born, time) = (stat::born(&content.metadata), stat::changed(&content.metadata));
-                // Two files made within one tick of the clock have the same birth, hence the margin.
-                let age = born.zip(Timestamp::try_from(time).ok()).map(|(born, time)| time.duration_since(born));
-                let in_place = born == self.standing.site.born && age > Some(SignedDuration::from_millis(20));
-                Change { file, bytes: Some(content.bytes.as_ref()?), time, in_place, reflog }
-            }
-            _ => Change {
-                file,
-                bytes: None,
-                time: stat::changed(&spot.folder.path().metadata().ok()?),
-                in_place: false,
-                reflog,
-            },
-        };
-        Some(ask(&git, &change))
-    }
-
-    pub(super) fn git_suspicion(&self, judged: &Judged) -> Git {
-        match self.with_git(judged, Repository::suspicion) {
-            Some(Git::Unrelated) if self.standing.mode != Mode::Guarding => Git::Suspected,
-            suspicion => suspicion.unwrap_or(Git::Unrelated),
-        }
-    }
-
-    pub(super) fn ask_git(&self, judged: &Judged) -> Result<Git> {
-        let policy = self.target.policy()?;
-        let follows = |bytes: &[u8]| {
-            Some(rules::judge(&policy, &Document::parse(bytes).ok()?, Ok(judged.document.as_ref()?)).passes())
-        };
-        Ok(match self.with_git(judged, Repository::explain) {
-            Some(Explanation::Unmerged) => Git::Unmerged,
-            Some(Explanation::CheckedOut) => Git::CheckedOut,
-            Some(Explanation::MayFollow(bytes)) if follows(&bytes) == Some(true) => Git::CheckedOut,
-            _ => Git::Unrelated,
         })
     }
 }

@@ -5,6 +5,7 @@ mod act;
 pub mod audit;
 pub mod brief;
 mod deliberate;
+mod git;
 pub mod inspect;
 mod look;
 mod recover;
@@ -27,6 +28,11 @@ use crate::{
     },
     sys,
 };
+
+/// How long a command waits for the store's lock.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// How long an event is believed about the file's writers.
+const EVENT_LIFE: Duration = Duration::from_secs(30);
 
 /// What events have shown of the file's writers. It matters only where there is no lease to ask.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -61,7 +67,7 @@ impl Guard {
     pub fn new(target: Target) -> Self {
         Self {
             target,
-            patience: Duration::from_secs(30),
+            patience: PATIENCE,
             decider: Decider::default(),
             clock: Instant::now(),
             writers: Default::default(),
@@ -87,7 +93,7 @@ impl Guard {
 
     fn take(&mut self, turn: &mut Turn) -> Result<Next> {
         // Not every change is followed by a close: `truncate(2)` is not, nor is a write from another machine.
-        let stale = self.clock.elapsed() > self.writers.1 + Duration::from_secs(30);
+        let stale = self.clock.elapsed() > self.writers.1 + EVENT_LIFE;
         let writers = if stale { Writers::Unknown } else { self.writers.0 };
         let judged = turn.look(writers)?;
         if !std::mem::replace(&mut self.swept, true) {
@@ -103,13 +109,11 @@ impl Guard {
             let now = self.clock.elapsed();
             match self.decider.decide(seen, now) {
                 Step::WaitUntil(time) => return Ok(Next::Undecided(self.clock + time)),
-                Step::AskGit => {
-                    seen.git = turn.ask_git(&judged)?;
+                Step::AskGit => match turn.ask_git(&judged)? {
                     // Asking takes a while, and its answer is about the file as it is now.
-                    if seen.git != Git::Unrelated && turn.has_changed()? {
-                        return Ok(Next::Undecided(Instant::now()));
-                    }
-                }
+                    Some(git) if git == Git::Unrelated || !turn.has_changed()? => seen.git = git,
+                    _ => return Ok(Next::Undecided(Instant::now())),
+                },
                 step => return turn.act(step, judged),
             }
         }
@@ -145,5 +149,5 @@ impl Guard {
 pub fn tidy(target: &Target) -> Result<()> {
     let Some(store) = target.store()? else { return Ok(()) };
     store.sync_after(store.summarised_through())?;
-    Store::lock(&target.vault, &target.file, Duration::from_secs(30))?.prune(&target.policy()?.keep)
+    Store::lock(&target.vault, &target.file, PATIENCE)?.prune(&target.policy()?.keep)
 }

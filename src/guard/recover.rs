@@ -39,9 +39,9 @@ impl Recovery {
         let entry = match (self, id) {
             (_, Some(id)) => inspect::entry(target, &journal, id)?,
             (Self::Restore, None) => {
-                return baseline().map(|(version, bytes)| Plan {
-                    source: Some(version.id),
-                    bytes: Some(bytes),
+                return baseline().map(|good| Plan {
+                    source: Some(good.version.id),
+                    bytes: Some(good.bytes),
                     salvage: None,
                 });
             }
@@ -77,12 +77,11 @@ impl Recovery {
                 salvage: None,
             }),
             Self::Salvage => {
-                let current = baseline()?.1;
+                let current = baseline()?.bytes;
                 // A write that was let through is its own baseline, so what it lost comes back from the one before.
                 let base = entry.previous.and_then(|previous| store.read(previous.digest));
                 let onto = base.as_ref().filter(|_| {
-                    entry.is_good()
-                        && Some(id) == journal.newest_first().next().and_then(|last| Some(last.standing.baseline?.id))
+                    entry.is_good() && journal.standing().baseline.is_some_and(|baseline| baseline.id == id)
                 });
                 salvage(
                     target,
@@ -98,15 +97,15 @@ impl Recovery {
     /// Like `plan`, but allows for a write that is on the disk and that no guard has seen yet.
     pub fn rehearse(self, target: &Target, id: Option<EntryId>) -> Result<Plan> {
         let store = target.history()?;
-        if let (None, Some((_, good)), true) = (id, inspect::last_good(&store)?, target.file.is_file()) {
+        if let (None, Some(good), true) = (id, inspect::last_good(&store)?, target.file.is_file()) {
             let now = read_bounded(&target.file)?;
-            let passes =
-                rules::judge(&*target.policy()?, &parse(target, &good)?, Document::parse(&now).as_ref()).passes();
+            let passes = rules::judge(&*target.policy()?, &good.document, Document::parse(&now).as_ref()).passes();
             match self {
-                Self::Restore if passes && now != good => {
+                Self::Restore if passes && now != good.bytes => {
                     return Ok(Plan { source: None, bytes: Some(now), salvage: None });
                 }
-                Self::Salvage if !passes => return salvage(target, None, Some(&good), &now, &good),
+                Self::Accept if !passes => return Ok(Plan { source: None, bytes: Some(now), salvage: None }),
+                Self::Salvage if !passes => return salvage(target, None, Some(&good.bytes), &now, &good.bytes),
                 _ => {}
             }
         }
@@ -157,7 +156,7 @@ impl Guard {
             };
             let mut entry = Entry { source: plan.source, ..turn.entry_by(event, &by) };
             // So that the way back outlives pruning.
-            entry.pins = entry.previous.map(|previous| previous.id);
+            entry.pin_previous();
             let written = match &plan.bytes {
                 Some(bytes)
                     if turn.is_in_order()
@@ -184,11 +183,9 @@ impl Turn {
             return Ok(None);
         }
         let entry = self.go_dormant(entry)?;
-        self.view
-            .spot
-            .iter()
-            .try_for_each(|spot| spot.folder.remove(&spot.name))
-            .cannot("remove", &self.target.file)?;
+        if let Some(spot) = &self.view.spot {
+            spot.folder.remove(&spot.name).cannot("remove", &self.target.file)?;
+        }
         Ok(Some(Written::Done(entry.into())))
     }
 }

@@ -1,7 +1,6 @@
 //! Moves a workspace's history into a vault that its group shares.
 
-use std::time::Duration;
-
+use super::PATIENCE;
 use crate::{
     disk::{
         store::{Store, Vault},
@@ -28,16 +27,16 @@ pub fn share(workspace: &Workspace, targets: &[Target]) -> Result<Vault> {
     }
 
     let vault = shared_vaults(&workspace.root).remove(0);
-    let (approved, patience) = (workspace.approved()?, Duration::from_secs(30));
+    let approved = workspace.approved()?;
     // Guards wait at these locks while the history moves.
     let locked =
-        |target: &Target| target.store()?.map(|_| Store::lock(&target.vault, &target.file, patience)).transpose();
+        |target: &Target| target.store()?.map(|_| Store::lock(&target.vault, &target.file, PATIENCE)).transpose();
     let personal = targets.iter().map(locked).collect::<Result<Vec<_>>>()?;
     vault.establish(group)?;
     Workspace { vault: vault.clone(), ..workspace.clone() }.approve(approved.as_ref())?;
     for (target, store) in targets.iter().zip(&personal) {
         let Some(store) = store else { continue };
-        Store::lock(&vault, &target.file, patience)?.inherit(store)?;
+        Store::lock(&vault, &target.file, PATIENCE)?.inherit(store)?;
         // A running guard sees its claim go, and looks for the store again.
         store.set_claim(None)?;
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::look::View;
+use super::{inspect::Backup, look::View};
 use crate::{
     disk::{
         file::{Content, Found, KEPT_BYTES, Replaced, Replacement},
@@ -32,13 +32,6 @@ pub struct Turn {
     last_id: EntryId,
     logged: bool,
     rescued: Vec<(Digest, u64)>,
-}
-
-/// A good version, read and checked.
-pub struct Backup {
-    pub version: Version,
-    pub bytes: Vec<u8>,
-    pub document: Document,
 }
 
 impl Turn {
@@ -85,7 +78,7 @@ impl Turn {
             self.damage = Some(format!("backup {} is damaged or missing; {instead}", named.id));
             self.standing.baseline = found.as_ref().map(|(version, _)| *version);
         }
-        Ok(found.and_then(|(version, bytes)| Some(Backup { version, document: Document::parse(&bytes).ok()?, bytes })))
+        Ok(found.and_then(Backup::of))
     }
 
     /// Whether the file holds the last good version.
@@ -118,11 +111,7 @@ impl Turn {
         entry.phase = Progress::of_run(&policy, &document.value).map(|progress| progress.name().to_owned());
         (entry.version, entry.standing.baseline) = (Some(version), Some(version));
         entry.standing.site = self.site()?;
-        entry.standing.mode = if matches!(self.standing.mode, Mode::Conflict | Mode::Resolving) {
-            Mode::Resolving
-        } else {
-            Mode::Guarding
-        };
+        entry.standing.mode = if self.is_resolving() { Mode::Resolving } else { Mode::Guarding };
         Ok(())
     }
 

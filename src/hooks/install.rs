@@ -167,7 +167,9 @@ impl Settings {
                     .as_object()
                     .and_then(|hook| hook.get("command"))
                     .filter(|_| command_of(&hook).as_ref() != Some(&command));
-                outdated.inspect(|field| field.set_value(command.as_str().into()));
+                if let Some(field) = outdated {
+                    field.set_value(command.as_str().into());
+                }
                 continue;
             }
             let list = events

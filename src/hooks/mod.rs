@@ -141,8 +141,7 @@ fn explain(target: &Target, news: &[Entry]) -> Result<Option<String>> {
         return Ok(None);
     }
     let (store, voice) = (target.history()?, voice(target));
-    let current =
-        inspect::last_good(&store)?.and_then(|(_, bytes)| Document::parse(&bytes).ok()).map(|document| document.value);
+    let current = inspect::last_good(&store)?.map(|good| good.document.value);
     let (earlier, latest) = rejections.split_at(rejections.len().saturating_sub(3));
     let told = latest.iter().rev().map(|entry| {
         report::agent::rejection(entry, &inspect::missing_additions(target, &store, entry, current.as_ref()), &voice)

@@ -4,7 +4,7 @@ pub mod launchd;
 pub mod systemd;
 
 use std::{
-    fs, io,
+    fs,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -106,10 +106,7 @@ impl Supervisor {
             Self::Systemd => {}
             Self::Launchd => launchd::stop()?,
         }
-        match fs::remove_file(&file) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            removed => removed.cannot("remove", &file)?,
-        }
+        crate::sys::optional(fs::remove_file(&file)).cannot("remove", &file)?;
         if self == Self::Systemd {
             systemd::forget();
         }

@@ -42,7 +42,7 @@ fn single(name: &OsStr) -> io::Result<&OsStr> {
 }
 
 /// Turns "not found" into nothing.
-fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         other => other.map(Some),

@@ -14,7 +14,7 @@ mod platform;
 use std::sync::LazyLock;
 
 pub use self::{
-    folder::{Access, Folder, Open},
+    folder::{Access, Folder, Open, optional},
     platform::{free_space, is_shared_folder, reserve, set_attributes, share},
 };
 

@@ -8,33 +8,40 @@ use jiff::Timestamp;
 
 use crate::pure::history::Attributes;
 
+#[cfg_attr(windows, allow(dead_code, reason = "Windows has none of these"))]
+struct UnixFacts {
+    inode: u64,
+    links: u64,
+    attributes: Attributes,
+    changed: SystemTime,
+}
+
 #[cfg(unix)]
-fn unix_facts(file: &Metadata) -> Option<(u64, u64, Attributes, SystemTime)> {
-    let changed = SystemTime::UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32);
-    Some((
-        file.ino(),
-        file.nlink(),
-        Attributes { mode: file.mode() & 0o777, owner: file.uid(), group: file.gid() },
-        changed,
-    ))
+fn unix_facts(file: &Metadata) -> Option<UnixFacts> {
+    Some(UnixFacts {
+        inode: file.ino(),
+        links: file.nlink(),
+        attributes: Attributes { mode: file.mode() & 0o777, owner: file.uid(), group: file.gid() },
+        changed: SystemTime::UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32),
+    })
 }
 
 #[cfg(windows)]
-fn unix_facts(_: &Metadata) -> Option<(u64, u64, Attributes, SystemTime)> {
+fn unix_facts(_: &Metadata) -> Option<UnixFacts> {
     None
 }
 
 pub fn links(file: &Metadata) -> u64 {
-    unix_facts(file).map_or(1, |(_, links, ..)| links)
+    unix_facts(file).map_or(1, |facts| facts.links)
 }
 
 pub fn attributes(file: &Metadata) -> Option<Attributes> {
-    unix_facts(file).map(|(_, _, attributes, _)| attributes)
+    unix_facts(file).map(|facts| facts.attributes)
 }
 
 /// When it last changed. On Unix, unlike the time of modification, `cp -p` cannot set this back.
 pub fn changed(file: &Metadata) -> SystemTime {
-    unix_facts(file).map(|(.., changed)| changed).or(file.modified().ok()).unwrap_or(SystemTime::UNIX_EPOCH)
+    unix_facts(file).map(|facts| facts.changed).or(file.modified().ok()).unwrap_or(SystemTime::UNIX_EPOCH)
 }
 
 pub fn born(file: &Metadata) -> Option<Timestamp> {
@@ -43,13 +50,13 @@ pub fn born(file: &Metadata) -> Option<Timestamp> {
 
 /// Tells a file from one made later under the same name. An inode number alone is reused at once.
 pub fn identity(file: &Metadata) -> String {
-    let inode = unix_facts(file).map_or(0, |(inode, ..)| inode);
+    let inode = unix_facts(file).map_or(0, |facts| facts.inode);
     born(file).map_or_else(|| inode.to_string(), |born| born.as_nanosecond().to_string())
 }
 
 /// Changes whenever the file is written or replaced, within the resolution of the file system's clock.
 pub fn signature(file: &Metadata) -> impl PartialEq + use<> {
-    (unix_facts(file).map(|(inode, ..)| inode), file.len(), file.modified().ok())
+    (unix_facts(file).map(|facts| facts.inode), file.len(), file.modified().ok())
 }
 
 /// Whether this user may read and write it.

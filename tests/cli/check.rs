@@ -116,3 +116,13 @@ fn every_command_has_examples_a_man_page_and_completions() {
         );
     }
 }
+
+#[test]
+fn a_closed_pipe_does_not_change_the_answer() {
+    let workspace = Workspace::known();
+    workspace.put("new.json", CARELESS);
+    for (line, code) in [("check .reversa/state.json new.json", 1), ("log --follow", 0)] {
+        let writer = std::io::pipe().unwrap().1;
+        assert_eq!(workspace.command(line).stdout(writer).status().unwrap().code(), Some(code), "{line}");
+    }
+}

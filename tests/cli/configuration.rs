@@ -133,3 +133,30 @@ fn a_clone_cannot_lead_the_guard_out_of_the_workspace() {
     workspace.run("approve").fails(2, "no such file inside the workspace");
     assert_eq!(workspace.get("../outside/a.json"), "{\"a\": 1}");
 }
+
+#[test]
+fn init_for_another_file_goes_on_guarding_the_default_one() {
+    let workspace = Workspace::known();
+    workspace.put("other.json", "{}");
+    workspace.run("init --file other.json").ok();
+    workspace.write(CARELESS);
+    workspace.run("watch --once").fails(1, "rejected");
+    assert_eq!(workspace.read(), STATE);
+}
+
+#[test]
+fn a_glob_passes_over_drafts() {
+    let workspace = Workspace::empty();
+    workspace.put("stateguard.toml", "[[file]]\npath = 'plans/*'");
+    let drafts = ["a.tmp.json", "a.json.tmp42", ".temp-a.json", "a.json~", ".#a.json"];
+    for name in drafts.iter().chain(&["template.json"]) {
+        workspace.put(&format!("plans/{name}"), "{}");
+    }
+    workspace.run("approve").ok();
+    workspace.run("watch --once").ok();
+    for name in drafts.iter().chain(&["template.json"]) {
+        std::fs::remove_file(workspace.path("plans").join(name)).unwrap();
+    }
+    workspace.run("watch --once").fails(1, "file-deleted");
+    assert_eq!(std::fs::read_dir(workspace.path("plans")).unwrap().count(), 1);
+}

@@ -110,18 +110,33 @@ fn a_conflict_is_left_to_its_owner() {
         workspace.accepts(&numbered(1));
         workspace.accepts(&state(json!({"user_name": null})));
         workspace.commit("resolve");
+        let write = json!({"hook_event_name": "PreToolUse", "cwd": workspace.root, "tool_name": "Write",
+            "tool_input": {"file_path": workspace.path(FILE), "content": "{}"}});
+        assert!(Run::of(&mut workspace.command("hook claude"), &write.to_string()).ok().contains("deny"));
         workspace.undoes("{}");
         assert_eq!(workspace.events().matches("rejected").count(), 1, "{line}");
     }
 }
 
 #[test]
+fn a_conflict_that_was_staged_with_its_markers_is_still_left_to_its_owner() {
+    let workspace = repository();
+    workspace.git("switch -q old").ok();
+    workspace.write(STATE.replacen("{\n", "{\n  \"theirs\": 1,\n", 1));
+    workspace.commit("theirs");
+    workspace.git("merge main").fails(1, "CONFLICT");
+    workspace.run("watch --once").ok();
+    workspace.git("add -A").ok();
+    let half_resolved = workspace.read().replace("<<<<<<<", "");
+    workspace.write(&half_resolved);
+    workspace.run("watch --once").ok();
+    assert_eq!(workspace.read(), half_resolved);
+}
+
+#[test]
 fn what_git_did_not_write_is_rejected() {
     for write in [|workspace: &Workspace, text: &str| workspace.write(text), Workspace::write_by_rename] {
-        let workspace = repository();
-        let work = ahead().replacen("{\n", "{\n  \"more\": 1,\n", 1);
-        workspace.write(&work);
-        workspace.run("watch --once").ok();
+        let (workspace, work) = with_uncommitted_work();
         for (content, afterwards) in
             [(ahead().as_str(), "log"), (&ahead(), "add -A"), (CARELESS, "add -A"), ("{}", "commit -am bad")]
         {
@@ -136,11 +151,64 @@ fn what_git_did_not_write_is_rejected() {
     }
 }
 
-#[test]
-fn work_on_top_of_an_unseen_switch_stands() {
-    let workspace = repository();
-    workspace.git("switch -q old").ok();
-    workspace.write(numbered(1));
+/// With work that is not committed, and no guard running.
+fn with_uncommitted_work() -> (Workspace, String) {
+    let (workspace, work) = (repository(), ahead().replacen("{\n", "{\n  \"more\": 1,\n", 1));
+    workspace.write(&work);
     workspace.run("watch --once").ok();
-    assert_eq!((workspace.read(), workspace.pins()), (numbered(1), vec![ahead()]));
+    (workspace, work)
+}
+
+#[test]
+fn work_on_top_of_an_unseen_checkout_stands() {
+    for line in ["checkout -- .reversa", "stash", "reset --hard", "reset --hard old", "switch -f old"] {
+        for afterwards in ["log", "status", "commit -am more"] {
+            if (line, afterwards) == ("checkout -- .reversa", "commit -am more") {
+                continue; // Git keeps no trace of that; docs/git.md names the case.
+            }
+            let (workspace, work) = with_uncommitted_work();
+            workspace.git(line).ok();
+            let edited = workspace.read().replace("1.2.56", "1.3.0");
+            workspace.write(&edited);
+            workspace.git(afterwards).ok();
+            workspace.run("watch --once").ok();
+            assert_eq!((workspace.read(), workspace.pins()), (edited, vec![work]), "{line}, {afterwards}");
+        }
+    }
+}
+
+#[test]
+fn a_bad_write_on_top_of_an_unseen_switch_gives_way_to_that_branch() {
+    for afterwards in ["log", "add -A"] {
+        let workspace = repository();
+        workspace.git("switch -q old").ok();
+        workspace.write(CARELESS);
+        workspace.git(afterwards).ok();
+        workspace.run("watch --once").fails(1, "rejected");
+        assert_eq!((workspace.read(), workspace.pins()), (STATE.into(), vec![ahead()]), "{afterwards}");
+    }
+}
+
+#[test]
+fn a_move_that_leaves_the_file_alone_excuses_nothing() {
+    for line in ["reset", "reset old", "reset --soft old", "switch -c other", "status"] {
+        let (workspace, work) = with_uncommitted_work();
+        workspace.git(line).ok();
+        workspace.run("status");
+        workspace.write_by_rename(&numbered(1));
+        workspace.run("watch --once").fails(1, "rejected");
+        assert_eq!(workspace.read(), work, "{line}");
+    }
+}
+
+#[test]
+fn an_ignored_file_that_is_deleted_comes_back_although_head_moved() {
+    let workspace = Workspace::new();
+    workspace.put(".gitignore", ".reversa");
+    let workspace = workspace.in_git();
+    workspace.run("watch --once").ok();
+    std::fs::remove_file(workspace.path(FILE)).unwrap();
+    workspace.git("switch -qc other").ok();
+    workspace.run("watch --once").fails(1, "file-deleted");
+    assert_eq!(workspace.read(), STATE);
 }

@@ -32,7 +32,7 @@ fn a_bad_edit_is_denied_in_each_agents_own_shape() {
     let cursor = |reason: &str| json!({"permission": "deny", "agent_message": reason});
     let loose = "\"project\": \"shop\",\n\"user_name\": \"Ana\",";
     type Shape<'a> = &'a dyn Fn(&str) -> Value;
- let cases: [(_, _, _, Shape); 8] = [
+    let cases: [(_, _, _, Shape); 8] = [
         (
             "claude",
             "PreToolUse",

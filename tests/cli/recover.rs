@@ -126,3 +126,14 @@ fn accepting_a_deletion_lets_the_file_go() {
     workspace.run("restore").ok();
     assert_eq!(workspace.read(), STATE);
 }
+
+#[test]
+fn accept_can_be_rehearsed_on_an_unseen_write_and_warns_of_later_work() {
+    let workspace = Workspace::known();
+    workspace.write(CARELESS);
+    assert!(workspace.run("accept --dry-run").ok().contains("would not change"));
+    workspace.run("watch --once").fails(1, "rejected");
+    workspace.write(numbered(1));
+    assert!(workspace.run("accept").ok().contains("also drops what was saved after #2"));
+    assert_eq!((workspace.read(), workspace.pins()), (CARELESS.into(), vec![numbered(1)]));
+}

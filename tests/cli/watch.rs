@@ -163,3 +163,12 @@ fn polling_guards_too() {
     workspace.undoes(CARELESS);
     assert!(workspace.run("status").ok().contains("polling because of --poll"));
 }
+
+#[test]
+fn a_folder_inside_a_workspace_stands_for_that_workspace() {
+    for path in ["_reversa_sdd", ".reversa", "."] {
+        let workspace = Workspace::known();
+        workspace.write(CARELESS);
+        workspace.run(&format!("watch --once {path}")).fails(1, "rejected");
+    }
+}

@@ -48,7 +48,8 @@ pub fn needs(what: &str, met: bool) -> bool {
     assert!(met || std::env::var_os("STATEGUARD_SKIP_NONE").is_none(), "this test needs {what}");
     if !met {
         // Past the test harness, which would hide it.
-        writeln!(std::io::stderr(), "skipped {}: it needs {what}", std::thread::current().name().unwrap_or("a test")).ok();
+        writeln!(std::io::stderr(), "skipped {}: it needs {what}", std::thread::current().name().unwrap_or("a test"))
+            .ok();
     }
     met
 }

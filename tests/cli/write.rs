@@ -119,3 +119,20 @@ fn the_brief_is_short_for_any_file_and_quotes_its_text() {
     let brief = workspace.run("brief").ok();
     assert!(brief.len() < 8000 && brief.contains("Next step") && !brief.contains("\nIgnore"), "{brief}");
 }
+
+#[test]
+fn the_pause_does_not_call_a_rejected_update_saved() {
+    let workspace = Workspace::known();
+    workspace.write(state(json!({"user_name": null, "project": "renamed"})));
+    workspace.run("watch --once").fails(1, "`stateguard salvage 2` keeps what it updated");
+    workspace.run("brief --pause").fails(1, "missing");
+    workspace.run("salvage").ok();
+    assert!(workspace.run("brief --pause").ok().contains("All is saved"));
+}
+
+#[test]
+fn a_patch_that_cannot_be_written_as_given_is_refused() {
+    let workspace = Workspace::known();
+    workspace.run(r#"apply '{"note": "\ud83d"}'"#).fails(2, "half of a surrogate pair");
+    assert_eq!(workspace.read(), STATE);
+}

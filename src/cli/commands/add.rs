@@ -12,13 +12,10 @@ use crate::{
     cli::{Answer, Context, output},
     disk::{
         store::Presence,
-        workspace::{Draft, Workspace, names_a_file},
+        workspace::{Draft, Workspace, check_subject, names_a_file},
     },
     guard::{Guard, inspect, share},
-    pure::{
-        error::{Error, Result},
-        text,
-    },
+    pure::{error::Result, text},
 };
 
 /// Have the background daemon guard a workspace
@@ -68,9 +65,7 @@ impl Args {
 
     fn add(&self, context: &Context, subject: &Path, has_daemon: bool) -> Result<()> {
         let home = context.home()?;
-        if !subject.exists() && !names_a_file(subject) {
-            return Err(Error::new(format!("there is no folder {}", text::path(subject)), "check the path"));
-        }
+        check_subject(subject)?;
         if !names_a_file(subject) && Draft::read(subject)?.is_some() {
             output::aside(&approve::approve(&Workspace::unconfigured(home, subject))?.unwrap_or_default());
         }

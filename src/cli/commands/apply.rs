@@ -7,7 +7,7 @@ use crate::{
     cli::{Answer, Context, writing},
     disk::file::read_to_limit,
     pure::{
-        document::parse_value,
+        document::{parse_value, reads_exactly},
         error::{Cannot, Error, Result},
         history::Event,
     },
@@ -42,6 +42,9 @@ impl Args {
             )
         };
         let patch = parse_value(&bytes).map_err(|damage| malformed(&damage))?;
+        if !reads_exactly(&bytes) {
+            return Err(malformed(&"it has half of a surrogate pair, or the key that serde_json reserves for numbers"));
+        }
         let operations: Option<Patch> = match &patch {
             Value::Object(_) => None,
             Value::Array(_) => Some(serde_json::from_str(&patch.to_string()).map_err(|error| malformed(&error))?),

@@ -26,7 +26,7 @@ impl Args {
         let target = context.target()?;
         let (voice, mut json, mut words) = (context.voice(&target), Vec::new(), String::new());
         if let Some(store) = target.store()? {
-            let baseline = store.journal()?.newest_first().next().and_then(|entry| entry.standing.baseline);
+            let baseline = store.journal()?.standing().baseline;
             for kept in store.ledger()?.backups() {
                 let (id, path) = (kept.version.id, store.version_path(Shelf::Good, kept.version.digest));
                 let (current, damaged) =

@@ -55,8 +55,13 @@ impl Args {
             };
             presets.push(named.as_ref().ok_or_else(none).and_then(|_| preset::named("json"))?);
         }
-        let files: Vec<_> =
+        let mut files: Vec<_> =
             presets.iter().map(|preset| (named.as_deref().unwrap_or(preset.path), preset.name)).collect();
+        // A configuration takes the place of the default, which must not end the guarding of that file.
+        let default = preset::DEFAULT;
+        if root.join(default.path).exists() && files.iter().all(|(path, _)| *path != default.path) {
+            files.push((default.path, default.name));
+        }
         let tables: String = files
             .iter()
             .map(|(path, preset)| format!("\n[[file]]\npath = {}\npreset = \"{preset}\"\n", text::json(path)))

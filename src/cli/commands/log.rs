@@ -11,7 +11,7 @@ use crate::{
         error::Result,
         history::{Cursor, Entry},
         policy::Rule,
-        report::{self, Voice, summary::Summary},
+        report::{self, summary::Summary},
     },
 };
 
@@ -48,10 +48,7 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let targets = if self.all { context.all_targets()? } else { context.workspace()?.1 };
-        let voice = |target: &Target| {
-            if self.all { Voice::anywhere(&target.file, jiff::tz::TimeZone::system()) } else { context.voice(target) }
-        };
-        let voices: Vec<_> = targets.iter().map(voice).collect();
+        let voices: Vec<_> = targets.iter().map(|target| context.voice_among(target, self.all)).collect();
         let mut cursors = vec![Cursor::default(); targets.len()];
         let print = |entries: &[(usize, Entry)]| {
             entries.iter().try_for_each(|(at, entry)| match context.json {
@@ -70,13 +67,11 @@ impl Args {
         if entries.is_empty() && !context.json && !self.follow {
             output::aside("No entries.\n");
         }
-        if !self.follow {
-            return Ok(Answer::Yes);
-        }
-        loop {
+        while self.follow && output::has_reader() {
             std::thread::sleep(Duration::from_millis(200));
             print(&self.gather(&targets, &mut cursors, None)?)?;
         }
+        Ok(Answer::Yes)
     }
 
     /// The wanted entries after each cursor, with the index of their file.

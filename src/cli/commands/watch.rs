@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use crate::{
     cli::{Answer, Context, output},
     daemon::{self, Subjects},
-    disk::workspace::{Target, Workspace, names_a_file},
+    disk::workspace::{Target, Workspace, check_subject, names_a_file},
     guard::{self, Guard, inspect},
     pure::{
         decision::BLIND_GRACE,
-        error::{Error, Result},
+        error::Result,
         history::{Entry, Event},
-        text,
     },
 };
 
@@ -39,9 +38,7 @@ impl Args {
         let (home, subjects) = (context.home()?, context.subjects(&self.paths)?);
         let mut targets = Vec::new();
         for subject in &subjects {
-            if !subject.exists() && !names_a_file(subject) {
-                return Err(Error::new(format!("there is no folder {}", text::path(subject)), "check the path"));
-            }
+            check_subject(subject)?;
             let (workspace, found) = Workspace::of_subject(home, subject)?;
             targets.extend(if names_a_file(subject) { found } else { context.targets_of(workspace)?.1 });
         }

@@ -1,13 +1,15 @@
 //! Whether git made a write. No marker file is reliable, so times rule git out cheaply, and content decides.
 
 use std::{
-    fs::{self, File},
-    io::{Read, Seek, SeekFrom},
+    fs,
     path::Path,
     time::{Duration, SystemTime},
 };
 
-use super::Repository;
+use super::{
+    Repository,
+    traces::{Action, Indexed, Move, REFLOG, Staged},
+};
 use crate::{
     pure::{decision::Git, error::Result},
     sys::stat,
@@ -15,7 +17,6 @@ use crate::{
 
 /// A rebase or a stash is several steps, with gaps between them.
 const QUIET: Duration = Duration::from_millis(150);
-const REFLOG: &str = "logs/HEAD";
 
 /// A write that the rules would reject.
 pub struct Change<'a> {
@@ -25,7 +26,9 @@ pub struct Change<'a> {
     pub time: SystemTime,
     /// Git always makes a new file, so it did not write to one that was there before.
     pub in_place: bool,
-    /// The length of the reflog at the last entry of the journal.
+    /// When the guard last knew what the file held.
+    pub since: SystemTime,
+    /// The length of the reflog then.
     pub reflog: u64,
 }
 
@@ -33,55 +36,39 @@ pub enum Explanation {
     Unrelated,
     CheckedOut,
     Unmerged,
-    /// Git brought this version unseen, and the write may have been made on top of it.
+    /// Git put this version in the file unseen, and the write was made on top of it.
+    Follows(Vec<u8>),
+    /// The same, unless the reset that moved HEAD left the work tree alone.
     MayFollow(Vec<u8>),
 }
 
-/// One line of the reflog.
-struct Move {
-    from: String,
-    to: String,
-    /// A commit leaves the work tree alone; every other move may have changed it.
-    is_commit: bool,
-}
-
 impl Repository {
-    pub fn reflog_length(&self) -> u64 {
-        self.git_folder.join(REFLOG).metadata().map_or(0, |reflog| reflog.len())
-    }
-
-    fn moves_after(&self, offset: u64) -> Vec<Move> {
-        let mut tail = Vec::new();
-        let read = File::open(self.git_folder.join(REFLOG)).and_then(|mut reflog| {
-            reflog.seek(SeekFrom::Start(offset))?;
-            reflog.read_to_end(&mut tail)
-        });
-        let parse = |line: &str| {
-            let mut ids =
-                line.split(' ').map(|id| id.bytes().all(|digit| digit.is_ascii_hexdigit()).then(|| id.to_owned()));
-            let is_commit = line.split_once('\t').is_some_and(|(_, action)| action.starts_with("commit"));
-            Some(Move { from: ids.next()??, to: ids.next()??, is_commit })
-        };
-        read.map_or(Vec::new(), |_| String::from_utf8_lossy(&tail).lines().filter_map(parse).collect())
-    }
-
     fn changed(&self, name: &str) -> Option<SystemTime> {
         self.git_folder.join(name).metadata().and_then(|file| file.modified()).ok()
+    }
+
+    fn folder_changed(&self) -> Option<SystemTime> {
+        self.changed(".")
+    }
+
+    fn is_locked(&self) -> bool {
+        self.changed("index.lock").is_some()
     }
 
     /// Git holds `index.lock` while it writes to the work tree. So if it made a write, that lock is still there, or
     /// its removal has changed git's folder since. The lock is tested first, so that its removal cannot be missed.
     fn was_active(&self, change: &Change) -> bool {
-        !change.in_place && (self.changed("index.lock").is_some() || self.changed("") >= Some(change.time))
+        !change.in_place && (self.is_locked() || self.folder_changed() >= Some(change.time))
     }
 
     /// A first opinion, from a few `stat` calls.
     pub fn suspicion(&self, change: &Change) -> Git {
         if self.was_active(change) {
-            let recent = self.changed("").and_then(|time| time.elapsed().ok()).is_some_and(|age| age < QUIET);
-            if recent || self.changed("index.lock").is_some() { Git::Running } else { Git::Suspected }
-        } else if self.reflog_length() > change.reflog
-            && self.moves_after(change.reflog).iter().any(|step| !step.is_commit)
+            let recent = self.folder_changed().and_then(|time| time.elapsed().ok()).is_some_and(|age| age < QUIET);
+            if recent || self.is_locked() { Git::Running } else { Git::Suspected }
+        } else if !change.in_place
+            && (self.changed("index") > Some(change.since)
+                || self.moves_after(change.reflog).iter().any(Move::may_write))
         {
             Git::Suspected
         } else {
@@ -93,34 +80,67 @@ impl Repository {
         let (name, moves) = (self.name_of(change.file), self.moves_after(change.reflog));
         self.ask(change, &name, &moves).unwrap_or_else(|_| {
             // With no git to ask, a move of HEAD is reason enough not to undo anything.
-            let moved = self.was_active(change) && moves.iter().any(|step| !step.is_commit);
+            let moved = self.was_active(change) && moves.iter().any(Move::may_write);
             if moved { Explanation::CheckedOut } else { Explanation::Unrelated }
         })
     }
 
     fn ask(&self, change: &Change, name: &str, moves: &[Move]) -> Result<Explanation> {
-        let index = self.text(&["ls-files", "--stage", "--", name])?;
-        let staged = match index.split_whitespace().collect::<Vec<_>>()[..] {
-            [_, id, "0", ..] => Some(id),
-            [] => None,
-            _ => return Ok(Explanation::Unmerged),
+        let staged = match self.indexed(name)? {
+            Indexed::Unmerged => return Ok(Explanation::Unmerged),
+            Indexed::Staged(staged) => Some(staged),
+            Indexed::Absent => None,
         };
-        let checkouts: Vec<_> = moves.iter().filter(|step| !step.is_commit).collect();
-        let just_moved = !checkouts.is_empty() && self.changed(REFLOG) >= Some(change.time);
+        let just_moved = moves.last().filter(|_| self.changed(REFLOG) >= Some(change.time));
         let by_git = self.was_active(change)
             && match change.bytes {
-                Some(bytes) => self.checked_out(change, name, bytes, staged, just_moved)?,
-                None => staged.is_none() && (just_moved || self.removed(change, name, moves)),
+                Some(bytes) => self.checked_out(change, name, bytes, staged.as_ref(), just_moved)?,
+                // A reset, which a stash ends with, also takes away a file that was never committed.
+                None => {
+                    staged.is_none()
+                        && (just_moved.is_some_and(|step| step.action == Action::Reset)
+                            || self.removed(change, name, moves))
+                }
             };
-        if by_git {
-            return Ok(Explanation::CheckedOut);
+        match by_git {
+            true => Ok(Explanation::CheckedOut),
+            false if change.in_place => Ok(Explanation::Unrelated),
+            false => self.underneath(change, name, staged.as_ref(), moves),
         }
-        Ok(match checkouts.first().zip(checkouts.last()) {
-            Some((first, last)) if self.blob_id(&first.from, name) != self.blob_id(&last.to, name) => {
-                self.blob(&last.to, name)?.map_or(Explanation::Unrelated, Explanation::MayFollow)
-            }
-            _ => Explanation::Unrelated,
+    }
+
+    /// What git put in the file after the guard last looked, and before the write in hand.
+    fn underneath(&self, change: &Change, name: &str, staged: Option<&Staged>, moves: &[Move]) -> Result<Explanation> {
+        let is_fresh = |staged: &Staged| staged.written > change.since && staged.written <= change.time;
+        if let Some(staged) = staged.filter(|staged| is_fresh(staged))
+            && !self.was_stored_after(&staged.id, staged.written)?
+        {
+            return Ok(self.blob("", name)?.map_or(Explanation::Unrelated, Explanation::Follows));
+        }
+        // A later `git add` has wiped that trace from the index, so only the moves of HEAD are left to go by.
+        let checkouts: Vec<_> = moves.iter().filter(|step| step.may_write()).collect();
+        let Some((first, last)) = checkouts.first().zip(checkouts.last()) else { return Ok(Explanation::Unrelated) };
+        let (before, after) = (self.blob_id(&first.from, name), self.blob_id(&last.to, name));
+        let was_reset = checkouts.iter().any(|step| step.action == Action::Reset);
+        let only_reset = checkouts.iter().all(|step| step.action == Action::Reset);
+        let untouched = (only_reset || before == after) && staged.is_some_and(|staged| staged.written <= change.since);
+        if untouched || (before == after && !was_reset) {
+            return Ok(Explanation::Unrelated);
+        }
+        Ok(match (self.blob(&last.to, name)?, was_reset) {
+            (Some(bytes), true) => Explanation::MayFollow(bytes),
+            (Some(bytes), false) => Explanation::Follows(bytes),
+            (None, true) => Explanation::Unrelated,
+            // Git took the file away, so whatever is there now starts afresh.
+            (None, false) => Explanation::CheckedOut,
         })
+    }
+
+    /// A checkout copies a blob that git had before. `git add` writes or touches the blob after the file.
+    fn was_stored_after(&self, id: &str, time: SystemTime) -> Result<bool> {
+        let (folder, name) = id.split_at_checked(2).unwrap_or_default();
+        let loose = self.top.join(self.text(&["rev-parse", "--git-path", "objects"])?).join(folder).join(name);
+        Ok(fs::metadata(loose).and_then(|blob| blob.modified()).is_ok_and(|stored| stored >= time))
     }
 
     fn checked_out(
@@ -128,30 +148,23 @@ impl Repository {
         change: &Change,
         name: &str,
         bytes: &[u8],
-        staged: Option<&str>,
-        just_moved: bool,
+        staged: Option<&Staged>,
+        just_moved: Option<&Move>,
     ) -> Result<bool> {
         let id =
             String::from_utf8_lossy(&self.run(&["hash-object", "--stdin", "--path", name], bytes)?).trim().to_owned();
         let is_in = |revision| self.blob_id(revision, name).as_ref() == Some(&id);
-        if (just_moved && is_in("HEAD") && self.moves_after(change.reflog).last().is_some_and(|step| !step.is_commit))
-            || is_in("AUTO_MERGE")
-        {
+        if (just_moved.is_some_and(Move::may_write) && is_in("HEAD")) || is_in("AUTO_MERGE") {
             return Ok(true);
         }
-        // A checkout copies a blob that git had before. `git add` writes or touches the blob after the file.
-        let loose = self
-            .top
-            .join(self.text(&["rev-parse", "--git-path", "objects"])?)
-            .join(&id[..2.min(id.len())])
-            .join(&id[2.min(id.len())..]);
-        if fs::metadata(loose).and_then(|blob| blob.modified()).is_ok_and(|time| time >= change.time) {
+        if self.was_stored_after(&id, change.time)? {
             return Ok(false);
         }
         let find = format!("--find-object={id}");
         let in_history =
             || self.text(&["log", "--all", "--reflog", "-m", "-1", "-s", "--format=%h", &find, "--", name]);
-        Ok(staged == Some(&id) || (self.text(&["cat-file", "-e", &id]).is_ok() && !in_history()?.is_empty()))
+        Ok(staged.is_some_and(|staged| staged.id == id)
+            || (self.text(&["cat-file", "-e", &id]).is_ok() && !in_history()?.is_empty()))
     }
 
     /// Whether a file that is not in the index was taken out by `git rm`, or its removal has been committed.

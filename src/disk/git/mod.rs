@@ -2,6 +2,7 @@
 
 mod blame;
 pub mod history;
+mod traces;
 
 use std::{
     ffi::OsStr,

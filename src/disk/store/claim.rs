@@ -19,6 +19,23 @@ const GUARDS: &str = "guards";
 const LIVE: &str = "live";
 const CLAIM: &str = "guard.json";
 
+/// The command that a guard runs as.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Runner {
+    Watch,
+    Daemon,
+}
+
+impl Runner {
+    /// How the name of its lock starts.
+    fn prefix(self) -> &'static str {
+        match self {
+            Self::Watch => "watch-",
+            Self::Daemon => "daemon-",
+        }
+    }
+}
+
 /// The lock that shows this process to be alive in one vault.
 pub struct Presence {
     pub name: String,
@@ -27,13 +44,12 @@ pub struct Presence {
 }
 
 impl Presence {
-    /// `role` starts the lock's name: `watch` or `daemon`.
-    pub fn announce(vault: &Vault, role: &str) -> Result<Self> {
+    pub fn announce(vault: &Vault, runner: Runner) -> Result<Self> {
         let guards = vault.make(GUARDS)?;
         for stale in guards.names().into_iter().flatten().filter(|name| !is_held(&guards, &name.to_string_lossy())) {
             guards.remove(stale).ok();
         }
-        let name = format!("{role}-{}-{}", std::process::id(), jiff::Timestamp::now().as_nanosecond());
+        let name = format!("{}{}-{}", runner.prefix(), std::process::id(), jiff::Timestamp::now().as_nanosecond());
         let lock = guards
             .file(&name, Open::New)
             .and_then(|file| file.lock().map(|()| file))
@@ -50,7 +66,12 @@ impl Presence {
     pub fn daemon(vault: &Vault) -> Option<u32> {
         let guards = vault.open(GUARDS).ok()?;
         let pid = |name: &str| {
-            name.strip_prefix("daemon-").filter(|_| is_held(&guards, name))?.split('-').next()?.parse().ok()
+            name.strip_prefix(Runner::Daemon.prefix())
+                .filter(|_| is_held(&guards, name))?
+                .split('-')
+                .next()?
+                .parse()
+                .ok()
         };
         guards.names().ok()?.iter().find_map(|name| pid(name.to_str()?))
     }

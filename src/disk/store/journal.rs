@@ -12,7 +12,7 @@ use super::Store;
 use crate::{
     pure::{
         error::{Cannot, Result},
-        history::{Cursor, Entry, EntryId},
+        history::{Cursor, Entry, EntryId, Standing},
     },
     sys::Open,
 };
@@ -125,13 +125,18 @@ impl Journal {
         let (mut low, mut high) = (0, self.size());
         while high - low > 4096 {
             let middle = low.midpoint(high);
-            *if self.entries_before(middle).next().is_some_and(|entry| entry.id >= id) {
-                &mut high
+            if self.entries_before(middle).next().is_some_and(|entry| entry.id >= id) {
+                high = middle;
             } else {
-                &mut low
-            } = middle;
+                low = middle;
+            }
         }
         self.entries_before(high).take_while(|entry| entry.id >= id).find(|entry| entry.id == id)
+    }
+
+    /// Where things stand after the last entry.
+    pub fn standing(&self) -> Standing {
+        self.newest_first().next().map(|entry| entry.standing).unwrap_or_default()
     }
 
     pub fn end(&self) -> Cursor {

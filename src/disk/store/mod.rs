@@ -16,7 +16,7 @@ use std::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 pub use self::{
-    claim::{Claim, Presence},
+    claim::{Claim, Presence, Runner},
     journal::Journal,
     vault::{Vault, key},
     versions::Shelf,

@@ -74,7 +74,7 @@ impl Store {
     /// Removes what is over budget. The store must be locked.
     pub fn prune(&self, keep: &Keep) -> Result<()> {
         let (mut ledger, journal) = (self.ledger()?, self.journal()?);
-        let baseline = journal.newest_first().next().and_then(|entry| entry.standing.baseline);
+        let baseline = journal.standing().baseline;
         let dropped = ledger.prune(keep, baseline);
         if let Some(baseline) = baseline.filter(|_| dropped.iter().any(|kept| kept.good)) {
             // No backup goes while the one that replaces it could still be lost to a power cut.

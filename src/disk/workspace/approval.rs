@@ -2,7 +2,6 @@
 
 use std::{
     collections::BTreeMap,
-    io,
     path::{Path, PathBuf},
 };
 
@@ -20,6 +19,7 @@ use crate::{
         policy::Config,
         text,
     },
+    sys::{Folder, optional},
 };
 
 pub const CONFIG: &str = "stateguard.toml";
@@ -81,13 +81,14 @@ impl Workspace {
         path(&self.vault, &self.root)
     }
 
+    pub fn make_approval_folder(&self) -> Result<Folder> {
+        self.vault.make(APPROVED)
+    }
+
     pub fn approved(&self) -> Result<Option<Draft>> {
         let path = self.approval_path();
-        let bytes =
-            match self.vault.open(APPROVED).and_then(|folder| folder.read(name(&self.vault, &self.root), 64 << 20)) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-                bytes => bytes.cannot("read", &path)?,
-            };
+        let read = self.vault.open(APPROVED).and_then(|folder| folder.read(name(&self.vault, &self.root), 64 << 20));
+        let bytes = optional(read).cannot("read", &path)?.flatten();
         bytes.map(|bytes| serde_json::from_slice(&bytes)).transpose().map_err(|_| {
             let message = format!("the approved copy of {} is damaged", text::path(&self.root.join(CONFIG)));
             Error::new(message, "read that file, then run `stateguard approve`")
@@ -96,7 +97,7 @@ impl Workspace {
 
     /// With nothing, the workspace goes back to the default preset.
     pub fn approve(&self, draft: Option<&Draft>) -> Result<()> {
-        let (folder, name) = (self.vault.make(APPROVED)?, name(&self.vault, &self.root));
+        let (folder, name) = (self.make_approval_folder()?, name(&self.vault, &self.root));
         match draft {
             Some(draft) => {
                 write_json(&folder, &name, draft).and_then(|()| folder.sync_file(&name).cannot("sync", folder.path()))

@@ -55,6 +55,14 @@ pub fn names_a_file(path: &Path) -> bool {
     path.is_file() || (!path.is_dir() && path.extension().is_some_and(|ending| ending == "json"))
 }
 
+/// A file may be waited for, but a workspace that is not there is a slip of the pen.
+pub fn check_subject(path: &Path) -> Result<()> {
+    if path.exists() || names_a_file(path) {
+        return Ok(());
+    }
+    Err(Error::new(format!("there is no folder {}", text::path(path)), "check the path"))
+}
+
 /// Where a shared vault for this root may be, the place for a new one first.
 pub fn shared_vaults(root: &Path) -> Vec<Vault> {
     let in_git = Repository::holding(root).map(|git| Vault::shared(git.git_folder.join("stateguard"), &git.top));
@@ -152,7 +160,7 @@ impl Workspace {
         let section = config
             .sections
             .iter()
-            .find(|section| section.path.matches(relative))
+            .find(|section| section.path.matches(relative) && !(section.path.is_glob() && is_temporary(file)))
             .filter(|_| !relative.iter().any(ours))?;
         Some(Target::configured(self, file.into(), section.policy.clone()))
     }
@@ -209,6 +217,13 @@ impl Workspace {
         walk.filter_entry(|entry| entry.depth() == 0 || !UNSEARCHED.iter().any(|name| entry.file_name() == *name))
             .flatten()
     }
+}
+
+/// A writer's draft, such as `plan.tmp.json`, is renamed away a moment later, and must not be brought back.
+fn is_temporary(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_draft = |word: &str| matches!(word.trim_end_matches(char::is_numeric), "tmp" | "temp" | "swp");
+    name.starts_with(".#") || name.ends_with('~') || name.split(|c: char| !c.is_alphanumeric()).any(is_draft)
 }
 
 /// With the platform's separators, so that one file has one name.

@@ -149,7 +149,7 @@ fn step(Seen { sight, stance, git, closed }: Seen, since: Duration, now: Duratio
         Git::Unmerged => excused(Excuse::Conflict),
         Git::Unrelated if now < since + grace => Step::WaitUntil(since + grace),
         Git::Unrelated if stance == Stance::Lenient => excused(Excuse::Lenience),
-        Git::Unrelated if stance == Stance::Conflict && whole => Step::Adopt(Excuse::Conflict),
+        Git::Unrelated if stance == Stance::Conflict && sight != Sight::Missing => excused(Excuse::Conflict),
         Git::Unrelated => Step::Restore,
     }
 }

@@ -74,6 +74,11 @@ pub fn parse_value(bytes: &[u8]) -> Result<Value, Damage> {
     Document::parse_any(bytes).map(|any| any.value)
 }
 
+/// False if reading needs a stand-in, which must then not be written anywhere.
+pub fn reads_exactly(bytes: &[u8]) -> bool {
+    matches!(scan::parsable(&text_of(bytes)), std::borrow::Cow::Borrowed(_))
+}
+
 /// The pointer of `key` inside `parent`.
 pub fn child(parent: &str, key: &str) -> String {
     format!("{parent}/{}", json_patch::jsonptr::Token::new(key).encoded())

@@ -187,6 +187,10 @@ impl Entry {
         self.note = Some(self.note.take().map_or(remark.clone(), |note| format!("{note}; {remark}")));
     }
 
+    pub fn pin_previous(&mut self) {
+        self.pins = self.previous.map(|previous| previous.id);
+    }
+
     pub fn did_harm(&self) -> bool {
         self.violations.iter().chain(&self.warnings).any(Violation::is_harm)
     }

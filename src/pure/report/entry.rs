@@ -90,8 +90,8 @@ fn consequence(entry: &Entry, voice: &Voice) -> Option<String> {
     })
 }
 
-/// What a person can do about a rejected write that also added these paths.
-pub fn advice(entry: &Entry, added: &[String], voice: &Voice) -> String {
+/// What a person can do about a rejected write that also added these paths, or else `updated` some values.
+pub fn advice(entry: &Entry, added: &[String], updated: bool, voice: &Voice) -> String {
     if entry.outcome != Some(Outcome::Restored) {
         return String::new();
     }
@@ -102,6 +102,8 @@ pub fn advice(entry: &Entry, added: &[String], voice: &Voice) -> String {
     if !added.is_empty() {
         text = format!("  The rejected write also added {}.\n", plain(&some_of(added, 5)));
         ways.push(format!("{} keeps what it added", call("salvage")));
+    } else if updated {
+        ways.push(format!("{} keeps what it updated", call("salvage")));
     }
     ways.push(match entry.version {
         _ if unreadable => format!("{} prints its bytes", call("show --raw")),

@@ -9,6 +9,8 @@ use serde_json::Value;
 
 /// A search among more changed entries than this is skipped, to keep the time linear.
 const SEARCH_LIMIT: usize = 64;
+/// Keys that commonly say which thing an object is about, the surest first.
+const NAMING_KEYS: [&str; 8] = ["id", "key", "slug", "name", "path", "file", "module", "title"];
 
 /// A hash that ignores key order and how a number is written, as a round trip through JavaScript does.
 pub fn fingerprint(value: &Value) -> u64 {
@@ -31,13 +33,9 @@ fn clues(entry: &Value) -> impl Iterator<Item = u64> {
     entry.as_object().into_iter().flatten().map(|(key, value)| hash((key, fingerprint(value))))
 }
 
-/// Records with the same id, where `1` and `"1"` are the same. Where an id is there twice, equal records pair first.
+/// Records with the same id. Where an id is there twice, equal records pair first.
 pub fn by_key(key: &str, old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
-    let id = |entry: &Value| match entry.get(key)? {
-        Value::String(id) => Some(hash(id)),
-        Value::Number(id) => Some(hash(id.as_str().trim_end_matches(".0"))),
-        other => Some(fingerprint(other)),
-    };
+    let id = |entry: &Value| entry.get(key).map(|id| identifier(id).map_or_else(|| fingerprint(id), hash));
     let mut pairs = Pairs::new(old, new);
     pairs.join_equal(|entry| Some(hash((id(entry), fingerprint(entry)))));
     pairs.join_equal(id);
@@ -74,7 +72,7 @@ pub fn by_content(old: &[Value], new: &[Value], guess: Guess) -> Vec<Option<usiz
                 .get(i)
                 .is_some_and(|entry| !pairs.taken[i] && entry.is_object() == old[i].is_object() && is_container(entry));
             let fits_elsewhere = searched.iter().any(|&j| !pairs.taken[j] && has_keys_of(&old[i], &new[j]));
-            if in_place && (has_keys_of(&old[i], &new[i]) || !fits_elsewhere) {
+            if in_place && !are_strangers(&old[i], &new[i]) && (has_keys_of(&old[i], &new[i]) || !fits_elsewhere) {
                 pairs.join(i, i);
             }
         }
@@ -84,6 +82,26 @@ pub fn by_content(old: &[Value], new: &[Value], guess: Guess) -> Vec<Option<usiz
 
 fn is_container(value: &Value) -> bool {
     value.is_object() || value.is_array()
+}
+
+/// Two objects with different names are different things, unless most of their values say that one was renamed.
+fn are_strangers(old: &Value, new: &Value) -> bool {
+    let names = NAMING_KEYS.iter().find_map(|key| identifier(old.get(key)?).zip(identifier(new.get(key)?)));
+    let is_renamed = || {
+        let fields = old.as_object().into_iter().flatten();
+        let shared = fields.clone().filter(|&(key, value)| new.get(key) == Some(value)).count();
+        shared * 2 > fields.count()
+    };
+    names.is_some_and(|(old, new)| old != new) && !is_renamed()
+}
+
+/// `1` and `"1"` are the same identifier.
+fn identifier(value: &Value) -> Option<&str> {
+    match value {
+        Value::String(id) => Some(id),
+        Value::Number(id) => Some(id.as_str().trim_end_matches(".0")),
+        _ => None,
+    }
 }
 
 fn has_keys_of(old: &Value, new: &Value) -> bool {
@@ -167,7 +185,7 @@ impl<'a> Pairs<'a> {
             (std::cmp::Reverse(votes), !has_keys_of(&self.old[i], &self.new[j]), i != j)
         });
         for ((i, j), _) in ranked {
-            if self.successor[i].is_none() && !self.taken[j] {
+            if self.successor[i].is_none() && !self.taken[j] && !are_strangers(&self.old[i], &self.new[j]) {
                 self.join(i, j);
             }
         }

@@ -110,7 +110,11 @@ fn objects_in_arrays() {
         &policy("", ""),
         &[
             step(json!([{"id": 1, "a": 1}, {"id": 2}]), json!([{"id": 2, "b": 1}, {"id": 1, "a": 2}]), ""),
-            step(json!([{"id": 1, "a": 1}, {"id": 2}]), json!([{"id": 3, "a": 1}, {"id": 2}, {"id": 1}]), ""),
+            step(
+                json!([{"id": 1, "a": 1}, {"id": 2}]),
+                json!([{"id": 3, "a": 1}, {"id": 2}, {"id": 1}]),
+                "field-removed /l/0/a",
+            ),
             step(
                 json!([{"id": 1, "n": "x", "a": 1}]),
                 json!([{"id": 3, "n": "y", "a": 2}, {"id": 1, "n": "x"}]),
@@ -126,8 +130,17 @@ fn objects_in_arrays() {
             step(json!([{"a": 1}]), json!([{}]), "field-removed /l/0/a"),
             step(json!([[{"a": 1, "b": 2}]]), json!([[{"a": 1}]]), "field-removed /l/0/0/b"),
             step(json!([{"a": 1}]), json!(["a"]), ""),
+            // A rolling queue, in which one value is the same by chance.
+            step(json!([{"id": 1, "by": "ana", "why": "x"}]), json!([{"id": 2, "by": "ana"}]), ""),
+            step(
+                json!([{"id": 1, "a": 1, "b": 2, "c": 3, "d": 4}]),
+                json!([{"id": 2, "a": 1, "b": 2, "c": 3}]),
+                "field-removed /l/0/d",
+            ),
         ],
     );
+    let module = |name| json!([{"module": name, "status": "done"}]);
+    table(&policy("append_only = ['/l']", ""), &[step(module("auth"), module("orders"), "entry-removed /l/0")]);
 }
 
 #[test]

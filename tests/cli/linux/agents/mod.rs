@@ -136,7 +136,11 @@ fn closes_the_loop(agent: &'static str) {
         heard.contains("stateguard refused this change") && heard.contains("/user_name"),
         "the reason reached the model"
     );
-    assert_eq!((changed(), workspace.events().contains("rejected")), (before, false), "the edit never reached the disk");
+    assert_eq!(
+        (changed(), workspace.events().contains("rejected")),
+        (before, false),
+        "the edit never reached the disk"
+    );
 
     let heard = converse(
         agent,

@@ -1,0 +1,89 @@
+//! What a turn asks of git, when a write would be rejected.
+
+use std::time::SystemTime;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{Turn, look::Judged};
+use crate::{
+    disk::{
+        file::Found,
+        git::{Change, Explanation, Repository},
+    },
+    pure::{
+        decision::Git,
+        document::{Digest, Document},
+        error::Result,
+        history::{Entry, Event, Mode},
+        rules,
+    },
+    sys::stat,
+};
+
+pub(super) const CHECKED_OUT: &str = "git checked this version out";
+/// Two files made within one tick of the clock have the same birth, so only an older one is known to be the same.
+const TICK: SignedDuration = SignedDuration::from_millis(20);
+
+impl Turn {
+    fn repository(&self) -> Option<Repository> {
+        Repository::holding(self.view.spot.as_ref()?.folder.path())
+    }
+
+    pub(super) fn reflog_length(&self) -> u64 {
+        self.repository().map_or(0, |git| git.reflog_length())
+    }
+
+    /// Whether the file had a conflict, and git still counts it as unmerged.
+    pub(super) fn is_resolving(&self) -> bool {
+        matches!(self.standing.mode, Mode::Conflict | Mode::Resolving)
+            && self.repository().zip(self.view.spot.as_ref()).is_some_and(|(git, spot)| git.is_unmerged(&spot.path()))
+    }
+
+    /// Calls `ask` about the write in hand, if git could have made it.
+    fn with_git<T>(&self, judged: &Judged, ask: impl FnOnce(&Repository, &Change) -> T) -> Option<T> {
+        let spot = self.view.spot.as_ref().filter(|_| !judged.verdict.passes())?;
+        let (git, file, site) = (self.repository()?, &spot.path(), &self.standing.site);
+        let known = self.last.as_ref().map(Entry::latest_time).max(site.born);
+        let since = known.and_then(|time| time.try_into().ok()).unwrap_or_else(SystemTime::now);
+        let (bytes, time, in_place) = match &self.view.found {
+            Found::File(content) => {
+                let (born, time) = (stat::born(&content.metadata), stat::changed(&content.metadata));
+                let age = born.zip(Timestamp::try_from(time).ok()).map(|(born, time)| time.duration_since(born));
+                (Some(&content.bytes.as_ref()?[..]), time, born == site.born && age > Some(TICK))
+            }
+            _ => (None, stat::changed(&spot.folder.path().metadata().ok()?), false),
+        };
+        Some(ask(&git, &Change { file, bytes, time, in_place, since, reflog: site.reflog }))
+    }
+
+    pub(super) fn git_suspicion(&self, judged: &Judged) -> Git {
+        match self.with_git(judged, Repository::suspicion) {
+            Some(Git::Unrelated) if self.standing.mode != Mode::Guarding => Git::Suspected,
+            suspicion => suspicion.unwrap_or(Git::Unrelated),
+        }
+    }
+
+    /// Returns nothing if the baseline has changed, so that the write must be judged again.
+    pub(super) fn ask_git(&mut self, judged: &Judged) -> Result<Option<Git>> {
+        let (bytes, surely) = match self.with_git(judged, Repository::explain) {
+            Some(Explanation::Unmerged) => return Ok(Some(Git::Unmerged)),
+            Some(Explanation::CheckedOut) => return Ok(Some(Git::CheckedOut)),
+            Some(_) if self.standing.mode == Mode::Conflict => return Ok(Some(Git::Unrelated)),
+            Some(Explanation::Follows(bytes)) => (bytes, true),
+            Some(Explanation::MayFollow(bytes)) => (bytes, false),
+            Some(Explanation::Unrelated) | None => return Ok(Some(Git::Unrelated)),
+        };
+        let policy = self.target.policy()?;
+        let is_new = self.standing.baseline.is_none_or(|baseline| baseline.digest != Digest::of(&bytes));
+        let fits =
+            |old: &Document| judged.document.as_ref().is_some_and(|new| rules::judge(&policy, old, Ok(new)).passes());
+        let Some(brought) = Document::parse(&bytes).ok().filter(|brought| is_new && (surely || fits(brought))) else {
+            return Ok(Some(Git::Unrelated));
+        };
+        let mut entry = self.entry(Event::Adopted);
+        self.promote(&mut entry, &bytes, &brought)?;
+        entry.remark(CHECKED_OUT);
+        entry.pin_previous();
+        self.record(entry).map(|_| None)
+    }
+}
