@@ -34,11 +34,18 @@ pub fn bad(good: &str, n: usize) -> String {
 }
 
 /// The least that any guard must do: hear of a write and write the good bytes back, unjudged.
-pub fn floor() -> ! {
+/// One that `keeps` first saves the write to a new file and logs a line, as stateguard promises to.
+pub fn floor(keeps: bool) -> ! {
     let (good, events) =
         (fs::read(FILE).unwrap(), Events::of(".reversa".as_ref(), WatchFlags::CLOSE_WRITE | WatchFlags::MOVED_TO));
+    let (mut log, mut kept) = (fs::File::create("log").unwrap(), 0);
     loop {
         if events.wait(3600) && events.drain() > 0 {
+            if keeps {
+                kept += 1;
+                fs::write(format!("kept-{kept}"), fs::read(FILE).unwrap()).unwrap();
+                log.write_all(b"kept\n").unwrap();
+            }
             let mut file = fs::OpenOptions::new().write(true).open(FILE).unwrap();
             file.write_all(&good).and_then(|()| file.set_len(good.len() as u64)).unwrap();
             drop(file);
@@ -107,7 +114,7 @@ impl Drop for Contender {
     }
 }
 
-/// The floor, then stateguard in four settings, then the peers.
+/// The floors, then stateguard in four settings, then the peers.
 pub fn all() -> Vec<Contender> {
     let good = good();
     let script = |name, script: String| {
@@ -121,6 +128,7 @@ pub fn all() -> Vec<Contender> {
     let trigger = r#"["trigger", "'$PWD'", {"name": "guard", "expression": ["name", "state.json"], "command": ["sh", "'$PEERS'/judge.sh"]}]"#;
     vec![
         script("floor", "exec \"$BENCH\" floor".into()),
+        script("floor that keeps the write", "exec \"$BENCH\" floor keeps".into()),
         Contender::stateguard(&good),
         Contender::start("stateguard, in git", Workspace::new().in_git(), &good, |workspace| workspace.command("watch")),
         Contender::start("stateguard, 1,000 workspaces", Workspace::new(), &good, |workspace| {

@@ -16,8 +16,8 @@ fn main() {
     #[cfg(target_os = "linux")]
     {
         let words: Vec<_> = std::env::args().skip(1).collect();
-        if words == ["floor"] {
-            contenders::floor();
+        if words.first().is_some_and(|word| word == "floor") {
+            contenders::floor(words.len() > 1);
         }
         // `cargo test --all-targets` runs this too, but without this flag.
         if let Some((_, chosen)) = words.split_last().filter(|(flag, _)| *flag == "--bench") {

@@ -18,11 +18,17 @@ const ROUNDS: usize = 400;
 
 pub fn run(wanted: impl Fn(&str) -> bool) {
     let all = if wanted("latency") || wanted("idle") { contenders::all() } else { Vec::new() };
-    wanted("latency").then(|| latency(&all));
-    wanted("idle").then(|| idle(&all));
+    if wanted("latency") {
+        latency(&all);
+    }
+    if wanted("idle") {
+        idle(&all);
+    }
     drop(all);
     for (name, section) in [("commands", commands as fn()), ("sizes", sizes), ("steady", steady), ("grace", grace)] {
-        wanted(name).then(section);
+        if wanted(name) {
+            section();
+        }
     }
 }
 

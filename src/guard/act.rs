@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Next, Turn, git::CHECKED_OUT, inspect::Backup, look::Judged};
+use super::{Backup, Next, Turn, backup, git::CHECKED_OUT, look::Judged};
 use crate::{
     disk::file::{Replaced, Replacement},
     pure::{
@@ -56,6 +56,9 @@ impl Turn {
         let bytes = self.view.found.content().and_then(|content| content.bytes.as_ref());
         let (Some(bytes), Some(document)) = (bytes, &judged.document) else { return Ok(()) };
         self.promote(&mut entry, bytes, document)?;
+        if let Some(version) = entry.version {
+            backup::remember(version, document.clone());
+        }
         if let Some(why) = why {
             entry.remark(why);
         }

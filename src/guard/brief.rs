@@ -1,6 +1,6 @@
 //! Gathers what `brief` reports: the last good version, the files that it names, and work that it lacks.
 
-use std::{path::Path, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
@@ -20,7 +20,7 @@ const MOST_FILES: usize = 5000;
 pub struct Briefing {
     pub brief: Brief,
     pub text: String,
-    pub document: Document,
+    pub document: Arc<Document>,
     /// Why the file does not hold the last good version, if it does not.
     pub problem: Option<String>,
     /// A rejected write whose work the file still lacks.
@@ -41,7 +41,7 @@ impl Guard {
 
         let journal = store.journal()?;
         let recent: Vec<_> = journal.newest_first().take(inspect::RECENT).collect();
-        let lacks_work = |entry: &Entry| inspect::has_more_to_give(target, &store, entry, Some(&document.value));
+        let lacks_work = |entry: &Entry| inspect::unsaved(target, &store, entry, Some(&document.value)).any;
         let brief = Brief::of(&policy, &document.value, missing_files(&policy, &document.value, &target.root));
         let text = brief.describe(&inspect::recent_rejections(&journal), problem.as_deref(), voice);
         Ok(Briefing { unsaved: unsaved(&recent, lacks_work), brief, text, document, problem })

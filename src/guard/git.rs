@@ -25,8 +25,8 @@ pub(super) const CHECKED_OUT: &str = "git checked this version out";
 const TICK: SignedDuration = SignedDuration::from_millis(20);
 
 impl Turn {
-    fn repository(&self) -> Option<Repository> {
-        Repository::holding(self.view.spot.as_ref()?.folder.path())
+    fn repository(&self) -> Option<&Repository> {
+        self.view.repository.get_or_init(|| Repository::holding(self.view.spot.as_ref()?.folder.path())).as_ref()
     }
 
     pub(super) fn reflog_length(&self) -> u64 {
@@ -53,7 +53,7 @@ impl Turn {
             }
             _ => (None, stat::changed(&spot.folder.path().metadata().ok()?), false),
         };
-        Some(ask(&git, &Change { file, bytes, time, in_place, since, reflog: site.reflog }))
+        Some(ask(git, &Change { file, bytes, time, in_place, since, reflog: site.reflog }))
     }
 
     pub(super) fn git_suspicion(&self, judged: &Judged) -> Git {

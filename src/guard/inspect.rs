@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::Backup;
 use crate::{
     disk::{
         file::read_bounded,
@@ -46,66 +47,46 @@ pub fn bytes_of(target: &Target, store: &Store, entry: &Entry) -> Result<Vec<u8>
     entry.version.and_then(|version| store.read(version.digest)).ok_or_else(gone)
 }
 
-/// A good version, read and checked.
-pub struct Backup {
-    pub version: Version,
-    pub bytes: Vec<u8>,
-    pub document: Document,
-}
-
-impl Backup {
-    pub(super) fn of((version, bytes): (Version, Vec<u8>)) -> Option<Self> {
-        Some(Self { version, document: Document::parse(&bytes).ok()?, bytes })
-    }
-}
-
 pub fn last_good(store: &Store) -> Result<Option<Backup>> {
     let named = store.journal()?.standing().baseline;
-    let found = match named.and_then(|version| Some((version, store.read(version.digest)?))) {
-        None => store.newest_whole_backup()?,
-        found => found,
-    };
-    Ok(found.and_then(Backup::of))
+    match named.and_then(|version| Backup::read(store, version)) {
+        None => Backup::newest_whole(store),
+        found => Ok(found),
+    }
 }
 
 pub fn recent_rejections(journal: &Journal) -> Vec<Entry> {
     journal.newest_first().take(RECENT).filter(Entry::is_rejection).take(3).collect()
 }
 
-/// `current`, before and after salvaging a refused write. With no `current`, onto the baseline of its time.
-fn salvaged(target: &Target, store: &Store, entry: &Entry, current: Option<&Value>) -> Option<(Value, Value)> {
-    let write = store.read(entry.version.filter(Version::can_be_judged)?.digest)?;
-    let write = Document::parse(&write).ok().map(|write| write.value).or_else(|| Document::rescue(&write))?;
-    let base = Document::parse(&store.read(entry.previous?.digest)?).ok()?.value;
-    let after = rules::salvage(&*target.policy().ok()?, &base, &write, current.unwrap_or(&base)).value;
-    Some((current.cloned().unwrap_or(base), after))
+/// The work in a refused write that the file lacks.
+#[derive(Default)]
+pub struct Unsaved {
+    /// Whether there is any, be it only an update.
+    pub any: bool,
+    pub additions: Vec<(String, Value)>,
 }
 
-/// Whether a refused write holds work, new or updated, that `current` lacks.
-pub fn has_more_to_give(target: &Target, store: &Store, entry: &Entry, current: Option<&Value>) -> bool {
-    salvaged(target, store, entry, current).is_some_and(|(before, after)| before != after)
-}
-
-/// What a refused write had added, and `current` does not have.
-pub fn missing_additions(
-    target: &Target,
-    store: &Store,
-    entry: &Entry,
-    current: Option<&Value>,
-) -> Vec<(String, Value)> {
-    let (Ok(policy), Some((before, after))) = (target.policy(), salvaged(target, store, entry, current)) else {
-        return Vec::new();
+/// With no `current`, this compares with the baseline of the entry's time.
+pub fn unsaved(target: &Target, store: &Store, entry: &Entry, current: Option<&Value>) -> Unsaved {
+    let read = || {
+        let (policy, base) = (target.policy().ok()?, Backup::read(store, entry.previous?)?.document);
+        let write = store.read(entry.version.filter(Version::can_be_judged)?.digest)?;
+        let write = Document::parse(&write).ok().map(|write| write.value).or_else(|| Document::rescue(&write))?;
+        let current = current.unwrap_or(&base.value);
+        let salvaged = rules::salvage(&policy, &base.value, &write, current).value;
+        let with_value = |path: String| salvaged.pointer(&path).cloned().map(|value| (path, value));
+        let additions = rules::additions(&policy, current, &salvaged).into_iter().filter_map(with_value).collect();
+        Some(Unsaved { any: salvaged != *current, additions })
     };
-    let with_value = |path: String| after.pointer(&path).cloned().map(|value| (path, value));
-    rules::additions(&policy, &before, &after).into_iter().filter_map(with_value).collect()
+    read().unwrap_or_default()
 }
 
 /// An entry with at most `most` of its reasons, and what can be done about it.
 pub fn explain(target: &Target, store: &Store, entry: &Entry, voice: &Voice, most: usize) -> String {
-    let added = if entry.is_rejection() { missing_additions(target, store, entry, None) } else { Vec::new() };
-    let added: Vec<_> = added.into_iter().map(|(path, _)| path).collect();
-    let updated = entry.is_rejection() && added.is_empty() && has_more_to_give(target, store, entry, None);
-    report::entry::describe(entry, voice, most) + &report::entry::advice(entry, &added, updated, voice)
+    let work = if entry.is_rejection() { unsaved(target, store, entry, None) } else { Unsaved::default() };
+    let added: Vec<_> = work.additions.into_iter().map(|(path, _)| path).collect();
+    report::entry::describe(entry, voice, most) + &report::entry::advice(entry, &added, work.any, voice)
 }
 
 /// What an entry changed, against the baseline of its time or against `other`.
@@ -185,7 +166,7 @@ fn fill(target: &Target, status: &mut Status) -> Result<()> {
     };
     status.problem =
         status.problem.take().or(fault.as_ref().map(|fault| format!("the file is not in order ({fault}); {way_out}")));
-    let shown = on_disk.and_then(|now| now.ok()).filter(|_| fault.is_none()).or(good);
+    let shown = on_disk.and_then(|now| now.ok()).filter(|_| fault.is_none()).map(std::sync::Arc::new).or(good);
     if let Some(progress) = shown.as_ref().and_then(|document| Progress::of_run(&policy, &document.value)) {
         (status.phase, status.steps) = (progress.shown().clone(), status::steps(&progress));
     }

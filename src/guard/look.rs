@@ -1,13 +1,14 @@
 //! The first half of a turn: sees the file and judges it. The file is not changed here.
 
-use std::time::Duration;
+use std::{cell::OnceCell, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 
-use super::{Turn, Writers, inspect::Backup};
+use super::{Backup, Turn, Writers};
 use crate::{
     disk::{
         file::{Found, Spot},
+        git::Repository,
         store::Shelf,
         workspace::resolve,
     },
@@ -23,6 +24,7 @@ use crate::{
 };
 
 /// What is at the file's place.
+#[derive(Default)]
 pub struct View {
     /// Where its bytes are, past a link that may be followed. Nothing if the folder is gone.
     pub spot: Option<Spot>,
@@ -30,19 +32,15 @@ pub struct View {
     /// The link that was followed.
     pub link: Option<String>,
     folder: String,
-}
-
-impl Default for View {
-    fn default() -> Self {
-        Self { spot: None, found: Found::Nothing, link: None, folder: String::new() }
-    }
+    /// Looked for when first needed.
+    pub repository: OnceCell<Option<Repository>>,
 }
 
 pub struct Judged {
     pub sight: Sight,
     pub closed: bool,
     pub verdict: Verdict,
-    pub document: Option<Document>,
+    pub document: Option<Arc<Document>>,
     /// What it was judged against. Nothing for a file that starts afresh.
     pub baseline: Option<Backup>,
 }
@@ -68,7 +66,7 @@ impl Turn {
                 (found, link, spot) = (read(&real, writers)?, Some(text.to_string_lossy().into()), real);
             }
         }
-        self.view = View { spot: Some(spot), found, link, folder };
+        self.view = View { spot: Some(spot), found, link, folder, repository: OnceCell::new() };
         Ok(())
     }
 
@@ -105,7 +103,7 @@ impl Turn {
             (Some((digest, Ok(new))), _) => {
                 let first = || Verdict { warnings: rules::form_warnings(None, &new), ..Verdict::default() };
                 judged.verdict = old.map_or_else(first, |old| rules::judge(&policy, old, Ok(&new)));
-                judged.document = Some(new);
+                judged.document = Some(new.into());
                 if judged.verdict.passes() { Sight::Valid } else { Sight::Breaking(digest) }
             }
             (_, None) => Sight::Gone,

@@ -3,6 +3,7 @@
 
 mod act;
 pub mod audit;
+mod backup;
 pub mod brief;
 mod deliberate;
 mod git;
@@ -14,6 +15,7 @@ mod turn;
 
 use std::time::{Duration, Instant};
 
+use self::backup::Backup;
 pub use self::{
     deliberate::{Edit, Written},
     recover::{Plan, Recovery},

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{inspect::Backup, look::View};
+use super::{Backup, look::View};
 use crate::{
     disk::{
         file::{Content, Found, KEPT_BYTES, Replaced, Replacement},
@@ -69,16 +69,16 @@ impl Turn {
     /// The last good version. If its backup is damaged, the next good one takes its place.
     pub fn baseline(&mut self) -> Result<Option<Backup>> {
         let Some(named) = self.standing.baseline else { return Ok(None) };
-        let mut found = self.store.read(named.digest).map(|bytes| (named, bytes));
+        let mut found = Backup::read(&self.store, named);
         if found.is_none() {
-            found = self.store.newest_whole_backup()?;
+            found = Backup::newest_whole(&self.store)?;
             let instead = found
                 .as_ref()
-                .map_or("no other is whole".into(), |(version, _)| format!("{} is used instead", version.id));
+                .map_or("no other is whole".into(), |backup| format!("{} is used instead", backup.version.id));
             self.damage = Some(format!("backup {} is damaged or missing; {instead}", named.id));
-            self.standing.baseline = found.as_ref().map(|(version, _)| *version);
+            self.standing.baseline = found.as_ref().map(|backup| backup.version);
         }
-        Ok(found.and_then(Backup::of))
+        Ok(found)
     }
 
     /// Whether the file holds the last good version.

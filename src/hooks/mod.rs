@@ -141,10 +141,11 @@ fn explain(target: &Target, news: &[Entry]) -> Result<Option<String>> {
         return Ok(None);
     }
     let (store, voice) = (target.history()?, voice(target));
-    let current = inspect::last_good(&store)?.map(|good| good.document.value);
+    let current = inspect::last_good(&store)?;
     let (earlier, latest) = rejections.split_at(rejections.len().saturating_sub(3));
     let told = latest.iter().rev().map(|entry| {
-        report::agent::rejection(entry, &inspect::missing_additions(target, &store, entry, current.as_ref()), &voice)
+        let unsaved = inspect::unsaved(target, &store, entry, current.as_ref().map(|good| &good.document.value));
+        report::agent::rejection(entry, &unsaved.additions, &voice)
     });
     let rest = (!earlier.is_empty()).then(|| {
         format!("{} earlier writes were rejected too; `{} log --rejected` lists them.", earlier.len(), voice.command)

@@ -31,9 +31,11 @@ pub struct Spot {
     pub name: OsString,
 }
 
+#[derive(Default)]
 pub enum Found {
     /// A writer has it open.
     Busy,
+    #[default]
     Nothing,
     /// A link, a folder, a pipe or the like.
     Other(Metadata),
