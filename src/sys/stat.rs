@@ -8,7 +8,6 @@ use jiff::Timestamp;
 
 use crate::pure::history::Attributes;
 
-#[cfg_attr(windows, allow(dead_code, reason = "Windows has none of these"))]
 struct UnixFacts {
     inode: u64,
     links: u64,

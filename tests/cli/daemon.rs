@@ -1,5 +1,6 @@
 //! One daemon over many workspaces.
 
+#[cfg(unix)]
 use std::fs;
 
 use crate::workspace::*;

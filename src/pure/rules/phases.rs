@@ -15,6 +15,10 @@ impl<'a> Walk<'a> {
     pub fn check_sequences(&mut self, place: &Place, old: &'a Map<String, Value>, new: &'a Map<String, Value>) {
         for sequence in self.policy.sequences() {
             let Some(key) = sequence.key_in(&place.old) else { continue };
+            let keys = [Some(&key), sequence.completed.as_ref(), sequence.pending.as_ref()].into_iter().flatten();
+            if keys.clone().all(|key| old.get(key) == new.get(key)) {
+                continue;
+            }
             let (before, after) = (Progress::of(sequence, old), Progress::of(sequence, new));
             if after.value.is_none() && self.may_remove(&place.field(&key).old) {
                 continue;
@@ -26,8 +30,7 @@ impl<'a> Walk<'a> {
                 && before.disagreement().is_none()
                 && let Some(message) = after.disagreement()
             {
-                let mends = [Some(&key), sequence.completed.as_ref(), sequence.pending.as_ref()].into_iter().flatten();
-                let mends = mends.map(|key| Mend::Reset(place.field(key).new, old.get(key))).collect();
+                let mends = keys.map(|key| Mend::Reset(place.field(key).new, old.get(key))).collect();
                 self.report(Rule::PhaseListsDisagree, &place.field(&key).new, message, mends);
             }
         }
