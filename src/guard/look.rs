@@ -55,7 +55,7 @@ impl Turn {
     pub(super) fn see(&mut self, writers: Writers) -> Result<()> {
         self.view = View::default();
         let Some(mut spot) = self.target.spot(&self.target.file)? else { return Ok(()) };
-        let Ok(folder) = spot.folder.path().metadata().map(|folder| stat::identity(&folder)) else { return Ok(()) };
+        let Ok(folder) = spot.folder.identity(&self.standing.site.folder) else { return Ok(()) };
         let (mut found, mut link) = (read(&spot, writers)?, None);
         if matches!(&found, Found::Other(other) if other.is_symlink()) {
             let text = spot.path().read_link().unwrap_or_default();

@@ -62,6 +62,11 @@ impl Folder {
         &self.path
     }
 
+    /// Tells the folder from one made later under the same name. `known` is what this returned before.
+    pub fn identity(&self, known: &str) -> io::Result<String> {
+        self.handle.identity(known)
+    }
+
     pub fn sub(&self, name: impl AsRef<OsStr>) -> io::Result<Self> {
         let name = single(name.as_ref())?;
         Ok(Self { path: self.path.join(name), handle: self.handle.sub(name)?, access: self.access })

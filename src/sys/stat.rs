@@ -47,12 +47,6 @@ pub fn born(file: &Metadata) -> Option<Timestamp> {
     file.created().ok()?.try_into().ok()
 }
 
-/// Tells a file from one made later under the same name. An inode number alone is reused at once.
-pub fn identity(file: &Metadata) -> String {
-    let inode = unix_facts(file).map_or(0, |facts| facts.inode);
-    born(file).map_or_else(|| inode.to_string(), |born| born.as_nanosecond().to_string())
-}
-
 /// Changes whenever the file is written or replaced, within the resolution of the file system's clock.
 pub fn signature(file: &Metadata) -> impl PartialEq + use<> {
     (unix_facts(file).map(|facts| facts.inode), file.len(), file.modified().ok())

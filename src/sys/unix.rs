@@ -4,10 +4,7 @@ use std::{
     ffi::OsStr,
     fs::{File, Permissions},
     io,
-    os::{
-        fd::OwnedFd,
-        unix::fs::{MetadataExt, PermissionsExt, fchown},
-    },
+    os::unix::fs::{MetadataExt, PermissionsExt, fchown},
     path::Path,
 };
 
@@ -16,21 +13,44 @@ use rustix::{
     io::Errno,
 };
 
-use super::{Access, Open};
+use super::{Access, Open, stat};
 use crate::pure::history::Attributes;
 
 const SETGID: u32 = 0o2000;
 
 #[derive(Debug)]
-pub struct Handle(OwnedFd);
+pub struct Handle(File);
 
 impl Handle {
     pub fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self(fs::open(path, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?))
+        Ok(Self(fs::open(path, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?.into()))
+    }
+
+    /// Its birth, since an inode number is reused at once.
+    pub fn identity(&self, known: &str) -> io::Result<String> {
+        let read = || {
+            let folder = self.0.metadata()?;
+            io::Result::Ok(stat::born(&folder).map_or(folder.ino().into(), |born| born.as_nanosecond()).to_string())
+        };
+        let identity = read()?;
+        if identity == known || !self.is_on_overlay() {
+            return Ok(identity);
+        }
+        // In a container, a folder from the image is born anew when it is first changed. This empty change gets that
+        // over with, or the first write would pass for a new workspace.
+        fchown(&self.0, None, None).ok();
+        read()
+    }
+
+    fn is_on_overlay(&self) -> bool {
+        const OVERLAYFS_SUPER_MAGIC: i128 = 0x794C_7630;
+        fs::fstatfs(&self.0).is_ok_and(|disk| i128::from(disk.f_type) == OVERLAYFS_SUPER_MAGIC)
     }
 
     pub fn sub(&self, name: &OsStr) -> io::Result<Self> {
-        Ok(Self(fs::openat(&self.0, name, OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())?))
+        Ok(Self(
+            fs::openat(&self.0, name, OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())?.into(),
+        ))
     }
 
     pub fn make_sub(&self, name: &OsStr, access: Access) -> io::Result<()> {

@@ -8,6 +8,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use file_id::FileId;
+
 use super::{Access, Open};
 use crate::pure::history::Attributes;
 
@@ -23,6 +25,14 @@ pub struct Handle(PathBuf);
 impl Handle {
     pub fn open(path: &Path) -> io::Result<Self> {
         if fs::metadata(path)?.is_dir() { Ok(Self(path.to_owned())) } else { Err(io::ErrorKind::NotADirectory.into()) }
+    }
+
+    /// Its file id, since Windows may give a new folder the creation time of the last one of that name.
+    pub fn identity(&self, _: &str) -> io::Result<String> {
+        Ok(match file_id::get_file_id(&self.0)? {
+            FileId::HighRes { file_id, .. } => file_id.to_string(),
+            FileId::LowRes { file_index: id, .. } | FileId::Inode { inode_number: id, .. } => id.to_string(),
+        })
     }
 
     pub fn sub(&self, name: &OsStr) -> io::Result<Self> {

@@ -35,6 +35,18 @@ fn a_bind_mounted_file_is_restored_in_place() {
 }
 
 #[test]
+fn the_first_write_in_a_containers_image_is_judged() {
+    // The layers are on a tmpfs, since the test itself may be running on an overlay.
+    let script =
+        "mkdir ../layers; mount -t tmpfs none ../layers; cd ../layers; mkdir upper work merged; cp -r ../shop image
+        wait_for 'touch now; [ now -nt image/.reversa ]'
+        mount -t overlay none -o lowerdir=image,upperdir=upper,workdir=work,userxattr merged; cd merged
+        stateguard watch --once; cp ../../careless.json .reversa/state.json
+        stateguard watch --once || cmp ../../good.json .reversa/state.json";
+    isolated(&Workspace::new(), script).into_iter().for_each(|run| assert!(run.ok().contains("Restored #1")));
+}
+
+#[test]
 fn a_link_that_was_there_is_followed_and_kept() {
     let workspace = Workspace::new();
     workspace.shell("mkdir ../real; mv .reversa/state.json ../real; ln -s ../../real/state.json .reversa").ok();
