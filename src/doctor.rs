@@ -1,6 +1,6 @@
 //! Checks the set-up, and gives the command that mends each finding. It changes nothing.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use serde::Serialize;
@@ -101,7 +101,7 @@ impl Findings {
         }
     }
 
-    pub fn check_workspace(&mut self, workspace: &Workspace, targets: &[Target]) {
+    pub fn check_workspace(&mut self, home: &Home, workspace: &Workspace, targets: &[Target]) {
         self.attempt("configuration", Draft::read(&workspace.root));
         if let Some((approved, present)) = self.attempt("configuration", workspace.unapproved_change()).flatten() {
             let message = format!("{CONFIG} has changes that nobody approved, and they are not obeyed");
@@ -111,7 +111,7 @@ impl Findings {
         let has_hooks = self.check_hooks(&workspace.root);
         for target in targets {
             let status = inspect::status(target);
-            self.check_guard(target, &status, has_hooks);
+            self.check_guard(target, &status, has_hooks, &home.added());
             self.check_permissions(target, &status);
             self.check_space(&[target.folder(), status.store.as_ref()]);
             let checked =
@@ -170,8 +170,10 @@ impl Findings {
         any
     }
 
-    fn check_guard(&mut self, target: &Target, status: &Status, has_hooks: bool) {
+    fn check_guard(&mut self, target: &Target, status: &Status, has_hooks: bool, added: &[PathBuf]) {
         let name = target.name();
+        let is_added = added.iter().any(|path| *path == target.root || *path == target.file);
+        let start = if is_added { "stateguard service install" } else { "stateguard add" };
         let command = format!("stateguard --file {}", shell_word(&text::path(&target.file)));
         match (&status.problem, status.pid) {
             (Some(problem), Some(_)) => self.flag("guard", Health::Problem, problem, format!("{command} status")),
@@ -180,10 +182,8 @@ impl Findings {
                 self.flag("guard", Health::Warning, format!("{name} is suspended"), format!("{command} resume"))
             }
             (None, Some(pid)) => self.ok("guard", format!("pid {pid} watches {name}")),
-            (None, None) if has_hooks => {
-                self.flag("guard", Health::Warning, format!("only hooks guard {name}"), "stateguard add")
-            }
-            (None, None) => self.flag("guard", Health::Problem, format!("nothing guards {name}"), "stateguard add"),
+            (None, None) if has_hooks => self.flag("guard", Health::Warning, format!("only hooks guard {name}"), start),
+            (None, None) => self.flag("guard", Health::Problem, format!("nothing guards {name}"), start),
         }
         match stat::eventless(target.folder()).or(status.polling.clone()) {
             Some(why) => self.ok("file system", format!("{name} is polled, because {why}")),

@@ -88,7 +88,7 @@ impl Turn {
         let mut entry = self.entry(event).with_verdict(&judged.verdict);
         self.keep_found(&mut entry)?;
         if event == Event::Conflict {
-            entry.standing.mode = Mode::Conflict;
+            (entry.standing.mode, entry.standing.site.reflog) = (Mode::Conflict, self.reflog_length());
             entry.pin_previous();
         }
         self.record(entry).map(drop)

@@ -43,7 +43,9 @@ impl Guard {
         let recent: Vec<_> = journal.newest_first().take(inspect::RECENT).collect();
         let lacks_work = |entry: &Entry| inspect::unsaved(target, &store, entry, Some(&document.value)).any;
         let brief = Brief::of(&policy, &document.value, missing_files(&policy, &document.value, &target.root));
-        let text = brief.describe(&inspect::recent_rejections(&journal), problem.as_deref(), voice);
+        let mut rejections = inspect::recent_rejections(&journal);
+        rejections.retain(|rejection| !recent.iter().any(|later| later.recovers(rejection)));
+        let text = brief.describe(&rejections, problem.as_deref(), voice);
         Ok(Briefing { unsaved: unsaved(&recent, lacks_work), brief, text, document, problem })
     }
 }

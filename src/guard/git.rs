@@ -68,13 +68,14 @@ impl Turn {
         let (bytes, surely) = match self.with_git(judged, Repository::explain) {
             Some(Explanation::Unmerged) => return Ok(Some(Git::Unmerged)),
             Some(Explanation::CheckedOut) => return Ok(Some(Git::CheckedOut)),
-            Some(_) if self.standing.mode == Mode::Conflict => return Ok(Some(Git::Unrelated)),
+
             Some(Explanation::Follows(bytes)) => (bytes, true),
             Some(Explanation::MayFollow(bytes)) => (bytes, false),
             Some(Explanation::Unrelated) | None => return Ok(Some(Git::Unrelated)),
         };
         let policy = self.target.policy()?;
-        let is_new = self.standing.baseline.is_none_or(|baseline| baseline.digest != Digest::of(&bytes));
+        let is_new = self.standing.mode == Mode::Conflict
+            || self.standing.baseline.is_none_or(|baseline| baseline.digest != Digest::of(&bytes));
         let fits =
             |old: &Document| judged.document.as_ref().is_some_and(|new| rules::judge(&policy, old, Ok(new)).passes());
         let Some(brought) = Document::parse(&bytes).ok().filter(|brought| is_new && (surely || fits(brought))) else {

@@ -37,7 +37,11 @@ pub fn entry(target: &Target, journal: &Journal, id: EntryId) -> Result<Entry> {
 }
 
 pub fn bytes_of(target: &Target, store: &Store, entry: &Entry) -> Result<Vec<u8>> {
-    let why = if entry.version.is_some() { "its bytes were pruned or are damaged" } else { "it wrote no bytes" };
+    let why = if entry.version.is_some() {
+        "its bytes were pruned or are damaged"
+    } else {
+        "it holds no bytes, being a deletion or a note"
+    };
     let gone = || {
         Error::new(
             format!("{} of {} cannot be read: {why}", entry.id, target.name()),

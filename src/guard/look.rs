@@ -91,7 +91,9 @@ impl Turn {
         if matches!(self.view.found, Found::Busy) {
             return Ok(judged);
         }
-        if continues && self.is_in_order() && self.view.link == self.standing.site.link && self.last.is_some() {
+        // A conflict that is aborted leaves the baseline in the file, and that is news.
+        let is_settled = self.last.is_some() && self.standing.mode != Mode::Conflict;
+        if continues && is_settled && self.is_in_order() && self.view.link == self.standing.site.link {
             self.heal_backup()?;
             return Ok(Judged { sight: Sight::Unchanged, ..judged });
         }

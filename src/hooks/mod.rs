@@ -134,8 +134,7 @@ fn attend(agent: Agent, call: &Call, target: &Target) -> Result<Option<String>> 
 
 /// The latest rejections among `news`, but for those that a person has let through since.
 fn explain(target: &Target, news: &[Entry]) -> Result<Option<String>> {
-    let recovered =
-        |entry: &Entry| news.iter().any(|later| later.source == Some(entry.id) && later.event != Event::Repaired);
+    let recovered = |entry: &Entry| news.iter().any(|later| later.recovers(entry));
     let rejections: Vec<_> = news.iter().filter(|entry| entry.event == Event::Rejected && !recovered(entry)).collect();
     if rejections.is_empty() {
         return Ok(None);

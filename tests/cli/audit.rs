@@ -81,3 +81,10 @@ fn staged_judges_the_index_by_the_configuration_as_it_stands() {
     workspace.put("stateguard.toml", "[[file]]\npreset = 'reversa'\nmay_remove = ['/user_name']");
     workspace.run("audit --staged").ok();
 }
+
+#[test]
+fn a_repository_with_no_commits_has_lost_nothing() {
+    let workspace = Workspace::new();
+    workspace.git("init -q").ok();
+    assert!(workspace.run("audit").ok().contains("0 commits judged"));
+}

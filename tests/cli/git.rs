@@ -94,14 +94,56 @@ fn a_file_that_git_takes_away_stays_away() {
     assert_eq!(workspace.git("status --porcelain").ok(), "");
 }
 
+fn theirs() -> String {
+    STATE.replacen("{\n", "{\n  \"theirs\": 1,\n", 1)
+}
+
+/// `old` conflicts with `main`, which is checked out.
+fn diverged() -> Workspace {
+    let workspace = repository();
+    workspace.git("switch -q old").ok();
+    workspace.write(theirs());
+    workspace.commit("theirs");
+    workspace.git("switch -q main").ok();
+    workspace
+}
+
+#[test]
+fn an_abort_ends_a_conflict() {
+    for is_seen in [true, false] {
+        let workspace = diverged();
+        workspace.git("merge old").fails(1, "CONFLICT");
+        workspace.run("watch --once").ok();
+        workspace.git("merge --abort").ok();
+        if is_seen {
+            workspace.run("watch --once").ok();
+        }
+        workspace.write(CARELESS);
+        workspace.run("watch --once").fails(1, "rejected");
+        assert_eq!(workspace.read(), ahead());
+    }
+}
+
+#[test]
+fn the_resolution_of_an_unseen_conflict_stands() {
+    for afterwards in ["log", "add -A", "commit -am merged"] {
+        let (workspace, resolution) = (diverged(), theirs().replace("1.2.56", "1.3.0"));
+        workspace.git("merge old").fails(1, "CONFLICT");
+        workspace.write(&resolution);
+        workspace.git(afterwards).ok();
+        workspace.run("watch --once").ok();
+        assert_eq!(workspace.read(), resolution, "{afterwards}");
+        workspace.git("commit --allow-empty -am merged").ok();
+        workspace.write("{}");
+        workspace.git("add -A").ok();
+        workspace.run("watch --once").fails(1, "rejected");
+    }
+}
+
 #[test]
 fn a_conflict_is_left_to_its_owner() {
     for line in ["merge old", "rebase old"] {
-        let workspace = repository();
-        workspace.git("switch -q old").ok();
-        workspace.write(STATE.replacen("{\n", "{\n  \"theirs\": 1,\n", 1));
-        workspace.commit("theirs");
-        workspace.git("switch -q main").ok();
+        let workspace = diverged();
         let _guard = workspace.watch();
         workspace.git(line).fails(1, "CONFLICT");
         workspace.logs("conflict");
@@ -120,11 +162,8 @@ fn a_conflict_is_left_to_its_owner() {
 
 #[test]
 fn a_conflict_that_was_staged_with_its_markers_is_still_left_to_its_owner() {
-    let workspace = repository();
-    workspace.git("switch -q old").ok();
-    workspace.write(STATE.replacen("{\n", "{\n  \"theirs\": 1,\n", 1));
-    workspace.commit("theirs");
-    workspace.git("merge main").fails(1, "CONFLICT");
+    let workspace = diverged();
+    workspace.git("merge old").fails(1, "CONFLICT");
     workspace.run("watch --once").ok();
     workspace.git("add -A").ok();
     let half_resolved = workspace.read().replace("<<<<<<<", "");
@@ -211,4 +250,45 @@ fn an_ignored_file_that_is_deleted_comes_back_although_head_moved() {
     workspace.git("switch -qc other").ok();
     workspace.run("watch --once").fails(1, "file-deleted");
     assert_eq!(workspace.read(), STATE);
+}
+
+#[test]
+fn a_new_branch_does_not_excuse_a_bad_commit() {
+    let workspace = repository();
+    workspace.write_by_rename(CARELESS);
+    workspace.commit("bad");
+    workspace.git("switch -qc other").ok();
+    workspace.run("watch --once").fails(1, "rejected");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_stash_by_hunks_is_adopted_and_a_popped_one_is_what_comes_back() {
+    let (workspace, work) = with_uncommitted_work();
+    workspace.shell("echo y | git -c user.name=Test -c user.email=test@example.com stash -p").ok();
+    workspace.run("watch --once").ok();
+    assert_eq!(workspace.read(), ahead());
+    workspace.git("stash pop").ok();
+    workspace.write(CARELESS);
+    workspace.run("watch --once").fails(1, "rejected");
+    assert_eq!(workspace.read(), work);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_git_that_is_slow_is_waited_for() {
+    let workspace = repository();
+    workspace.put(".gitattributes", "zz filter=slow");
+    workspace.put("zz", "1");
+    workspace.commit("filter");
+    for (name, text) in [("zz", "2".into()), (FILE, ahead().replace("\"Ana\",", "\"Ana\", \"more\": 1,"))] {
+        workspace.put(name, text);
+    }
+    workspace.commit("both");
+    workspace.write(workspace.read().replace("\"interpretacao\"", "\"Interpretacao\""));
+    workspace.commit("later");
+    let _guard = workspace.watch();
+    workspace.git("-c 'filter.slow.smudge=sleep 4; cat' revert --no-edit HEAD~").ok();
+    workspace.logs("adopted");
+    assert_eq!(workspace.git("status --porcelain").ok(), "");
 }

@@ -28,7 +28,7 @@ impl Args {
         if (context.file.is_some() || Workspace::find_root(home, &context.here).is_some())
             && let Some((workspace, targets)) = findings.attempt("workspace", context.workspace())
         {
-            findings.check_workspace(&workspace, &targets);
+            findings.check_workspace(home, &workspace, &targets);
         }
         let healthy = findings.0.iter().all(|finding| finding.health != Health::Problem);
         context.report(

@@ -17,6 +17,10 @@ use crate::{
 
 /// A rebase or a stash is several steps, with gaps between them.
 const QUIET: Duration = Duration::from_millis(150);
+/// How soon after making a stash `git stash -p` takes it out of the work tree.
+const PATCHING: Duration = Duration::from_secs(2);
+/// The tree that the latest merge, revert or stash left in the work tree.
+const MERGED: &str = "AUTO_MERGE";
 
 /// A write that the rules would reject.
 pub struct Change<'a> {
@@ -43,18 +47,6 @@ pub enum Explanation {
 }
 
 impl Repository {
-    fn changed(&self, name: &str) -> Option<SystemTime> {
-        self.git_folder.join(name).metadata().and_then(|file| file.modified()).ok()
-    }
-
-    fn folder_changed(&self) -> Option<SystemTime> {
-        self.changed(".")
-    }
-
-    fn is_locked(&self) -> bool {
-        self.changed("index.lock").is_some()
-    }
-
     /// Git holds `index.lock` while it writes to the work tree. So if it made a write, that lock is still there, or
     /// its removal has changed git's folder since. The lock is tested first, so that its removal cannot be missed.
     fn was_active(&self, change: &Change) -> bool {
@@ -65,9 +57,13 @@ impl Repository {
     pub fn suspicion(&self, change: &Change) -> Git {
         if self.was_active(change) {
             let recent = self.folder_changed().and_then(|time| time.elapsed().ok()).is_some_and(|age| age < QUIET);
-            if recent || self.is_locked() { Git::Running } else { Git::Suspected }
+            match recent || self.is_locked() {
+                true if self.is_lock_held() => Git::Working,
+                true => Git::Running,
+                false => Git::Suspected,
+            }
         } else if !change.in_place
-            && (self.changed("index") > Some(change.since)
+            && (self.changed("index").max(self.stashed()) > Some(change.since)
                 || self.moves_after(change.reflog).iter().any(Move::may_write))
         {
             Git::Suspected
@@ -91,10 +87,13 @@ impl Repository {
             Indexed::Staged(staged) => Some(staged),
             Indexed::Absent => None,
         };
+        if self.changed("MERGE_MSG").max(self.changed(MERGED)) > Some(change.since) && self.was_resolved(name)? {
+            return Ok(Explanation::Unmerged);
+        }
         let just_moved = moves.last().filter(|_| self.changed(REFLOG) >= Some(change.time));
         let by_git = self.was_active(change)
             && match change.bytes {
-                Some(bytes) => self.checked_out(change, name, bytes, staged.as_ref(), just_moved)?,
+                Some(bytes) => self.checked_out(change, name, bytes, staged.as_ref())?,
                 // A reset, which a stash ends with, also takes away a file that was never committed.
                 None => {
                     staged.is_none()
@@ -112,10 +111,21 @@ impl Repository {
     /// What git put in the file after the guard last looked, and before the write in hand.
     fn underneath(&self, change: &Change, name: &str, staged: Option<&Staged>, moves: &[Move]) -> Result<Explanation> {
         let is_fresh = |staged: &Staged| staged.written > change.since && staged.written <= change.time;
-        if let Some(staged) = staged.filter(|staged| is_fresh(staged))
-            && !self.was_stored_after(&staged.id, staged.written)?
-        {
-            return Ok(self.blob("", name)?.map_or(Explanation::Unrelated, Explanation::Follows));
+        let checked_out = match staged.filter(|staged| is_fresh(staged)) {
+            Some(staged) if !self.was_stored_after(&staged.id, staged.written)? => Some(staged.written),
+            _ => None,
+        };
+        let follows = |revision| Ok(self.blob(revision, name)?.map_or(Explanation::Unrelated, Explanation::Follows));
+        let merged = self.changed(MERGED).filter(|&time| time > change.since && Some(time) >= self.changed(REFLOG));
+        // A merge that is not committed, such as a stash that was popped.
+        if merged.is_some() && merged >= checked_out && self.blob_id(MERGED, name) != self.blob_id("HEAD", name) {
+            return follows(MERGED);
+        }
+        if checked_out.is_some() {
+            return follows("");
+        }
+        if self.was_patched_by_stash(change, name) {
+            return Ok(Explanation::CheckedOut);
         }
         // A later `git add` has wiped that trace from the index, so only the moves of HEAD are left to go by.
         let checkouts: Vec<_> = moves.iter().filter(|step| step.may_write()).collect();
@@ -136,6 +146,13 @@ impl Repository {
         })
     }
 
+    /// `git stash -p` takes no lock, and what it leaves need be no blob.
+    fn was_patched_by_stash(&self, change: &Change, name: &str) -> bool {
+        let stashed = self.stashed().filter(|&time| time > change.since);
+        stashed.and_then(|time| change.time.duration_since(time).ok()).is_some_and(|gap| gap < PATCHING)
+            && self.blob_id("refs/stash", name) != self.blob_id("refs/stash^", name)
+    }
+
     /// A checkout copies a blob that git had before. `git add` writes or touches the blob after the file.
     fn was_stored_after(&self, id: &str, time: SystemTime) -> Result<bool> {
         let (folder, name) = id.split_at_checked(2).unwrap_or_default();
@@ -143,18 +160,10 @@ impl Repository {
         Ok(fs::metadata(loose).and_then(|blob| blob.modified()).is_ok_and(|stored| stored >= time))
     }
 
-    fn checked_out(
-        &self,
-        change: &Change,
-        name: &str,
-        bytes: &[u8],
-        staged: Option<&Staged>,
-        just_moved: Option<&Move>,
-    ) -> Result<bool> {
+    fn checked_out(&self, change: &Change, name: &str, bytes: &[u8], staged: Option<&Staged>) -> Result<bool> {
         let id =
             String::from_utf8_lossy(&self.run(&["hash-object", "--stdin", "--path", name], bytes)?).trim().to_owned();
-        let is_in = |revision| self.blob_id(revision, name).as_ref() == Some(&id);
-        if (just_moved.is_some_and(Move::may_write) && is_in("HEAD")) || is_in("AUTO_MERGE") {
+        if self.blob_id(MERGED, name).as_ref() == Some(&id) {
             return Ok(true);
         }
         if self.was_stored_after(&id, change.time)? {

@@ -19,6 +19,9 @@ pub struct Step {
 impl Repository {
     /// Oldest first. A merge is listed if it differs from any of its parents, since it may have dropped one's work.
     pub fn steps(&self, revisions: &[String], name: &str) -> Result<Vec<Step>> {
+        if self.text(&["rev-list", "-1", "--all"])?.is_empty() {
+            return Ok(Vec::new());
+        }
         let names = self.former_names(revisions, name)?;
         let mut arguments =
             vec!["log", "--full-history", "--topo-order", "--reverse", "--format=%H%x00%P%x00%s", "--end-of-options"];

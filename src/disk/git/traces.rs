@@ -1,4 +1,4 @@
-//! The two records that git leaves of its work: the log of HEAD, and a file's entry in the index.
+//! The records that git leaves of its work: the log of HEAD, a file's entry in the index, and its own files' times.
 
 use std::{
     fs::File,
@@ -7,9 +7,16 @@ use std::{
 };
 
 use super::Repository;
-use crate::pure::error::Result;
+use crate::{
+    pure::error::Result,
+    sys::{
+        Folder, Open,
+        lease::{Lease, Refusal},
+    },
+};
 
 pub const REFLOG: &str = "logs/HEAD";
+const LOCK: &str = "index.lock";
 
 /// One line of the reflog.
 pub struct Move {
@@ -31,6 +38,12 @@ impl Move {
         let mut ids =
             line.split(' ').map(|id| id.bytes().all(|digit| digit.is_ascii_hexdigit()).then(|| id.to_owned()));
         let action = match line.split_once('\t') {
+            // Such a commit ends a merge, whose writes have no line of their own.
+            Some((_, message))
+                if message.starts_with("commit (merge)") || message.starts_with("commit (cherry-pick)") =>
+            {
+                Action::Other
+            }
             Some((_, message)) if message.starts_with("commit") => Action::Commit,
             Some((_, message)) if message.starts_with("reset") => Action::Reset,
             _ => Action::Other,
@@ -83,6 +96,35 @@ impl Repository {
             [_, id, "0", ..] => Indexed::Staged(Staged { id: id.to_owned(), written }),
             _ => Indexed::Unmerged,
         })
+    }
+
+    /// Whether the index remembers a conflict in this file that has been marked as resolved.
+    pub(super) fn was_resolved(&self, name: &str) -> Result<bool> {
+        Ok(!self.text(&["ls-files", "--resolve-undo", "--", name])?.is_empty())
+    }
+
+    pub(super) fn changed(&self, name: &str) -> Option<SystemTime> {
+        self.git_folder.join(name).metadata().and_then(|file| file.modified()).ok()
+    }
+
+    pub(super) fn folder_changed(&self) -> Option<SystemTime> {
+        self.changed(".")
+    }
+
+    /// Worktrees share the stash, two folders up.
+    pub(super) fn stashed(&self) -> Option<SystemTime> {
+        let is_worktree = self.git_folder.parent().is_some_and(|parent| parent.ends_with("worktrees"));
+        self.changed(if is_worktree { "../../logs/refs/stash" } else { "logs/refs/stash" })
+    }
+
+    pub(super) fn is_locked(&self) -> bool {
+        self.changed(LOCK).is_some()
+    }
+
+    /// Whether a live git has the lock open, as far as a lease can tell.
+    pub(super) fn is_lock_held(&self) -> bool {
+        let lock = Folder::open(&self.git_folder).and_then(|folder| folder.file(LOCK, Open::Read));
+        lock.is_ok_and(|lock| Lease::read(&lock).err() == Some(Refusal::InUse))
     }
 
     pub fn is_unmerged(&self, file: &std::path::Path) -> bool {

@@ -17,6 +17,8 @@ const SHORT_GRACE: Duration = Duration::from_millis(250);
 const SETTLE: Duration = Duration::from_millis(20);
 /// A lock that git left behind must not stop the guard for good.
 pub const GIT_PATIENCE: Duration = Duration::from_secs(3);
+/// Nor must a git that hangs, though one with a slow filter may take minutes.
+const LIVE_GIT_PATIENCE: Duration = Duration::from_secs(300);
 const GIT_POLL: Duration = Duration::from_millis(50);
 
 /// The file, compared with the baseline.
@@ -50,7 +52,10 @@ pub enum Stance {
 pub enum Git {
     /// Git did not make this write.
     Unrelated,
+    /// It is running, or it left its lock behind.
     Running,
+    /// A live process holds its lock.
+    Working,
     /// It may have; only asking it can tell.
     Suspected,
     CheckedOut,
@@ -144,7 +149,8 @@ fn step(Seen { sight, stance, git, closed }: Seen, since: Duration, now: Duratio
     };
     match git {
         Git::Running if now < since + GIT_PATIENCE => Step::WaitUntil(now + GIT_POLL),
-        Git::Running | Git::Suspected => Step::AskGit,
+        Git::Working if now < since + LIVE_GIT_PATIENCE => Step::WaitUntil(now + GIT_POLL),
+        Git::Running | Git::Working | Git::Suspected => Step::AskGit,
         Git::CheckedOut => excused(Excuse::Git),
         Git::Unmerged => excused(Excuse::Conflict),
         Git::Unrelated if now < since + grace => Step::WaitUntil(since + grace),

@@ -205,6 +205,11 @@ impl Entry {
         matches!(self.event, Event::Rejected | Event::Observed)
     }
 
+    /// Whether this is a person's `accept` or `salvage` of that write.
+    pub fn recovers(&self, rejection: &Self) -> bool {
+        self.source == Some(rejection.id) && self.event != Event::Repaired
+    }
+
     pub fn cursor(&self) -> Cursor {
         Cursor { id: self.id, repeats: self.repeats }
     }

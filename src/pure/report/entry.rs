@@ -84,6 +84,7 @@ fn consequence(entry: &Entry, voice: &Voice) -> Option<String> {
         (_, Event::Dormant) => {
             format!("The file was taken away. `{} restore` brings {} back.", voice.command, entry.pins?)
         }
+        (_, Event::Overruled) if entry.version.is_none() => format!("Deleted the file. Pinned {}.", entry.pins?),
         (_, Event::Suspended) => format!("Nothing is restored until {}.", voice.time(entry.standing.suspension?.until)),
         (_, Event::Unpinned) => format!("Unpinned {}.", entry.pins?),
         _ => format!("Pinned {}.", entry.pins?),

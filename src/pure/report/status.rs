@@ -140,7 +140,7 @@ impl Status {
             (Some(pid), None) => line("guard", format!("pid {pid}")),
             (None, _) => line(
                 "guard",
-                "none is running; start one with `stateguard watch`, or `stateguard add` for the service".into(),
+                "none is running; run `stateguard watch`, or `stateguard service install` and `stateguard add`".into(),
             ),
         }
         if let Some(until) = self.suspended_until {
