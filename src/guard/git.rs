@@ -29,8 +29,9 @@ impl Turn {
         self.view.repository.get_or_init(|| Repository::holding(self.view.spot.as_ref()?.folder.path())).as_ref()
     }
 
+    /// As first read in this turn. A move made while git is being asked belongs to the next one.
     pub(super) fn reflog_length(&self) -> u64 {
-        self.repository().map_or(0, |git| git.reflog_length())
+        *self.view.reflog.get_or_init(|| self.repository().map_or(0, |git| git.reflog_length()))
     }
 
     /// Whether the file had a conflict, and git still counts it as unmerged.
@@ -65,6 +66,7 @@ impl Turn {
 
     /// Returns nothing if the baseline has changed, so that the write must be judged again.
     pub(super) fn ask_git(&mut self, judged: &Judged) -> Result<Option<Git>> {
+        self.reflog_length();
         let (bytes, surely) = match self.with_git(judged, Repository::explain) {
             Some(Explanation::Unmerged) => return Ok(Some(Git::Unmerged)),
             Some(Explanation::CheckedOut) => return Ok(Some(Git::CheckedOut)),

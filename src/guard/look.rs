@@ -32,8 +32,9 @@ pub struct View {
     /// The link that was followed.
     pub link: Option<String>,
     folder: String,
-    /// Looked for when first needed.
+    /// These two are looked up when first needed.
     pub repository: OnceCell<Option<Repository>>,
+    pub reflog: OnceCell<u64>,
 }
 
 pub struct Judged {
@@ -66,7 +67,7 @@ impl Turn {
                 (found, link, spot) = (read(&real, writers)?, Some(text.to_string_lossy().into()), real);
             }
         }
-        self.view = View { spot: Some(spot), found, link, folder, repository: OnceCell::new() };
+        self.view = View { spot: Some(spot), found, link, folder, ..View::default() };
         Ok(())
     }
 

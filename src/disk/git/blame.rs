@@ -124,12 +124,16 @@ impl Repository {
         if checked_out.is_some() {
             return follows("");
         }
-        if self.was_patched_by_stash(change, name) {
-            return Ok(Explanation::CheckedOut);
-        }
+
         // A later `git add` has wiped that trace from the index, so only the moves of HEAD are left to go by.
         let checkouts: Vec<_> = moves.iter().filter(|step| step.may_write()).collect();
-        let Some((first, last)) = checkouts.first().zip(checkouts.last()) else { return Ok(Explanation::Unrelated) };
+        let Some((first, last)) = checkouts.first().zip(checkouts.last()) else {
+            return Ok(if self.was_patched_by_stash(change, name) {
+                Explanation::CheckedOut
+            } else {
+                Explanation::Unrelated
+            });
+        };
         let (before, after) = (self.blob_id(&first.from, name), self.blob_id(&last.to, name));
         let was_reset = checkouts.iter().any(|step| step.action == Action::Reset);
         let only_reset = checkouts.iter().all(|step| step.action == Action::Reset);
@@ -146,7 +150,7 @@ impl Repository {
         })
     }
 
-    /// `git stash -p` takes no lock, and what it leaves need be no blob.
+    /// `git stash -p` takes no lock and logs no move, and what it leaves need be no blob.
     fn was_patched_by_stash(&self, change: &Change, name: &str) -> bool {
         let stashed = self.stashed().filter(|&time| time > change.since);
         stashed.and_then(|time| change.time.duration_since(time).ok()).is_some_and(|gap| gap < PATCHING)
