@@ -12,7 +12,7 @@ use crate::{
     },
     pure::{
         decision::Git,
-        document::{Digest, Document},
+        document::Document,
         error::Result,
         history::{Entry, Event, Mode},
         rules,
@@ -76,11 +76,15 @@ impl Turn {
             Some(Explanation::Unrelated) | None => return Ok(Some(Git::Unrelated)),
         };
         let policy = self.target.policy()?;
-        let is_new = self.standing.mode == Mode::Conflict
-            || self.standing.baseline.is_none_or(|baseline| baseline.digest != Digest::of(&bytes));
+        // By value, since git may keep other line ends than the file has.
+        let is_new = |brought: &Document| {
+            self.standing.mode == Mode::Conflict
+                || judged.baseline.as_ref().is_none_or(|baseline| baseline.document.value != brought.value)
+        };
         let fits =
             |old: &Document| judged.document.as_ref().is_some_and(|new| rules::judge(&policy, old, Ok(new)).passes());
-        let Some(brought) = Document::parse(&bytes).ok().filter(|brought| is_new && (surely || fits(brought))) else {
+        let Some(brought) = Document::parse(&bytes).ok().filter(|brought| is_new(brought) && (surely || fits(brought)))
+        else {
             return Ok(Some(Git::Unrelated));
         };
         let mut entry = self.entry(Event::Adopted);

@@ -10,7 +10,6 @@ pub struct Lease<'a>(&'a File);
 #[derive(PartialEq, Eq)]
 pub enum Refusal {
     /// Somebody has the file open: a writer, or for a write lease anybody.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has leases"))]
     InUse,
     /// This user does not own the file, or the platform or file system has no leases.
     Unavailable,
