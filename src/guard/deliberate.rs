@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::{Guard, Turn, Writers, tidy};
+use super::{Guard, Turn, Writers, prune, sync, tidy};
 use crate::{
     pure::{
         decision::BLIND_GRACE,
@@ -40,7 +40,10 @@ impl Guard {
             let outcome = attempt(&mut turn).and_then(|outcome| turn.log_rescued().map(|()| outcome));
             drop(turn);
             if let Some(outcome) = outcome? {
-                return tidy(&self.target).map(|()| outcome);
+                sync(&self.target)?;
+                // The change is made, and a caller that saw a failure would make it again. The next one prunes.
+                prune(&self.target).ok();
+                return Ok(outcome);
             }
             std::thread::sleep(Duration::from_millis(5));
         }

@@ -149,7 +149,16 @@ impl Guard {
 /// Puts new entries on the disk and prunes. A restore does not wait for this: the digest exposes a version that a
 /// power cut tore, and the next start heals the file.
 pub fn tidy(target: &Target) -> Result<()> {
-    let Some(store) = target.store()? else { return Ok(()) };
-    store.sync_after(store.summarised_through())?;
+    sync(target).and_then(|()| prune(target))
+}
+
+fn sync(target: &Target) -> Result<()> {
+    target.store()?.map_or(Ok(()), |store| store.sync_after(store.summarised_through()))
+}
+
+fn prune(target: &Target) -> Result<()> {
+    if target.store()?.is_none() {
+        return Ok(());
+    }
     Store::lock(&target.vault, &target.file, PATIENCE)?.prune(&target.policy()?.keep)
 }

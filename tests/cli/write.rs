@@ -136,3 +136,11 @@ fn a_patch_that_cannot_be_written_as_given_is_refused() {
     workspace.run(r#"apply '{"note": "\ud83d"}'"#).fails(2, "half of a surrogate pair");
     assert_eq!(workspace.read(), STATE);
 }
+
+#[test]
+fn a_patch_that_was_applied_does_not_fail_because_pruning_does() {
+    let workspace = Workspace::known();
+    std::fs::create_dir(workspace.store().join("kept.json.new")).unwrap();
+    workspace.run(r#"apply '{"note": 1}'"#).ok();
+    assert_eq!(workspace.value()["note"], 1);
+}
