@@ -6,7 +6,7 @@ struct Terminal(Workspace);
 
 impl Terminal {
     fn open(workspace: &Workspace) -> Option<Self> {
-        let terminal = needs_program("tmux").then(|| Self(workspace.clone()))?;
+        let terminal = needs_program("tmux").then(|| Self(workspace.clone().with("SHELL", "/bin/sh")))?;
         terminal.tmux("new-session -d -x 80 -y 24 'stateguard browse; echo \"ended with $?\"; cat'").ok();
         Some(terminal)
     }
