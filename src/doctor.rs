@@ -108,10 +108,10 @@ impl Findings {
             let (fix, detail) = (Some("stateguard approve".into()), Some(unpainted(&diff::lines(&approved, &present))));
             self.0.push(Finding { check: "configuration", health: Health::Problem, message, fix, detail });
         }
-        let has_hooks = self.check_hooks(&workspace.root);
+        let (has_hooks, added) = (self.check_hooks(&workspace.root), home.added());
         for target in targets {
             let status = inspect::status(target);
-            self.check_guard(target, &status, has_hooks, &home.added());
+            self.check_guard(target, &status, has_hooks, &added);
             self.check_permissions(target, &status);
             self.check_space(&[target.folder(), status.store.as_ref()]);
             let checked =
@@ -172,8 +172,7 @@ impl Findings {
 
     fn check_guard(&mut self, target: &Target, status: &Status, has_hooks: bool, added: &[PathBuf]) {
         let name = target.name();
-        let is_added = added.iter().any(|path| *path == target.root || *path == target.file);
-        let start = if is_added { "stateguard service install" } else { "stateguard add" };
+        let start = if status.is_among(added) { "stateguard service install" } else { "stateguard add" };
         let command = format!("stateguard --file {}", shell_word(&text::path(&target.file)));
         match (&status.problem, status.pid) {
             (Some(problem), Some(_)) => self.flag("guard", Health::Problem, problem, format!("{command} status")),

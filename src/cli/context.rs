@@ -65,11 +65,6 @@ impl Context {
         voice
     }
 
-    /// With `all`, for a report that covers every workspace.
-    pub fn voice_among(&self, target: &Target, all: bool) -> Voice {
-        if all { Voice::anywhere(&target.file, TimeZone::system()) } else { self.voice(target) }
-    }
-
     /// The nearest workspace's root, or else the current folder.
     pub fn root(&self) -> Result<PathBuf> {
         Ok(Workspace::find_root(self.home()?, &self.here).unwrap_or(self.here.clone()))

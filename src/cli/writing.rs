@@ -67,14 +67,15 @@ pub fn recover(context: &Context, recovery: Recovery, id: Option<EntryId>, dry_r
         let mut cursor = inspect::end(&target)?;
         let (made, written) = Guard::new(target.clone()).recover(recovery, id)?;
         let store = target.history()?;
+        let journal = store.journal()?;
         // With no guard running, the first look has just undone a bad write.
-        let undone =
-            store.journal()?.news(&mut cursor).into_iter().find(|entry| entry.outcome == Some(Outcome::Restored));
+        let undone = journal.news(&mut cursor).into_iter().find(|entry| entry.outcome == Some(Outcome::Restored));
         (json, words) = match (written, undone) {
             (Written::Done(entry), _) => {
-                let source = entry.source.and_then(|source| store.journal().ok()?.find(source));
                 let mut words = report::entry::describe(&entry, &voice, 0) + &inspect::difference(&store, &entry, None);
-                if let Some(source) = source.filter(|_| recovery == Recovery::Accept) {
+                if recovery == Recovery::Accept
+                    && let Some(source) = entry.source.and_then(|id| journal.find(id))
+                {
                     words += &overtaken(&source, &entry);
                 }
                 (changed(&target, &entry), words + &undo(&entry, &voice))

@@ -40,9 +40,10 @@ impl Guard {
             let outcome = attempt(&mut turn).and_then(|outcome| turn.log_rescued().map(|()| outcome));
             drop(turn);
             if let Some(outcome) = outcome? {
-                sync(&self.target)?;
-                // The change is made, and a caller that saw a failure would make it again. The next one prunes.
-                prune(&self.target).ok();
+                if sync(&self.target)? {
+                    // The change is made, and a caller that saw a failure would make it again. The next one prunes.
+                    prune(&self.target).ok();
+                }
                 return Ok(outcome);
             }
             std::thread::sleep(Duration::from_millis(5));

@@ -66,11 +66,11 @@ impl Turn {
 
     /// Returns nothing if the baseline has changed, so that the write must be judged again.
     pub(super) fn ask_git(&mut self, judged: &Judged) -> Result<Option<Git>> {
+        // Read for its effect: it must be fixed before the asking, which is slow.
         self.reflog_length();
         let (bytes, surely) = match self.with_git(judged, Repository::explain) {
             Some(Explanation::Unmerged) => return Ok(Some(Git::Unmerged)),
             Some(Explanation::CheckedOut) => return Ok(Some(Git::CheckedOut)),
-
             Some(Explanation::Follows(bytes)) => (bytes, true),
             Some(Explanation::MayFollow(bytes)) => (bytes, false),
             Some(Explanation::Unrelated) | None => return Ok(Some(Git::Unrelated)),

@@ -13,7 +13,7 @@ use crate::{
     pure::{
         document::Document,
         error::{Error, Result},
-        history::{Cursor, Entry, EntryId, Mode, Version},
+        history::{Cursor, Entry, EntryId, Mode, Outcome, Version},
         report::{
             self, Voice, diff,
             status::{self, State, Status},
@@ -88,9 +88,13 @@ pub fn unsaved(target: &Target, store: &Store, entry: &Entry, current: Option<&V
 
 /// An entry with at most `most` of its reasons, and what can be done about it.
 pub fn explain(target: &Target, store: &Store, entry: &Entry, voice: &Voice, most: usize) -> String {
-    let work = if entry.is_rejection() { unsaved(target, store, entry, None) } else { Unsaved::default() };
+    let described = report::entry::describe(entry, voice, most);
+    if entry.outcome != Some(Outcome::Restored) {
+        return described;
+    }
+    let work = unsaved(target, store, entry, None);
     let added: Vec<_> = work.additions.into_iter().map(|(path, _)| path).collect();
-    report::entry::describe(entry, voice, most) + &report::entry::advice(entry, &added, work.any, voice)
+    described + &report::entry::advice(entry, &added, work.any, voice)
 }
 
 /// What an entry changed, against the baseline of its time or against `other`.

@@ -149,16 +149,15 @@ impl Guard {
 /// Puts new entries on the disk and prunes. A restore does not wait for this: the digest exposes a version that a
 /// power cut tore, and the next start heals the file.
 pub fn tidy(target: &Target) -> Result<()> {
-    sync(target).and_then(|()| prune(target))
+    if sync(target)? { prune(target) } else { Ok(()) }
 }
 
-fn sync(target: &Target) -> Result<()> {
-    target.store()?.map_or(Ok(()), |store| store.sync_after(store.summarised_through()))
+/// Returns whether there is a store.
+fn sync(target: &Target) -> Result<bool> {
+    let Some(store) = target.store()? else { return Ok(false) };
+    store.sync_after(store.summarised_through()).map(|()| true)
 }
 
 fn prune(target: &Target) -> Result<()> {
-    if target.store()?.is_none() {
-        return Ok(());
-    }
     Store::lock(&target.vault, &target.file, PATIENCE)?.prune(&target.policy()?.keep)
 }

@@ -8,6 +8,10 @@ fn ahead() -> String {
     STATE.replacen("{\n", "{\n  \"notes\": \"later work\",\n", 1)
 }
 
+fn further_ahead() -> String {
+    ahead().replacen("{\n", "{\n  \"more\": 1,\n", 1)
+}
+
 /// `main` has one field more than `old`, and is checked out.
 fn repository() -> Workspace {
     let workspace = Workspace::new();
@@ -51,7 +55,7 @@ fn uncommitted_work_is_pinned_when_git_drops_it() {
     for line in ["stash", "checkout -- .reversa", "reset --hard"] {
         let workspace = repository();
         let _guard = workspace.watch();
-        let work = ahead().replacen("{\n", "{\n  \"more\": 1,\n", 1);
+        let work = further_ahead();
         workspace.accepts(&work);
         workspace.git(line).ok();
         workspace.settles_on(&ahead());
@@ -192,7 +196,7 @@ fn what_git_did_not_write_is_rejected() {
 
 /// With work that is not committed, and no guard running.
 fn with_uncommitted_work() -> (Workspace, String) {
-    let (workspace, work) = (repository(), ahead().replacen("{\n", "{\n  \"more\": 1,\n", 1));
+    let (workspace, work) = (repository(), further_ahead());
     workspace.write(&work);
     workspace.run("watch --once").ok();
     (workspace, work)

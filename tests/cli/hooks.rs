@@ -1,4 +1,4 @@
-//! The hooks, with payloads in each agent's shape. `tests/agents` runs the real agents.
+//! The hooks, with payloads in each agent's shape. `linux/agents` runs the real agents.
 
 use serde_json::{Value, json};
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::{Timestamp, tz::TimeZone};
 
 use crate::{
     cli::{Answer, Context, output, time::parse_moment},
@@ -11,7 +11,7 @@ use crate::{
         error::Result,
         history::{Cursor, Entry},
         policy::Rule,
-        report::{self, summary::Summary},
+        report::{self, Voice, summary::Summary},
     },
 };
 
@@ -48,7 +48,10 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let targets = if self.all { context.all_targets()? } else { context.workspace()?.1 };
-        let voices: Vec<_> = targets.iter().map(|target| context.voice_among(target, self.all)).collect();
+        let voice = |target: &Target| {
+            if self.all { Voice::anywhere(&target.file, TimeZone::system()) } else { context.voice(target) }
+        };
+        let voices: Vec<_> = targets.iter().map(voice).collect();
         let mut cursors = vec![Cursor::default(); targets.len()];
         let print = |entries: &[(usize, Entry)]| {
             entries.iter().try_for_each(|(at, entry)| match context.json {

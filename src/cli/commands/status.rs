@@ -57,9 +57,8 @@ fn overview(context: &Context) -> Result<Answer> {
         Status { unapproved_configuration: !matches!(change, Ok(None)), ..inspect::status(target) }
     };
     let (all, added): (Vec<_>, _) = (context.all_targets()?.iter().map(status).collect(), home.added());
-    let is_added = |status: &Status| added.iter().any(|path| *path == status.workspace || *path == status.file);
     // One that was removed, or only ever watched, is of no concern once its guard has gone.
-    let all: Vec<_> = all.into_iter().filter(|status| status.pid.is_some() || is_added(status)).collect();
+    let all: Vec<_> = all.into_iter().filter(|status| status.pid.is_some() || status.is_among(&added)).collect();
     let words = if all.is_empty() {
         "Nothing is guarded. Run `stateguard add` in a project.\n".into()
     } else {

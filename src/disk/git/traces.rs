@@ -75,6 +75,9 @@ impl Repository {
     }
 
     pub(super) fn moves_after(&self, offset: u64) -> Vec<Move> {
+        if self.reflog_length() <= offset {
+            return Vec::new();
+        }
         let mut tail = Vec::new();
         let read = File::open(self.git_folder.join(REFLOG)).and_then(|mut reflog| {
             reflog.seek(SeekFrom::Start(offset))?;

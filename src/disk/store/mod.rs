@@ -26,7 +26,7 @@ use crate::{
         error::{Cannot, Error, Result},
         text,
     },
-    sys::{Folder, Open},
+    sys::{Folder, Open, optional},
 };
 
 const FORMAT: u64 = 1;
@@ -53,15 +53,11 @@ impl Store {
 
     /// Opens it for reading, if it exists.
     pub fn open(vault: &Vault, file: &Path) -> Result<Option<Self>> {
-        match vault.open(STORES).and_then(|stores| stores.sub(vault.key(file))) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            folder => {
-                let store =
-                    Self { folder: folder.cannot("open the store at", &Self::path_for(vault, file))?, lock: None };
-                store.label()?;
-                Ok(Some(store))
-            }
-        }
+        let folder = optional(vault.open(STORES).and_then(|stores| stores.sub(vault.key(file))));
+        let Some(folder) = folder.cannot("open the store at", &Self::path_for(vault, file))? else { return Ok(None) };
+        let store = Self { folder, lock: None };
+        store.label()?;
+        Ok(Some(store))
     }
 
     /// Opens it for changing, making it if need be, and waits for whoever is changing it now.

@@ -131,7 +131,7 @@ impl Decider {
 fn step(Seen { sight, stance, git, closed }: Seen, since: Duration, now: Duration) -> Step {
     let grace = match (sight, stance) {
         (Sight::Valid | Sight::Breaking(_), Stance::Waiting) => return Step::Begin,
-        (Sight::Valid, _) | (Sight::Unchanged, Stance::Conflict) => return Step::Accept,
+        (Sight::Valid, _) => return Step::Accept,
         (Sight::Busy | Sight::Unchanged, _) | (_, Stance::Waiting) => return Step::Rest,
         (Sight::Gone, _) if now < since + SHORT_GRACE => return Step::WaitUntil(since + SHORT_GRACE),
         (Sight::Gone, _) => return Step::Sleep,

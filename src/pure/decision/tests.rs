@@ -100,8 +100,8 @@ impl World {
         match self.file {
             None => Sight::Gone,
             _ if self.open => Sight::Busy,
-            Some(Bytes::Whole(n)) if Some(n) == self.baseline => Sight::Unchanged,
-            Some(Bytes::Whole(n)) if Some(n) > self.baseline => Sight::Valid,
+            Some(Bytes::Whole(n)) if Some(n) == self.baseline && !self.conflict => Sight::Unchanged,
+            Some(Bytes::Whole(n)) if Some(n) >= self.baseline => Sight::Valid,
             Some(Bytes::Whole(_)) => Sight::Breaking(digest),
             Some(Bytes::Torn(_)) => Sight::Damaged(digest, DamageKind::Unfinished),
             Some(Bytes::Absent) => Sight::Missing,
@@ -223,8 +223,8 @@ impl StateMachineTest for World {
     fn check_invariants(world: &Self, (): &()) {
         assert!(world.baseline.is_none_or(|n| world.kept.contains(&Bytes::Whole(n))));
         let is_bad = matches!(world.sight(), Sight::Breaking(_) | Sight::Damaged(..) | Sight::Missing);
-        let excused =
-            world.baseline.is_none() || (world.conflict && (world.by_git || world.file != Some(Bytes::Absent)));
+        let excused = world.baseline.is_none()
+            || (world.conflict && (world.by_git || matches!(world.file, Some(Bytes::Torn(_)))));
         let since = world.written_at.max(world.lenient_at.unwrap_or_default() + Duration::from_secs(1));
         assert!(!is_bad || excused || world.due.is_some(), "a bad write was forgotten");
         assert!(!is_bad || excused || world.now <= since + GIT_PATIENCE + GRACE, "a bad write stayed");

@@ -91,11 +91,8 @@ fn consequence(entry: &Entry, voice: &Voice) -> Option<String> {
     })
 }
 
-/// What a person can do about a rejected write that also added these paths, or else `updated` some values.
+/// What a person can do about an undone write that also added these paths, or else `updated` some values.
 pub fn advice(entry: &Entry, added: &[String], updated: bool, voice: &Voice) -> String {
-    if entry.outcome != Some(Outcome::Restored) {
-        return String::new();
-    }
     let call = |verb| format!("`{} {verb} {}`", voice.command, entry.id.number());
     let unreadable = entry.violations.iter().any(|reason| matches!(reason.rule, Rule::InvalidJson | Rule::TooLarge));
     let mut ways = Vec::new();

@@ -1,5 +1,7 @@
 //! Where one file stands: the fields of `status --json`, and the same for people.
 
+use std::path::PathBuf;
+
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
@@ -65,6 +67,11 @@ pub fn steps(progress: &Progress) -> Vec<StepStatus> {
 }
 
 impl Status {
+    /// Whether its file or its workspace is one of these paths.
+    pub fn is_among(&self, paths: &[PathBuf]) -> bool {
+        paths.iter().any(|path| *path == self.workspace || *path == self.file)
+    }
+
     pub fn is_healthy(&self) -> bool {
         self.guarded && self.problem.is_none()
     }
