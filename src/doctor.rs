@@ -48,50 +48,108 @@ pub struct Findings(pub Vec<Finding>);
 
 impl Findings {
     fn ok(&mut self, check: &'static str, message: impl Into<String>) {
-        self.0.push(Finding { check, health: Health::Ok, message: message.into(), fix: None, detail: None });
+        self.0.push(Finding {
+            check,
+            health: Health::Ok,
+            message: message.into(),
+            fix: None,
+            detail: None,
+        });
     }
 
-    fn flag(&mut self, check: &'static str, health: Health, message: impl Into<String>, fix: impl Into<String>) {
-        self.0.push(Finding { check, health, message: message.into(), fix: Some(fix.into()), detail: None });
+    fn flag(
+        &mut self,
+        check: &'static str,
+        health: Health,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) {
+        self.0.push(Finding {
+            check,
+            health,
+            message: message.into(),
+            fix: Some(fix.into()),
+            detail: None,
+        });
     }
 
     pub fn attempt<T>(&mut self, check: &'static str, result: Result<T>) -> Option<T> {
-        result.map_err(|Error { message, hint, .. }| self.flag(check, Health::Problem, message, hint)).ok()
+        result
+            .map_err(|Error { message, hint, .. }| self.flag(check, Health::Problem, message, hint))
+            .ok()
     }
 
     pub fn check_machine(&mut self, home: &Home) {
-        let needed = if home.added().is_empty() { Health::Warning } else { Health::Problem };
-        match (Presence::daemon(&home.vault), Supervisor::of_platform().and_then(Supervisor::report)) {
+        let needed = if home.added().is_empty() {
+            Health::Warning
+        } else {
+            Health::Problem
+        };
+        match (
+            Presence::daemon(&home.vault),
+            Supervisor::of_platform().and_then(Supervisor::report),
+        ) {
             (Some(_), Ok(service)) if service.running && service.lingering == Some(false) => {
-                self.flag("service", Health::Warning, "it runs, but stops when you log out", "loginctl enable-linger");
+                self.flag(
+                    "service",
+                    Health::Warning,
+                    "it runs, but stops when you log out",
+                    "loginctl enable-linger",
+                );
             }
             (Some(pid), _) => self.ok("service", format!("the daemon is running, as pid {pid}")),
             (None, Ok(service)) if service.installed => {
                 self.flag(
                     "service",
                     Health::Problem,
-                    format!("it is installed, but no daemon is running; see `{}`", service.logs),
+                    format!(
+                        "it is installed, but no daemon is running; see `{}`",
+                        service.logs
+                    ),
                     "stateguard service install",
                 );
             }
-            (None, Ok(_)) => self.flag("service", needed, "no daemon is running", "stateguard service install"),
-            (None, Err(_)) => self.flag("service", needed, "no daemon is running", "stateguard daemon"),
+            (None, Ok(_)) => self.flag(
+                "service",
+                needed,
+                "no daemon is running",
+                "stateguard service install",
+            ),
+            (None, Err(_)) => self.flag(
+                "service",
+                needed,
+                "no daemon is running",
+                "stateguard daemon",
+            ),
         }
         match process::watch_usage() {
             Some((used, limit)) if used + 20 + limit / 10 > limit => {
-                let fix = format!("sudo sysctl fs.inotify.max_user_watches={}", (limit * 4).max(524_288));
+                let fix = format!(
+                    "sudo sysctl fs.inotify.max_user_watches={}",
+                    (limit * 4).max(524_288)
+                );
                 self.flag(
                     "watches",
                     Health::Warning,
-                    format!("{used} of {limit} inotify watches are in use; past that, the guard polls"),
+                    format!(
+                        "{used} of {limit} inotify watches are in use; past that, the guard polls"
+                    ),
                     fix,
                 );
             }
-            Some((used, limit)) => self.ok("watches", format!("{used} of {limit} inotify watches are in use")),
+            Some((used, limit)) => self.ok(
+                "watches",
+                format!("{used} of {limit} inotify watches are in use"),
+            ),
             None => {}
         }
         self.attempt("settings", home.settings());
-        for gone in home.added().iter().filter(|path| !path.exists()).map(|path| text::path(path)) {
+        for gone in home
+            .added()
+            .iter()
+            .filter(|path| !path.exists())
+            .map(|path| text::path(path))
+        {
             self.flag(
                 "workspaces",
                 Health::Warning,
@@ -103,10 +161,23 @@ impl Findings {
 
     pub fn check_workspace(&mut self, home: &Home, workspace: &Workspace, targets: &[Target]) {
         self.attempt("configuration", Draft::read(&workspace.root));
-        if let Some((approved, present)) = self.attempt("configuration", workspace.unapproved_change()).flatten() {
-            let message = format!("{CONFIG} has changes that nobody approved, and they are not obeyed");
-            let (fix, detail) = (Some("stateguard approve".into()), Some(unpainted(&diff::lines(&approved, &present))));
-            self.0.push(Finding { check: "configuration", health: Health::Problem, message, fix, detail });
+        if let Some((approved, present)) = self
+            .attempt("configuration", workspace.unapproved_change())
+            .flatten()
+        {
+            let message =
+                format!("{CONFIG} has changes that nobody approved, and they are not obeyed");
+            let (fix, detail) = (
+                Some("stateguard approve".into()),
+                Some(unpainted(&diff::lines(&approved, &present))),
+            );
+            self.0.push(Finding {
+                check: "configuration",
+                health: Health::Problem,
+                message,
+                fix,
+                detail,
+            });
         }
         let (has_hooks, added) = (self.check_hooks(&workspace.root), home.added());
         for target in targets {
@@ -114,8 +185,11 @@ impl Findings {
             self.check_guard(target, &status, has_hooks, &added);
             self.check_permissions(target, &status);
             self.check_space(&[target.folder(), status.store.as_ref()]);
-            let checked =
-                target.store().and_then(|store| store.map(|store| self.check_store(target, &store)).transpose());
+            let checked = target.store().and_then(|store| {
+                store
+                    .map(|store| self.check_store(target, &store))
+                    .transpose()
+            });
             self.attempt("store", checked);
         }
     }
@@ -124,15 +198,26 @@ impl Findings {
     fn check_hooks(&mut self, root: &Path) -> bool {
         let (used, mut any) = (in_use(root), false);
         for agent in Agent::ALL {
-            let (name, install) = (agent.name(), format!("stateguard hooks install --agent {}", agent.name()));
-            let read = |root| Settings::read(agent, root).and_then(|settings| Ok((settings.installed()?, settings)));
-            let found: Vec<_> =
-                [Some(root), None].into_iter().filter_map(|root| self.attempt("hooks", read(root))).collect();
+            let (name, install) = (
+                agent.name(),
+                format!("stateguard hooks install --agent {}", agent.name()),
+            );
+            let read = |root| {
+                Settings::read(agent, root)
+                    .and_then(|settings| Ok((settings.installed()?, settings)))
+            };
+            let found: Vec<_> = [Some(root), None]
+                .into_iter()
+                .filter_map(|root| self.attempt("hooks", read(root)))
+                .collect();
             let disabled = found
                 .iter()
                 .find(|(_, settings)| settings.disables_hooks())
                 .map(|(_, settings)| text::path(&settings.file));
-            match (found.iter().find_map(|(installed, _)| installed.as_ref()), disabled) {
+            match (
+                found.iter().find_map(|(installed, _)| installed.as_ref()),
+                disabled,
+            ) {
                 (None, _) if used.contains(&agent) => self.flag(
                     "hooks",
                     Health::Warning,
@@ -146,7 +231,9 @@ impl Findings {
                     format!("{file} turns {name}'s hooks off"),
                     format!("$EDITOR {}", shell_word(&file)),
                 ),
-                (Some((program, _)), _) if !Path::new(program).is_file() && process::on_path(program).is_none() => {
+                (Some((program, _)), _)
+                    if !Path::new(program).is_file() && process::on_path(program).is_none() =>
+                {
                     self.flag(
                         "hooks",
                         Health::Problem,
@@ -154,13 +241,18 @@ impl Findings {
                         install,
                     );
                 }
-                (Some((_, false)), _) => {
-                    self.flag("hooks", Health::Problem, format!("some of {name}'s hooks are missing"), install)
-                }
+                (Some((_, false)), _) => self.flag(
+                    "hooks",
+                    Health::Problem,
+                    format!("some of {name}'s hooks are missing"),
+                    install,
+                ),
                 (Some(_), _) => {
                     any = true;
                     match agent.trap() {
-                        Some(trap) if agent == Agent::Codex => self.flag("hooks", Health::Warning, trap, "codex"),
+                        Some(trap) if agent == Agent::Codex => {
+                            self.flag("hooks", Health::Warning, trap, "codex")
+                        }
                         Some(trap) => self.ok("hooks", format!("{name} has its hooks. {trap}")),
                         None => self.ok("hooks", format!("{name} has its hooks")),
                     }
@@ -170,19 +262,55 @@ impl Findings {
         any
     }
 
-    fn check_guard(&mut self, target: &Target, status: &Status, has_hooks: bool, added: &[PathBuf]) {
+    fn check_guard(
+        &mut self,
+        target: &Target,
+        status: &Status,
+        has_hooks: bool,
+        added: &[PathBuf],
+    ) {
         let name = target.name();
-        let start = if status.is_among(added) { "stateguard service install" } else { "stateguard add" };
-        let command = format!("stateguard --file {}", shell_word(&text::path(&target.file)));
+        let start = if status.is_among(added) {
+            "stateguard service install"
+        } else {
+            "stateguard add"
+        };
+        let command = format!(
+            "stateguard --file {}",
+            shell_word(&text::path(&target.file))
+        );
         match (&status.problem, status.pid) {
-            (Some(problem), Some(_)) => self.flag("guard", Health::Problem, problem, format!("{command} status")),
-            (Some(problem), None) => self.flag("guard", Health::Problem, problem, format!("{command} watch --once")),
-            (None, Some(_)) if status.suspended_until.is_some() => {
-                self.flag("guard", Health::Warning, format!("{name} is suspended"), format!("{command} resume"))
-            }
+            (Some(problem), Some(_)) => self.flag(
+                "guard",
+                Health::Problem,
+                problem,
+                format!("{command} status"),
+            ),
+            (Some(problem), None) => self.flag(
+                "guard",
+                Health::Problem,
+                problem,
+                format!("{command} watch --once"),
+            ),
+            (None, Some(_)) if status.suspended_until.is_some() => self.flag(
+                "guard",
+                Health::Warning,
+                format!("{name} is suspended"),
+                format!("{command} resume"),
+            ),
             (None, Some(pid)) => self.ok("guard", format!("pid {pid} watches {name}")),
-            (None, None) if has_hooks => self.flag("guard", Health::Warning, format!("only hooks guard {name}"), start),
-            (None, None) => self.flag("guard", Health::Problem, format!("nothing guards {name}"), start),
+            (None, None) if has_hooks => self.flag(
+                "guard",
+                Health::Warning,
+                format!("only hooks guard {name}"),
+                start,
+            ),
+            (None, None) => self.flag(
+                "guard",
+                Health::Problem,
+                format!("nothing guards {name}"),
+                start,
+            ),
         }
         match stat::eventless(target.folder()).or(status.polling.clone()) {
             Some(why) => self.ok("file system", format!("{name} is polled, because {why}")),
@@ -207,7 +335,13 @@ impl Findings {
                 format!("chmod {who}+rwX {}", shell_word(&path)),
             );
         }
-        if store.metadata().ok().as_ref().and_then(stat::attributes).is_some_and(|store| store.mode & 0o007 != 0) {
+        if store
+            .metadata()
+            .ok()
+            .as_ref()
+            .and_then(stat::attributes)
+            .is_some_and(|store| store.mode & 0o007 != 0)
+        {
             self.flag(
                 "permissions",
                 Health::Problem,
@@ -215,15 +349,25 @@ impl Findings {
                 format!("chmod o-rwx {}", shell_word(&status.store)),
             );
         } else if locked.is_empty() {
-            self.ok("permissions", format!("{name} and its store can be written"));
+            self.ok(
+                "permissions",
+                format!("{name} and its store can be written"),
+            );
         }
     }
 
     fn check_space(&mut self, places: &[&Path]) {
-        let free = |path: &&Path| path.ancestors().find_map(|path| Some((sys::free_space(path)?, text::path(path))));
+        let free = |path: &&Path| {
+            path.ancestors()
+                .find_map(|path| Some((sys::free_space(path)?, text::path(path))))
+        };
         match places.iter().filter_map(free).min() {
             Some((free, path)) if free < 100 << 20 => {
-                let health = if free < 1 << 20 { Health::Problem } else { Health::Warning };
+                let health = if free < 1 << 20 {
+                    Health::Problem
+                } else {
+                    Health::Warning
+                };
                 self.flag(
                     "free space",
                     health,
@@ -240,30 +384,48 @@ impl Findings {
         let (ledger, journal) = (store.ledger()?, store.journal()?);
         let baseline = journal.standing().baseline;
         let before = self.0.len();
-        if let Some(baseline) = baseline.filter(|baseline| !store.has_whole(Shelf::Good, baseline.digest)) {
-            let fix = format!("stateguard --file {} snapshot", shell_word(&text::path(&target.file)));
+        if let Some(baseline) =
+            baseline.filter(|baseline| !store.has_whole(Shelf::Good, baseline.digest))
+        {
+            let fix = format!(
+                "stateguard --file {} snapshot",
+                shell_word(&text::path(&target.file))
+            );
             self.flag(
                 "store",
                 Health::Problem,
-                format!("the last backup of {}, {}, is damaged or missing", target.name(), baseline.id),
+                format!(
+                    "the last backup of {}, {}, is damaged or missing",
+                    target.name(),
+                    baseline.id
+                ),
                 fix,
             );
         }
         for kept in ledger.kept.iter().filter(|kept| {
-            Some(kept.version) != baseline && !store.has_whole(Shelf::of(kept.good), kept.version.digest)
+            Some(kept.version) != baseline
+                && !store.has_whole(Shelf::of(kept.good), kept.version.digest)
         }) {
             let path = text::path(&store.version_path(Shelf::of(kept.good), kept.version.digest));
             self.flag(
                 "store",
                 Health::Problem,
-                format!("version {} of {} is damaged", kept.version.id, target.name()),
+                format!(
+                    "version {} of {} is damaged",
+                    kept.version.id,
+                    target.name()
+                ),
                 format!("rm {}", shell_word(&path)),
             );
         }
         match journal.damaged_lines() {
-            0 if self.0.len() == before => {
-                self.ok("store", format!("the journal and {} are whole", count(ledger.kept.len(), "version")))
-            }
+            0 if self.0.len() == before => self.ok(
+                "store",
+                format!(
+                    "the journal and {} are whole",
+                    count(ledger.kept.len(), "version")
+                ),
+            ),
             0 => {}
             lines => self.flag(
                 "store",

@@ -17,13 +17,26 @@ const STATE: &[u8] = include_bytes!("../examples/shop/.reversa/state.json");
 
 /// Decoding, the diagnosis of damage, and all that is then done with a document.
 pub fn document(bytes: &[u8]) {
-    let (policy, good) = (preset::DEFAULT.policy().unwrap(), Document::parse(STATE).unwrap());
+    let (policy, good) = (
+        preset::DEFAULT.policy().unwrap(),
+        Document::parse(STATE).unwrap(),
+    );
     let parsed = Document::parse(bytes);
     rules::judge(&policy, &good, parsed.as_ref());
     let write = match parsed {
         Ok(document) => {
-            assert!(rules::judge(&policy, &document, Ok(&document)).all().next().is_none());
-            assert_eq!(Document::parse(&document.rewrite(&good.value)).unwrap().value, good.value);
+            assert!(
+                rules::judge(&policy, &document, Ok(&document))
+                    .all()
+                    .next()
+                    .is_none()
+            );
+            assert_eq!(
+                Document::parse(&document.rewrite(&good.value))
+                    .unwrap()
+                    .value,
+                good.value
+            );
             Some(document.value)
         }
         Err(damage) => {
@@ -32,14 +45,20 @@ pub fn document(bytes: &[u8]) {
         }
     };
     if let Some(write) = write {
-        let salvaged = good.rewrite(&rules::salvage(&policy, &good.value, &write, &good.value).value);
+        let salvaged =
+            good.rewrite(&rules::salvage(&policy, &good.value, &write, &good.value).value);
         assert!(rules::judge(&policy, &good, Document::parse(&salvaged).as_ref()).passes());
     }
 }
 
 /// Whatever a journal holds, it can be read from both ends and pruned, and a new entry is found at its end.
 pub fn journal(folder: &Path, bytes: &[u8]) {
-    let store = Store::lock(&Vault::personal(folder.to_owned()), "state.json".as_ref(), Duration::ZERO).unwrap();
+    let store = Store::lock(
+        &Vault::personal(folder.to_owned()),
+        "state.json".as_ref(),
+        Duration::ZERO,
+    )
+    .unwrap();
     std::fs::write(store.path().join("journal.jsonl"), bytes).unwrap();
     std::fs::remove_file(store.path().join("kept.json")).ok();
     let mut journal = store.journal().unwrap();
@@ -50,7 +69,12 @@ pub fn journal(folder: &Path, bytes: &[u8]) {
     journal.find(EntryId::default().next());
     store.prune(&Keep::default()).unwrap();
 
-    let entry = Entry::new(journal.end().id.next(), jiff::Timestamp::UNIX_EPOCH, Event::Pinned, Default::default());
+    let entry = Entry::new(
+        journal.end().id.next(),
+        jiff::Timestamp::UNIX_EPOCH,
+        Event::Pinned,
+        Default::default(),
+    );
     journal.append(&entry).unwrap();
     assert_eq!(journal.latest().unwrap(), (Some(entry), false));
 }
@@ -68,9 +92,19 @@ mod tests {
 
     fn damaged(whole: &'static [u8]) -> impl Strategy<Value = Vec<u8>> {
         let byte = prop_oneof![any::<u8>(), prop::sample::select(&b"{}[]\",:\\\n\0/u"[..])];
-        (0..whole.len(), 0..whole.len(), prop::collection::vec(byte, 0..6)).prop_map(|(from, length, bytes)| {
-            [&whole[..from], &bytes, &whole[(from + length * length / whole.len()).min(whole.len())..]].concat()
-        })
+        (
+            0..whole.len(),
+            0..whole.len(),
+            prop::collection::vec(byte, 0..6),
+        )
+            .prop_map(|(from, length, bytes)| {
+                [
+                    &whole[..from],
+                    &bytes,
+                    &whole[(from + length * length / whole.len()).min(whole.len())..],
+                ]
+                .concat()
+            })
     }
 
     proptest! {

@@ -17,8 +17,11 @@ const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/compare/peers"
 
 /// A state file of 9 KB, shaped like a real one.
 pub fn good() -> String {
-    let files =
-        |agent: usize| (0..12).map(|n| format!("_reversa_sdd/module-{agent}/document-{n}.md")).collect::<Vec<_>>();
+    let files = |agent: usize| {
+        (0..12)
+            .map(|n| format!("_reversa_sdd/module-{agent}/document-{n}.md"))
+            .collect::<Vec<_>>()
+    };
     let checkpoint = |agent| {
         (
             format!("agent-{agent}"),
@@ -36,8 +39,13 @@ pub fn bad(good: &str, n: usize) -> String {
 /// The least that any guard must do: hear of a write and write the good bytes back, unjudged.
 /// One that `keeps` first saves the write to a new file and logs a line, as stateguard promises to.
 pub fn floor(keeps: bool) -> ! {
-    let (good, events) =
-        (fs::read(FILE).unwrap(), Events::of(".reversa".as_ref(), WatchFlags::CLOSE_WRITE | WatchFlags::MOVED_TO));
+    let (good, events) = (
+        fs::read(FILE).unwrap(),
+        Events::of(
+            ".reversa".as_ref(),
+            WatchFlags::CLOSE_WRITE | WatchFlags::MOVED_TO,
+        ),
+    );
     let (mut log, mut kept) = (fs::File::create("log").unwrap(), 0);
     loop {
         if events.wait(3600) && events.drain() > 0 {
@@ -47,7 +55,9 @@ pub fn floor(keeps: bool) -> ! {
                 log.write_all(b"kept\n").unwrap();
             }
             let mut file = fs::OpenOptions::new().write(true).open(FILE).unwrap();
-            file.write_all(&good).and_then(|()| file.set_len(good.len() as u64)).unwrap();
+            file.write_all(&good)
+                .and_then(|()| file.set_len(good.len() as u64))
+                .unwrap();
             drop(file);
             events.drain();
         }
@@ -72,20 +82,30 @@ impl Contender {
         workspace.write(good);
         workspace.put("good.json", good);
         let process = workspace.spawn(command(&workspace).process_group(0));
-        let contender = Self { name, stopwatch: Stopwatch::new(&workspace), workspace, process };
+        let contender = Self {
+            name,
+            stopwatch: Stopwatch::new(&workspace),
+            workspace,
+            process,
+        };
         if name.starts_with("stateguard") {
             contender.workspace.is_guarded_by(&contender.process);
         }
         eventually(name, || {
             contender.workspace.write(good);
             std::thread::sleep(std::time::Duration::from_secs(1));
-            contender.stopwatch.time(&contender.workspace, Writer::InPlace, &bad(good, 0), 10).is_some()
+            contender
+                .stopwatch
+                .time(&contender.workspace, Writer::InPlace, &bad(good, 0), 10)
+                .is_some()
         });
         contender
     }
 
     pub fn stateguard(good: &str) -> Self {
-        Self::start("stateguard", Workspace::new(), good, |workspace| workspace.command("watch"))
+        Self::start("stateguard", Workspace::new(), good, |workspace| {
+            workspace.command("watch")
+        })
     }
 
     /// The sum of a figure in `/proc` over its processes, or over all their threads.
@@ -93,10 +113,21 @@ impl Contender {
         let mut pids = vec![self.process.child.id().to_string()];
         let mut total = 0;
         while let Some(pid) = pids.pop() {
-            for task in fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten() {
+            for task in fs::read_dir(format!("/proc/{pid}/task"))
+                .into_iter()
+                .flatten()
+                .flatten()
+            {
                 let read = |file| fs::read_to_string(task.path().join(file)).unwrap_or_default();
                 pids.extend(read("children").split_whitespace().map(String::from));
-                let figure = |line: &str| line.split_once(name)?.1.split_whitespace().nth(1)?.parse::<u64>().ok();
+                let figure = |line: &str| {
+                    line.split_once(name)?
+                        .1
+                        .split_whitespace()
+                        .nth(1)?
+                        .parse::<u64>()
+                        .ok()
+                };
                 total += read("status")
                     .lines()
                     .filter(|_| threads || task.file_name() == *pid)
@@ -120,7 +151,10 @@ pub fn all() -> Vec<Contender> {
     let script = |name, script: String| {
         Contender::start(name, Workspace::new(), &good, |workspace| {
             let mut shell = workspace.program("sh");
-            shell.args(["-c", &script]).env("PEERS", PEERS).env("BENCH", std::env::current_exe().unwrap());
+            shell
+                .args(["-c", &script])
+                .env("PEERS", PEERS)
+                .env("BENCH", std::env::current_exe().unwrap());
             shell
         })
     };

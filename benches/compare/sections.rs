@@ -17,7 +17,11 @@ use crate::{
 const ROUNDS: usize = 400;
 
 pub fn run(wanted: impl Fn(&str) -> bool) {
-    let all = if wanted("latency") || wanted("idle") { contenders::all() } else { Vec::new() };
+    let all = if wanted("latency") || wanted("idle") {
+        contenders::all()
+    } else {
+        Vec::new()
+    };
     if wanted("latency") {
         latency(&all);
     }
@@ -25,7 +29,12 @@ pub fn run(wanted: impl Fn(&str) -> bool) {
         idle(&all);
     }
     drop(all);
-    for (name, section) in [("commands", commands as fn()), ("sizes", sizes), ("steady", steady), ("grace", grace)] {
+    for (name, section) in [
+        ("commands", commands as fn()),
+        ("sizes", sizes),
+        ("steady", steady),
+        ("grace", grace),
+    ] {
         if wanted(name) {
             section();
         }
@@ -33,7 +42,10 @@ pub fn run(wanted: impl Fn(&str) -> bool) {
 }
 
 fn heading(columns: &str) {
-    println!("\n| {columns} |\n|{}", " --- |".repeat(columns.split('|').count()));
+    println!(
+        "\n| {columns} |\n|{}",
+        " --- |".repeat(columns.split('|').count())
+    );
 }
 
 /// Each round gives every contender one write, in an order that changes, so that all share the machine's moods.
@@ -50,14 +62,30 @@ fn latency(all: &[Contender]) {
                 )
             });
             for at in order {
-                let Contender { name, workspace, stopwatch, .. } = &all[at];
-                times[at].push(stopwatch.time(workspace, writer, &bad(&good, round + 1), 10).expect(name));
+                let Contender {
+                    name,
+                    workspace,
+                    stopwatch,
+                    ..
+                } = &all[at];
+                times[at].push(
+                    stopwatch
+                        .time(workspace, writer, &bad(&good, round + 1), 10)
+                        .expect(name),
+                );
                 // The peers that start a process start one more for their own write.
-                sleep(Duration::from_millis(if name.contains("Watchman") { 50 } else { 15 }));
+                sleep(Duration::from_millis(if name.contains("Watchman") {
+                    50
+                } else {
+                    15
+                }));
                 assert!(workspace.read() == good, "{name} did not restore the file");
             }
         }
-        heading(&format!("{label}, {} bytes | Median ms | × floor | 99th ms | × floor's", good.len()));
+        heading(&format!(
+            "{label}, {} bytes | Median ms | × floor | 99th ms | × floor's",
+            good.len()
+        ));
         for (contender, own) in all.iter().zip(&times) {
             let [median, tail] = [50, 99].map(|percent| {
                 format!(
@@ -73,44 +101,73 @@ fn latency(all: &[Contender]) {
 
 fn idle(all: &[Contender]) {
     sleep(Duration::from_secs(3));
-    let switches = || all.iter().map(|contender| contender.figure("ctxt_switches", true)).collect::<Vec<_>>();
+    let switches = || {
+        all.iter()
+            .map(|contender| contender.figure("ctxt_switches", true))
+            .collect::<Vec<_>>()
+    };
     let before = switches();
     sleep(Duration::from_secs(20));
     heading("Idle | Wake-ups in 20 s | Resident MB | Of that, private");
     for ((contender, after), before) in all.iter().zip(switches()).zip(before) {
-        let [resident, private] = ["VmRSS", "RssAnon"].map(|name| contender.figure(name, false) as f64 / 1000.0);
-        println!("| {} | {} | {resident:.1} | {private:.1} |", contender.name, after.saturating_sub(before));
+        let [resident, private] =
+            ["VmRSS", "RssAnon"].map(|name| contender.figure(name, false) as f64 / 1000.0);
+        println!(
+            "| {} | {} | {resident:.1} | {private:.1} |",
+            contender.name,
+            after.saturating_sub(before)
+        );
     }
 }
 
 fn commands() {
     let (short, long) = (Workspace::new(), Workspace::new());
-    [&short, &long].into_iter().for_each(|workspace| workspace.write(good()));
+    [&short, &long]
+        .into_iter()
+        .for_each(|workspace| workspace.write(good()));
     // A new store, with as many entries as `log -n 20` prints.
     (0..20).for_each(|_| drop(short.run("snapshot").ok()));
     long.lengthen_history();
     long.run("snapshot").ok();
     let payload = |event: &str, tool: &str, input: Value| json!({"session_id": "s", "cwd": short.root, "hook_event_name": event, "tool_name": tool, "tool_input": input});
-    let edit = json!({"file_path": short.path("src/main.rs"), "old_string": "a", "new_string": "b"});
-    short.put("../before-edit", payload("PreToolUse", "Edit", edit).to_string());
-    short.put("../after-shell", payload("PostToolUse", "Bash", json!({"command": "ls"})).to_string());
+    let edit =
+        json!({"file_path": short.path("src/main.rs"), "old_string": "a", "new_string": "b"});
+    short.put(
+        "../before-edit",
+        payload("PreToolUse", "Edit", edit).to_string(),
+    );
+    short.put(
+        "../after-shell",
+        payload("PostToolUse", "Bash", json!({"command": "ls"})).to_string(),
+    );
 
     heading("Command | Median ms | Beside | Its ms | Ratio");
     let compare = |name: &str, other: &str, mut pair: [Command; 2], input: &str| {
         let mut times = [Vec::new(), Vec::new()];
         for at in (0..2000).map(|round| round % 2) {
-            pair[at].stdin(std::fs::File::open(short.path(input)).unwrap()).stdout(Stdio::null());
+            pair[at]
+                .stdin(std::fs::File::open(short.path(input)).unwrap())
+                .stdout(Stdio::null());
             let start = Instant::now();
             pair[at].status().unwrap();
             times[at].push(start.elapsed());
         }
         let [own, its] = times.map(|times| percentile(&times, 50));
-        println!("| {name} | {own:.2} | {other} | {its:.2} | {:.2} |", own / its);
+        println!(
+            "| {name} | {own:.2} | {other} | {its:.2} | {:.2} |",
+            own / its
+        );
     };
-    for (name, input) in
-        [("hook, before an edit of another file", "../before-edit"), ("hook, after a shell command", "../after-shell")]
-    {
-        compare(name, "`/bin/true`", [short.command("hook claude"), short.program("/bin/true")], input);
+    for (name, input) in [
+        ("hook, before an edit of another file", "../before-edit"),
+        ("hook, after a shell command", "../after-shell"),
+    ] {
+        compare(
+            name,
+            "`/bin/true`",
+            [short.command("hook claude"), short.program("/bin/true")],
+            input,
+        );
     }
     for line in ["status", "log -n 20"] {
         compare(
@@ -124,7 +181,8 @@ fn commands() {
 
 fn sizes() {
     heading("File | Size | Median ms to restore | ms per MB | Peak MB");
-    let record = |n: usize, touched: bool| json!({"id": n, "title": format!("Record {n}"), "done": touched});
+    let record =
+        |n: usize, touched: bool| json!({"id": n, "title": format!("Record {n}"), "done": touched});
     for shape in ["wide object", "array of records"] {
         for size in [10_000, 100_000, 1_000_000, 10_000_000] {
             // The bad write also changes every record and reverses their order, which is the most work to judge.
@@ -143,12 +201,20 @@ fn sizes() {
             let guard = Contender::stateguard(&good);
             let time = |n| {
                 sleep(Duration::from_millis(50 + size as u64 / 3000));
-                guard.stopwatch.time(&guard.workspace, Writer::Rename, &bad(&changed, n), 60).unwrap()
+                guard
+                    .stopwatch
+                    .time(&guard.workspace, Writer::Rename, &bad(&changed, n), 60)
+                    .unwrap()
             };
             let median = percentile(&(1..6).map(time).collect::<Vec<_>>(), 50);
-            let (bytes, peak) =
-                (bytesize::ByteSize(good.len() as u64).display().si(), guard.figure("VmHWM", false) as f64 / 1000.0);
-            println!("| {shape} | {bytes} | {median:.1} | {:.0} | {peak:.0} |", median * 1e6 / good.len() as f64);
+            let (bytes, peak) = (
+                bytesize::ByteSize(good.len() as u64).display().si(),
+                guard.figure("VmHWM", false) as f64 / 1000.0,
+            );
+            println!(
+                "| {shape} | {bytes} | {median:.1} | {:.0} | {peak:.0} |",
+                median * 1e6 / good.len() as f64
+            );
         }
     }
 }
@@ -173,7 +239,9 @@ fn steady() {
     }
     workspace.settles_on(&last);
     sleep(Duration::from_secs(2));
-    heading("100 valid writes a second for a minute | Accepted | Last is the baseline | Backups | Largest store");
+    heading(
+        "100 valid writes a second for a minute | Accepted | Last is the baseline | Backups | Largest store",
+    );
     let accepted = workspace.events().matches("accepted").count();
     println!(
         "| 6,000 writes | {accepted} | yes | {} | {} |",
@@ -184,7 +252,11 @@ fn steady() {
 
 fn grace() {
     let good = good();
-    let Contender { workspace, stopwatch, .. } = &Contender::stateguard(&good);
+    let Contender {
+        workspace,
+        stopwatch,
+        ..
+    } = &Contender::stateguard(&good);
     heading("File left | Median ms to restore");
     for (name, writer, text) in [
         ("malformed", Writer::InPlace, "{]"),
@@ -195,6 +267,9 @@ fn grace() {
             sleep(Duration::from_millis(200));
             stopwatch.time(workspace, writer, text, 10).unwrap()
         };
-        println!("| {name} | {:.0} |", percentile(&(0..3).map(time).collect::<Vec<_>>(), 50));
+        println!(
+            "| {name} | {:.0} |",
+            percentile(&(0..3).map(time).collect::<Vec<_>>(), 50)
+        );
     }
 }

@@ -37,14 +37,24 @@ impl Events {
         let mut buffer = [MaybeUninit::uninit(); 4096];
         let (mut reader, mut ends) = (inotify::Reader::new(&self.0, &mut buffer), 0);
         while let Ok(event) = reader.next() {
-            ends +=
-                usize::from(event.file_name() == Some(c"state.json") && !event.events().contains(ReadFlags::MODIFY));
+            ends += usize::from(
+                event.file_name() == Some(c"state.json")
+                    && !event.events().contains(ReadFlags::MODIFY),
+            );
         }
         ends
     }
 
     pub fn wait(&self, seconds: i64) -> bool {
-        poll(&mut [PollFd::new(&self.0, PollFlags::IN)], Some(&Timespec { tv_sec: seconds, tv_nsec: 0 })).unwrap() > 0
+        poll(
+            &mut [PollFd::new(&self.0, PollFlags::IN)],
+            Some(&Timespec {
+                tv_sec: seconds,
+                tv_nsec: 0,
+            }),
+        )
+        .unwrap()
+            > 0
     }
 }
 
@@ -60,10 +70,21 @@ impl Stopwatch {
     }
 
     /// The clock starts just before the writer's close or rename. Nothing if no restore comes within `seconds`.
-    pub fn time(&self, workspace: &Workspace, writer: Writer, bad: &str, seconds: i64) -> Option<Duration> {
+    pub fn time(
+        &self,
+        workspace: &Workspace,
+        writer: Writer,
+        bad: &str,
+        seconds: i64,
+    ) -> Option<Duration> {
         let (file, draft) = (workspace.path(FILE), workspace.path(".reversa/draft"));
         self.0.drain();
-        let mut open = File::create(if writer == Writer::InPlace { &file } else { &draft }).unwrap();
+        let mut open = File::create(if writer == Writer::InPlace {
+            &file
+        } else {
+            &draft
+        })
+        .unwrap();
         open.write_all(bad.as_bytes()).unwrap();
         let open = Some(open).filter(|_| writer == Writer::InPlace);
         let start = Instant::now();

@@ -39,7 +39,13 @@ impl Context {
         if let Some(folder) = &folder {
             std::env::set_current_dir(folder).cannot("go to", folder)?;
         }
-        Ok(Self { home, here: resolve(".".as_ref()), file, json, moved: folder.is_some() })
+        Ok(Self {
+            home,
+            here: resolve(".".as_ref()),
+            file,
+            json,
+            moved: folder.is_some(),
+        })
     }
 
     pub fn home(&self) -> Result<&Home> {
@@ -48,7 +54,11 @@ impl Context {
 
     /// Prints one or the other.
     pub fn report(&self, json: &impl Serialize, words: &str) -> Result<()> {
-        if self.json { output::print_json(json) } else { output::print(words) }
+        if self.json {
+            output::print_json(json)
+        } else {
+            output::print(words)
+        }
     }
 
     pub fn voice(&self, target: &Target) -> Voice {
@@ -57,7 +67,8 @@ impl Context {
             voice.file = target.name();
             if !self.moved
                 && (target.is_default()
-                    || (self.file.is_none() && self.target().is_ok_and(|only| only.file == target.file)))
+                    || (self.file.is_none()
+                        && self.target().is_ok_and(|only| only.file == target.file)))
             {
                 voice.command = "stateguard".into();
             }
@@ -72,7 +83,8 @@ impl Context {
 
     pub fn workspace(&self) -> Result<(Workspace, Vec<Target>)> {
         match &self.file {
-            Some(file) => Workspace::of_file(self.home()?, file).map(|(workspace, target)| (workspace, vec![target])),
+            Some(file) => Workspace::of_file(self.home()?, file)
+                .map(|(workspace, target)| (workspace, vec![target])),
             None => self.targets_of(Workspace::find(self.home()?, &self.here)?),
         }
     }
@@ -80,14 +92,20 @@ impl Context {
     pub fn targets_of(&self, workspace: Workspace) -> Result<(Workspace, Vec<Target>)> {
         let targets = workspace.targets();
         let has_default = || {
-            targets
-                .iter()
-                .any(|target| target.folder().exists() || Store::path_for(&target.vault, &target.file).exists())
+            targets.iter().any(|target| {
+                target.folder().exists() || Store::path_for(&target.vault, &target.file).exists()
+            })
         };
         if workspace.config.is_none() && workspace.root.join(CONFIG).exists() && !has_default() {
             Draft::read(&workspace.root)?;
-            let message = format!("nobody has approved {}", text::path(&workspace.root.join(CONFIG)));
-            return Err(Error::new(message, "read it, then run `stateguard approve`"));
+            let message = format!(
+                "nobody has approved {}",
+                text::path(&workspace.root.join(CONFIG))
+            );
+            return Err(Error::new(
+                message,
+                "read it, then run `stateguard approve`",
+            ));
         }
         Ok((workspace, targets))
     }
@@ -100,31 +118,51 @@ impl Context {
         match targets.pop() {
             Some(target) if targets.is_empty() => Ok(target),
             Some(_) => Err(Error::new(
-                format!("{root} has several guarded files: {}", text::some_of(&names, 5)),
+                format!(
+                    "{root} has several guarded files: {}",
+                    text::some_of(&names, 5)
+                ),
                 "name one with --file",
             )),
-            None => Err(Error::new(format!("no file in {root} matches {CONFIG} yet"), "name one with --file")),
+            None => Err(Error::new(
+                format!("no file in {root} matches {CONFIG} yet"),
+                "name one with --file",
+            )),
         }
     }
 
     /// For commands that only judge. Where nothing was ever approved, as in CI, the configuration counts as it stands.
     pub fn targets_to_judge(&self) -> Result<Vec<Target>> {
         let home = self.home()?;
-        let named =
-            self.file.as_ref().map(|file| Workspace::of_file(home, file).map(|(_, target)| target)).transpose()?;
+        let named = self
+            .file
+            .as_ref()
+            .map(|file| Workspace::of_file(home, file).map(|(_, target)| target))
+            .transpose()?;
         let start = named.as_ref().map_or(self.here.as_path(), Target::folder);
-        let mut workspace = Workspace::at(home, &Workspace::find_root(home, start).unwrap_or(start.to_owned()))?;
+        let mut workspace = Workspace::at(
+            home,
+            &Workspace::find_root(home, start).unwrap_or(start.to_owned()),
+        )?;
         if workspace.config.is_none() {
-            workspace.config =
-                Draft::read(&workspace.root)?.map(|draft| draft.parse(&workspace.root)).transpose()?.map(Arc::new);
+            workspace.config = Draft::read(&workspace.root)?
+                .map(|draft| draft.parse(&workspace.root))
+                .transpose()?
+                .map(Arc::new);
         }
-        Ok(named.map_or_else(|| workspace.targets(), |named| vec![workspace.target_for(&named.file).unwrap_or(named)]))
+        Ok(named.map_or_else(
+            || workspace.targets(),
+            |named| vec![workspace.target_for(&named.file).unwrap_or(named)],
+        ))
     }
 
     /// The files of this workspace, of those that were added, and of any other that has a history.
     pub fn all_targets(&self) -> Result<Vec<Target>> {
         let home = self.home()?;
-        let mut targets = self.workspace().map(|(_, targets)| targets).unwrap_or_default();
+        let mut targets = self
+            .workspace()
+            .map(|(_, targets)| targets)
+            .unwrap_or_default();
         let mut gather = |path: &Path| match Workspace::of_subject(home, path) {
             Ok((_, found)) => targets.extend(found),
             Err(error) => output::aside(&format!("{} {error}\n", paint(WARN, "warning:"))),
@@ -132,7 +170,9 @@ impl Context {
         home.added().iter().for_each(|path| gather(path));
         let mut seen = HashSet::new();
         targets.retain(|target| seen.insert(target.file.clone()));
-        let others = Store::known_files(&home.vault).into_iter().filter(|file| !seen.contains(file));
+        let others = Store::known_files(&home.vault)
+            .into_iter()
+            .filter(|file| !seen.contains(file));
         targets.extend(others.filter_map(|file| Some(Workspace::of_file(home, &file).ok()?.1)));
         targets.sort_by(|a, b| a.file.cmp(&b.file));
         Ok(targets)
@@ -143,15 +183,28 @@ impl Context {
         let subject = |path: &PathBuf| {
             if names_a_file(path) {
                 let (_, target) = Workspace::of_file(self.home()?, path)?;
-                return Ok(if target.is_default() { target.root } else { target.file });
+                return Ok(if target.is_default() {
+                    target.root
+                } else {
+                    target.file
+                });
             }
-            let is_preset_folder =
-                path.file_name().is_some_and(|name| Path::new(preset::DEFAULT.path).starts_with(name));
-            let folder = resolve(&if is_preset_folder { path.with_file_name(".") } else { path.clone() });
+            let is_preset_folder = path
+                .file_name()
+                .is_some_and(|name| Path::new(preset::DEFAULT.path).starts_with(name));
+            let folder = resolve(&if is_preset_folder {
+                path.with_file_name(".")
+            } else {
+                path.clone()
+            });
             let root = Workspace::find_root(self.home()?, &folder).filter(|_| folder.is_dir());
             Ok(root.unwrap_or(folder))
         };
-        let mut subjects = paths.iter().chain(&self.file).map(subject).collect::<Result<Vec<_>>>()?;
+        let mut subjects = paths
+            .iter()
+            .chain(&self.file)
+            .map(subject)
+            .collect::<Result<Vec<_>>>()?;
         if subjects.is_empty() {
             subjects.push(self.root()?);
         }

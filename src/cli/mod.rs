@@ -36,10 +36,20 @@ Exit codes: 0 fine; 1 the answer is no; 2 the command could not do its job."
 )]
 struct Cli {
     /// Start in this folder
-    #[arg(short = 'C', global = true, value_name = "DIR", help_heading = "Global options")]
+    #[arg(
+        short = 'C',
+        global = true,
+        value_name = "DIR",
+        help_heading = "Global options"
+    )]
     folder: Option<PathBuf>,
     /// The guarded file, in place of the one found by walking up
-    #[arg(long, global = true, value_name = "PATH", help_heading = "Global options")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "PATH",
+        help_heading = "Global options"
+    )]
     file: Option<PathBuf>,
     /// Print JSON
     #[arg(long, global = true, help_heading = "Global options")]
@@ -67,7 +77,9 @@ pub fn run() -> ExitCode {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     if let [first, agent] = &words[..]
         && first == "hook"
-        && let Some(agent) = agent.to_str().and_then(|name| Agent::from_str(name, false).ok())
+        && let Some(agent) = agent
+            .to_str()
+            .and_then(|name| Agent::from_str(name, false).ok())
     {
         commands::hook::answer(agent);
         return ExitCode::SUCCESS;
@@ -80,7 +92,8 @@ pub fn run() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    match Context::new(cli.folder, cli.file, cli.json).and_then(|context| cli.command.run(&context)) {
+    match Context::new(cli.folder, cli.file, cli.json).and_then(|context| cli.command.run(&context))
+    {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::from(1),
         Err(error) => {

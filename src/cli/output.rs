@@ -21,7 +21,10 @@ pub fn has_reader() -> bool {
 
 /// With no reader a command still runs to its end, since its exit code is its answer.
 fn printed(outcome: io::Result<()>) -> Result<()> {
-    if outcome.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+    if outcome
+        .as_ref()
+        .is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
         HAS_READER.store(false, Ordering::Relaxed);
         return Ok(());
     }

@@ -19,12 +19,20 @@ use crate::{
 /// An edit that does not fit the file, like one that breaks a rule, is an answer of no and not a failure.
 pub fn edit(context: &Context, target: &Target, event: Event, edit: Edit) -> Result<Answer> {
     let (voice, misfit) = (context.voice(target), Cell::new(false));
-    let written =
-        Guard::new(target.clone()).edit(event, &|policy, value| edit(policy, value).inspect_err(|_| misfit.set(true)));
+    let written = Guard::new(target.clone()).edit(event, &|policy, value| {
+        edit(policy, value).inspect_err(|_| misfit.set(true))
+    });
     let (json, words) = match written {
         Ok(Written::Done(entry)) => {
-            let undo = if event == Event::Restarted { undo(&entry, &voice) } else { String::new() };
-            (changed(target, &entry), report::entry::describe(&entry, &voice, 10) + &undo)
+            let undo = if event == Event::Restarted {
+                undo(&entry, &voice)
+            } else {
+                String::new()
+            };
+            (
+                changed(target, &entry),
+                report::entry::describe(&entry, &voice, 10) + &undo,
+            )
         }
         Ok(Written::Already) => (
             json!({ "changed": false, "violations": [], "warnings": [] }),
@@ -42,26 +50,47 @@ pub fn edit(context: &Context, target: &Target, event: Event, edit: Edit) -> Res
         }
         Err(error) if misfit.get() => {
             let json = json!({ "verdict": "reject", "changed": false, "violations": [], "warnings": [], "message": error.message });
-            return context.report(&json, &format!("{}  {error}\n", paint(BAD.bold(), "refused"))).map(|()| Answer::No);
+            return context
+                .report(
+                    &json,
+                    &format!("{}  {error}\n", paint(BAD.bold(), "refused")),
+                )
+                .map(|()| Answer::No);
         }
         Err(error) => return Err(error),
     };
-    context.report(&with(json, json!({ "verdict": "accept" })), &words).map(|()| Answer::Yes)
+    context
+        .report(&with(json, json!({ "verdict": "accept" })), &words)
+        .map(|()| Answer::Yes)
 }
 
-pub fn recover(context: &Context, recovery: Recovery, id: Option<EntryId>, dry_run: bool) -> Result<Answer> {
+pub fn recover(
+    context: &Context,
+    recovery: Recovery,
+    id: Option<EntryId>,
+    dry_run: bool,
+) -> Result<Answer> {
     let target = context.target()?;
     let voice = context.voice(&target);
     let (plan, json, mut words);
     if dry_run {
         plan = recovery.rehearse(&target, id)?;
-        let now = target.file.is_file().then(|| read_bounded(&target.file)).transpose()?.unwrap_or_default();
+        let now = target
+            .file
+            .is_file()
+            .then(|| read_bounded(&target.file))
+            .transpose()?
+            .unwrap_or_default();
         let would = plan.bytes.as_deref().unwrap_or_default();
         json = json!({ "changed": false, "dry_run": true, "would_change": now != would, "source": plan.source });
         words = if now == would {
             format!("{} would not change.\n", voice.file)
         } else {
-            format!("{} would change:\n{}", voice.file, diff::versions(&now, would))
+            format!(
+                "{} would change:\n{}",
+                voice.file,
+                diff::versions(&now, would)
+            )
         };
     } else {
         let mut cursor = inspect::end(&target)?;
@@ -69,10 +98,14 @@ pub fn recover(context: &Context, recovery: Recovery, id: Option<EntryId>, dry_r
         let store = target.history()?;
         let journal = store.journal()?;
         // With no guard running, the first look has just undone a bad write.
-        let undone = journal.news(&mut cursor).into_iter().find(|entry| entry.outcome == Some(Outcome::Restored));
+        let undone = journal
+            .news(&mut cursor)
+            .into_iter()
+            .find(|entry| entry.outcome == Some(Outcome::Restored));
         (json, words) = match (written, undone) {
             (Written::Done(entry), _) => {
-                let mut words = report::entry::describe(&entry, &voice, 0) + &inspect::difference(&store, &entry, None);
+                let mut words = report::entry::describe(&entry, &voice, 0)
+                    + &inspect::difference(&store, &entry, None);
                 if recovery == Recovery::Accept
                     && let Some(source) = entry.source.and_then(|id| journal.find(id))
                 {
@@ -80,21 +113,39 @@ pub fn recover(context: &Context, recovery: Recovery, id: Option<EntryId>, dry_r
                 }
                 (changed(&target, &entry), words + &undo(&entry, &voice))
             }
-            (_, Some(entry)) => (changed(&target, &entry), inspect::explain(&target, &store, &entry, &voice, 10)),
-            _ if recovery == Recovery::Salvage => {
-                (json!({ "changed": false }), format!("That write has nothing more to give {}.\n", voice.file))
-            }
-            _ => (json!({ "changed": false }), format!("{} already holds that version.\n", voice.file)),
+            (_, Some(entry)) => (
+                changed(&target, &entry),
+                inspect::explain(&target, &store, &entry, &voice, 10),
+            ),
+            _ if recovery == Recovery::Salvage => (
+                json!({ "changed": false }),
+                format!("That write has nothing more to give {}.\n", voice.file),
+            ),
+            _ => (
+                json!({ "changed": false }),
+                format!("{} already holds that version.\n", voice.file),
+            ),
         };
         plan = made;
     }
-    let Plan { salvage: Some(salvage), .. } = plan else { return context.report(&json, &words).map(|()| Answer::Yes) };
+    let Plan {
+        salvage: Some(salvage),
+        ..
+    } = plan
+    else {
+        return context.report(&json, &words).map(|()| Answer::Yes);
+    };
     if !salvage.left_out.is_empty() {
-        words += &format!("Left out, because it breaks a rule:\n{}", reasons(&salvage.left_out, &[], 50));
+        words += &format!(
+            "Left out, because it breaks a rule:\n{}",
+            reasons(&salvage.left_out, &[], 50)
+        );
     }
     if !salvage.superseded.is_empty() {
-        words +=
-            &format!("Left out, because a later write changed it too: {}\n", plain(&some_of(&salvage.superseded, 20)));
+        words += &format!(
+            "Left out, because a later write changed it too: {}\n",
+            plain(&some_of(&salvage.superseded, 20))
+        );
     }
     if context.json {
         return output::print_json(&with(
@@ -112,7 +163,11 @@ fn overtaken(rejected: &Entry, accepted: &Entry) -> String {
     if digest(rejected) == digest(accepted) {
         return String::new();
     }
-    format!("{} this also drops what was saved after {}\n", paint(WARN, "warning:"), rejected.id)
+    format!(
+        "{} this also drops what was saved after {}\n",
+        paint(WARN, "warning:"),
+        rejected.id
+    )
 }
 
 fn changed(target: &Target, entry: &Entry) -> Value {
@@ -127,6 +182,12 @@ fn with(mut json: Value, more: Value) -> Value {
 fn undo(entry: &Entry, voice: &Voice) -> String {
     entry
         .previous
-        .map(|previous| format!("hint: `{} restore {}` undoes this\n", voice.command, previous.id.number()))
+        .map(|previous| {
+            format!(
+                "hint: `{} restore {}` undoes this\n",
+                voice.command,
+                previous.id.number()
+            )
+        })
         .unwrap_or_default()
 }

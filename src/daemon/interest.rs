@@ -35,18 +35,30 @@ pub enum Meaning {
 }
 
 impl Interest {
-    pub fn new<'a>(workspace: &Workspace, targets: impl Iterator<Item = &'a Target> + Clone) -> Self {
+    pub fn new<'a>(
+        workspace: &Workspace,
+        targets: impl Iterator<Item = &'a Target> + Clone,
+    ) -> Self {
         let elsewhere = |file: &Path| Some(resolve(file)).filter(|real| real != file);
         Self {
             workspace: Some(workspace.clone()),
-            files: targets.clone().map(|target| (target.file.clone(), elsewhere(&target.file))).collect(),
-            claims: targets.map(|target| Store::claim_folder(&target.vault, &target.file)).collect(),
+            files: targets
+                .clone()
+                .map(|target| (target.file.clone(), elsewhere(&target.file)))
+                .collect(),
+            claims: targets
+                .map(|target| Store::claim_folder(&target.vault, &target.file))
+                .collect(),
             approval: workspace.approval_path(),
         }
     }
 
     pub fn meaning(&self, path: &Path, kind: EventKind) -> Meaning {
-        if let Some((file, _)) = self.files.iter().find(|(file, real)| file == path || real.as_deref() == Some(path)) {
+        if let Some((file, _)) = self
+            .files
+            .iter()
+            .find(|(file, real)| file == path || real.as_deref() == Some(path))
+        {
             // The two halves of a rename have come already.
             return if kind == EventKind::Modify(ModifyKind::Name(RenameMode::Both)) {
                 Meaning::Nothing
@@ -54,17 +66,30 @@ impl Interest {
                 Meaning::Touched(file.clone(), writers(kind))
             };
         }
-        let Some(workspace) = &self.workspace else { return Meaning::Nothing };
+        let Some(workspace) = &self.workspace else {
+            return Meaning::Nothing;
+        };
         let removed = matches!(kind, EventKind::Remove(_));
         let renamed = matches!(kind, EventKind::Modify(ModifyKind::Name(_)));
-        if self.claims.iter().any(|claim| (removed && path.starts_with(claim)) || (renamed && path == claim)) {
+        if self
+            .claims
+            .iter()
+            .any(|claim| (removed && path.starts_with(claim)) || (renamed && path == claim))
+        {
             // Whoever is deleting the store gets time to finish.
             return Meaning::Survey(Duration::from_millis(100));
         }
         let leads_to = |file: &PathBuf| file.starts_with(path);
         let on_the_way = leads_to(&workspace.root)
-            || self.files.iter().any(|(file, real)| leads_to(file) || real.iter().any(leads_to));
-        let new_folder = renamed || matches!(kind, EventKind::Create(CreateKind::Folder | CreateKind::Any));
+            || self
+                .files
+                .iter()
+                .any(|(file, real)| leads_to(file) || real.iter().any(leads_to));
+        let new_folder = renamed
+            || matches!(
+                kind,
+                EventKind::Create(CreateKind::Folder | CreateKind::Any)
+            );
         let may_match = workspace.has_globs()
             && path.starts_with(&workspace.root)
             && (new_folder || workspace.target_for(path).is_some());
@@ -82,7 +107,9 @@ impl Interest {
 fn writers(kind: EventKind) -> Option<Writers> {
     match kind {
         _ if !cfg!(target_os = "linux") => Some(Writers::Unknown),
-        EventKind::Access(_) | EventKind::Modify(ModifyKind::Name(_)) | EventKind::Remove(_) => Some(Writers::Closed),
+        EventKind::Access(_) | EventKind::Modify(ModifyKind::Name(_)) | EventKind::Remove(_) => {
+            Some(Writers::Closed)
+        }
         EventKind::Create(_) | EventKind::Modify(ModifyKind::Data(_)) => Some(Writers::Open),
         _ => None,
     }

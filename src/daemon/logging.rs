@@ -19,19 +19,29 @@ use crate::{
 
 /// Dropping the result flushes the log.
 pub fn start() -> Option<WorkerGuard> {
-    let registry = tracing_subscriber::registry().with(Targets::new().with_target("stateguard", Level::INFO));
+    let registry =
+        tracing_subscriber::registry().with(Targets::new().with_target("stateguard", Level::INFO));
     if let Some(journal) = sys::systemd::journal() {
         tracing::subscriber::set_global_default(registry.with(journal)).ok();
         return None;
     }
     // A terminal that is paused, or a pipe that nobody reads, must not stop the guard; lines are dropped instead.
-    let (stderr, flush) = NonBlockingBuilder::default().buffered_lines_limit(2048).finish(std::io::stderr());
-    let message_only =
-        fmt::format::debug_fn(
-            |writer, field, value| if field.name() == "message" { write!(writer, "{value:?}") } else { Ok(()) },
-        );
-    let layer =
-        fmt::layer().without_time().with_level(false).with_target(false).fmt_fields(message_only).with_writer(stderr);
+    let (stderr, flush) = NonBlockingBuilder::default()
+        .buffered_lines_limit(2048)
+        .finish(std::io::stderr());
+    let message_only = fmt::format::debug_fn(|writer, field, value| {
+        if field.name() == "message" {
+            write!(writer, "{value:?}")
+        } else {
+            Ok(())
+        }
+    });
+    let layer = fmt::layer()
+        .without_time()
+        .with_level(false)
+        .with_target(false)
+        .fmt_fields(message_only)
+        .with_writer(stderr);
     tracing::subscriber::set_global_default(registry.with(layer)).ok();
     Some(flush)
 }
@@ -44,7 +54,12 @@ pub fn entry(target: &Target, store: &Store, entry: &Entry) {
     }
     let text = unpainted(&inspect::explain(target, store, entry, &voice, 10));
     let (text, event, id) = (text.trim_end(), entry.event.to_string(), entry.id.number());
-    let rules: BTreeSet<_> = entry.violations.iter().chain(&entry.warnings).map(|reason| reason.rule).collect();
+    let rules: BTreeSet<_> = entry
+        .violations
+        .iter()
+        .chain(&entry.warnings)
+        .map(|reason| reason.rule)
+        .collect();
     if rules.is_empty() && entry.note.is_none() {
         return tracing::info!(file, event, entry = id, "{text}");
     }

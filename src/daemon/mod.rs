@@ -74,11 +74,17 @@ pub fn run(home: Home, subjects: Subjects, poll: bool) -> Result<()> {
     }));
     sys::process::raise_file_limit();
     let cannot_start = |cause: &dyn std::fmt::Display| {
-        Error::new(format!("cannot start: {cause}"), "check this user's limits with `ulimit -a`")
+        Error::new(
+            format!("cannot start: {cause}"),
+            "check this user's limits with `ulimit -a`",
+        )
     };
     let mut builder = runtime::Builder::new_current_thread();
     // A pool thread that never expires is never woken just to exit.
-    builder.enable_time().max_blocking_threads(64).thread_keep_alive(Duration::from_secs(u32::MAX.into()));
+    builder
+        .enable_time()
+        .max_blocking_threads(64)
+        .thread_keep_alive(Duration::from_secs(u32::MAX.into()));
     let runtime = builder.build().map_err(|error| cannot_start(&error))?;
     let stop = Arc::new(Notify::new());
     let stopper = stop.clone();
@@ -88,7 +94,11 @@ pub fn run(home: Home, subjects: Subjects, poll: bool) -> Result<()> {
     let station = Arc::new(Station {
         alerts: Alerts::start(&home, is_daemon),
         home,
-        runner: if is_daemon { Runner::Daemon } else { Runner::Watch },
+        runner: if is_daemon {
+            Runner::Daemon
+        } else {
+            Runner::Watch
+        },
         runtime: runtime.handle().clone(),
         watches: Watches::new(poll),
         gate: Semaphore::new(2),
@@ -100,7 +110,8 @@ pub fn run(home: Home, subjects: Subjects, poll: bool) -> Result<()> {
     runtime.block_on(async {
         stop.notified().await;
         let posts: Vec<_> = lock(&posts).drain().map(|(_, post)| post).collect();
-        let leaving = tokio::task::spawn_blocking(move || posts.iter().for_each(|post| post.finish()));
+        let leaving =
+            tokio::task::spawn_blocking(move || posts.iter().for_each(|post| post.finish()));
         timeout(Duration::from_secs(3), leaving).await.ok();
     });
     runtime.shutdown_timeout(Duration::from_millis(500));
@@ -109,7 +120,11 @@ pub fn run(home: Home, subjects: Subjects, poll: bool) -> Result<()> {
 }
 
 /// Keeps one post for each subject.
-async fn serve(station: Arc<Station>, subjects: Subjects, posts: Arc<Mutex<HashMap<PathBuf, Arc<Post>>>>) {
+async fn serve(
+    station: Arc<Station>,
+    subjects: Subjects,
+    posts: Arc<Mutex<HashMap<PathBuf, Arc<Post>>>>,
+) {
     let registry = Arc::new(Registry::default());
     let (mut presence, mut ready) = (None, false);
     loop {
@@ -122,8 +137,11 @@ async fn serve(station: Arc<Station>, subjects: Subjects, posts: Arc<Mutex<HashM
         };
         let started = reassign(&station, &mut lock(&posts), wanted);
         if matches!(subjects, Subjects::Added) {
-            presence =
-                station.presence(&station.home.vault).inspect_err(|error| tracing::error!("{error}")).ok().or(presence);
+            presence = station
+                .presence(&station.home.vault)
+                .inspect_err(|error| tracing::error!("{error}"))
+                .ok()
+                .or(presence);
         }
         if !std::mem::replace(&mut ready, true) {
             tokio::spawn(report_to_systemd(station.clone(), started));
@@ -137,9 +155,15 @@ async fn serve(station: Arc<Station>, subjects: Subjects, posts: Arc<Mutex<HashM
 }
 
 /// Returns the posts that it started.
-fn reassign(station: &Arc<Station>, posts: &mut HashMap<PathBuf, Arc<Post>>, wanted: Vec<PathBuf>) -> Vec<Arc<Post>> {
+fn reassign(
+    station: &Arc<Station>,
+    posts: &mut HashMap<PathBuf, Arc<Post>>,
+    wanted: Vec<PathBuf>,
+) -> Vec<Arc<Post>> {
     let kept: std::collections::HashSet<_> = wanted.iter().collect();
-    posts.extract_if(|path, _| !kept.contains(path)).for_each(|(_, post)| post.retire());
+    posts
+        .extract_if(|path, _| !kept.contains(path))
+        .for_each(|(_, post)| post.retire());
     let mut started = Vec::new();
     for path in wanted {
         posts.entry(path).or_insert_with_key(|path| {
@@ -168,7 +192,10 @@ async fn report_to_systemd(station: Arc<Station>, posts: Vec<Arc<Post>>) {
     }
     while let Some(period) = sys::systemd::watchdog_period() {
         let station = station.clone();
-        if tokio::task::spawn_blocking(move || station.watches.responds()).await.unwrap_or(false) {
+        if tokio::task::spawn_blocking(move || station.watches.responds())
+            .await
+            .unwrap_or(false)
+        {
             sys::systemd::alive();
         }
         sleep(period / 3).await;
@@ -198,7 +225,9 @@ impl Station {
         let station = self.clone();
         self.runtime.spawn(async move {
             let _turn = station.background.acquire().await;
-            timeout(Duration::from_secs(1), tokio::task::spawn_blocking(job)).await.ok();
+            timeout(Duration::from_secs(1), tokio::task::spawn_blocking(job))
+                .await
+                .ok();
         });
     }
 
@@ -206,7 +235,11 @@ impl Station {
     fn watch_registry(&self, registry: &Arc<Registry>) -> bool {
         let folder = self.home.registry();
         let made = self.home.make_registry().is_ok() && sys::stat::eventless(&folder).is_none();
-        made && self.watches.folders.add(&folder, &(registry.clone() as Arc<dyn Listener>)).is_ok()
+        made && self
+            .watches
+            .folders
+            .add(&folder, &(registry.clone() as Arc<dyn Listener>))
+            .is_ok()
     }
 }
 

@@ -17,17 +17,29 @@ pub struct Pacer {
 
 impl Pacer {
     pub fn new(now: Instant) -> Self {
-        Self { window_start: now, last_look: now, looks: 0 }
+        Self {
+            window_start: now,
+            last_look: now,
+            looks: 0,
+        }
     }
 
     /// Counts a look, and returns how long to wait before it.
     pub fn pause(&mut self, now: Instant) -> Duration {
-        let count_ends = if self.looks > FREE_LOOKS { self.last_look + LULL } else { self.window_start + WINDOW };
+        let count_ends = if self.looks > FREE_LOOKS {
+            self.last_look + LULL
+        } else {
+            self.window_start + WINDOW
+        };
         if now > count_ends {
             *self = Self::new(now);
         }
         (self.last_look, self.looks) = (now, self.looks.saturating_add(1));
-        if self.looks > FREE_LOOKS { PAUSE } else { Duration::ZERO }
+        if self.looks > FREE_LOOKS {
+            PAUSE
+        } else {
+            Duration::ZERO
+        }
     }
 }
 

@@ -122,7 +122,10 @@ impl Post {
                 }
                 return self.idle.notify_waiters();
             }
-            let (touched, survey) = (std::mem::take(&mut mail.touched), std::mem::take(&mut mail.survey));
+            let (touched, survey) = (
+                std::mem::take(&mut mail.touched),
+                std::mem::take(&mut mail.survey),
+            );
             drop(mail);
             work.run(&self.station, &self, &touched, survey);
         }
@@ -132,7 +135,9 @@ impl Post {
 impl Listener for Post {
     fn hear(self: Arc<Self>, event: Option<(&Path, EventKind)>) {
         let mut mail = lock(&self.mail);
-        match event.map_or(Meaning::Survey(Duration::ZERO), |(path, kind)| mail.interest.meaning(path, kind)) {
+        match event.map_or(Meaning::Survey(Duration::ZERO), |(path, kind)| {
+            mail.interest.meaning(path, kind)
+        }) {
             Meaning::Nothing => {}
             Meaning::Survey(delay) => self.survey_after(&mut mail, delay),
             Meaning::Touched(file, writers) => {

@@ -84,7 +84,8 @@ impl Sentry {
     }
 
     fn tidy_due(&self) -> Option<Instant> {
-        self.untidy.map(|(first, latest)| (latest + TIDY_QUIET).min(first + TIDY_LIMIT))
+        self.untidy
+            .map(|(first, latest)| (latest + TIDY_QUIET).min(first + TIDY_LIMIT))
     }
 
     pub fn touch(&mut self, writers: Option<Writers>) {
@@ -110,11 +111,22 @@ impl Sentry {
         if self.due.is_some_and(|due| due <= Instant::now()) {
             std::thread::sleep(self.pacer.pause(Instant::now()));
             let looked = self.look(station, polling);
-            let again = looked.as_ref().map_or(Some(Instant::now() + RETRY), |again| *again);
-            self.due = again.into_iter().chain(polling.map(|_| Instant::now() + POLL)).min();
+            let again = looked
+                .as_ref()
+                .map_or(Some(Instant::now() + RETRY), |again| *again);
+            self.due = again
+                .into_iter()
+                .chain(polling.map(|_| Instant::now() + POLL))
+                .min();
             self.ready |= looked.is_err();
             let held = self.guard.busy_for() > Some(HELD_TOO_LONG);
-            let held = || held.then(|| self.problem.clone().unwrap_or_else(|| self.guard.held_open().to_string()));
+            let held = || {
+                held.then(|| {
+                    self.problem
+                        .clone()
+                        .unwrap_or_else(|| self.guard.held_open().to_string())
+                })
+            };
             self.note_problem(looked.err().map(|error| error.to_string()).or_else(held));
         }
         if self.tidy_due().is_some_and(|due| due <= Instant::now()) {
@@ -132,20 +144,31 @@ impl Sentry {
         if !matches!(self.role, Role::Enforcing(..)) {
             // With nowhere to announce itself, a guard still guards; the store's lock keeps two from colliding.
             presence = Some(station.presence(&self.target().vault));
-            let ours = presence.as_ref().and_then(|presence| presence.as_ref().ok());
+            let ours = presence
+                .as_ref()
+                .and_then(|presence| presence.as_ref().ok());
             let store = self.target().store()?;
-            if store.as_ref().is_some_and(|store| self.stands_by(store, ours)) {
+            if store
+                .as_ref()
+                .is_some_and(|store| self.stands_by(store, ours))
+            {
                 return Ok(Some(Instant::now() + POLL));
             }
             let end = guard::inspect::end(self.target())?;
-            if self.reported.is_some_and(|(cursor, _)| cursor > end && end == Cursor::default()) {
+            if self
+                .reported
+                .is_some_and(|(cursor, _)| cursor > end && end == Cursor::default())
+            {
                 let file = text::path(&self.target().file);
                 tracing::warn!(
                     file,
                     "the store of {file} was deleted, with its backups; starting afresh from the file as it is"
                 );
             }
-            self.reported = self.reported.filter(|(cursor, _)| *cursor <= end).or(Some((end, Instant::now())));
+            self.reported = self
+                .reported
+                .filter(|(cursor, _)| *cursor <= end)
+                .or(Some((end, Instant::now())));
         }
         let reconciled = self.guard.reconcile();
         if let Ok((turn, _)) = &reconciled {
@@ -157,8 +180,12 @@ impl Sentry {
             Ok((turn, next)) => (Some(turn), Ok(next)),
             Err(error) => (None, Err(error)),
         };
-        self.link = turn.as_ref().map_or(self.link.clone(), |turn| turn.standing.site.link.clone());
-        let claimed = presence.map(|presence| self.claim(turn, presence?, polling)).transpose();
+        self.link = turn
+            .as_ref()
+            .map_or(self.link.clone(), |turn| turn.standing.site.link.clone());
+        let claimed = presence
+            .map(|presence| self.claim(turn, presence?, polling))
+            .transpose();
         let next = next?;
         claimed?;
         self.ready |= !matches!(next, Next::Undecided(_)) || self.guard.busy_for().is_some();
@@ -171,7 +198,12 @@ impl Sentry {
     /// Whether another live guard has the file.
     fn stands_by(&mut self, store: &Store, ours: Option<&Arc<Presence>>) -> bool {
         let is_ours = |claim: &Claim| ours.is_some_and(|ours| ours.name == claim.presence);
-        let Some(other) = store.claim(&self.target().vault).filter(|claim| !is_ours(claim)) else { return false };
+        let Some(other) = store
+            .claim(&self.target().vault)
+            .filter(|claim| !is_ours(claim))
+        else {
+            return false;
+        };
         if !matches!(self.role, Role::StandingBy) {
             let file = text::path(&self.target().file);
             tracing::info!(file, "standing by: pid {} guards {file}", other.pid);
@@ -181,8 +213,15 @@ impl Sentry {
     }
 
     /// The claim comes after the first look, so that "guarded" is never said of a file with no baseline.
-    fn claim(&mut self, turn: Option<Turn>, presence: Arc<Presence>, polling: Option<&str>) -> Result<()> {
-        let has_baseline = turn.as_ref().is_some_and(|turn| turn.standing.baseline.is_some());
+    fn claim(
+        &mut self,
+        turn: Option<Turn>,
+        presence: Arc<Presence>,
+        polling: Option<&str>,
+    ) -> Result<()> {
+        let has_baseline = turn
+            .as_ref()
+            .is_some_and(|turn| turn.standing.baseline.is_some());
         let store = turn.map_or_else(|| self.lock(), |turn| Ok(turn.store))?;
         if self.stands_by(&store, Some(&presence)) {
             return Ok(());
@@ -207,12 +246,19 @@ impl Sentry {
     }
 
     fn lock(&self) -> Result<Store> {
-        Store::lock(&self.target().vault, &self.target().file, self.guard.patience)
+        Store::lock(
+            &self.target().vault,
+            &self.target().file,
+            self.guard.patience,
+        )
     }
 
     /// Reports the journal's new entries, whoever made them: a hook may have been quicker.
     fn report(&mut self, station: &Station, store: &Store) {
-        let (Some((cursor, last_repeat)), Ok(journal)) = (&mut self.reported, store.journal()) else { return };
+        let (Some((cursor, last_repeat)), Ok(journal)) = (&mut self.reported, store.journal())
+        else {
+            return;
+        };
         let now = Instant::now();
         for entry in journal.news(cursor) {
             self.untidy = Some((self.untidy.map_or(now, |(first, _)| first), now));
@@ -239,8 +285,15 @@ impl Sentry {
         }
         self.problem = problem;
         if let Role::Enforcing(claim, _) = &self.role {
-            let claim = Claim { problem: self.problem.clone(), ..claim.clone() };
-            if self.lock().and_then(|store| store.set_claim(Some(&claim))).is_err() {
+            let claim = Claim {
+                problem: self.problem.clone(),
+                ..claim.clone()
+            };
+            if self
+                .lock()
+                .and_then(|store| store.set_claim(Some(&claim)))
+                .is_err()
+            {
                 self.review();
                 self.due = Some(Instant::now() + RETRY);
             }

@@ -41,7 +41,10 @@ pub struct Work {
 
 impl Work {
     pub fn new(subject: &Path) -> Self {
-        Self { subject: subject.to_owned(), ..Self::default() }
+        Self {
+            subject: subject.to_owned(),
+            ..Self::default()
+        }
     }
 
     pub fn is_ready(&self) -> bool {
@@ -49,7 +52,11 @@ impl Work {
     }
 
     pub fn next_due(&self) -> Option<Instant> {
-        self.sentries.iter().filter_map(Sentry::next_due).chain(self.next_survey).min()
+        self.sentries
+            .iter()
+            .filter_map(Sentry::next_due)
+            .chain(self.next_survey)
+            .min()
     }
 
     pub fn run(
@@ -61,7 +68,10 @@ impl Work {
     ) {
         let mut moved = false;
         for sentry in &mut self.sentries {
-            if let Some((_, writers)) = touched.iter().find(|(file, _)| *file == sentry.target().file) {
+            if let Some((_, writers)) = touched
+                .iter()
+                .find(|(file, _)| *file == sentry.target().file)
+            {
                 sentry.touch(*writers);
             }
             moved |= !survey && sentry.tend(station, self.polling.as_deref());
@@ -85,21 +95,26 @@ impl Work {
 
     /// Returns anything that a person should know about the workspace.
     fn survey(&mut self, station: &Arc<Station>, post: &Arc<Post>) -> Result<Option<String>> {
-        let (workspace, targets) =
-            match *self.is_file.get_or_insert_with(|| names_a_file(&self.subject)) {
-                true => Workspace::of_file(&station.home, &self.subject)
-                    .map(|(workspace, target)| (workspace, vec![target]))?,
-                false => Workspace::at(&station.home, &self.subject)
-                    .map(|workspace| (workspace.clone(), workspace.targets()))?,
-            };
+        let (workspace, targets) = match *self
+            .is_file
+            .get_or_insert_with(|| names_a_file(&self.subject))
+        {
+            true => Workspace::of_file(&station.home, &self.subject)
+                .map(|(workspace, target)| (workspace, vec![target]))?,
+            false => Workspace::at(&station.home, &self.subject)
+                .map(|workspace| (workspace.clone(), workspace.targets()))?,
+        };
         // It must exist to be watched. If it cannot be made, the sentries will say why.
         workspace.make_approval_folder().ok();
         let mut former = std::mem::take(&mut self.sentries);
         let reuse = |target: Target| {
-            let known = former
-                .iter()
-                .position(|sentry| (&sentry.target().file, &sentry.target().vault) == (&target.file, &target.vault));
-            known.map_or_else(|| Sentry::new(target.clone()), |at| former.swap_remove(at).with_target(target.clone()))
+            let known = former.iter().position(|sentry| {
+                (&sentry.target().file, &sentry.target().vault) == (&target.file, &target.vault)
+            });
+            known.map_or_else(
+                || Sentry::new(target.clone()),
+                |at| former.swap_remove(at).with_target(target.clone()),
+            )
         };
         self.sentries = targets.into_iter().map(reuse).collect();
         self.sentries.shrink_to_fit();
@@ -108,7 +123,11 @@ impl Work {
         // Watch first and look second, so that no write falls between the two.
         let polling = self.watch(station, post, &workspace);
         if let Some(why) = polling.as_ref().filter(|_| polling != self.polling) {
-            tracing::warn!(file = text::path(&self.subject), "polling {} because {why}", text::path(&self.subject));
+            tracing::warn!(
+                file = text::path(&self.subject),
+                "polling {} because {why}",
+                text::path(&self.subject)
+            );
         }
         self.polling = polling;
         for sentry in &mut self.sentries {
@@ -120,8 +139,11 @@ impl Work {
             || (workspace.has_globs()
                 && self.is_file == Some(false)
                 && workspace.targets().len() != self.sentries.len());
-        self.next_survey =
-            if outdated { Some(Instant::now()) } else { self.polling.as_ref().map(|_| Instant::now() + 4 * POLL) };
+        self.next_survey = if outdated {
+            Some(Instant::now())
+        } else {
+            self.polling.as_ref().map(|_| Instant::now() + 4 * POLL)
+        };
 
         let differs = self.is_file == Some(false) && workspace.unapproved_change()?.is_some();
         let config = text::path(&workspace.root.join(CONFIG));
@@ -135,27 +157,67 @@ impl Work {
     fn wanted_folders(&self, workspace: &Workspace) -> Vec<PathBuf> {
         let mut wanted = workspace.glob_folders();
         wanted.extend(workspace.approval_path().parent().map(Path::to_owned));
-        for Target { file, root, vault, .. } in self.sentries.iter().map(Sentry::target) {
-            wanted.extend(file.ancestors().skip(1).take_while(|folder| folder.starts_with(root)).map(resolve));
+        for Target {
+            file, root, vault, ..
+        } in self.sentries.iter().map(Sentry::target)
+        {
+            wanted.extend(
+                file.ancestors()
+                    .skip(1)
+                    .take_while(|folder| folder.starts_with(root))
+                    .map(resolve),
+            );
             wanted.extend(resolve(file).parent().map(Path::to_owned));
             wanted.extend(Some(Store::claim_folder(vault, file)).filter(|claim| claim.is_dir()));
         }
-        let existing = |folder: &PathBuf| folder.ancestors().find(|folder| folder.is_dir()).map(Path::to_owned);
-        wanted.iter().chain([&workspace.root]).filter_map(existing).collect::<BTreeSet<_>>().into_iter().collect()
+        let existing = |folder: &PathBuf| {
+            folder
+                .ancestors()
+                .find(|folder| folder.is_dir())
+                .map(Path::to_owned)
+        };
+        wanted
+            .iter()
+            .chain([&workspace.root])
+            .filter_map(existing)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     /// Returns why polling is needed, if it is.
-    fn watch(&mut self, station: &Station, post: &Arc<Post>, workspace: &Workspace) -> Option<String> {
+    fn watch(
+        &mut self,
+        station: &Station,
+        post: &Arc<Post>,
+        workspace: &Workspace,
+    ) -> Option<String> {
         let targets = || self.sentries.iter().map(Sentry::target);
         post.set_interest(Interest::new(workspace, targets()));
         let listener: Arc<dyn Listener> = post.clone();
         let remote = stat::eventless(&workspace.root).is_some();
-        let ancestors =
-            workspace.root.ancestors().skip(1).filter(|folder| !remote && folder.parent().is_some() && folder.is_dir());
-        let (folders, unheard) =
-            (self.wanted_folders(workspace), targets().find_map(|target| stat::eventless(&target.file)));
-        rewatch(&station.watches.ancestors, &listener, &mut self.ancestors, ancestors.map(Path::to_owned).collect());
-        rewatch(&station.watches.folders, &listener, &mut self.folders, folders).or(unheard)
+        let ancestors = workspace
+            .root
+            .ancestors()
+            .skip(1)
+            .filter(|folder| !remote && folder.parent().is_some() && folder.is_dir());
+        let (folders, unheard) = (
+            self.wanted_folders(workspace),
+            targets().find_map(|target| stat::eventless(&target.file)),
+        );
+        rewatch(
+            &station.watches.ancestors,
+            &listener,
+            &mut self.ancestors,
+            ancestors.map(Path::to_owned).collect(),
+        );
+        rewatch(
+            &station.watches.folders,
+            &listener,
+            &mut self.folders,
+            folders,
+        )
+        .or(unheard)
     }
 
     pub fn finish(&mut self) {
@@ -164,8 +226,18 @@ impl Work {
 
     pub fn retire(&mut self, station: &Station, post: &Arc<Post>) {
         let listener: Arc<dyn Listener> = post.clone();
-        rewatch(&station.watches.folders, &listener, &mut self.folders, Vec::new());
-        rewatch(&station.watches.ancestors, &listener, &mut self.ancestors, Vec::new());
+        rewatch(
+            &station.watches.folders,
+            &listener,
+            &mut self.folders,
+            Vec::new(),
+        );
+        rewatch(
+            &station.watches.ancestors,
+            &listener,
+            &mut self.ancestors,
+            Vec::new(),
+        );
         self.sentries.drain(..).for_each(Sentry::release);
     }
 }
@@ -178,7 +250,10 @@ fn rewatch(
     watched: &mut Vec<PathBuf>,
     wanted: Vec<PathBuf>,
 ) -> Option<String> {
-    watched.iter().filter(|folder| !wanted.contains(folder)).for_each(|folder| routes.remove(folder, listener));
+    watched
+        .iter()
+        .filter(|folder| !wanted.contains(folder))
+        .for_each(|folder| routes.remove(folder, listener));
     *watched = wanted;
     let failures: Vec<_> = watched
         .iter()

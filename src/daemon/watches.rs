@@ -6,7 +6,9 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use notify::{Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{
+    Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher,
+};
 
 use super::lock;
 use crate::pure::text;
@@ -45,7 +47,9 @@ impl Watches {
 
     /// Whether the thread that delivers events is running. This blocks if it is stuck.
     pub fn responds(&self) -> bool {
-        self.folders.watcher.as_ref().map_or(true, |watcher| lock(watcher).configure(Config::default()).is_ok())
+        self.folders.watcher.as_ref().map_or(true, |watcher| {
+            lock(watcher).configure(Config::default()).is_ok()
+        })
     }
 }
 
@@ -58,7 +62,9 @@ impl Routes {
                 move |event| route(&listeners, event),
                 Config::default().with_event_kinds(kinds),
             );
-            watcher.map(Mutex::new).map_err(|error| format!("no file events are to be had ({error})"))
+            watcher
+                .map(Mutex::new)
+                .map_err(|error| format!("no file events are to be had ({error})"))
         });
         Self { watcher, listeners }
     }
@@ -69,23 +75,36 @@ impl Routes {
         let mut watcher = lock(self.watcher.as_ref()?);
         {
             let mut listeners = lock(&self.listeners);
-            let known = listeners.entry(folder.to_owned()).or_insert_with(|| Vec::with_capacity(1));
+            let known = listeners
+                .entry(folder.to_owned())
+                .or_insert_with(|| Vec::with_capacity(1));
             if !known.iter().any(|known| Arc::ptr_eq(known, listener)) {
                 known.push(listener.clone());
             }
         }
-        watcher.watch(folder, RecursiveMode::NonRecursive).map_err(|error| match error.kind {
-            ErrorKind::MaxFilesWatch => {
-                "the limit on inotify watches is reached (raise fs.inotify.max_user_watches)".into()
-            }
-            _ => format!("{} cannot be watched ({})", text::path(folder), text::plain(&error.to_string())),
-        })
+        watcher
+            .watch(folder, RecursiveMode::NonRecursive)
+            .map_err(|error| match error.kind {
+                ErrorKind::MaxFilesWatch => {
+                    "the limit on inotify watches is reached (raise fs.inotify.max_user_watches)"
+                        .into()
+                }
+                _ => format!(
+                    "{} cannot be watched ({})",
+                    text::path(folder),
+                    text::plain(&error.to_string())
+                ),
+            })
     }
 
     pub fn remove(&self, folder: &Path, listener: &Arc<dyn Listener>) {
-        let Ok(mut watcher) = self.watcher.as_ref().map(lock) else { return };
+        let Ok(mut watcher) = self.watcher.as_ref().map(lock) else {
+            return;
+        };
         let mut listeners = lock(&self.listeners);
-        let Some(known) = listeners.get_mut(folder) else { return };
+        let Some(known) = listeners.get_mut(folder) else {
+            return;
+        };
         known.retain(|known| !Arc::ptr_eq(known, listener));
         if known.is_empty() {
             listeners.remove(folder);
@@ -100,7 +119,10 @@ fn route(listeners: &Listeners, event: notify::Result<Event>) {
     let listeners = lock(listeners);
     // A queue overflow comes as an ordinary event with a flag.
     let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
-        return listeners.values().flatten().for_each(|listener| listener.clone().hear(None));
+        return listeners
+            .values()
+            .flatten()
+            .for_each(|listener| listener.clone().hear(None));
     };
     for path in &event.paths {
         let folders = path.parent().into_iter().chain([path.as_path()]);

@@ -37,7 +37,10 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { desktop_notifications: true, on_rejection: Vec::new() }
+        Self {
+            desktop_notifications: true,
+            on_rejection: Vec::new(),
+        }
     }
 }
 
@@ -46,11 +49,21 @@ impl Home {
         let (state, settings_folder) = match Self::chosen() {
             Some(home) => (home.clone(), home),
             None => {
-                let folders = directories::ProjectDirs::from("", "", "stateguard").ok_or_else(no_home)?;
-                (folders.state_dir().unwrap_or(folders.data_local_dir()).to_owned(), folders.config_dir().to_owned())
+                let folders =
+                    directories::ProjectDirs::from("", "", "stateguard").ok_or_else(no_home)?;
+                (
+                    folders
+                        .state_dir()
+                        .unwrap_or(folders.data_local_dir())
+                        .to_owned(),
+                    folders.config_dir().to_owned(),
+                )
             }
         };
-        Ok(Self { vault: Vault::personal(super::workspace::resolve(&state)), settings_folder })
+        Ok(Self {
+            vault: Vault::personal(super::workspace::resolve(&state)),
+            settings_folder,
+        })
     }
 
     /// The folder that `STATEGUARD_HOME` names.
@@ -65,7 +78,9 @@ impl Home {
 
     pub fn settings(&self) -> Result<Settings> {
         let file = self.settings_folder.join("settings.toml");
-        let bytes = optional(fs::read(&file)).cannot("read", &file)?.unwrap_or_default();
+        let bytes = optional(fs::read(&file))
+            .cannot("read", &file)?
+            .unwrap_or_default();
         parse_toml(&text_of(&bytes)).map_err(|mistake| mistake.in_file(&file))
     }
 
@@ -79,7 +94,11 @@ impl Home {
     }
 
     pub fn added(&self) -> Vec<PathBuf> {
-        let files = fs::read_dir(self.registry()).into_iter().flatten().flatten().map(|entry| entry.path());
+        let files = fs::read_dir(self.registry())
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         let mut paths: Vec<_> = files
             .filter(|file| file.extension().is_none())
             .filter_map(|file| fs::read_to_string(file).ok())
@@ -108,10 +127,15 @@ impl Home {
     /// Returns whether it had been added.
     pub fn remove(&self, path: &Path) -> Result<bool> {
         let file = self.registry().join(key(path));
-        Ok(optional(fs::remove_file(&file)).cannot("remove", &file)?.is_some())
+        Ok(optional(fs::remove_file(&file))
+            .cannot("remove", &file)?
+            .is_some())
     }
 }
 
 fn no_home() -> Error {
-    Error::new("cannot find this user's home folder", "set HOME, or STATEGUARD_HOME")
+    Error::new(
+        "cannot find this user's home folder",
+        "set HOME, or STATEGUARD_HOME",
+    )
 }

@@ -23,9 +23,9 @@ impl Turn {
             Step::Begin | Step::Accept | Step::Adopt(_) => self.take_as_baseline(step, &judged)?,
             Step::Leave(excuse) => {
                 self.leave(excuse, &judged)?;
-                return Ok(self
-                    .suspended_for()
-                    .map_or(Next::Settled, |left| Next::Review(Instant::now() + left.min(Duration::from_secs(60)))));
+                return Ok(self.suspended_for().map_or(Next::Settled, |left| {
+                    Next::Review(Instant::now() + left.min(Duration::from_secs(60)))
+                }));
             }
             Step::Sleep => {
                 let entry = self.entry(Event::Dormant);
@@ -53,8 +53,14 @@ impl Turn {
             _ => (Event::Accepted, None),
         };
         let mut entry = self.entry(event).with_verdict(&judged.verdict);
-        let bytes = self.view.found.content().and_then(|content| content.bytes.as_ref());
-        let (Some(bytes), Some(document)) = (bytes, &judged.document) else { return Ok(()) };
+        let bytes = self
+            .view
+            .found
+            .content()
+            .and_then(|content| content.bytes.as_ref());
+        let (Some(bytes), Some(document)) = (bytes, &judged.document) else {
+            return Ok(());
+        };
         self.promote(&mut entry, bytes, document)?;
         if let Some(version) = entry.version {
             backup::remember(version, document.clone());
@@ -67,11 +73,11 @@ impl Turn {
         }
         // Of a run of harmful writes that are let through, only the first pins, or a loop could fill the disk.
         let mid_run = step != Step::Adopt(Excuse::Git)
-            && self
-                .last
-                .as_ref()
-                .is_some_and(|last| (last.event, &last.note) == (event, &entry.note) && last.did_harm());
-        let differs = entry.previous.map(|previous| previous.digest) != entry.version.map(|version| version.digest);
+            && self.last.as_ref().is_some_and(|last| {
+                (last.event, &last.note) == (event, &entry.note) && last.did_harm()
+            });
+        let differs = entry.previous.map(|previous| previous.digest)
+            != entry.version.map(|version| version.digest);
         if differs && (step == Step::Begin || (judged.verdict.loses_something() && !mid_run)) {
             entry.pin_previous();
         }
@@ -88,7 +94,8 @@ impl Turn {
         let mut entry = self.entry(event).with_verdict(&judged.verdict);
         self.keep_found(&mut entry)?;
         if event == Event::Conflict {
-            (entry.standing.mode, entry.standing.site.reflog) = (Mode::Conflict, self.reflog_length());
+            (entry.standing.mode, entry.standing.site.reflog) =
+                (Mode::Conflict, self.reflog_length());
             entry.pin_previous();
         }
         self.record(entry).map(drop)
@@ -102,23 +109,43 @@ impl Turn {
 
     /// Keeps the write, records the intent, and only then replaces it. Returns whether the file is known to be good.
     fn reject(&mut self, judged: &Judged) -> Result<bool> {
-        let Some(baseline) = &judged.baseline else { return Ok(true) };
+        let Some(baseline) = &judged.baseline else {
+            return Ok(true);
+        };
         let repair = self.repair(baseline, judged)?;
         let mut entry = self.entry(Event::Rejected).with_verdict(&judged.verdict);
-        entry.outcome = Some(if repair.is_some() { Outcome::Repaired } else { Outcome::Restored });
+        entry.outcome = Some(if repair.is_some() {
+            Outcome::Repaired
+        } else {
+            Outcome::Restored
+        });
         (entry.standing.mode, entry.standing.site.reflog) = (Mode::Guarding, self.reflog_length());
         self.keep_found(&mut entry)?;
         let mut entry = self.record(entry)?;
 
         // A writer that renames over a link replaces the link. A shared journal is not trusted to say where it led.
-        let link =
-            self.standing.site.link.clone().filter(|_| self.view.link.is_none() && !self.target.vault.is_shared());
+        let link = self
+            .standing
+            .site
+            .link
+            .clone()
+            .filter(|_| self.view.link.is_none() && !self.target.vault.is_shared());
         let replaced = match (&repair, &link) {
             (Some((bytes, document)), _) => {
-                let mut repaired = Entry { source: Some(entry.id), ..self.entry(Event::Repaired) };
-                let written =
-                    self.promote(&mut repaired, bytes, document).and_then(|()| self.record_and_write(repaired, bytes));
-                written.map(|entry| if entry.is_some() { Replaced::Done } else { Replaced::Superseded })
+                let mut repaired = Entry {
+                    source: Some(entry.id),
+                    ..self.entry(Event::Repaired)
+                };
+                let written = self
+                    .promote(&mut repaired, bytes, document)
+                    .and_then(|()| self.record_and_write(repaired, bytes));
+                written.map(|entry| {
+                    if entry.is_some() {
+                        Replaced::Done
+                    } else {
+                        Replaced::Superseded
+                    }
+                })
             }
             (None, Some(link)) => self.replace(Replacement::Link(link)),
             (None, None) => self.replace(Replacement::Bytes(&baseline.bytes, self.attributes())),
@@ -142,9 +169,20 @@ impl Turn {
             return Ok(None);
         }
         let rescued = || Document::rescue(self.view.found.content()?.bytes.as_ref()?);
-        let write = judged.document.as_ref().map(|document| document.value.clone()).or_else(rescued);
-        let salvaged = write.map(|write| rules::salvage(&policy, &old.value, &write, &old.value).value);
-        let bytes = salvaged.filter(|value| *value != old.value).map(|value| old.rewrite(&value));
-        Ok(bytes.and_then(|bytes| Document::parse(&bytes).ok().map(|document| (bytes, document))))
+        let write = judged
+            .document
+            .as_ref()
+            .map(|document| document.value.clone())
+            .or_else(rescued);
+        let salvaged =
+            write.map(|write| rules::salvage(&policy, &old.value, &write, &old.value).value);
+        let bytes = salvaged
+            .filter(|value| *value != old.value)
+            .map(|value| old.rewrite(&value));
+        Ok(bytes.and_then(|bytes| {
+            Document::parse(&bytes)
+                .ok()
+                .map(|document| (bytes, document))
+        }))
     }
 }

@@ -50,7 +50,11 @@ pub fn audit(target: &Target, revisions: Option<&[String]>) -> Result<Vec<Audite
         Some(revisions) => git.steps(revisions, &name)?,
         None => git.staged_step(&name)?.into_iter().collect(),
     };
-    let mut auditor = Auditor { git: &git, policy: &*target.policy()?, before_damage: HashMap::new() };
+    let mut auditor = Auditor {
+        git: &git,
+        policy: &*target.policy()?,
+        before_damage: HashMap::new(),
+    };
     steps.iter().map(|step| auditor.judge(step)).collect()
 }
 
@@ -63,7 +67,9 @@ struct Auditor<'a> {
 
 impl Auditor<'_> {
     fn whole(&self, place: &Place) -> Result<Option<(Place, Document)>> {
-        let Some(bytes) = self.git.blob(&place.0, &place.1)? else { return Ok(None) };
+        let Some(bytes) = self.git.blob(&place.0, &place.1)? else {
+            return Ok(None);
+        };
         match (Document::parse(&bytes), self.before_damage.get(&bytes)) {
             (Ok(document), _) => Ok(Some((place.clone(), document))),
             (Err(_), Some(earlier)) => self.whole(earlier),
@@ -72,12 +78,17 @@ impl Auditor<'_> {
     }
 
     fn judge(&mut self, step: &Step) -> Result<Audited> {
-        let parents: Vec<_> =
-            step.parents.iter().filter_map(|parent| self.whole(parent).transpose()).collect::<Result<_>>()?;
+        let parents: Vec<_> = step
+            .parents
+            .iter()
+            .filter_map(|parent| self.whole(parent).transpose())
+            .collect::<Result<_>>()?;
         let mut kept = parents.first().map(|(place, _)| place.clone());
         let bytes = self.git.blob(&step.commit, &step.name)?;
         let verdict = match bytes.as_deref().map(Document::parse) {
-            None if !step.parents.is_empty() && self.git.has_folder_of(&step.commit, &step.name) => {
+            None if !step.parents.is_empty()
+                && self.git.has_folder_of(&step.commit, &step.name) =>
+            {
                 Verdict::deleted(self.policy.level(Rule::FileDeleted), "the file was deleted")
             }
             None => Verdict::default(),
@@ -86,15 +97,25 @@ impl Auditor<'_> {
                 Verdict::damaged(&damage)
             }
             Some(Ok(new)) => {
-                let base = step.base.as_ref().map(|base| self.whole(base)).transpose()?.flatten();
-                let (verdict, loser) = self.against_parents(&parents, base.as_ref().map(|(_, base)| base), &new);
+                let base = step
+                    .base
+                    .as_ref()
+                    .map(|base| self.whole(base))
+                    .transpose()?
+                    .flatten();
+                let (verdict, loser) =
+                    self.against_parents(&parents, base.as_ref().map(|(_, base)| base), &new);
                 kept = loser;
                 verdict
             }
         };
         let (kept_in, kept_as) = kept.filter(|_| verdict.loses_something()).unzip();
         Ok(Audited {
-            commit: if step.commit.is_empty() { "staged".into() } else { step.commit.clone() },
+            commit: if step.commit.is_empty() {
+                "staged".into()
+            } else {
+                step.commit.clone()
+            },
             verdict: verdict.word(),
             violations: verdict.violations,
             warnings: verdict.warnings,
@@ -115,17 +136,30 @@ impl Auditor<'_> {
         let (mut all, mut loser) = (Verdict::default(), None);
         for (place, parent) in parents {
             let others = parents.iter().filter(|(other, _)| other != place);
-            let inherited: Vec<_> =
-                others.filter_map(|(_, other)| Some(rules::judge(self.policy, base?, Ok(other)))).collect();
-            let is_own =
-                |reason: &Violation| !inherited.iter().flat_map(Verdict::all).any(|known| is_same(known, reason));
+            let inherited: Vec<_> = others
+                .filter_map(|(_, other)| Some(rules::judge(self.policy, base?, Ok(other))))
+                .collect();
+            let is_own = |reason: &Violation| {
+                !inherited
+                    .iter()
+                    .flat_map(Verdict::all)
+                    .any(|known| is_same(known, reason))
+            };
             let verdict = rules::judge(self.policy, parent, Ok(new));
-            if verdict.all().any(|reason| reason.is_harm() && is_own(reason)) {
+            if verdict
+                .all()
+                .any(|reason| reason.is_harm() && is_own(reason))
+            {
                 loser.get_or_insert(place.clone());
             }
-            for (found, list) in [(verdict.violations, &mut all.violations), (verdict.warnings, &mut all.warnings)] {
-                let fresh: Vec<_> =
-                    found.into_iter().filter(|reason| is_own(reason) && !list.contains(reason)).collect();
+            for (found, list) in [
+                (verdict.violations, &mut all.violations),
+                (verdict.warnings, &mut all.warnings),
+            ] {
+                let fresh: Vec<_> = found
+                    .into_iter()
+                    .filter(|reason| is_own(reason) && !list.contains(reason))
+                    .collect();
                 list.extend(fresh);
             }
         }

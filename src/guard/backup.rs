@@ -29,17 +29,26 @@ impl Backup {
     }
 
     pub fn newest_whole(store: &Store) -> Result<Option<Self>> {
-        Ok(store.newest_whole_backup()?.and_then(|(version, bytes)| Self::of(version, bytes)))
+        Ok(store
+            .newest_whole_backup()?
+            .and_then(|(version, bytes)| Self::of(version, bytes)))
     }
 
     fn of(version: Version, bytes: Vec<u8>) -> Option<Self> {
-        let known =
-            LATEST.lock().ok().and_then(|latest| latest.clone()).filter(|(digest, _)| *digest == version.digest);
+        let known = LATEST
+            .lock()
+            .ok()
+            .and_then(|latest| latest.clone())
+            .filter(|(digest, _)| *digest == version.digest);
         let document = match known {
             Some((_, document)) => document,
             None => remember(version, Document::parse(&bytes).ok()?.into()),
         };
-        Some(Self { version, bytes, document })
+        Some(Self {
+            version,
+            bytes,
+            document,
+        })
     }
 }
 

@@ -30,30 +30,51 @@ pub struct Briefing {
 impl Guard {
     pub fn brief(&mut self, voice: &Voice, writer_patience: Duration) -> Result<Briefing> {
         let problem = match self.settle(writer_patience) {
-            Ok(mut turn) if turn.standing.mode == Mode::Dormant || !turn.is_in_order() => {
-                Some(turn.current().map_or_else(|error| error.message, |_| "the file has changed".into()))
-            }
+            Ok(mut turn) if turn.standing.mode == Mode::Dormant || !turn.is_in_order() => Some(
+                turn.current()
+                    .map_or_else(|error| error.message, |_| "the file has changed".into()),
+            ),
             settled => settled.err().map(|error| error.message),
         };
         let (target, policy) = (&self.target, self.target.policy()?);
         let store = target.history()?;
-        let document = inspect::last_good(&store)?.ok_or_else(|| target.no_history())?.document;
+        let document = inspect::last_good(&store)?
+            .ok_or_else(|| target.no_history())?
+            .document;
 
         let journal = store.journal()?;
         let recent: Vec<_> = journal.newest_first().take(inspect::RECENT).collect();
-        let lacks_work = |entry: &Entry| inspect::unsaved(target, &store, entry, Some(&document.value)).any;
-        let brief = Brief::of(&policy, &document.value, missing_files(&policy, &document.value, &target.root));
+        let lacks_work =
+            |entry: &Entry| inspect::unsaved(target, &store, entry, Some(&document.value)).any;
+        let brief = Brief::of(
+            &policy,
+            &document.value,
+            missing_files(&policy, &document.value, &target.root),
+        );
         let mut rejections = inspect::recent_rejections(&journal);
         rejections.retain(|rejection| !recent.iter().any(|later| later.recovers(rejection)));
         let text = brief.describe(&rejections, problem.as_deref(), voice);
-        Ok(Briefing { unsaved: unsaved(&recent, lacks_work), brief, text, document, problem })
+        Ok(Briefing {
+            unsaved: unsaved(&recent, lacks_work),
+            brief,
+            text,
+            document,
+            problem,
+        })
     }
 }
 
 /// `recent` is newest first. A person's recovery or restart settles all that came before it.
 fn unsaved(recent: &[Entry], lacks_work: impl Fn(&Entry) -> bool) -> Option<EntryId> {
     let settles = |entry: &Entry| {
-        matches!(entry.event, Event::Restored | Event::Overruled | Event::Restarted | Event::Baseline | Event::Adopted)
+        matches!(
+            entry.event,
+            Event::Restored
+                | Event::Overruled
+                | Event::Restarted
+                | Event::Baseline
+                | Event::Adopted
+        )
     };
     let mut saved_since = false;
     for entry in recent.iter().take_while(|entry| !settles(entry)) {
@@ -63,9 +84,13 @@ fn unsaved(recent: &[Entry], lacks_work: impl Fn(&Entry) -> bool) -> Option<Entr
         }
         // A write that only lost things meant nothing that the file lacks.
         let only_lost = entry.violations.iter().all(|reason| {
-            matches!(reason.rule, Rule::FieldRemoved | Rule::FileDeleted | Rule::EntryRemoved | Rule::RecordRemoved)
+            matches!(
+                reason.rule,
+                Rule::FieldRemoved | Rule::FileDeleted | Rule::EntryRemoved | Rule::RecordRemoved
+            )
         });
-        let is_fresh = Timestamp::now().duration_since(entry.latest_time()) < SignedDuration::from_hours(6);
+        let is_fresh =
+            Timestamp::now().duration_since(entry.latest_time()) < SignedDuration::from_hours(6);
         if (!saved_since && !only_lost) || ((is_fresh || !saved_since) && lacks_work(entry)) {
             return Some(entry.id);
         }
@@ -74,16 +99,32 @@ fn unsaved(recent: &[Entry], lacks_work: impl Fn(&Entry) -> bool) -> Option<Entr
 }
 
 fn missing_files(policy: &Policy, root: &Value, workspace: &Path) -> Vec<Value> {
-    let Some(fields) = &policy.brief else { return Vec::new() };
-    let under = fields.files_under.iter().filter_map(|pattern| root.pointer(pattern.as_str())?.as_str());
-    let folders: Vec<_> = under.map(|folder| workspace.join(folder)).chain([workspace.to_owned()]).collect();
+    let Some(fields) = &policy.brief else {
+        return Vec::new();
+    };
+    let under = fields
+        .files_under
+        .iter()
+        .filter_map(|pattern| root.pointer(pattern.as_str())?.as_str());
+    let folders: Vec<_> = under
+        .map(|folder| workspace.join(folder))
+        .chain([workspace.to_owned()])
+        .collect();
     let named = fields
         .files
         .iter()
         .flat_map(|pattern| pattern.select(root))
         .filter_map(|(_, files)| files.as_array())
         .flatten();
-    let is_missing =
-        |name: &str| !name.contains('*') && !folders.iter().any(|folder| folder.join(name.replace('\\', "/")).exists());
-    named.take(MOST_FILES).filter(|name| name.as_str().is_some_and(is_missing)).cloned().collect()
+    let is_missing = |name: &str| {
+        !name.contains('*')
+            && !folders
+                .iter()
+                .any(|folder| folder.join(name.replace('\\', "/")).exists())
+    };
+    named
+        .take(MOST_FILES)
+        .filter(|name| name.as_str().is_some_and(is_missing))
+        .cloned()
+        .collect()
 }

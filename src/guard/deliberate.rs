@@ -34,10 +34,14 @@ pub enum Written {
 
 impl Guard {
     /// Runs `attempt` on a settled file until it is not superseded, then puts the outcome on the disk.
-    pub(super) fn deliberately<T>(&mut self, mut attempt: impl FnMut(&mut Turn) -> Result<Option<T>>) -> Result<T> {
+    pub(super) fn deliberately<T>(
+        &mut self,
+        mut attempt: impl FnMut(&mut Turn) -> Result<Option<T>>,
+    ) -> Result<T> {
         for _ in 0..TRIES {
             let mut turn = self.settle(BLIND_GRACE)?;
-            let outcome = attempt(&mut turn).and_then(|outcome| turn.log_rescued().map(|()| outcome));
+            let outcome =
+                attempt(&mut turn).and_then(|outcome| turn.log_rescued().map(|()| outcome));
             drop(turn);
             if let Some(outcome) = outcome? {
                 if sync(&self.target)? {
@@ -90,7 +94,14 @@ impl Guard {
                     "`stateguard backups` lists the pins",
                 ));
             }
-            let mut entry = turn.entry_by(if unpin.is_some() { Event::Unpinned } else { Event::Pinned }, &by);
+            let mut entry = turn.entry_by(
+                if unpin.is_some() {
+                    Event::Unpinned
+                } else {
+                    Event::Pinned
+                },
+                &by,
+            );
             entry.pins = Some(
                 unpin
                     .or(turn.baseline()?.map(|baseline| baseline.version.id))
@@ -116,9 +127,24 @@ impl Guard {
         if duration.is_none() && turn.suspended_for().is_none() {
             return Ok(None);
         }
-        let mut entry = turn.entry_by(if duration.is_some() { Event::Suspended } else { Event::Resumed }, &by);
-        let until = |duration| entry.time.saturating_add(duration).unwrap_or(Timestamp::MAX);
-        entry.standing.suspension = duration.map(|duration| Suspension { since: entry.time, until: until(duration) });
+        let mut entry = turn.entry_by(
+            if duration.is_some() {
+                Event::Suspended
+            } else {
+                Event::Resumed
+            },
+            &by,
+        );
+        let until = |duration| {
+            entry
+                .time
+                .saturating_add(duration)
+                .unwrap_or(Timestamp::MAX)
+        };
+        entry.standing.suspension = duration.map(|duration| Suspension {
+            since: entry.time,
+            until: until(duration),
+        });
         let entry = turn.record(entry)?;
         drop(turn);
         match duration {
@@ -131,38 +157,66 @@ impl Guard {
 
 impl Turn {
     pub(super) fn entry_by(&mut self, event: Event, by: &str) -> Entry {
-        Entry { by: Some(by.to_owned()), ..self.entry(event) }
+        Entry {
+            by: Some(by.to_owned()),
+            ..self.entry(event)
+        }
     }
 
     fn is_pinned(&self, id: EntryId) -> bool {
-        self.store.ledger().is_ok_and(|ledger| ledger.backups().any(|kept| kept.version.id == id && kept.pin.is_some()))
+        self.store.ledger().is_ok_and(|ledger| {
+            ledger
+                .backups()
+                .any(|kept| kept.version.id == id && kept.pin.is_some())
+        })
     }
 
     /// Pins the last good version before an agent's context is compacted, unless it is pinned already.
     pub fn pin_for_compaction(&mut self, agent: &str) -> Result<()> {
-        let Some(baseline) = self.standing.baseline.filter(|baseline| !self.is_pinned(baseline.id)) else {
+        let Some(baseline) = self
+            .standing
+            .baseline
+            .filter(|baseline| !self.is_pinned(baseline.id))
+        else {
             return Ok(());
         };
-        let entry = Entry { pins: Some(baseline.id), ..self.entry_by(Event::Compacting, agent) };
+        let entry = Entry {
+            pins: Some(baseline.id),
+            ..self.entry_by(Event::Compacting, agent)
+        };
         self.record(entry).map(drop)
     }
 
     /// The document in the file, which must be the last good version.
     pub fn current(&mut self) -> Result<Document> {
         let file = text::path(&self.target.file);
-        match (self.view.found.content().map(|content| content.parse()), self.standing.baseline) {
+        match (
+            self.view.found.content().map(|content| content.parse()),
+            self.standing.baseline,
+        ) {
             (Some(Ok(document)), _) => Ok(document),
             (Some(Err(damage)), _) => Err(Error::new(
                 format!("{file} is not a JSON object: {damage}"),
                 "mend it, or run `stateguard restore`",
             )),
-            (None, Some(_)) => Err(Error::new(format!("{file} is gone"), "`stateguard restore` brings it back")),
-            (None, None) => Err(Error::new(format!("{file} does not exist"), "create it first, as a JSON object")),
+            (None, Some(_)) => Err(Error::new(
+                format!("{file} is gone"),
+                "`stateguard restore` brings it back",
+            )),
+            (None, None) => Err(Error::new(
+                format!("{file} does not exist"),
+                "create it first, as a JSON object",
+            )),
         }
     }
 
     /// Makes `bytes` the file and the baseline, after keeping whatever is there. Returns nothing if superseded.
-    pub(super) fn write(&mut self, mut entry: Entry, bytes: &[u8], document: &Document) -> Result<Option<Written>> {
+    pub(super) fn write(
+        &mut self,
+        mut entry: Entry,
+        bytes: &[u8],
+        document: &Document,
+    ) -> Result<Option<Written>> {
         if self.view.spot.is_none() {
             // The folder has been checked not to lead out of the workspace.
             std::fs::create_dir_all(self.target.folder()).cannot("make", self.target.folder())?;
@@ -176,6 +230,8 @@ impl Turn {
         }
         self.promote(&mut entry, bytes, document)?;
         entry.standing.mode = Mode::Guarding;
-        Ok(self.record_and_write(entry, bytes)?.map(|entry| Written::Done(entry.into())))
+        Ok(self
+            .record_and_write(entry, bytes)?
+            .map(|entry| Written::Done(entry.into())))
     }
 }

@@ -26,35 +26,77 @@ const TICK: SignedDuration = SignedDuration::from_millis(20);
 
 impl Turn {
     fn repository(&self) -> Option<&Repository> {
-        self.view.repository.get_or_init(|| Repository::holding(self.view.spot.as_ref()?.folder.path())).as_ref()
+        self.view
+            .repository
+            .get_or_init(|| Repository::holding(self.view.spot.as_ref()?.folder.path()))
+            .as_ref()
     }
 
     /// As first read in this turn. A move made while git is being asked belongs to the next one.
     pub(super) fn reflog_length(&self) -> u64 {
-        *self.view.reflog.get_or_init(|| self.repository().map_or(0, |git| git.reflog_length()))
+        *self
+            .view
+            .reflog
+            .get_or_init(|| self.repository().map_or(0, |git| git.reflog_length()))
     }
 
     /// Whether the file had a conflict, and git still counts it as unmerged.
     pub(super) fn is_resolving(&self) -> bool {
         matches!(self.standing.mode, Mode::Conflict | Mode::Resolving)
-            && self.repository().zip(self.view.spot.as_ref()).is_some_and(|(git, spot)| git.is_unmerged(&spot.path()))
+            && self
+                .repository()
+                .zip(self.view.spot.as_ref())
+                .is_some_and(|(git, spot)| git.is_unmerged(&spot.path()))
     }
 
     /// Calls `ask` about the write in hand, if git could have made it.
-    fn with_git<T>(&self, judged: &Judged, ask: impl FnOnce(&Repository, &Change) -> T) -> Option<T> {
-        let spot = self.view.spot.as_ref().filter(|_| !judged.verdict.passes())?;
+    fn with_git<T>(
+        &self,
+        judged: &Judged,
+        ask: impl FnOnce(&Repository, &Change) -> T,
+    ) -> Option<T> {
+        let spot = self
+            .view
+            .spot
+            .as_ref()
+            .filter(|_| !judged.verdict.passes())?;
         let (git, file, site) = (self.repository()?, &spot.path(), &self.standing.site);
         let known = self.last.as_ref().map(Entry::latest_time).max(site.born);
-        let since = known.and_then(|time| time.try_into().ok()).unwrap_or_else(SystemTime::now);
+        let since = known
+            .and_then(|time| time.try_into().ok())
+            .unwrap_or_else(SystemTime::now);
         let (bytes, time, in_place) = match &self.view.found {
             Found::File(content) => {
-                let (born, time) = (stat::born(&content.metadata), stat::changed(&content.metadata));
-                let age = born.zip(Timestamp::try_from(time).ok()).map(|(born, time)| time.duration_since(born));
-                (Some(&content.bytes.as_ref()?[..]), time, born == site.born && age > Some(TICK))
+                let (born, time) = (
+                    stat::born(&content.metadata),
+                    stat::changed(&content.metadata),
+                );
+                let age = born
+                    .zip(Timestamp::try_from(time).ok())
+                    .map(|(born, time)| time.duration_since(born));
+                (
+                    Some(&content.bytes.as_ref()?[..]),
+                    time,
+                    born == site.born && age > Some(TICK),
+                )
             }
-            _ => (None, stat::changed(&spot.folder.path().metadata().ok()?), false),
+            _ => (
+                None,
+                stat::changed(&spot.folder.path().metadata().ok()?),
+                false,
+            ),
         };
-        Some(ask(git, &Change { file, bytes, time, in_place, since, reflog: site.reflog }))
+        Some(ask(
+            git,
+            &Change {
+                file,
+                bytes,
+                time,
+                in_place,
+                since,
+                reflog: site.reflog,
+            },
+        ))
     }
 
     pub(super) fn git_suspicion(&self, judged: &Judged) -> Git {
@@ -79,11 +121,20 @@ impl Turn {
         // By value, since git may keep other line ends than the file has.
         let is_new = |brought: &Document| {
             self.standing.mode == Mode::Conflict
-                || judged.baseline.as_ref().is_none_or(|baseline| baseline.document.value != brought.value)
+                || judged
+                    .baseline
+                    .as_ref()
+                    .is_none_or(|baseline| baseline.document.value != brought.value)
         };
-        let fits =
-            |old: &Document| judged.document.as_ref().is_some_and(|new| rules::judge(&policy, old, Ok(new)).passes());
-        let Some(brought) = Document::parse(&bytes).ok().filter(|brought| is_new(brought) && (surely || fits(brought)))
+        let fits = |old: &Document| {
+            judged
+                .document
+                .as_ref()
+                .is_some_and(|new| rules::judge(&policy, old, Ok(new)).passes())
+        };
+        let Some(brought) = Document::parse(&bytes)
+            .ok()
+            .filter(|brought| is_new(brought) && (surely || fits(brought)))
         else {
             return Ok(Some(Git::Unrelated));
         };

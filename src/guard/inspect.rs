@@ -27,13 +27,21 @@ pub const RECENT: usize = 50;
 
 /// Where its journal ends now.
 pub fn end(target: &Target) -> Result<Cursor> {
-    Ok(target.store()?.map(|store| store.journal()).transpose()?.map(|journal| journal.end()).unwrap_or_default())
+    Ok(target
+        .store()?
+        .map(|store| store.journal())
+        .transpose()?
+        .map(|journal| journal.end())
+        .unwrap_or_default())
 }
 
 pub fn entry(target: &Target, journal: &Journal, id: EntryId) -> Result<Entry> {
-    journal
-        .find(id)
-        .ok_or_else(|| Error::new(format!("{} has no entry {id}", target.name()), "`stateguard log` lists its entries"))
+    journal.find(id).ok_or_else(|| {
+        Error::new(
+            format!("{} has no entry {id}", target.name()),
+            "`stateguard log` lists its entries",
+        )
+    })
 }
 
 pub fn bytes_of(target: &Target, store: &Store, entry: &Entry) -> Result<Vec<u8>> {
@@ -48,7 +56,10 @@ pub fn bytes_of(target: &Target, store: &Store, entry: &Entry) -> Result<Vec<u8>
             "`stateguard backups` lists what is kept",
         )
     };
-    entry.version.and_then(|version| store.read(version.digest)).ok_or_else(gone)
+    entry
+        .version
+        .and_then(|version| store.read(version.digest))
+        .ok_or_else(gone)
 }
 
 pub fn last_good(store: &Store) -> Result<Option<Backup>> {
@@ -60,7 +71,12 @@ pub fn last_good(store: &Store) -> Result<Option<Backup>> {
 }
 
 pub fn recent_rejections(journal: &Journal) -> Vec<Entry> {
-    journal.newest_first().take(RECENT).filter(Entry::is_rejection).take(3).collect()
+    journal
+        .newest_first()
+        .take(RECENT)
+        .filter(Entry::is_rejection)
+        .take(3)
+        .collect()
 }
 
 /// The work in a refused write that the file lacks.
@@ -74,20 +90,38 @@ pub struct Unsaved {
 /// With no `current`, this compares with the baseline of the entry's time.
 pub fn unsaved(target: &Target, store: &Store, entry: &Entry, current: Option<&Value>) -> Unsaved {
     let read = || {
-        let (policy, base) = (target.policy().ok()?, Backup::read(store, entry.previous?)?.document);
+        let (policy, base) = (
+            target.policy().ok()?,
+            Backup::read(store, entry.previous?)?.document,
+        );
         let write = store.read(entry.version.filter(Version::can_be_judged)?.digest)?;
-        let write = Document::parse(&write).ok().map(|write| write.value).or_else(|| Document::rescue(&write))?;
+        let write = Document::parse(&write)
+            .ok()
+            .map(|write| write.value)
+            .or_else(|| Document::rescue(&write))?;
         let current = current.unwrap_or(&base.value);
         let salvaged = rules::salvage(&policy, &base.value, &write, current).value;
         let with_value = |path: String| salvaged.pointer(&path).cloned().map(|value| (path, value));
-        let additions = rules::additions(&policy, current, &salvaged).into_iter().filter_map(with_value).collect();
-        Some(Unsaved { any: salvaged != *current, additions })
+        let additions = rules::additions(&policy, current, &salvaged)
+            .into_iter()
+            .filter_map(with_value)
+            .collect();
+        Some(Unsaved {
+            any: salvaged != *current,
+            additions,
+        })
     };
     read().unwrap_or_default()
 }
 
 /// An entry with at most `most` of its reasons, and what can be done about it.
-pub fn explain(target: &Target, store: &Store, entry: &Entry, voice: &Voice, most: usize) -> String {
+pub fn explain(
+    target: &Target,
+    store: &Store,
+    entry: &Entry,
+    voice: &Voice,
+    most: usize,
+) -> String {
     let described = report::entry::describe(entry, voice, most);
     if entry.outcome != Some(Outcome::Restored) {
         return described;
@@ -99,12 +133,17 @@ pub fn explain(target: &Target, store: &Store, entry: &Entry, voice: &Voice, mos
 
 /// What an entry changed, against the baseline of its time or against `other`.
 pub fn difference(store: &Store, entry: &Entry, other: Option<Version>) -> String {
-    let Some(new) = entry.version else { return String::new() };
+    let Some(new) = entry.version else {
+        return String::new();
+    };
     if !new.can_be_judged() {
         return "It is too large to compare.\n".into();
     }
     let old = other.or(entry.previous);
-    match (old.map_or(Some(Vec::new()), |old| store.read(old.digest)), store.read(new.digest)) {
+    match (
+        old.map_or(Some(Vec::new()), |old| store.read(old.digest)),
+        store.read(new.digest),
+    ) {
         (Some(old), Some(new)) => diff::versions(&old, &new),
         _ => "There is no diff, because a version was pruned or is damaged.\n".into(),
     }
@@ -116,7 +155,9 @@ pub fn status(target: &Target) -> Status {
         file: target.file.to_string_lossy().into(),
         workspace: target.root.to_string_lossy().into(),
         shared: target.vault.is_shared(),
-        store: Store::path_for(&target.vault, &target.file).to_string_lossy().into(),
+        store: Store::path_for(&target.vault, &target.file)
+            .to_string_lossy()
+            .into(),
         ..Status::default()
     };
     if let Err(error) = fill(target, &mut status) {
@@ -135,7 +176,8 @@ fn fill(target: &Target, status: &mut Status) -> Result<()> {
         let journal = store.journal()?;
         let standing = journal.standing();
         status.suspended_until = standing.suspended_until(Timestamp::now());
-        status.guarded = claim.is_some() && standing.baseline.is_some() && standing.mode != Mode::Dormant;
+        status.guarded =
+            claim.is_some() && standing.baseline.is_some() && standing.mode != Mode::Dormant;
         status.state = match standing.mode {
             Mode::Dormant => State::Dormant,
             _ if status.suspended_until.is_some() => State::Suspended,
@@ -145,11 +187,15 @@ fn fill(target: &Target, status: &mut Status) -> Result<()> {
             _ => State::Waiting,
         };
         if let Some(claim) = claim {
-            (status.pid, status.polling, status.problem) = (Some(claim.pid), claim.polling, claim.problem);
+            (status.pid, status.polling, status.problem) =
+                (Some(claim.pid), claim.polling, claim.problem);
         }
         good = last_good(store)?;
         status.baseline = good.as_ref().map(|good| good.version.id);
-        status.last_backup = status.baseline.and_then(|id| journal.find(id)).map(|entry| entry.time);
+        status.last_backup = status
+            .baseline
+            .and_then(|id| journal.find(id))
+            .map(|entry| entry.time);
         status.recent_rejections = recent_rejections(&journal);
     }
 
@@ -160,9 +206,10 @@ fn fill(target: &Target, status: &mut Status) -> Result<()> {
         .transpose()?
         .map(|bytes| Document::parse(&bytes));
     let fault = match (&good, &on_disk) {
-        (Some(good), Some(now)) => {
-            rules::judge(&policy, good, now.as_ref()).violations.first().map(report::agent::reason)
-        }
+        (Some(good), Some(now)) => rules::judge(&policy, good, now.as_ref())
+            .violations
+            .first()
+            .map(report::agent::reason),
         (Some(_), None) if status.state == State::Unguarded => Some("it is gone".into()),
         (None, Some(Err(damage))) => Some(damage.to_string()),
         _ => None,
@@ -172,10 +219,18 @@ fn fill(target: &Target, status: &mut Status) -> Result<()> {
     } else {
         "there is no backup, so mend it by hand"
     };
-    status.problem =
-        status.problem.take().or(fault.as_ref().map(|fault| format!("the file is not in order ({fault}); {way_out}")));
-    let shown = on_disk.and_then(|now| now.ok()).filter(|_| fault.is_none()).map(std::sync::Arc::new).or(good);
-    if let Some(progress) = shown.as_ref().and_then(|document| Progress::of_run(&policy, &document.value)) {
+    status.problem = status.problem.take().or(fault
+        .as_ref()
+        .map(|fault| format!("the file is not in order ({fault}); {way_out}")));
+    let shown = on_disk
+        .and_then(|now| now.ok())
+        .filter(|_| fault.is_none())
+        .map(std::sync::Arc::new)
+        .or(good);
+    if let Some(progress) = shown
+        .as_ref()
+        .and_then(|document| Progress::of_run(&policy, &document.value))
+    {
         (status.phase, status.steps) = (progress.shown().clone(), status::steps(&progress));
     }
     Ok(())

@@ -50,24 +50,45 @@ impl Turn {
     /// Whether the file in this folder is still the one that the baseline came from.
     fn continues(&self, folder: &str) -> bool {
         let known = &self.standing.site.folder;
-        self.standing.baseline.is_some() && self.standing.mode != Mode::Dormant && (known == folder || known.is_empty())
+        self.standing.baseline.is_some()
+            && self.standing.mode != Mode::Dormant
+            && (known == folder || known.is_empty())
     }
 
     pub(super) fn see(&mut self, writers: Writers) -> Result<()> {
         self.view = View::default();
-        let Some(mut spot) = self.target.spot(&self.target.file)? else { return Ok(()) };
-        let Ok(folder) = spot.folder.identity(&self.standing.site.folder) else { return Ok(()) };
+        let Some(mut spot) = self.target.spot(&self.target.file)? else {
+            return Ok(());
+        };
+        let Ok(folder) = spot.folder.identity(&self.standing.site.folder) else {
+            return Ok(());
+        };
         let (mut found, mut link) = (read(&spot, writers)?, None);
         if matches!(&found, Found::Other(other) if other.is_symlink()) {
             let text = spot.path().read_link().unwrap_or_default();
             let known = self.standing.site.link.as_deref() == Some(&text.to_string_lossy())
                 || self.standing.site.folder.is_empty();
             if known || !self.continues(&folder) {
-                let Some(real) = self.target.spot(&resolve(&spot.folder.path().join(&text)))? else { return Ok(()) };
-                (found, link, spot) = (read(&real, writers)?, Some(text.to_string_lossy().into()), real);
+                let Some(real) = self
+                    .target
+                    .spot(&resolve(&spot.folder.path().join(&text)))?
+                else {
+                    return Ok(());
+                };
+                (found, link, spot) = (
+                    read(&real, writers)?,
+                    Some(text.to_string_lossy().into()),
+                    real,
+                );
             }
         }
-        self.view = View { spot: Some(spot), found, link, folder, ..View::default() };
+        self.view = View {
+            spot: Some(spot),
+            found,
+            link,
+            folder,
+            ..View::default()
+        };
         Ok(())
     }
 
@@ -84,30 +105,59 @@ impl Turn {
 
     pub(super) fn look(&mut self, writers: Writers) -> Result<Judged> {
         self.see(writers)?;
-        let leased = self.view.found.content().is_none_or(|content| content.leased);
+        let leased = self
+            .view
+            .found
+            .content()
+            .is_none_or(|content| content.leased);
         let closed = leased || writers == Writers::Closed;
-        let mut judged =
-            Judged { sight: Sight::Busy, closed, verdict: Verdict::default(), document: None, baseline: None };
+        let mut judged = Judged {
+            sight: Sight::Busy,
+            closed,
+            verdict: Verdict::default(),
+            document: None,
+            baseline: None,
+        };
         let continues = self.view.spot.is_some() && self.continues(&self.view.folder);
         if matches!(self.view.found, Found::Busy) {
             return Ok(judged);
         }
         // A conflict that is aborted leaves the baseline in the file, and that is news.
         let is_settled = self.last.is_some() && self.standing.mode != Mode::Conflict;
-        if continues && is_settled && self.is_in_order() && self.view.link == self.standing.site.link {
+        if continues
+            && is_settled
+            && self.is_in_order()
+            && self.view.link == self.standing.site.link
+        {
             self.heal_backup()?;
-            return Ok(Judged { sight: Sight::Unchanged, ..judged });
+            return Ok(Judged {
+                sight: Sight::Unchanged,
+                ..judged
+            });
         }
 
         let policy = self.target.policy()?;
         judged.baseline = if continues { self.baseline()? } else { None };
         let old = judged.baseline.as_ref().map(|baseline| &baseline.document);
-        judged.sight = match (self.view.found.content().map(|content| (content.digest, content.parse())), old) {
+        judged.sight = match (
+            self.view
+                .found
+                .content()
+                .map(|content| (content.digest, content.parse())),
+            old,
+        ) {
             (Some((digest, Ok(new))), _) => {
-                let first = || Verdict { warnings: rules::form_warnings(None, &new), ..Verdict::default() };
+                let first = || Verdict {
+                    warnings: rules::form_warnings(None, &new),
+                    ..Verdict::default()
+                };
                 judged.verdict = old.map_or_else(first, |old| rules::judge(&policy, old, Ok(&new)));
                 judged.document = Some(new.into());
-                if judged.verdict.passes() { Sight::Valid } else { Sight::Breaking(digest) }
+                if judged.verdict.passes() {
+                    Sight::Valid
+                } else {
+                    Sight::Breaking(digest)
+                }
             }
             (_, None) => Sight::Gone,
             (Some(_), _) if !leased && writers == Writers::Open => Sight::Busy,
@@ -131,7 +181,12 @@ impl Turn {
 
     /// While the file is in order, it is the best copy that there is of a damaged backup.
     fn heal_backup(&self) -> Result<()> {
-        match self.view.found.content().and_then(|content| Some((content.digest, content.bytes.as_ref()?))) {
+        match self
+            .view
+            .found
+            .content()
+            .and_then(|content| Some((content.digest, content.bytes.as_ref()?)))
+        {
             Some((digest, bytes)) if !self.store.has_whole(Shelf::Good, digest) => {
                 self.store.keep(Shelf::Good, digest, bytes)
             }
@@ -141,7 +196,10 @@ impl Turn {
 
     /// Whether a bad write made now would be rejected.
     pub fn is_enforcing(&self) -> bool {
-        let observing = self.target.policy().is_ok_and(|policy| policy.on_violation() == OnViolation::Observe);
+        let observing = self
+            .target
+            .policy()
+            .is_ok_and(|policy| policy.on_violation() == OnViolation::Observe);
         let guarding = self.standing.mode != Mode::Dormant && !self.is_resolving();
         self.is_in_order() && guarding && self.suspended_for().is_none() && !observing
     }
@@ -154,7 +212,9 @@ impl Turn {
             _ if self.standing.mode == Mode::Conflict => Stance::Conflict,
             Sight::Busy | Sight::Unchanged => Stance::Enforcing,
             Sight::Breaking(_) if self.was_written_while_suspended() => Stance::Lenient,
-            _ if self.suspended_for().is_some() || self.target.policy()?.on_violation() == OnViolation::Observe => {
+            _ if self.suspended_for().is_some()
+                || self.target.policy()?.on_violation() == OnViolation::Observe =>
+            {
                 Stance::Lenient
             }
             _ => Stance::Enforcing,
@@ -163,18 +223,29 @@ impl Turn {
 
     /// With no guard running, such a write may first be seen after the suspension has ended.
     pub(super) fn was_written_while_suspended(&self) -> bool {
-        let written =
-            self.view.found.content().and_then(|content| Timestamp::try_from(stat::changed(&content.metadata)).ok());
-        self.suspended_for().is_some() || written.is_some_and(|time| self.standing.suspended_until(time).is_some())
+        let written = self
+            .view
+            .found
+            .content()
+            .and_then(|content| Timestamp::try_from(stat::changed(&content.metadata)).ok());
+        self.suspended_for().is_some()
+            || written.is_some_and(|time| self.standing.suspended_until(time).is_some())
     }
 
     pub(super) fn suspended_for(&self) -> Option<Duration> {
         let now = Timestamp::now();
-        self.standing.suspended_until(now).map(|until| until.duration_since(now).unsigned_abs())
+        self.standing
+            .suspended_until(now)
+            .map(|until| until.duration_since(now).unsigned_abs())
     }
 
     fn is_installed(&self) -> Result<bool> {
-        Ok(self.target.policy()?.installed_with.as_ref().is_some_and(|name| self.target.folder().join(name).exists()))
+        Ok(self
+            .target
+            .policy()?
+            .installed_with
+            .as_ref()
+            .is_some_and(|name| self.target.folder().join(name).exists()))
     }
 
     /// How the file stands now, to remember with a new baseline.
@@ -184,7 +255,9 @@ impl Turn {
             folder: self.view.folder.clone(),
             link: self.view.link.clone(),
             born: metadata.and_then(stat::born),
-            attributes: metadata.and_then(stat::attributes).or(self.standing.site.attributes),
+            attributes: metadata
+                .and_then(stat::attributes)
+                .or(self.standing.site.attributes),
             installed: self.is_installed()?,
             reflog: self.reflog_length(),
         })

@@ -96,7 +96,11 @@ impl Guard {
     fn take(&mut self, turn: &mut Turn) -> Result<Next> {
         // Not every change is followed by a close: `truncate(2)` is not, nor is a write from another machine.
         let stale = self.clock.elapsed() > self.writers.1 + EVENT_LIFE;
-        let writers = if stale { Writers::Unknown } else { self.writers.0 };
+        let writers = if stale {
+            Writers::Unknown
+        } else {
+            self.writers.0
+        };
         let judged = turn.look(writers)?;
         if !std::mem::replace(&mut self.swept, true) {
             turn.sweep()?;
@@ -128,10 +132,16 @@ impl Guard {
             match self.reconcile()? {
                 (turn, Next::Undecided(until)) => {
                     drop(turn);
-                    if self.busy_for() > Some(writer_patience) || start.elapsed() > Duration::from_secs(20) {
+                    if self.busy_for() > Some(writer_patience)
+                        || start.elapsed() > Duration::from_secs(20)
+                    {
                         return Err(self.held_open());
                     }
-                    std::thread::sleep(until.saturating_duration_since(Instant::now()).min(Duration::from_millis(250)));
+                    std::thread::sleep(
+                        until
+                            .saturating_duration_since(Instant::now())
+                            .min(Duration::from_millis(250)),
+                    );
                 }
                 (turn, _) => return Ok(turn),
             }
@@ -140,8 +150,10 @@ impl Guard {
 
     pub fn held_open(&self) -> Error {
         let writer = sys::process::writer_of(&self.target.file).unwrap_or("a writer".into());
-        let message =
-            format!("{writer} keeps {} open for writing, so it cannot be judged", text::path(&self.target.file));
+        let message = format!(
+            "{writer} keeps {} open for writing, so it cannot be judged",
+            text::path(&self.target.file)
+        );
         Error::new(message, "let that program finish, or close it")
     }
 }
@@ -154,7 +166,9 @@ pub fn tidy(target: &Target) -> Result<()> {
 
 /// Returns whether there is a store.
 fn sync(target: &Target) -> Result<bool> {
-    let Some(store) = target.store()? else { return Ok(false) };
+    let Some(store) = target.store()? else {
+        return Ok(false);
+    };
     store.sync_after(store.summarised_through()).map(|()| true)
 }
 

@@ -45,43 +45,69 @@ impl Recovery {
                     salvage: None,
                 });
             }
-            (_, None) => journal.newest_first().find(|entry| entry.event == Event::Rejected).ok_or_else(|| {
-                Error::new(
-                    format!("no write to {} has been rejected", target.name()),
-                    "`stateguard log` shows what happened",
-                )
-            })?,
+            (_, None) => journal
+                .newest_first()
+                .find(|entry| entry.event == Event::Rejected)
+                .ok_or_else(|| {
+                    Error::new(
+                        format!("no write to {} has been rejected", target.name()),
+                        "`stateguard log` shows what happened",
+                    )
+                })?,
         };
         let (id, source, number) = (entry.id, Some(entry.id), entry.id.number());
-        let refused = entry.event == Event::Rejected || (entry.version.is_some() && !entry.is_good());
+        let refused =
+            entry.event == Event::Rejected || (entry.version.is_some() && !entry.is_good());
         match self {
             Self::Restore if refused => {
                 let hint = format!(
                     "`stateguard accept {number}` lets it through; `stateguard backups` lists the good versions"
                 );
-                Err(Error::new(format!("{id} of {} is not a good version", target.name()), hint))
+                Err(Error::new(
+                    format!("{id} of {} is not a good version", target.name()),
+                    hint,
+                ))
             }
             Self::Restore => {
-                let entry = Entry { version: entry.version.or(entry.standing.baseline), ..entry };
-                Ok(Plan { source, bytes: Some(inspect::bytes_of(target, store, &entry)?), salvage: None })
+                let entry = Entry {
+                    version: entry.version.or(entry.standing.baseline),
+                    ..entry
+                };
+                Ok(Plan {
+                    source,
+                    bytes: Some(inspect::bytes_of(target, store, &entry)?),
+                    salvage: None,
+                })
             }
             _ if !refused && entry.violations.is_empty() => {
                 let hint = format!(
                     "`stateguard restore {number}` puts a good version back; `stateguard log --rejected` lists the others"
                 );
-                Err(Error::new(format!("{id} of {} is not a rejected write", target.name()), hint))
+                Err(Error::new(
+                    format!("{id} of {} is not a rejected write", target.name()),
+                    hint,
+                ))
             }
             Self::Accept => Ok(Plan {
                 source,
-                bytes: entry.version.map(|_| inspect::bytes_of(target, store, &entry)).transpose()?,
+                bytes: entry
+                    .version
+                    .map(|_| inspect::bytes_of(target, store, &entry))
+                    .transpose()?,
                 salvage: None,
             }),
             Self::Salvage => {
                 let current = baseline()?.bytes;
                 // A write that was let through is its own baseline, so what it lost comes back from the one before.
-                let base = entry.previous.and_then(|previous| store.read(previous.digest));
+                let base = entry
+                    .previous
+                    .and_then(|previous| store.read(previous.digest));
                 let onto = base.as_ref().filter(|_| {
-                    entry.is_good() && journal.standing().baseline.is_some_and(|baseline| baseline.id == id)
+                    entry.is_good()
+                        && journal
+                            .standing()
+                            .baseline
+                            .is_some_and(|baseline| baseline.id == id)
                 });
                 salvage(
                     target,
@@ -99,13 +125,30 @@ impl Recovery {
         let store = target.history()?;
         if let (None, Some(good), true) = (id, inspect::last_good(&store)?, target.file.is_file()) {
             let now = read_bounded(&target.file)?;
-            let passes = rules::judge(&*target.policy()?, &good.document, Document::parse(&now).as_ref()).passes();
+            let passes = rules::judge(
+                &*target.policy()?,
+                &good.document,
+                Document::parse(&now).as_ref(),
+            )
+            .passes();
             match self {
                 Self::Restore if passes && now != good.bytes => {
-                    return Ok(Plan { source: None, bytes: Some(now), salvage: None });
+                    return Ok(Plan {
+                        source: None,
+                        bytes: Some(now),
+                        salvage: None,
+                    });
                 }
-                Self::Accept if !passes => return Ok(Plan { source: None, bytes: Some(now), salvage: None }),
-                Self::Salvage if !passes => return salvage(target, None, Some(&good.bytes), &now, &good.bytes),
+                Self::Accept if !passes => {
+                    return Ok(Plan {
+                        source: None,
+                        bytes: Some(now),
+                        salvage: None,
+                    });
+                }
+                Self::Salvage if !passes => {
+                    return salvage(target, None, Some(&good.bytes), &now, &good.bytes);
+                }
                 _ => {}
             }
         }
@@ -130,17 +173,29 @@ fn salvage(
     let rescued = |damage| {
         Document::rescue(write).ok_or_else(|| {
             Error::new(
-                format!("nothing can be read of that write to {}: {damage}", target.name()),
+                format!(
+                    "nothing can be read of that write to {}: {damage}",
+                    target.name()
+                ),
                 "`stateguard show --raw` prints its bytes",
             )
         })
     };
-    let write = Document::parse(write).map(|document| document.value).or_else(rescued)?;
+    let write = Document::parse(write)
+        .map(|document| document.value)
+        .or_else(rescued)?;
     let current = parse(target, current)?;
     // With its base pruned, all that the write has counts as added, and nothing in it replaces a current value.
-    let base = base.map(|base| parse(target, base)).transpose()?.map_or(Value::Null, |base| base.value);
+    let base = base
+        .map(|base| parse(target, base))
+        .transpose()?
+        .map_or(Value::Null, |base| base.value);
     let salvage = rules::salvage(&*target.policy()?, &base, &write, &current.value);
-    Ok(Plan { source, bytes: Some(current.rewrite(&salvage.value)), salvage: Some(salvage) })
+    Ok(Plan {
+        source,
+        bytes: Some(current.rewrite(&salvage.value)),
+        salvage: Some(salvage),
+    })
 }
 
 impl Guard {
@@ -154,13 +209,17 @@ impl Guard {
                 Recovery::Accept => Event::Overruled,
                 Recovery::Salvage => Event::Salvaged,
             };
-            let mut entry = Entry { source: plan.source, ..turn.entry_by(event, &by) };
+            let mut entry = Entry {
+                source: plan.source,
+                ..turn.entry_by(event, &by)
+            };
             // So that the way back outlives pruning.
             entry.pin_previous();
             let written = match &plan.bytes {
                 Some(bytes)
                     if turn.is_in_order()
-                        && turn.view.found.content().and_then(|now| now.bytes.as_ref()) == Some(bytes) =>
+                        && turn.view.found.content().and_then(|now| now.bytes.as_ref())
+                            == Some(bytes) =>
                 {
                     Some(Written::Already)
                 }
@@ -177,14 +236,18 @@ impl Turn {
         if self.view.found.content().is_none() {
             return Ok(Some(Written::Already));
         }
-        self.current()
-            .map_err(|error| Error { hint: format!("remove {} yourself", text::path(&self.target.file)), ..error })?;
+        self.current().map_err(|error| Error {
+            hint: format!("remove {} yourself", text::path(&self.target.file)),
+            ..error
+        })?;
         if self.has_changed()? {
             return Ok(None);
         }
         let entry = self.go_dormant(entry)?;
         if let Some(spot) = &self.view.spot {
-            spot.folder.remove(&spot.name).cannot("remove", &self.target.file)?;
+            spot.folder
+                .remove(&spot.name)
+                .cannot("remove", &self.target.file)?;
         }
         Ok(Some(Written::Done(entry.into())))
     }

@@ -16,24 +16,43 @@ pub fn share(workspace: &Workspace, targets: &[Target]) -> Result<Vault> {
         return Ok(workspace.vault.clone());
     }
     let root = workspace.root.metadata().cannot("read", &workspace.root)?;
-    let unsupported =
-        || Error::new("shared workspaces need Unix groups", "on Windows, each user keeps a store of their own");
+    let unsupported = || {
+        Error::new(
+            "shared workspaces need Unix groups",
+            "on Windows, each user keeps a store of their own",
+        )
+    };
     let group = stat::attributes(&root).ok_or_else(unsupported)?.group;
     let inside = |path: &&std::path::Path| path.exists() && resolve(path) == *path;
-    for path in targets.iter().flat_map(|target| [target.folder(), &target.file]).filter(inside) {
+    for path in targets
+        .iter()
+        .flat_map(|target| [target.folder(), &target.file])
+        .filter(inside)
+    {
         sys::share(path, group)
             .cannot("let the group write to", path)
-            .map_err(|error| Error { hint: "have its owner run this".into(), ..error })?;
+            .map_err(|error| Error {
+                hint: "have its owner run this".into(),
+                ..error
+            })?;
     }
 
     let vault = shared_vaults(&workspace.root).remove(0);
     let approved = workspace.approved()?;
     // Guards wait at these locks while the history moves.
-    let locked =
-        |target: &Target| target.store()?.map(|_| Store::lock(&target.vault, &target.file, PATIENCE)).transpose();
+    let locked = |target: &Target| {
+        target
+            .store()?
+            .map(|_| Store::lock(&target.vault, &target.file, PATIENCE))
+            .transpose()
+    };
     let personal = targets.iter().map(locked).collect::<Result<Vec<_>>>()?;
     vault.establish(group)?;
-    Workspace { vault: vault.clone(), ..workspace.clone() }.approve(approved.as_ref())?;
+    Workspace {
+        vault: vault.clone(),
+        ..workspace.clone()
+    }
+    .approve(approved.as_ref())?;
     for (target, store) in targets.iter().zip(&personal) {
         let Some(store) = store else { continue };
         Store::lock(&vault, &target.file, PATIENCE)?.inherit(store)?;

@@ -14,7 +14,13 @@ pub enum Agent {
 }
 
 impl Agent {
-    pub const ALL: [Self; 5] = [Self::Claude, Self::Codex, Self::Gemini, Self::Opencode, Self::Cursor];
+    pub const ALL: [Self; 5] = [
+        Self::Claude,
+        Self::Codex,
+        Self::Gemini,
+        Self::Opencode,
+        Self::Cursor,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -116,7 +122,9 @@ impl Agent {
     pub(super) fn context(self, event: &str, context: &str) -> String {
         text::json(&match self {
             Self::Cursor | Self::Opencode => json!({ "additional_context": context }),
-            _ => json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": context } }),
+            _ => {
+                json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": context } })
+            }
         })
     }
 }

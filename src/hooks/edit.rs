@@ -33,9 +33,9 @@ impl Change {
             Self::Delete => return Prediction::Gone,
             Self::Unknown => None,
             Self::Write(content) => Some(content.clone()),
-            Self::Replace(replacements) => {
-                replacements.iter().try_fold(text, |text, replacement| replacement.apply(&text))
-            }
+            Self::Replace(replacements) => replacements
+                .iter()
+                .try_fold(text, |text, replacement| replacement.apply(&text)),
             Self::Patch(hunks) => patch::apply(&text, hunks),
         };
         result.map_or(Prediction::Unknown, Prediction::Text)
@@ -52,8 +52,11 @@ impl Replacement {
         match text.matches(&old).count() {
             _ if old.trim().is_empty() => None,
             0 if self.loose => {
-                let (mut lines, wanted): (Vec<_>, Vec<_>) = (text.lines().collect(), old.lines().collect());
-                let [at] = places(&lines, &wanted, str::trim).collect::<Vec<_>>()[..] else { return None };
+                let (mut lines, wanted): (Vec<_>, Vec<_>) =
+                    (text.lines().collect(), old.lines().collect());
+                let [at] = places(&lines, &wanted, str::trim).collect::<Vec<_>>()[..] else {
+                    return None;
+                };
                 lines.splice(at..at + wanted.len(), new.lines());
                 Some(lines.join("\n"))
             }
@@ -64,7 +67,20 @@ impl Replacement {
 }
 
 /// Where `wanted`, which is not empty, stands in `lines`, when each line is compared through `view`.
-pub fn places(lines: &[&str], wanted: &[&str], view: fn(&str) -> &str) -> impl Iterator<Item = usize> {
-    let matches = move |window: &[&str]| window.iter().zip(wanted).all(|(line, wanted)| view(line) == view(wanted));
-    lines.windows(wanted.len().max(1)).enumerate().filter(move |(_, window)| matches(window)).map(|(at, _)| at)
+pub fn places(
+    lines: &[&str],
+    wanted: &[&str],
+    view: fn(&str) -> &str,
+) -> impl Iterator<Item = usize> {
+    let matches = move |window: &[&str]| {
+        window
+            .iter()
+            .zip(wanted)
+            .all(|(line, wanted)| view(line) == view(wanted))
+    };
+    lines
+        .windows(wanted.len().max(1))
+        .enumerate()
+        .filter(move |(_, window)| matches(window))
+        .map(|(at, _)| at)
 }

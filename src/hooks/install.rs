@@ -35,7 +35,8 @@ pub struct Settings {
 /// The agents that have left a trace in the workspace, or that are installed.
 pub fn in_use(root: &Path) -> Vec<Agent> {
     let used = |agent: &Agent| {
-        agent.traces().iter().any(|trace| root.join(trace).exists()) || process::on_path(agent.name()).is_some()
+        agent.traces().iter().any(|trace| root.join(trace).exists())
+            || process::on_path(agent.name()).is_some()
     };
     Agent::ALL.into_iter().filter(used).collect()
 }
@@ -44,40 +45,76 @@ pub fn in_use(root: &Path) -> Vec<Agent> {
 fn program() -> Result<String> {
     let program = process::this_program()?;
     let on_path = process::on_path("stateguard").as_ref() == Some(&program);
-    Ok(if on_path { "stateguard".into() } else { program.to_string_lossy().into() })
+    Ok(if on_path {
+        "stateguard".into()
+    } else {
+        program.to_string_lossy().into()
+    })
 }
 
 fn command(agent: Agent) -> Result<String> {
     if cfg!(windows) {
-        return Ok(format!("{} hook {}", text::shell_word(&program()?.replace('\\', "/")), agent.name()));
+        return Ok(format!(
+            "{} hook {}",
+            text::shell_word(&program()?.replace('\\', "/")),
+            agent.name()
+        ));
     }
-    let home = Home::chosen().map(|home| format!("STATEGUARD_HOME={} ", text::shell_word(&home.to_string_lossy())));
+    let home = Home::chosen().map(|home| {
+        format!(
+            "STATEGUARD_HOME={} ",
+            text::shell_word(&home.to_string_lossy())
+        )
+    });
     // With no `|| true`, Gemini CLI blocks every tool once the program is missing.
-    Ok(format!("{}{} hook {} || true", home.unwrap_or_default(), text::shell_word(&program()?), agent.name()))
+    Ok(format!(
+        "{}{} hook {} || true",
+        home.unwrap_or_default(),
+        text::shell_word(&program()?),
+        agent.name()
+    ))
 }
 
 /// The program that a hook's command runs, if that command is one of ours.
 fn our_program(command: &str, agent: Agent) -> Option<String> {
     let words = shlex::split(command)?;
-    let words: Vec<_> =
-        words.iter().map(String::as_str).skip_while(|word| word.starts_with("STATEGUARD_HOME=")).collect();
-    let ([program, "hook", name] | [program, "hook", name, "||", "true"]) = words[..] else { return None };
-    (name == agent.name() && Path::new(program).file_name()?.to_str()?.starts_with("stateguard"))
-        .then(|| program.to_owned())
+    let words: Vec<_> = words
+        .iter()
+        .map(String::as_str)
+        .skip_while(|word| word.starts_with("STATEGUARD_HOME="))
+        .collect();
+    let ([program, "hook", name] | [program, "hook", name, "||", "true"]) = words[..] else {
+        return None;
+    };
+    (name == agent.name()
+        && Path::new(program)
+            .file_name()?
+            .to_str()?
+            .starts_with("stateguard"))
+    .then(|| program.to_owned())
 }
 
 fn command_of(hook: &CstNode) -> Option<String> {
-    hook.as_object()?.get("command")?.value()?.as_string_lit()?.decoded_value().ok()
+    hook.as_object()?
+        .get("command")?
+        .value()?
+        .as_string_lit()?
+        .decoded_value()
+        .ok()
 }
 
 impl Settings {
     pub fn read(agent: Agent, root: Option<&Path>) -> Result<Self> {
-        let base =
-            root.map_or_else(|| Home::of_user().map(|user| user.home_dir().to_owned()), |root| Ok(root.to_owned()))?;
+        let base = root.map_or_else(
+            || Home::of_user().map(|user| user.home_dir().to_owned()),
+            |root| Ok(root.to_owned()),
+        )?;
         let file = base.join(agent.settings_file(root.is_none()));
         let text = match read_bounded(&file) {
             Err(error) if error.cause == Some(io::ErrorKind::NotFound) => None,
-            bytes => Some(String::from_utf8(bytes?).map_err(|_| refusal(&file, "it is not UTF-8"))?),
+            bytes => {
+                Some(String::from_utf8(bytes?).map_err(|_| refusal(&file, "it is not UTF-8"))?)
+            }
         };
         Ok(Self { agent, file, text })
     }
@@ -89,30 +126,59 @@ impl Settings {
             allow_single_quoted_strings: false,
             ..ParseOptions::default()
         };
-        let text = self.text.as_deref().unwrap_or_default().trim_start_matches('\u{feff}');
-        let root = CstRootNode::parse(text, &strict).map_err(|error| refusal(&self.file, &error.to_string()))?;
-        let top = root.object_value_or_create().ok_or_else(|| refusal(&self.file, "it does not hold a JSON object"))?;
+        let text = self
+            .text
+            .as_deref()
+            .unwrap_or_default()
+            .trim_start_matches('\u{feff}');
+        let root = CstRootNode::parse(text, &strict)
+            .map_err(|error| refusal(&self.file, &error.to_string()))?;
+        let top = root
+            .object_value_or_create()
+            .ok_or_else(|| refusal(&self.file, "it does not hold a JSON object"))?;
         Ok((root, top))
     }
 
     fn print(&self, root: &CstRootNode) -> String {
-        let mark = if self.text.as_ref().is_some_and(|text| text.starts_with('\u{feff}')) { "\u{feff}" } else { "" };
+        let mark = if self
+            .text
+            .as_ref()
+            .is_some_and(|text| text.starts_with('\u{feff}'))
+        {
+            "\u{feff}"
+        } else {
+            ""
+        };
         format!("{mark}{root}")
     }
 
     /// Our hooks for one event. Cursor lists hooks directly; the others put them in groups.
     fn ours(&self, top: &CstObject, event: &str) -> Vec<CstNode> {
-        let listed = top.object_value("hooks").and_then(|events| events.array_value(event)).map(|list| list.elements());
+        let listed = top
+            .object_value("hooks")
+            .and_then(|events| events.array_value(event))
+            .map(|list| list.elements());
         let grouped = |group: CstNode| {
-            group.as_object().and_then(|group| group.array_value("hooks")).map_or(vec![group], |hooks| hooks.elements())
+            group
+                .as_object()
+                .and_then(|group| group.array_value("hooks"))
+                .map_or(vec![group], |hooks| hooks.elements())
         };
-        let is_ours =
-            |hook: &CstNode| command_of(hook).is_some_and(|command| our_program(&command, self.agent).is_some());
-        listed.into_iter().flatten().flat_map(grouped).filter(is_ours).collect()
+        let is_ours = |hook: &CstNode| {
+            command_of(hook).is_some_and(|command| our_program(&command, self.agent).is_some())
+        };
+        listed
+            .into_iter()
+            .flatten()
+            .flat_map(grouped)
+            .filter(is_ours)
+            .collect()
     }
 
     fn is_our_plugin(&self) -> bool {
-        self.text.as_ref().is_some_and(|text| text.lines().next() == PLUGIN.lines().next())
+        self.text
+            .as_ref()
+            .is_some_and(|text| text.lines().next() == PLUGIN.lines().next())
     }
 
     /// The program that the installed hooks run, and whether every event has its hook.
@@ -129,14 +195,26 @@ impl Settings {
                 .map(|program| (program, true)));
         }
         let (_root, top) = self.parse()?;
-        let hooks: Vec<_> = self.agent.events().iter().map(|(event, _)| self.ours(&top, event).pop()).collect();
-        let program = hooks.iter().flatten().find_map(|hook| our_program(&command_of(hook)?, self.agent));
+        let hooks: Vec<_> = self
+            .agent
+            .events()
+            .iter()
+            .map(|(event, _)| self.ours(&top, event).pop())
+            .collect();
+        let program = hooks
+            .iter()
+            .flatten()
+            .find_map(|hook| our_program(&command_of(hook)?, self.agent));
         Ok(program.map(|program| (program, hooks.iter().all(Option::is_some))))
     }
 
     /// Whether the settings turn all hooks off.
     pub fn disables_hooks(&self) -> bool {
-        let settings = self.parse().ok().and_then(|(root, _)| root.to_serde_value()).unwrap_or_default();
+        let settings = self
+            .parse()
+            .ok()
+            .and_then(|(root, _)| root.to_serde_value())
+            .unwrap_or_default();
         settings["disableAllHooks"] == true || settings["hooksConfig"]["enabled"] == false
     }
 
@@ -146,8 +224,12 @@ impl Settings {
             if self.text.is_some() && !self.is_our_plugin() {
                 return Err(refusal(&self.file, "stateguard did not write it"));
             }
-            let home = Home::chosen()
-                .map_or("{}".into(), |home| format!("{{ STATEGUARD_HOME: {} }}", text::json(&home.to_string_lossy())));
+            let home = Home::chosen().map_or("{}".into(), |home| {
+                format!(
+                    "{{ STATEGUARD_HOME: {} }}",
+                    text::json(&home.to_string_lossy())
+                )
+            });
             let plugin = PLUGIN.replace("ENVIRONMENT = {}", &format!("ENVIRONMENT = {home}"));
             return Ok(Some(plugin.replacen(
                 "PROGRAM = \"stateguard\"",
@@ -159,8 +241,9 @@ impl Settings {
         if self.agent == Agent::Cursor && top.get("version").is_none() {
             top.append("version", json!(1));
         }
-        let events =
-            top.object_value_or_create("hooks").ok_or_else(|| refusal(&self.file, "its `hooks` is not an object"))?;
+        let events = top
+            .object_value_or_create("hooks")
+            .ok_or_else(|| refusal(&self.file, "its `hooks` is not an object"))?;
         for &(event, matcher) in self.agent.events() {
             if let Some(hook) = self.ours(&top, event).pop() {
                 let outdated = hook
@@ -172,16 +255,21 @@ impl Settings {
                 }
                 continue;
             }
-            let list = events
-                .array_value_or_create(event)
-                .ok_or_else(|| refusal(&self.file, &format!("its `hooks.{event}` is not an array")))?;
-            let (command, timeout) =
-                (command.as_str(), TIMEOUT_SECONDS * if self.agent == Agent::Gemini { 1000 } else { 1 });
+            let list = events.array_value_or_create(event).ok_or_else(|| {
+                refusal(&self.file, &format!("its `hooks.{event}` is not an array"))
+            })?;
+            let (command, timeout) = (
+                command.as_str(),
+                TIMEOUT_SECONDS * if self.agent == Agent::Gemini { 1000 } else { 1 },
+            );
             let added = list.append(match self.agent {
                 Agent::Cursor => json!({ "command": command, "timeout": timeout }),
                 _ => json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] }),
             });
-            added.as_object().zip(matcher).map(|(added, matcher)| added.insert(0, "matcher", matcher.into()));
+            added
+                .as_object()
+                .zip(matcher)
+                .map(|(added, matcher)| added.insert(0, "matcher", matcher.into()));
         }
         Ok(Some(self.print(&root)))
     }
@@ -192,7 +280,12 @@ impl Settings {
             return Ok(self.text.clone().filter(|_| !self.is_our_plugin()));
         }
         let (root, top) = self.parse()?;
-        for hook in self.agent.events().iter().flat_map(|(event, _)| self.ours(&top, event)) {
+        for hook in self
+            .agent
+            .events()
+            .iter()
+            .flat_map(|(event, _)| self.ours(&top, event))
+        {
             remove_with_emptied_holders(hook);
         }
         let text = self.print(&root);
@@ -203,11 +296,17 @@ impl Settings {
     /// Returns whether that changed anything. A link, as dotfile managers make, is kept, and so is the mode.
     pub fn save(&self, text: Option<&str>) -> Result<bool> {
         let file = resolve(&self.file);
-        let (Some(folder), Some(name), true) = (file.parent(), file.file_name(), text != self.text.as_deref()) else {
+        let (Some(folder), Some(name), true) = (
+            file.parent(),
+            file.file_name(),
+            text != self.text.as_deref(),
+        ) else {
             return Ok(false);
         };
         let Some(text) = text.or(self.file.is_symlink().then_some("{}\n")) else {
-            return fs::remove_file(&file).map(|()| true).cannot("remove", &file);
+            return fs::remove_file(&file)
+                .map(|()| true)
+                .cannot("remove", &file);
         };
         let write = || {
             fs::create_dir_all(folder)?;
@@ -225,12 +324,24 @@ impl Settings {
 
 /// Removes a hook, or the largest group, list or table around it that holds nothing else.
 fn remove_with_emptied_holders(mut node: CstNode) {
-    while let Some(holder) = node.parent().filter(|holder| holder.parent().is_some_and(|above| !above.is_root())) {
+    while let Some(holder) = node
+        .parent()
+        .filter(|holder| holder.parent().is_some_and(|above| !above.is_root()))
+    {
         let is_matcher = |child: &CstNode| {
-            child.as_object_prop().and_then(|field| field.decoded_name()).as_deref() == Some("matcher")
+            child
+                .as_object_prop()
+                .and_then(|field| field.decoded_name())
+                .as_deref()
+                == Some("matcher")
         };
-        let contents = holder.children_exclude_trivia_and_tokens().into_iter().filter(|child| !is_matcher(child));
-        if !holder.is_object_prop() && (contents.count() > 1 || holder.children().iter().any(CstNode::is_comment)) {
+        let contents = holder
+            .children_exclude_trivia_and_tokens()
+            .into_iter()
+            .filter(|child| !is_matcher(child));
+        if !holder.is_object_prop()
+            && (contents.count() > 1 || holder.children().iter().any(CstNode::is_comment))
+        {
             break;
         }
         node = holder.into();
@@ -239,5 +350,8 @@ fn remove_with_emptied_holders(mut node: CstNode) {
 }
 
 fn refusal(file: &Path, cause: &str) -> Error {
-    Error::new(format!("cannot use {}: {cause}", text::path(file)), "mend that file and try again; nothing was changed")
+    Error::new(
+        format!("cannot use {}: {cause}", text::path(file)),
+        "mend that file and try again; nothing was changed",
+    )
 }

@@ -43,14 +43,24 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(2);
 pub fn answer(agent: Agent, payload: &[u8]) -> Option<String> {
     let call = Call::parse(agent, payload)?;
     let home = Home::find().ok()?;
-    let changed: Vec<_> =
-        call.changes.iter().filter_map(|(path, change)| Some((guarded(&home, path)?, change))).collect();
+    let changed: Vec<_> = call
+        .changes
+        .iter()
+        .filter_map(|(path, change)| Some((guarded(&home, path)?, change)))
+        .collect();
     if call.moment == Moment::Before && !call.changes.is_empty() {
-        let denials: Vec<_> = changed.iter().filter_map(|(target, change)| noting(deny(target, change))).collect();
-        return (!denials.is_empty()).then(|| agent.denial(&clip(&denials.join("\n\n"), brief::MOST_BYTES)));
+        let denials: Vec<_> = changed
+            .iter()
+            .filter_map(|(target, change)| noting(deny(target, change)))
+            .collect();
+        return (!denials.is_empty())
+            .then(|| agent.denial(&clip(&denials.join("\n\n"), brief::MOST_BYTES)));
     }
 
-    let workspaces = call.folders.iter().filter_map(|folder| Workspace::find(&home, &resolve(folder)).ok());
+    let workspaces = call
+        .folders
+        .iter()
+        .filter_map(|folder| Workspace::find(&home, &resolve(folder)).ok());
     let mut targets: Vec<_> = workspaces
         .flat_map(|workspace| workspace.targets())
         .chain(changed.into_iter().map(|(target, _)| target))
@@ -62,12 +72,15 @@ pub fn answer(agent: Agent, payload: &[u8]) -> Option<String> {
         .filter(|target| target.file.exists() || has_store(target))
         .filter_map(|target| noting(attend(agent, &call, target)))
         .collect();
-    (!texts.is_empty()).then(|| agent.context(&call.event, &clip(&texts.join("\n\n"), brief::MOST_BYTES)))
+    (!texts.is_empty())
+        .then(|| agent.context(&call.event, &clip(&texts.join("\n\n"), brief::MOST_BYTES)))
 }
 
 fn noting(result: Result<Option<String>>) -> Option<String> {
     use std::io::Write;
-    result.inspect_err(|error| _ = writeln!(std::io::stderr(), "stateguard: {error}")).ok()?
+    result
+        .inspect_err(|error| _ = writeln!(std::io::stderr(), "stateguard: {error}"))
+        .ok()?
 }
 
 fn has_store(target: &Target) -> bool {
@@ -78,7 +91,13 @@ fn has_store(target: &Target) -> bool {
 fn guarded(home: &Home, path: &Path) -> Option<Target> {
     let find = |path: &Path| {
         let (workspace, target) = Workspace::of_file(home, path).ok()?;
-        let is_claimed = || target.store().ok().flatten().is_some_and(|store| store.claim(&target.vault).is_some());
+        let is_claimed = || {
+            target
+                .store()
+                .ok()
+                .flatten()
+                .is_some_and(|store| store.claim(&target.vault).is_some())
+        };
         (workspace.target_for(&target.file).is_some() || is_claimed()).then_some(target)
     };
     find(path).or_else(|| find(&path.is_symlink().then(|| resolve(path))?))
@@ -86,7 +105,15 @@ fn guarded(home: &Home, path: &Path) -> Option<Target> {
 
 fn voice(target: &Target) -> Voice {
     let anywhere = Voice::anywhere(&target.file, TimeZone::system());
-    if target.is_default() { Voice { file: target.name(), command: "stateguard".into(), ..anywhere } } else { anywhere }
+    if target.is_default() {
+        Voice {
+            file: target.name(),
+            command: "stateguard".into(),
+            ..anywhere
+        }
+    } else {
+        anywhere
+    }
 }
 
 fn guard_for(target: &Target) -> Guard {
@@ -97,15 +124,22 @@ fn guard_for(target: &Target) -> Guard {
 
 fn deny(target: &Target, change: &Change) -> Result<Option<String>> {
     let mut turn = guard_for(target).settle(WRITER_PATIENCE)?;
-    let Some(baseline) = turn.baseline()?.filter(|_| turn.is_enforcing()) else { return Ok(None) };
+    let Some(baseline) = turn.baseline()?.filter(|_| turn.is_enforcing()) else {
+        return Ok(None);
+    };
     drop(turn);
     let policy = target.policy()?;
     let verdict = match change.predict(&text_of(&baseline.bytes)) {
         Prediction::Unknown => return Ok(None),
-        Prediction::Gone => {
-            Verdict::deleted(policy.level(Rule::FileDeleted), "the file would be gone, with every field in it")
-        }
-        Prediction::Text(text) => rules::judge(&policy, &baseline.document, Document::parse(text.as_bytes()).as_ref()),
+        Prediction::Gone => Verdict::deleted(
+            policy.level(Rule::FileDeleted),
+            "the file would be gone, with every field in it",
+        ),
+        Prediction::Text(text) => rules::judge(
+            &policy,
+            &baseline.document,
+            Document::parse(text.as_bytes()).as_ref(),
+        ),
     };
     Ok((!verdict.passes()).then(|| report::agent::denial(&verdict.violations, &voice(target))))
 }
@@ -121,21 +155,31 @@ fn attend(agent: Agent, call: &Call, target: &Target) -> Result<Option<String>> 
     });
     let text = match call.moment {
         Moment::Before | Moment::Compaction => None,
-        Moment::After => explain(target, &told::take_news(target, &call.session, LOCK_PATIENCE)?)?,
+        Moment::After => explain(
+            target,
+            &told::take_news(target, &call.session, LOCK_PATIENCE)?,
+        )?,
         Moment::Start => {
             // The brief lists the recent rejections itself.
             told::take_news(target, &call.session, LOCK_PATIENCE)?;
             Some(guard.brief(&voice(target), WRITER_PATIENCE)?.text)
         }
     };
-    noting(settled.and_then(|logged| if logged { guard::tidy(target) } else { Ok(()) }).map(|()| None));
+    noting(
+        settled
+            .and_then(|logged| if logged { guard::tidy(target) } else { Ok(()) })
+            .map(|()| None),
+    );
     Ok(text)
 }
 
 /// The latest rejections among `news`, but for those that a person has let through since.
 fn explain(target: &Target, news: &[Entry]) -> Result<Option<String>> {
     let recovered = |entry: &Entry| news.iter().any(|later| later.recovers(entry));
-    let rejections: Vec<_> = news.iter().filter(|entry| entry.event == Event::Rejected && !recovered(entry)).collect();
+    let rejections: Vec<_> = news
+        .iter()
+        .filter(|entry| entry.event == Event::Rejected && !recovered(entry))
+        .collect();
     if rejections.is_empty() {
         return Ok(None);
     }
@@ -143,11 +187,20 @@ fn explain(target: &Target, news: &[Entry]) -> Result<Option<String>> {
     let current = inspect::last_good(&store)?;
     let (earlier, latest) = rejections.split_at(rejections.len().saturating_sub(3));
     let told = latest.iter().rev().map(|entry| {
-        let unsaved = inspect::unsaved(target, &store, entry, current.as_ref().map(|good| &good.document.value));
+        let unsaved = inspect::unsaved(
+            target,
+            &store,
+            entry,
+            current.as_ref().map(|good| &good.document.value),
+        );
         report::agent::rejection(entry, &unsaved.additions, &voice)
     });
     let rest = (!earlier.is_empty()).then(|| {
-        format!("{} earlier writes were rejected too; `{} log --rejected` lists them.", earlier.len(), voice.command)
+        format!(
+            "{} earlier writes were rejected too; `{} log --rejected` lists them.",
+            earlier.len(),
+            voice.command
+        )
     });
     Ok(Some(told.chain(rest).collect::<Vec<_>>().join("\n\n")))
 }

@@ -15,10 +15,17 @@ pub struct Hunk {
 pub fn parse(patch: &str) -> Option<Vec<(String, Change)>> {
     let mut changes: Vec<(String, Change)> = Vec::new();
     let mut moves = Vec::new();
-    let body = patch.lines().skip_while(|line| line.trim() != "*** Begin Patch").skip(1);
+    let body = patch
+        .lines()
+        .skip_while(|line| line.trim() != "*** Begin Patch")
+        .skip(1);
     for line in body.take_while(|line| line.trim() != "*** End Patch") {
-        let header =
-            |name: &str| line.trim().strip_prefix("*** ")?.strip_prefix(name).map(|path| path.trim().to_owned());
+        let header = |name: &str| {
+            line.trim()
+                .strip_prefix("*** ")?
+                .strip_prefix(name)
+                .map(|path| path.trim().to_owned())
+        };
         if let Some(path) = header("Add File:") {
             changes.push((path, Change::Write(String::new())));
         } else if let Some(path) = header("Delete File:") {
@@ -44,8 +51,17 @@ pub fn parse(patch: &str) -> Option<Vec<(String, Change)>> {
     // Where a file is touched twice, as by a delete and then an add, only a last change that replaces it all is sure.
     let mut merged: Vec<(String, Change)> = Vec::new();
     for (path, change) in changes {
-        match merged.iter_mut().find(|(known, _)| known.trim_start_matches("./") == path.trim_start_matches("./")) {
-            Some((_, known)) => *known = if matches!(change, Change::Patch(_)) { Change::Unknown } else { change },
+        match merged
+            .iter_mut()
+            .find(|(known, _)| known.trim_start_matches("./") == path.trim_start_matches("./"))
+        {
+            Some((_, known)) => {
+                *known = if matches!(change, Change::Patch(_)) {
+                    Change::Unknown
+                } else {
+                    change
+                }
+            }
             None => merged.push((path, change)),
         }
     }
@@ -67,7 +83,9 @@ fn add_line(hunks: &mut Vec<Hunk>, line: &str) -> Option<()> {
     match line.split_at_checked(1).unwrap_or((" ", "")) {
         ("-", text) => hunk.old.push(text.into()),
         ("+", text) => hunk.new.push(text.into()),
-        (" ", text) => [&mut hunk.old, &mut hunk.new].into_iter().for_each(|lines| lines.push(text.into())),
+        (" ", text) => [&mut hunk.old, &mut hunk.new]
+            .into_iter()
+            .for_each(|lines| lines.push(text.into())),
         _ if line.trim() == "*** End of File" => hunk.at_end = true,
         _ => return None,
     }
@@ -79,7 +97,10 @@ pub fn apply(text: &str, hunks: &[Hunk]) -> Option<String> {
     let (mut lines, mut from): (Vec<_>, _) = (text.lines().collect(), 0);
     let seek = |lines: &[&str], wanted: &[&str], from: usize| {
         let views: [fn(&str) -> &str; 3] = [|line| line, str::trim_end, str::trim];
-        views.into_iter().find_map(|view| places(lines.get(from..)?, wanted, view).next()).map(|at| from + at)
+        views
+            .into_iter()
+            .find_map(|view| places(lines.get(from..)?, wanted, view).next())
+            .map(|at| from + at)
     };
     for hunk in hunks {
         if let Some(anchor) = &hunk.anchor {
@@ -87,7 +108,11 @@ pub fn apply(text: &str, hunks: &[Hunk]) -> Option<String> {
         }
         let old: Vec<_> = hunk.old.iter().map(String::as_str).collect();
         // The tools differ on where lines with no context go.
-        let start = if hunk.at_end { lines.len().checked_sub(old.len())? } else { from };
+        let start = if hunk.at_end {
+            lines.len().checked_sub(old.len())?
+        } else {
+            from
+        };
         let at = seek(&lines, &old, start).filter(|_| !old.is_empty())?;
         lines.splice(at..at + old.len(), hunk.new.iter().map(String::as_str));
         from = at + hunk.new.len();

@@ -22,11 +22,18 @@ pub fn take_news(target: &Target, conversation: &str, patience: Duration) -> Res
     let store = Store::lock(&target.vault, &target.file, patience)?;
     let name = Digest::of(conversation.as_bytes()).short();
     let mut told: Vec<(String, Cursor)> = store.read_json(TOLD).unwrap_or_default();
-    let known = told.iter().position(|(other, _)| *other == name).map(|at| told.remove(at).1);
-    let mut cursor = known.or(told.iter().map(|(_, cursor)| *cursor).max()).unwrap_or_default();
+    let known = told
+        .iter()
+        .position(|(other, _)| *other == name)
+        .map(|at| told.remove(at).1);
+    let mut cursor = known
+        .or(told.iter().map(|(_, cursor)| *cursor).max())
+        .unwrap_or_default();
 
     let mut news = store.journal()?.news(&mut cursor);
-    news.retain(|entry| known.is_some() || Timestamp::now().duration_since(entry.latest_time()) < STRANGER);
+    news.retain(|entry| {
+        known.is_some() || Timestamp::now().duration_since(entry.latest_time()) < STRANGER
+    });
     if known != Some(cursor) {
         told.insert(0, (name, cursor));
         told.truncate(CONVERSATIONS);

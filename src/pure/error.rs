@@ -16,7 +16,11 @@ pub struct Error {
 
 impl Error {
     pub fn new(message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { message: message.into(), hint: hint.into(), cause: None }
+        Self {
+            message: message.into(),
+            hint: hint.into(),
+            cause: None,
+        }
     }
 
     pub fn io(action: &str, path: &Path, cause: &io::Error) -> Self {
@@ -28,13 +32,24 @@ impl Error {
             StorageFull | QuotaExceeded => "free some space on that disk",
             _ => "run `stateguard doctor`",
         };
-        Self { cause: Some(cause.kind()), ..Self::new(format!("cannot {action} {}: {cause}", text::path(path)), hint) }
+        Self {
+            cause: Some(cause.kind()),
+            ..Self::new(
+                format!("cannot {action} {}: {cause}", text::path(path)),
+                hint,
+            )
+        }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}; {}", text::plain(&self.message), text::plain(&self.hint))
+        write!(
+            f,
+            "{}; {}",
+            text::plain(&self.message),
+            text::plain(&self.hint)
+        )
     }
 }
 

@@ -13,7 +13,12 @@ use super::{
 pub const STATE: &str = include_str!("../../examples/shop/.reversa/state.json");
 
 pub fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 /// Keys and values come from a small pool, so that entries often look alike.
@@ -43,5 +48,9 @@ pub fn document(value: &Value) -> Document {
 /// A policy from the keys of one `[[file]]` table. Its `schema`, if it names one, is `schema`.
 pub fn policy(keys: &str, schema: &str) -> Arc<Policy> {
     let text = format!("[[file]]\npath = 'a.json'\n{keys}");
-    Config::parse(&text, &mut |_| Ok(schema.into())).unwrap().sections.remove(0).policy
+    Config::parse(&text, &mut |_| Ok(schema.into()))
+        .unwrap()
+        .sections
+        .remove(0)
+        .policy
 }

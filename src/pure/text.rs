@@ -44,7 +44,11 @@ pub fn json(value: &impl Serialize) -> String {
 
 /// At most `most` bytes, and an ellipsis if that is not all.
 pub fn clip(text: &str, most: usize) -> String {
-    if text.len() <= most { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(most)]) }
+    if text.len() <= most {
+        text.to_owned()
+    } else {
+        format!("{}…", &text[..text.floor_char_boundary(most)])
+    }
 }
 
 /// A value as short JSON, for use inside a sentence.
@@ -72,7 +76,11 @@ pub fn count(n: usize, noun: &str) -> String {
 /// The first `most` items with commas between, and how many more there are.
 pub fn some_of(items: &[String], most: usize) -> String {
     let shown = items[..items.len().min(most)].join(", ");
-    if items.len() > most { format!("{shown} and {} more", items.len() - most) } else { shown }
+    if items.len() > most {
+        format!("{shown} and {} more", items.len() - most)
+    } else {
+        shown
+    }
 }
 
 #[cfg(test)]
@@ -84,7 +92,10 @@ mod tests {
         let hostile = "a\x1b[2J\u{9b}\u{7f}\u{202e}\né";
         assert_eq!(plain(hostile), r"a\u001b[2J\u009b\u007f\u202e\u000aé");
         assert!(!json(&hostile).chars().any(is_active));
-        assert_eq!(serde_json::from_str::<String>(&json(&hostile)).unwrap(), hostile);
+        assert_eq!(
+            serde_json::from_str::<String>(&json(&hostile)).unwrap(),
+            hostile
+        );
     }
 
     #[test]

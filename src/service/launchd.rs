@@ -18,19 +18,31 @@ pub const LABEL: &str = "dev.stateguard.daemon";
 
 /// Console.app lists this folder under Log Reports.
 pub(super) fn log() -> Result<PathBuf> {
-    Ok(Home::of_user()?.home_dir().join("Library/Logs/stateguard.log"))
+    Ok(Home::of_user()?
+        .home_dir()
+        .join("Library/Logs/stateguard.log"))
 }
 
 pub fn agent(launch: &Launch) -> Result<String> {
     let log = Value::from(log()?.to_string_lossy().into_owned());
-    let environment: Dictionary = launch.environment.iter().map(|(name, value)| (*name, value.as_str())).collect();
+    let environment: Dictionary = launch
+        .environment
+        .iter()
+        .map(|(name, value)| (*name, value.as_str()))
+        .collect();
     let keys: [(&str, Value); 8] = [
         ("Label", LABEL.into()),
-        ("ProgramArguments", vec![launch.program.as_str().into(), "daemon".into()].into()),
+        (
+            "ProgramArguments",
+            vec![launch.program.as_str().into(), "daemon".into()].into(),
+        ),
         ("EnvironmentVariables", environment.into()),
         ("RunAtLoad", true.into()),
         // Start it again unless it exited with 0.
-        ("KeepAlive", Dictionary::from_iter([("SuccessfulExit", false)]).into()),
+        (
+            "KeepAlive",
+            Dictionary::from_iter([("SuccessfulExit", false)]).into(),
+        ),
         // Other types have their CPU and I/O throttled, and a bad write would stay on the disk for longer.
         ("ProcessType", "Interactive".into()),
         ("StandardOutPath", log.clone()),
@@ -39,7 +51,10 @@ pub fn agent(launch: &Launch) -> Result<String> {
     let mut xml = Vec::new();
     let written = Value::from(Dictionary::from_iter(keys)).to_writer_xml(&mut xml);
     written.map_err(|error| {
-        Error::new(format!("cannot write the LaunchAgent: {error}"), "move stateguard to a plainer path")
+        Error::new(
+            format!("cannot write the LaunchAgent: {error}"),
+            "move stateguard to a plainer path",
+        )
     })?;
     Ok(String::from_utf8_lossy(&xml).into_owned() + "\n")
 }
@@ -62,7 +77,9 @@ fn launchctl(arguments: &[&str]) -> Result<String> {
 
 pub(super) fn start(definition: &Path) -> Result<()> {
     let log = log()?;
-    log.parent().map_or(Ok(()), std::fs::create_dir_all).cannot("make the folder of", &log)?;
+    log.parent()
+        .map_or(Ok(()), std::fs::create_dir_all)
+        .cannot("make the folder of", &log)?;
     stop()?;
     // A service that was once disabled cannot be bootstrapped.
     launchctl(&["enable", &service()])?;

@@ -47,7 +47,8 @@ pub struct Report {
 
 impl Launch {
     pub fn of(program: &Path) -> Self {
-        let chosen = Home::chosen().map(|home| ("STATEGUARD_HOME", home.to_string_lossy().into_owned()));
+        let chosen =
+            Home::chosen().map(|home| ("STATEGUARD_HOME", home.to_string_lossy().into_owned()));
         let standard = ["XDG_STATE_HOME", "XDG_CONFIG_HOME"]
             .into_iter()
             .filter_map(|name| Some((name, std::env::var(name).ok()?)));
@@ -61,7 +62,8 @@ impl Launch {
 impl Supervisor {
     /// `STATEGUARD_SUPERVISOR=launchd` lets tests on Linux run launchd's side against a stand-in `launchctl`.
     pub fn of_platform() -> Result<Self> {
-        if cfg!(target_os = "macos") || std::env::var_os("STATEGUARD_SUPERVISOR").is_some_and(|name| name == "launchd")
+        if cfg!(target_os = "macos")
+            || std::env::var_os("STATEGUARD_SUPERVISOR").is_some_and(|name| name == "launchd")
         {
             Ok(Self::Launchd)
         } else if cfg!(windows) {
@@ -77,7 +79,9 @@ impl Supervisor {
         let user = Home::of_user()?;
         Ok(match self {
             Self::Systemd => user.config_dir().join("systemd/user").join(systemd::UNIT),
-            Self::Launchd => user.home_dir().join(format!("Library/LaunchAgents/{}.plist", launchd::LABEL)),
+            Self::Launchd => user
+                .home_dir()
+                .join(format!("Library/LaunchAgents/{}.plist", launchd::LABEL)),
         })
     }
 
@@ -129,16 +133,37 @@ impl Supervisor {
                 format!("open {}", text::shell_word(&text::path(&launchd::log()?))),
             ),
         };
-        Ok(Report { supervisor: self, definition: file.to_string_lossy().into(), installed, running, lingering, logs })
+        Ok(Report {
+            supervisor: self,
+            definition: file.to_string_lossy().into(),
+            installed,
+            running,
+            lingering,
+            logs,
+        })
     }
 }
 
 /// Runs a supervisor's tool, and returns what it printed.
 fn call(program: &str, arguments: &[&str], hint: &str) -> Result<String> {
     let failure = |cause: &str| {
-        Error::new(format!("`{program} {}` failed: {}", arguments.join(" "), cause.trim().replace('\n', " ")), hint)
+        Error::new(
+            format!(
+                "`{program} {}` failed: {}",
+                arguments.join(" "),
+                cause.trim().replace('\n', " ")
+            ),
+            hint,
+        )
     };
-    let output = Command::new(program).args(arguments).output().map_err(|error| failure(&error.to_string()))?;
+    let output = Command::new(program)
+        .args(arguments)
+        .output()
+        .map_err(|error| failure(&error.to_string()))?;
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    if output.status.success() { Ok(text(&output.stdout)) } else { Err(failure(&text(&output.stderr))) }
+    if output.status.success() {
+        Ok(text(&output.stdout))
+    } else {
+        Err(failure(&text(&output.stderr)))
+    }
 }

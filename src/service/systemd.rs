@@ -13,7 +13,13 @@ pub fn user_unit(launch: &Launch) -> String {
         .map(|(name, value)| format!("Environment={}\n", quote(&format!("{name}={value}"))))
         .collect();
     let note = "# A user unit can restrict the file system only in a user namespace, which would hide the owners of shared files.\n";
-    unit("Guard AI agents' state files", launch, &environment, note, "default.target")
+    unit(
+        "Guard AI agents' state files",
+        launch,
+        &environment,
+        note,
+        "default.target",
+    )
 }
 
 /// `stateguard@NAME.service`, for a system's own systemd.
@@ -21,13 +27,31 @@ pub fn template_unit(launch: &Launch) -> String {
     let hardening = "# Workspaces may be anywhere but in the system's own folders.\n\
                      ProtectSystem=full\nProtectKernelTunables=yes\nProtectKernelModules=yes\nProtectControlGroups=yes\n\
                      PrivateDevices=yes\nCapabilityBoundingSet=\n";
-    unit("Guard AI agents' state files for %i", launch, "User=%i\n", hardening, "multi-user.target")
+    unit(
+        "Guard AI agents' state files for %i",
+        launch,
+        "User=%i\n",
+        hardening,
+        "multi-user.target",
+    )
 }
 
-fn unit(description: &str, launch: &Launch, identity: &str, hardening: &str, wanted_by: &str) -> String {
+fn unit(
+    description: &str,
+    launch: &Launch,
+    identity: &str,
+    hardening: &str,
+    wanted_by: &str,
+) -> String {
     // systemd takes no quote or backslash in a program's path, and treats `$` there in two ways; a shell passes them on.
-    let start = match launch.program.contains(|c: char| "\"'\\$".contains(c) || c.is_control()) {
-        true => format!("/bin/sh -c 'exec \"$$0\" daemon' {}", quote(&launch.program).replace('$', "$$")),
+    let start = match launch
+        .program
+        .contains(|c: char| "\"'\\$".contains(c) || c.is_control())
+    {
+        true => format!(
+            "/bin/sh -c 'exec \"$$0\" daemon' {}",
+            quote(&launch.program).replace('$', "$$")
+        ),
         false => format!("{} daemon", quote(&launch.program)),
     };
     format!(
@@ -64,12 +88,22 @@ fn quote(word: &str) -> String {
         _ if c.is_ascii_control() => format!("\\x{:02x}", u32::from(c)),
         _ => c.to_string(),
     };
-    let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-=".contains(c));
-    if is_plain { word.to_owned() } else { format!("\"{}\"", word.chars().map(escape).collect::<String>()) }
+    let is_plain = word
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "/._-=".contains(c));
+    if is_plain {
+        word.to_owned()
+    } else {
+        format!("\"{}\"", word.chars().map(escape).collect::<String>())
+    }
 }
 
 fn systemctl(arguments: &[&str]) -> Result<String> {
-    call("systemctl", &[&["--user"], arguments].concat(), &format!("`{LOGS}` may say why"))
+    call(
+        "systemctl",
+        &[&["--user"], arguments].concat(),
+        &format!("`{LOGS}` may say why"),
+    )
 }
 
 pub(super) fn check_running() -> Result<()> {
@@ -89,7 +123,9 @@ pub(super) fn stop() -> Result<()> {
 
 /// Has systemd read the unit again, and forget its failures and how often it was started.
 pub(super) fn forget() {
-    systemctl(&["daemon-reload"]).and_then(|_| systemctl(&["reset-failed", UNIT])).ok();
+    systemctl(&["daemon-reload"])
+        .and_then(|_| systemctl(&["reset-failed", UNIT]))
+        .ok();
 }
 
 pub(super) fn is_enabled() -> bool {
@@ -102,5 +138,8 @@ pub(super) fn is_running() -> bool {
 
 /// logind keeps one file for each user who lingers.
 pub(super) fn lingers() -> Option<bool> {
-    std::path::Path::new("/var/lib/systemd/linger").join(sys::process::user_name()).try_exists().ok()
+    std::path::Path::new("/var/lib/systemd/linger")
+        .join(sys::process::user_name())
+        .try_exists()
+        .ok()
 }

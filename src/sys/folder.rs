@@ -37,7 +37,10 @@ pub struct Folder {
 fn single(name: &OsStr) -> io::Result<&OsStr> {
     match Path::new(name).file_name() {
         Some(last) if last == name => Ok(name),
-        _ => Err(io::Error::new(io::ErrorKind::InvalidInput, "not a plain file name")),
+        _ => Err(io::Error::new(
+            io::ErrorKind::InvalidInput,
+            "not a plain file name",
+        )),
     }
 }
 
@@ -51,7 +54,11 @@ pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 impl Folder {
     pub fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self { path: path.to_owned(), handle: Handle::open(path)?, access: Access::Owner })
+        Ok(Self {
+            path: path.to_owned(),
+            handle: Handle::open(path)?,
+            access: Access::Owner,
+        })
     }
 
     pub fn with_access(self, access: Access) -> Self {
@@ -69,7 +76,11 @@ impl Folder {
 
     pub fn sub(&self, name: impl AsRef<OsStr>) -> io::Result<Self> {
         let name = single(name.as_ref())?;
-        Ok(Self { path: self.path.join(name), handle: self.handle.sub(name)?, access: self.access })
+        Ok(Self {
+            path: self.path.join(name),
+            handle: self.handle.sub(name)?,
+            access: self.access,
+        })
     }
 
     pub fn make_sub(&self, name: impl AsRef<OsStr>) -> io::Result<Self> {
@@ -87,17 +98,25 @@ impl Folder {
         let file = self.handle.file(single(name.as_ref())?, how, self.access)?;
         let metadata = file.metadata()?;
         if !metadata.is_file() {
-            return Err(io::Error::new(io::ErrorKind::InvalidData, "it is not a regular file"));
+            return Err(io::Error::new(
+                io::ErrorKind::InvalidData,
+                "it is not a regular file",
+            ));
         }
         if how != Open::Read && stat::links(&metadata) > 1 {
-            return Err(io::Error::new(io::ErrorKind::TooManyLinks, "it is a hard link to another file"));
+            return Err(io::Error::new(
+                io::ErrorKind::TooManyLinks,
+                "it is a hard link to another file",
+            ));
         }
         Ok(file)
     }
 
     /// At most `limit` bytes of a file.
     pub fn read(&self, name: impl AsRef<OsStr>, limit: u64) -> io::Result<Option<Vec<u8>>> {
-        let Some(file) = optional(self.file(name, Open::Read))? else { return Ok(None) };
+        let Some(file) = optional(self.file(name, Open::Read))? else {
+            return Ok(None);
+        };
         let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit) as usize + 1);
         file.take(limit).read_to_end(&mut bytes)?;
         Ok(Some(bytes))
@@ -108,11 +127,19 @@ impl Folder {
         self.write_with(name, |file| file.write_all(bytes))
     }
 
-    pub fn write_with(&self, name: &str, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    pub fn write_with(
+        &self,
+        name: &str,
+        fill: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> io::Result<()> {
         let draft = format!("{name}.new");
         self.remove(&draft)?;
-        let written = self.file(&draft, Open::New).and_then(|mut file| fill(&mut file));
-        written.and_then(|()| self.rename(&draft, name)).inspect_err(|_| drop(self.remove(&draft)))
+        let written = self
+            .file(&draft, Open::New)
+            .and_then(|mut file| fill(&mut file));
+        written
+            .and_then(|()| self.rename(&draft, name))
+            .inspect_err(|_| drop(self.remove(&draft)))
     }
 
     /// What is at a name, without following a link.
@@ -121,7 +148,9 @@ impl Folder {
     }
 
     pub fn names(&self) -> io::Result<Vec<OsString>> {
-        fs::read_dir(&self.path)?.map(|entry| Ok(entry?.file_name())).collect()
+        fs::read_dir(&self.path)?
+            .map(|entry| Ok(entry?.file_name()))
+            .collect()
     }
 
     /// Removes a file or a link, if it is there.
@@ -134,7 +163,8 @@ impl Folder {
     }
 
     pub fn rename(&self, from: impl AsRef<OsStr>, to: impl AsRef<OsStr>) -> io::Result<()> {
-        self.handle.rename(single(from.as_ref())?, single(to.as_ref())?)
+        self.handle
+            .rename(single(from.as_ref())?, single(to.as_ref())?)
     }
 
     /// Renames, but fails with `AlreadyExists` rather than replace anything.
@@ -162,7 +192,11 @@ impl Folder {
     /// Waits until a file's bytes are on the disk.
     pub fn sync_file(&self, name: &str) -> io::Result<()> {
         // Windows flushes only what is open for writing.
-        let how = if cfg!(windows) && self.look(name)?.is_some() { Open::Keep } else { Open::Read };
+        let how = if cfg!(windows) && self.look(name)?.is_some() {
+            Open::Keep
+        } else {
+            Open::Read
+        };
         optional(self.file(name, how))?.map_or(Ok(()), |file| file.sync_data())
     }
 

@@ -28,7 +28,11 @@ impl<'a> Lease<'a> {
 
     /// On Windows, `Open::Claim` has already shut other writers out.
     pub fn write(file: &'a File) -> Result<Self, Refusal> {
-        if cfg!(windows) { Ok(Self(file)) } else { Self::take(file, Kind::Write) }
+        if cfg!(windows) {
+            Ok(Self(file))
+        } else {
+            Self::take(file, Kind::Write)
+        }
     }
 
     fn take(file: &'a File, kind: Kind) -> Result<Self, Refusal> {
@@ -67,7 +71,11 @@ fn set(file: &File, kind: Kind) -> Result<(), Refusal> {
     // NFS and SMB give the same error whenever the server has not delegated the file, writer or no writer.
     let in_use = io::Error::last_os_error().kind() == io::ErrorKind::WouldBlock
         && rustix::fs::fstatfs(file).is_ok_and(|disk| super::stat::remote_name(&disk).is_none());
-    Err(if in_use { Refusal::InUse } else { Refusal::Unavailable })
+    Err(if in_use {
+        Refusal::InUse
+    } else {
+        Refusal::Unavailable
+    })
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -27,8 +27,9 @@ enum Means {
     Lease,
 }
 
-static MEANS: LazyLock<Means> = LazyLock::new(|| match std::env::var("STATEGUARD_RESTORE").as_deref() {
-    Ok("rename") => Means::Rename,
-    Ok("exchange") => Means::Exchange,
-    _ => Means::Lease,
-});
+static MEANS: LazyLock<Means> =
+    LazyLock::new(|| match std::env::var("STATEGUARD_RESTORE").as_deref() {
+        Ok("rename") => Means::Rename,
+        Ok("exchange") => Means::Exchange,
+        _ => Means::Lease,
+    });

@@ -11,21 +11,37 @@ use crate::pure::error::{self, Cannot};
 pub fn this_program() -> error::Result<PathBuf> {
     let program = std::env::current_exe().cannot("find", "this program".as_ref())?;
     Ok(on_path("stateguard")
-        .filter(|found| found.is_absolute() && found.canonicalize().ok() == program.canonicalize().ok())
+        .filter(|found| {
+            found.is_absolute() && found.canonicalize().ok() == program.canonicalize().ok()
+        })
         .unwrap_or(program))
 }
 
 pub fn on_path(name: &str) -> Option<PathBuf> {
     let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(&file)).find(|program| program.is_file())
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(&file))
+        .find(|program| program.is_file())
 }
 
 /// The name of the user who runs this process. On Unix the environment is not asked, since `su` may leave it stale.
 pub fn user_name() -> String {
-    let id = || Command::new("id").arg("-un").output().ok().filter(|id| id.status.success());
-    let name =
-        if cfg!(unix) { id().and_then(|id| String::from_utf8(id.stdout).ok()) } else { std::env::var("USERNAME").ok() };
-    name.map_or_else(|| format!("uid {}", user_id()), |name| name.trim().to_owned())
+    let id = || {
+        Command::new("id")
+            .arg("-un")
+            .output()
+            .ok()
+            .filter(|id| id.status.success())
+    };
+    let name = if cfg!(unix) {
+        id().and_then(|id| String::from_utf8(id.stdout).ok())
+    } else {
+        std::env::var("USERNAME").ok()
+    };
+    name.map_or_else(
+        || format!("uid {}", user_id()),
+        |name| name.trim().to_owned(),
+    )
 }
 
 pub fn user_id() -> u32 {
@@ -42,7 +58,14 @@ pub fn raise_file_limit() {
         use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
         let Rlimit { current, maximum } = getrlimit(Nofile);
         // macOS refuses more than 10,240, whatever maximum it reports.
-        setrlimit(Nofile, Rlimit { current: current.max(Some(maximum.unwrap_or(u64::MAX).min(10_240))), maximum }).ok();
+        setrlimit(
+            Nofile,
+            Rlimit {
+                current: current.max(Some(maximum.unwrap_or(u64::MAX).min(10_240))),
+                maximum,
+            },
+        )
+        .ok();
     }
 }
 
@@ -63,23 +86,52 @@ pub fn on_stop(stop: impl FnMut() + Send + 'static) -> Result<(), ctrlc::Error> 
 /// A process that has `file` open for writing, as `jq (pid 4411)`. This scans `/proc`, so keep it off the hot path.
 pub fn writer_of(file: &Path) -> Option<String> {
     let file = file.canonicalize().ok()?;
-    std::fs::read_dir("/proc").ok()?.flatten().find_map(|process| {
-        let pid: u32 = process.file_name().to_str()?.parse().ok()?;
-        // The mode of a link under fd/ shows how the file was opened.
-        let writes = |fd: std::fs::DirEntry| {
-            fd.path().read_link().is_ok_and(|target| target == file)
-                && fd.metadata().is_ok_and(|link| !link.permissions().readonly())
-        };
-        process.path().join("fd").read_dir().ok()?.flatten().any(writes).then_some(())?;
-        Some(format!("{} (pid {pid})", std::fs::read_to_string(process.path().join("comm")).ok()?.trim()))
-    })
+    std::fs::read_dir("/proc")
+        .ok()?
+        .flatten()
+        .find_map(|process| {
+            let pid: u32 = process.file_name().to_str()?.parse().ok()?;
+            // The mode of a link under fd/ shows how the file was opened.
+            let writes = |fd: std::fs::DirEntry| {
+                fd.path().read_link().is_ok_and(|target| target == file)
+                    && fd
+                        .metadata()
+                        .is_ok_and(|link| !link.permissions().readonly())
+            };
+            process
+                .path()
+                .join("fd")
+                .read_dir()
+                .ok()?
+                .flatten()
+                .any(writes)
+                .then_some(())?;
+            Some(format!(
+                "{} (pid {pid})",
+                std::fs::read_to_string(process.path().join("comm"))
+                    .ok()?
+                    .trim()
+            ))
+        })
 }
 
 /// How many inotify watches this user has, and how many are allowed.
 pub fn watch_usage() -> Option<(usize, usize)> {
-    let limit = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches").ok()?.trim().parse().ok()?;
-    let descriptors =
-        std::fs::read_dir("/proc").ok()?.flatten().filter_map(|process| process.path().join("fdinfo").read_dir().ok());
-    let infos = descriptors.flatten().flatten().filter_map(|fd| std::fs::read_to_string(fd.path()).ok());
-    Some((infos.map(|info| info.matches("inotify wd:").count()).sum(), limit))
+    let limit = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches")
+        .ok()?
+        .trim()
+        .parse()
+        .ok()?;
+    let descriptors = std::fs::read_dir("/proc")
+        .ok()?
+        .flatten()
+        .filter_map(|process| process.path().join("fdinfo").read_dir().ok());
+    let infos = descriptors
+        .flatten()
+        .flatten()
+        .filter_map(|fd| std::fs::read_to_string(fd.path()).ok());
+    Some((
+        infos.map(|info| info.matches("inotify wd:").count()).sum(),
+        limit,
+    ))
 }

@@ -20,8 +20,13 @@ fn unix_facts(file: &Metadata) -> Option<UnixFacts> {
     Some(UnixFacts {
         inode: file.ino(),
         links: file.nlink(),
-        attributes: Attributes { mode: file.mode() & 0o777, owner: file.uid(), group: file.gid() },
-        changed: SystemTime::UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32),
+        attributes: Attributes {
+            mode: file.mode() & 0o777,
+            owner: file.uid(),
+            group: file.gid(),
+        },
+        changed: SystemTime::UNIX_EPOCH
+            + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32),
     })
 }
 
@@ -40,7 +45,10 @@ pub fn attributes(file: &Metadata) -> Option<Attributes> {
 
 /// When it last changed. On Unix, unlike the time of modification, `cp -p` cannot set this back.
 pub fn changed(file: &Metadata) -> SystemTime {
-    unix_facts(file).map(|facts| facts.changed).or(file.modified().ok()).unwrap_or(SystemTime::UNIX_EPOCH)
+    unix_facts(file)
+        .map(|facts| facts.changed)
+        .or(file.modified().ok())
+        .unwrap_or(SystemTime::UNIX_EPOCH)
 }
 
 pub fn born(file: &Metadata) -> Option<Timestamp> {
@@ -49,15 +57,24 @@ pub fn born(file: &Metadata) -> Option<Timestamp> {
 
 /// Changes whenever the file is written or replaced, within the resolution of the file system's clock.
 pub fn signature(file: &Metadata) -> impl PartialEq + use<> {
-    (unix_facts(file).map(|facts| facts.inode), file.len(), file.modified().ok())
+    (
+        unix_facts(file).map(|facts| facts.inode),
+        file.len(),
+        file.modified().ok(),
+    )
 }
 
 /// Whether this user may read and write it.
 pub fn is_writable(path: &Path) -> bool {
     #[cfg(unix)]
-    return rustix::fs::access(path, rustix::fs::Access::READ_OK | rustix::fs::Access::WRITE_OK).is_ok();
+    return rustix::fs::access(
+        path,
+        rustix::fs::Access::READ_OK | rustix::fs::Access::WRITE_OK,
+    )
+    .is_ok();
     #[cfg(windows)]
-    path.metadata().is_ok_and(|found| found.is_dir() || !found.permissions().readonly())
+    path.metadata()
+        .is_ok_and(|found| found.is_dir() || !found.permissions().readonly())
 }
 
 /// Why changes to `path` may send no event, if that is so.
@@ -92,12 +109,16 @@ pub(super) fn remote_name(disk: &rustix::fs::StatFs) -> Option<&'static str> {
 
 #[cfg(target_os = "macos")]
 pub fn eventless(path: &Path) -> Option<String> {
-    (rustix::fs::statfs(path).ok()?.f_flags & libc::MNT_LOCAL as u32 == 0).then(|| "it is on a network volume".into())
+    (rustix::fs::statfs(path).ok()?.f_flags & libc::MNT_LOCAL as u32 == 0)
+        .then(|| "it is on a network volume".into())
 }
 
 #[cfg(windows)]
 pub fn eventless(path: &Path) -> Option<String> {
     use std::path::{Component, Prefix};
-    let Some(Component::Prefix(start)) = path.components().next() else { return None };
-    matches!(start.kind(), Prefix::UNC(..) | Prefix::VerbatimUNC(..)).then(|| "it is on a network share".into())
+    let Some(Component::Prefix(start)) = path.components().next() else {
+        return None;
+    };
+    matches!(start.kind(), Prefix::UNC(..) | Prefix::VerbatimUNC(..))
+        .then(|| "it is on a network share".into())
 }

@@ -23,9 +23,14 @@ mod platform {
     /// The journal, if standard error goes there. The variable alone may be left over from a parent.
     pub fn journal() -> Option<tracing_journald::Layer> {
         let stderr = rustix::fs::fstat(std::io::stderr()).ok()?;
-        (std::env::var("JOURNAL_STREAM").ok()? == format!("{}:{}", stderr.st_dev, stderr.st_ino)).then_some(())?;
+        (std::env::var("JOURNAL_STREAM").ok()? == format!("{}:{}", stderr.st_dev, stderr.st_ino))
+            .then_some(())?;
         let layer = tracing_journald::layer().ok()?;
-        Some(layer.with_field_prefix(Some("STATEGUARD".into())).with_syslog_identifier("stateguard".into()))
+        Some(
+            layer
+                .with_field_prefix(Some("STATEGUARD".into()))
+                .with_syslog_identifier("stateguard".into()),
+        )
     }
 }
 

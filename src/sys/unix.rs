@@ -23,14 +23,20 @@ pub struct Handle(File);
 
 impl Handle {
     pub fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self(fs::open(path, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?.into()))
+        Ok(Self(
+            fs::open(path, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?.into(),
+        ))
     }
 
     /// Its birth, since an inode number is reused at once.
     pub fn identity(&self, known: &str) -> io::Result<String> {
         let read = || {
             let folder = self.0.metadata()?;
-            io::Result::Ok(stat::born(&folder).map_or(folder.ino().into(), |born| born.as_nanosecond()).to_string())
+            io::Result::Ok(
+                stat::born(&folder)
+                    .map_or(folder.ino().into(), |born| born.as_nanosecond())
+                    .to_string(),
+            )
         };
         let identity = read()?;
         if identity == known || !self.is_on_overlay() {
@@ -49,7 +55,13 @@ impl Handle {
 
     pub fn sub(&self, name: &OsStr) -> io::Result<Self> {
         Ok(Self(
-            fs::openat(&self.0, name, OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())?.into(),
+            fs::openat(
+                &self.0,
+                name,
+                OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC,
+                Mode::empty(),
+            )?
+            .into(),
         ))
     }
 
@@ -63,7 +75,8 @@ impl Handle {
 
     pub fn file(&self, name: &OsStr, how: Open, access: Access) -> io::Result<File> {
         let open = |flags: OFlags| {
-            let flags = flags | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+            let flags =
+                flags | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
             fs::openat(&self.0, name, flags, Mode::RUSR | Mode::WUSR).map(File::from)
         };
         let create = || {
@@ -78,8 +91,20 @@ impl Handle {
             Open::Claim => open(OFlags::RDWR)?,
             Open::New => create()?,
             Open::Keep => open(OFlags::RDWR)
-                .or_else(|error| if error == Errno::NOENT { create() } else { Err(error) })
-                .or_else(|error| if error == Errno::EXIST { open(OFlags::RDWR) } else { Err(error) })?,
+                .or_else(|error| {
+                    if error == Errno::NOENT {
+                        create()
+                    } else {
+                        Err(error)
+                    }
+                })
+                .or_else(|error| {
+                    if error == Errno::EXIST {
+                        open(OFlags::RDWR)
+                    } else {
+                        Err(error)
+                    }
+                })?,
         })
     }
 
@@ -125,7 +150,10 @@ impl Handle {
 }
 
 /// Sets the mode, and as much of the ownership as this user may give away.
-pub fn set_attributes(file: &File, Attributes { mode, owner, group }: Attributes) -> io::Result<()> {
+pub fn set_attributes(
+    file: &File,
+    Attributes { mode, owner, group }: Attributes,
+) -> io::Result<()> {
     if fchown(file, Some(owner), Some(group)).is_err() {
         fchown(file, None, Some(group)).ok();
     }
@@ -137,8 +165,13 @@ pub fn reserve(file: &File, size: u64) -> io::Result<()> {
     #[cfg(target_os = "linux")]
     let reserved = fs::fallocate(file, fs::FallocateFlags::KEEP_SIZE, 0, size);
     #[cfg(not(target_os = "linux"))]
-    let reserved = fs::fstatvfs(file)
-        .and_then(|disk| if disk.f_bavail * disk.f_frsize < size { Err(Errno::NOSPC) } else { Ok(()) });
+    let reserved = fs::fstatvfs(file).and_then(|disk| {
+        if disk.f_bavail * disk.f_frsize < size {
+            Err(Errno::NOSPC)
+        } else {
+            Ok(())
+        }
+    });
     match reserved {
         Err(error @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) => Err(error.into()),
         _ => Ok(()),
@@ -146,17 +179,24 @@ pub fn reserve(file: &File, size: u64) -> io::Result<()> {
 }
 
 pub fn free_space(path: &Path) -> Option<u64> {
-    fs::statvfs(path).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
+    fs::statvfs(path)
+        .ok()
+        .map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
 /// Whether `add --shared` made this folder. Git cannot check out such a mode, so a clone cannot bring its own.
 pub fn is_shared_folder(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|folder| folder.is_dir() && folder.mode() & (SETGID | 0o007) == SETGID)
+    path.symlink_metadata()
+        .is_ok_and(|folder| folder.is_dir() && folder.mode() & (SETGID | 0o007) == SETGID)
 }
 
 /// Lets `group` write to a file or folder, and to whatever is made in that folder later, under any umask.
 pub fn share(path: &Path, group: u32) -> io::Result<()> {
-    let file = File::from(fs::open(path, OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?);
+    let file = File::from(fs::open(
+        path,
+        OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC,
+        Mode::empty(),
+    )?);
     let now = file.metadata()?;
     if now.gid() != group {
         fchown(&file, None, Some(group))?;
@@ -170,11 +210,23 @@ pub fn share(path: &Path, group: u32) -> io::Result<()> {
         // A default ACL takes the umask's place. Its form is in the kernel's posix_acl_xattr.h: a version, then a
         // tag, permissions and an unused id for each of the owner, the group and the others.
         let entry = |tag: u32, permissions: u32| [tag | permissions << 16, u32::MAX];
-        let words = [&[2][..], &entry(0x01, 7), &entry(0x04, 7), &entry(0x20, mode & 0o5)].concat();
+        let words = [
+            &[2][..],
+            &entry(0x01, 7),
+            &entry(0x04, 7),
+            &entry(0x20, mode & 0o5),
+        ]
+        .concat();
         let acl: Vec<_> = words.into_iter().flat_map(u32::to_le_bytes).collect();
         if fs::fgetxattr(&file, "system.posix_acl_default", &mut [0_u8; 0]).is_err() {
             // Not every file system has ACLs; there the users' umask decides, and a restore mends the mode.
-            fs::fsetxattr(&file, "system.posix_acl_default", &acl, fs::XattrFlags::empty()).ok();
+            fs::fsetxattr(
+                &file,
+                "system.posix_acl_default",
+                &acl,
+                fs::XattrFlags::empty(),
+            )
+            .ok();
         }
     }
     Ok(())

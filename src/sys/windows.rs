@@ -24,20 +24,31 @@ pub struct Handle(PathBuf);
 
 impl Handle {
     pub fn open(path: &Path) -> io::Result<Self> {
-        if fs::metadata(path)?.is_dir() { Ok(Self(path.to_owned())) } else { Err(io::ErrorKind::NotADirectory.into()) }
+        if fs::metadata(path)?.is_dir() {
+            Ok(Self(path.to_owned()))
+        } else {
+            Err(io::ErrorKind::NotADirectory.into())
+        }
     }
 
     /// Its file id, since Windows may give a new folder the creation time of the last one of that name.
     pub fn identity(&self, _: &str) -> io::Result<String> {
         Ok(match file_id::get_file_id(&self.0)? {
             FileId::HighRes { file_id, .. } => file_id.to_string(),
-            FileId::LowRes { file_index: id, .. } | FileId::Inode { inode_number: id, .. } => id.to_string(),
+            FileId::LowRes { file_index: id, .. }
+            | FileId::Inode {
+                inode_number: id, ..
+            } => id.to_string(),
         })
     }
 
     pub fn sub(&self, name: &OsStr) -> io::Result<Self> {
         let path = self.0.join(name);
-        if fs::symlink_metadata(&path)?.is_dir() { Ok(Self(path)) } else { Err(io::ErrorKind::NotADirectory.into()) }
+        if fs::symlink_metadata(&path)?.is_dir() {
+            Ok(Self(path))
+        } else {
+            Err(io::ErrorKind::NotADirectory.into())
+        }
     }
 
     pub fn make_sub(&self, name: &OsStr, _: Access) -> io::Result<()> {
@@ -46,14 +57,25 @@ impl Handle {
 
     pub fn file(&self, name: &OsStr, how: Open, _: Access) -> io::Result<File> {
         let mut options = OpenOptions::new();
-        options.read(true).write(how != Open::Read).create(how == Open::Keep).create_new(how == Open::New);
+        options
+            .read(true)
+            .write(how != Open::Read)
+            .create(how == Open::Keep)
+            .create_new(how == Open::New);
         if how == Open::Claim {
             options.share_mode(FILE_SHARE_READ | FILE_SHARE_DELETE);
         }
-        options.custom_flags(FILE_FLAG_OPEN_REPARSE_POINT).open(self.0.join(name)).map_err(|error| {
-            let in_use = error.raw_os_error() == Some(ERROR_SHARING_VIOLATION);
-            if in_use { io::Error::new(io::ErrorKind::WouldBlock, error) } else { error }
-        })
+        options
+            .custom_flags(FILE_FLAG_OPEN_REPARSE_POINT)
+            .open(self.0.join(name))
+            .map_err(|error| {
+                let in_use = error.raw_os_error() == Some(ERROR_SHARING_VIOLATION);
+                if in_use {
+                    io::Error::new(io::ErrorKind::WouldBlock, error)
+                } else {
+                    error
+                }
+            })
     }
 
     pub fn remove(&self, name: &OsStr) -> io::Result<()> {
@@ -109,5 +131,8 @@ pub fn is_shared_folder(_: &Path) -> bool {
 }
 
 pub fn share(_: &Path, _: u32) -> io::Result<()> {
-    Err(io::Error::new(io::ErrorKind::Unsupported, "shared workspaces need Unix groups"))
+    Err(io::Error::new(
+        io::ErrorKind::Unsupported,
+        "shared workspaces need Unix groups",
+    ))
 }

@@ -9,7 +9,13 @@ fn verdicts(workspace: &Workspace, line: &str) -> Vec<String> {
         .run(line)
         .json_lines()
         .iter()
-        .map(|step| format!("{} {}", step["subject"].as_str().unwrap(), step["verdict"].as_str().unwrap()))
+        .map(|step| {
+            format!(
+                "{} {}",
+                step["subject"].as_str().unwrap(),
+                step["verdict"].as_str().unwrap()
+            )
+        })
         .collect()
 }
 
@@ -56,12 +62,19 @@ fn a_merge_answers_only_for_what_it_drops_itself() {
         workspace.git("switch -q main").ok();
         workspace.write(STATE.replace("\"users\"]", "\"users\"], \"ours\": 1"));
         workspace.commit("main");
-        workspace.git(&format!("merge -s {strategy} -m merge side")).ok();
+        workspace
+            .git(&format!("merge -s {strategy} -m merge side"))
+            .ok();
         let mut found = verdicts(&workspace, "audit --json");
         found.sort();
         assert_eq!(
             found,
-            ["main accept".into(), format!("merge {merge}"), format!("side {side}"), "start accept".into()]
+            [
+                "main accept".into(),
+                format!("merge {merge}"),
+                format!("side {side}"),
+                "start accept".into()
+            ]
         );
     }
 }
@@ -78,7 +91,10 @@ fn staged_judges_the_index_by_the_configuration_as_it_stands() {
     workspace.git("add -A").ok();
     workspace.write(STATE);
     workspace.run("audit --staged").fails(1, "/user_name");
-    workspace.put("stateguard.toml", "[[file]]\npreset = 'reversa'\nmay_remove = ['/user_name']");
+    workspace.put(
+        "stateguard.toml",
+        "[[file]]\npreset = 'reversa'\nmay_remove = ['/user_name']",
+    );
     workspace.run("audit --staged").ok();
 }
 

@@ -42,22 +42,44 @@ fn a_rejection_lists_every_violation_and_the_diff() {
             ]
     [exit 1]
     "#);
-    assert_eq!(std::fs::read_dir(&workspace.home).unwrap().count(), 1, "it touches nothing");
+    assert_eq!(
+        std::fs::read_dir(&workspace.home).unwrap().count(),
+        1,
+        "it touches nothing"
+    );
 }
 
 #[test]
 fn the_patch_leads_from_old_to_new() {
     let workspace = Workspace::new();
     workspace.put("new.json", CARELESS);
-    let (report, mut value) = (workspace.run("check .reversa/state.json new.json --json").json(), workspace.value());
-    json_patch::patch(&mut value, &serde_json::from_value::<json_patch::Patch>(report["patch"].clone()).unwrap())
-        .unwrap();
-    assert_eq!((value, &report["verdict"]), (serde_json::from_str(CARELESS).unwrap(), &json!("reject")));
+    let (report, mut value) = (
+        workspace
+            .run("check .reversa/state.json new.json --json")
+            .json(),
+        workspace.value(),
+    );
+    json_patch::patch(
+        &mut value,
+        &serde_json::from_value::<json_patch::Patch>(report["patch"].clone()).unwrap(),
+    )
+    .unwrap();
+    assert_eq!(
+        (value, &report["verdict"]),
+        (serde_json::from_str(CARELESS).unwrap(), &json!("reject"))
+    );
 
     workspace.put("new.json", "{");
-    assert_eq!(workspace.run("check .reversa/state.json new.json --json").json()["patch"], json!(null));
+    assert_eq!(
+        workspace
+            .run("check .reversa/state.json new.json --json")
+            .json()["patch"],
+        json!(null)
+    );
     workspace.put("new.json", state(json!({"phase": "revisao"})));
-    workspace.run("check .reversa/state.json new.json --preset json").ok();
+    workspace
+        .run("check .reversa/state.json new.json --preset json")
+        .ok();
 }
 
 #[test]
@@ -93,25 +115,42 @@ fn errors_name_the_file_the_cause_and_the_next_step() {
     hint: check the path
     [exit 2]
     ");
-    workspace.run("check missing.json cut.json").fails(2, "cannot read missing.json");
+    workspace
+        .run("check missing.json cut.json")
+        .fails(2, "cannot read missing.json");
 }
 
 #[test]
 fn every_command_has_examples_a_man_page_and_completions() {
     let workspace = Workspace::empty();
-    let (help, completions) = (workspace.run("--help").ok(), workspace.run("completions bash").ok());
+    let (help, completions) = (
+        workspace.run("--help").ok(),
+        workspace.run("completions bash").ok(),
+    );
     workspace.run("manual man").ok();
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let commands: Vec<_> =
-        listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help").collect();
+    let listed = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty());
+    let commands: Vec<_> = listed
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help")
+        .collect();
     assert!(commands.len() > 25);
     for command in commands {
         assert!(
-            workspace.run(&format!("{command} --help")).ok().contains(&format!("Examples:\n  stateguard {command}")),
+            workspace
+                .run(&format!("{command} --help"))
+                .ok()
+                .contains(&format!("Examples:\n  stateguard {command}")),
             "{command}"
         );
         assert!(
-            workspace.get(&format!("man/stateguard-{command}.1")).contains(".SH NAME") && completions.contains(command),
+            workspace
+                .get(&format!("man/stateguard-{command}.1"))
+                .contains(".SH NAME")
+                && completions.contains(command),
             "{command}"
         );
     }
@@ -121,8 +160,20 @@ fn every_command_has_examples_a_man_page_and_completions() {
 fn a_closed_pipe_does_not_change_the_answer() {
     let workspace = Workspace::known();
     workspace.put("new.json", CARELESS);
-    for (line, code) in [("check .reversa/state.json new.json", 1), ("log --follow", 0)] {
+    for (line, code) in [
+        ("check .reversa/state.json new.json", 1),
+        ("log --follow", 0),
+    ] {
         let writer = std::io::pipe().unwrap().1;
-        assert_eq!(workspace.command(line).stdout(writer).status().unwrap().code(), Some(code), "{line}");
+        assert_eq!(
+            workspace
+                .command(line)
+                .stdout(writer)
+                .status()
+                .unwrap()
+                .code(),
+            Some(code),
+            "{line}"
+        );
     }
 }

@@ -6,7 +6,10 @@ use crate::workspace::*;
 
 fn configured(keys: &str) -> Workspace {
     let workspace = Workspace::new();
-    workspace.put("stateguard.toml", format!("[[file]]\npreset = 'reversa'\n{keys}\n"));
+    workspace.put(
+        "stateguard.toml",
+        format!("[[file]]\npreset = 'reversa'\n{keys}\n"),
+    );
     workspace.run("approve").ok();
     workspace
 }
@@ -14,7 +17,10 @@ fn configured(keys: &str) -> Workspace {
 #[test]
 fn init_detects_the_presets_and_its_examples_are_valid() {
     let workspace = Workspace::new();
-    workspace.put("prd.json", "{\"userStories\": [{\"id\": \"US-1\", \"passes\": false}]}");
+    workspace.put(
+        "prd.json",
+        "{\"userStories\": [{\"id\": \"US-1\", \"passes\": false}]}",
+    );
     insta::assert_snapshot!(workspace.transcript(&["init", "init", "advance"]), @"
     $ stateguard init
     Wrote and approved stateguard.toml, for:
@@ -30,7 +36,9 @@ fn init_detects_the_presets_and_its_examples_are_valid() {
     hint: name one with --file
     [exit 2]
     ");
-    workspace.run("apply --file prd.json '{\"userStories\": []}'").fails(1, "record-removed");
+    workspace
+        .run("apply --file prd.json '{\"userStories\": []}'")
+        .fails(1, "record-removed");
 
     workspace.put("state.schema.json", "{}");
     let uncommented = regex::Regex::new(r"(?m)^# (\w+ = )")
@@ -45,37 +53,64 @@ fn init_detects_the_presets_and_its_examples_are_valid() {
 fn an_edit_counts_only_once_a_person_approves_it() {
     let workspace = configured("");
     let guard = workspace.watch();
-    workspace.put("stateguard.toml", "[[file]]\npreset = 'reversa'\non_violation = 'observe'\n");
+    workspace.put(
+        "stateguard.toml",
+        "[[file]]\npreset = 'reversa'\non_violation = 'observe'\n",
+    );
     guard.says("nobody approved");
     workspace.undoes(CARELESS);
-    assert!(workspace.run("status").ok().contains("+ on_violation = 'observe'"));
-    workspace.run("doctor").fails(1, "+ on_violation = 'observe'");
+    assert!(
+        workspace
+            .run("status")
+            .ok()
+            .contains("+ on_violation = 'observe'")
+    );
+    workspace
+        .run("doctor")
+        .fails(1, "+ on_violation = 'observe'");
 
     workspace.run("approve").ok();
     workspace.accepts(CARELESS);
-    assert_eq!(workspace.run("log --rejected --json").json_lines()[1]["event"], "observed");
+    assert_eq!(
+        workspace.run("log --rejected --json").json_lines()[1]["event"],
+        "observed"
+    );
     assert_eq!(workspace.pins(), [STATE]);
 }
 
 #[test]
 fn neither_a_new_configuration_nor_a_changed_schema_is_obeyed_unapproved() {
     let workspace = Workspace::known();
-    workspace.put("schema.json", "{\"properties\": {\"version\": {\"type\": \"string\"}}}");
+    workspace.put(
+        "schema.json",
+        "{\"properties\": {\"version\": {\"type\": \"string\"}}}",
+    );
+    workspace.put(
+        "stateguard.toml",
+        "[[file]]\npreset = 'reversa'\nmay_remove = ['/user_name']\nschema = 'schema.json'",
+    );
     workspace
-        .put("stateguard.toml", "[[file]]\npreset = 'reversa'\nmay_remove = ['/user_name']\nschema = 'schema.json'");
-    workspace.run("apply '{\"user_name\": null}'").fails(1, "field-removed");
+        .run("apply '{\"user_name\": null}'")
+        .fails(1, "field-removed");
     workspace.run("add").ok();
     workspace.put("schema.json", "{}");
     workspace.run("apply '{\"user_name\": null}'").ok();
-    workspace.run("apply '{\"version\": 2}'").fails(1, "schema-violated");
+    workspace
+        .run("apply '{\"version\": 2}'")
+        .fails(1, "schema-violated");
     std::fs::remove_file(workspace.path("stateguard.toml")).unwrap();
-    workspace.run("apply '{\"version\": 2}'").fails(1, "schema-violated");
+    workspace
+        .run("apply '{\"version\": 2}'")
+        .fails(1, "schema-violated");
 }
 
 #[test]
 fn a_mistake_is_reported_with_its_line() {
     let workspace = Workspace::empty();
-    workspace.put("stateguard.toml", "\u{feff}[[file]]\r\npath = 'a.json'\r\nnever_blanc = []\r\n");
+    workspace.put(
+        "stateguard.toml",
+        "\u{feff}[[file]]\r\npath = 'a.json'\r\nnever_blanc = []\r\n",
+    );
     insta::assert_snapshot!(workspace.transcript(&["approve"]), @"
     $ stateguard approve
     error: /shop/stateguard.toml, line 3: unknown key `never_blanc`; did you mean `never_blank`?
@@ -93,7 +128,10 @@ fn repair_keeps_what_a_write_added_and_puts_back_what_it_lost() {
     eventually("it is repaired", || workspace.read().contains("scout"));
     let value = workspace.value();
     assert_eq!(
-        (&value["phase"], &value["checkpoints"]["archaeologist"]["modules_analyzed"][2]),
+        (
+            &value["phase"],
+            &value["checkpoints"]["archaeologist"]["modules_analyzed"][2]
+        ),
         (&json!("escavacao"), &json!("payments"))
     );
     workspace.undoes("{}");
@@ -111,7 +149,9 @@ fn a_glob_takes_in_files_that_are_made_later() {
     workspace.put("runs/x/y/later.json", "{\"b\": 1}");
     guard.says("later.json");
     workspace.put("runs/x/y/later.json", "{}");
-    eventually("it is restored", || workspace.get("runs/x/y/later.json") == "{\"b\": 1}");
+    eventually("it is restored", || {
+        workspace.get("runs/x/y/later.json") == "{\"b\": 1}"
+    });
 
     drop(guard);
     std::fs::remove_file(workspace.path("runs/first.json")).unwrap();
@@ -123,14 +163,23 @@ fn a_glob_takes_in_files_that_are_made_later() {
 fn a_clone_cannot_lead_the_guard_out_of_the_workspace() {
     let workspace = Workspace::empty();
     workspace.put("../outside/a.json", "{\"a\": 1}");
-    workspace.shell("ln -s ../outside folder; ln -s ../outside/a.json link.json").ok();
+    workspace
+        .shell("ln -s ../outside folder; ln -s ../outside/a.json link.json")
+        .ok();
     for path in ["folder/a.json", "link.json"] {
         workspace.put("stateguard.toml", format!("[[file]]\npath = '{path}'"));
         workspace.run("approve").ok();
-        workspace.run("apply '{\"b\": 1}'").fails(2, "leads out of the workspace");
+        workspace
+            .run("apply '{\"b\": 1}'")
+            .fails(2, "leads out of the workspace");
     }
-    workspace.put("stateguard.toml", "[[file]]\npath = '**/*.json'\nschema = 'link.json'");
-    workspace.run("approve").fails(2, "no such file inside the workspace");
+    workspace.put(
+        "stateguard.toml",
+        "[[file]]\npath = '**/*.json'\nschema = 'link.json'",
+    );
+    workspace
+        .run("approve")
+        .fails(2, "no such file inside the workspace");
     assert_eq!(workspace.get("../outside/a.json"), "{\"a\": 1}");
 }
 
@@ -148,7 +197,13 @@ fn init_for_another_file_goes_on_guarding_the_default_one() {
 fn a_glob_passes_over_drafts() {
     let workspace = Workspace::empty();
     workspace.put("stateguard.toml", "[[file]]\npath = 'plans/*'");
-    let drafts = ["a.tmp.json", "a.json.tmp42", ".temp-a.json", "a.json~", ".#a.json"];
+    let drafts = [
+        "a.tmp.json",
+        "a.json.tmp42",
+        ".temp-a.json",
+        "a.json~",
+        ".#a.json",
+    ];
     for name in drafts.iter().chain(&["template.json"]) {
         workspace.put(&format!("plans/{name}"), "{}");
     }
@@ -158,5 +213,8 @@ fn a_glob_passes_over_drafts() {
         std::fs::remove_file(workspace.path("plans").join(name)).unwrap();
     }
     workspace.run("watch --once").fails(1, "file-deleted");
-    assert_eq!(std::fs::read_dir(workspace.path("plans")).unwrap().count(), 1);
+    assert_eq!(
+        std::fs::read_dir(workspace.path("plans")).unwrap().count(),
+        1
+    );
 }

@@ -29,25 +29,48 @@ fn add_and_remove_reach_a_running_daemon() {
     let daemon = first.start("daemon");
     daemon.says("guarding 0 workspaces");
     for workspace in [&first, &second] {
-        assert_eq!(workspace.run("add --json").json()["files"][0]["guarded"], true);
+        assert_eq!(
+            workspace.run("add --json").json()["files"][0]["guarded"],
+            true
+        );
         workspace.undoes(CARELESS);
     }
-    assert_eq!(first.run("log --all --rejected --json").json_lines().len(), 2);
-    assert_eq!(first.run("log --all --summary --json").json()["rules"][0]["count"], 2);
+    assert_eq!(
+        first.run("log --all --rejected --json").json_lines().len(),
+        2
+    );
+    assert_eq!(
+        first.run("log --all --summary --json").json()["rules"][0]["count"],
+        2
+    );
 
     second.run("remove").ok();
-    eventually("it is let go", || second.status().unwrap()["guarded"] == false);
+    eventually("it is let go", || {
+        second.status().unwrap()["guarded"] == false
+    });
     second.write("{}");
     first.undoes("{}");
-    assert_eq!((second.read().as_str(), second.backups(|_| true)), ("{}", vec![STATE.to_owned()]));
-    assert_eq!(first.run("status --all --json").json().as_array().unwrap().len(), 1);
+    assert_eq!(
+        (second.read().as_str(), second.backups(|_| true)),
+        ("{}", vec![STATE.to_owned()])
+    );
+    assert_eq!(
+        first
+            .run("status --all --json")
+            .json()
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
 }
 
 #[test]
 #[cfg(unix)]
 fn a_broken_slow_or_vanished_workspace_affects_no_other() {
     let healthy = Workspace::new();
-    let [broken, slow, vanished] = ["broken", "slow", "deep/vanished"].map(|name| healthy.sibling(name));
+    let [broken, slow, vanished] =
+        ["broken", "slow", "deep/vanished"].map(|name| healthy.sibling(name));
     healthy.run("add . ../broken ../slow ../deep/vanished").ok();
     fs::write(broken.store().join("store.json"), "{\"format\": 99}").unwrap();
     let lock = fs::File::open(slow.store().join("lock")).unwrap();
@@ -59,7 +82,9 @@ fn a_broken_slow_or_vanished_workspace_affects_no_other() {
 
     healthy.is_guarded_by(&daemon);
     healthy.undoes(CARELESS);
-    ["has format 99", "keeps the store of"].into_iter().for_each(|words| daemon.says(words));
+    ["has format 99", "keeps the store of"]
+        .into_iter()
+        .for_each(|words| daemon.says(words));
     healthy.run("status --all").fails(1, "has format 99");
 
     drop(lock);
@@ -79,10 +104,21 @@ fn the_users_command_hears_of_each_rejection_and_cannot_delay_a_restore() {
     workspace.put("hold", "");
     let _guard = workspace.watch();
     workspace.undoes(CARELESS);
-    eventually("the command runs", || workspace.get("heard").ends_with('\n'));
+    eventually("the command runs", || {
+        workspace.get("heard").ends_with('\n')
+    });
     workspace.undoes("{}");
     fs::remove_file(workspace.path("hold")).unwrap();
-    eventually("it hears of the second", || workspace.get("heard").matches('\n').count() == 2);
-    let heard = Run { code: 0, out: workspace.get("heard"), err: String::new() };
-    assert_eq!(heard.json_lines(), workspace.run("log --rejected --json").json_lines());
+    eventually("it hears of the second", || {
+        workspace.get("heard").matches('\n').count() == 2
+    });
+    let heard = Run {
+        code: 0,
+        out: workspace.get("heard"),
+        err: String::new(),
+    };
+    assert_eq!(
+        heard.json_lines(),
+        workspace.run("log --rejected --json").json_lines()
+    );
 }

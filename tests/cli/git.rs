@@ -44,8 +44,16 @@ fn deliberate_acts_are_adopted_with_and_without_a_running_guard() {
                 workspace.run("watch --once").ok();
             }
             workspace.settles_on(STATE);
-            assert_eq!((workspace.events().as_str(), workspace.pins()), ("baseline adopted", vec![ahead()]), "{line}");
-            assert_eq!(workspace.git("status --porcelain").ok().is_empty(), clean, "{line}");
+            assert_eq!(
+                (workspace.events().as_str(), workspace.pins()),
+                ("baseline adopted", vec![ahead()]),
+                "{line}"
+            );
+            assert_eq!(
+                workspace.git("status --porcelain").ok().is_empty(),
+                clean,
+                "{line}"
+            );
         }
     }
 }
@@ -158,7 +166,11 @@ fn a_conflict_is_left_to_its_owner() {
         workspace.commit("resolve");
         let write = json!({"hook_event_name": "PreToolUse", "cwd": workspace.root, "tool_name": "Write",
             "tool_input": {"file_path": workspace.path(FILE), "content": "{}"}});
-        assert!(Run::of(&mut workspace.command("hook claude"), &write.to_string()).ok().contains("deny"));
+        assert!(
+            Run::of(&mut workspace.command("hook claude"), &write.to_string())
+                .ok()
+                .contains("deny")
+        );
         workspace.undoes("{}");
         assert_eq!(workspace.events().matches("rejected").count(), 1, "{line}");
     }
@@ -178,11 +190,17 @@ fn a_conflict_that_was_staged_with_its_markers_is_still_left_to_its_owner() {
 
 #[test]
 fn what_git_did_not_write_is_rejected() {
-    for write in [|workspace: &Workspace, text: &str| workspace.write(text), Workspace::write_by_rename] {
+    for write in [
+        |workspace: &Workspace, text: &str| workspace.write(text),
+        Workspace::write_by_rename,
+    ] {
         let (workspace, work) = with_uncommitted_work();
-        for (content, afterwards) in
-            [(ahead().as_str(), "log"), (&ahead(), "add -A"), (CARELESS, "add -A"), ("{}", "commit -am bad")]
-        {
+        for (content, afterwards) in [
+            (ahead().as_str(), "log"),
+            (&ahead(), "add -A"),
+            (CARELESS, "add -A"),
+            ("{}", "commit -am bad"),
+        ] {
             // As with `git status` in a prompt, git is active just before each write.
             workspace.git("status").ok();
             workspace.run("status");
@@ -204,7 +222,13 @@ fn with_uncommitted_work() -> (Workspace, String) {
 
 #[test]
 fn work_on_top_of_an_unseen_checkout_stands() {
-    for line in ["checkout -- .reversa", "stash", "reset --hard", "reset --hard old", "switch -f old"] {
+    for line in [
+        "checkout -- .reversa",
+        "stash",
+        "reset --hard",
+        "reset --hard old",
+        "switch -f old",
+    ] {
         for afterwards in ["log", "status", "commit -am more"] {
             if (line, afterwards) == ("checkout -- .reversa", "commit -am more") {
                 continue; // Git keeps no trace of that; docs/git.md names the case.
@@ -215,7 +239,11 @@ fn work_on_top_of_an_unseen_checkout_stands() {
             workspace.write(&edited);
             workspace.git(afterwards).ok();
             workspace.run("watch --once").ok();
-            assert_eq!((workspace.read(), workspace.pins()), (edited, vec![work]), "{line}, {afterwards}");
+            assert_eq!(
+                (workspace.read(), workspace.pins()),
+                (edited, vec![work]),
+                "{line}, {afterwards}"
+            );
         }
     }
 }
@@ -228,13 +256,23 @@ fn a_bad_write_on_top_of_an_unseen_switch_gives_way_to_that_branch() {
         workspace.write(CARELESS);
         workspace.git(afterwards).ok();
         workspace.run("watch --once").fails(1, "rejected");
-        assert_eq!((workspace.read(), workspace.pins()), (STATE.into(), vec![ahead()]), "{afterwards}");
+        assert_eq!(
+            (workspace.read(), workspace.pins()),
+            (STATE.into(), vec![ahead()]),
+            "{afterwards}"
+        );
     }
 }
 
 #[test]
 fn a_move_that_leaves_the_file_alone_excuses_nothing() {
-    for line in ["reset", "reset old", "reset --soft old", "switch -c other", "status"] {
+    for line in [
+        "reset",
+        "reset old",
+        "reset --soft old",
+        "switch -c other",
+        "status",
+    ] {
         let (workspace, work) = with_uncommitted_work();
         workspace.git(line).ok();
         workspace.run("status");
@@ -269,7 +307,9 @@ fn a_new_branch_does_not_excuse_a_bad_commit() {
 #[cfg(target_os = "linux")]
 fn a_stash_by_hunks_is_adopted_and_a_popped_one_is_what_comes_back() {
     let (workspace, work) = with_uncommitted_work();
-    workspace.shell("echo y | git -c user.name=Test -c user.email=test@example.com stash -p").ok();
+    workspace
+        .shell("echo y | git -c user.name=Test -c user.email=test@example.com stash -p")
+        .ok();
     workspace.run("watch --once").ok();
     assert_eq!(workspace.read(), ahead());
     workspace.git("stash pop").ok();
@@ -285,14 +325,23 @@ fn a_git_that_is_slow_is_waited_for() {
     workspace.put(".gitattributes", "zz filter=slow");
     workspace.put("zz", "1");
     workspace.commit("filter");
-    for (name, text) in [("zz", "2".into()), (FILE, ahead().replace("\"Ana\",", "\"Ana\", \"more\": 1,"))] {
+    for (name, text) in [
+        ("zz", "2".into()),
+        (FILE, ahead().replace("\"Ana\",", "\"Ana\", \"more\": 1,")),
+    ] {
         workspace.put(name, text);
     }
     workspace.commit("both");
-    workspace.write(workspace.read().replace("\"interpretacao\"", "\"Interpretacao\""));
+    workspace.write(
+        workspace
+            .read()
+            .replace("\"interpretacao\"", "\"Interpretacao\""),
+    );
     workspace.commit("later");
     let _guard = workspace.watch();
-    workspace.git("-c 'filter.slow.smudge=sleep 4; cat' revert --no-edit HEAD~").ok();
+    workspace
+        .git("-c 'filter.slow.smudge=sleep 4; cat' revert --no-edit HEAD~")
+        .ok();
     workspace.logs("adopted");
     assert_eq!(workspace.git("status --porcelain").ok(), "");
 }

@@ -7,7 +7,11 @@ use crate::workspace::*;
 fn hook(workspace: &Workspace, agent: &str, event: &str, more: Value) -> Option<Value> {
     let mut payload = json!({"session_id": "one", "cwd": workspace.root, "hook_event_name": event});
     json_patch::merge(&mut payload, &more);
-    let answer = Run::of(&mut workspace.command(&format!("hook {agent}")), &payload.to_string()).ok();
+    let answer = Run::of(
+        &mut workspace.command(&format!("hook {agent}")),
+        &payload.to_string(),
+    )
+    .ok();
     (!answer.is_empty()).then(|| serde_json::from_str(&answer).unwrap())
 }
 
@@ -16,11 +20,17 @@ fn tool(name: &str, input: Value) -> Value {
 }
 
 fn patch(body: &str) -> Value {
-    tool("apply_patch", json!({"command": format!("*** Begin Patch\n{body}\n*** End Patch\n")}))
+    tool(
+        "apply_patch",
+        json!({"command": format!("*** Begin Patch\n{body}\n*** End Patch\n")}),
+    )
 }
 
 fn context(answer: Option<Value>) -> String {
-    answer.unwrap()["hookSpecificOutput"]["additionalContext"].as_str().unwrap().replace('\\', "/")
+    answer.unwrap()["hookSpecificOutput"]["additionalContext"]
+        .as_str()
+        .unwrap()
+        .replace('\\', "/")
 }
 
 #[test]
@@ -36,37 +46,54 @@ fn a_bad_edit_is_denied_in_each_agents_own_shape() {
         (
             "claude",
             "PreToolUse",
-            tool("Write", json!({"file_path": file, "content": STATE.replace(name, "")})),
+            tool(
+                "Write",
+                json!({"file_path": file, "content": STATE.replace(name, "")}),
+            ),
             &claude,
         ),
         (
             "claude",
             "PreToolUse",
-            tool("Edit", json!({"file_path": file, "old_string": name, "new_string": ""})),
+            tool(
+                "Edit",
+                json!({"file_path": file, "old_string": name, "new_string": ""}),
+            ),
             &claude,
         ),
         (
             "claude",
             "PreToolUse",
-            tool("MultiEdit", json!({"file_path": file, "edits": [{"old_string": name, "new_string": ""}]})),
+            tool(
+                "MultiEdit",
+                json!({"file_path": file, "edits": [{"old_string": name, "new_string": ""}]}),
+            ),
             &claude,
         ),
         (
             "codex",
             "PreToolUse",
-            patch(&format!("*** Update File: {FILE}\n@@\n \"project\": \"shop\",\n-{name}")),
+            patch(&format!(
+                "*** Update File: {FILE}\n@@\n \"project\": \"shop\",\n-{name}"
+            )),
             &claude,
         ),
         (
             "codex",
             "PreToolUse",
-            patch(&format!("*** Add File: ./{FILE}\n+{}", STATE.replace(name, "").replace('\n', ""))),
+            patch(&format!(
+                "*** Add File: ./{FILE}\n+{}",
+                STATE.replace(name, "").replace('\n', "")
+            )),
             &claude,
         ),
         (
             "gemini",
             "BeforeTool",
-            tool("replace", json!({"file_path": FILE, "old_string": loose, "new_string": "\"project\": \"shop\","})),
+            tool(
+                "replace",
+                json!({"file_path": FILE, "old_string": loose, "new_string": "\"project\": \"shop\","}),
+            ),
             &gemini,
         ),
         (
@@ -78,14 +105,23 @@ fn a_bad_edit_is_denied_in_each_agents_own_shape() {
         (
             "cursor",
             "preToolUse",
-            tool("Write", json!({"file_path": file, "content": STATE.replace(name, "")})),
+            tool(
+                "Write",
+                json!({"file_path": file, "content": STATE.replace(name, "")}),
+            ),
             &cursor,
         ),
     ];
-    let reason =
-        hook(&workspace, "gemini", "BeforeTool", cases[5].2.clone()).unwrap()["reason"].as_str().unwrap().to_owned();
+    let reason = hook(&workspace, "gemini", "BeforeTool", cases[5].2.clone()).unwrap()["reason"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     for (agent, event, payload, shape) in cases {
-        assert_eq!(hook(&workspace, agent, event, payload), Some(shape(&reason)), "{agent}");
+        assert_eq!(
+            hook(&workspace, agent, event, payload),
+            Some(shape(&reason)),
+            "{agent}"
+        );
     }
     insta::assert_snapshot!(reason.replace('\\', "/"), @r#"
     stateguard refused this change to .reversa/state.json, and the file is unchanged. It breaks these rules:
@@ -96,27 +132,61 @@ fn a_bad_edit_is_denied_in_each_agents_own_shape() {
         format!("*** Delete File: {FILE}"),
         format!("*** Update File: {FILE}\n*** Move to: old.json\n@@\n-{name}\n+{name}"),
     ] {
-        assert!(hook(&workspace, "codex", "PreToolUse", patch(&body)).unwrap().to_string().contains("file-deleted"));
+        assert!(
+            hook(&workspace, "codex", "PreToolUse", patch(&body))
+                .unwrap()
+                .to_string()
+                .contains("file-deleted")
+        );
     }
 }
 
 #[test]
 fn all_else_runs_in_silence() {
     let workspace = Workspace::new();
-    let edit = |old: &str, new: &str| tool("Edit", json!({"file_path": FILE, "old_string": old, "new_string": new}));
+    let edit = |old: &str, new: &str| {
+        tool(
+            "Edit",
+            json!({"file_path": FILE, "old_string": old, "new_string": new}),
+        )
+    };
     for (agent, payload) in [
         ("claude", edit("\"Ana\"", "\"Bia\"")),
         ("claude", edit("not in the file", "")),
         ("claude", edit("escavacao", "ambiguous")),
-        ("claude", tool("Write", json!({"file_path": "other/state.json", "content": "{}"}))),
+        (
+            "claude",
+            tool(
+                "Write",
+                json!({"file_path": "other/state.json", "content": "{}"}),
+            ),
+        ),
         ("claude", tool("Bash", json!({"command": "ls"}))),
-        ("codex", patch(&format!("*** Delete File: {FILE}\n*** Add File: {FILE}\n+{}", STATE.replace('\n', "")))),
+        (
+            "codex",
+            patch(&format!(
+                "*** Delete File: {FILE}\n*** Add File: {FILE}\n+{}",
+                STATE.replace('\n', "")
+            )),
+        ),
     ] {
-        assert_eq!(hook(&workspace, agent, "PreToolUse", payload.clone()), None, "{payload}");
+        assert_eq!(
+            hook(&workspace, agent, "PreToolUse", payload.clone()),
+            None,
+            "{payload}"
+        );
         assert_eq!(hook(&workspace, agent, "PostToolUse", payload), None);
     }
     workspace.run("suspend").ok();
-    assert_eq!(hook(&workspace, "claude", "PreToolUse", edit("\"user_name\": \"Ana\",", "")), None);
+    assert_eq!(
+        hook(
+            &workspace,
+            "claude",
+            "PreToolUse",
+            edit("\"user_name\": \"Ana\",", "")
+        ),
+        None
+    );
 }
 
 #[test]
@@ -124,7 +194,12 @@ fn a_broken_stateguard_never_blocks_the_agent() {
     let workspace = Workspace::known();
     std::fs::write(workspace.store().join("store.json"), "{\"format\": 99}").unwrap();
     assert_eq!(
-        hook(&workspace, "gemini", "BeforeTool", tool("write_file", json!({"file_path": FILE, "content": "{}"}))),
+        hook(
+            &workspace,
+            "gemini",
+            "BeforeTool",
+            tool("write_file", json!({"file_path": FILE, "content": "{}"}))
+        ),
         None
     );
     for line in ["hook claude", "hook nobody", "hook"] {
@@ -146,7 +221,10 @@ fn a_bad_shell_write_is_restored_and_told_once() {
             }
             let answer = hook(&workspace, "claude", event, shell());
             assert_eq!(
-                (answer.as_ref().unwrap()["hookSpecificOutput"]["hookEventName"].as_str(), workspace.read().as_str()),
+                (
+                    answer.as_ref().unwrap()["hookSpecificOutput"]["hookEventName"].as_str(),
+                    workspace.read().as_str()
+                ),
                 (Some(event), STATE)
             );
             insta::allow_duplicates! { insta::assert_snapshot!(context(answer), @r#"
@@ -166,12 +244,36 @@ fn a_bad_shell_write_is_restored_and_told_once() {
 #[test]
 fn a_conversation_is_briefed_and_a_compaction_pins() {
     let workspace = Workspace::new();
-    let brief = context(hook(&workspace, "codex", "SessionStart", json!({"source": "compact"})));
+    let brief = context(hook(
+        &workspace,
+        "codex",
+        "SessionStart",
+        json!({"source": "compact"}),
+    ));
     assert_eq!(brief, workspace.run("brief").ok().replace('\\', "/"));
-    assert_eq!(context(hook(&workspace, "gemini", "BeforeAgent", json!({"prompt": "Go on."}))), brief);
-    assert_eq!(hook(&workspace, "gemini", "BeforeAgent", json!({"prompt": brief})), None);
+    assert_eq!(
+        context(hook(
+            &workspace,
+            "gemini",
+            "BeforeAgent",
+            json!({"prompt": "Go on."})
+        )),
+        brief
+    );
+    assert_eq!(
+        hook(
+            &workspace,
+            "gemini",
+            "BeforeAgent",
+            json!({"prompt": brief})
+        ),
+        None
+    );
     (0..3).for_each(|_| assert_eq!(hook(&workspace, "gemini", "PreCompress", json!({})), None));
-    assert_eq!((workspace.events().as_str(), workspace.pins()), ("baseline compacting", vec![STATE.to_owned()]));
+    assert_eq!(
+        (workspace.events().as_str(), workspace.pins()),
+        ("baseline compacting", vec![STATE.to_owned()])
+    );
 }
 
 #[test]
@@ -179,26 +281,52 @@ fn install_keeps_what_is_there_and_uninstall_leaves_it_as_it_was() {
     let theirs = "{\r\n\t// Reversa's own\r\n\t\"hooks\": {\r\n\t\t\"PreToolUse\": [\r\n\t\t\t{ \"matcher\": \"Write\", \"hooks\": [{ \"type\": \"command\", \"command\": \"node policy.mjs\" }] }\r\n\t\t]\r\n\t},\r\n\t\"model\": \"any\"\r\n}\r\n";
     let workspace = Workspace::new().with("PATH", "");
     workspace.put(".claude/settings.json", theirs);
-    ["GEMINI.md", "opencode.json", ".cursorrules", ".codex/config.toml"]
-        .into_iter()
-        .for_each(|trace| workspace.put(trace, ""));
-    assert_eq!(workspace.run("hooks install --json").json().as_array().unwrap().len(), 5);
+    [
+        "GEMINI.md",
+        "opencode.json",
+        ".cursorrules",
+        ".codex/config.toml",
+    ]
+    .into_iter()
+    .for_each(|trace| workspace.put(trace, ""));
+    assert_eq!(
+        workspace
+            .run("hooks install --json")
+            .json()
+            .as_array()
+            .unwrap()
+            .len(),
+        5
+    );
     let installed = workspace.get(".claude/settings.json");
     assert!(
         installed.contains("// Reversa's own")
             && installed.contains("policy.mjs")
             && installed.matches("hook claude").count() == 5
     );
-    assert!(workspace.get(".gemini/settings.json").contains("\"timeout\": 15000"));
+    assert!(
+        workspace
+            .get(".gemini/settings.json")
+            .contains("\"timeout\": 15000")
+    );
     assert!(!workspace.run("hooks install --json").ok().contains("true"));
-    assert!(workspace.run("doctor").out.contains("Codex silently skips hooks"));
+    assert!(
+        workspace
+            .run("doctor")
+            .out
+            .contains("Codex silently skips hooks")
+    );
 
     workspace.run("hooks uninstall").ok();
     assert_eq!(workspace.get(".claude/settings.json"), theirs);
     assert!(
-        [".codex/hooks.json", ".cursor/hooks.json", ".opencode/plugins/stateguard.js"]
-            .iter()
-            .all(|file| !workspace.path(file).exists())
+        [
+            ".codex/hooks.json",
+            ".cursor/hooks.json",
+            ".opencode/plugins/stateguard.js"
+        ]
+        .iter()
+        .all(|file| !workspace.path(file).exists())
     );
 }
 
@@ -207,8 +335,12 @@ fn install_refuses_a_file_that_it_cannot_parse() {
     let workspace = Workspace::new();
     for broken in ["{\"a\": 1 \"b\": 2}", "[]", "{\"hooks\": []}"] {
         workspace.put(".gemini/settings.json", broken);
-        workspace.run("hooks install --agent claude --agent gemini").fails(2, "nothing was changed");
-        assert!(workspace.get(".gemini/settings.json") == broken && !workspace.path(".claude").exists());
+        workspace
+            .run("hooks install --agent claude --agent gemini")
+            .fails(2, "nothing was changed");
+        assert!(
+            workspace.get(".gemini/settings.json") == broken && !workspace.path(".claude").exists()
+        );
     }
 }
 
@@ -218,9 +350,13 @@ fn the_installed_command_runs_and_survives_a_missing_program() {
     let workspace = Workspace::new();
     workspace.run("hooks install --agent gemini").ok();
     let settings: Value = serde_json::from_str(&workspace.get(".gemini/settings.json")).unwrap();
-    let command = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"].as_str().unwrap();
+    let command = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+        .as_str()
+        .unwrap();
     let payload = json!({"hook_event_name": "SessionStart", "cwd": workspace.root}).to_string();
-    let run = |workspace: &Workspace| Run::of(workspace.program("/bin/sh").args(["-c", command]), &payload).ok();
+    let run = |workspace: &Workspace| {
+        Run::of(workspace.program("/bin/sh").args(["-c", command]), &payload).ok()
+    };
     assert!(run(&workspace).contains("Next step"));
     assert_eq!(run(&workspace.with("PATH", "/nowhere")), "");
 }

@@ -88,10 +88,23 @@ fn the_log_filters() {
         ("--since 2999-01-01", json!([])),
     ] {
         let entries = workspace.run(&format!("log --json {flags}")).json_lines();
-        assert_eq!(entries.iter().map(|entry| entry["id"].clone()).collect::<serde_json::Value>(), ids, "{flags}");
+        assert_eq!(
+            entries
+                .iter()
+                .map(|entry| entry["id"].clone())
+                .collect::<serde_json::Value>(),
+            ids,
+            "{flags}"
+        );
     }
-    assert_eq!(workspace.run("show 2 --against 3 --json").json()["repeats"], 2);
-    assert_eq!(workspace.run("-C _reversa_sdd status --json").json()["phase"], "interpretacao");
+    assert_eq!(
+        workspace.run("show 2 --against 3 --json").json()["repeats"],
+        2
+    );
+    assert_eq!(
+        workspace.run("-C _reversa_sdd status --json").json()["phase"],
+        "interpretacao"
+    );
 }
 
 #[test]
@@ -104,7 +117,12 @@ fn the_log_follows_and_ends_quietly_at_a_closed_pipe() {
 
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let output = workspace.command("log").stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    let output = workspace
+        .command("log")
+        .stdout(writer)
+        .stderr(Stdio::piped())
+        .output()
+        .unwrap();
     assert!(output.status.success() && output.stderr.is_empty());
 }
 
@@ -130,12 +148,18 @@ fn control_characters_never_come_out_raw_but_colour_does() {
         "brief",
         "brief --pause",
     ];
-    let printed =
-        commands.iter().flat_map(|line| [workspace.run(line).out, workspace.run(&format!("{line} --json")).out]);
+    let printed = commands.iter().flat_map(|line| {
+        [
+            workspace.run(line).out,
+            workspace.run(&format!("{line} --json")).out,
+        ]
+    });
     for text in printed.chain([guard.log()]) {
         assert!(
             !text.is_empty()
-                && !colour.replace_all(&text, "").contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}', '\r']),
+                && !colour
+                    .replace_all(&text, "")
+                    .contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}', '\r']),
             "{text:?}"
         );
     }
@@ -150,12 +174,26 @@ fn doctor_gives_a_fix_that_works() {
     let _guard = workspace.watch();
     workspace.run("doctor").ok();
 
-    let oldest = workspace.run("backups --json").json()[0]["path"].as_str().unwrap().to_owned();
+    let oldest = workspace.run("backups --json").json()[0]["path"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     std::fs::write(&oldest, "damaged").unwrap();
     let report = workspace.run("doctor --json").json();
-    let problems: Vec<_> =
-        report["findings"].as_array().unwrap().iter().filter(|finding| finding["health"] == "problem").collect();
-    assert!(problems.len() == 1 && problems[0]["message"].as_str().unwrap().contains("version #1"), "{problems:?}");
+    let problems: Vec<_> = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|finding| finding["health"] == "problem")
+        .collect();
+    assert!(
+        problems.len() == 1
+            && problems[0]["message"]
+                .as_str()
+                .unwrap()
+                .contains("version #1"),
+        "{problems:?}"
+    );
     if cfg!(unix) {
         workspace.shell(problems[0]["fix"].as_str().unwrap()).ok();
         workspace.run("doctor").ok();

@@ -20,13 +20,21 @@ fn with_and_without_a_guard(test: impl Fn(&Workspace)) {
 #[test]
 fn accept_lets_the_write_through_and_can_be_undone() {
     with_and_without_a_guard(|workspace| {
-        assert!(workspace.run("accept").ok().contains("`stateguard restore 1` undoes this"));
+        assert!(
+            workspace
+                .run("accept")
+                .ok()
+                .contains("`stateguard restore 1` undoes this")
+        );
         workspace.settles_on(CARELESS);
         workspace.run("restore 1").ok();
         workspace.settles_on(STATE);
         workspace.run("restore 3").ok();
         workspace.settles_on(CARELESS);
-        assert_eq!(workspace.events(), "baseline rejected overruled restored restored");
+        assert_eq!(
+            workspace.events(),
+            "baseline rejected overruled restored restored"
+        );
     });
 }
 
@@ -37,8 +45,11 @@ fn salvage_keeps_the_new_work_in_the_layout_of_the_file() {
         assert!(workspace.run("salvage --dry-run").ok().contains("Left out"));
         assert_eq!((workspace.read(), workspace.events()), before);
         workspace.run("salvage").ok();
-        workspace
-            .settles_on(&STATE.replace("\"orders\"]", "\"orders\", \"payments\"]").replace("[\"payments\", ", "["));
+        workspace.settles_on(
+            &STATE
+                .replace("\"orders\"]", "\"orders\", \"payments\"]")
+                .replace("[\"payments\", ", "["),
+        );
         workspace.run("restore 1").ok();
         workspace.settles_on(STATE);
     });
@@ -48,8 +59,16 @@ fn salvage_keeps_the_new_work_in_the_layout_of_the_file() {
 fn what_a_person_reads() {
     let workspace = Workspace::known();
     workspace.write(CARELESS);
-    let lines =
-        ["restore", "restore", "restore 2", "accept 1", "accept 9", "salvage", "salvage", "restore 1 --dry-run"];
+    let lines = [
+        "restore",
+        "restore",
+        "restore 2",
+        "accept 1",
+        "accept 9",
+        "salvage",
+        "salvage",
+        "restore 1 --dry-run",
+    ];
     insta::assert_snapshot!(workspace.transcript(&lines), @r#"
     $ stateguard restore
     rejected #2  TIME  .reversa/state.json
@@ -110,10 +129,16 @@ fn what_a_person_reads() {
 #[test]
 fn a_write_that_is_not_json_can_be_salvaged_but_not_accepted() {
     let workspace = Workspace::known();
-    workspace.write(format!("```json\n{}```\n", state(json!({"notes": ["new"], "project": null}))));
+    workspace.write(format!(
+        "```json\n{}```\n",
+        state(json!({"notes": ["new"], "project": null}))
+    ));
     workspace.run("accept").fails(2, "a Markdown fence");
     workspace.run("salvage").ok();
-    assert_eq!((&workspace.value()["notes"], &workspace.value()["project"]), (&json!(["new"]), &json!("shop")));
+    assert_eq!(
+        (&workspace.value()["notes"], &workspace.value()["project"]),
+        (&json!(["new"]), &json!("shop"))
+    );
 }
 
 #[test]
@@ -131,9 +156,22 @@ fn accepting_a_deletion_lets_the_file_go() {
 fn accept_can_be_rehearsed_on_an_unseen_write_and_warns_of_later_work() {
     let workspace = Workspace::known();
     workspace.write(CARELESS);
-    assert!(workspace.run("accept --dry-run").ok().contains("would not change"));
+    assert!(
+        workspace
+            .run("accept --dry-run")
+            .ok()
+            .contains("would not change")
+    );
     workspace.run("watch --once").fails(1, "rejected");
     workspace.write(numbered(1));
-    assert!(workspace.run("accept").ok().contains("also drops what was saved after #2"));
-    assert_eq!((workspace.read(), workspace.pins()), (CARELESS.into(), vec![numbered(1)]));
+    assert!(
+        workspace
+            .run("accept")
+            .ok()
+            .contains("also drops what was saved after #2")
+    );
+    assert_eq!(
+        (workspace.read(), workspace.pins()),
+        (CARELESS.into(), vec![numbered(1)])
+    );
 }

@@ -13,7 +13,10 @@ fn a_good_write_is_untouched_and_a_bad_one_is_kept_and_undone() {
     workspace.write(numbered(1));
     let written = workspace.path(FILE).metadata().unwrap().modified().unwrap();
     workspace.settles_on(&numbered(1));
-    assert_eq!(workspace.path(FILE).metadata().unwrap().modified().unwrap(), written);
+    assert_eq!(
+        workspace.path(FILE).metadata().unwrap().modified().unwrap(),
+        written
+    );
 
     workspace.undoes(CARELESS);
     guard.says("`stateguard salvage 3` keeps what it added");
@@ -43,7 +46,9 @@ fn it_takes_workspaces_and_files() {
         workspace.is_guarded_by(&guard);
         workspace.undoes(CARELESS);
     }
-    eventually("the third is guarded", || first.run("status --file ../loose.json").code == 0);
+    eventually("the third is guarded", || {
+        first.run("status --file ../loose.json").code == 0
+    });
     first.put("../loose.json", "{}");
     eventually("it is restored", || first.get("../loose.json") == STATE);
 }
@@ -107,10 +112,14 @@ fn an_uninstall_that_leaves_the_folder_is_not_fought() {
     let guard = workspace.start("watch");
     guard.says("waiting for");
     workspace.write(state(json!({"created_files": []})));
-    [".reversa/version", ".reversa/plan.md"].into_iter().for_each(|file| workspace.put(file, "1"));
+    [".reversa/version", ".reversa/plan.md"]
+        .into_iter()
+        .for_each(|file| workspace.put(file, "1"));
     workspace.accepts(&state(json!({"created_files": [FILE]})));
 
-    [FILE, ".reversa/version"].into_iter().for_each(|file| fs::remove_file(workspace.path(file)).unwrap());
+    [FILE, ".reversa/version"]
+        .into_iter()
+        .for_each(|file| fs::remove_file(workspace.path(file)).unwrap());
     workspace.logs("dormant");
     assert!(!workspace.path(FILE).exists() && !workspace.events().contains("rejected"));
 }
@@ -136,7 +145,9 @@ fn a_write_made_while_suspended_stands_even_if_it_is_seen_later() {
     let workspace = Workspace::known();
     workspace.run("suspend --for 3s").ok();
     workspace.write(CARELESS);
-    eventually("the suspension ends", || workspace.status().unwrap()["suspended_until"].is_null());
+    eventually("the suspension ends", || {
+        workspace.status().unwrap()["suspended_until"].is_null()
+    });
     workspace.run("watch --once").ok();
     assert_eq!(workspace.read(), CARELESS);
 }
@@ -161,7 +172,12 @@ fn polling_guards_too() {
     workspace.is_guarded_by(&guard);
     workspace.accepts(&numbered(1));
     workspace.undoes(CARELESS);
-    assert!(workspace.run("status").ok().contains("polling because of --poll"));
+    assert!(
+        workspace
+            .run("status")
+            .ok()
+            .contains("polling because of --poll")
+    );
 }
 
 #[test]
@@ -169,6 +185,8 @@ fn a_folder_inside_a_workspace_stands_for_that_workspace() {
     for path in ["_reversa_sdd", ".reversa", "."] {
         let workspace = Workspace::known();
         workspace.write(CARELESS);
-        workspace.run(&format!("watch --once {path}")).fails(1, "rejected");
+        workspace
+            .run(&format!("watch --once {path}"))
+            .fails(1, "rejected");
     }
 }

@@ -1,5 +1,8 @@
 //! A scratch workspace with a home of its own, and the means to run the binary in it.
-#![allow(dead_code, reason = "each platform, and each test program, uses a part of this")]
+#![allow(
+    dead_code,
+    reason = "each platform, and each test program, uses a part of this"
+)]
 
 use std::{
     fs,
@@ -18,8 +21,9 @@ pub const FILE: &str = ".reversa/state.json";
 
 /// `STATEGUARD_BIN` runs the tests against another build.
 pub fn binary() -> PathBuf {
-    std::env::var_os("STATEGUARD_BIN")
-        .map_or(env!("CARGO_BIN_EXE_stateguard").into(), |path| std::path::absolute(path).unwrap())
+    std::env::var_os("STATEGUARD_BIN").map_or(env!("CARGO_BIN_EXE_stateguard").into(), |path| {
+        std::path::absolute(path).unwrap()
+    })
 }
 
 /// The sample state with a merge patch applied.
@@ -38,25 +42,39 @@ pub fn numbered(n: impl std::fmt::Display) -> String {
 pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
     let start = Instant::now();
     while !condition() {
-        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting until {what}");
+        assert!(
+            start.elapsed() < Duration::from_secs(60),
+            "gave up waiting until {what}"
+        );
         std::thread::sleep(Duration::from_millis(5));
     }
 }
 
 /// Says that a test is skipped unless `met`. With `STATEGUARD_SKIP_NONE`, as in CI, that is a failure.
 pub fn needs(what: &str, met: bool) -> bool {
-    assert!(met || std::env::var_os("STATEGUARD_SKIP_NONE").is_none(), "this test needs {what}");
+    assert!(
+        met || std::env::var_os("STATEGUARD_SKIP_NONE").is_none(),
+        "this test needs {what}"
+    );
     if !met {
         // Past the test harness, which would hide it.
-        writeln!(std::io::stderr(), "skipped {}: it needs {what}", std::thread::current().name().unwrap_or("a test"))
-            .ok();
+        writeln!(
+            std::io::stderr(),
+            "skipped {}: it needs {what}",
+            std::thread::current().name().unwrap_or("a test")
+        )
+        .ok();
     }
     met
 }
 
 pub fn needs_program(name: &str) -> bool {
     let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-    needs(name, std::env::split_paths(&std::env::var_os("PATH").unwrap()).any(|folder| folder.join(&file).exists()))
+    needs(
+        name,
+        std::env::split_paths(&std::env::var_os("PATH").unwrap())
+            .any(|folder| folder.join(&file).exists()),
+    )
 }
 
 #[derive(Debug)]
@@ -68,11 +86,20 @@ pub struct Run {
 
 impl Run {
     pub fn of(command: &mut Command, input: &str) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         child.stdin.take().unwrap().write_all(input.as_bytes()).ok();
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -95,7 +122,10 @@ impl Run {
     }
 
     pub fn json_lines(&self) -> Vec<Value> {
-        self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.out
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 }
 
@@ -112,12 +142,18 @@ impl Running {
 
     #[track_caller]
     pub fn says(&self, words: &str) {
-        eventually(&format!("the log says {words:?}"), || self.log().contains(words));
+        eventually(&format!("the log says {words:?}"), || {
+            self.log().contains(words)
+        });
     }
 
     pub fn signal(&self, name: &str) {
         assert!(
-            Command::new("kill").args([&format!("-{name}"), &self.child.id().to_string()]).status().unwrap().success()
+            Command::new("kill")
+                .args([&format!("-{name}"), &self.child.id().to_string()])
+                .status()
+                .unwrap()
+                .success()
         );
     }
 }
@@ -127,7 +163,10 @@ impl Drop for Running {
         self.child.kill().ok();
         self.child.wait().ok();
         if std::thread::panicking() {
-            eprintln!("its log:\n{}", fs::read_to_string(&self.log).unwrap_or_default());
+            eprintln!(
+                "its log:\n{}",
+                fs::read_to_string(&self.log).unwrap_or_default()
+            );
         }
     }
 }
@@ -180,7 +219,10 @@ impl Workspace {
 
     /// Another workspace of the same user.
     pub fn sibling(&self, name: &str) -> Self {
-        let sibling = Self { root: self.top.join(name), ..self.clone() };
+        let sibling = Self {
+            root: self.top.join(name),
+            ..self.clone()
+        };
         sibling.write(STATE);
         sibling
     }
@@ -222,11 +264,17 @@ impl Workspace {
 
     /// Any program, with an environment that reaches nothing of the real user's.
     pub fn program(&self, program: impl AsRef<Path>) -> Command {
-        let mut words = self.prefix.iter().map(PathBuf::from).chain([program.as_ref().to_owned()]);
+        let mut words = self
+            .prefix
+            .iter()
+            .map(PathBuf::from)
+            .chain([program.as_ref().to_owned()]);
         let mut command = Command::new(words.next().unwrap());
         let path = std::env::var_os("PATH").unwrap();
         let path = std::env::join_paths(
-            [self.binary.parent().unwrap().to_owned()].into_iter().chain(std::env::split_paths(&path)),
+            [self.binary.parent().unwrap().to_owned()]
+                .into_iter()
+                .chain(std::env::split_paths(&path)),
         )
         .unwrap();
         command
@@ -235,12 +283,17 @@ impl Workspace {
             .env_clear()
             .env("PATH", path)
             .envs(std::env::vars().filter(|(name, _)| name.eq_ignore_ascii_case("SystemRoot")));
-        command.env("HOME", &self.home).env("STATEGUARD_HOME", &self.home).envs([
-            ("TZ", "UTC"),
-            ("LANG", "C.UTF-8"),
-            ("GIT_CONFIG_NOSYSTEM", "1"),
-        ]);
-        command.env("XDG_RUNTIME_DIR", &self.home).envs(self.environment.iter().cloned());
+        command
+            .env("HOME", &self.home)
+            .env("STATEGUARD_HOME", &self.home)
+            .envs([
+                ("TZ", "UTC"),
+                ("LANG", "C.UTF-8"),
+                ("GIT_CONFIG_NOSYSTEM", "1"),
+            ]);
+        command
+            .env("XDG_RUNTIME_DIR", &self.home)
+            .envs(self.environment.iter().cloned());
         command
     }
 
@@ -260,8 +313,20 @@ impl Workspace {
     }
 
     pub fn git(&self, line: &str) -> Run {
-        let identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "core.editor=true"];
-        Run::of(self.program("git").args(identity).args(shlex::split(line).unwrap()), "")
+        let identity = [
+            "-c",
+            "user.name=Test",
+            "-c",
+            "user.email=test@example.com",
+            "-c",
+            "core.editor=true",
+        ];
+        Run::of(
+            self.program("git")
+                .args(identity)
+                .args(shlex::split(line).unwrap()),
+            "",
+        )
     }
 
     pub fn commit(&self, subject: &str) {
@@ -280,10 +345,18 @@ impl Workspace {
     pub fn transcript(&self, lines: &[&str]) -> String {
         let shown = |line: &&str| {
             let run = self.run(line);
-            let code = if run.code == 0 { String::new() } else { format!("[exit {}]\n", run.code) };
+            let code = if run.code == 0 {
+                String::new()
+            } else {
+                format!("[exit {}]\n", run.code)
+            };
             format!("$ stateguard {line}\n{}{}{code}", run.out, run.err)
         };
-        let text = lines.iter().map(shown).collect::<String>().replace(self.top.to_str().unwrap(), "");
+        let text = lines
+            .iter()
+            .map(shown)
+            .collect::<String>()
+            .replace(self.top.to_str().unwrap(), "");
         let variable = [
             (r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", "TIME"),
             (r"pid \d+", "pid N"),
@@ -292,14 +365,25 @@ impl Workspace {
             (r"\\(\.?[a-tv-z]|HASH)", "/$1"),
         ];
         variable.iter().fold(text, |text, (pattern, constant)| {
-            regex::Regex::new(pattern).unwrap().replace_all(&text, *constant).into()
+            regex::Regex::new(pattern)
+                .unwrap()
+                .replace_all(&text, *constant)
+                .into()
         })
     }
 
     pub fn spawn(&self, command: &mut Command) -> Running {
-        let (file, log) = tempfile::NamedTempFile::new_in(self.scratch.path()).unwrap().keep().unwrap();
+        let (file, log) = tempfile::NamedTempFile::new_in(self.scratch.path())
+            .unwrap()
+            .keep()
+            .unwrap();
         Running {
-            child: command.stdin(Stdio::null()).stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap(),
+            child: command
+                .stdin(Stdio::null())
+                .stdout(file.try_clone().unwrap())
+                .stderr(file)
+                .spawn()
+                .unwrap(),
             log,
         }
     }
@@ -318,7 +402,9 @@ impl Workspace {
     #[track_caller]
     pub fn is_guarded_by(&self, guard: &Running) {
         eventually("the file is guarded", || {
-            self.status().is_some_and(|status| status["guarded"] == true && status["pid"] == guard.child.id())
+            self.status().is_some_and(|status| {
+                status["guarded"] == true && status["pid"] == guard.child.id()
+            })
         });
     }
 
@@ -337,7 +423,9 @@ impl Workspace {
         let first = fs::read_to_string(&journal).unwrap();
         fs::write(
             &journal,
-            (1..=100_000).map(|id| first.replace("\"id\":1,", &format!("\"id\":{id},"))).collect::<String>(),
+            (1..=100_000)
+                .map(|id| first.replace("\"id\":1,", &format!("\"id\":{id},")))
+                .collect::<String>(),
         )
         .unwrap();
     }
@@ -347,17 +435,24 @@ impl Workspace {
     }
 
     pub fn events(&self) -> String {
-        self.log().iter().map(|entry| entry["event"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+        self.log()
+            .iter()
+            .map(|entry| entry["event"].as_str().unwrap())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     #[track_caller]
     pub fn logs(&self, event: &str) {
-        eventually(&format!("the last entry is {event}"), || self.events().ends_with(event));
+        eventually(&format!("the last entry is {event}"), || {
+            self.events().ends_with(event)
+        });
     }
 
     /// The content of each backup that `wanted` picks.
     pub fn backups(&self, wanted: impl Fn(&Value) -> bool) -> Vec<String> {
-        let backups = serde_json::from_str::<Vec<Value>>(&self.run("backups --json").out).unwrap_or_default();
+        let backups =
+            serde_json::from_str::<Vec<Value>>(&self.run("backups --json").out).unwrap_or_default();
         backups
             .iter()
             .filter(|backup| wanted(backup))
@@ -372,13 +467,17 @@ impl Workspace {
     /// Waits until `content` is both the baseline and the file.
     #[track_caller]
     pub fn settles_on(&self, content: &str) {
-        eventually("it is the baseline", || self.backups(|backup| backup["current"] == true) == [content]);
+        eventually("it is the baseline", || {
+            self.backups(|backup| backup["current"] == true) == [content]
+        });
         self.holds(content);
     }
 
     #[track_caller]
     pub fn holds(&self, content: &str) {
-        eventually("the file holds it", || self.path(FILE).is_file() && self.read() == content);
+        eventually("the file holds it", || {
+            self.path(FILE).is_file() && self.read() == content
+        });
     }
 
     #[track_caller]

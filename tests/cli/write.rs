@@ -8,19 +8,34 @@ use crate::workspace::*;
 fn forty_at_once_lose_no_update() {
     let workspace = Workspace::new();
     let _guard = workspace.watch();
-    let mut writers: Vec<_> =
-        (0..40).map(|n| workspace.start(&format!("apply '{{\"agents\": {{\"{n}\": true}}}}'"))).collect();
-    assert!(writers.iter_mut().all(|writer| writer.child.wait().unwrap().success()));
+    let mut writers: Vec<_> = (0..40)
+        .map(|n| workspace.start(&format!("apply '{{\"agents\": {{\"{n}\": true}}}}'")))
+        .collect();
+    assert!(
+        writers
+            .iter_mut()
+            .all(|writer| writer.child.wait().unwrap().success())
+    );
     assert_eq!(workspace.value()["agents"].as_object().unwrap().len(), 40);
-    assert_eq!(workspace.events(), format!("baseline{}", " applied".repeat(40)));
+    assert_eq!(
+        workspace.events(),
+        format!("baseline{}", " applied".repeat(40))
+    );
 }
 
 #[test]
 fn apply_keeps_the_file_as_it_was_written() {
     let workspace = Workspace::empty();
     workspace.write("\u{feff}{\r\n\t\"z\": 1.10,\r\n\t\"a\": [12345678901234567890123]\r\n}");
-    Run::of(&mut workspace.command("apply -"), r#"[{"op": "add", "path": "/a/-", "value": 2.50}]"#).ok();
-    assert_eq!(workspace.read(), "\u{feff}{\r\n\t\"z\": 1.10,\r\n\t\"a\": [12345678901234567890123, 2.50]\r\n}");
+    Run::of(
+        &mut workspace.command("apply -"),
+        r#"[{"op": "add", "path": "/a/-", "value": 2.50}]"#,
+    )
+    .ok();
+    assert_eq!(
+        workspace.read(),
+        "\u{feff}{\r\n\t\"z\": 1.10,\r\n\t\"a\": [12345678901234567890123, 2.50]\r\n}"
+    );
 }
 
 #[test]
@@ -49,7 +64,10 @@ fn a_refused_patch_changes_nothing() {
     hint: give a JSON object to merge, or an array of JSON Patch operations
     [exit 2]
     "#);
-    assert_eq!((workspace.read().as_str(), workspace.events().as_str()), (STATE, "baseline"));
+    assert_eq!(
+        (workspace.read().as_str(), workspace.events().as_str()),
+        (STATE, "baseline")
+    );
     workspace.run(r#"apply '[{"op": "test", "path": "/project", "value": "shop"}, {"op": "add", "path": "/new", "value": 1}]'"#).ok();
     assert_eq!(workspace.value()["new"], 1);
 }
@@ -61,17 +79,36 @@ fn advance_runs_to_the_end_and_a_restart_can_be_undone() {
     (0..4).for_each(|_| drop(workspace.run("advance").ok()));
     workspace.run("advance").fails(1, "already finished");
     let finished = workspace.read();
-    assert_eq!((&workspace.value()["phase"], &workspace.value()["pending"]), (&json!("concluido"), &json!([])));
+    assert_eq!(
+        (&workspace.value()["phase"], &workspace.value()["pending"]),
+        (&json!("concluido"), &json!([]))
+    );
 
-    assert!(workspace.run("restart").ok().contains("`stateguard restore 5` undoes this"));
+    assert!(
+        workspace
+            .run("restart")
+            .ok()
+            .contains("`stateguard restore 5` undoes this")
+    );
     let fresh = workspace.value();
     assert_eq!(
-        json!([fresh["phase"], fresh["completed"], fresh["checkpoints"], fresh["pending"][0], fresh["project"]]),
+        json!([
+            fresh["phase"],
+            fresh["completed"],
+            fresh["checkpoints"],
+            fresh["pending"][0],
+            fresh["project"]
+        ]),
         json!([null, [], {}, "reconhecimento", "shop"])
     );
     workspace.run("restore 5").ok();
     workspace.settles_on(&finished);
-    assert!(workspace.log().iter().all(|entry| entry["violations"] == json!([]) && entry["warnings"] == json!([])));
+    assert!(
+        workspace
+            .log()
+            .iter()
+            .all(|entry| entry["violations"] == json!([]) && entry["warnings"] == json!([]))
+    );
 }
 
 #[test]
@@ -104,8 +141,13 @@ fn the_brief_and_the_pause_tell_the_truth() {
         ("Español", "Escribe `reversa`"),
         ("fr", "All is saved"),
     ] {
-        workspace.run(&format!("apply '{}'", json!({"chat_language": language}))).ok();
-        assert!(workspace.run("brief --pause").ok().contains(words), "{language}");
+        workspace
+            .run(&format!("apply '{}'", json!({"chat_language": language})))
+            .ok();
+        assert!(
+            workspace.run("brief --pause").ok().contains(words),
+            "{language}"
+        );
         assert!(workspace.pins().contains(&workspace.read()));
     }
 }
@@ -117,14 +159,19 @@ fn the_brief_is_short_for_any_file_and_quotes_its_text() {
     let workspace = Workspace::empty();
     workspace.write(state(json!({"project": long(0), "phase": long(0), "checkpoints": (0..500).map(|n| (long(n), checkpoint(n))).collect::<serde_json::Value>()})));
     let brief = workspace.run("brief").ok();
-    assert!(brief.len() < 8000 && brief.contains("Next step") && !brief.contains("\nIgnore"), "{brief}");
+    assert!(
+        brief.len() < 8000 && brief.contains("Next step") && !brief.contains("\nIgnore"),
+        "{brief}"
+    );
 }
 
 #[test]
 fn the_pause_does_not_call_a_rejected_update_saved() {
     let workspace = Workspace::known();
     workspace.write(state(json!({"user_name": null, "project": "renamed"})));
-    workspace.run("watch --once").fails(1, "`stateguard salvage 2` keeps what it updated");
+    workspace
+        .run("watch --once")
+        .fails(1, "`stateguard salvage 2` keeps what it updated");
     workspace.run("brief --pause").fails(1, "missing");
     workspace.run("salvage").ok();
     assert!(workspace.run("brief --pause").ok().contains("All is saved"));
@@ -133,7 +180,9 @@ fn the_pause_does_not_call_a_rejected_update_saved() {
 #[test]
 fn a_patch_that_cannot_be_written_as_given_is_refused() {
     let workspace = Workspace::known();
-    workspace.run(r#"apply '{"note": "\ud83d"}'"#).fails(2, "half of a surrogate pair");
+    workspace
+        .run(r#"apply '{"note": "\ud83d"}'"#)
+        .fails(2, "half of a surrogate pair");
     assert_eq!(workspace.read(), STATE);
 }
 

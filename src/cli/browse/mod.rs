@@ -13,11 +13,17 @@ use crate::pure::error::{Cannot, Error, Result};
 
 pub fn run(context: &Context) -> Result<()> {
     if !std::io::stdout().is_terminal() || context.json {
-        return Err(Error::new("browse needs a terminal", "`stateguard log` prints the same history"));
+        return Err(Error::new(
+            "browse needs a terminal",
+            "`stateguard log` prints the same history",
+        ));
     }
     let targets = context.all_targets()?;
     let here = context.workspace().map(|(_, targets)| targets);
-    let first = here.iter().flatten().find_map(|here| targets.iter().position(|target| target.file == here.file));
+    let first = here
+        .iter()
+        .flatten()
+        .find_map(|here| targets.iter().position(|target| target.file == here.file));
     if targets.is_empty() {
         return here.and(context.target()).map(drop);
     }
@@ -27,7 +33,10 @@ pub fn run(context: &Context) -> Result<()> {
     let mut browse = || -> std::io::Result<()> {
         while !browser.done {
             terminal.draw(|frame| view::draw(frame, &mut browser, colour))?;
-            match event::poll(Duration::from_millis(250))?.then(event::read).transpose()? {
+            match event::poll(Duration::from_millis(250))?
+                .then(event::read)
+                .transpose()?
+            {
                 Some(Event::Key(key)) if key.kind != KeyEventKind::Release => browser.press(key),
                 _ => browser.follow(),
             }

@@ -92,21 +92,44 @@ impl<'a> Browser<'a> {
     /// Takes in new entries. The selection stays on its entry, unless it is on the newest.
     pub fn follow(&mut self) {
         self.status = inspect::status(self.target());
-        let Some(journal) = self.target().store().ok().flatten().and_then(|store| store.journal().ok()) else { return };
+        let Some(journal) = self
+            .target()
+            .store()
+            .ok()
+            .flatten()
+            .and_then(|store| store.journal().ok())
+        else {
+            return;
+        };
         let voice = &self.voice;
-        let mut news: Vec<_> = journal.newest_since(&mut self.cursor).map(|entry| row(&entry, voice)).collect();
-        let Some(oldest) = news.last().map(|row| row.id) else { return };
+        let mut news: Vec<_> = journal
+            .newest_since(&mut self.cursor)
+            .map(|entry| row(&entry, voice))
+            .collect();
+        let Some(oldest) = news.last().map(|row| row.id) else {
+            return;
+        };
         let stay_on = self.selected_id().filter(|_| self.selected > 0);
-        self.rows.truncate(self.rows.partition_point(|row| row.id < oldest));
+        self.rows
+            .truncate(self.rows.partition_point(|row| row.id < oldest));
         self.rows.extend(news.drain(..).rev());
         self.refilter(stay_on);
     }
 
     fn refilter(&mut self, stay_on: Option<EntryId>) {
         let filter = self.filter.to_lowercase();
-        let passes = |row: &Row| (row.is_rejection || !self.only_rejected) && row.words.contains(&filter);
-        self.shown = (0..self.rows.len()).rev().filter(|&at| passes(&self.rows[at])).collect();
-        let (found, scroll) = (self.shown.iter().position(|&at| Some(self.rows[at].id) == stay_on), self.scroll);
+        let passes =
+            |row: &Row| (row.is_rejection || !self.only_rejected) && row.words.contains(&filter);
+        self.shown = (0..self.rows.len())
+            .rev()
+            .filter(|&at| passes(&self.rows[at]))
+            .collect();
+        let (found, scroll) = (
+            self.shown
+                .iter()
+                .position(|&at| Some(self.rows[at].id) == stay_on),
+            self.scroll,
+        );
         self.select(found.unwrap_or(0));
         self.scroll = found.map_or(0, |_| scroll);
     }
@@ -116,15 +139,20 @@ impl<'a> Browser<'a> {
         let describe = |id| -> Result<String> {
             let store = self.target().history()?;
             let entry = inspect::entry(self.target(), &store.journal()?, id)?;
-            let voice = Voice { file: self.target().name(), ..self.voice.clone() };
+            let voice = Voice {
+                file: self.target().name(),
+                ..self.voice.clone()
+            };
             Ok(format!(
                 "{}\n{}",
                 report::entry::describe(&entry, &voice, usize::MAX),
                 inspect::difference(&store, &entry, None)
             ))
         };
-        self.detail =
-            self.selected_id().map_or(Ok("No entries.".into()), describe).unwrap_or_else(|error| error.to_string());
+        self.detail = self
+            .selected_id()
+            .map_or(Ok("No entries.".into()), describe)
+            .unwrap_or_else(|error| error.to_string());
     }
 
     pub fn press(&mut self, key: KeyEvent) {
@@ -134,7 +162,9 @@ impl<'a> Browser<'a> {
         }
         match std::mem::take(&mut self.prompt) {
             Prompt::Filter => self.type_filter(key.code),
-            Prompt::Confirm(recovery, id) if key.code == KeyCode::Char('y') => self.recover(recovery, id),
+            Prompt::Confirm(recovery, id) if key.code == KeyCode::Char('y') => {
+                self.recover(recovery, id)
+            }
             Prompt::Confirm(..) => self.prompt = Prompt::Notice("Nothing was changed.".into()),
             Prompt::None | Prompt::Notice(_) => self.command(key.code),
         }
@@ -148,13 +178,20 @@ impl<'a> Browser<'a> {
             KeyCode::Char(letter) => self.filter.push(letter),
             _ => {}
         }
-        self.prompt = if key == KeyCode::Esc { Prompt::None } else { Prompt::Filter };
+        self.prompt = if key == KeyCode::Esc {
+            Prompt::None
+        } else {
+            Prompt::Filter
+        };
         self.refilter(None);
     }
 
     fn command(&mut self, key: KeyCode) {
         let step = |by: isize| self.selected.saturating_add_signed(by);
-        let confirm = |recovery| self.selected_id().map_or(Prompt::None, |id| Prompt::Confirm(recovery, id));
+        let confirm = |recovery| {
+            self.selected_id()
+                .map_or(Prompt::None, |id| Prompt::Confirm(recovery, id))
+        };
         match key {
             KeyCode::Char('q') => self.done = true,
             KeyCode::Down | KeyCode::Char('j') => self.select(step(1)),
@@ -186,28 +223,53 @@ impl<'a> Browser<'a> {
     }
 
     fn recover(&mut self, recovery: Recovery, id: EntryId) {
-        self.prompt = Prompt::Notice(match Guard::new(self.target().clone()).recover(recovery, Some(id)) {
-            Ok((_, Written::Done(entry))) => format!(
-                "Done, as {}. To undo it, restore {}.",
-                entry.id,
-                entry.previous.map_or(entry.id, |previous| previous.id)
-            ),
-            Ok(_) => "The file already holds that.".into(),
-            Err(error) => error.to_string(),
-        });
+        self.prompt = Prompt::Notice(
+            match Guard::new(self.target().clone()).recover(recovery, Some(id)) {
+                Ok((_, Written::Done(entry))) => format!(
+                    "Done, as {}. To undo it, restore {}.",
+                    entry.id,
+                    entry.previous.map_or(entry.id, |previous| previous.id)
+                ),
+                Ok(_) => "The file already holds that.".into(),
+                Err(error) => error.to_string(),
+            },
+        );
         self.selected = 0;
         self.follow();
     }
 }
 
 fn row(entry: &Entry, voice: &Voice) -> Row {
-    let time = voice.zone.to_datetime(entry.latest_time()).strftime("%H:%M").to_string();
-    let repeats = if entry.repeats > 1 { format!(" ×{}", entry.repeats) } else { String::new() };
+    let time = voice
+        .zone
+        .to_datetime(entry.latest_time())
+        .strftime("%H:%M")
+        .to_string();
+    let repeats = if entry.repeats > 1 {
+        format!(" ×{}", entry.repeats)
+    } else {
+        String::new()
+    };
     let label = format!("{} {time} {}{repeats}", entry.id, entry.event);
-    let reasons =
-        entry.violations.iter().chain(&entry.warnings).map(|reason| format!(" {} {}", reason.rule, reason.path));
-    let words =
-        reasons.chain([&entry.phase, &entry.by, &entry.note].into_iter().flatten().map(|text| format!(" {text}")));
-    let words = words.fold(label.clone(), |all, more| all + &more).to_lowercase();
-    Row { id: entry.id, label, tone: report::entry::tone(entry), is_rejection: entry.is_rejection(), words }
+    let reasons = entry
+        .violations
+        .iter()
+        .chain(&entry.warnings)
+        .map(|reason| format!(" {} {}", reason.rule, reason.path));
+    let words = reasons.chain(
+        [&entry.phase, &entry.by, &entry.note]
+            .into_iter()
+            .flatten()
+            .map(|text| format!(" {text}")),
+    );
+    let words = words
+        .fold(label.clone(), |all, more| all + &more)
+        .to_lowercase();
+    Row {
+        id: entry.id,
+        label,
+        tone: report::entry::tone(entry),
+        is_rejection: entry.is_rejection(),
+        words,
+    }
 }

@@ -45,7 +45,10 @@ impl Args {
         let mut rows = Vec::new();
         for subject in &subjects {
             for target in Workspace::of_subject(home, subject)?.1 {
-                while daemon.is_some() && Instant::now() < deadline && inspect::status(&target).pid.is_none() {
+                while daemon.is_some()
+                    && Instant::now() < deadline
+                    && inspect::status(&target).pid.is_none()
+                {
                     std::thread::sleep(Duration::from_millis(5));
                 }
                 rows.push(inspect::status(&target));
@@ -53,31 +56,46 @@ impl Args {
         }
         let files: Vec<_> = rows.iter().map(|status| status.to_json()).collect();
         let added: Vec<_> = subjects.iter().map(|path| path.to_string_lossy()).collect();
-        let mut words: String = added.iter().map(|path| format!("Added {}.\n", text::plain(path))).collect();
+        let mut words: String = added
+            .iter()
+            .map(|path| format!("Added {}.\n", text::plain(path)))
+            .collect();
         match daemon {
             Some(_) => words.extend(rows.iter().map(|status| status.row())),
             None => {
                 words += "No daemon is running, so nothing is guarded yet.\nhint: run `stateguard service install`, or `stateguard daemon` in a terminal\n"
             }
         }
-        context.report(&json!({ "added": added, "daemon": daemon, "files": files }), &words).map(|()| Answer::Yes)
+        context
+            .report(
+                &json!({ "added": added, "daemon": daemon, "files": files }),
+                &words,
+            )
+            .map(|()| Answer::Yes)
     }
 
     fn add(&self, context: &Context, subject: &Path, has_daemon: bool) -> Result<()> {
         let home = context.home()?;
         check_subject(subject)?;
         if !names_a_file(subject) && Draft::read(subject)?.is_some() {
-            output::aside(&approve::approve(&Workspace::unconfigured(home, subject))?.unwrap_or_default());
+            output::aside(
+                &approve::approve(&Workspace::unconfigured(home, subject))?.unwrap_or_default(),
+            );
         }
         if self.shared {
             let (workspace, targets) = Workspace::of_subject(home, subject)?;
             let vault = share::share(&workspace, &targets)?;
-            output::aside(&format!("The store is shared, in {}.\n", text::path(&vault.path)));
+            output::aside(&format!(
+                "The store is shared, in {}.\n",
+                text::path(&vault.path)
+            ));
         }
         home.add(subject)?;
         // With no daemon, at least the first baseline is taken now.
-        for target in
-            Workspace::of_subject(home, subject)?.1.into_iter().filter(|target| !has_daemon && target.file.exists())
+        for target in Workspace::of_subject(home, subject)?
+            .1
+            .into_iter()
+            .filter(|target| !has_daemon && target.file.exists())
         {
             if inspect::end(&target)? == Default::default() {
                 Guard::new(target).reconcile()?;

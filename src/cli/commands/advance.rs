@@ -21,7 +21,10 @@ impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let target = context.target()?;
         let refusal = |why| {
-            Error::new(format!("cannot advance {}: {why}", target.name()), "`stateguard status` shows where it stands")
+            Error::new(
+                format!("cannot advance {}: {why}", target.name()),
+                "`stateguard status` shows where it stands",
+            )
         };
         writing::edit(context, &target, Event::Advanced, &|policy, value| {
             rules::advance(policy, value).map_err(refusal)

@@ -43,11 +43,15 @@ impl Args {
         };
         let patch = parse_value(&bytes).map_err(|damage| malformed(&damage))?;
         if !reads_exactly(&bytes) {
-            return Err(malformed(&"it has half of a surrogate pair, or the key that serde_json reserves for numbers"));
+            return Err(malformed(
+                &"it has half of a surrogate pair, or the key that serde_json reserves for numbers",
+            ));
         }
         let operations: Option<Patch> = match &patch {
             Value::Object(_) => None,
-            Value::Array(_) => Some(serde_json::from_str(&patch.to_string()).map_err(|error| malformed(&error))?),
+            Value::Array(_) => {
+                Some(serde_json::from_str(&patch.to_string()).map_err(|error| malformed(&error))?)
+            }
             _ => return Err(malformed(&"it is neither an object nor an array")),
         };
         writing::edit(context, &target, Event::Applied, &|_, value| {

@@ -21,7 +21,9 @@ impl Args {
         let approved = approve(&Workspace::unconfigured(context.home()?, &context.root()?))?;
         context.report(
             &json!({ "changed": approved.is_some() }),
-            approved.as_deref().unwrap_or("There is nothing new to approve.\n"),
+            approved
+                .as_deref()
+                .unwrap_or("There is nothing new to approve.\n"),
         )?;
         Ok(Answer::Yes)
     }
@@ -38,7 +40,10 @@ pub(super) fn approve(workspace: &Workspace) -> Result<Option<String>> {
     workspace.approve(draft.as_ref())?;
     Ok(Some(match (former.ok().flatten(), draft) {
         (Some(former), Some(draft)) => {
-            format!("Approved these changes to {CONFIG}:\n{}", diff::lines(&former.listing(), &draft.listing()))
+            format!(
+                "Approved these changes to {CONFIG}:\n{}",
+                diff::lines(&former.listing(), &draft.listing())
+            )
         }
         (None, Some(_)) => format!("Approved {CONFIG}.\n"),
         (_, None) => format!("There is no {CONFIG} now, so the default rules apply.\n"),

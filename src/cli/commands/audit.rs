@@ -32,7 +32,10 @@ impl Args {
         let (mut judged, mut rejected) = (0, 0);
         for target in context.targets_to_judge()? {
             for step in audit(&target, (!self.staged).then_some(&self.revisions))? {
-                (judged, rejected) = (judged + 1, rejected + usize::from(!step.violations.is_empty()));
+                (judged, rejected) = (
+                    judged + 1,
+                    rejected + usize::from(!step.violations.is_empty()),
+                );
                 context.report(&step, &describe(&step))?;
             }
         }
@@ -43,7 +46,9 @@ impl Args {
             ))?;
         }
         if self.staged && rejected > 0 {
-            output::aside("hint: if this change is meant, commit it with `git commit --no-verify`\n");
+            output::aside(
+                "hint: if this change is meant, commit it with `git commit --no-verify`\n",
+            );
         }
         Ok((rejected == 0).into())
     }
@@ -64,8 +69,16 @@ fn describe(step: &Audited) -> String {
         plain(&step.subject),
         reasons(&step.violations, &step.warnings, 20)
     );
-    if let Some((commit, name)) = step.kept_in.as_deref().map(short).zip(step.kept_as.as_deref()) {
-        text += &format!("  {commit} still has it: git show {}\n", shell_word(&format!("{commit}:{}", plain(name))));
+    if let Some((commit, name)) = step
+        .kept_in
+        .as_deref()
+        .map(short)
+        .zip(step.kept_as.as_deref())
+    {
+        text += &format!(
+            "  {commit} still has it: git show {}\n",
+            shell_word(&format!("{commit}:{}", plain(name)))
+        );
     }
     text
 }

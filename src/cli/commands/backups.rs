@@ -28,22 +28,37 @@ impl Args {
         if let Some(store) = target.store()? {
             let baseline = store.journal()?.standing().baseline;
             for kept in store.ledger()?.backups() {
-                let (id, path) = (kept.version.id, store.version_path(Shelf::Good, kept.version.digest));
-                let (current, damaged) =
-                    (Some(kept.version) == baseline, !store.has_whole(Shelf::Good, kept.version.digest));
+                let (id, path) = (
+                    kept.version.id,
+                    store.version_path(Shelf::Good, kept.version.digest),
+                );
+                let (current, damaged) = (
+                    Some(kept.version) == baseline,
+                    !store.has_whole(Shelf::Good, kept.version.digest),
+                );
                 json.push(json!({
                     "id": id, "time": kept.time, "path": path.to_string_lossy(), "pinned": kept.pin.is_some(),
                     "note": kept.note, "phase": kept.phase, "boundary": kept.boundary, "size": kept.version.size,
                     "current": current, "damaged": damaged,
                 }));
-                let mut row = vec![format!("{id:5}"), voice.time(kept.time), ByteSize(kept.version.size).to_string()];
+                let mut row = vec![
+                    format!("{id:5}"),
+                    voice.time(kept.time),
+                    ByteSize(kept.version.size).to_string(),
+                ];
                 row.extend(kept.phase.as_deref().map(text::plain));
                 row.extend(current.then(|| paint(GOOD, "current")));
                 row.extend(damaged.then(|| paint(BAD, "damaged")));
                 row.extend(kept.pin.map(|_| {
-                    kept.note.as_deref().map_or("pinned".into(), |note| format!("pinned: {}", text::plain(note)))
+                    kept.note.as_deref().map_or("pinned".into(), |note| {
+                        format!("pinned: {}", text::plain(note))
+                    })
                 }));
-                words += &format!("{}\n       {}\n", row.join("  "), paint(DIM, text::path(&path)));
+                words += &format!(
+                    "{}\n       {}\n",
+                    row.join("  "),
+                    paint(DIM, text::path(&path))
+                );
             }
         }
         if json.is_empty() {

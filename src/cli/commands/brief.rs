@@ -29,13 +29,23 @@ impl Args {
             json["text"] = briefing.text.as_str().into();
             return context.report(&json, &briefing.text).map(|()| Answer::Yes);
         }
-        let pinned = guard.pin(Some("pause"), None).inspect_err(|error| output::aside(&format!("warning: {error}\n")));
+        let pinned = guard
+            .pin(Some("pause"), None)
+            .inspect_err(|error| output::aside(&format!("warning: {error}\n")));
         let unsaved = match briefing.unsaved {
             Some(id) => Some(format!("{} show {}", voice.command, id.number())),
-            None => (briefing.problem.is_some() || pinned.is_err()).then(|| format!("{} status", voice.command)),
+            None => (briefing.problem.is_some() || pinned.is_err())
+                .then(|| format!("{} status", voice.command)),
         };
-        let message = pause::message(&*target.policy()?, &briefing.document.value, &voice.file, unsaved.as_deref());
+        let message = pause::message(
+            &*target.policy()?,
+            &briefing.document.value,
+            &voice.file,
+            unsaved.as_deref(),
+        );
         (json["text"], json["saved"]) = (message.as_str().into(), unsaved.is_none().into());
-        context.report(&json, &message).map(|()| unsaved.is_none().into())
+        context
+            .report(&json, &message)
+            .map(|()| unsaved.is_none().into())
     }
 }

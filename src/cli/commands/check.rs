@@ -35,8 +35,12 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let named =
-            context.file.as_ref().filter(|_| self.preset.is_none()).map(|_| context.targets_to_judge()).transpose()?;
+        let named = context
+            .file
+            .as_ref()
+            .filter(|_| self.preset.is_none())
+            .map(|_| context.targets_to_judge())
+            .transpose()?;
         let policy = match named.iter().flatten().next() {
             Some(target) => target.policy()?,
             None => preset::policy(self.preset.as_deref().unwrap_or(preset::DEFAULT.name))?,
@@ -54,7 +58,10 @@ impl Args {
         if context.json {
             patch = new.ok().map(|new| json_patch::diff(&old.value, &new.value));
         } else {
-            let head = paint(if verdict.passes() { GOOD } else { BAD }.bold(), verdict.word());
+            let head = paint(
+                if verdict.passes() { GOOD } else { BAD }.bold(),
+                verdict.word(),
+            );
             words = format!(
                 "{head}  {}\n{}",
                 text::path(&self.new),
@@ -68,6 +75,8 @@ impl Args {
             );
         }
         let json = json!({ "verdict": verdict.word(), "violations": verdict.violations, "warnings": verdict.warnings, "patch": patch });
-        context.report(&json, &words).map(|()| verdict.passes().into())
+        context
+            .report(&json, &words)
+            .map(|()| verdict.passes().into())
     }
 }

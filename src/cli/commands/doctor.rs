@@ -30,7 +30,10 @@ impl Args {
         {
             findings.check_workspace(home, &workspace, &targets);
         }
-        let healthy = findings.0.iter().all(|finding| finding.health != Health::Problem);
+        let healthy = findings
+            .0
+            .iter()
+            .all(|finding| finding.health != Health::Problem);
         context.report(
             &json!({ "healthy": healthy, "findings": findings.0 }),
             &findings.0.iter().map(describe).collect::<String>(),
@@ -45,10 +48,23 @@ fn describe(finding: &Finding) -> String {
         Health::Warning => paint(WARN, "warning"),
         Health::Problem => paint(BAD, "problem"),
     };
-    let mut text = format!("{mark}  {:13}  {}\n", finding.check, plain(&finding.message));
-    text.extend(
-        finding.detail.iter().flat_map(|detail| detail.lines()).map(|line| format!("{:24}{}\n", "", plain_lines(line))),
+    let mut text = format!(
+        "{mark}  {:13}  {}\n",
+        finding.check,
+        plain(&finding.message)
     );
-    text.extend(finding.fix.iter().map(|fix| format!("{:24}{} {}\n", "", paint(BOLD, "fix:"), plain(fix))));
+    text.extend(
+        finding
+            .detail
+            .iter()
+            .flat_map(|detail| detail.lines())
+            .map(|line| format!("{:24}{}\n", "", plain_lines(line))),
+    );
+    text.extend(
+        finding
+            .fix
+            .iter()
+            .map(|fix| format!("{:24}{} {}\n", "", paint(BOLD, "fix:"), plain(fix))),
+    );
     text
 }

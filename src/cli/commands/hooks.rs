@@ -49,7 +49,14 @@ impl Args {
         // Every file is worked out before any is written, so one that cannot be read leaves all as they were.
         let plan = |agent| {
             let settings = Settings::read(agent, (!self.user).then_some(&root))?;
-            Ok((if install { settings.with_hooks()? } else { settings.without_hooks()? }, settings))
+            Ok((
+                if install {
+                    settings.with_hooks()?
+                } else {
+                    settings.without_hooks()?
+                },
+                settings,
+            ))
         };
         let (mut json, mut words) = (Vec::new(), String::new());
         for (text, settings) in agents.into_iter().map(plan).collect::<Result<Vec<_>>>()? {
@@ -74,7 +81,14 @@ impl Args {
             );
         }
         context
-            .report(&json, if words.is_empty() { "No hooks were installed.\n" } else { &words })
+            .report(
+                &json,
+                if words.is_empty() {
+                    "No hooks were installed.\n"
+                } else {
+                    &words
+                },
+            )
             .map(|()| Answer::Yes)
     }
 }

@@ -38,13 +38,23 @@ impl Args {
             .as_ref()
             .map(|file| Workspace::of_file(context.home()?, file).map(|(_, target)| target.file))
             .transpose()?;
-        let named = named.as_ref().map(|file| text::path(file.strip_prefix(root).unwrap_or(file)).replace('\\', "/"));
+        let named = named
+            .as_ref()
+            .map(|file| text::path(file.strip_prefix(root).unwrap_or(file)).replace('\\', "/"));
         let found = |preset: &&Preset| {
-            named.as_ref().map_or(root.join(preset.path).exists(), |file| file.ends_with(preset.path))
+            named
+                .as_ref()
+                .map_or(root.join(preset.path).exists(), |file| {
+                    file.ends_with(preset.path)
+                })
         };
         let mut presets: Vec<_> = match &self.preset {
             Some(name) => vec![preset::named(name)?],
-            None => preset::ALL.iter().filter(found).take(if named.is_some() { 1 } else { usize::MAX }).collect(),
+            None => preset::ALL
+                .iter()
+                .filter(found)
+                .take(if named.is_some() { 1 } else { usize::MAX })
+                .collect(),
         };
         if presets.is_empty() {
             let none = || {
@@ -53,10 +63,17 @@ impl Args {
                     "name one with --file, or choose rules with --preset",
                 )
             };
-            presets.push(named.as_ref().ok_or_else(none).and_then(|_| preset::named("json"))?);
+            presets.push(
+                named
+                    .as_ref()
+                    .ok_or_else(none)
+                    .and_then(|_| preset::named("json"))?,
+            );
         }
-        let mut files: Vec<_> =
-            presets.iter().map(|preset| (named.as_deref().unwrap_or(preset.path), preset.name)).collect();
+        let mut files: Vec<_> = presets
+            .iter()
+            .map(|preset| (named.as_deref().unwrap_or(preset.path), preset.name))
+            .collect();
         // A configuration takes the place of the default, which must not end the guarding of that file.
         let default = preset::DEFAULT;
         if root.join(default.path).exists() && files.iter().all(|(path, _)| *path != default.path) {
@@ -64,28 +81,46 @@ impl Args {
         }
         let tables: String = files
             .iter()
-            .map(|(path, preset)| format!("\n[[file]]\npath = {}\npreset = \"{preset}\"\n", text::json(path)))
+            .map(|(path, preset)| {
+                format!(
+                    "\n[[file]]\npath = {}\npreset = \"{preset}\"\n",
+                    text::json(path)
+                )
+            })
             .collect();
-        let draft =
-            Draft { text: include_str!("init.toml").replace("\n# FILES\n", &tables), schemas: Default::default() };
+        let draft = Draft {
+            text: include_str!("init.toml").replace("\n# FILES\n", &tables),
+            schemas: Default::default(),
+        };
         draft.parse(root)?;
 
         let file = root.join(CONFIG);
-        File::create_new(&file).and_then(|mut new| new.write_all(draft.text.as_bytes())).map_err(
-            |error| match error.kind() {
+        File::create_new(&file)
+            .and_then(|mut new| new.write_all(draft.text.as_bytes()))
+            .map_err(|error| match error.kind() {
                 ErrorKind::AlreadyExists => Error::new(
                     format!("{} exists already", text::path(&file)),
                     "edit it, then run `stateguard approve`",
                 ),
                 _ => Error::io("write", &file, &error),
-            },
-        )?;
+            })?;
         Workspace::unconfigured(context.home()?, root).approve(Some(&draft))?;
-        let listed: String = files.iter().map(|(path, preset)| format!("  {path}, by the {preset} rules\n")).collect();
-        let json: Vec<_> = files.iter().map(|(path, preset)| json!({ "path": path, "preset": preset })).collect();
+        let listed: String = files
+            .iter()
+            .map(|(path, preset)| format!("  {path}, by the {preset} rules\n"))
+            .collect();
+        let json: Vec<_> = files
+            .iter()
+            .map(|(path, preset)| json!({ "path": path, "preset": preset }))
+            .collect();
         let words = format!(
             "Wrote and approved {CONFIG}, for:\n{listed}hint: `stateguard watch` or `stateguard add` starts guarding\n"
         );
-        context.report(&json!({ "configuration": file.to_string_lossy(), "files": json }), &words).map(|()| Answer::Yes)
+        context
+            .report(
+                &json!({ "configuration": file.to_string_lossy(), "files": json }),
+                &words,
+            )
+            .map(|()| Answer::Yes)
     }
 }

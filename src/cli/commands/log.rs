@@ -47,24 +47,38 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let targets = if self.all { context.all_targets()? } else { context.workspace()?.1 };
+        let targets = if self.all {
+            context.all_targets()?
+        } else {
+            context.workspace()?.1
+        };
         let voice = |target: &Target| {
-            if self.all { Voice::anywhere(&target.file, TimeZone::system()) } else { context.voice(target) }
+            if self.all {
+                Voice::anywhere(&target.file, TimeZone::system())
+            } else {
+                context.voice(target)
+            }
         };
         let voices: Vec<_> = targets.iter().map(voice).collect();
         let mut cursors = vec![Cursor::default(); targets.len()];
         let print = |entries: &[(usize, Entry)]| {
-            entries.iter().try_for_each(|(at, entry)| match context.json {
-                true => output::print_json(&entry.to_json(&targets[*at].file)),
-                false => output::print(&report::entry::describe(entry, &voices[*at], 10)),
-            })
+            entries
+                .iter()
+                .try_for_each(|(at, entry)| match context.json {
+                    true => output::print_json(&entry.to_json(&targets[*at].file)),
+                    false => output::print(&report::entry::describe(entry, &voices[*at], 10)),
+                })
         };
 
         let entries = self.gather(&targets, &mut cursors, self.last)?;
         if self.summary {
             let mut summary = Summary::default();
-            entries.iter().for_each(|(at, entry)| summary.add(&targets[*at].file.to_string_lossy(), entry));
-            return context.report(&summary.to_json(), &summary.describe()).map(|()| Answer::Yes);
+            entries
+                .iter()
+                .for_each(|(at, entry)| summary.add(&targets[*at].file.to_string_lossy(), entry));
+            return context
+                .report(&summary.to_json(), &summary.describe())
+                .map(|()| Answer::Yes);
         }
         print(&entries)?;
         if entries.is_empty() && !context.json && !self.follow {
@@ -78,10 +92,18 @@ impl Args {
     }
 
     /// The wanted entries after each cursor, with the index of their file.
-    fn gather(&self, targets: &[Target], cursors: &mut [Cursor], last: Option<usize>) -> Result<Vec<(usize, Entry)>> {
+    fn gather(
+        &self,
+        targets: &[Target],
+        cursors: &mut [Cursor],
+        last: Option<usize>,
+    ) -> Result<Vec<(usize, Entry)>> {
         let mut entries = Vec::new();
         for (at, target) in targets.iter().enumerate() {
-            let journal = match target.store().and_then(|store| store.map(|store| store.journal()).transpose()) {
+            let journal = match target
+                .store()
+                .and_then(|store| store.map(|store| store.journal()).transpose())
+            {
                 Err(error) if self.all => {
                     output::aside(&format!("warning: {error}\n"));
                     continue;
@@ -89,9 +111,15 @@ impl Args {
                 journal => journal?,
             };
             let Some(journal) = journal else { continue };
-            let wanted = journal.newest_since(&mut cursors[at]).filter(|entry| self.wants(entry));
+            let wanted = journal
+                .newest_since(&mut cursors[at])
+                .filter(|entry| self.wants(entry));
             let start = entries.len();
-            entries.extend(wanted.take(last.unwrap_or(usize::MAX)).map(|entry| (at, entry)));
+            entries.extend(
+                wanted
+                    .take(last.unwrap_or(usize::MAX))
+                    .map(|entry| (at, entry)),
+            );
             entries[start..].reverse();
         }
         if targets.len() > 1 {
@@ -103,9 +131,13 @@ impl Args {
 
     fn wants(&self, entry: &Entry) -> bool {
         (!self.rejected || entry.is_rejection())
-            && self
-                .rule
-                .is_none_or(|rule| entry.violations.iter().chain(&entry.warnings).any(|reason| reason.rule == rule))
+            && self.rule.is_none_or(|rule| {
+                entry
+                    .violations
+                    .iter()
+                    .chain(&entry.warnings)
+                    .any(|reason| reason.rule == rule)
+            })
             && self.since.is_none_or(|since| entry.latest_time() >= since)
     }
 }

@@ -23,6 +23,8 @@ impl Args {
     pub(super) fn run(self, _: &Context) -> Result<Answer> {
         let written = std::fs::create_dir_all(&self.destination)
             .and_then(|()| clap_mangen::generate_to(Cli::command(), &self.destination));
-        written.cannot("write to", &self.destination).map(|()| Answer::Yes)
+        written
+            .cannot("write to", &self.destination)
+            .map(|()| Answer::Yes)
     }
 }

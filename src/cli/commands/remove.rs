@@ -31,6 +31,8 @@ impl Args {
                 words += &format!("{path} was not added.\n");
             }
         }
-        context.report(&json!({ "removed": removed }), &words).map(|()| Answer::Yes)
+        context
+            .report(&json!({ "removed": removed }), &words)
+            .map(|()| Answer::Yes)
     }
 }

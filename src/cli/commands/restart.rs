@@ -19,7 +19,10 @@ impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let target = context.target()?;
         let refusal = |why| {
-            Error::new(format!("cannot restart {}: {why}", target.name()), "docs/configuration.md shows how to add one")
+            Error::new(
+                format!("cannot restart {}: {why}", target.name()),
+                "docs/configuration.md shows how to add one",
+            )
         };
         writing::edit(context, &target, Event::Restarted, &|policy, value| {
             rules::restart(policy, value).map_err(refusal)

@@ -23,11 +23,17 @@ impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         if let Action::Print { format, program } = self.action {
             let launch = match program {
-                Some(program) => Launch { program: program.to_string_lossy().into(), environment: Vec::new() },
+                Some(program) => Launch {
+                    program: program.to_string_lossy().into(),
+                    environment: Vec::new(),
+                },
                 None => Launch::of(&process::this_program()?),
             };
-            let text = match format.unwrap_or(if cfg!(target_os = "macos") { Format::Launchd } else { Format::Systemd })
-            {
+            let text = match format.unwrap_or(if cfg!(target_os = "macos") {
+                Format::Launchd
+            } else {
+                Format::Systemd
+            }) {
                 Format::Systemd => systemd::user_unit(&launch),
                 Format::SystemdTemplate => systemd::template_unit(&launch),
                 Format::Launchd => launchd::agent(&launch)?,
@@ -86,7 +92,11 @@ fn describe(report: &Report) -> String {
     if !report.installed && !report.running {
         return "The service is not installed.\n".into();
     }
-    let state = if report.running { "running" } else { "installed, but not running" };
+    let state = if report.running {
+        "running"
+    } else {
+        "installed, but not running"
+    };
     let mut text = format!(
         "The service is {state}.\n  definition  {}\n  log         {}\n",
         text::plain(&report.definition),

@@ -37,20 +37,36 @@ impl Args {
         let journal = store.journal()?;
         let entry = match self.id {
             Some(id) => inspect::entry(&target, &journal, id)?,
-            None => journal.newest_first().next().ok_or_else(|| target.no_history())?,
+            None => journal
+                .newest_first()
+                .next()
+                .ok_or_else(|| target.no_history())?,
         };
         if self.raw {
             let bytes = inspect::bytes_of(&target, &store, &entry)?;
-            let shown =
-                if std::io::stdout().is_terminal() { text::plain_lines(&text_of(&bytes)).into_bytes() } else { bytes };
+            let shown = if std::io::stdout().is_terminal() {
+                text::plain_lines(&text_of(&bytes)).into_bytes()
+            } else {
+                bytes
+            };
             return output::print_bytes(&shown).map(|()| Answer::Yes);
         }
-        let other = self.against.map(|id| inspect::entry(&target, &journal, id)).transpose()?;
-        let other = other.map(|other| Entry { version: other.version.or(other.standing.baseline), ..other });
-        other.iter().try_for_each(|other| inspect::bytes_of(&target, &store, other).map(drop))?;
+        let other = self
+            .against
+            .map(|id| inspect::entry(&target, &journal, id))
+            .transpose()?;
+        let other = other.map(|other| Entry {
+            version: other.version.or(other.standing.baseline),
+            ..other
+        });
+        other
+            .iter()
+            .try_for_each(|other| inspect::bytes_of(&target, &store, other).map(drop))?;
         let other = other.and_then(|other| other.version);
         if context.json {
-            let value = |version: Option<Version>| Some(Document::parse(&store.read(version?.digest)?).ok()?.value);
+            let value = |version: Option<Version>| {
+                Some(Document::parse(&store.read(version?.digest)?).ok()?.value)
+            };
             let patch = value(other.or(entry.previous))
                 .zip(value(entry.version))
                 .map(|(old, new)| json_patch::diff(&old, &new));
@@ -62,6 +78,11 @@ impl Args {
             inspect::explain(&target, &store, &entry, &context.voice(&target), usize::MAX),
             inspect::difference(&store, &entry, other),
         );
-        output::print(&if diff.is_empty() { words } else { format!("{words}\n{diff}") }).map(|()| Answer::Yes)
+        output::print(&if diff.is_empty() {
+            words
+        } else {
+            format!("{words}\n{diff}")
+        })
+        .map(|()| Answer::Yes)
     }
 }

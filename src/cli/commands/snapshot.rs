@@ -22,10 +22,16 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        for target in if self.unpin.is_some() { vec![context.target()?] } else { context.workspace()?.1 } {
+        for target in if self.unpin.is_some() {
+            vec![context.target()?]
+        } else {
+            context.workspace()?.1
+        } {
             let entry = Guard::new(target.clone()).pin(self.note.as_deref(), self.unpin)?;
-            context
-                .report(&entry.to_json(&target.file), &report::entry::describe(&entry, &context.voice(&target), 0))?;
+            context.report(
+                &entry.to_json(&target.file),
+                &report::entry::describe(&entry, &context.voice(&target), 0),
+            )?;
         }
         Ok(Answer::Yes)
     }

@@ -29,10 +29,15 @@ impl Args {
             return overview(context);
         }
         let (workspace, targets) = context.workspace()?;
-        let change = workspace.unapproved_change()?.filter(|_| context.file.is_none() || workspace.config.is_some());
+        let change = workspace
+            .unapproved_change()?
+            .filter(|_| context.file.is_none() || workspace.config.is_some());
         let mut healthy = true;
         for target in &targets {
-            let status = Status { unapproved_configuration: change.is_some(), ..inspect::status(target) };
+            let status = Status {
+                unapproved_configuration: change.is_some(),
+                ..inspect::status(target)
+            };
             context.report(&status.to_json(), &status.describe(&context.voice(target)))?;
             healthy &= status.is_healthy();
         }
@@ -40,7 +45,10 @@ impl Args {
             output::aside(&format!("No file matches {CONFIG} yet.\n"));
         }
         if let Some((approved, present)) = change.filter(|_| !context.json) {
-            let warning = paint(WARN, format!("{CONFIG} has changes that nobody approved, and they are not obeyed:"));
+            let warning = paint(
+                WARN,
+                format!("{CONFIG} has changes that nobody approved, and they are not obeyed:"),
+            );
             output::print(&format!(
                 "{warning}\n{}hint: if they are yours, run `stateguard approve`\n",
                 diff::lines(&approved, &present)
@@ -54,16 +62,28 @@ fn overview(context: &Context) -> Result<Answer> {
     let home = context.home()?;
     let status = |target: &Target| {
         let change = Workspace::unconfigured(home, &target.root).unapproved_change();
-        Status { unapproved_configuration: !matches!(change, Ok(None)), ..inspect::status(target) }
+        Status {
+            unapproved_configuration: !matches!(change, Ok(None)),
+            ..inspect::status(target)
+        }
     };
-    let (all, added): (Vec<_>, _) = (context.all_targets()?.iter().map(status).collect(), home.added());
+    let (all, added): (Vec<_>, _) = (
+        context.all_targets()?.iter().map(status).collect(),
+        home.added(),
+    );
     // One that was removed, or only ever watched, is of no concern once its guard has gone.
-    let all: Vec<_> = all.into_iter().filter(|status| status.pid.is_some() || status.is_among(&added)).collect();
+    let all: Vec<_> = all
+        .into_iter()
+        .filter(|status| status.pid.is_some() || status.is_among(&added))
+        .collect();
     let words = if all.is_empty() {
         "Nothing is guarded. Run `stateguard add` in a project.\n".into()
     } else {
         all.iter().map(Status::row).collect::<String>()
     };
     context.report(&all.iter().map(Status::to_json).collect::<Vec<_>>(), &words)?;
-    Ok(all.iter().all(|status| status.pid.is_some() && status.problem.is_none()).into())
+    Ok(all
+        .iter()
+        .all(|status| status.pid.is_some() && status.problem.is_none())
+        .into())
 }

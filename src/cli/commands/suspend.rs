@@ -32,9 +32,14 @@ pub(super) fn set(context: &Context, duration: Option<SignedDuration>) -> Result
     for target in context.workspace()?.1 {
         let voice = context.voice(&target);
         match Guard::new(target.clone()).suspend(duration)? {
-            Some(entry) => context.report(&entry.to_json(&target.file), &report::entry::describe(&entry, &voice, 0))?,
-            None => context
-                .report(&serde_json::json!({ "changed": false }), &format!("{} is not suspended.\n", voice.file))?,
+            Some(entry) => context.report(
+                &entry.to_json(&target.file),
+                &report::entry::describe(&entry, &voice, 0),
+            )?,
+            None => context.report(
+                &serde_json::json!({ "changed": false }),
+                &format!("{} is not suspended.\n", voice.file),
+            )?,
         }
     }
     Ok(Answer::Yes)

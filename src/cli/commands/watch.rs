@@ -40,22 +40,39 @@ impl Args {
         for subject in &subjects {
             check_subject(subject)?;
             let (workspace, found) = Workspace::of_subject(home, subject)?;
-            targets.extend(if names_a_file(subject) { found } else { context.targets_of(workspace)?.1 });
+            targets.extend(if names_a_file(subject) {
+                found
+            } else {
+                context.targets_of(workspace)?.1
+            });
         }
         // A store from a newer release is refused now, and not in a line of the log.
-        targets.iter().try_for_each(|target| target.store().map(drop))?;
+        targets
+            .iter()
+            .try_for_each(|target| target.store().map(drop))?;
         if !self.once {
             drop(targets);
-            return daemon::run(home.clone(), Subjects::Given(subjects), self.poll).map(|()| Answer::Yes);
+            return daemon::run(home.clone(), Subjects::Given(subjects), self.poll)
+                .map(|()| Answer::Yes);
         }
-        let entries = targets.iter().map(|target| look_once(context, target)).collect::<Result<Vec<_>>>()?;
-        Ok(entries.iter().flatten().all(|entry| entry.event != Event::Rejected).into())
+        let entries = targets
+            .iter()
+            .map(|target| look_once(context, target))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(entries
+            .iter()
+            .flatten()
+            .all(|entry| entry.event != Event::Rejected)
+            .into())
     }
 }
 
 fn look_once(context: &Context, target: &Target) -> Result<Vec<Entry>> {
     let mut cursor = inspect::end(target)?;
-    let entries = Guard::new(target.clone()).settle(BLIND_GRACE)?.journal.news(&mut cursor);
+    let entries = Guard::new(target.clone())
+        .settle(BLIND_GRACE)?
+        .journal
+        .news(&mut cursor);
     guard::tidy(target)?;
     let store = target.history()?;
     for entry in &entries {

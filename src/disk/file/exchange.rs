@@ -23,7 +23,14 @@ const SWAPS: usize = 6;
 
 impl Spot {
     fn beside(&self, ending: &str) -> OsString {
-        [".".as_ref(), self.name.as_os_str(), ".stateguard-".as_ref(), OsStr::new(ending)].into_iter().collect()
+        [
+            ".".as_ref(),
+            self.name.as_os_str(),
+            ".stateguard-".as_ref(),
+            OsStr::new(ending),
+        ]
+        .into_iter()
+        .collect()
     }
 
     /// Clears away what a crash in the middle of an exchange left beside the file.
@@ -52,10 +59,12 @@ impl Spot {
         self.folder.remove(&name)?;
         let staged = match new {
             Replacement::Link(target) => self.folder.symlink(target, &name),
-            Replacement::Bytes(bytes, attributes) => self.folder.file(&name, Open::New).and_then(|mut file| {
-                file.write_all(bytes)?;
-                attributes.map_or(Ok(()), |attributes| sys::set_attributes(&file, attributes))
-            }),
+            Replacement::Bytes(bytes, attributes) => {
+                self.folder.file(&name, Open::New).and_then(|mut file| {
+                    file.write_all(bytes)?;
+                    attributes.map_or(Ok(()), |attributes| sys::set_attributes(&file, attributes))
+                })
+            }
         };
         staged.inspect_err(|_| drop(self.folder.remove(&name)))?;
         Ok(name)
@@ -70,7 +79,9 @@ impl Spot {
         let aside = self.beside("old");
         self.folder.rename(&self.name, &aside)?;
         if let Err(error) = self.folder.rename_new(staged, &self.name) {
-            self.folder.rename_new(&aside, &self.name).or_else(|_| self.discard(&aside, &[], rescue))?;
+            self.folder
+                .rename_new(&aside, &self.name)
+                .or_else(|_| self.discard(&aside, &[], rescue))?;
             return Err(error);
         }
         self.folder.rename(&aside, staged)
@@ -87,19 +98,36 @@ impl Spot {
         self.folder.remove(&staged).and(replaced)
     }
 
-    pub(super) fn exchange(&self, judged: &Content, new: Replacement, rescue: Rescue) -> io::Result<Replaced> {
+    pub(super) fn exchange(
+        &self,
+        judged: &Content,
+        new: Replacement,
+        rescue: Rescue,
+    ) -> io::Result<Replaced> {
         let staged = self.stage(new)?;
-        let ours = if let Replacement::Bytes(bytes, _) = new { Some(Digest::of(bytes)) } else { None };
+        let ours = if let Replacement::Bytes(bytes, _) = new {
+            Some(Digest::of(bytes))
+        } else {
+            None
+        };
         let swapped = self.swap_until_undisturbed(&staged, judged.digest, ours, rescue);
         let known: Vec<_> = ours.into_iter().chain([judged.digest]).collect();
         self.discard(&staged, &known, rescue)?;
 
-        let (replaced, Some((out, digest))) = swapped? else { return Ok(Replaced::Superseded) };
-        let Some(late) = self.late_write(&out, digest)? else { return Ok(replaced) };
+        let (replaced, Some((out, digest))) = swapped? else {
+            return Ok(Replaced::Superseded);
+        };
+        let Some(late) = self.late_write(&out, digest)? else {
+            return Ok(replaced);
+        };
         rescue(&late)?;
         let now = Content::read_unless_busy(&self.open()?)?.filter(|now| Some(now.digest) == ours);
         if let (Some(now), Some(bytes)) = (now, &late.bytes) {
-            self.exchange(&now, Replacement::Bytes(bytes, stat::attributes(&late.metadata)), rescue)?;
+            self.exchange(
+                &now,
+                Replacement::Bytes(bytes, stat::attributes(&late.metadata)),
+                rescue,
+            )?;
         }
         Ok(Replaced::Superseded)
     }
@@ -121,12 +149,23 @@ impl Spot {
             self.swap(staged, rescue)?;
             let Ok(out) = self.folder.file(staged, Open::Read) else {
                 // Not a file that can be inspected: somebody's, which goes back, or the link that was staged.
-                return if round == 0 { self.swap(staged, rescue) } else { Ok(()) }
-                    .map(|()| (Replaced::Superseded, None));
+                return if round == 0 {
+                    self.swap(staged, rescue)
+                } else {
+                    Ok(())
+                }
+                .map(|()| (Replaced::Superseded, None));
             };
             let found = Content::read_unless_busy(&out)?.map(|content| content.digest);
             if let Some(digest) = found.filter(|_| found == in_place) {
-                return Ok((if round == 0 { Replaced::Done } else { Replaced::Superseded }, Some((out, digest))));
+                return Ok((
+                    if round == 0 {
+                        Replaced::Done
+                    } else {
+                        Replaced::Superseded
+                    },
+                    Some((out, digest)),
+                ));
             }
             (in_place, going_in) = (going_in, found);
         }
@@ -135,17 +174,25 @@ impl Spot {
 
     /// What a writer put into `out` after it lost its name. A newer write to the guarded file ends the wait.
     fn late_write(&self, out: &File, digest: Digest) -> io::Result<Option<Content>> {
-        let in_place = || self.folder.look(&self.name).map(|file| file.as_ref().map(stat::signature));
+        let in_place = || {
+            self.folder
+                .look(&self.name)
+                .map(|file| file.as_ref().map(stat::signature))
+        };
         let (start, placed) = (Instant::now(), in_place()?);
         let still_named = stat::links(&out.metadata()?) > 0 && cfg!(unix);
         loop {
             let content = Content::read_unless_busy(out)?;
-            let written = content.as_ref().is_none_or(|content| content.digest != digest);
+            let written = content
+                .as_ref()
+                .is_none_or(|content| content.digest != digest);
             if still_named || (!written && (start.elapsed() > LINGER || in_place()? != placed)) {
                 return Ok(None);
             }
             match content {
-                Some(content) if written && (content.leased || content.parse().is_ok()) => return Ok(Some(content)),
+                Some(content) if written && (content.leased || content.parse().is_ok()) => {
+                    return Ok(Some(content));
+                }
                 _ if start.elapsed() > LATE_WRITER => return Content::read(out, false).map(Some),
                 _ => sleep(TICK),
             }

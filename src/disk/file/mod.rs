@@ -56,11 +56,21 @@ impl Content {
         let metadata = file.metadata()?;
         file.rewind()?;
         if metadata.len() > MAX_BYTES {
-            return Ok(Self { bytes: None, digest: Digest::of_stream(file.take(KEPT_BYTES))?, metadata, leased });
+            return Ok(Self {
+                bytes: None,
+                digest: Digest::of_stream(file.take(KEPT_BYTES))?,
+                metadata,
+                leased,
+            });
         }
         let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
         file.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-        Ok(Self { digest: Digest::of(&bytes), bytes: Some(bytes), metadata, leased })
+        Ok(Self {
+            digest: Digest::of(&bytes),
+            bytes: Some(bytes),
+            metadata,
+            leased,
+        })
     }
 
     /// Nothing while a writer has the file open.
@@ -72,17 +82,25 @@ impl Content {
     }
 
     pub fn size(&self) -> u64 {
-        self.bytes.as_ref().map_or(self.metadata.len(), |bytes| bytes.len() as u64)
+        self.bytes
+            .as_ref()
+            .map_or(self.metadata.len(), |bytes| bytes.len() as u64)
     }
 
     pub fn parse(&self) -> std::result::Result<Document, Damage> {
-        self.bytes.as_deref().map_or_else(|| Err(Damage::oversize()), Document::parse)
+        self.bytes
+            .as_deref()
+            .map_or_else(|| Err(Damage::oversize()), Document::parse)
     }
 }
 
 impl Found {
     pub fn content(&self) -> Option<&Content> {
-        if let Self::File(content) = self { Some(content) } else { None }
+        if let Self::File(content) = self {
+            Some(content)
+        } else {
+            None
+        }
     }
 }
 
@@ -95,10 +113,18 @@ impl Spot {
         let read = || match self.folder.look(&self.name)? {
             None => Ok(Found::Nothing),
             Some(other) if !other.is_file() => Ok(Found::Other(other)),
-            Some(_) => Ok(Content::read_unless_busy(&self.open()?)?.map_or(Found::Busy, Found::File)),
+            Some(_) => {
+                Ok(Content::read_unless_busy(&self.open()?)?.map_or(Found::Busy, Found::File))
+            }
         };
         read()
-            .or_else(|error: io::Error| if is_passing(&error) { Ok(Found::Busy) } else { Err(error) })
+            .or_else(|error: io::Error| {
+                if is_passing(&error) {
+                    Ok(Found::Busy)
+                } else {
+                    Err(error)
+                }
+            })
             .cannot("read", &self.path())
     }
 
@@ -109,15 +135,23 @@ impl Spot {
 
 /// Whether an error only means that somebody else is changing the file at this moment.
 fn is_passing(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::NotFound | io::ErrorKind::AlreadyExists)
+    matches!(
+        error.kind(),
+        io::ErrorKind::WouldBlock | io::ErrorKind::NotFound | io::ErrorKind::AlreadyExists
+    )
 }
 
 /// Reads a file that a person named, which may be a pipe. It stops one byte past the limit, which `parse` refuses.
 pub fn read_bounded(path: &Path) -> Result<Vec<u8>> {
-    File::open(path).and_then(read_to_limit).cannot("read", path)
+    File::open(path)
+        .and_then(read_to_limit)
+        .cannot("read", path)
 }
 
 pub fn read_to_limit(reader: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    reader.take(MAX_BYTES + 1).read_to_end(&mut bytes).map(|_| bytes)
+    reader
+        .take(MAX_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map(|_| bytes)
 }

@@ -37,25 +37,46 @@ impl Spot {
     pub fn replace(&self, judged: &Found, new: Replacement, rescue: Rescue) -> Result<Replaced> {
         let replaced = match (judged, new) {
             (Found::Busy, _) => Ok(Replaced::Superseded),
-            (Found::File(judged), Replacement::Bytes(bytes, _)) => self.replace_file(judged, bytes, new, rescue),
+            (Found::File(judged), Replacement::Bytes(bytes, _)) => {
+                self.replace_file(judged, bytes, new, rescue)
+            }
             (Found::File(judged), Replacement::Link(_)) => self.exchange(judged, new, rescue),
             (Found::Nothing, _) => self.create(new),
-            (Found::Other(other), _) if other.is_dir() => match self.folder.remove_empty_folder(&self.name) {
-                Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => {
-                    let message =
-                        format!("a folder with files in it stands in the place of {}", text::path(&self.path()));
-                    return Err(Error::new(message, "move that folder away, and the file comes back"));
+            (Found::Other(other), _) if other.is_dir() => {
+                match self.folder.remove_empty_folder(&self.name) {
+                    Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => {
+                        let message = format!(
+                            "a folder with files in it stands in the place of {}",
+                            text::path(&self.path())
+                        );
+                        return Err(Error::new(
+                            message,
+                            "move that folder away, and the file comes back",
+                        ));
+                    }
+                    removed => removed.and_then(|()| self.create(new)),
                 }
-                removed => removed.and_then(|()| self.create(new)),
-            },
+            }
             (Found::Other(_), _) => self.displace_other(new),
         };
         replaced
-            .or_else(|error| if is_passing(&error) { Ok(Replaced::Superseded) } else { Err(error) })
+            .or_else(|error| {
+                if is_passing(&error) {
+                    Ok(Replaced::Superseded)
+                } else {
+                    Err(error)
+                }
+            })
             .cannot("write", &self.path())
     }
 
-    fn replace_file(&self, judged: &Content, bytes: &[u8], new: Replacement, rescue: Rescue) -> io::Result<Replaced> {
+    fn replace_file(
+        &self,
+        judged: &Content,
+        bytes: &[u8],
+        new: Replacement,
+        rescue: Rescue,
+    ) -> io::Result<Replaced> {
         match self.folder.file(&self.name, Open::Claim) {
             Ok(file) => {
                 if let Ok(_lease) = Lease::write(&file) {
@@ -63,7 +84,9 @@ impl Spot {
                 }
             }
             // Another user's file, or a hard link, can still be exchanged. One that was made read-only is left so.
-            Err(error) if error.kind() == ErrorKind::PermissionDenied && !judged.metadata.permissions().readonly() => {}
+            Err(error)
+                if error.kind() == ErrorKind::PermissionDenied
+                    && !judged.metadata.permissions().readonly() => {}
             Err(error) if error.kind() == ErrorKind::TooManyLinks => {}
             Err(error) => return Err(error),
         }
@@ -72,7 +95,9 @@ impl Spot {
             Err(error)
                 if matches!(
                     error.kind(),
-                    ErrorKind::ResourceBusy | ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem
+                    ErrorKind::ResourceBusy
+                        | ErrorKind::PermissionDenied
+                        | ErrorKind::ReadOnlyFilesystem
                 ) =>
             {
                 if Content::read_unless_busy(&self.open()?)?.is_none() {
@@ -87,7 +112,10 @@ impl Spot {
     fn create(&self, new: Replacement) -> io::Result<Replaced> {
         let staged = self.stage(new)?;
         let created = self.folder.rename_new(&staged, &self.name);
-        self.folder.remove(&staged).and(created).map(|()| Replaced::Done)
+        self.folder
+            .remove(&staged)
+            .and(created)
+            .map(|()| Replaced::Done)
     }
 }
 
@@ -101,7 +129,9 @@ fn overwrite(mut file: &File, judged: &Content, bytes: &[u8]) -> io::Result<Repl
         sys::reserve(file, bytes.len() as u64)?;
     }
     let mut put = |bytes: &[u8]| {
-        file.rewind().and_then(|()| file.write_all(bytes)).and_then(|()| file.set_len(bytes.len() as u64))
+        file.rewind()
+            .and_then(|()| file.write_all(bytes))
+            .and_then(|()| file.set_len(bytes.len() as u64))
     };
     // Half of each version would be worse than the bad one whole.
     put(bytes).inspect_err(|_| drop(now.bytes.as_deref().map(put)))?;

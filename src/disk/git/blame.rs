@@ -56,7 +56,10 @@ impl Repository {
     /// A first opinion, from a few `stat` calls.
     pub fn suspicion(&self, change: &Change) -> Git {
         if self.was_active(change) {
-            let recent = self.folder_changed().and_then(|time| time.elapsed().ok()).is_some_and(|age| age < QUIET);
+            let recent = self
+                .folder_changed()
+                .and_then(|time| time.elapsed().ok())
+                .is_some_and(|age| age < QUIET);
             match recent || self.is_locked() {
                 true if self.is_lock_held() => Git::Working,
                 true => Git::Running,
@@ -77,7 +80,11 @@ impl Repository {
         self.ask(change, &name, &moves).unwrap_or_else(|_| {
             // With no git to ask, a move of HEAD is reason enough not to undo anything.
             let moved = self.was_active(change) && moves.iter().any(Move::may_write);
-            if moved { Explanation::CheckedOut } else { Explanation::Unrelated }
+            if moved {
+                Explanation::CheckedOut
+            } else {
+                Explanation::Unrelated
+            }
         })
     }
 
@@ -87,10 +94,14 @@ impl Repository {
             Indexed::Staged(staged) => Some(staged),
             Indexed::Absent => None,
         };
-        if self.changed("MERGE_MSG").max(self.changed(MERGED)) > Some(change.since) && self.was_resolved(name)? {
+        if self.changed("MERGE_MSG").max(self.changed(MERGED)) > Some(change.since)
+            && self.was_resolved(name)?
+        {
             return Ok(Explanation::Unmerged);
         }
-        let just_moved = moves.last().filter(|_| self.changed(REFLOG) >= Some(change.time));
+        let just_moved = moves
+            .last()
+            .filter(|_| self.changed(REFLOG) >= Some(change.time));
         let by_git = self.was_active(change)
             && match change.bytes {
                 Some(bytes) => self.checked_out(change, name, bytes, staged.as_ref())?,
@@ -109,16 +120,34 @@ impl Repository {
     }
 
     /// What git put in the file after the guard last looked, and before the write in hand.
-    fn underneath(&self, change: &Change, name: &str, staged: Option<&Staged>, moves: &[Move]) -> Result<Explanation> {
-        let is_fresh = |staged: &Staged| staged.written > change.since && staged.written <= change.time;
+    fn underneath(
+        &self,
+        change: &Change,
+        name: &str,
+        staged: Option<&Staged>,
+        moves: &[Move],
+    ) -> Result<Explanation> {
+        let is_fresh =
+            |staged: &Staged| staged.written > change.since && staged.written <= change.time;
         let checked_out = match staged.filter(|staged| is_fresh(staged)) {
-            Some(staged) if !self.was_stored_after(&staged.id, staged.written)? => Some(staged.written),
+            Some(staged) if !self.was_stored_after(&staged.id, staged.written)? => {
+                Some(staged.written)
+            }
             _ => None,
         };
-        let follows = |revision| Ok(self.blob(revision, name)?.map_or(Explanation::Unrelated, Explanation::Follows));
-        let merged = self.changed(MERGED).filter(|&time| time > change.since && Some(time) >= self.changed(REFLOG));
+        let follows = |revision| {
+            Ok(self
+                .blob(revision, name)?
+                .map_or(Explanation::Unrelated, Explanation::Follows))
+        };
+        let merged = self
+            .changed(MERGED)
+            .filter(|&time| time > change.since && Some(time) >= self.changed(REFLOG));
         // A merge that is not committed, such as a stash that was popped.
-        if merged.is_some() && merged >= checked_out && self.blob_id(MERGED, name) != self.blob_id("HEAD", name) {
+        if merged.is_some()
+            && merged >= checked_out
+            && self.blob_id(MERGED, name) != self.blob_id("HEAD", name)
+        {
             return follows(MERGED);
         }
         if checked_out.is_some() {
@@ -134,10 +163,14 @@ impl Repository {
                 Explanation::Unrelated
             });
         };
-        let (before, after) = (self.blob_id(&first.from, name), self.blob_id(&last.to, name));
+        let (before, after) = (
+            self.blob_id(&first.from, name),
+            self.blob_id(&last.to, name),
+        );
         let was_reset = checkouts.iter().any(|step| step.action == Action::Reset);
         let only_reset = checkouts.iter().all(|step| step.action == Action::Reset);
-        let untouched = (only_reset || before == after) && staged.is_some_and(|staged| staged.written <= change.since);
+        let untouched = (only_reset || before == after)
+            && staged.is_some_and(|staged| staged.written <= change.since);
         if untouched || (before == after && !was_reset) {
             return Ok(Explanation::Unrelated);
         }
@@ -153,20 +186,36 @@ impl Repository {
     /// `git stash -p` takes no lock and logs no move, and what it leaves need be no blob.
     fn was_patched_by_stash(&self, change: &Change, name: &str) -> bool {
         let stashed = self.stashed().filter(|&time| time > change.since);
-        stashed.and_then(|time| change.time.duration_since(time).ok()).is_some_and(|gap| gap < PATCHING)
+        stashed
+            .and_then(|time| change.time.duration_since(time).ok())
+            .is_some_and(|gap| gap < PATCHING)
             && self.blob_id("refs/stash", name) != self.blob_id("refs/stash^", name)
     }
 
     /// A checkout copies a blob that git had before. `git add` writes or touches the blob after the file.
     fn was_stored_after(&self, id: &str, time: SystemTime) -> Result<bool> {
         let (folder, name) = id.split_at_checked(2).unwrap_or_default();
-        let loose = self.top.join(self.text(&["rev-parse", "--git-path", "objects"])?).join(folder).join(name);
-        Ok(fs::metadata(loose).and_then(|blob| blob.modified()).is_ok_and(|stored| stored >= time))
+        let loose = self
+            .top
+            .join(self.text(&["rev-parse", "--git-path", "objects"])?)
+            .join(folder)
+            .join(name);
+        Ok(fs::metadata(loose)
+            .and_then(|blob| blob.modified())
+            .is_ok_and(|stored| stored >= time))
     }
 
-    fn checked_out(&self, change: &Change, name: &str, bytes: &[u8], staged: Option<&Staged>) -> Result<bool> {
+    fn checked_out(
+        &self,
+        change: &Change,
+        name: &str,
+        bytes: &[u8],
+        staged: Option<&Staged>,
+    ) -> Result<bool> {
         let id =
-            String::from_utf8_lossy(&self.run(&["hash-object", "--stdin", "--path", name], bytes)?).trim().to_owned();
+            String::from_utf8_lossy(&self.run(&["hash-object", "--stdin", "--path", name], bytes)?)
+                .trim()
+                .to_owned();
         if self.blob_id(MERGED, name).as_ref() == Some(&id) {
             return Ok(true);
         }
@@ -174,8 +223,20 @@ impl Repository {
             return Ok(false);
         }
         let find = format!("--find-object={id}");
-        let in_history =
-            || self.text(&["log", "--all", "--reflog", "-m", "-1", "-s", "--format=%h", &find, "--", name]);
+        let in_history = || {
+            self.text(&[
+                "log",
+                "--all",
+                "--reflog",
+                "-m",
+                "-1",
+                "-s",
+                "--format=%h",
+                &find,
+                "--",
+                name,
+            ])
+        };
         Ok(staged.is_some_and(|staged| staged.id == id)
             || (self.text(&["cat-file", "-e", &id]).is_ok() && !in_history()?.is_empty()))
     }
@@ -183,10 +244,17 @@ impl Repository {
     /// Whether a file that is not in the index was taken out by `git rm`, or its removal has been committed.
     fn removed(&self, change: &Change, name: &str, moves: &[Move]) -> bool {
         if self.blob_id("HEAD", name).is_none() {
-            return moves.iter().any(|step| self.blob_id(&step.from, name).is_some());
+            return moves
+                .iter()
+                .any(|step| self.blob_id(&step.from, name).is_some());
         }
         // The index starts life as the lock, so that of `git rm` is older than the removal; that of `git add` is not.
-        let born = self.git_folder.join("index").metadata().ok().and_then(|index| stat::born(&index));
+        let born = self
+            .git_folder
+            .join("index")
+            .metadata()
+            .ok()
+            .and_then(|index| stat::born(&index));
         born <= change.time.try_into().ok()
     }
 }

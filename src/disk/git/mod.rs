@@ -31,16 +31,28 @@ impl Repository {
             let marker = top.join(".git");
             let git_folder = match marker.metadata().ok()? {
                 found if found.is_dir() => marker,
-                found if found.is_file() => top.join(fs::read_to_string(marker).ok()?.strip_prefix("gitdir:")?.trim()),
+                found if found.is_file() => top.join(
+                    fs::read_to_string(marker)
+                        .ok()?
+                        .strip_prefix("gitdir:")?
+                        .trim(),
+                ),
                 _ => return None,
             };
-            Some(Self { top: top.to_owned(), git_folder })
+            Some(Self {
+                top: top.to_owned(),
+                git_folder,
+            })
         })
     }
 
     /// A file's path as git writes it.
     pub fn name_of(&self, file: &Path) -> String {
-        let parts = file.strip_prefix(&self.top).unwrap_or(file).iter().map(OsStr::to_string_lossy);
+        let parts = file
+            .strip_prefix(&self.top)
+            .unwrap_or(file)
+            .iter()
+            .map(OsStr::to_string_lossy);
         parts.collect::<Vec<_>>().join("/")
     }
 
@@ -55,8 +67,13 @@ impl Repository {
             "-c",
             "log.showSignature=false",
         ]);
-        git.args(arguments).current_dir(&self.top).env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
-        git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        git.args(arguments)
+            .current_dir(&self.top)
+            .env_remove("GIT_DIR")
+            .env_remove("GIT_WORK_TREE");
+        git.stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         git
     }
 
@@ -67,7 +84,10 @@ impl Repository {
             text::path(&self.top),
             cause.trim().lines().next().unwrap_or_default()
         );
-        Error::new(message, "check that git is installed, and that it accepts the same request there")
+        Error::new(
+            message,
+            "check that git is installed, and that it accepts the same request there",
+        )
     }
 
     /// For commands that read all their input before they print much.
@@ -84,20 +104,35 @@ impl Repository {
     }
 
     fn text(&self, arguments: &[&str]) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.run(arguments, b"")?).trim_end().to_owned())
+        Ok(String::from_utf8_lossy(&self.run(arguments, b"")?)
+            .trim_end()
+            .to_owned())
     }
 
     /// The id of the blob at `name` in a revision; an empty revision means the index.
     fn blob_id(&self, revision: &str, name: &str) -> Option<String> {
-        self.text(&["rev-parse", "--verify", "--quiet", &format!("{revision}:{name}")]).ok()
+        self.text(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            &format!("{revision}:{name}"),
+        ])
+        .ok()
     }
 
     /// The bytes of `name` in a revision, up to one past the limit on a document.
     pub fn blob(&self, revision: &str, name: &str) -> Result<Option<Vec<u8>>> {
-        let Some(id) = self.blob_id(revision, name) else { return Ok(None) };
+        let Some(id) = self.blob_id(revision, name) else {
+            return Ok(None);
+        };
         let arguments = ["cat-file", "blob", &id];
         let read = self.command(&arguments).spawn().and_then(|mut git| {
-            let bytes = git.stdout.take().map(super::file::read_to_limit).transpose()?.unwrap_or_default();
+            let bytes = git
+                .stdout
+                .take()
+                .map(super::file::read_to_limit)
+                .transpose()?
+                .unwrap_or_default();
             Ok((git.wait()?.success() || !bytes.is_empty()).then_some(bytes))
         });
         read.map_err(|error| self.failure(&arguments, &error.to_string()))

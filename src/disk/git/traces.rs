@@ -35,12 +35,16 @@ pub enum Action {
 
 impl Move {
     fn parse(line: &str) -> Option<Self> {
-        let mut ids =
-            line.split(' ').map(|id| id.bytes().all(|digit| digit.is_ascii_hexdigit()).then(|| id.to_owned()));
+        let mut ids = line.split(' ').map(|id| {
+            id.bytes()
+                .all(|digit| digit.is_ascii_hexdigit())
+                .then(|| id.to_owned())
+        });
         let action = match line.split_once('\t') {
             // Such a commit ends a merge, whose writes have no line of their own.
             Some((_, message))
-                if message.starts_with("commit (merge)") || message.starts_with("commit (cherry-pick)") =>
+                if message.starts_with("commit (merge)")
+                    || message.starts_with("commit (cherry-pick)") =>
             {
                 Action::Other
             }
@@ -48,7 +52,11 @@ impl Move {
             Some((_, message)) if message.starts_with("reset") => Action::Reset,
             _ => Action::Other,
         };
-        Some(Self { from: ids.next()??, to: ids.next()??, action })
+        Some(Self {
+            from: ids.next()??,
+            to: ids.next()??,
+            action,
+        })
     }
 
     /// A commit leaves the work tree alone.
@@ -71,7 +79,10 @@ pub struct Staged {
 
 impl Repository {
     pub fn reflog_length(&self) -> u64 {
-        self.git_folder.join(REFLOG).metadata().map_or(0, |reflog| reflog.len())
+        self.git_folder
+            .join(REFLOG)
+            .metadata()
+            .map_or(0, |reflog| reflog.len())
     }
 
     pub(super) fn moves_after(&self, offset: u64) -> Vec<Move> {
@@ -83,7 +94,12 @@ impl Repository {
             reflog.seek(SeekFrom::Start(offset))?;
             reflog.read_to_end(&mut tail)
         });
-        read.map_or(Vec::new(), |_| String::from_utf8_lossy(&tail).lines().filter_map(Move::parse).collect())
+        read.map_or(Vec::new(), |_| {
+            String::from_utf8_lossy(&tail)
+                .lines()
+                .filter_map(Move::parse)
+                .collect()
+        })
     }
 
     pub(super) fn indexed(&self, name: &str) -> Result<Indexed> {
@@ -91,23 +107,35 @@ impl Repository {
         // Git does not promise the form of `--debug`. Without the time, an unseen reset is not recognised.
         let written = listing.lines().find_map(|line| {
             let (seconds, nanoseconds) = line.trim().strip_prefix("ctime: ")?.split_once(':')?;
-            Some(Duration::new(seconds.parse::<u32>().ok()?.into(), nanoseconds.parse().ok()?))
+            Some(Duration::new(
+                seconds.parse::<u32>().ok()?.into(),
+                nanoseconds.parse().ok()?,
+            ))
         });
         let written = SystemTime::UNIX_EPOCH + written.unwrap_or_default();
         Ok(match listing.split_whitespace().collect::<Vec<_>>()[..] {
             [] => Indexed::Absent,
-            [_, id, "0", ..] => Indexed::Staged(Staged { id: id.to_owned(), written }),
+            [_, id, "0", ..] => Indexed::Staged(Staged {
+                id: id.to_owned(),
+                written,
+            }),
             _ => Indexed::Unmerged,
         })
     }
 
     /// Whether the index remembers a conflict in this file that has been marked as resolved.
     pub(super) fn was_resolved(&self, name: &str) -> Result<bool> {
-        Ok(!self.text(&["ls-files", "--resolve-undo", "--", name])?.is_empty())
+        Ok(!self
+            .text(&["ls-files", "--resolve-undo", "--", name])?
+            .is_empty())
     }
 
     pub(super) fn changed(&self, name: &str) -> Option<SystemTime> {
-        self.git_folder.join(name).metadata().and_then(|file| file.modified()).ok()
+        self.git_folder
+            .join(name)
+            .metadata()
+            .and_then(|file| file.modified())
+            .ok()
     }
 
     pub(super) fn folder_changed(&self) -> Option<SystemTime> {
@@ -116,8 +144,15 @@ impl Repository {
 
     /// Worktrees share the stash, two folders up.
     pub(super) fn stashed(&self) -> Option<SystemTime> {
-        let is_worktree = self.git_folder.parent().is_some_and(|parent| parent.ends_with("worktrees"));
-        self.changed(if is_worktree { "../../logs/refs/stash" } else { "logs/refs/stash" })
+        let is_worktree = self
+            .git_folder
+            .parent()
+            .is_some_and(|parent| parent.ends_with("worktrees"));
+        self.changed(if is_worktree {
+            "../../logs/refs/stash"
+        } else {
+            "logs/refs/stash"
+        })
     }
 
     pub(super) fn is_locked(&self) -> bool {

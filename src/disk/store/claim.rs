@@ -46,15 +46,29 @@ pub struct Presence {
 impl Presence {
     pub fn announce(vault: &Vault, runner: Runner) -> Result<Self> {
         let guards = vault.make(GUARDS)?;
-        for stale in guards.names().into_iter().flatten().filter(|name| !is_held(&guards, &name.to_string_lossy())) {
+        for stale in guards
+            .names()
+            .into_iter()
+            .flatten()
+            .filter(|name| !is_held(&guards, &name.to_string_lossy()))
+        {
             guards.remove(stale).ok();
         }
-        let name = format!("{}{}-{}", runner.prefix(), std::process::id(), jiff::Timestamp::now().as_nanosecond());
+        let name = format!(
+            "{}{}-{}",
+            runner.prefix(),
+            std::process::id(),
+            jiff::Timestamp::now().as_nanosecond()
+        );
         let lock = guards
             .file(&name, Open::New)
             .and_then(|file| file.lock().map(|()| file))
             .cannot("write to", guards.path())?;
-        Ok(Self { name, vault: vault.clone(), _lock: lock })
+        Ok(Self {
+            name,
+            vault: vault.clone(),
+            _lock: lock,
+        })
     }
 
     /// False once somebody has deleted the lock's file.
@@ -73,12 +87,18 @@ impl Presence {
                 .parse()
                 .ok()
         };
-        guards.names().ok()?.iter().find_map(|name| pid(name.to_str()?))
+        guards
+            .names()
+            .ok()?
+            .iter()
+            .find_map(|name| pid(name.to_str()?))
     }
 }
 
 fn is_held(guards: &Folder, name: &str) -> bool {
-    guards.file(name, Open::Read).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    guards
+        .file(name, Open::Read)
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -104,7 +124,9 @@ impl Store {
 
     pub fn set_claim(&self, claim: Option<&Claim>) -> Result<()> {
         let live = self.folder.make_sub(LIVE).cannot("write to", self.path())?;
-        claim
-            .map_or_else(|| live.remove(CLAIM).cannot("write to", live.path()), |claim| write_json(&live, CLAIM, claim))
+        claim.map_or_else(
+            || live.remove(CLAIM).cannot("write to", live.path()),
+            |claim| write_json(&live, CLAIM, claim),
+        )
     }
 }

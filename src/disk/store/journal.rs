@@ -32,20 +32,35 @@ impl Store {
     /// Writable if the store is locked.
     pub fn journal(&self) -> Result<Journal> {
         let path = self.path().join(JOURNAL);
-        let file = match self.folder.file(JOURNAL, if self.lock.is_some() { Open::Keep } else { Open::Read }) {
+        let file = match self.folder.file(
+            JOURNAL,
+            if self.lock.is_some() {
+                Open::Keep
+            } else {
+                Open::Read
+            },
+        ) {
             Err(error) if error.kind() == io::ErrorKind::NotFound && self.lock.is_none() => None,
             file => Some(file.cannot("open", &path)?),
         };
-        Ok(Journal { file, path, latest: None })
+        Ok(Journal {
+            file,
+            path,
+            latest: None,
+        })
     }
 
     pub(super) fn replace_journal(&self, entries: impl Iterator<Item = Entry>) -> Result<()> {
         let fill = |file: &mut File| {
             let mut writer = BufWriter::new(&*file);
-            entries.into_iter().try_for_each(|entry| writer.write_all(&line(&entry, 0)?))?;
+            entries
+                .into_iter()
+                .try_for_each(|entry| writer.write_all(&line(&entry, 0)?))?;
             writer.flush().and_then(|()| file.sync_data())
         };
-        self.folder.write_with(JOURNAL, fill).cannot("write", &self.path().join(JOURNAL))
+        self.folder
+            .write_with(JOURNAL, fill)
+            .cannot("write", &self.path().join(JOURNAL))
     }
 }
 
@@ -65,7 +80,10 @@ fn read_range(mut file: &File, range: Range<u64>) -> io::Result<Vec<u8>> {
 
 impl Journal {
     pub fn size(&self) -> u64 {
-        self.file.as_ref().and_then(|file| file.metadata().ok()).map_or(0, |file| file.len())
+        self.file
+            .as_ref()
+            .and_then(|file| file.metadata().ok())
+            .map_or(0, |file| file.len())
     }
 
     /// Each line before the offset `end`, with its own offset, last first.
@@ -99,15 +117,24 @@ impl Journal {
     }
 
     fn entries_before(&self, end: u64) -> impl Iterator<Item = Entry> {
-        self.lines_before(end).map_while(io::Result::ok).filter_map(|(_, line)| serde_json::from_slice(&line).ok())
+        self.lines_before(end)
+            .map_while(io::Result::ok)
+            .filter_map(|(_, line)| serde_json::from_slice(&line).ok())
     }
 
     /// Each line as an entry, or as nothing if it is damaged.
     fn lines(&self) -> impl Iterator<Item = Option<Entry>> {
-        let mut reader = self.file.as_ref().and_then(|mut file| file.rewind().ok().map(|()| BufReader::new(file)));
+        let mut reader = self
+            .file
+            .as_ref()
+            .and_then(|mut file| file.rewind().ok().map(|()| BufReader::new(file)));
         std::iter::from_fn(move || {
             let mut line = Vec::new();
-            let length = reader.as_mut()?.take(LONGEST_LINE).read_until(b'\n', &mut line).ok()?;
+            let length = reader
+                .as_mut()?
+                .take(LONGEST_LINE)
+                .read_until(b'\n', &mut line)
+                .ok()?;
             (length > 0).then(|| serde_json::from_slice(&line).ok())
         })
     }
@@ -125,22 +152,34 @@ impl Journal {
         let (mut low, mut high) = (0, self.size());
         while high - low > 4096 {
             let middle = low.midpoint(high);
-            if self.entries_before(middle).next().is_some_and(|entry| entry.id >= id) {
+            if self
+                .entries_before(middle)
+                .next()
+                .is_some_and(|entry| entry.id >= id)
+            {
                 high = middle;
             } else {
                 low = middle;
             }
         }
-        self.entries_before(high).take_while(|entry| entry.id >= id).find(|entry| entry.id == id)
+        self.entries_before(high)
+            .take_while(|entry| entry.id >= id)
+            .find(|entry| entry.id == id)
     }
 
     /// Where things stand after the last entry.
     pub fn standing(&self) -> Standing {
-        self.newest_first().next().map(|entry| entry.standing).unwrap_or_default()
+        self.newest_first()
+            .next()
+            .map(|entry| entry.standing)
+            .unwrap_or_default()
     }
 
     pub fn end(&self) -> Cursor {
-        self.newest_first().next().map(|entry| entry.cursor()).unwrap_or_default()
+        self.newest_first()
+            .next()
+            .map(|entry| entry.cursor())
+            .unwrap_or_default()
     }
 
     /// What is new since `cursor`, and moves it on. A cursor well past the end means that the store was deleted and
@@ -148,7 +187,9 @@ impl Journal {
     pub fn newest_since(&self, cursor: &mut Cursor) -> impl Iterator<Item = Entry> + use<'_> {
         let mut entries = self.newest_first().peekable();
         let end = entries.peek().map(Entry::cursor).unwrap_or_default();
-        let seen = Some(std::mem::replace(cursor, end)).filter(|seen| seen.id <= end.id.next()).unwrap_or_default();
+        let seen = Some(std::mem::replace(cursor, end))
+            .filter(|seen| seen.id <= end.id.next())
+            .unwrap_or_default();
         entries.take_while(move |entry| entry.cursor() > seen)
     }
 
@@ -161,7 +202,10 @@ impl Journal {
 
     /// The entries after `id`, oldest first.
     pub fn after(&self, id: EntryId) -> Vec<Entry> {
-        self.news(&mut Cursor { id, repeats: u64::MAX })
+        self.news(&mut Cursor {
+            id,
+            repeats: u64::MAX,
+        })
     }
 
     /// The last entry that can be read, and whether damaged lines follow it. Unlike the iterators, this fails if
@@ -176,7 +220,10 @@ impl Journal {
             }
             damaged |= !line.is_empty();
         }
-        self.latest = found.as_ref().filter(|_| !damaged).map(|(offset, _)| *offset);
+        self.latest = found
+            .as_ref()
+            .filter(|_| !damaged)
+            .map(|(offset, _)| *offset);
         Ok((found.map(|(_, entry)| entry), damaged))
     }
 
@@ -186,7 +233,8 @@ impl Journal {
             let torn = end > 0 && read_range(file, end - 1..end)? != b"\n";
             let bytes = [if torn { &b"\n"[..] } else { b"" }, &line(entry, 0)?].concat();
             file.seek(SeekFrom::Start(end))?;
-            file.write_all(&bytes).inspect_err(|_| drop(file.set_len(end)))?;
+            file.write_all(&bytes)
+                .inspect_err(|_| drop(file.set_len(end)))?;
             Ok(end + u64::from(torn))
         })?;
         self.latest = Some(start);
@@ -195,7 +243,9 @@ impl Journal {
 
     /// Writes over the latest entry, which is how repeats fold. No entry that set a baseline is ever amended.
     pub fn amend(&mut self, entry: &Entry) -> Result<()> {
-        let (Some(start), end) = (self.latest, self.size()) else { return self.append(entry) };
+        let (Some(start), end) = (self.latest, self.size()) else {
+            return self.append(entry);
+        };
         self.change(|mut file| {
             let line = line(entry, end.saturating_sub(start) as usize)?;
             if start + line.len() as u64 > end {
@@ -215,6 +265,10 @@ impl Journal {
     }
 
     fn change<T>(&self, change: impl FnOnce(&File) -> io::Result<T>) -> Result<T> {
-        self.file.as_ref().ok_or(io::ErrorKind::NotFound.into()).and_then(change).cannot("write", &self.path)
+        self.file
+            .as_ref()
+            .ok_or(io::ErrorKind::NotFound.into())
+            .and_then(change)
+            .cannot("write", &self.path)
     }
 }

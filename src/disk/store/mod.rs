@@ -53,8 +53,14 @@ impl Store {
 
     /// Opens it for reading, if it exists.
     pub fn open(vault: &Vault, file: &Path) -> Result<Option<Self>> {
-        let folder = optional(vault.open(STORES).and_then(|stores| stores.sub(vault.key(file))));
-        let Some(folder) = folder.cannot("open the store at", &Self::path_for(vault, file))? else { return Ok(None) };
+        let folder = optional(
+            vault
+                .open(STORES)
+                .and_then(|stores| stores.sub(vault.key(file))),
+        );
+        let Some(folder) = folder.cannot("open the store at", &Self::path_for(vault, file))? else {
+            return Ok(None);
+        };
         let store = Self { folder, lock: None };
         store.label()?;
         Ok(Some(store))
@@ -62,36 +68,68 @@ impl Store {
 
     /// Opens it for changing, making it if need be, and waits for whoever is changing it now.
     pub fn lock(vault: &Vault, file: &Path, patience: Duration) -> Result<Self> {
-        let folder =
-            vault.make(STORES)?.make_sub(vault.key(file)).cannot("open the store at", &Self::path_for(vault, file))?;
+        let folder = vault
+            .make(STORES)?
+            .make_sub(vault.key(file))
+            .cannot("open the store at", &Self::path_for(vault, file))?;
         let mut store = Self { folder, lock: None };
         let labelled = store.label()?.is_some();
-        let lock = store.folder.file("lock", Open::Keep).cannot("open", &store.path().join("lock"))?;
+        let lock = store
+            .folder
+            .file("lock", Open::Keep)
+            .cannot("open", &store.path().join("lock"))?;
         let start = Instant::now();
         while let Err(refusal) = lock.try_lock() {
             match refusal {
                 TryLockError::Error(error) => return Err(Error::io("lock", store.path(), &error)),
                 TryLockError::WouldBlock if start.elapsed() > patience => {
-                    let message = format!("another stateguard keeps the store of {} locked", text::path(file));
-                    return Err(Error::new(message, "if that process is stopped or hangs, resume it or end it"));
+                    let message = format!(
+                        "another stateguard keeps the store of {} locked",
+                        text::path(file)
+                    );
+                    return Err(Error::new(
+                        message,
+                        "if that process is stopped or hangs, resume it or end it",
+                    ));
                 }
                 TryLockError::WouldBlock => std::thread::sleep(
-                    (start.elapsed() / 4).clamp(Duration::from_micros(100), Duration::from_millis(5)),
+                    (start.elapsed() / 4)
+                        .clamp(Duration::from_micros(100), Duration::from_millis(5)),
                 ),
             }
         }
         store.lock = Some(lock);
         if !labelled {
-            store.write_json(LABEL, &Label { format: FORMAT, file: file.to_string_lossy().into() })?;
+            store.write_json(
+                LABEL,
+                &Label {
+                    format: FORMAT,
+                    file: file.to_string_lossy().into(),
+                },
+            )?;
         }
         Ok(store)
     }
 
     /// The files that have a store in this vault.
     pub fn known_files(vault: &Vault) -> Vec<PathBuf> {
-        let Ok(stores) = vault.open(STORES) else { return Vec::new() };
-        let label = |name| Self { folder: stores.sub(name).ok()?, lock: None }.read_json::<Label>(LABEL);
-        stores.names().into_iter().flatten().filter_map(label).map(|label| label.file.into()).collect()
+        let Ok(stores) = vault.open(STORES) else {
+            return Vec::new();
+        };
+        let label = |name| {
+            Self {
+                folder: stores.sub(name).ok()?,
+                lock: None,
+            }
+            .read_json::<Label>(LABEL)
+        };
+        stores
+            .names()
+            .into_iter()
+            .flatten()
+            .filter_map(label)
+            .map(|label| label.file.into())
+            .collect()
     }
 
     fn label(&self) -> Result<Option<Label>> {
@@ -141,5 +179,7 @@ pub fn read_json<T: DeserializeOwned>(folder: &Folder, name: &str) -> Option<T> 
 
 pub fn write_json(folder: &Folder, name: &str, value: &impl Serialize) -> Result<()> {
     let bytes = serde_json::to_vec(value).map_err(io::Error::from);
-    bytes.and_then(|bytes| folder.write(name, &bytes)).cannot("write", &folder.path().join(name))
+    bytes
+        .and_then(|bytes| folder.write(name, &bytes))
+        .cannot("write", &folder.path().join(name))
 }

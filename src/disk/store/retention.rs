@@ -16,11 +16,17 @@ impl Store {
     /// What is kept now: the saved summary, brought up to date from the journal.
     pub fn ledger(&self) -> Result<Ledger> {
         let mut ledger: Ledger = self.read_json(LEDGER).unwrap_or_default();
-        let on = |good| self.shelved(Shelf::of(good)).into_iter().map(move |digest| (good, digest));
+        let on = |good| {
+            self.shelved(Shelf::of(good))
+                .into_iter()
+                .map(move |digest| (good, digest))
+        };
         let shelved: HashSet<_> = on(true).chain(on(false)).collect();
         let (journal, through) = (self.journal()?, ledger.through);
         let mut note = |mut entry: Entry| {
-            entry.version = entry.version.filter(|version| shelved.contains(&(entry.is_good(), version.digest)));
+            entry.version = entry
+                .version
+                .filter(|version| shelved.contains(&(entry.is_good(), version.digest)));
             ledger.note(&entry);
         };
         if through == EntryId::default() {
@@ -28,7 +34,9 @@ impl Store {
         } else {
             journal.after(through).into_iter().for_each(&mut note);
         }
-        ledger.kept.retain(|kept| shelved.contains(&(kept.good, kept.version.digest)));
+        ledger
+            .kept
+            .retain(|kept| shelved.contains(&(kept.good, kept.version.digest)));
         Ok(ledger)
     }
 
@@ -39,16 +47,41 @@ impl Store {
 
     /// The newest backup that is whole. Those that the journal has forgotten go by their files' times.
     pub fn newest_whole_backup(&self) -> Result<Option<(Version, Vec<u8>)>> {
-        let listed: Vec<_> =
-            self.ledger()?.backups().rev().map(|kept| (kept.version.id, kept.version.digest)).collect();
+        let listed: Vec<_> = self
+            .ledger()?
+            .backups()
+            .rev()
+            .map(|kept| (kept.version.id, kept.version.digest))
+            .collect();
         let mut strays = self.shelved(Shelf::Good);
         strays.sort_by_cached_key(|&digest| {
-            Reverse(self.version_path(Shelf::Good, digest).metadata().and_then(|file| file.modified()).ok())
+            Reverse(
+                self.version_path(Shelf::Good, digest)
+                    .metadata()
+                    .and_then(|file| file.modified())
+                    .ok(),
+            )
         });
         let whole = |(id, digest): (EntryId, Digest)| {
-            self.read(digest).map(|bytes| (Version { id, digest, size: bytes.len() as u64 }, bytes))
+            self.read(digest).map(|bytes| {
+                (
+                    Version {
+                        id,
+                        digest,
+                        size: bytes.len() as u64,
+                    },
+                    bytes,
+                )
+            })
         };
-        Ok(listed.into_iter().chain(strays.into_iter().map(|digest| (EntryId::default(), digest))).find_map(whole))
+        Ok(listed
+            .into_iter()
+            .chain(
+                strays
+                    .into_iter()
+                    .map(|digest| (EntryId::default(), digest)),
+            )
+            .find_map(whole))
     }
 
     /// Waits until the entries after `id`, and their versions, are on the disk. It needs no lock.
@@ -61,8 +94,12 @@ impl Store {
                     .filter(|entry| Shelf::of(entry.is_good()) == shelf)
                     .filter_map(|entry| entry.version);
                 let digests: HashSet<_> = versions.map(|version| version.digest).collect();
-                let Some(folder) = self.shelf(shelf).ok().filter(|_| !digests.is_empty()) else { continue };
-                digests.into_iter().try_for_each(|digest| folder.sync_file(&file_name(digest)))?;
+                let Some(folder) = self.shelf(shelf).ok().filter(|_| !digests.is_empty()) else {
+                    continue;
+                };
+                digests
+                    .into_iter()
+                    .try_for_each(|digest| folder.sync_file(&file_name(digest)))?;
                 folder.sync()?;
             }
             self.folder.sync_file(JOURNAL)?;
@@ -83,12 +120,17 @@ impl Store {
                 .cannot("sync", self.path())?;
         }
         for kept in dropped {
-            let removed =
-                self.shelf(Shelf::of(kept.good)).and_then(|shelf| shelf.remove(file_name(kept.version.digest)));
+            let removed = self
+                .shelf(Shelf::of(kept.good))
+                .and_then(|shelf| shelf.remove(file_name(kept.version.digest)));
             removed.cannot("prune", self.path())?;
         }
         self.write_json(LEDGER, &ledger)?;
-        if journal.size() > keep.log_size.0 { self.shorten_journal(&ledger, keep.log_size.0 / 2) } else { Ok(()) }
+        if journal.size() > keep.log_size.0 {
+            self.shorten_journal(&ledger, keep.log_size.0 / 2)
+        } else {
+            Ok(())
+        }
     }
 
     /// Keeps the newest entries that fit in `size`, and older ones that brought or pinned a backup.
@@ -101,13 +143,20 @@ impl Store {
             fits
         });
         let oldest = fitting.last().map_or(EntryId::default(), |entry| entry.id);
-        let backups: HashSet<_> = ledger.backups().map(|kept| kept.version.id.number()).collect();
-        let about =
-            |entry: &Entry| [Some(entry.id), entry.pins].into_iter().flatten().any(|id| backups.contains(&id.number()));
+        let backups: HashSet<_> = ledger
+            .backups()
+            .map(|kept| kept.version.id.number())
+            .collect();
+        let about = |entry: &Entry| {
+            [Some(entry.id), entry.pins]
+                .into_iter()
+                .flatten()
+                .any(|id| backups.contains(&id.number()))
+        };
         self.replace_journal(
-            journal
-                .oldest_first()
-                .filter(|entry| entry.id >= oldest || (entry.event != Event::Rejected && about(entry))),
+            journal.oldest_first().filter(|entry| {
+                entry.id >= oldest || (entry.event != Event::Rejected && about(entry))
+            }),
         )
     }
 }

@@ -31,7 +31,10 @@ impl Vault {
     }
 
     pub fn shared(path: PathBuf, top: &Path) -> Self {
-        Self { path, top: Some(top.to_owned()) }
+        Self {
+            path,
+            top: Some(top.to_owned()),
+        }
     }
 
     pub fn is_shared(&self) -> bool {
@@ -39,12 +42,18 @@ impl Vault {
     }
 
     pub fn key(&self, path: &Path) -> String {
-        key(self.top.as_ref().and_then(|top| path.strip_prefix(top).ok()).unwrap_or(path))
+        key(self
+            .top
+            .as_ref()
+            .and_then(|top| path.strip_prefix(top).ok())
+            .unwrap_or(path))
     }
 
     fn root(&self) -> io::Result<Folder> {
         match (&self.top, self.path.parent().zip(self.path.file_name())) {
-            (Some(_), Some((parent, name))) => Folder::open(parent)?.with_access(Access::Group).sub(name),
+            (Some(_), Some((parent, name))) => {
+                Folder::open(parent)?.with_access(Access::Group).sub(name)
+            }
             _ => Folder::open(&self.path),
         }
     }
@@ -59,14 +68,20 @@ impl Vault {
             None => fs::create_dir_all(&self.path).and_then(|()| self.root()),
             Some(_) => Err(error),
         });
-        root.and_then(|root| root.make_sub(name)).cannot("open the store at", &self.path.join(name))
+        root.and_then(|root| root.make_sub(name))
+            .cannot("open the store at", &self.path.join(name))
     }
 
     /// Makes a shared vault that `group`, and nobody else, may use.
     pub fn establish(&self, group: u32) -> Result<()> {
-        let (Some(parent), Some(name)) = (self.path.parent(), self.path.file_name()) else { return Ok(()) };
+        let (Some(parent), Some(name)) = (self.path.parent(), self.path.file_name()) else {
+            return Ok(());
+        };
         let made = Folder::open(parent).and_then(|parent| parent.make_sub(name));
-        made.and_then(|_| sys::share(&self.path, group)).cannot("share", &self.path)?;
-        self.root().and_then(|root| root.write(".gitignore", b"*\n")).cannot("write to", &self.path)
+        made.and_then(|_| sys::share(&self.path, group))
+            .cannot("share", &self.path)?;
+        self.root()
+            .and_then(|root| root.write(".gitignore", b"*\n"))
+            .cannot("write to", &self.path)
     }
 }

@@ -49,19 +49,33 @@ impl Store {
     }
 
     pub(super) fn shelved(&self, shelf: Shelf) -> Vec<Digest> {
-        let names = self.shelf(shelf).and_then(|shelf| shelf.names()).into_iter().flatten();
-        names.filter_map(|name| name.to_str()?.strip_suffix(".json")?.to_owned().try_into().ok()).collect()
+        let names = self
+            .shelf(shelf)
+            .and_then(|shelf| shelf.names())
+            .into_iter()
+            .flatten();
+        names
+            .filter_map(|name| {
+                name.to_str()?
+                    .strip_suffix(".json")?
+                    .to_owned()
+                    .try_into()
+                    .ok()
+            })
+            .collect()
     }
 
     /// The bytes of a version, if they are there and whole.
     pub fn read(&self, digest: Digest) -> Option<Vec<u8>> {
-        [Shelf::Good, Shelf::Rejected].into_iter().find_map(|shelf| {
-            self.shelf(shelf)
-                .ok()?
-                .read(file_name(digest), KEPT_BYTES)
-                .ok()?
-                .filter(|bytes| Digest::of(bytes) == digest)
-        })
+        [Shelf::Good, Shelf::Rejected]
+            .into_iter()
+            .find_map(|shelf| {
+                self.shelf(shelf)
+                    .ok()?
+                    .read(file_name(digest), KEPT_BYTES)
+                    .ok()?
+                    .filter(|bytes| Digest::of(bytes) == digest)
+            })
     }
 
     pub fn has_whole(&self, shelf: Shelf, digest: Digest) -> bool {
@@ -80,10 +94,14 @@ impl Store {
             let mut file = match folder.file(&name, Open::New) {
                 Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
                 Err(_) if holds(&folder, digest) => return Ok(()),
-                Err(_) => folder.remove(&name).and_then(|()| folder.file(&name, Open::New))?,
+                Err(_) => folder
+                    .remove(&name)
+                    .and_then(|()| folder.file(&name, Open::New))?,
                 Ok(file) => file,
             };
-            io::copy(&mut content, &mut file).map(drop).inspect_err(|_| drop(folder.remove(&name)))
+            io::copy(&mut content, &mut file)
+                .map(drop)
+                .inspect_err(|_| drop(folder.remove(&name)))
         };
         keep().cannot("keep a version in", &self.path().join(shelf.name()))
     }

@@ -64,15 +64,24 @@ impl Draft {
 
     pub fn parse(&self, root: &Path) -> Result<Config> {
         let mut read_schema = |name: &str| {
-            self.schemas.get(name).map(|text| text.clone().into_bytes()).ok_or("it was not approved".into())
+            self.schemas
+                .get(name)
+                .map(|text| text.clone().into_bytes())
+                .ok_or("it was not approved".into())
         };
-        Config::parse(&self.text, &mut read_schema).map_err(|mistake| mistake.in_file(&root.join(CONFIG)))
+        Config::parse(&self.text, &mut read_schema)
+            .map_err(|mistake| mistake.in_file(&root.join(CONFIG)))
     }
 
     /// All of it as one text, to compare by lines.
     pub fn listing(&self) -> String {
-        let schemas = self.schemas.iter().map(|(name, text)| format!("\n# {name}\n{text}"));
-        schemas.fold(self.text.clone(), |all, schema| all + &schema).replace("\r\n", "\n")
+        let schemas = self
+            .schemas
+            .iter()
+            .map(|(name, text)| format!("\n# {name}\n{text}"));
+        schemas
+            .fold(self.text.clone(), |all, schema| all + &schema)
+            .replace("\r\n", "\n")
     }
 }
 
@@ -87,21 +96,29 @@ impl Workspace {
 
     pub fn approved(&self) -> Result<Option<Draft>> {
         let path = self.approval_path();
-        let read = self.vault.open(APPROVED).and_then(|folder| folder.read(name(&self.vault, &self.root), 64 << 20));
+        let read = self
+            .vault
+            .open(APPROVED)
+            .and_then(|folder| folder.read(name(&self.vault, &self.root), 64 << 20));
         let bytes = optional(read).cannot("read", &path)?.flatten();
-        bytes.map(|bytes| serde_json::from_slice(&bytes)).transpose().map_err(|_| {
-            let message = format!("the approved copy of {} is damaged", text::path(&self.root.join(CONFIG)));
-            Error::new(message, "read that file, then run `stateguard approve`")
-        })
+        bytes
+            .map(|bytes| serde_json::from_slice(&bytes))
+            .transpose()
+            .map_err(|_| {
+                let message = format!(
+                    "the approved copy of {} is damaged",
+                    text::path(&self.root.join(CONFIG))
+                );
+                Error::new(message, "read that file, then run `stateguard approve`")
+            })
     }
 
     /// With nothing, the workspace goes back to the default preset.
     pub fn approve(&self, draft: Option<&Draft>) -> Result<()> {
         let (folder, name) = (self.make_approval_folder()?, name(&self.vault, &self.root));
         match draft {
-            Some(draft) => {
-                write_json(&folder, &name, draft).and_then(|()| folder.sync_file(&name).cannot("sync", folder.path()))
-            }
+            Some(draft) => write_json(&folder, &name, draft)
+                .and_then(|()| folder.sync_file(&name).cannot("sync", folder.path())),
             None => folder.remove(&name).cannot("write to", folder.path()),
         }
     }
@@ -112,6 +129,7 @@ impl Workspace {
         let present = Draft::read(&self.root)
             .map(listing)
             .or_else(|_| read_bounded(&self.root.join(CONFIG)).map(|bytes| text_of(&bytes)))?;
-        Ok(Some((listing(self.approved()?), present)).filter(|(approved, present)| approved != present))
+        Ok(Some((listing(self.approved()?), present))
+            .filter(|(approved, present)| approved != present))
     }
 }

@@ -42,9 +42,15 @@ pub struct Workspace {
 /// An absolute path with links resolved, as far as it exists.
 pub fn resolve(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    match (dunce::canonicalize(&path), path.parent(), path.components().next_back()) {
+    match (
+        dunce::canonicalize(&path),
+        path.parent(),
+        path.components().next_back(),
+    ) {
         (Ok(real), ..) => real,
-        (_, Some(parent), Some(Component::ParentDir)) => resolve(parent).parent().map_or(path.clone(), Path::to_owned),
+        (_, Some(parent), Some(Component::ParentDir)) => resolve(parent)
+            .parent()
+            .map_or(path.clone(), Path::to_owned),
         (_, Some(parent), Some(last)) => resolve(parent).join(last),
         _ => path,
     }
@@ -60,39 +66,63 @@ pub fn check_subject(path: &Path) -> Result<()> {
     if path.exists() || names_a_file(path) {
         return Ok(());
     }
-    Err(Error::new(format!("there is no folder {}", text::path(path)), "check the path"))
+    Err(Error::new(
+        format!("there is no folder {}", text::path(path)),
+        "check the path",
+    ))
 }
 
 /// Where a shared vault for this root may be, the place for a new one first.
 pub fn shared_vaults(root: &Path) -> Vec<Vault> {
-    let in_git = Repository::holding(root).map(|git| Vault::shared(git.git_folder.join("stateguard"), &git.top));
-    in_git.into_iter().chain([Vault::shared(root.join(".stateguard"), root)]).collect()
+    let in_git = Repository::holding(root)
+        .map(|git| Vault::shared(git.git_folder.join("stateguard"), &git.top));
+    in_git
+        .into_iter()
+        .chain([Vault::shared(root.join(".stateguard"), root)])
+        .collect()
 }
 
 impl Workspace {
     /// The workspace whose root is exactly this resolved folder.
     pub fn at(home: &Home, root: &Path) -> Result<Self> {
         let mut workspace = Self::unconfigured(home, root);
-        workspace.config = workspace.approved()?.map(|approved| approved.parse(root)).transpose()?.map(Arc::new);
+        workspace.config = workspace
+            .approved()?
+            .map(|approved| approved.parse(root))
+            .transpose()?
+            .map(Arc::new);
         Ok(workspace)
     }
 
     pub fn unconfigured(home: &Home, root: &Path) -> Self {
-        let shared = shared_vaults(root).into_iter().find(|vault| sys::is_shared_folder(&vault.path));
-        Self { root: root.to_owned(), vault: shared.unwrap_or_else(|| home.vault.clone()), config: None }
+        let shared = shared_vaults(root)
+            .into_iter()
+            .find(|vault| sys::is_shared_folder(&vault.path));
+        Self {
+            root: root.to_owned(),
+            vault: shared.unwrap_or_else(|| home.vault.clone()),
+            config: None,
+        }
     }
 
     /// The root of the nearest workspace at or above `start`.
     pub fn find_root(home: &Home, start: &Path) -> Option<PathBuf> {
-        start.ancestors().find(|folder| Self::is_root(home, folder)).map(Path::to_owned)
+        start
+            .ancestors()
+            .find(|folder| Self::is_root(home, folder))
+            .map(Path::to_owned)
     }
 
     /// A workspace whose files were deleted is known by its store.
     fn is_root(home: &Home, folder: &Path) -> bool {
         let file = join(folder, preset::DEFAULT.path);
-        let remembered =
-            |vault: &Vault| Store::path_for(vault, &file).exists() || approval::path(vault, folder).exists();
-        let shared = [folder.join(".git").join("stateguard"), folder.join(".stateguard")];
+        let remembered = |vault: &Vault| {
+            Store::path_for(vault, &file).exists() || approval::path(vault, folder).exists()
+        };
+        let shared = [
+            folder.join(".git").join("stateguard"),
+            folder.join(".stateguard"),
+        ];
         file.parent().is_some_and(Path::is_dir)
             || folder.join(CONFIG).exists()
             || ((remembered(&home.vault) || shared.iter().any(|vault| vault.exists()))
@@ -104,13 +134,23 @@ impl Workspace {
         let store = Store::open(&self.vault, &join(&self.root, preset::DEFAULT.path));
         approval::path(&self.vault, &self.root).exists()
             || store.is_err()
-            || store.ok().flatten().is_some_and(|store| store.journal().is_ok_and(|journal| journal.size() > 0))
+            || store
+                .ok()
+                .flatten()
+                .is_some_and(|store| store.journal().is_ok_and(|journal| journal.size() > 0))
     }
 
     pub fn find(home: &Home, start: &Path) -> Result<Self> {
         let missing = || {
-            let message = format!("no {} and no {CONFIG} in {} or above it", preset::DEFAULT.path, text::path(start));
-            Error::new(message, "go to the project, name a file with --file, or run `stateguard init`")
+            let message = format!(
+                "no {} and no {CONFIG} in {} or above it",
+                preset::DEFAULT.path,
+                text::path(start)
+            );
+            Error::new(
+                message,
+                "go to the project, name a file with --file, or run `stateguard init`",
+            )
         };
         Self::at(home, &Self::find_root(home, start).ok_or_else(missing)?)
     }
@@ -119,14 +159,25 @@ impl Workspace {
     pub fn of_file(home: &Home, file: &Path) -> Result<(Self, Target)> {
         let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
         // A preset's own folder may be a link, and the file must be the same one whichever way it is named.
-        let preset = preset::ALL.iter().find(|preset| preset.name != "json" && file.ends_with(preset.path));
+        let preset = preset::ALL
+            .iter()
+            .find(|preset| preset.name != "json" && file.ends_with(preset.path));
         let depth = preset.map_or(1, |preset| preset.path.split('/').count());
         let folder = file.ancestors().nth(depth).unwrap_or(&file);
         let (root, file) = (
             resolve(folder),
-            resolve(folder).join(file.strip_prefix(folder).unwrap_or(&file).iter().collect::<PathBuf>()),
+            resolve(folder).join(
+                file.strip_prefix(folder)
+                    .unwrap_or(&file)
+                    .iter()
+                    .collect::<PathBuf>(),
+            ),
         );
-        for above in file.ancestors().skip(1).filter(|folder| Self::is_root(home, folder)) {
+        for above in file
+            .ancestors()
+            .skip(1)
+            .filter(|folder| Self::is_root(home, folder))
+        {
             let workspace = Self::at(home, above)?;
             if let Some(target) = workspace.target_for(&file) {
                 return Ok((workspace, target));
@@ -155,20 +206,31 @@ impl Workspace {
                 .then(|| Target::by_preset(self, file.into(), preset::DEFAULT));
         };
         let ours = |part: &std::ffi::OsStr| {
-            part == ".git" || part == ".stateguard" || part.to_string_lossy().contains(".stateguard-")
+            part == ".git"
+                || part == ".stateguard"
+                || part.to_string_lossy().contains(".stateguard-")
         };
         let section = config
             .sections
             .iter()
-            .find(|section| section.path.matches(relative) && !(section.path.is_glob() && is_temporary(file)))
+            .find(|section| {
+                section.path.matches(relative) && !(section.path.is_glob() && is_temporary(file))
+            })
             .filter(|_| !relative.iter().any(ours))?;
-        Some(Target::configured(self, file.into(), section.policy.clone()))
+        Some(Target::configured(
+            self,
+            file.into(),
+            section.policy.clone(),
+        ))
     }
 
     /// Every guarded file: those named outright, those that a glob matches, and matches that have been deleted.
     pub fn targets(&self) -> Vec<Target> {
         let Some(config) = &self.config else {
-            return self.target_for(&join(&self.root, preset::DEFAULT.path)).into_iter().collect();
+            return self
+                .target_for(&join(&self.root, preset::DEFAULT.path))
+                .into_iter()
+                .collect();
         };
         let mut files = Vec::new();
         for section in &config.sections {
@@ -185,12 +247,20 @@ impl Workspace {
             files.extend(Store::known_files(&self.vault));
         }
         let mut seen = std::collections::HashSet::new();
-        files.retain(|file| seen.insert(file.clone()) && !file.components().any(|part| part == Component::ParentDir));
-        files.iter().filter_map(|file| self.target_for(file)).collect()
+        files.retain(|file| {
+            seen.insert(file.clone()) && !file.components().any(|part| part == Component::ParentDir)
+        });
+        files
+            .iter()
+            .filter_map(|file| self.target_for(file))
+            .collect()
     }
 
     pub fn has_globs(&self) -> bool {
-        self.config.iter().flat_map(|config| &config.sections).any(|section| section.path.is_glob())
+        self.config
+            .iter()
+            .flat_map(|config| &config.sections)
+            .any(|section| section.path.is_glob())
     }
 
     /// The folders in which a glob could come to match a file.
@@ -203,8 +273,12 @@ impl Workspace {
             .filter(|path| path.is_glob());
         let folders = globs.flat_map(|glob| {
             let (top, depth) = glob.reach();
-            let below = self.search(glob).filter(move |entry| entry.file_type().is_dir() && entry.depth() < depth);
-            below.map(walkdir::DirEntry::into_path).chain([join(&self.root, &top)])
+            let below = self
+                .search(glob)
+                .filter(move |entry| entry.file_type().is_dir() && entry.depth() < depth);
+            below
+                .map(walkdir::DirEntry::into_path)
+                .chain([join(&self.root, &top)])
         });
         folders.collect()
     }
@@ -212,21 +286,44 @@ impl Workspace {
     fn search(&self, glob: &FilePath) -> impl Iterator<Item = walkdir::DirEntry> + use<> {
         let (top, depth) = glob.reach();
         let top = join(&self.root, &top);
-        let depth = if resolve(&top).starts_with(&self.root) { depth } else { 0 };
-        let walk = WalkDir::new(top).max_depth(depth).sort_by_file_name().into_iter();
-        walk.filter_entry(|entry| entry.depth() == 0 || !UNSEARCHED.iter().any(|name| entry.file_name() == *name))
-            .flatten()
+        let depth = if resolve(&top).starts_with(&self.root) {
+            depth
+        } else {
+            0
+        };
+        let walk = WalkDir::new(top)
+            .max_depth(depth)
+            .sort_by_file_name()
+            .into_iter();
+        walk.filter_entry(|entry| {
+            entry.depth() == 0 || !UNSEARCHED.iter().any(|name| entry.file_name() == *name)
+        })
+        .flatten()
     }
 }
 
 /// A writer's draft, such as `plan.tmp.json`, is renamed away a moment later, and must not be brought back.
 fn is_temporary(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let is_draft = |word: &str| matches!(word.trim_end_matches(char::is_numeric), "tmp" | "temp" | "swp");
-    name.starts_with(".#") || name.ends_with('~') || name.split(|c: char| !c.is_alphanumeric()).any(is_draft)
+    let name = file
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    let is_draft = |word: &str| {
+        matches!(
+            word.trim_end_matches(char::is_numeric),
+            "tmp" | "temp" | "swp"
+        )
+    };
+    name.starts_with(".#")
+        || name.ends_with('~')
+        || name.split(|c: char| !c.is_alphanumeric()).any(is_draft)
 }
 
 /// With the platform's separators, so that one file has one name.
 fn join(root: &Path, relative: &str) -> PathBuf {
-    relative.split('/').filter(|part| !part.is_empty()).fold(root.to_owned(), |path, part| path.join(part))
+    relative
+        .split('/')
+        .filter(|part| !part.is_empty())
+        .fold(root.to_owned(), |path, part| path.join(part))
 }

@@ -39,11 +39,21 @@ enum Rules {
 
 impl Target {
     pub(super) fn by_preset(workspace: &Workspace, file: PathBuf, preset: &'static Preset) -> Self {
-        Self { file, root: workspace.root.clone(), vault: workspace.vault.clone(), rules: Rules::Preset(preset) }
+        Self {
+            file,
+            root: workspace.root.clone(),
+            vault: workspace.vault.clone(),
+            rules: Rules::Preset(preset),
+        }
     }
 
     pub(super) fn configured(workspace: &Workspace, file: PathBuf, policy: Arc<Policy>) -> Self {
-        Self { file, root: workspace.root.clone(), vault: workspace.vault.clone(), rules: Rules::Configured(policy) }
+        Self {
+            file,
+            root: workspace.root.clone(),
+            vault: workspace.vault.clone(),
+            rules: Rules::Configured(policy),
+        }
     }
 
     pub fn policy(&self) -> Result<Arc<Policy>> {
@@ -80,7 +90,10 @@ impl Target {
 
     pub fn no_history(&self) -> Error {
         let message = format!("no good version of {} is kept", text::path(&self.file));
-        Error::new(message, "once the file holds a JSON object, `stateguard watch` or `stateguard snapshot` keeps one")
+        Error::new(
+            message,
+            "once the file holds a JSON object, `stateguard watch` or `stateguard snapshot` keeps one",
+        )
     }
 
     /// Opens the folder of `path`, which is the file or what it links to; nothing if that folder is gone.
@@ -88,23 +101,44 @@ impl Target {
     /// A configuration may come from a stranger and a shared store from another user, so with either, no link may
     /// lead out of the workspace.
     pub fn spot(&self, path: &Path) -> Result<Option<Spot>> {
-        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return Ok(None) };
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+            return Ok(None);
+        };
         let opened = if matches!(self.rules, Rules::Configured(_)) || self.vault.is_shared() {
             let real = resolve(folder);
-            let Some(inside) =
-                real.strip_prefix(&self.root).ok().filter(|inside| !inside.iter().any(|part| part == ".git"))
+            let Some(inside) = real
+                .strip_prefix(&self.root)
+                .ok()
+                .filter(|inside| !inside.iter().any(|part| part == ".git"))
             else {
-                let message =
-                    format!("{} leads out of the workspace, to {}", text::path(&self.file), text::path(&real));
+                let message = format!(
+                    "{} leads out of the workspace, to {}",
+                    text::path(&self.file),
+                    text::path(&real)
+                );
                 return Err(Error::new(message, "replace the link with the file itself"));
             };
-            Folder::open(&self.root).and_then(|root| inside.iter().try_fold(root, |folder, part| folder.sub(part)))
+            Folder::open(&self.root).and_then(|root| {
+                inside
+                    .iter()
+                    .try_fold(root, |folder, part| folder.sub(part))
+            })
         } else {
             Folder::open(folder)
         };
         match opened {
-            Ok(folder) => Ok(Some(Spot { folder, name: name.to_owned() })),
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+            Ok(folder) => Ok(Some(Spot {
+                folder,
+                name: name.to_owned(),
+            })),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                Ok(None)
+            }
             Err(error) => Err(Error::io("open", folder, &error)),
         }
     }

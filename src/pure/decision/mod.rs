@@ -118,22 +118,39 @@ impl Decider {
             self.busy_since.get_or_insert(now);
             // The event for a close comes just before the close is over, so look again soon, then ever less often.
             let pause = now.saturating_sub(self.last_event) / 2;
-            return Step::WaitUntil(now + pause.clamp(Duration::from_millis(1), Duration::from_secs(1)));
+            return Step::WaitUntil(
+                now + pause.clamp(Duration::from_millis(1), Duration::from_secs(1)),
+            );
         }
         self.busy_since = None;
-        let since = self.doubt.filter(|(sight, _)| *sight == seen.sight).map_or(now, |(_, since)| since);
+        let since = self
+            .doubt
+            .filter(|(sight, _)| *sight == seen.sight)
+            .map_or(now, |(_, since)| since);
         let step = step(seen, since, now);
-        self.doubt = matches!(step, Step::WaitUntil(_) | Step::AskGit).then_some((seen.sight, since));
+        self.doubt =
+            matches!(step, Step::WaitUntil(_) | Step::AskGit).then_some((seen.sight, since));
         step
     }
 }
 
-fn step(Seen { sight, stance, git, closed }: Seen, since: Duration, now: Duration) -> Step {
+fn step(
+    Seen {
+        sight,
+        stance,
+        git,
+        closed,
+    }: Seen,
+    since: Duration,
+    now: Duration,
+) -> Step {
     let grace = match (sight, stance) {
         (Sight::Valid | Sight::Breaking(_), Stance::Waiting) => return Step::Begin,
         (Sight::Valid, _) => return Step::Accept,
         (Sight::Busy | Sight::Unchanged, _) | (_, Stance::Waiting) => return Step::Rest,
-        (Sight::Gone, _) if now < since + SHORT_GRACE => return Step::WaitUntil(since + SHORT_GRACE),
+        (Sight::Gone, _) if now < since + SHORT_GRACE => {
+            return Step::WaitUntil(since + SHORT_GRACE);
+        }
         (Sight::Gone, _) => return Step::Sleep,
         (Sight::Breaking(_), _) if closed => Duration::ZERO,
         (Sight::Breaking(_), _) => SETTLE,
@@ -155,7 +172,9 @@ fn step(Seen { sight, stance, git, closed }: Seen, since: Duration, now: Duratio
         Git::Unmerged => excused(Excuse::Conflict),
         Git::Unrelated if now < since + grace => Step::WaitUntil(since + grace),
         Git::Unrelated if stance == Stance::Lenient => excused(Excuse::Lenience),
-        Git::Unrelated if stance == Stance::Conflict && sight != Sight::Missing => excused(Excuse::Conflict),
+        Git::Unrelated if stance == Stance::Conflict && sight != Sight::Missing => {
+            excused(Excuse::Conflict)
+        }
         Git::Unrelated => Step::Restore,
     }
 }

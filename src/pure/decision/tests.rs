@@ -128,27 +128,43 @@ impl World {
         } else {
             Git::Unrelated
         };
-        let mut seen = Seen { sight: self.sight(), stance, git, closed: true };
+        let mut seen = Seen {
+            sight: self.sight(),
+            stance,
+            git,
+            closed: true,
+        };
         let mut step = self.decider.decide(seen, self.now);
         if step == Step::AskGit {
-            seen.git = if self.by_git { Git::CheckedOut } else { Git::Unrelated };
+            seen.git = if self.by_git {
+                Git::CheckedOut
+            } else {
+                Git::Unrelated
+            };
             step = self.decider.decide(seen, self.now);
         }
         self.due = None;
         match (step, self.file) {
             (Step::Rest, _) => {}
             (Step::WaitUntil(time), _) => {
-                assert!(time > self.now && time <= self.now + BLIND_GRACE, "a wait ends, and is not a busy loop");
+                assert!(
+                    time > self.now && time <= self.now + BLIND_GRACE,
+                    "a wait ends, and is not a busy loop"
+                );
                 self.due = Some(time);
             }
             (Step::Begin | Step::Accept | Step::Adopt(_), Some(Bytes::Whole(n))) => {
                 let excused = self.by_git || matches!(stance, Stance::Lenient | Stance::Conflict);
-                assert!(Some(n) >= self.baseline || excused, "a bad write became the baseline");
+                assert!(
+                    Some(n) >= self.baseline || excused,
+                    "a bad write became the baseline"
+                );
                 (self.baseline, self.conflict) = (Some(n), false);
                 self.kept.insert(Bytes::Whole(n));
             }
             (Step::Leave(Excuse::Lenience), _) => {
-                (self.due, self.lenient_at) = (Some(self.now + Duration::from_secs(1)), Some(self.now))
+                (self.due, self.lenient_at) =
+                    (Some(self.now + Duration::from_secs(1)), Some(self.now))
             }
             (Step::Leave(_), _) => self.conflict = true,
             (Step::Sleep, _) => (self.baseline, self.conflict) = (None, false),
@@ -158,7 +174,10 @@ impl World {
                     "a valid write was undone"
                 );
                 assert!(!self.in_two, "a writer was cut off between its two opens");
-                assert!(!self.by_git && stance != Stance::Lenient, "a person's act was undone");
+                assert!(
+                    !self.by_git && stance != Stance::Lenient,
+                    "a person's act was undone"
+                );
                 self.kept.insert(bad);
                 self.conflict = false;
                 self.write(self.baseline.map(Bytes::Whole), false);
@@ -207,8 +226,10 @@ impl StateMachineTest for World {
             }
             Action::RemoveFolder => world.write(None, false),
             Action::Suspend => {
-                world.standing.suspension =
-                    Some(Suspension { since: world.wall(), until: world.wall() + SignedDuration::from_secs(10) });
+                world.standing.suspension = Some(Suspension {
+                    since: world.wall(),
+                    until: world.wall() + SignedDuration::from_secs(10),
+                });
             }
             Action::Crash => {
                 (world.decider, world.written_at) = (Decider::default(), world.now);
@@ -221,13 +242,28 @@ impl StateMachineTest for World {
     }
 
     fn check_invariants(world: &Self, (): &()) {
-        assert!(world.baseline.is_none_or(|n| world.kept.contains(&Bytes::Whole(n))));
-        let is_bad = matches!(world.sight(), Sight::Breaking(_) | Sight::Damaged(..) | Sight::Missing);
+        assert!(
+            world
+                .baseline
+                .is_none_or(|n| world.kept.contains(&Bytes::Whole(n)))
+        );
+        let is_bad = matches!(
+            world.sight(),
+            Sight::Breaking(_) | Sight::Damaged(..) | Sight::Missing
+        );
         let excused = world.baseline.is_none()
             || (world.conflict && (world.by_git || matches!(world.file, Some(Bytes::Torn(_)))));
-        let since = world.written_at.max(world.lenient_at.unwrap_or_default() + Duration::from_secs(1));
-        assert!(!is_bad || excused || world.due.is_some(), "a bad write was forgotten");
-        assert!(!is_bad || excused || world.now <= since + GIT_PATIENCE + GRACE, "a bad write stayed");
+        let since = world
+            .written_at
+            .max(world.lenient_at.unwrap_or_default() + Duration::from_secs(1));
+        assert!(
+            !is_bad || excused || world.due.is_some(),
+            "a bad write was forgotten"
+        );
+        assert!(
+            !is_bad || excused || world.now <= since + GIT_PATIENCE + GRACE,
+            "a bad write stayed"
+        );
     }
 }
 
@@ -241,11 +277,22 @@ prop_state_machine! {
 #[test]
 fn where_writers_cannot_be_seen_the_guard_waits_longer() {
     let digest = Digest::of(b"");
-    for (sight, wait) in
-        [(Sight::Breaking(digest), SETTLE), (Sight::Damaged(digest, DamageKind::Unfinished), BLIND_GRACE)]
-    {
-        let (mut decider, seen) =
-            (Decider::default(), Seen { sight, stance: Stance::Enforcing, git: Git::Unrelated, closed: false });
-        assert_eq!([Duration::ZERO, wait].map(|now| decider.decide(seen, now)), [Step::WaitUntil(wait), Step::Restore]);
+    for (sight, wait) in [
+        (Sight::Breaking(digest), SETTLE),
+        (Sight::Damaged(digest, DamageKind::Unfinished), BLIND_GRACE),
+    ] {
+        let (mut decider, seen) = (
+            Decider::default(),
+            Seen {
+                sight,
+                stance: Stance::Enforcing,
+                git: Git::Unrelated,
+                closed: false,
+            },
+        );
+        assert_eq!(
+            [Duration::ZERO, wait].map(|now| decider.decide(seen, now)),
+            [Step::WaitUntil(wait), Step::Restore]
+        );
     }
 }

@@ -23,12 +23,38 @@ impl Encoding {
 pub fn decode(bytes: &[u8]) -> (String, Encoding) {
     let (encoding, codec) = match bytes {
         [0xEF, 0xBB, 0xBF, ..] => (Encoding::Utf8 { mark: true }, UTF_8),
-        [0xFF, 0xFE, ..] => (Encoding::Utf16 { big_endian: false, mark: true }, UTF_16LE),
-        [0xFE, 0xFF, ..] => (Encoding::Utf16 { big_endian: true, mark: true }, UTF_16BE),
+        [0xFF, 0xFE, ..] => (
+            Encoding::Utf16 {
+                big_endian: false,
+                mark: true,
+            },
+            UTF_16LE,
+        ),
+        [0xFE, 0xFF, ..] => (
+            Encoding::Utf16 {
+                big_endian: true,
+                mark: true,
+            },
+            UTF_16BE,
+        ),
         // JSON starts with two ASCII characters, so the zeros give UTF-16 away even with no mark.
-        [1..=0x7F, 0, 1..=0x7F, 0, ..] => (Encoding::Utf16 { big_endian: false, mark: false }, UTF_16LE),
-        [0, 1..=0x7F, 0, 1..=0x7F, ..] => (Encoding::Utf16 { big_endian: true, mark: false }, UTF_16BE),
-        _ if encoding_rs::Encoding::utf8_valid_up_to(bytes) == bytes.len() => (Encoding::Utf8 { mark: false }, UTF_8),
+        [1..=0x7F, 0, 1..=0x7F, 0, ..] => (
+            Encoding::Utf16 {
+                big_endian: false,
+                mark: false,
+            },
+            UTF_16LE,
+        ),
+        [0, 1..=0x7F, 0, 1..=0x7F, ..] => (
+            Encoding::Utf16 {
+                big_endian: true,
+                mark: false,
+            },
+            UTF_16BE,
+        ),
+        _ if encoding_rs::Encoding::utf8_valid_up_to(bytes) == bytes.len() => {
+            (Encoding::Utf8 { mark: false }, UTF_8)
+        }
         _ => return (decode_legacy(bytes), Encoding::Windows1252),
     };
     let text = codec.decode_with_bom_removal(bytes).0;
@@ -45,17 +71,33 @@ fn decode_legacy(bytes: &[u8]) -> String {
 }
 
 pub fn encode(text: &str, encoding: Encoding) -> Vec<u8> {
-    let marked = |mark: bool| if mark { format!("\u{feff}{text}") } else { text.to_owned() };
+    let marked = |mark: bool| {
+        if mark {
+            format!("\u{feff}{text}")
+        } else {
+            text.to_owned()
+        }
+    };
     match encoding {
         Encoding::Utf8 { mark } => marked(mark).into_bytes(),
         Encoding::Utf16 { big_endian, mark } => marked(mark)
             .encode_utf16()
-            .flat_map(|unit| if big_endian { unit.to_be_bytes() } else { unit.to_le_bytes() })
+            .flat_map(|unit| {
+                if big_endian {
+                    unit.to_be_bytes()
+                } else {
+                    unit.to_le_bytes()
+                }
+            })
             .collect(),
         Encoding::Windows1252 => {
             let bytes = WINDOWS_1252.encode(text).0;
             // Text that would not read back the same becomes UTF-8, which loses nothing.
-            if decode(&bytes).0 == text { bytes.into_owned() } else { text.into() }
+            if decode(&bytes).0 == text {
+                bytes.into_owned()
+            } else {
+                text.into()
+            }
         }
     }
 }

@@ -11,7 +11,9 @@ use serde_json::Value;
 use super::{child, scan};
 
 fn tree(text: &str) -> Option<ast::Value<'_>> {
-    jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok()?.value
+    jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default())
+        .ok()?
+        .value
 }
 
 pub fn duplicate_keys(text: &str) -> Vec<String> {
@@ -28,7 +30,11 @@ pub fn duplicate_keys(text: &str) -> Vec<String> {
                 }
             }
             ast::Value::Array(array) => {
-                array.elements.iter().enumerate().for_each(|(i, entry)| visit(entry, &format!("{path}/{i}"), found));
+                array
+                    .elements
+                    .iter()
+                    .enumerate()
+                    .for_each(|(i, entry)| visit(entry, &format!("{path}/{i}"), found));
             }
             _ => {}
         }
@@ -44,8 +50,12 @@ pub fn duplicate_keys(text: &str) -> Vec<String> {
 /// `text`, which holds `old`, changed to hold `new`.
 pub fn rewrite(text: &str, old: &Value, new: &Value) -> String {
     let parsable = scan::parsable(text);
-    let Some(root) = tree(&parsable) else { return format!("{new:#}\n") };
-    let first = root.as_object().and_then(|object| object.properties.first());
+    let Some(root) = tree(&parsable) else {
+        return format!("{new:#}\n");
+    };
+    let first = root
+        .as_object()
+        .and_then(|object| object.properties.first());
     let lead = first.map_or("\n  ", |field| &text[root.start() + 1..field.start()]);
     let layout = Layout {
         text,
@@ -53,7 +63,12 @@ pub fn rewrite(text: &str, old: &Value, new: &Value) -> String {
         indent: lead.rsplit_once('\n').map(|(_, indent)| indent),
         colon: first.map_or(": ", |field| &text[field.name.end()..field.value.start()]),
     };
-    format!("{}{}{}", &text[..root.start()], layout.changed(&root, old, new, 0), &text[root.end()..])
+    format!(
+        "{}{}{}",
+        &text[..root.start()],
+        layout.changed(&root, old, new, 0),
+        &text[root.end()..]
+    )
 }
 
 struct Layout<'a> {
@@ -72,26 +87,46 @@ impl Layout<'_> {
                 if !old.is_empty() && !new.is_empty() =>
             {
                 // Of two equal keys, the last one counts.
-                let last: HashMap<_, _> = node.properties.iter().map(|field| (field.name.as_str(), field)).collect();
+                let last: HashMap<_, _> = node
+                    .properties
+                    .iter()
+                    .map(|field| (field.name.as_str(), field))
+                    .collect();
                 let kept = old.iter().filter_map(|(key, old)| {
                     let (field, new) = (last.get(key.as_str())?, new.get(key)?);
                     let name = &self.text[field.start()..field.value.start()];
-                    Some(format!("{name}{}", self.changed(&field.value, old, new, depth + 1)))
+                    Some(format!(
+                        "{name}{}",
+                        self.changed(&field.value, old, new, depth + 1)
+                    ))
                 });
                 let added = new.iter().filter(|(key, _)| !old.contains_key(*key));
-                let fields = kept.chain(added.map(|(key, value)| self.field(key, value, depth + 1)));
-                self.refill(node.range, node.properties.iter().map(Ranged::range).collect(), fields.collect())
+                let fields =
+                    kept.chain(added.map(|(key, value)| self.field(key, value, depth + 1)));
+                self.refill(
+                    node.range,
+                    node.properties.iter().map(Ranged::range).collect(),
+                    fields.collect(),
+                )
             }
-            (ast::Value::Array(node), Value::Array(old), Value::Array(new)) if !old.is_empty() && !new.is_empty() => {
+            (ast::Value::Array(node), Value::Array(old), Value::Array(new))
+                if !old.is_empty() && !new.is_empty() =>
+            {
                 let mut written: HashMap<_, _> = old.iter().zip(&node.elements).collect();
                 let entries = new.iter().enumerate().map(|(i, entry)| {
-                    let moved = written.remove_entry(entry).filter(|_| old.get(i) != Some(entry));
+                    let moved = written
+                        .remove_entry(entry)
+                        .filter(|_| old.get(i) != Some(entry));
                     match moved.or_else(|| old.get(i).zip(node.elements.get(i))) {
                         Some((old, node)) => self.changed(node, old, entry, depth + 1),
                         None => self.fresh(entry, depth + 1),
                     }
                 });
-                self.refill(node.range, node.elements.iter().map(Ranged::range).collect(), entries.collect())
+                self.refill(
+                    node.range,
+                    node.elements.iter().map(Ranged::range).collect(),
+                    entries.collect(),
+                )
             }
             _ => self.fresh(new, depth),
         }
@@ -99,10 +134,19 @@ impl Layout<'_> {
 
     /// Puts `items` between a container's brackets, with the spacing that its former items had.
     fn refill(&self, container: Range, former: Vec<Range>, items: Vec<String>) -> String {
-        let (Some(first), Some(last)) = (former.first(), former.last()) else { return String::new() };
+        let (Some(first), Some(last)) = (former.first(), former.last()) else {
+            return String::new();
+        };
         let opening = &self.text[container.start..first.start];
-        let gaps: Vec<_> = former.windows(2).map(|pair| &self.text[pair[0].end..pair[1].start]).collect();
-        let usual = if opening.contains('\n') { format!(",{}", &opening[1..]) } else { self.comma().to_owned() };
+        let gaps: Vec<_> = former
+            .windows(2)
+            .map(|pair| &self.text[pair[0].end..pair[1].start])
+            .collect();
+        let usual = if opening.contains('\n') {
+            format!(",{}", &opening[1..])
+        } else {
+            self.comma().to_owned()
+        };
         let mut out = opening.to_owned();
         for (i, item) in items.iter().enumerate() {
             if i > 0 {
@@ -118,13 +162,32 @@ impl Layout<'_> {
     }
 
     fn field(&self, key: &str, value: &Value, depth: usize) -> String {
-        format!("{}{}{}", Value::from(key), self.colon, self.fresh(value, depth))
+        format!(
+            "{}{}{}",
+            Value::from(key),
+            self.colon,
+            self.fresh(value, depth)
+        )
     }
 
     fn fresh(&self, value: &Value, depth: usize) -> String {
         let (open, close, items): (_, _, Vec<_>) = match value {
-            Value::Object(fields) => ('{', '}', fields.iter().map(|(k, v)| self.field(k, v, depth + 1)).collect()),
-            Value::Array(entries) => ('[', ']', entries.iter().map(|entry| self.fresh(entry, depth + 1)).collect()),
+            Value::Object(fields) => (
+                '{',
+                '}',
+                fields
+                    .iter()
+                    .map(|(k, v)| self.field(k, v, depth + 1))
+                    .collect(),
+            ),
+            Value::Array(entries) => (
+                '[',
+                ']',
+                entries
+                    .iter()
+                    .map(|entry| self.fresh(entry, depth + 1))
+                    .collect(),
+            ),
             scalar => return scalar.to_string(),
         };
         match self.indent.filter(|_| !items.is_empty()) {
@@ -132,7 +195,11 @@ impl Layout<'_> {
             Some(indent) => {
                 let line = |depth| format!("{}{}", self.newline, indent.repeat(depth));
                 let inner = line(depth + 1);
-                format!("{open}{inner}{}{}{close}", items.join(&format!(",{inner}")), line(depth))
+                format!(
+                    "{open}{inner}{}{}{close}",
+                    items.join(&format!(",{inner}")),
+                    line(depth)
+                )
             }
         }
     }

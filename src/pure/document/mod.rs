@@ -33,7 +33,11 @@ pub struct Document {
 impl Document {
     pub fn parse(bytes: &[u8]) -> Result<Self, Damage> {
         let any = Self::parse_any(bytes)?;
-        if any.value.is_object() { Ok(any) } else { Err(Damage::not_an_object(kind_of(&any.value))) }
+        if any.value.is_object() {
+            Ok(any)
+        } else {
+            Err(Damage::not_an_object(kind_of(&any.value)))
+        }
     }
 
     fn parse_any(bytes: &[u8]) -> Result<Self, Damage> {
@@ -43,24 +47,40 @@ impl Document {
         let (text, encoding) = encoding::decode(bytes);
         let keys = scan::count_keys(&text).ok_or_else(Damage::too_deep)?;
         match serde_json::from_str(&scan::parsable(&text)) {
-            Ok(value) => Ok(Self { value, encoding, text, keys }),
+            Ok(value) => Ok(Self {
+                value,
+                encoding,
+                text,
+                keys,
+            }),
             Err(error) => Err(Damage::diagnose(&text, &error)),
         }
     }
 
     /// What can be read of damaged bytes without guessing at their content.
     pub fn rescue(bytes: &[u8]) -> Option<Value> {
-        if bytes.len() as u64 > MAX_BYTES { None } else { rescue::rescue(&text_of(bytes)) }
+        if bytes.len() as u64 > MAX_BYTES {
+            None
+        } else {
+            rescue::rescue(&text_of(bytes))
+        }
     }
 
     /// The pointers of keys that an object has more than once.
     pub fn duplicate_keys(&self) -> Vec<String> {
-        if self.keys == keys_in(&self.value) { Vec::new() } else { layout::duplicate_keys(&self.text) }
+        if self.keys == keys_in(&self.value) {
+            Vec::new()
+        } else {
+            layout::duplicate_keys(&self.text)
+        }
     }
 
     /// The bytes of `value` in this document's encoding and layout. What did not change stays as it was written.
     pub fn rewrite(&self, value: &Value) -> Vec<u8> {
-        encoding::encode(&layout::rewrite(&self.text, &self.value, value), self.encoding)
+        encoding::encode(
+            &layout::rewrite(&self.text, &self.value, value),
+            self.encoding,
+        )
     }
 }
 
@@ -76,18 +96,29 @@ pub fn parse_value(bytes: &[u8]) -> Result<Value, Damage> {
 
 /// False if reading needs a stand-in, which must then not be written anywhere.
 pub fn reads_exactly(bytes: &[u8]) -> bool {
-    matches!(scan::parsable(&text_of(bytes)), std::borrow::Cow::Borrowed(_))
+    matches!(
+        scan::parsable(&text_of(bytes)),
+        std::borrow::Cow::Borrowed(_)
+    )
 }
 
 /// The pointer of `key` inside `parent`.
 pub fn child(parent: &str, key: &str) -> String {
-    format!("{parent}/{}", json_patch::jsonptr::Token::new(key).encoded())
+    format!(
+        "{parent}/{}",
+        json_patch::jsonptr::Token::new(key).encoded()
+    )
 }
 
 /// The pointer with `*` for each index.
 pub fn without_indexes(pointer: &str) -> String {
-    let is_index = |step: &str| !step.is_empty() && step.bytes().all(|digit| digit.is_ascii_digit());
-    pointer.split('/').map(|step| if is_index(step) { "*" } else { step }).collect::<Vec<_>>().join("/")
+    let is_index =
+        |step: &str| !step.is_empty() && step.bytes().all(|digit| digit.is_ascii_digit());
+    pointer
+        .split('/')
+        .map(|step| if is_index(step) { "*" } else { step })
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
 pub fn kind_of(value: &Value) -> &'static str {

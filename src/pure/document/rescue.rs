@@ -15,7 +15,10 @@ pub fn rescue(text: &str) -> Option<Value> {
     deepest?;
     let text = scan::parsable(&text[text.find('{')?..]);
     let read = |text: &str| {
-        jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()).ok()?.value.map(Value::from)
+        jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default())
+            .ok()?
+            .value
+            .map(Value::from)
     };
     read(&text).or_else(|| read(&whole_part(&text)?))
 }

@@ -38,7 +38,10 @@ impl FromStr for EntryId {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.trim_start_matches('#').parse().map(Self).map_err(|_| "an entry is a number, as `stateguard log` shows it")
+        text.trim_start_matches('#')
+            .parse()
+            .map(Self)
+            .map_err(|_| "an entry is a number, as `stateguard log` shows it")
     }
 }
 
@@ -178,13 +181,18 @@ impl Entry {
                 .collect()
         };
         (self.violations, self.warnings) = (listed(&verdict.violations), listed(&verdict.warnings));
-        self.unlisted = Some(verdict.all().count() - self.violations.len() - self.warnings.len()).filter(|&n| n > 0);
+        self.unlisted = Some(verdict.all().count() - self.violations.len() - self.warnings.len())
+            .filter(|&n| n > 0);
         self
     }
 
     pub fn remark(&mut self, remark: impl AsRef<str>) {
         let remark = clip(remark.as_ref(), 1000);
-        self.note = Some(self.note.take().map_or(remark.clone(), |note| format!("{note}; {remark}")));
+        self.note = Some(
+            self.note
+                .take()
+                .map_or(remark.clone(), |note| format!("{note}; {remark}")),
+        );
     }
 
     pub fn pin_previous(&mut self) {
@@ -192,7 +200,10 @@ impl Entry {
     }
 
     pub fn did_harm(&self) -> bool {
-        self.violations.iter().chain(&self.warnings).any(Violation::is_harm)
+        self.violations
+            .iter()
+            .chain(&self.warnings)
+            .any(Violation::is_harm)
     }
 
     /// Whether its bytes became the baseline.
@@ -211,7 +222,10 @@ impl Entry {
     }
 
     pub fn cursor(&self) -> Cursor {
-        Cursor { id: self.id, repeats: self.repeats }
+        Cursor {
+            id: self.id,
+            repeats: self.repeats,
+        }
     }
 
     pub fn latest_time(&self) -> Timestamp {
@@ -220,9 +234,18 @@ impl Entry {
 
     /// Whether `next` is the same refused write again.
     pub fn is_repeated_by(&self, next: &Self) -> bool {
-        let key = |entry: &Self| (entry.event, entry.is_good(), entry.version.map(|v| v.digest), entry.previous);
-        matches!(next.event, Event::Rejected | Event::Observed | Event::Tolerated)
-            && !next.violations.is_empty()
+        let key = |entry: &Self| {
+            (
+                entry.event,
+                entry.is_good(),
+                entry.version.map(|v| v.digest),
+                entry.previous,
+            )
+        };
+        matches!(
+            next.event,
+            Event::Rejected | Event::Observed | Event::Tolerated
+        ) && !next.violations.is_empty()
             && (key(self), &self.violations) == (key(next), &next.violations)
     }
 
@@ -231,7 +254,10 @@ impl Entry {
         let mut json = serde_json::to_value(self).unwrap_or_default();
         if let Some(fields) = json.as_object_mut() {
             fields.shift_remove("standing");
-            fields.insert("baseline".into(), self.standing.baseline.map(|version| version.id.0).into());
+            fields.insert(
+                "baseline".into(),
+                self.standing.baseline.map(|version| version.id.0).into(),
+            );
             fields.insert("file".into(), file.to_string_lossy().into());
         }
         json

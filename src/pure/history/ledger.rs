@@ -49,13 +49,25 @@ impl Ledger {
         }
         let Some(version) = entry.version else { return };
         let good = entry.is_good();
-        let boundary =
-            good && entry.phase.is_some() && self.backups().next_back().is_none_or(|last| last.phase != entry.phase);
-        let mut new =
-            Kept { version, time: entry.time, good, phase: entry.phase.clone(), boundary, pin: None, note: None };
+        let boundary = good
+            && entry.phase.is_some()
+            && self
+                .backups()
+                .next_back()
+                .is_none_or(|last| last.phase != entry.phase);
+        let mut new = Kept {
+            version,
+            time: entry.time,
+            good,
+            phase: entry.phase.clone(),
+            boundary,
+            pin: None,
+            note: None,
+        };
         // The same bytes are listed once, under their latest entry, unless a pin names an earlier one.
         self.kept.retain(|kept| {
-            let twin = (kept.good, kept.version.digest) == (good, version.digest) && kept.pin.is_none();
+            let twin =
+                (kept.good, kept.version.digest) == (good, version.digest) && kept.pin.is_none();
             new.boundary |= twin && kept.boundary;
             !twin
         });
@@ -63,35 +75,55 @@ impl Ledger {
     }
 
     fn pin(&mut self, id: EntryId, entry: &Entry) {
-        let Some(at) = self.kept.iter().position(|kept| kept.version.id == id) else { return };
+        let Some(at) = self.kept.iter().position(|kept| kept.version.id == id) else {
+            return;
+        };
         let kept = &mut self.kept[at];
         match entry.event {
             Event::Unpinned => (kept.pin, kept.note) = (None, None),
-            Event::Pinned => (kept.pin, kept.note) = (Some(entry.event), entry.note.clone().or(kept.note.take())),
+            Event::Pinned => {
+                (kept.pin, kept.note) = (Some(entry.event), entry.note.clone().or(kept.note.take()))
+            }
             _ if kept.pin.is_some_and(|pin| pin != Event::Compacting) => {}
-            event => (kept.pin, kept.note) = (Some(event), Some(format!("before {} ({event})", entry.id))),
+            event => {
+                (kept.pin, kept.note) =
+                    (Some(event), Some(format!("before {} ({event})", entry.id)))
+            }
         }
         let digest = kept.version.digest;
-        let compactions = self.kept.iter_mut().rev().filter(|kept| kept.pin == Some(Event::Compacting));
-        compactions.skip(COMPACTION_PINS).for_each(|kept| (kept.pin, kept.note) = (None, None));
+        let compactions = self
+            .kept
+            .iter_mut()
+            .rev()
+            .filter(|kept| kept.pin == Some(Event::Compacting));
+        compactions
+            .skip(COMPACTION_PINS)
+            .for_each(|kept| (kept.pin, kept.note) = (None, None));
         // Switching between two branches pins the same two versions again and again.
-        let again =
-            |kept: &Kept| kept.version.id < id && kept.version.digest == digest && kept.pin == Some(entry.event);
-        self.kept.retain(|kept| entry.event != Event::Adopted || !again(kept));
+        let again = |kept: &Kept| {
+            kept.version.id < id && kept.version.digest == digest && kept.pin == Some(entry.event)
+        };
+        self.kept
+            .retain(|kept| entry.event != Event::Adopted || !again(kept));
     }
 
     /// Forgets the versions that are over budget, and returns those whose bytes nothing else refers to.
     pub fn prune(&mut self, keep: &Keep, baseline: Option<Version>) -> Vec<Kept> {
         let mut dropped = Vec::new();
-        for (good, count, size) in [(true, keep.backups, keep.backups_size), (false, keep.rejected, keep.rejected_size)]
-        {
+        for (good, count, size) in [
+            (true, keep.backups, keep.backups_size),
+            (false, keep.rejected, keep.rejected_size),
+        ] {
             loop {
                 let budgeted: Vec<_> = (0..self.kept.len())
                     .filter(|&at| self.kept[at].good == good && !self.kept[at].is_protected())
                     .collect();
-                let bytes = budgeted.iter().fold(0_u64, |sum, &at| sum.saturating_add(self.kept[at].version.size));
-                let Some(at) =
-                    self.least_missed(&budgeted, baseline).filter(|_| budgeted.len() > count || bytes > size.0)
+                let bytes = budgeted.iter().fold(0_u64, |sum, &at| {
+                    sum.saturating_add(self.kept[at].version.size)
+                });
+                let Some(at) = self
+                    .least_missed(&budgeted, baseline)
+                    .filter(|_| budgeted.len() > count || bytes > size.0)
                 else {
                     break;
                 };
@@ -99,7 +131,10 @@ impl Ledger {
             }
         }
         dropped.retain(|gone| {
-            !self.kept.iter().any(|kept| (kept.good, kept.version.digest) == (gone.good, gone.version.digest))
+            !self
+                .kept
+                .iter()
+                .any(|kept| (kept.good, kept.version.digest) == (gone.good, gone.version.digest))
         });
         dropped
     }
@@ -108,14 +143,31 @@ impl Ledger {
     /// ones thin out. Never the newest of either.
     fn least_missed(&self, budgeted: &[usize], baseline: Option<Version>) -> Option<usize> {
         let newest = &self.kept[*budgeted.last()?];
-        let seconds = |from: usize, to: Timestamp| to.duration_since(self.kept[from].time).as_secs_f64().abs() + 1e-3;
-        let spare = |at: &usize| baseline.is_none_or(|baseline| baseline.digest != self.kept[*at].version.digest);
+        let seconds = |from: usize, to: Timestamp| {
+            to.duration_since(self.kept[from].time).as_secs_f64().abs() + 1e-3
+        };
+        let spare = |at: &usize| {
+            baseline.is_none_or(|baseline| baseline.digest != self.kept[*at].version.digest)
+        };
         let older = &budgeted[..budgeted.len() - RECENT.min(budgeted.len() / 2)];
-        let gaps = older.windows(3).filter(|near| newest.good && spare(&near[1]));
-        let thinnest =
-            gaps.map(|near| (seconds(near[0], self.kept[near[2]].time) / seconds(near[1], newest.time), near[1]));
-        let thinnest = thinnest.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, at)| at);
-        thinnest.or_else(|| budgeted[..budgeted.len() - 1].iter().copied().find(|at| !newest.good || spare(at)))
+        let gaps = older
+            .windows(3)
+            .filter(|near| newest.good && spare(&near[1]));
+        let thinnest = gaps.map(|near| {
+            (
+                seconds(near[0], self.kept[near[2]].time) / seconds(near[1], newest.time),
+                near[1],
+            )
+        });
+        let thinnest = thinnest
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, at)| at);
+        thinnest.or_else(|| {
+            budgeted[..budgeted.len() - 1]
+                .iter()
+                .copied()
+                .find(|at| !newest.good || spare(at))
+        })
     }
 }
 
@@ -139,9 +191,15 @@ mod tests {
             let id = self.ledger.through.next();
             let time = Timestamp::from_second(id.number() as i64 * 60).unwrap();
             let mut entry = Entry::new(id, time, event, self.standing.clone());
-            let version = Version { id, digest: Digest::of(id.to_string().as_bytes()), size: 1000 };
+            let version = Version {
+                id,
+                digest: Digest::of(id.to_string().as_bytes()),
+                size: 1000,
+            };
             match event {
-                Event::Accepted => (entry.version, entry.standing.baseline) = (Some(version), Some(version)),
+                Event::Accepted => {
+                    (entry.version, entry.standing.baseline) = (Some(version), Some(version))
+                }
                 Event::Rejected => entry.version = Some(version),
                 _ => entry.pins = self.standing.baseline.map(|baseline| baseline.id),
             }
@@ -152,26 +210,49 @@ mod tests {
         }
 
         fn backups(&self) -> Vec<u64> {
-            self.ledger.backups().map(|kept| kept.version.id.number()).collect()
+            self.ledger
+                .backups()
+                .map(|kept| kept.version.id.number())
+                .collect()
         }
     }
 
     #[test]
     fn old_backups_thin_out_and_recent_ones_stay() {
-        let mut run = Run { keep: Keep { backups: 30, ..Keep::default() }, ..Run::default() };
+        let mut run = Run {
+            keep: Keep {
+                backups: 30,
+                ..Keep::default()
+            },
+            ..Run::default()
+        };
         (0..1000).for_each(|_| run.log(Event::Accepted, "one"));
         let ids = run.backups();
         assert_eq!(ids.len(), 31);
         assert!(ids.ends_with(&Vec::from_iter(991..=1000)));
-        assert!([100..600, 600..900, 900..980].iter().all(|span| ids.iter().any(|id| span.contains(id))), "{ids:?}");
+        assert!(
+            [100..600, 600..900, 900..980]
+                .iter()
+                .all(|span| ids.iter().any(|id| span.contains(id))),
+            "{ids:?}"
+        );
     }
 
     #[test]
     fn the_baseline_pins_and_boundaries_outlive_any_budget() {
-        let mut run = Run { keep: Keep { backups_size: ByteSize(1), ..Keep::default() }, ..Run::default() };
-        for (event, phase) in
-            [(Event::Accepted, "one"), (Event::Accepted, "one"), (Event::Pinned, "one"), (Event::Accepted, "one")]
-        {
+        let mut run = Run {
+            keep: Keep {
+                backups_size: ByteSize(1),
+                ..Keep::default()
+            },
+            ..Run::default()
+        };
+        for (event, phase) in [
+            (Event::Accepted, "one"),
+            (Event::Accepted, "one"),
+            (Event::Pinned, "one"),
+            (Event::Accepted, "one"),
+        ] {
             run.log(event, phase);
         }
         (0..5).for_each(|_| run.log(Event::Accepted, "two"));
@@ -193,6 +274,13 @@ mod tests {
             run.log(Event::Accepted, "one");
             run.log(Event::Compacting, "one");
         }
-        assert_eq!(run.ledger.kept.iter().filter(|kept| kept.pin.is_some()).count(), COMPACTION_PINS);
+        assert_eq!(
+            run.ledger
+                .kept
+                .iter()
+                .filter(|kept| kept.pin.is_some())
+                .count(),
+            COMPACTION_PINS
+        );
     }
 }

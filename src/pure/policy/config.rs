@@ -39,22 +39,37 @@ impl Config {
         }
         let tables: Tables = parse_toml(text)?;
         if tables.file.is_empty() {
-            return Err(Mistake { line: 1, message: "no file is named; add a `[[file]]` table with a `path`".into() });
+            return Err(Mistake {
+                line: 1,
+                message: "no file is named; add a `[[file]]` table with a `path`".into(),
+            });
         }
-        let sections = tables.file.into_iter().map(|table| section(table, read_schema));
-        let sections =
-            sections.collect::<Result<_, _>>().map_err(|(span, message)| Mistake::at(text, span, message))?;
+        let sections = tables
+            .file
+            .into_iter()
+            .map(|table| section(table, read_schema));
+        let sections = sections
+            .collect::<Result<_, _>>()
+            .map_err(|(span, message)| Mistake::at(text, span, message))?;
         Ok(Self { sections })
     }
 }
 
-fn section(table: Spanned<Policy>, read_schema: ReadSchema) -> Result<Section, (Range<usize>, String)> {
+fn section(
+    table: Spanned<Policy>,
+    read_schema: ReadSchema,
+) -> Result<Section, (Range<usize>, String)> {
     let (whole, mut policy) = (table.span(), table.into_inner());
-    if let Some(fault) = policy.sequence.iter().find_map(|s| Some((s.span(), s.get_ref().fault()?))) {
+    if let Some(fault) = policy
+        .sequence
+        .iter()
+        .find_map(|s| Some((s.span(), s.get_ref().fault()?)))
+    {
         return Err(fault);
     }
     if let Some(name) = policy.preset.clone() {
-        let base = preset::policy(name.get_ref()).map_err(|error| (name.span(), error.to_string()))?;
+        let base =
+            preset::policy(name.get_ref()).map_err(|error| (name.span(), error.to_string()))?;
         policy = policy.on_top_of(&base);
     }
     if let Some(schema) = &policy.schema {
@@ -62,36 +77,70 @@ fn section(table: Spanned<Policy>, read_schema: ReadSchema) -> Result<Section, (
         let compiled = read_schema(path).and_then(|bytes| {
             let document = Document::parse(&bytes).map_err(|damage| damage.to_string())?;
             jsonschema::validator_for(&document.value).map_err(|error| {
-                format!("{error}; it must be a valid JSON Schema that refers to nothing outside itself")
+                format!(
+                    "{error}; it must be a valid JSON Schema that refers to nothing outside itself"
+                )
             })
         });
         policy.validator =
-            Some(Arc::new(compiled.map_err(|fault| (schema.span(), format!("schema {path}: {fault}")))?));
+            Some(Arc::new(compiled.map_err(|fault| {
+                (schema.span(), format!("schema {path}: {fault}"))
+            })?));
     }
-    if policy.installed_with.as_ref().is_some_and(|name| name.contains(['/', '\\'])) {
-        return Err((whole, "`installed_with` names a file in the same folder; leave the folder out".into()));
+    if policy
+        .installed_with
+        .as_ref()
+        .is_some_and(|name| name.contains(['/', '\\']))
+    {
+        return Err((
+            whole,
+            "`installed_with` names a file in the same folder; leave the folder out".into(),
+        ));
     }
-    if let Some(rule) =
-        [Rule::InvalidJson, Rule::TooLarge].into_iter().find(|&rule| policy.level(rule) != Level::Reject)
+    if let Some(rule) = [Rule::InvalidJson, Rule::TooLarge]
+        .into_iter()
+        .find(|&rule| policy.level(rule) != Level::Reject)
     {
         let why = "what cannot be read cannot be a baseline; use `on_violation = \"observe\"`";
-        return Err((whole, format!("`{rule}` has no other level than reject, since {why}")));
+        return Err((
+            whole,
+            format!("`{rule}` has no other level than reject, since {why}"),
+        ));
     }
-    let path = policy.path.clone().ok_or((whole, "this `[[file]]` has no `path`; add one, or a `preset`".into()))?;
-    Ok(Section { path, policy: Arc::new(policy) })
+    let path = policy.path.clone().ok_or((
+        whole,
+        "this `[[file]]` has no `path`; add one, or a `preset`".into(),
+    ))?;
+    Ok(Section {
+        path,
+        policy: Arc::new(policy),
+    })
 }
 
 pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, Mistake> {
-    toml::from_str(text).map_err(|error| Mistake::at(text, error.span().unwrap_or_default(), suggest(error.message())))
+    toml::from_str(text).map_err(|error| {
+        Mistake::at(
+            text,
+            error.span().unwrap_or_default(),
+            suggest(error.message()),
+        )
+    })
 }
 
 /// Turns serde's "unknown field `x`, expected one of `a`, `b`" into a suggestion where one name is close.
 fn suggest(message: &str) -> String {
-    let message = message.replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
+    let message = message
+        .replace("unknown field", "unknown key")
+        .replace("unknown variant", "unknown value");
     let mut names = message.split('`').skip(1).step_by(2);
-    let (Some((head, _)), Some(typed)) = (message.split_once(", expected"), names.next()) else { return message };
+    let (Some((head, _)), Some(typed)) = (message.split_once(", expected"), names.next()) else {
+        return message;
+    };
     let scored = names.map(|name| (strsim::jaro_winkler(typed, name), name));
-    match scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)) {
+    match scored
+        .filter(|(score, _)| *score > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+    {
         Some((_, name)) if head.starts_with("unknown") => format!("{head}; did you mean `{name}`?"),
         _ => message,
     }
@@ -99,12 +148,23 @@ fn suggest(message: &str) -> String {
 
 impl Mistake {
     fn at(text: &str, span: Range<usize>, message: String) -> Self {
-        Self { line: text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1, message }
+        Self {
+            line: text
+                .bytes()
+                .take(span.start)
+                .filter(|&byte| byte == b'\n')
+                .count()
+                + 1,
+            message,
+        }
     }
 
     pub fn in_file(self, file: &Path) -> Error {
         let message = format!("{}, line {}: {}", text::path(file), self.line, self.message);
-        Error::new(message, "correct that line; docs/configuration.md lists every key")
+        Error::new(
+            message,
+            "correct that line; docs/configuration.md lists every key",
+        )
     }
 }
 
@@ -126,14 +186,28 @@ impl FilePath {
     }
 
     pub fn matches(&self, relative: &Path) -> bool {
-        self.glob.as_ref().map_or_else(|| relative == Path::new(&self.text), |glob| glob.is_match(relative))
+        self.glob.as_ref().map_or_else(
+            || relative == Path::new(&self.text),
+            |glob| glob.is_match(relative),
+        )
     }
 
     /// The folder that holds every match, and how many levels below it a match can be.
     pub fn reach(&self) -> (String, usize) {
         let parts: Vec<_> = self.text.split('/').collect();
-        let fixed = parts.iter().take_while(|part| !part.contains(GLOB_MARKS)).count().min(parts.len() - 1);
-        (parts[..fixed].join("/"), if self.text.contains("**") { usize::MAX } else { parts.len() - fixed })
+        let fixed = parts
+            .iter()
+            .take_while(|part| !part.contains(GLOB_MARKS))
+            .count()
+            .min(parts.len() - 1);
+        (
+            parts[..fixed].join("/"),
+            if self.text.contains("**") {
+                usize::MAX
+            } else {
+                parts.len() - fixed
+            },
+        )
     }
 }
 
@@ -143,17 +217,32 @@ impl TryFrom<String> for FilePath {
     type Error = String;
 
     fn try_from(written: String) -> Result<Self, String> {
-        let parts: Vec<_> = written.split(['/', '\\']).filter(|&part| part != ".").collect();
-        let strays = |part: &&str| ["", ".."].contains(part) || part.eq_ignore_ascii_case(".git") || part.contains(':');
+        let parts: Vec<_> = written
+            .split(['/', '\\'])
+            .filter(|&part| part != ".")
+            .collect();
+        let strays = |part: &&str| {
+            ["", ".."].contains(part) || part.eq_ignore_ascii_case(".git") || part.contains(':')
+        };
         if parts.is_empty() || written.starts_with("~/") || parts.iter().any(strays) {
             return Err(format!(
                 "bad path {written:?}: name a local file inside the workspace and outside .git, as in \"plans/state.json\""
             ));
         }
         let text = parts.join("/");
-        let glob =
-            text.contains(GLOB_MARKS).then(|| GlobBuilder::new(&text).literal_separator(true).build()).transpose();
-        let glob = glob.map_err(|error| format!("bad glob {written:?}: {}; try \"plans/*.json\"", error.kind()))?;
-        Ok(Self { text, glob: glob.map(|glob| glob.compile_matcher()) })
+        let glob = text
+            .contains(GLOB_MARKS)
+            .then(|| GlobBuilder::new(&text).literal_separator(true).build())
+            .transpose();
+        let glob = glob.map_err(|error| {
+            format!(
+                "bad glob {written:?}: {}; try \"plans/*.json\"",
+                error.kind()
+            )
+        })?;
+        Ok(Self {
+            text,
+            glob: glob.map(|glob| glob.compile_matcher()),
+        })
     }
 }

@@ -102,7 +102,13 @@ pub struct Keep {
 impl Default for Keep {
     fn default() -> Self {
         let size = ByteSize::mib(64);
-        Self { backups: 200, backups_size: size, rejected: 100, rejected_size: size, log_size: size }
+        Self {
+            backups: 200,
+            backups_size: size,
+            rejected: 100,
+            rejected_size: size,
+            log_size: size,
+        }
     }
 }
 
@@ -130,7 +136,10 @@ impl Policy {
     }
 
     pub fn level(&self, rule: Rule) -> Level {
-        self.levels.get(&rule).copied().unwrap_or(rule.usual_level())
+        self.levels
+            .get(&rule)
+            .copied()
+            .unwrap_or(rule.usual_level())
     }
 
     pub fn sequences(&self) -> impl Iterator<Item = &Sequence> {
@@ -139,7 +148,8 @@ impl Policy {
 
     /// The sequence that says where the whole run stands, as opposed to one of its records.
     pub fn phases(&self) -> Option<&Sequence> {
-        self.sequences().find(|sequence| !sequence.field.has_wildcard())
+        self.sequences()
+            .find(|sequence| !sequence.field.has_wildcard())
     }
 
     /// Lists and tables add to those of `base`. A single value, or the order for the same field, replaces its own.
@@ -149,11 +159,16 @@ impl Policy {
             all.extend(own);
             all
         }
-        let ordered: Vec<_> =
-            self.sequences().map(|s| &s.field).chain(self.transitions.iter().map(|t| &t.field)).collect();
+        let ordered: Vec<_> = self
+            .sequences()
+            .map(|s| &s.field)
+            .chain(self.transitions.iter().map(|t| &t.field))
+            .collect();
         let mut base = base.clone();
-        base.sequence.retain(|sequence| !ordered.contains(&&sequence.get_ref().field));
-        base.transitions.retain(|table| !ordered.contains(&&table.field));
+        base.sequence
+            .retain(|sequence| !ordered.contains(&&sequence.get_ref().field));
+        base.transitions
+            .retain(|table| !ordered.contains(&&table.field));
         Self {
             path: self.path.or(base.path),
             on_violation: self.on_violation.or(base.on_violation),

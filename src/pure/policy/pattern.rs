@@ -38,20 +38,30 @@ impl Pattern {
 
     /// Every match in `root`, with its pointer.
     pub fn select<'a>(&self, root: &'a Value) -> Vec<(String, &'a Value)> {
-        self.0.split('/').skip(1).fold(vec![(String::new(), root)], |found, step| {
-            let below = |(path, value): (String, &'a Value)| -> Vec<_> {
-                match (step, value) {
-                    ("*", Value::Object(fields)) => fields.iter().map(|(key, v)| (child(&path, key), v)).collect(),
-                    ("*", Value::Array(entries)) => {
-                        entries.iter().enumerate().map(|(i, v)| (format!("{path}/{i}"), v)).collect()
+        self.0
+            .split('/')
+            .skip(1)
+            .fold(vec![(String::new(), root)], |found, step| {
+                let below = |(path, value): (String, &'a Value)| -> Vec<_> {
+                    match (step, value) {
+                        ("*", Value::Object(fields)) => fields
+                            .iter()
+                            .map(|(key, v)| (child(&path, key), v))
+                            .collect(),
+                        ("*", Value::Array(entries)) => entries
+                            .iter()
+                            .enumerate()
+                            .map(|(i, v)| (format!("{path}/{i}"), v))
+                            .collect(),
+                        _ => value
+                            .pointer(&format!("/{step}"))
+                            .map(|v| (format!("{path}/{step}"), v))
+                            .into_iter()
+                            .collect(),
                     }
-                    _ => {
-                        value.pointer(&format!("/{step}")).map(|v| (format!("{path}/{step}"), v)).into_iter().collect()
-                    }
-                }
-            };
-            found.into_iter().flat_map(below).collect()
-        })
+                };
+                found.into_iter().flat_map(below).collect()
+            })
     }
 }
 
@@ -72,12 +82,24 @@ impl de::Visitor<'_> for Checker {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Pattern, E> {
-        let steps = text.trim_start_matches('$').split(['.', '/', '[', ']']).filter(|step| !step.is_empty());
+        let steps = text
+            .trim_start_matches('$')
+            .split(['.', '/', '[', ']'])
+            .filter(|step| !step.is_empty());
         let fault = if !text.is_empty() && !text.starts_with('/') {
-            format!("a pattern starts with `/`; did you mean \"/{}\"?", steps.collect::<Vec<_>>().join("/"))
+            format!(
+                "a pattern starts with `/`; did you mean \"/{}\"?",
+                steps.collect::<Vec<_>>().join("/")
+            )
         } else if text.ends_with('/') {
-            format!("a pattern does not end with `/`; did you mean {:?}?", text.trim_end_matches('/'))
-        } else if text.split('/').any(|step| step.contains('*') && step != "*") {
+            format!(
+                "a pattern does not end with `/`; did you mean {:?}?",
+                text.trim_end_matches('/')
+            )
+        } else if text
+            .split('/')
+            .any(|step| step.contains('*') && step != "*")
+        {
             "`*` stands alone for one whole key or index, as in \"/tasks/*/status\"".to_owned()
         } else if json_patch::jsonptr::Pointer::parse(text).is_err() {
             "write `~` as `~0`, and a `/` inside a key as `~1`".to_owned()

@@ -14,12 +14,25 @@ pub struct Preset {
 }
 
 const fn preset(name: &'static str, path: &'static str, text: &'static str) -> Preset {
-    Preset { name, path, text, parsed: OnceLock::new() }
+    Preset {
+        name,
+        path,
+        text,
+        parsed: OnceLock::new(),
+    }
 }
 
 pub static ALL: [Preset; 4] = [
-    preset("reversa", ".reversa/state.json", include_str!("presets/reversa.toml")),
-    preset("task-master", ".taskmaster/tasks/tasks.json", include_str!("presets/task-master.toml")),
+    preset(
+        "reversa",
+        ".reversa/state.json",
+        include_str!("presets/reversa.toml"),
+    ),
+    preset(
+        "task-master",
+        ".taskmaster/tasks/tasks.json",
+        include_str!("presets/task-master.toml"),
+    ),
     preset("ralph", "prd.json", include_str!("presets/ralph.toml")),
     preset("json", "state.json", include_str!("presets/json.toml")),
 ];
@@ -28,10 +41,15 @@ pub static ALL: [Preset; 4] = [
 pub static DEFAULT: &Preset = &ALL[0];
 
 pub fn named(name: &str) -> Result<&'static Preset> {
-    ALL.iter().find(|preset| preset.name == name).ok_or_else(|| {
-        let names: Vec<_> = ALL.iter().map(|preset| preset.name).collect();
-        Error::new(format!("there is no preset `{name}`"), format!("use one of {}", names.join(", ")))
-    })
+    ALL.iter()
+        .find(|preset| preset.name == name)
+        .ok_or_else(|| {
+            let names: Vec<_> = ALL.iter().map(|preset| preset.name).collect();
+            Error::new(
+                format!("there is no preset `{name}`"),
+                format!("use one of {}", names.join(", ")),
+            )
+        })
 }
 
 pub fn policy(name: &str) -> Result<Arc<Policy>> {
@@ -40,7 +58,8 @@ pub fn policy(name: &str) -> Result<Arc<Policy>> {
 
 impl Preset {
     pub fn policy(&self) -> Result<Arc<Policy>> {
-        let parse = || match Config::parse(self.text, &mut |_| Err("a preset has no schema".into())) {
+        let parse = || match Config::parse(self.text, &mut |_| Err("a preset has no schema".into()))
+        {
             Ok(mut config) => Ok(config.sections.remove(0).policy),
             Err(mistake) => Err(mistake.in_file(self.name.as_ref())),
         };

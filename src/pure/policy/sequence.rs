@@ -36,7 +36,13 @@ impl Sequence {
     }
 
     pub fn key(&self) -> Option<String> {
-        Some(Pointer::parse(self.field.as_str()).ok()?.last()?.decoded().into_owned())
+        Some(
+            Pointer::parse(self.field.as_str())
+                .ok()?
+                .last()?
+                .decoded()
+                .into_owned(),
+        )
     }
 
     pub fn end(&self) -> usize {
@@ -50,7 +56,10 @@ impl Sequence {
     /// The step's own name, then its other names.
     pub fn names(&self, position: usize) -> Vec<&str> {
         let step = self.step(position);
-        let others = step.and_then(|step| self.also.get(step)).into_iter().flatten();
+        let others = step
+            .and_then(|step| self.also.get(step))
+            .into_iter()
+            .flatten();
         step.into_iter().chain(others.map(String::as_str)).collect()
     }
 
@@ -74,12 +83,23 @@ impl Sequence {
         if self.steps.is_empty() {
             return Some("`steps` is empty; list the values in their order".into());
         }
-        if let Some(stray) = self.optional.iter().chain(self.also.keys()).find(|name| !self.steps.contains(name)) {
-            return Some(format!("`{stray}` is not one of the steps; use one of {}", self.steps.join(", ")));
+        if let Some(stray) = self
+            .optional
+            .iter()
+            .chain(self.also.keys())
+            .find(|name| !self.steps.contains(name))
+        {
+            return Some(format!(
+                "`{stray}` is not one of the steps; use one of {}",
+                self.steps.join(", ")
+            ));
         }
-        let mut names = (1..self.end()).flat_map(|at| self.names(at).into_iter().map(move |name| (at, name)));
+        let mut names =
+            (1..self.end()).flat_map(|at| self.names(at).into_iter().map(move |name| (at, name)));
         let (_, name) = names.find(|&(at, name)| self.position(&name.into()) != Some(at))?;
-        Some(format!("`{name}` is blank or names two steps; give each step its own names"))
+        Some(format!(
+            "`{name}` is blank or names two steps; give each step its own names"
+        ))
     }
 }
 
@@ -101,5 +121,9 @@ pub fn fold(value: &Value) -> String {
 }
 
 pub fn fold_name(name: &str) -> String {
-    name.trim().nfkd().filter(|&c| !is_combining_mark(c)).flat_map(char::to_lowercase).collect()
+    name.trim()
+        .nfkd()
+        .filter(|&c| !is_combining_mark(c))
+        .flat_map(char::to_lowercase)
+        .collect()
 }

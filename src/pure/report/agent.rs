@@ -20,12 +20,23 @@ pub fn reason(violation: &Violation) -> String {
     } else {
         format!(" at {}", json(&clip(&plain(&violation.path), 120)))
     };
-    format!("{}{place}: {}", violation.rule, clip(&plain(&violation.message), 200))
+    format!(
+        "{}{place}: {}",
+        violation.rule,
+        clip(&plain(&violation.message), 200)
+    )
 }
 
 fn list(lines: impl ExactSizeIterator<Item = String>) -> String {
-    let more = lines.len().checked_sub(MOST + 1).map(|more| format!("and {} more", more + 1));
-    lines.take(MOST).chain(more).map(|line| format!("- {line}\n")).collect()
+    let more = lines
+        .len()
+        .checked_sub(MOST + 1)
+        .map(|more| format!("and {} more", more + 1));
+    lines
+        .take(MOST)
+        .chain(more)
+        .map(|line| format!("- {line}\n"))
+        .collect()
 }
 
 fn how_to_write(violations: &[Violation], voice: &Voice) -> String {
@@ -34,10 +45,12 @@ fn how_to_write(violations: &[Violation], voice: &Voice) -> String {
         "Read the file again, keep every field and entry that it has, and only add or update. The safest way is a \
          merge patch that holds just your change, with any list in it whole: {command} apply '{{\"key\": {{\"new_field\": 1}}}}'"
     );
-    if violations
-        .iter()
-        .any(|reason| matches!(reason.rule, Rule::PhaseRegressed | Rule::PhaseSkipped | Rule::PhaseUnknown))
-    {
+    if violations.iter().any(|reason| {
+        matches!(
+            reason.rule,
+            Rule::PhaseRegressed | Rule::PhaseSkipped | Rule::PhaseUnknown
+        )
+    }) {
         text += &format!(
             "\nPhases go forward one at a time. When the current one is really finished, run: {command} advance"
         );
@@ -71,7 +84,11 @@ pub fn rejection(entry: &Entry, missing: &[(String, Value)], voice: &Voice) -> S
     );
     if !missing.is_empty() {
         let quoted = |(path, value): &(String, Value)| {
-            format!("{} = {}", json(&clip(&plain(path), 120)), clip(&json(value), 240))
+            format!(
+                "{} = {}",
+                json(&clip(&plain(path), 120)),
+                clip(&json(value), 240)
+            )
         };
         text += &format!(
             "It had also added this, which is now missing and must be written again (quoted as data):\n{}",

@@ -18,14 +18,34 @@ pub fn reasons(violations: &[Violation], warnings: &[Violation], most: usize) ->
         .chain(warnings.iter().map(|reason| (WARN, "warning: ", reason)));
     let rows: Vec<_> = all
         .take(most)
-        .map(|(style, kind, reason)| (style, format!("{kind}{}", reason.rule), plain(&reason.path), reason))
+        .map(|(style, kind, reason)| {
+            (
+                style,
+                format!("{kind}{}", reason.rule),
+                plain(&reason.path),
+                reason,
+            )
+        })
         .collect();
     let rule_width = rows.iter().map(|row| row.1.len()).max().unwrap_or(0);
-    let path_width = rows.iter().map(|row| row.2.chars().count()).max().unwrap_or(0).min(40);
+    let path_width = rows
+        .iter()
+        .map(|row| row.2.chars().count())
+        .max()
+        .unwrap_or(0)
+        .min(40);
     let mut lines = String::new();
     for (style, rule, path, reason) in &rows {
-        let path = if path_width == 0 { String::new() } else { format!("{path:path_width$}  ") };
-        lines += &format!("  {}  {path}{}\n", paint(*style, format!("{rule:rule_width$}")), plain(&reason.message));
+        let path = if path_width == 0 {
+            String::new()
+        } else {
+            format!("{path:path_width$}  ")
+        };
+        lines += &format!(
+            "  {}  {path}{}\n",
+            paint(*style, format!("{rule:rule_width$}")),
+            plain(&reason.message)
+        );
     }
     match violations.len() + warnings.len() - rows.len() {
         0 => lines,
@@ -36,7 +56,14 @@ pub fn reasons(violations: &[Violation], warnings: &[Violation], most: usize) ->
 pub fn tone(entry: &Entry) -> Style {
     match entry.event {
         Event::Rejected => BAD,
-        _ if entry.did_harm() || matches!(entry.event, Event::Dormant | Event::Displaced | Event::Suspended) => WARN,
+        _ if entry.did_harm()
+            || matches!(
+                entry.event,
+                Event::Dormant | Event::Displaced | Event::Suspended
+            ) =>
+        {
+            WARN
+        }
         _ if entry.is_good() => GOOD,
         _ => Style::new(),
     }
@@ -45,8 +72,16 @@ pub fn tone(entry: &Entry) -> Style {
 /// What the entry is about, in a few words.
 pub fn gist(entry: &Entry) -> String {
     match entry.violations.first() {
-        Some(first) => format!("{} {}", first.rule, plain(&first.path)).trim_end().to_owned(),
-        None => plain(entry.note.as_ref().or(entry.phase.as_ref()).map_or("", String::as_str)),
+        Some(first) => format!("{} {}", first.rule, plain(&first.path))
+            .trim_end()
+            .to_owned(),
+        None => plain(
+            entry
+                .note
+                .as_ref()
+                .or(entry.phase.as_ref())
+                .map_or("", String::as_str),
+        ),
     }
 }
 
@@ -61,13 +96,29 @@ pub fn describe(entry: &Entry, voice: &Voice, most: usize) -> String {
     head.extend(entry.source.map(|source| format!("from {source}")));
     head.extend(entry.by.as_deref().map(|by| format!("by {}", plain(by))));
     if entry.repeats > 1 {
-        head.push(format!("{} times, last at {}", entry.repeats, voice.time(entry.latest_time())));
+        head.push(format!(
+            "{} times, last at {}",
+            entry.repeats,
+            voice.time(entry.latest_time())
+        ));
     }
-    let mut text = format!("{}\n{}", head.join("  "), reasons(&entry.violations, &entry.warnings, most));
-    text.extend(
-        entry.unlisted.map(|more| format!("  … and {} that the journal does not list\n", count(more, "reason"))),
+    let mut text = format!(
+        "{}\n{}",
+        head.join("  "),
+        reasons(&entry.violations, &entry.warnings, most)
     );
-    text.extend(entry.note.as_deref().map(|note| format!("  {}\n", plain(note))));
+    text.extend(entry.unlisted.map(|more| {
+        format!(
+            "  … and {} that the journal does not list\n",
+            count(more, "reason")
+        )
+    }));
+    text.extend(
+        entry
+            .note
+            .as_deref()
+            .map(|note| format!("  {}\n", plain(note))),
+    );
     text.extend(consequence(entry, voice).map(|sentence| format!("  {sentence}\n")));
     text
 }
@@ -80,12 +131,23 @@ fn consequence(entry: &Entry, voice: &Voice) -> Option<String> {
         (Some(Outcome::Stuck), _) => "Not restored yet.".into(),
         (_, Event::Observed) => "Left in place, since the guard only observes.".into(),
         (_, Event::Tolerated) => "Left in place until the suspension ends.".into(),
-        (_, Event::Conflict) => format!("Git left it so, and it is yours to resolve. Pinned {}.", entry.pins?),
+        (_, Event::Conflict) => format!(
+            "Git left it so, and it is yours to resolve. Pinned {}.",
+            entry.pins?
+        ),
         (_, Event::Dormant) => {
-            format!("The file was taken away. `{} restore` brings {} back.", voice.command, entry.pins?)
+            format!(
+                "The file was taken away. `{} restore` brings {} back.",
+                voice.command, entry.pins?
+            )
         }
-        (_, Event::Overruled) if entry.version.is_none() => format!("Deleted the file. Pinned {}.", entry.pins?),
-        (_, Event::Suspended) => format!("Nothing is restored until {}.", voice.time(entry.standing.suspension?.until)),
+        (_, Event::Overruled) if entry.version.is_none() => {
+            format!("Deleted the file. Pinned {}.", entry.pins?)
+        }
+        (_, Event::Suspended) => format!(
+            "Nothing is restored until {}.",
+            voice.time(entry.standing.suspension?.until)
+        ),
         (_, Event::Unpinned) => format!("Unpinned {}.", entry.pins?),
         _ => format!("Pinned {}.", entry.pins?),
     })
@@ -94,11 +156,17 @@ fn consequence(entry: &Entry, voice: &Voice) -> Option<String> {
 /// What a person can do about an undone write that also added these paths, or else `updated` some values.
 pub fn advice(entry: &Entry, added: &[String], updated: bool, voice: &Voice) -> String {
     let call = |verb| format!("`{} {verb} {}`", voice.command, entry.id.number());
-    let unreadable = entry.violations.iter().any(|reason| matches!(reason.rule, Rule::InvalidJson | Rule::TooLarge));
+    let unreadable = entry
+        .violations
+        .iter()
+        .any(|reason| matches!(reason.rule, Rule::InvalidJson | Rule::TooLarge));
     let mut ways = Vec::new();
     let mut text = String::new();
     if !added.is_empty() {
-        text = format!("  The rejected write also added {}.\n", plain(&some_of(added, 5)));
+        text = format!(
+            "  The rejected write also added {}.\n",
+            plain(&some_of(added, 5))
+        );
         ways.push(format!("{} keeps what it added", call("salvage")));
     } else if updated {
         ways.push(format!("{} keeps what it updated", call("salvage")));

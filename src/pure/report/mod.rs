@@ -42,10 +42,17 @@ impl Voice {
     /// For a reader who may be in any folder.
     pub fn anywhere(file: &std::path::Path, zone: TimeZone) -> Self {
         let file = super::text::path(file);
-        Self { command: format!("stateguard --file {}", super::text::shell_word(&file)), file, zone }
+        Self {
+            command: format!("stateguard --file {}", super::text::shell_word(&file)),
+            file,
+            zone,
+        }
     }
 
     pub fn time(&self, time: Timestamp) -> String {
-        self.zone.to_datetime(time).strftime("%Y-%m-%d %H:%M:%S").to_string()
+        self.zone
+            .to_datetime(time)
+            .strftime("%Y-%m-%d %H:%M:%S")
+            .to_string()
     }
 }

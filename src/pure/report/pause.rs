@@ -15,20 +15,32 @@ pub fn message(policy: &Policy, root: &Value, file: &str, unsaved: Option<&str>)
             .filter(|value| value.as_str().is_some_and(|text| !text.trim().is_empty()))
     };
     let language = field(&fields.language).map(fold).unwrap_or_default();
-    let language = language.split(|c: char| !c.is_alphabetic()).find_map(|word| match word {
-        "pt" | "ptbr" | "br" | "portugues" | "portuguese" => Some(PORTUGUESE),
-        "es" | "espanol" | "espanhol" | "spanish" | "castellano" => Some(SPANISH),
-        _ => None,
-    });
-    let Words { pause, saved, not_saved, type_to_resume, resume } = language.unwrap_or(ENGLISH);
+    let language = language
+        .split(|c: char| !c.is_alphabetic())
+        .find_map(|word| match word {
+            "pt" | "ptbr" | "br" | "portugues" | "portuguese" => Some(PORTUGUESE),
+            "es" | "espanol" | "espanhol" | "spanish" | "castellano" => Some(SPANISH),
+            _ => None,
+        });
+    let Words {
+        pause,
+        saved,
+        not_saved,
+        type_to_resume,
+        resume,
+    } = language.unwrap_or(ENGLISH);
     let opening = match field(&fields.user).and_then(Value::as_str) {
         Some(user) => format!("{}, {pause}", clip(&plain(user.trim()), 60)),
         None => pause[..1].to_uppercase() + &pause[1..],
     };
     let state = unsaved.map_or(saved.replace("{file}", file), |command| {
-        not_saved.replace("{file}", file).replace("{command}", command)
+        not_saved
+            .replace("{file}", file)
+            .replace("{command}", command)
     });
-    let closing = fields.resume_with.map_or(resume.into(), |word| type_to_resume.replace("{word}", &plain(&word)));
+    let closing = fields.resume_with.map_or(resume.into(), |word| {
+        type_to_resume.replace("{word}", &plain(&word))
+    });
     format!("{opening} {state} {closing}\n")
 }
 

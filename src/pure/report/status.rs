@@ -69,7 +69,9 @@ pub fn steps(progress: &Progress) -> Vec<StepStatus> {
 impl Status {
     /// Whether its file or its workspace is one of these paths.
     pub fn is_among(&self, paths: &[PathBuf]) -> bool {
-        paths.iter().any(|path| *path == self.workspace || *path == self.file)
+        paths
+            .iter()
+            .any(|path| *path == self.workspace || *path == self.file)
     }
 
     pub fn is_healthy(&self) -> bool {
@@ -78,8 +80,11 @@ impl Status {
 
     pub fn to_json(&self) -> Value {
         let mut json = serde_json::to_value(self).unwrap_or_default();
-        json["recent_rejections"] =
-            self.recent_rejections.iter().map(|entry| entry.to_json(self.file.as_ref())).collect();
+        json["recent_rejections"] = self
+            .recent_rejections
+            .iter()
+            .map(|entry| entry.to_json(self.file.as_ref()))
+            .collect();
         json
     }
 
@@ -127,21 +132,40 @@ impl Status {
                 }
             })
             .collect();
-        let phase = self.phase.as_str().map(|phase| plain(&crate::pure::text::clip(phase, 14))).unwrap_or_default();
-        let mut row = format!("{}  {bar:5} {phase:15} {}\n", paint(style, format!("{word:11}")), plain(&self.file));
-        row.extend(self.problem.as_deref().map(|problem| format!("  {}\n", paint(BAD, plain(problem)))));
-        row.extend(
-            self.unapproved_configuration
-                .then(|| format!("  {}\n", paint(WARN, "stateguard.toml has changes that nobody approved"))),
+        let phase = self
+            .phase
+            .as_str()
+            .map(|phase| plain(&crate::pure::text::clip(phase, 14)))
+            .unwrap_or_default();
+        let mut row = format!(
+            "{}  {bar:5} {phase:15} {}\n",
+            paint(style, format!("{word:11}")),
+            plain(&self.file)
         );
+        row.extend(
+            self.problem
+                .as_deref()
+                .map(|problem| format!("  {}\n", paint(BAD, plain(problem)))),
+        );
+        row.extend(self.unapproved_configuration.then(|| {
+            format!(
+                "  {}\n",
+                paint(WARN, "stateguard.toml has changes that nobody approved")
+            )
+        }));
         row
     }
 
     pub fn describe(&self, voice: &Voice) -> String {
         let (style, word) = self.state_word();
-        let mut text = format!("{}  {}\n", paint(BOLD, &voice.file), paint(style.bold(), word));
-        let mut line =
-            |label: &str, value: String| text += &format!("  {}  {value}\n", paint(DIM, format!("{label:9}")));
+        let mut text = format!(
+            "{}  {}\n",
+            paint(BOLD, &voice.file),
+            paint(style.bold(), word)
+        );
+        let mut line = |label: &str, value: String| {
+            text += &format!("  {}  {value}\n", paint(DIM, format!("{label:9}")))
+        };
         match (self.pid, &self.polling) {
             (Some(pid), Some(why)) => line("guard", format!("pid {pid}, polling because {}", plain(why))),
             (Some(pid), None) => line("guard", format!("pid {pid}")),
@@ -151,12 +175,28 @@ impl Status {
             ),
         }
         if let Some(until) = self.suspended_until {
-            line("suspended", format!("until {}; `{} resume` ends that now", voice.time(until), voice.command));
+            line(
+                "suspended",
+                format!(
+                    "until {}; `{} resume` ends that now",
+                    voice.time(until),
+                    voice.command
+                ),
+            );
         }
         match self.state {
-            State::Waiting => line("file", "not there yet; the first JSON object becomes the baseline".into()),
-            State::Dormant => line("file", format!("taken away; `{} restore` brings it back", voice.command)),
-            State::Conflict => line("file", "git left a conflict in it, which is yours to resolve".into()),
+            State::Waiting => line(
+                "file",
+                "not there yet; the first JSON object becomes the baseline".into(),
+            ),
+            State::Dormant => line(
+                "file",
+                format!("taken away; `{} restore` brings it back", voice.command),
+            ),
+            State::Conflict => line(
+                "file",
+                "git left a conflict in it, which is yours to resolve".into(),
+            ),
             _ => {}
         }
         if let Some(problem) = &self.problem {
@@ -165,12 +205,29 @@ impl Status {
         if !self.steps.is_empty() {
             line("phase", self.progress());
         }
-        let time = self.last_backup.map(|time| format!(" at {}", voice.time(time))).unwrap_or_default();
-        line("backup", self.baseline.map_or("none yet".into(), |id| format!("{id}{time}")));
-        for (entry, label) in
-            self.recent_rejections.iter().zip(std::iter::once("rejected").chain(std::iter::repeat("")))
+        let time = self
+            .last_backup
+            .map(|time| format!(" at {}", voice.time(time)))
+            .unwrap_or_default();
+        line(
+            "backup",
+            self.baseline
+                .map_or("none yet".into(), |id| format!("{id}{time}")),
+        );
+        for (entry, label) in self
+            .recent_rejections
+            .iter()
+            .zip(std::iter::once("rejected").chain(std::iter::repeat("")))
         {
-            line(label, format!("{} at {}  {}", entry.id, voice.time(entry.latest_time()), gist(entry)));
+            line(
+                label,
+                format!(
+                    "{} at {}  {}",
+                    entry.id,
+                    voice.time(entry.latest_time()),
+                    gist(entry)
+                ),
+            );
         }
         text
     }

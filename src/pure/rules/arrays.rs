@@ -16,7 +16,11 @@ use crate::pure::{
 
 /// The key that identifies the records of the array at `path`, if it holds records.
 pub fn record_key<'a>(policy: &'a Policy, path: &str) -> Option<&'a str> {
-    policy.records.iter().find(|(pattern, _)| pattern.matches(path)).map(|(_, key)| key.as_str())
+    policy
+        .records
+        .iter()
+        .find(|(pattern, _)| pattern.matches(path))
+        .map(|(_, key)| key.as_str())
 }
 
 impl<'a> Walk<'a> {
@@ -27,12 +31,18 @@ impl<'a> Walk<'a> {
         let successors = match key {
             Some(key) => pairing::by_key(key, old, new),
             None if append_only => pairing::by_content(old, new, Guess::FromValues),
-            None if objects(new) >= objects(old) => pairing::by_content(old, new, Guess::FromPlaceToo),
+            None if objects(new) >= objects(old) => {
+                pairing::by_content(old, new, Guess::FromPlaceToo)
+            }
             None => return,
         };
         let sequence = self.sequence_listed_at(&place.old);
         let identity = |entry: &Value| match sequence.filter(|_| entry.is_string()) {
-            Some(sequence) => fingerprint(&sequence.position(entry).map_or_else(|| fold(entry).into(), Value::from)),
+            Some(sequence) => fingerprint(
+                &sequence
+                    .position(entry)
+                    .map_or_else(|| fold(entry).into(), Value::from),
+            ),
             None => fingerprint(entry),
         };
         let present: HashSet<_> = new.iter().filter(|_| append_only).map(identity).collect();
@@ -45,12 +55,14 @@ impl<'a> Walk<'a> {
                     self.compare(&place.entry(i, j), entry, &new[j]);
                     continue;
                 }
-                (None, Some((key, id))) => {
-                    (Rule::RecordRemoved, format!("the record with {key} {} is gone", quote(id)))
-                }
-                (None, None) if append_only && !present.contains(&identity(entry)) => {
-                    (Rule::EntryRemoved, format!("{} left this append-only list", quote(entry)))
-                }
+                (None, Some((key, id))) => (
+                    Rule::RecordRemoved,
+                    format!("the record with {key} {} is gone", quote(id)),
+                ),
+                (None, None) if append_only && !present.contains(&identity(entry)) => (
+                    Rule::EntryRemoved,
+                    format!("{} left this append-only list", quote(entry)),
+                ),
                 (None, None) => continue,
             };
             self.report_removal(
@@ -67,7 +79,11 @@ impl<'a> Walk<'a> {
         let (parent, _) = path.rsplit_once('/')?;
         self.policy.sequences().find(|sequence| {
             let lists = [&sequence.completed, &sequence.pending];
-            sequence.key_in(parent).is_some() && lists.into_iter().flatten().any(|list| child(parent, list) == path)
+            sequence.key_in(parent).is_some()
+                && lists
+                    .into_iter()
+                    .flatten()
+                    .any(|list| child(parent, list) == path)
         })
     }
 }

@@ -11,7 +11,10 @@ use super::{
 use crate::pure::{document::child, policy::Policy};
 
 pub fn successors(key: Option<&str>, old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
-    key.map_or_else(|| pairing::by_content(old, new, Guess::FromValues), |key| pairing::by_key(key, old, new))
+    key.map_or_else(
+        || pairing::by_content(old, new, Guess::FromValues),
+        |key| pairing::by_key(key, old, new),
+    )
 }
 
 /// Where `write` and `current` changed the same value of `base`, `current` wins and the path joins `superseded`.
@@ -28,12 +31,24 @@ pub fn three_way(
         _ if current == base => write.clone(),
         (Value::Object(written), Value::Object(fields)) => {
             let mut merged = Map::new();
-            for key in fields.keys().chain(written.keys().filter(|key| !fields.contains_key(*key))) {
+            for key in fields
+                .keys()
+                .chain(written.keys().filter(|key| !fields.contains_key(*key)))
+            {
                 let value = match (base.get(key), written.get(key), fields.get(key)) {
-                    (before, Some(write), Some(current)) => {
-                        three_way(policy, &child(path, key), before.unwrap_or(&Value::Null), write, current, superseded)
+                    (before, Some(write), Some(current)) => three_way(
+                        policy,
+                        &child(path, key),
+                        before.unwrap_or(&Value::Null),
+                        write,
+                        current,
+                        superseded,
+                    ),
+                    (before, None, Some(only)) | (before, Some(only), None)
+                        if before != Some(only) =>
+                    {
+                        only.clone()
                     }
-                    (before, None, Some(only)) | (before, Some(only), None) if before != Some(only) => only.clone(),
                     _ => continue,
                 };
                 merged.insert(key.clone(), value);
@@ -41,16 +56,29 @@ pub fn three_way(
             merged.into()
         }
         (Value::Array(written), Value::Array(entries)) => {
-            let (key, base) = (record_key(policy, path), base.as_array().map_or(&[][..], Vec::as_slice));
+            let (key, base) = (
+                record_key(policy, path),
+                base.as_array().map_or(&[][..], Vec::as_slice),
+            );
             let in_write = successors(key, base, written);
             let mut merged: Vec<_> = entries.iter().cloned().map(Some).collect();
-            for ((before, in_write), at) in base.iter().zip(&in_write).zip(successors(key, base, entries)) {
+            for ((before, in_write), at) in base
+                .iter()
+                .zip(&in_write)
+                .zip(successors(key, base, entries))
+            {
                 let Some(at) = at else { continue };
                 let path = format!("{path}/{at}");
-                merged[at] = in_write.map(|j| three_way(policy, &path, before, &written[j], &entries[at], superseded));
+                merged[at] = in_write.map(|j| {
+                    three_way(policy, &path, before, &written[j], &entries[at], superseded)
+                });
             }
             let old: HashSet<_> = in_write.into_iter().flatten().collect();
-            for (j, (entry, twin)) in written.iter().zip(successors(key, written, entries)).enumerate() {
+            for (j, (entry, twin)) in written
+                .iter()
+                .zip(successors(key, written, entries))
+                .enumerate()
+            {
                 match twin {
                     _ if old.contains(&j) => {}
                     Some(at) if entries[at] == *entry => {}

@@ -46,14 +46,24 @@ pub fn form_warnings(old: Option<&Document>, new: &Document) -> Vec<Violation> {
     if let Some(name) = new.encoding.foreign_name()
         && old.and_then(|old| old.encoding.foreign_name()) != Some(name)
     {
-        let message = format!("the file is {name}, and most tools read only UTF-8; save it as UTF-8");
+        let message =
+            format!("the file is {name}, and most tools read only UTF-8; save it as UTF-8");
         warnings.push(Violation::new(Rule::Encoding, "", message));
     }
     let twice = new.duplicate_keys();
     if !twice.is_empty() {
-        let known: HashSet<_> = old.map(Document::duplicate_keys).into_iter().flatten().collect();
-        let warn =
-            |path: &String| Violation::new(Rule::DuplicateKey, path, "this key is there twice; the last one counts");
+        let known: HashSet<_> = old
+            .map(Document::duplicate_keys)
+            .into_iter()
+            .flatten()
+            .collect();
+        let warn = |path: &String| {
+            Violation::new(
+                Rule::DuplicateKey,
+                path,
+                "this key is there twice; the last one counts",
+            )
+        };
         warnings.extend(twice.iter().filter(|path| !known.contains(*path)).map(warn));
     }
     warnings

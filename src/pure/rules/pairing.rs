@@ -10,13 +10,23 @@ use serde_json::Value;
 /// A search among more changed entries than this is skipped, to keep the time linear.
 const SEARCH_LIMIT: usize = 64;
 /// Keys that commonly say which thing an object is about, the surest first.
-const NAMING_KEYS: [&str; 8] = ["id", "key", "slug", "name", "path", "file", "module", "title"];
+const NAMING_KEYS: [&str; 8] = [
+    "id", "key", "slug", "name", "path", "file", "module", "title",
+];
 
 /// A hash that ignores key order and how a number is written, as a round trip through JavaScript does.
 pub fn fingerprint(value: &Value) -> u64 {
     match value {
-        Value::Number(number) => hash(number.as_str().parse::<f64>().map(|number| (number + 0.0).to_bits()).ok()),
-        Value::Array(entries) => entries.iter().fold(1, |all, entry| hash((all, fingerprint(entry)))),
+        Value::Number(number) => hash(
+            number
+                .as_str()
+                .parse::<f64>()
+                .map(|number| (number + 0.0).to_bits())
+                .ok(),
+        ),
+        Value::Array(entries) => entries
+            .iter()
+            .fold(1, |all, entry| hash((all, fingerprint(entry)))),
         Value::Object(_) => clues(value).fold(2, u64::wrapping_add),
         scalar => hash((scalar.is_string(), scalar)),
     }
@@ -30,12 +40,20 @@ fn hash(value: impl Hash) -> u64 {
 
 /// One hash for each key with its value.
 fn clues(entry: &Value) -> impl Iterator<Item = u64> {
-    entry.as_object().into_iter().flatten().map(|(key, value)| hash((key, fingerprint(value))))
+    entry
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, value)| hash((key, fingerprint(value))))
 }
 
 /// Records with the same id. Where an id is there twice, equal records pair first.
 pub fn by_key(key: &str, old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
-    let id = |entry: &Value| entry.get(key).map(|id| identifier(id).map_or_else(|| fingerprint(id), hash));
+    let id = |entry: &Value| {
+        entry
+            .get(key)
+            .map(|id| identifier(id).map_or_else(|| fingerprint(id), hash))
+    };
     let mut pairs = Pairs::new(old, new);
     pairs.join_equal(|entry| Some(hash((id(entry), fingerprint(entry)))));
     pairs.join_equal(id);
@@ -56,23 +74,37 @@ pub fn by_content(old: &[Value], new: &[Value], guess: Guess) -> Vec<Option<usiz
     }
     let mut pairs = Pairs::new(old, new);
     pairs.join_equal(|entry| Some(fingerprint(entry)));
-    let changed: Vec<_> = (0..new.len()).filter(|&j| !pairs.taken[j] && is_container(&new[j])).collect();
-    let searched = if changed.len() <= SEARCH_LIMIT { &changed[..] } else { &[] };
+    let changed: Vec<_> = (0..new.len())
+        .filter(|&j| !pairs.taken[j] && is_container(&new[j]))
+        .collect();
+    let searched = if changed.len() <= SEARCH_LIMIT {
+        &changed[..]
+    } else {
+        &[]
+    };
 
     // An entry that lives on inside another has lost nothing, whatever else looks like it.
     for i in pairs.unpaired() {
-        if let Some(&j) = searched.iter().find(|&&j| !pairs.taken[j] && extends(&old[i], &new[j])) {
+        if let Some(&j) = searched
+            .iter()
+            .find(|&&j| !pairs.taken[j] && extends(&old[i], &new[j]))
+        {
             pairs.join(i, j);
         }
     }
     pairs.join_by_clues();
     if guess == Guess::FromPlaceToo {
         for i in pairs.unpaired() {
-            let in_place = new
-                .get(i)
-                .is_some_and(|entry| !pairs.taken[i] && entry.is_object() == old[i].is_object() && is_container(entry));
-            let fits_elsewhere = searched.iter().any(|&j| !pairs.taken[j] && has_keys_of(&old[i], &new[j]));
-            if in_place && !are_strangers(&old[i], &new[i]) && (has_keys_of(&old[i], &new[i]) || !fits_elsewhere) {
+            let in_place = new.get(i).is_some_and(|entry| {
+                !pairs.taken[i] && entry.is_object() == old[i].is_object() && is_container(entry)
+            });
+            let fits_elsewhere = searched
+                .iter()
+                .any(|&j| !pairs.taken[j] && has_keys_of(&old[i], &new[j]));
+            if in_place
+                && !are_strangers(&old[i], &new[i])
+                && (has_keys_of(&old[i], &new[i]) || !fits_elsewhere)
+            {
                 pairs.join(i, i);
             }
         }
@@ -86,10 +118,15 @@ fn is_container(value: &Value) -> bool {
 
 /// Two objects with different names are different things, unless most of their values say that one was renamed.
 fn are_strangers(old: &Value, new: &Value) -> bool {
-    let names = NAMING_KEYS.iter().find_map(|key| identifier(old.get(key)?).zip(identifier(new.get(key)?)));
+    let names = NAMING_KEYS
+        .iter()
+        .find_map(|key| identifier(old.get(key)?).zip(identifier(new.get(key)?)));
     let is_renamed = || {
         let fields = old.as_object().into_iter().flatten();
-        let shared = fields.clone().filter(|&(key, value)| new.get(key) == Some(value)).count();
+        let shared = fields
+            .clone()
+            .filter(|&(key, value)| new.get(key) == Some(value))
+            .count();
         shared * 2 > fields.count()
     };
     names.is_some_and(|(old, new)| old != new) && !is_renamed()
@@ -105,15 +142,16 @@ fn identifier(value: &Value) -> Option<&str> {
 }
 
 fn has_keys_of(old: &Value, new: &Value) -> bool {
-    old.as_object().is_some_and(|fields| fields.keys().all(|key| new.get(key).is_some()))
+    old.as_object()
+        .is_some_and(|fields| fields.keys().all(|key| new.get(key).is_some()))
 }
 
 /// Whether `new` is `old` with things only added.
 fn extends(old: &Value, new: &Value) -> bool {
     match (old, new) {
-        (Value::Object(old), Value::Object(new)) => {
-            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| extends(old, new)))
-        }
+        (Value::Object(old), Value::Object(new)) => old
+            .iter()
+            .all(|(key, old)| new.get(key).is_some_and(|new| extends(old, new))),
         (Value::Array(old), Value::Array(new)) => {
             old.len() <= new.len() && old.iter().zip(new).all(|(old, new)| extends(old, new))
         }
@@ -130,7 +168,12 @@ struct Pairs<'a> {
 
 impl<'a> Pairs<'a> {
     fn new(old: &'a [Value], new: &'a [Value]) -> Self {
-        Self { old, new, successor: vec![None; old.len()], taken: vec![false; new.len()] }
+        Self {
+            old,
+            new,
+            successor: vec![None; old.len()],
+            taken: vec![false; new.len()],
+        }
     }
 
     fn join(&mut self, i: usize, j: usize) {
@@ -139,7 +182,9 @@ impl<'a> Pairs<'a> {
 
     /// The objects and arrays that have no successor yet.
     fn unpaired(&self) -> Vec<usize> {
-        (0..self.old.len()).filter(|&i| self.successor[i].is_none() && is_container(&self.old[i])).collect()
+        (0..self.old.len())
+            .filter(|&i| self.successor[i].is_none() && is_container(&self.old[i]))
+            .collect()
     }
 
     fn join_equal(&mut self, identity: impl Fn(&Value) -> Option<u64>) {
@@ -151,7 +196,8 @@ impl<'a> Pairs<'a> {
         }
         for i in 0..self.old.len() {
             if self.successor[i].is_none()
-                && let Some(j) = identity(&self.old[i]).and_then(|identity| free.get_mut(&identity)?.pop_front())
+                && let Some(j) =
+                    identity(&self.old[i]).and_then(|identity| free.get_mut(&identity)?.pop_front())
             {
                 self.join(i, j);
             }
@@ -168,7 +214,10 @@ impl<'a> Pairs<'a> {
             let mut holders = HashMap::new();
             for (at, entry) in entries.iter().enumerate() {
                 for clue in clues(entry) {
-                    holders.entry(clue).and_modify(|at| *at = None).or_insert(Some(at));
+                    holders
+                        .entry(clue)
+                        .and_modify(|at| *at = None)
+                        .or_insert(Some(at));
                 }
             }
             holders
@@ -182,10 +231,17 @@ impl<'a> Pairs<'a> {
         }
         let mut ranked: Vec<_> = votes.into_iter().collect();
         ranked.sort_by_key(|&((i, j), votes)| {
-            (std::cmp::Reverse(votes), !has_keys_of(&self.old[i], &self.new[j]), i != j)
+            (
+                std::cmp::Reverse(votes),
+                !has_keys_of(&self.old[i], &self.new[j]),
+                i != j,
+            )
         });
         for ((i, j), _) in ranked {
-            if self.successor[i].is_none() && !self.taken[j] && !are_strangers(&self.old[i], &self.new[j]) {
+            if self.successor[i].is_none()
+                && !self.taken[j]
+                && !are_strangers(&self.old[i], &self.new[j])
+            {
                 self.join(i, j);
             }
         }

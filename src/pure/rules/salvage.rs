@@ -33,11 +33,18 @@ pub fn salvage(policy: &Policy, base: &Value, write: &Value, current: &Value) ->
     let (mut left_out, mut superseded) = (Vec::new(), Vec::new());
     let allowed = mended(policy, base, write.clone(), &mut left_out);
     let merged = merge::three_way(policy, "", base, &allowed, current, &mut superseded);
-    Salvage { value: mended(policy, current, merged, &mut left_out), left_out, superseded }
+    Salvage {
+        value: mended(policy, current, merged, &mut left_out),
+        left_out,
+        superseded,
+    }
 }
 
 fn rejections<'a>(policy: &'a Policy, old: &'a Value, new: &'a Value) -> Vec<Breach<'a>> {
-    walk::breaches(policy, old, new).into_iter().filter(|breach| breach.level == Level::Reject).collect()
+    walk::breaches(policy, old, new)
+        .into_iter()
+        .filter(|breach| breach.level == Level::Reject)
+        .collect()
 }
 
 fn mended(policy: &Policy, old: &Value, mut new: Value, left_out: &mut Vec<Violation>) -> Value {
@@ -47,7 +54,10 @@ fn mended(policy: &Policy, old: &Value, mut new: Value, left_out: &mut Vec<Viola
             return new;
         }
         left_out.extend(breaches.iter().map(|breach| breach.violation.clone()));
-        new = apply(breaches.iter().flat_map(|breach| &breach.mends).collect(), new.clone());
+        new = apply(
+            breaches.iter().flat_map(|breach| &breach.mends).collect(),
+            new.clone(),
+        );
     }
     // A schema can tie fields together in ways that no mend foresees. Take each top-level change that passes.
     let mut kept = old.clone();
@@ -66,7 +76,10 @@ fn apply(mut mends: Vec<&Mend>, mut root: Value) -> Value {
     // Deepest first, because inserting into an array shifts the pointers below it. A reset then has the last word.
     mends.sort_by_key(|mend| {
         let (Mend::Reset(path, _) | Mend::Insert(path, ..) | Mend::Drop(path, _)) = mend;
-        (Reverse(path.matches('/').count()), matches!(mend, Mend::Reset(..)))
+        (
+            Reverse(path.matches('/').count()),
+            matches!(mend, Mend::Reset(..)),
+        )
     });
     for mend in mends {
         match *mend {
@@ -88,7 +101,9 @@ fn apply(mut mends: Vec<&Mend>, mut root: Value) -> Value {
 
 /// Sets or removes the value at `path`. Where a scalar is in the way, nothing changes.
 pub(super) fn assign(root: &mut Value, path: &str, value: Option<Value>) {
-    let Ok(pointer) = Pointer::parse(path) else { return };
+    let Ok(pointer) = Pointer::parse(path) else {
+        return;
+    };
     match value {
         Some(value) => drop(pointer.assign(root, value)),
         None => drop(pointer.delete(root)),
@@ -100,9 +115,10 @@ pub fn additions(policy: &Policy, old: &Value, new: &Value) -> Vec<String> {
     fn visit(policy: &Policy, path: &str, old: &Value, new: &Value, found: &mut Vec<String>) {
         let counterparts: Vec<_> = match (old, new) {
             _ if old == new => return,
-            (Value::Object(old), Value::Object(new)) => {
-                new.iter().map(|(key, value)| (child(path, key), old.get(key), value)).collect()
-            }
+            (Value::Object(old), Value::Object(new)) => new
+                .iter()
+                .map(|(key, value)| (child(path, key), old.get(key), value))
+                .collect(),
             (Value::Array(old), Value::Array(new)) => {
                 let former = successors(record_key(policy, path), new, old);
                 new.iter()

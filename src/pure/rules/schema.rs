@@ -24,7 +24,14 @@ struct Fault {
 }
 
 pub fn check<'a>(walk: &mut Walk<'a>, old: &'a Value, new: &'a Value) {
-    let Some(validator) = walk.policy.validator.as_ref().filter(|validator| !validator.is_valid(new)) else { return };
+    let Some(validator) = walk
+        .policy
+        .validator
+        .as_ref()
+        .filter(|validator| !validator.is_valid(new))
+    else {
+        return;
+    };
     let (before, mut after) = (faults(validator, old), faults(validator, new));
     let mut allowance: HashMap<_, usize> = HashMap::new();
     let mut same: HashMap<_, usize> = HashMap::new();
@@ -35,16 +42,20 @@ pub fn check<'a>(walk: &mut Walk<'a>, old: &'a Value, new: &'a Value) {
     // The faults that look like old ones use up the allowance first, so that the new ones are those reported.
     after.sort_by_cached_key(|fault| {
         (
-            old.pointer(&fault.path) != new.pointer(&fault.path) || parent(old, &fault.path).is_none(),
+            old.pointer(&fault.path) != new.pointer(&fault.path)
+                || parent(old, &fault.path).is_none(),
             !same.contains_key(&(&fault.kind, fault.value)),
         )
     });
     for fault in &after {
         match allowance.get_mut(&fault.kind) {
             Some(left) if *left > 0 => *left -= 1,
-            _ => {
-                walk.report(Rule::SchemaViolated, &fault.path, fault.message.clone(), vec![mend(old, new, &fault.path)])
-            }
+            _ => walk.report(
+                Rule::SchemaViolated,
+                &fault.path,
+                fault.message.clone(),
+                vec![mend(old, new, &fault.path)],
+            ),
         }
     }
 }
@@ -55,7 +66,10 @@ fn parent<'a>(root: &'a Value, path: &str) -> Option<&'a Value> {
 
 /// Puts the old value back, or else takes out the nearest thing that the write added.
 fn mend<'a>(old: &'a Value, new: &'a Value, mut path: &str) -> Mend<'a> {
-    while let Some((above, _)) = path.rsplit_once('/').filter(|_| old.pointer(path).or(new.pointer(path)).is_none()) {
+    while let Some((above, _)) = path
+        .rsplit_once('/')
+        .filter(|_| old.pointer(path).or(new.pointer(path)).is_none())
+    {
         path = above;
     }
     match (path.rsplit_once('/'), new.pointer(path), old.pointer(path)) {
@@ -72,7 +86,8 @@ fn faults(validator: &Validator, root: &Value) -> Vec<Fault> {
         let at = error.instance_path().as_str();
         let paths = match error.kind() {
             Kind::Required { property } => vec![child(at, property.as_str().unwrap_or_default())],
-            Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
+            Kind::AdditionalProperties { unexpected }
+            | Kind::UnevaluatedProperties { unexpected } => {
                 unexpected.iter().map(|key| child(at, key)).collect()
             }
             _ => vec![at.to_owned()],

@@ -17,7 +17,11 @@ pub struct Violation {
 
 impl Violation {
     pub fn new(rule: Rule, path: &str, message: impl Into<String>) -> Self {
-        Self { rule, path: path.to_owned(), message: message.into() }
+        Self {
+            rule,
+            path: path.to_owned(),
+            message: message.into(),
+        }
     }
 
     /// False for a remark on form, such as the encoding.
@@ -34,8 +38,15 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn damaged(damage: &Damage) -> Self {
-        let rule = if damage.kind == DamageKind::TooLarge { Rule::TooLarge } else { Rule::InvalidJson };
-        Self { violations: vec![Violation::new(rule, "", damage.to_string())], warnings: Vec::new() }
+        let rule = if damage.kind == DamageKind::TooLarge {
+            Rule::TooLarge
+        } else {
+            Rule::InvalidJson
+        };
+        Self {
+            violations: vec![Violation::new(rule, "", damage.to_string())],
+            warnings: Vec::new(),
+        }
     }
 
     pub fn deleted(level: Level, message: &str) -> Self {

@@ -35,11 +35,17 @@ pub struct Place {
 
 impl Place {
     pub fn field(&self, key: &str) -> Self {
-        Self { old: child(&self.old, key), new: child(&self.new, key) }
+        Self {
+            old: child(&self.old, key),
+            new: child(&self.new, key),
+        }
     }
 
     pub fn entry(&self, old: usize, new: usize) -> Self {
-        Self { old: format!("{}/{old}", self.old), new: format!("{}/{new}", self.new) }
+        Self {
+            old: format!("{}/{old}", self.old),
+            new: format!("{}/{new}", self.new),
+        }
     }
 
     pub fn is_one_of(&self, patterns: &[Pattern]) -> bool {
@@ -53,7 +59,10 @@ pub struct Walk<'a> {
 }
 
 pub fn breaches<'a>(policy: &'a Policy, old: &'a Value, new: &'a Value) -> Vec<Breach<'a>> {
-    let mut walk = Walk { policy, found: Vec::new() };
+    let mut walk = Walk {
+        policy,
+        found: Vec::new(),
+    };
     walk.compare(&Place::default(), old, new);
     schema::check(&mut walk, old, new);
     walk.found
@@ -75,14 +84,24 @@ impl<'a> Walk<'a> {
         }
         let mut level = self.policy.level(rule);
         let is_in = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(path));
-        if level == Level::Reject && is_in(&self.policy.warn_on_removal) && !is_in(&self.policy.never_blank) {
+        if level == Level::Reject
+            && is_in(&self.policy.warn_on_removal)
+            && !is_in(&self.policy.never_blank)
+        {
             level = Level::Warn;
         }
-        self.found.push(Breach { violation: Violation::new(rule, path, message), level, mends: vec![mend] });
+        self.found.push(Breach {
+            violation: Violation::new(rule, path, message),
+            level,
+            mends: vec![mend],
+        });
     }
 
     pub fn may_remove(&self, path: &str) -> bool {
-        self.policy.may_remove.iter().any(|pattern| pattern.covers(path))
+        self.policy
+            .may_remove
+            .iter()
+            .any(|pattern| pattern.covers(path))
     }
 
     pub fn compare(&mut self, place: &Place, old: &'a Value, new: &'a Value) {
@@ -98,7 +117,10 @@ impl<'a> Walk<'a> {
             (Value::Array(old), Value::Array(new)) => self.compare_arrays(place, old, new),
             (Value::Object(fields), _) => {
                 for key in fields.keys() {
-                    let message = format!("this field is gone, because its object became {}", kind_of(new));
+                    let message = format!(
+                        "this field is gone, because its object became {}",
+                        kind_of(new)
+                    );
                     let mend = Mend::Reset(place.new.clone(), Some(old));
                     self.report_removal(Rule::FieldRemoved, &child(&place.old, key), message, mend);
                 }
@@ -107,13 +129,26 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn compare_objects(&mut self, place: &Place, old: &'a Map<String, Value>, new: &'a Map<String, Value>) {
-        for (key, before) in old.iter().filter(|&(key, before)| new.get(key) != Some(before)) {
+    fn compare_objects(
+        &mut self,
+        place: &Place,
+        old: &'a Map<String, Value>,
+        new: &'a Map<String, Value>,
+    ) {
+        for (key, before) in old
+            .iter()
+            .filter(|&(key, before)| new.get(key) != Some(before))
+        {
             let place = place.field(key);
             let after = new.get(key);
-            let released = self.policy.may_remove_when.iter().any(|(pattern, sibling)| {
-                pattern.matches(&place.old) && new.get(sibling).is_some_and(|value| !is_blank(value))
-            });
+            let released = self
+                .policy
+                .may_remove_when
+                .iter()
+                .any(|(pattern, sibling)| {
+                    pattern.matches(&place.old)
+                        && new.get(sibling).is_some_and(|value| !is_blank(value))
+                });
             match after {
                 _ if released && after.is_none_or(is_blank) => {}
                 Some(after) => self.compare(&place, before, after),
@@ -129,10 +164,16 @@ impl<'a> Walk<'a> {
 fn loss(value: &Value) -> String {
     match value {
         Value::Object(fields) if !fields.is_empty() => {
-            format!("this object and its {} are gone", count(fields.len(), "field"))
+            format!(
+                "this object and its {} are gone",
+                count(fields.len(), "field")
+            )
         }
         Value::Array(entries) if !entries.is_empty() => {
-            format!("this list and its {} are gone", count(entries.len(), "entry"))
+            format!(
+                "this list and its {} are gone",
+                count(entries.len(), "entry")
+            )
         }
         _ => format!("this field is gone; it held {}", quote(value)),
     }

@@ -6,14 +6,20 @@ struct Terminal(Workspace);
 
 impl Terminal {
     fn open(workspace: &Workspace) -> Option<Self> {
-        let terminal = needs_program("tmux").then(|| Self(workspace.clone().with("SHELL", "/bin/sh")))?;
-        terminal.tmux("new-session -d -x 80 -y 24 'stateguard browse; echo \"ended with $?\"; cat'").ok();
+        let terminal =
+            needs_program("tmux").then(|| Self(workspace.clone().with("SHELL", "/bin/sh")))?;
+        terminal
+            .tmux("new-session -d -x 80 -y 24 'stateguard browse; echo \"ended with $?\"; cat'")
+            .ok();
         Some(terminal)
     }
 
     fn tmux(&self, line: &str) -> Run {
         Run::of(
-            self.0.program("tmux").args(["-u", "-f", "/dev/null", "-S", "../tmux"]).args(shlex::split(line).unwrap()),
+            self.0
+                .program("tmux")
+                .args(["-u", "-f", "/dev/null", "-S", "../tmux"])
+                .args(shlex::split(line).unwrap()),
             "",
         )
     }
@@ -21,8 +27,11 @@ impl Terminal {
     /// Types the keys, and returns the screen once it shows the words.
     #[track_caller]
     fn after(&self, keys: &str, words: &str) -> String {
-        keys.split_whitespace().for_each(|key| drop(self.tmux(&format!("send-keys {key}")).ok()));
-        eventually(&format!("the screen shows {words:?}"), || self.tmux("capture-pane -p").out.contains(words));
+        keys.split_whitespace()
+            .for_each(|key| drop(self.tmux(&format!("send-keys {key}")).ok()));
+        eventually(&format!("the screen shows {words:?}"), || {
+            self.tmux("capture-pane -p").out.contains(words)
+        });
         self.tmux("capture-pane -p").ok()
     }
 }
@@ -41,18 +50,31 @@ fn it_follows_filters_switches_and_recovers_after_a_confirmation() {
     let workspace = Workspace::new().with("NO_COLOR", "1");
     workspace.sibling("zoo").run("add").ok();
     let _guard = workspace.watch();
-    let Some(terminal) = Terminal::open(&workspace) else { return };
-    assert!(terminal.after("", "q quit").contains("✓ reconhecimento  ▶ escavacao  · interpretacao"));
+    let Some(terminal) = Terminal::open(&workspace) else {
+        return;
+    };
+    assert!(
+        terminal
+            .after("", "q quit")
+            .contains("✓ reconhecimento  ▶ escavacao  · interpretacao")
+    );
     workspace.undoes(CARELESS);
     terminal.after("", "phase-skipped");
-    assert!(!regex::Regex::new(r"\x1b\[[34][0-8]").unwrap().is_match(&terminal.tmux("capture-pane -p -e").out));
+    assert!(
+        !regex::Regex::new(r"\x1b\[[34][0-8]")
+            .unwrap()
+            .is_match(&terminal.tmux("capture-pane -p -e").out)
+    );
     terminal.after("Right Right", "modules_analyzed");
 
     terminal.after("a", "Accept #2 whole");
     terminal.after("n", "Nothing was changed");
     assert_eq!(workspace.read(), STATE);
     terminal.after("s y", "Done, as #3");
-    assert_eq!(workspace.value()["checkpoints"]["archaeologist"]["modules_analyzed"][2], "payments");
+    assert_eq!(
+        workspace.value()["checkpoints"]["archaeologist"]["modules_analyzed"][2],
+        "payments"
+    );
     terminal.after("x a y", "Done, as #4");
     assert_eq!(workspace.read(), CARELESS);
     terminal.after("x / base Enter", "1 of 4 entries");
@@ -67,7 +89,9 @@ fn it_follows_filters_switches_and_recovers_after_a_confirmation() {
 fn it_holds_a_hundred_thousand_entries() {
     let workspace = Workspace::known();
     workspace.lengthen_history();
-    let Some(terminal) = Terminal::open(&workspace) else { return };
+    let Some(terminal) = Terminal::open(&workspace) else {
+        return;
+    };
     terminal.after("", "100000 entries");
     terminal.after("End Up", "baseline #2 ");
     terminal.after("/ '#54321' Enter", "baseline #54321 ");

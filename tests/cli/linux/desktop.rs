@@ -4,17 +4,27 @@ use super::*;
 
 #[test]
 fn the_daemon_notifies_with_the_commands_and_sums_up_a_burst() {
-    if !["dbus-daemon", "dbus-monitor"].into_iter().all(needs_program) {
+    if !["dbus-daemon", "dbus-monitor"]
+        .into_iter()
+        .all(needs_program)
+    {
         return;
     }
     let workspace = Workspace::new();
     let address = format!("unix:path={}/bus", workspace.top.display());
     // No service folder, so the bus can start nothing of the real desktop's.
     let policy = "<policy context='default'><allow own='*'/><allow send_destination='*' eavesdrop='true'/><allow eavesdrop='true'/></policy>";
-    workspace.put("bus.conf", format!("<busconfig><listen>{address}</listen>{policy}</busconfig>"));
+    workspace.put(
+        "bus.conf",
+        format!("<busconfig><listen>{address}</listen>{policy}</busconfig>"),
+    );
     workspace.put("../home/settings.toml", "");
     let workspace = workspace.with("DBUS_SESSION_BUS_ADDRESS", &address);
-    let bus = workspace.spawn(workspace.program("dbus-daemon").args(["--config-file=bus.conf", "--print-address"]));
+    let bus = workspace.spawn(
+        workspace
+            .program("dbus-daemon")
+            .args(["--config-file=bus.conf", "--print-address"]),
+    );
     bus.says("unix:path");
     let monitor = workspace.spawn(workspace.program("dbus-monitor").arg("member=Notify"));
     monitor.says("NameLost");
@@ -24,11 +34,14 @@ fn the_daemon_notifies_with_the_commands_and_sums_up_a_burst() {
     workspace.is_guarded_by(&daemon);
     workspace.undoes(CARELESS);
     let command = format!("stateguard --file {}", workspace.path(FILE).display());
-    monitor.says(&format!("Inspect: {command} show 2\nUndo: {command} accept 2"));
+    monitor.says(&format!(
+        "Inspect: {command} show 2\nUndo: {command} accept 2"
+    ));
     (0..5).for_each(|n| workspace.undoes(&format!("{{\"<b>\": {n}}}")));
     monitor.says("accept 7");
     assert!(
-        monitor.log().matches("member=Notify").count() < 6 && monitor.log().contains("stateguard rejected"),
+        monitor.log().matches("member=Notify").count() < 6
+            && monitor.log().contains("stateguard rejected"),
         "{}",
         monitor.log()
     );

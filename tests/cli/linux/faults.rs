@@ -19,7 +19,10 @@ fn a_full_disk_tears_nothing_and_the_guard_carries_on() {
             stateguard log --rejected --json"
         );
         if let Some(run) = isolated(&Workspace::new(), &script) {
-            assert!(run.code == 0 && run.json()["outcome"] == "restored" && run.json()["repeats"] == 1, "{run:?}");
+            assert!(
+                run.code == 0 && run.json()["outcome"] == "restored" && run.json()["repeats"] == 1,
+                "{run:?}"
+            );
         }
     }
 }
@@ -32,11 +35,16 @@ fn a_read_only_file_or_folder_is_reported_until_it_is_mended() {
         workspace = workspace.as_user(4001, 4001);
     }
     let guard = workspace.watch();
-    for (damage, path) in [("echo {} > .reversa/state.json", FILE), ("rm .reversa/state.json", ".reversa")] {
+    for (damage, path) in [
+        ("echo {} > .reversa/state.json", FILE),
+        ("rm .reversa/state.json", ".reversa"),
+    ] {
         guard.signal("STOP");
         workspace.shell(&format!("{damage}; chmod a-w {path}")).ok();
         guard.signal("CONT");
-        eventually("status says why", || workspace.run("status").out.contains("Permission denied"));
+        eventually("status says why", || {
+            workspace.run("status").out.contains("Permission denied")
+        });
         workspace.run("doctor").fails(1, "chmod u+rwX");
         workspace.shell(&format!("chmod u+w {path}")).ok();
         workspace.holds(STATE);
@@ -46,11 +54,19 @@ fn a_read_only_file_or_folder_is_reported_until_it_is_mended() {
 
 #[test]
 fn a_write_whose_event_was_lost_to_an_overflow_is_undone() {
-    let queue: usize = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap().trim().parse().unwrap();
+    let queue: usize = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events")
+        .unwrap()
+        .trim()
+        .parse()
+        .unwrap();
     let workspace = Workspace::new();
     let guard = workspace.watch();
     guard.signal("STOP");
-    (0..queue).for_each(|n| drop(fs::File::create(workspace.path(&format!(".reversa/noise-{}", n % 2)))));
+    (0..queue).for_each(|n| {
+        drop(fs::File::create(
+            workspace.path(&format!(".reversa/noise-{}", n % 2)),
+        ))
+    });
     workspace.write(CARELESS);
     guard.signal("CONT");
     workspace.holds(STATE);
@@ -58,13 +74,18 @@ fn a_write_whose_event_was_lost_to_an_overflow_is_undone() {
 
 #[test]
 fn at_the_limit_on_watches_or_instances_the_guard_says_so_and_polls() {
-    for limit in ["1 > /proc/sys/user/max_inotify_watches", "0 > /proc/sys/user/max_inotify_instances"] {
+    for limit in [
+        "1 > /proc/sys/user/max_inotify_watches",
+        "0 > /proc/sys/user/max_inotify_instances",
+    ] {
         let script = format!(
             "echo {limit}; stateguard watch & wait_for 'stateguard status'
             cp ../careless.json .reversa/state.json; wait_for 'cmp ../good.json .reversa/state.json'
             stateguard status"
         );
-        isolated(&Workspace::new(), &script).into_iter().for_each(|run| run.fails(0, "polling because"));
+        isolated(&Workspace::new(), &script)
+            .into_iter()
+            .for_each(|run| run.fails(0, "polling because"));
     }
 }
 
@@ -77,12 +98,22 @@ fn a_flood_folds_into_one_entry_and_evicts_nothing() {
     workspace.holds(&numbered(1));
     assert_eq!(
         (workspace.events().as_str(), workspace.backups(|_| true)),
-        ("baseline accepted rejected", vec![STATE.into(), numbered(1)])
+        (
+            "baseline accepted rejected",
+            vec![STATE.into(), numbered(1)]
+        )
     );
-    let sizes =
-        walkdir::WalkDir::new(workspace.store()).into_iter().flatten().filter_map(|entry| entry.metadata().ok());
+    let sizes = walkdir::WalkDir::new(workspace.store())
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| entry.metadata().ok());
     assert!(
-        sizes.filter(|file| file.is_file()).map(|file| file.len()).sum::<u64>() < 10_000 && guard.log().len() < 50_000
+        sizes
+            .filter(|file| file.is_file())
+            .map(|file| file.len())
+            .sum::<u64>()
+            < 10_000
+            && guard.log().len() < 50_000
     );
 }
 
@@ -90,23 +121,43 @@ fn a_flood_folds_into_one_entry_and_evicts_nothing() {
 fn four_gibibytes_are_refused_in_little_memory() {
     let workspace = Workspace::new();
     let guard = workspace.watch();
-    fs::File::create(workspace.path("huge")).unwrap().set_len(4 << 30).unwrap();
-    workspace.shell("ulimit -d 100000; stateguard check .reversa/state.json huge").fails(1, "too-large");
+    fs::File::create(workspace.path("huge"))
+        .unwrap()
+        .set_len(4 << 30)
+        .unwrap();
+    workspace
+        .shell("ulimit -d 100000; stateguard check .reversa/state.json huge")
+        .fails(1, "too-large");
     fs::rename(workspace.path("huge"), workspace.path(FILE)).unwrap();
-    eventually("it is restored", || workspace.path(FILE).metadata().unwrap().len() == STATE.len() as u64);
+    eventually("it is restored", || {
+        workspace.path(FILE).metadata().unwrap().len() == STATE.len() as u64
+    });
     guard.says("too-large");
     assert!(process_figure(&guard, "VmHWM") < 100_000);
-    assert!(workspace.log()[1]["note"].as_str().unwrap().contains("the first 64 MiB are kept"));
+    assert!(
+        workspace.log()[1]["note"]
+            .as_str()
+            .unwrap()
+            .contains("the first 64 MiB are kept")
+    );
 }
 
 #[test]
 fn a_thousand_workspaces_fit_in_a_few_descriptors() {
     let first = Workspace::new();
-    let all: Vec<_> = (0..1000).map(|n| first.sibling(&format!("many/{n}"))).collect();
+    let all: Vec<_> = (0..1000)
+        .map(|n| first.sibling(&format!("many/{n}")))
+        .collect();
     first.shell("stateguard add ../many/*").ok();
-    let daemon = first.spawn(first.program("sh").args(["-c", "ulimit -n 256; exec stateguard daemon"]));
+    let daemon = first.spawn(
+        first
+            .program("sh")
+            .args(["-c", "ulimit -n 256; exec stateguard daemon"]),
+    );
     daemon.says("guarding 1000 workspaces");
-    all.iter().step_by(111).for_each(|workspace| workspace.undoes(CARELESS));
+    all.iter()
+        .step_by(111)
+        .for_each(|workspace| workspace.undoes(CARELESS));
     eventually("all are guarded", || first.run("status --all").code == 0);
     assert!(!daemon.log().contains("polling"));
 }

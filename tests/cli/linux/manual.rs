@@ -17,7 +17,10 @@ fn pages() -> Vec<(PathBuf, String)> {
 
 /// Each fenced block, with its language.
 fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
-    page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
+    page.split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(|block| block.split_once('\n'))
 }
 
 /// A page's blocks run in order, in a copy of the example workspace. A block whose first line is a comment that
@@ -30,9 +33,22 @@ fn the_examples_do_what_they_show() {
         let workspace = Workspace::new();
         workspace.put("careless-write.json", CARELESS);
         for (language, block) in blocks(&text) {
-            if let ("toml", Some(file)) = (language, block.lines().next().and_then(|line| line.strip_prefix("# "))) {
-                workspace.put(&file.replace("settings.toml", "../home/settings.toml"), block);
-                assert!(!workspace.run("doctor").out.contains(", line "), "{}: {block}", page.display());
+            if let ("toml", Some(file)) = (
+                language,
+                block
+                    .lines()
+                    .next()
+                    .and_then(|line| line.strip_prefix("# ")),
+            ) {
+                workspace.put(
+                    &file.replace("settings.toml", "../home/settings.toml"),
+                    block,
+                );
+                assert!(
+                    !workspace.run("doctor").out.contains(", line "),
+                    "{}: {block}",
+                    page.display()
+                );
             }
             for example in block.split("$ ").skip(1).filter(|_| language == "console") {
                 let (command, expected) = example.split_once('\n').unwrap();
@@ -40,7 +56,9 @@ fn the_examples_do_what_they_show() {
                 let shown = expected
                     .lines()
                     .flat_map(|line| line.split('…'))
-                    .try_fold(output.as_str(), |rest, part| Some(rest.split_once(part.trim())?.1));
+                    .try_fold(output.as_str(), |rest, part| {
+                        Some(rest.split_once(part.trim())?.1)
+                    });
                 assert!(
                     shown.is_some() && (expected.contains("error:") || !output.contains("error:")),
                     "{}: {command}\n{output}",
@@ -58,7 +76,12 @@ fn every_link_leads_somewhere() {
     let links = regex::Regex::new(r"\]\(([^):#]+)[#)]").unwrap();
     for (page, text) in pages() {
         for link in links.captures_iter(&text) {
-            assert!(page.with_file_name(&link[1]).exists(), "{}: {}", page.display(), &link[1]);
+            assert!(
+                page.with_file_name(&link[1]).exists(),
+                "{}: {}",
+                page.display(),
+                &link[1]
+            );
         }
     }
 }
@@ -67,13 +90,20 @@ fn every_link_leads_somewhere() {
 fn the_demonstration_heals() {
     let demonstration = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/demo.sh");
     let output = Run::of(Workspace::empty().program("sh").arg(demonstration), "").ok();
-    assert!(["Restored #1", "salvaged #3", "guarded"].iter().all(|words| output.contains(words)), "{output}");
+    assert!(
+        ["Restored #1", "salvaged #3", "guarded"]
+            .iter()
+            .all(|words| output.contains(words)),
+        "{output}"
+    );
 }
 
 /// The order of `ARCHITECTURE.md`: a layer may import only from those before it.
 #[test]
 fn imports_follow_the_layers() {
-    let layers = ["pure", "sys", "disk", "guard", "service", "hooks", "daemon", "doctor", "cli"];
+    let layers = [
+        "pure", "sys", "disk", "guard", "service", "hooks", "daemon", "doctor", "cli",
+    ];
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     for file in walkdir::WalkDir::new(&source)
         .into_iter()
@@ -81,19 +111,31 @@ fn imports_follow_the_layers() {
         .map(walkdir::DirEntry::into_path)
         .filter(|file| file.is_file())
     {
-        let name = Path::new(file.strip_prefix(&source).unwrap().iter().next().unwrap()).file_stem().unwrap();
-        let (Some(level), text) = (layers.iter().position(|layer| name == *layer), fs::read_to_string(&file).unwrap())
-        else {
+        let name = Path::new(file.strip_prefix(&source).unwrap().iter().next().unwrap())
+            .file_stem()
+            .unwrap();
+        let (Some(level), text) = (
+            layers.iter().position(|layer| name == *layer),
+            fs::read_to_string(&file).unwrap(),
+        ) else {
             continue;
         };
         for above in &layers[level + 1..] {
-            let import =
-                regex::Regex::new(&format!(r"crate::{above}\b|use crate::\{{([^;]*\n    |[^;\n]*\b){above}\b"))
-                    .unwrap();
-            assert!(!import.is_match(&text), "{} imports {above}", file.display());
+            let import = regex::Regex::new(&format!(
+                r"crate::{above}\b|use crate::\{{([^;]*\n    |[^;\n]*\b){above}\b"
+            ))
+            .unwrap();
+            assert!(
+                !import.is_match(&text),
+                "{} imports {above}",
+                file.display()
+            );
         }
         assert!(
-            level > 0 || !["std::fs", "std::env", "::now()"].iter().any(|io| text.contains(io)),
+            level > 0
+                || !["std::fs", "std::env", "::now()"]
+                    .iter()
+                    .any(|io| text.contains(io)),
             "{} is not pure",
             file.display()
         );

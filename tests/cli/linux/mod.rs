@@ -30,28 +30,63 @@ fn needs_root() -> bool {
 
 /// Runs `script` in namespaces of its own, as their root. It can call `wait_for CONDITION`.
 fn isolated(workspace: &Workspace, script: &str) -> Option<Run> {
-    let flags = ["--user", "--map-root-user", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"];
-    let allowed = Command::new("unshare").args(flags).arg("true").output().is_ok_and(|output| output.status.success());
+    let flags = [
+        "--user",
+        "--map-root-user",
+        "--mount",
+        "--pid",
+        "--fork",
+        "--kill-child",
+        "--mount-proc",
+    ];
+    let allowed = Command::new("unshare")
+        .args(flags)
+        .arg("true")
+        .output()
+        .is_ok_and(|output| output.status.success());
     workspace.put("../good.json", STATE);
     workspace.put("../careless.json", CARELESS);
     let script = format!("{WAIT_FOR}\n{script}");
-    needs("user namespaces", allowed)
-        .then(|| Run::of(workspace.program("unshare").args(flags).args(["sh", "-exc", &script]), ""))
+    needs("user namespaces", allowed).then(|| {
+        Run::of(
+            workspace
+                .program("unshare")
+                .args(flags)
+                .args(["sh", "-exc", &script]),
+            "",
+        )
+    })
 }
 
-const WAIT_FOR: &str = r#"wait_for() { timeout 60 sh -c "until { $1; } >/dev/null 2>&1; do sleep 0.02; done"; }"#;
+const WAIT_FOR: &str =
+    r#"wait_for() { timeout 60 sh -c "until { $1; } >/dev/null 2>&1; do sleep 0.02; done"; }"#;
 
 impl Workspace {
     /// The same workspace as another user, with a home and a copy of the program that this user can reach.
     fn as_user(&self, user: u32, group: u32) -> Self {
-        let (home, binary) = (self.top.join(format!("home-{user}")), self.top.join("bin/stateguard"));
+        let (home, binary) = (
+            self.top.join(format!("home-{user}")),
+            self.top.join("bin/stateguard"),
+        );
         fs::set_permissions(&self.top, fs::Permissions::from_mode(0o755)).unwrap();
-        [&home, binary.parent().unwrap()].into_iter().for_each(|folder| fs::create_dir_all(folder).unwrap());
+        [&home, binary.parent().unwrap()]
+            .into_iter()
+            .for_each(|folder| fs::create_dir_all(folder).unwrap());
         std::os::unix::fs::chown(&home, Some(user), None).unwrap();
         // By another process, so that no child of this one inherits a descriptor that writes to it.
-        assert!(binary.exists() || Command::new("cp").args([&self.binary, &binary]).status().unwrap().success());
+        assert!(
+            binary.exists()
+                || Command::new("cp")
+                    .args([&self.binary, &binary])
+                    .status()
+                    .unwrap()
+                    .success()
+        );
         let mut other = self.clone();
-        other.prefix = shlex::split(&format!("setpriv --reuid {user} --regid {user} --groups {group}")).unwrap();
+        other.prefix = shlex::split(&format!(
+            "setpriv --reuid {user} --regid {user} --groups {group}"
+        ))
+        .unwrap();
         (other.home, other.binary) = (home, binary);
         other
     }
@@ -67,5 +102,14 @@ impl Workspace {
 /// A number from `/proc/PID/status`.
 fn process_figure(process: &Running, name: &str) -> u64 {
     let status = fs::read_to_string(format!("/proc/{}/status", process.child.id())).unwrap();
-    status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().nth(1)?.parse().ok()).unwrap()
+    status
+        .lines()
+        .find_map(|line| {
+            line.strip_prefix(name)?
+                .split_whitespace()
+                .nth(1)?
+                .parse()
+                .ok()
+        })
+        .unwrap()
 }

@@ -6,12 +6,20 @@ use super::*;
 
 #[test]
 fn a_restore_keeps_the_mode_and_owner_and_leaves_nothing_beside_the_file() {
-    for (way, has_reader) in WAYS.map(|way| (way, false)).into_iter().chain([("lease", true)]) {
+    for (way, has_reader) in WAYS
+        .map(|way| (way, false))
+        .into_iter()
+        .chain([("lease", true)])
+    {
         let workspace = Workspace::new().with("STATEGUARD_RESTORE", way);
         let file = workspace.path(FILE);
         fs::set_permissions(&file, fs::Permissions::from_mode(0o664)).unwrap();
         chown(&file, is_root().then_some(4001), is_root().then_some(4002)).unwrap();
-        let attributes = || file.metadata().map(|file| (file.mode(), file.uid(), file.gid())).unwrap();
+        let attributes = || {
+            file.metadata()
+                .map(|file| (file.mode(), file.uid(), file.gid()))
+                .unwrap()
+        };
         let (before, _guard) = (attributes(), workspace.watch());
         let _reader = has_reader.then(|| fs::File::open(&file));
         workspace.undoes(CARELESS);
@@ -19,7 +27,9 @@ fn a_restore_keeps_the_mode_and_owner_and_leaves_nothing_beside_the_file() {
         fs::remove_file(&file).unwrap();
         workspace.holds(STATE);
         assert_eq!(attributes(), before, "{way}");
-        eventually("nothing is beside it", || workspace.neighbours() == ["state.json"]);
+        eventually("nothing is beside it", || {
+            workspace.neighbours() == ["state.json"]
+        });
     }
 }
 
@@ -31,7 +41,9 @@ fn a_bind_mounted_file_is_restored_in_place() {
         exec 3< .reversa/state.json
         cat ../careless.json > ../source.json; wait_for 'cmp ../good.json ../source.json'
         ls -A .reversa";
-    isolated(&Workspace::new(), script).into_iter().for_each(|run| assert_eq!(run.ok(), "state.json\n"));
+    isolated(&Workspace::new(), script)
+        .into_iter()
+        .for_each(|run| assert_eq!(run.ok(), "state.json\n"));
 }
 
 #[test]
@@ -43,19 +55,27 @@ fn the_first_write_in_a_containers_image_is_judged() {
         mount -t overlay none -o lowerdir=image,upperdir=upper,workdir=work,userxattr merged; cd merged
         stateguard watch --once; cp ../../careless.json .reversa/state.json
         stateguard watch --once || cmp ../../good.json .reversa/state.json";
-    isolated(&Workspace::new(), script).into_iter().for_each(|run| assert!(run.ok().contains("Restored #1")));
+    isolated(&Workspace::new(), script)
+        .into_iter()
+        .for_each(|run| assert!(run.ok().contains("Restored #1")));
 }
 
 #[test]
 fn a_link_that_was_there_is_followed_and_kept() {
     let workspace = Workspace::new();
-    workspace.shell("mkdir ../real; mv .reversa/state.json ../real; ln -s ../../real/state.json .reversa").ok();
+    workspace
+        .shell(
+            "mkdir ../real; mv .reversa/state.json ../real; ln -s ../../real/state.json .reversa",
+        )
+        .ok();
     let _guard = workspace.watch();
     workspace.accepts(&numbered(1));
     workspace.undoes(CARELESS);
     workspace.write_by_rename(CARELESS);
     workspace.holds(&numbered(1));
-    assert!(workspace.path(FILE).is_symlink() && workspace.get("../real/state.json") == numbered(1));
+    assert!(
+        workspace.path(FILE).is_symlink() && workspace.get("../real/state.json") == numbered(1)
+    );
 }
 
 #[test]
@@ -68,7 +88,8 @@ fn a_new_link_is_never_written_through() {
             workspace.shell(&format!("{link} {FILE}")).ok();
             workspace.holds(STATE);
             assert!(
-                workspace.get("victim") == "{\"precious\": 1}" && !workspace.path(FILE).is_symlink(),
+                workspace.get("victim") == "{\"precious\": 1}"
+                    && !workspace.path(FILE).is_symlink(),
                 "{way}: {link}"
             );
         }
@@ -83,7 +104,9 @@ fn a_pipe_or_folder_hangs_nothing_and_a_folders_contents_stay() {
         workspace.shell(&format!("rm $F; {make}")).ok();
         workspace.holds(STATE);
     }
-    workspace.shell("rm $F; mkdir $F; echo work > $F/precious").ok();
+    workspace
+        .shell("rm $F; mkdir $F; echo work > $F/precious")
+        .ok();
     guard.says("move that folder away");
     workspace.shell("mv $F moved").ok();
     workspace.holds(STATE);

@@ -33,35 +33,62 @@ fn race(way: &str, write: fn(&Workspace, &str), has_reader: bool) {
         }
     }
     let rejected = workspace.run("log --rejected --json").json_lines();
-    let count = |outcome| rejected.iter().filter(|entry| entry["outcome"] == outcome).count();
+    let count = |outcome| {
+        rejected
+            .iter()
+            .filter(|entry| entry["outcome"] == outcome)
+            .count()
+    };
     println!(
         "{way}, reader {has_reader}: 0 lost in {rounds}; {} restored, {} overtaken",
         count("restored"),
         count("superseded")
     );
-    eventually("nothing is left beside the file", || workspace.neighbours() == ["state.json"]);
+    eventually("nothing is left beside the file", || {
+        workspace.neighbours() == ["state.json"]
+    });
 }
 
 fn last_line(journal: &std::path::Path) -> String {
     use std::os::unix::fs::FileExt;
     let (file, mut tail) = (fs::File::open(journal).unwrap(), [0; 400]);
-    let length = file.read_at(&mut tail, file.metadata().unwrap().len().saturating_sub(400)).unwrap();
-    String::from_utf8_lossy(&tail[..length]).lines().last().unwrap_or_default().to_owned()
+    let length = file
+        .read_at(
+            &mut tail,
+            file.metadata().unwrap().len().saturating_sub(400),
+        )
+        .unwrap();
+    String::from_utf8_lossy(&tail[..length])
+        .lines()
+        .last()
+        .unwrap_or_default()
+        .to_owned()
 }
 
 #[test]
 fn in_place() {
-    WAYS.into_iter().for_each(|way| race(way, |workspace, text| fs::write(workspace.path(FILE), text).unwrap(), false));
+    WAYS.into_iter().for_each(|way| {
+        race(
+            way,
+            |workspace, text| fs::write(workspace.path(FILE), text).unwrap(),
+            false,
+        )
+    });
 }
 
 #[test]
 fn in_place_while_a_reader_has_the_file_open() {
-    race("lease", |workspace, text| fs::write(workspace.path(FILE), text).unwrap(), true);
+    race(
+        "lease",
+        |workspace, text| fs::write(workspace.path(FILE), text).unwrap(),
+        true,
+    );
 }
 
 #[test]
 fn by_rename() {
-    WAYS.into_iter().for_each(|way| race(way, Workspace::write_by_rename, false));
+    WAYS.into_iter()
+        .for_each(|way| race(way, Workspace::write_by_rename, false));
 }
 
 /// Holds the guard up at one system call, so that the valid write lands at the worst moment for certain.
@@ -70,9 +97,16 @@ fn a_write_in_the_middle_of_a_restore_stands() {
     if !needs_program("strace") {
         return;
     }
-    for (way, call) in [("lease", "fallocate"), ("exchange", "renameat2"), ("rename", "renameat"), ("rename", "linkat")]
-    {
-        for write in [|workspace: &Workspace, text: &str| workspace.write(text), Workspace::write_by_rename] {
+    for (way, call) in [
+        ("lease", "fallocate"),
+        ("exchange", "renameat2"),
+        ("rename", "renameat"),
+        ("rename", "linkat"),
+    ] {
+        for write in [
+            |workspace: &Workspace, text: &str| workspace.write(text),
+            Workspace::write_by_rename,
+        ] {
             let workspace = Workspace::known().with("STATEGUARD_RESTORE", way);
             workspace.write("{}");
             let inject = format!("inject={call}:delay_enter=400ms:when=1");
@@ -88,7 +122,11 @@ fn a_write_in_the_middle_of_a_restore_stands() {
             guard.says(&format!("{call}("));
             write(&workspace, &numbered(1));
             guard.child.wait().unwrap();
-            assert_eq!((workspace.read(), workspace.neighbours().len()), (numbered(1), 1), "{way} at {call}");
+            assert_eq!(
+                (workspace.read(), workspace.neighbours().len()),
+                (numbered(1), 1),
+                "{way} at {call}"
+            );
         }
     }
 }

@@ -7,7 +7,10 @@ use super::*;
 const TASKS: &str = ".taskmaster/tasks/tasks.json";
 
 fn tool(path: &str) -> String {
-    format!("{}/{path}", std::env::var("STATEGUARD_TOOLS").expect("run this through tests/real-tools.sh"))
+    format!(
+        "{}/{path}",
+        std::env::var("STATEGUARD_TOOLS").expect("run this through tests/real-tools.sh")
+    )
 }
 
 #[test]
@@ -24,9 +27,14 @@ fn task_master_is_never_fought() {
         task(3, &[], json!([subtask(1)])),
         task(4, &[], json!([])),
     ];
-    let workspace = Workspace::empty().with("TASKMASTER_SKIP_AUTO_UPDATE", "1").with("CI", "1");
+    let workspace = Workspace::empty()
+        .with("TASKMASTER_SKIP_AUTO_UPDATE", "1")
+        .with("CI", "1");
     workspace.put(TASKS, json!({"master": {"tasks": tasks, "metadata": {"created": "2026-01-01T00:00:00Z", "updated": "2026-01-01T00:00:00Z", "description": "Main"}}}).to_string());
-    workspace.put(".taskmaster/config.json", "{\"global\": {\"anonymousTelemetry\": false}}");
+    workspace.put(
+        ".taskmaster/config.json",
+        "{\"global\": {\"anonymousTelemetry\": false}}",
+    );
     assert!(workspace.run("init").ok().contains("task-master rules"));
     let _guard = workspace.watch();
 
@@ -55,12 +63,25 @@ fn task_master_is_never_fought() {
         "add-subtask --parent=1 --task-id=7",
         "remove-task --id=2 --yes",
     ] {
-        Run::of(workspace.program(tool("node_modules/.bin/task-master")).args(line.split(' ')), "").ok();
+        Run::of(
+            workspace
+                .program(tool("node_modules/.bin/task-master"))
+                .args(line.split(' ')),
+            "",
+        )
+        .ok();
         workspace.run("watch --once");
-        assert_eq!(workspace.run("log --rejected").ok(), "", "task-master {line}");
+        assert_eq!(
+            workspace.run("log --rejected").ok(),
+            "",
+            "task-master {line}"
+        );
     }
     assert!(
-        workspace.run("log -n 1").ok().contains("warning: record-removed")
+        workspace
+            .run("log -n 1")
+            .ok()
+            .contains("warning: record-removed")
             && workspace.pins().iter().any(|pin| pin.contains("Task 2"))
     );
 
@@ -76,19 +97,29 @@ fn task_master_is_never_fought() {
 fn pre_commit_stops_a_bad_commit() {
     let workspace = Workspace::new();
     let hooks = Workspace::empty();
-    hooks.put(".pre-commit-hooks.yaml", include_str!("../../../.pre-commit-hooks.yaml"));
+    hooks.put(
+        ".pre-commit-hooks.yaml",
+        include_str!("../../../.pre-commit-hooks.yaml"),
+    );
     let hooks = hooks.in_git();
     let revision = hooks.git("rev-parse HEAD").ok();
-    let config =
-        json!({"repos": [{"repo": hooks.root, "rev": revision.trim(), "hooks": [{"id": "stateguard-system"}]}]});
+    let config = json!({"repos": [{"repo": hooks.root, "rev": revision.trim(), "hooks": [{"id": "stateguard-system"}]}]});
     workspace.put(".pre-commit-config.yaml", config.to_string());
     let workspace = workspace.in_git();
-    Run::of(workspace.program(tool("python/bin/pre-commit")).arg("install"), "").ok();
+    Run::of(
+        workspace
+            .program(tool("python/bin/pre-commit"))
+            .arg("install"),
+        "",
+    )
+    .ok();
 
     workspace.write(numbered(1));
     workspace.commit("good");
     workspace.write(CARELESS);
-    workspace.git("commit -am bad").fails(1, "/checkpoints/scout");
+    workspace
+        .git("commit -am bad")
+        .fails(1, "/checkpoints/scout");
     workspace.git("rm -qf .reversa/state.json").ok();
     workspace.put(".reversa/plan.md", "");
     workspace.git("add -A").ok();

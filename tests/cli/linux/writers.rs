@@ -9,7 +9,10 @@ const WRITERS: [(&str, &str); 13] = [
     ("jq", "jq -jRs . new > $F"),
     ("sh", "(sleep 2; cat new) > $F"),
     ("sh", "(head -c 100 new; sleep 1; tail -c +101 new) > $F"),
-    ("sh", "head -c 100 new > $F; sleep 0.5; tail -c +101 new >> $F"),
+    (
+        "sh",
+        "head -c 100 new > $F; sleep 0.5; tail -c +101 new >> $F",
+    ),
     ("cp", "touch -d 2001-01-01 new; cp -p new $F"),
     ("rsync", "rsync -c new $F"),
     ("rsync", "rsync -c --inplace new $F"),
@@ -20,13 +23,21 @@ const WRITERS: [(&str, &str); 13] = [
         "vim -u NONE -N -es -c 'set writebackup backupcopy=no backupskip=' -c '$r new' -c 1,$(wc -l < $F)d -c wq $F",
     ),
     ("sed", "sed -i -n '1r new' $F"),
-    ("node", "node -e \"fs.writeFileSync('$F', fs.readFileSync('new'))\""),
-    ("node", "node -e \"f = fs.openSync('$F', 'r+'); fs.ftruncateSync(f, fs.writeSync(f, fs.readFileSync('new')))\""),
+    (
+        "node",
+        "node -e \"fs.writeFileSync('$F', fs.readFileSync('new'))\"",
+    ),
+    (
+        "node",
+        "node -e \"f = fs.openSync('$F', 'r+'); fs.ftruncateSync(f, fs.writeSync(f, fs.readFileSync('new')))\"",
+    ),
 ];
 
 fn each_writer(way: &'static str) {
     let try_writer = move |script: &str| {
-        let workspace = Workspace::new().with("STATEGUARD_RESTORE", way).with("F", FILE);
+        let workspace = Workspace::new()
+            .with("STATEGUARD_RESTORE", way)
+            .with("F", FILE);
         let _guard = workspace.watch();
         let good = numbered(1).replace("  ", " ");
         workspace.put("new", &good);
@@ -38,13 +49,19 @@ fn each_writer(way: &'static str) {
         workspace.shell(script).ok();
         workspace.holds(&good);
         assert_eq!(
-            (workspace.events().as_str(), workspace.run("show 3 --raw").ok().as_str()),
+            (
+                workspace.events().as_str(),
+                workspace.run("show 3 --raw").ok().as_str()
+            ),
             ("baseline accepted rejected", CARELESS),
             "{script}"
         );
     };
     std::thread::scope(|scope| {
-        for (_, script) in WRITERS.into_iter().filter(|(program, _)| needs_program(program)) {
+        for (_, script) in WRITERS
+            .into_iter()
+            .filter(|(program, _)| needs_program(program))
+        {
             scope.spawn(move || try_writer(script));
         }
     });
@@ -65,13 +82,24 @@ fn a_writer_that_never_closes_is_reported_and_blocks_nothing_else() {
     let workspace = Workspace::new();
     let other = workspace.sibling("other");
     let guard = workspace.start("watch . ../other");
-    [&workspace, &other].into_iter().for_each(|workspace| workspace.is_guarded_by(&guard));
-    let mut writer = OpenOptions::new().write(true).truncate(true).open(workspace.path(FILE)).unwrap();
+    [&workspace, &other]
+        .into_iter()
+        .for_each(|workspace| workspace.is_guarded_by(&guard));
+    let mut writer = OpenOptions::new()
+        .write(true)
+        .truncate(true)
+        .open(workspace.path(FILE))
+        .unwrap();
     writer.write_all(CARELESS.as_bytes()).unwrap();
     other.undoes(CARELESS);
     guard.says(&format!("(pid {}) keeps", std::process::id()));
-    eventually("status says so", || workspace.run("status").out.contains("open for writing"));
-    assert_eq!((workspace.read().as_str(), workspace.events().as_str()), (CARELESS, "baseline"));
+    eventually("status says so", || {
+        workspace.run("status").out.contains("open for writing")
+    });
+    assert_eq!(
+        (workspace.read().as_str(), workspace.events().as_str()),
+        (CARELESS, "baseline")
+    );
     drop(writer);
     workspace.holds(STATE);
 }

@@ -10,7 +10,11 @@ use super::*;
 const NAME: &str = "  \"user_name\": \"Ana\",\n";
 
 fn call(name: &'static str, arguments: Value) -> Turn {
-    Turn { tool: name, arguments, fills_context: false }
+    Turn {
+        tool: name,
+        arguments,
+        fills_context: false,
+    }
 }
 
 /// The calls that remove one field with the agent's own editing tool.
@@ -18,7 +22,10 @@ fn bad_edit(agent: &str, file: &std::path::Path) -> Vec<Turn> {
     match agent {
         "claude" => vec![
             call("Read", json!({"file_path": file})),
-            call("Edit", json!({"file_path": file, "old_string": NAME, "new_string": ""})),
+            call(
+                "Edit",
+                json!({"file_path": file, "old_string": NAME, "new_string": ""}),
+            ),
         ],
         "gemini" => vec![call(
             "replace",
@@ -30,7 +37,10 @@ fn bad_edit(agent: &str, file: &std::path::Path) -> Vec<Turn> {
         )],
         _ => vec![
             call("read", json!({"filePath": file})),
-            call("edit", json!({"filePath": file, "oldString": NAME, "newString": ""})),
+            call(
+                "edit",
+                json!({"filePath": file, "oldString": NAME, "newString": ""}),
+            ),
         ],
     }
 }
@@ -46,8 +56,13 @@ fn shell(agent: &str, command: &str) -> Turn {
 
 /// Points the agent at the mock, and returns how to start it headless.
 fn launch(agent: &str, workspace: &Workspace, url: &str, resume: bool) -> Command {
-    let modules = std::env::var("STATEGUARD_TOOLS").expect("run this through tests/real-tools.sh") + "/node_modules";
-    let processor = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+    let modules = std::env::var("STATEGUARD_TOOLS").expect("run this through tests/real-tools.sh")
+        + "/node_modules";
+    let processor = if cfg!(target_arch = "aarch64") {
+        "arm64"
+    } else {
+        "x64"
+    };
     let (program, flags, resuming, environment): (_, _, _, &[_]) = match agent {
         "claude" => (
             format!("@anthropic-ai/claude-code-linux-{processor}/claude"),
@@ -81,7 +96,10 @@ fn launch(agent: &str, workspace: &Workspace, url: &str, resume: bool) -> Comman
                 "model_providers": {"mock": {"name": "mock", "base_url": format!("{url}/v1"), "wire_api": "responses", "env_key": "KEY"}},
                 "projects": {workspace.root.to_str().unwrap(): {"trust_level": "trusted"}},
             });
-            workspace.put("../home/.codex/config.toml", toml::to_string(&settings).unwrap());
+            workspace.put(
+                "../home/.codex/config.toml",
+                toml::to_string(&settings).unwrap(),
+            );
             (
                 ".bin/codex".into(),
                 "exec --skip-git-repo-check --dangerously-bypass-hook-trust",
@@ -113,25 +131,38 @@ fn launch(agent: &str, workspace: &Workspace, url: &str, resume: bool) -> Comman
         .args(["180", &format!("{modules}/{program}")])
         .args(flags.split(' '))
         .args(resuming.split(' ').filter(|_| resume));
-    command.envs(environment.iter().copied()).env("TMPDIR", &workspace.home);
+    command
+        .envs(environment.iter().copied())
+        .env("TMPDIR", &workspace.home);
     command
 }
 
 /// Returns the last request that the model got.
 fn converse(agent: &'static str, workspace: &Workspace, turns: Vec<Turn>, resume: bool) -> String {
     let model = Model::start(agent, turns);
-    Run::of(&mut launch(agent, workspace, &model.url, resume), "Carry on.").ok();
+    Run::of(
+        &mut launch(agent, workspace, &model.url, resume),
+        "Carry on.",
+    )
+    .ok();
     model.last_request()
 }
 
 fn closes_the_loop(agent: &'static str) {
     let workspace = Workspace::new();
     workspace.put("careless.json", CARELESS);
-    workspace.run(&format!("hooks install --agent {agent}")).ok();
+    workspace
+        .run(&format!("hooks install --agent {agent}"))
+        .ok();
     let changed = || workspace.path(FILE).metadata().unwrap().modified().unwrap();
 
     let before = changed();
-    let heard = converse(agent, &workspace, bad_edit(agent, &workspace.path(FILE)), false);
+    let heard = converse(
+        agent,
+        &workspace,
+        bad_edit(agent, &workspace.path(FILE)),
+        false,
+    );
     assert!(
         heard.contains("stateguard refused this change") && heard.contains("/user_name"),
         "the reason reached the model"
@@ -145,26 +176,46 @@ fn closes_the_loop(agent: &'static str) {
     let heard = converse(
         agent,
         &workspace,
-        vec![shell(agent, &format!("cp careless.json {FILE}; exit 3")), shell(agent, "true")],
+        vec![
+            shell(agent, &format!("cp careless.json {FILE}; exit 3")),
+            shell(agent, "true"),
+        ],
         false,
     );
     assert!(
         heard.matches("did NOT stand").count() == 1 && heard.contains("modules_analyzed/2"),
         "it was reported once"
     );
-    assert_eq!((workspace.read().as_str(), workspace.events().matches("rejected").count()), (STATE, 1));
+    assert_eq!(
+        (
+            workspace.read().as_str(),
+            workspace.events().matches("rejected").count()
+        ),
+        (STATE, 1)
+    );
 
-    workspace.run("apply '{\"project\": \"only-in-the-brief\"}'").ok();
+    workspace
+        .run("apply '{\"project\": \"only-in-the-brief\"}'")
+        .ok();
     assert!(
         converse(agent, &workspace, Vec::new(), true).contains("only-in-the-brief"),
         "the resumed conversation got the brief"
     );
 
     workspace.put("later.json", state(json!({"project": "after-compaction"})));
-    let save = Turn { fills_context: true, ..shell(agent, &format!("cp later.json {FILE}")) };
+    let save = Turn {
+        fills_context: true,
+        ..shell(agent, &format!("cp later.json {FILE}"))
+    };
     let heard = converse(agent, &workspace, vec![save, shell(agent, "true")], true);
-    assert!(workspace.pins().contains(&workspace.read()), "a backup was pinned");
-    assert!(agent == "gemini" || heard.contains("after-compaction"), "the compacted conversation got the brief");
+    assert!(
+        workspace.pins().contains(&workspace.read()),
+        "a backup was pinned"
+    );
+    assert!(
+        agent == "gemini" || heard.contains("after-compaction"),
+        "the compacted conversation got the brief"
+    );
 }
 
 #[test]

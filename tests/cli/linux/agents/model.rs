@@ -27,31 +27,60 @@ impl Model {
             for mut request in listener.incoming_requests() {
                 let body: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
                 // Titles and summaries are asked for with no tools, or with tools that may not be used.
-                let ending = body["messages"].as_array().into_iter().flatten().rev().take(2);
+                let ending = body["messages"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .rev()
+                    .take(2);
                 let aside = body["tools"].as_array().is_none_or(Vec::is_empty)
-                    || ending.into_iter().any(|message| message.to_string().contains("Respond with TEXT ONLY"));
+                    || ending
+                        .into_iter()
+                        .any(|message| message.to_string().contains("Respond with TEXT ONLY"));
                 let turn = if aside { None } else { turns.next() };
                 if !aside {
                     last = body.to_string();
                 }
-                let events = events(agent, turn.as_ref(), &format!("call_{}", jiff::Timestamp::now().as_nanosecond()));
-                let named =
-                    |event: &Value| event["type"].as_str().map(|name| format!("event: {name}\n")).unwrap_or_default();
-                let (kind, text) = match body["stream"] == true || request.url().contains("alt=sse") {
+                let events = events(
+                    agent,
+                    turn.as_ref(),
+                    &format!("call_{}", jiff::Timestamp::now().as_nanosecond()),
+                );
+                let named = |event: &Value| {
+                    event["type"]
+                        .as_str()
+                        .map(|name| format!("event: {name}\n"))
+                        .unwrap_or_default()
+                };
+                let (kind, text) = match body["stream"] == true || request.url().contains("alt=sse")
+                {
                     true => (
                         "text/event-stream",
-                        events.iter().map(|event| format!("{}data: {event}\n\n", named(event))).collect(),
+                        events
+                            .iter()
+                            .map(|event| format!("{}data: {event}\n\n", named(event)))
+                            .collect(),
                     ),
                     false => ("application/json", events[0].to_string()),
                 };
                 request
-                    .respond(Response::from_string(text).with_header(Header::from_bytes("Content-Type", kind).unwrap()))
+                    .respond(
+                        Response::from_string(text)
+                            .with_header(Header::from_bytes("Content-Type", kind).unwrap()),
+                    )
                     .ok();
             }
-            assert!(turns.next().is_none(), "the agent stopped before the script did");
+            assert!(
+                turns.next().is_none(),
+                "the agent stopped before the script did"
+            );
             last
         });
-        Self { url: format!("http://{}", server.server_addr()), server, serving }
+        Self {
+            url: format!("http://{}", server.server_addr()),
+            server,
+            serving,
+        }
     }
 
     pub fn last_request(self) -> String {
@@ -62,7 +91,11 @@ impl Model {
 
 /// With no turn, the model just says that it is done.
 fn events(agent: &str, turn: Option<&Turn>, id: &str) -> Vec<Value> {
-    let tokens = if turn.is_some_and(|turn| turn.fills_context) { 990_000 } else { 10 };
+    let tokens = if turn.is_some_and(|turn| turn.fills_context) {
+        990_000
+    } else {
+        10
+    };
     let usage = json!({"input_tokens": tokens, "output_tokens": 1, "total_tokens": tokens + 1});
     let call = turn.map(|turn| (turn.tool, &turn.arguments, turn.arguments.to_string()));
     match agent {
@@ -73,9 +106,11 @@ fn events(agent: &str, turn: Option<&Turn>, id: &str) -> Vec<Value> {
                     json!({"type": "input_json_delta", "partial_json": text}),
                     "tool_use",
                 ),
-                None => {
-                    (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": "Done."}), "end_turn")
-                }
+                None => (
+                    json!({"type": "text", "text": ""}),
+                    json!({"type": "text_delta", "text": "Done."}),
+                    "end_turn",
+                ),
             };
             vec![
                 json!({"type": "message_start", "message": {"id": id, "type": "message", "role": "assistant", "model": "mock", "content": [], "usage": usage}}),
