@@ -4,13 +4,11 @@
 use std::{path::Path, time::Duration};
 
 use crate::{
-    disk::store::{Store, Vault},
-    pure::{
-        document::Document,
-        history::{Entry, EntryId, Event},
-        policy::{Keep, preset},
-        rules,
-    },
+    document::Document,
+    history::{Entry, EntryId, Event},
+    policy::{Keep, preset},
+    rules,
+    store::{Store, StoreRoot},
 };
 
 const STATE: &[u8] = include_bytes!("../examples/shop/.reversa/state.json");
@@ -39,8 +37,8 @@ pub fn document(bytes: &[u8]) {
             );
             Some(document.value)
         }
-        Err(damage) => {
-            assert!(!damage.to_string().contains(char::is_control));
+        Err(error) => {
+            assert!(!error.to_string().contains(char::is_control));
             Document::rescue(bytes)
         }
     };
@@ -54,7 +52,7 @@ pub fn document(bytes: &[u8]) {
 /// Whatever a journal holds, it can be read from both ends and pruned, and a new entry is found at its end.
 pub fn journal(folder: &Path, bytes: &[u8]) {
     let store = Store::lock(
-        &Vault::personal(folder.to_owned()),
+        &StoreRoot::personal(folder.to_owned()),
         "state.json".as_ref(),
         Duration::ZERO,
     )
@@ -84,10 +82,10 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::pure::samples::seeded;
+    use crate::samples::seeded;
 
-    const JOURNAL: &[u8] = br#"{"id":1,"time":"2026-04-26T10:30:00Z","event":"suspended","violations":[],"warnings":[],"repeats":1,"standing":{"mode":"guarding","site":{}}}
-{"id":2,"time":"2026-04-26T10:31:00Z","event":"resumed","violations":[],"warnings":[],"repeats":1,"standing":{"mode":"guarding","site":{}}}
+    const JOURNAL: &[u8] = br#"{"id":1,"time":"2026-04-26T10:30:00Z","event":"suspended","violations":[],"warnings":[],"repeats":1,"state":{"mode":"guarding","identity":{}}}
+{"id":2,"time":"2026-04-26T10:31:00Z","event":"resumed","violations":[],"warnings":[],"repeats":1,"state":{"mode":"guarding","identity":{}}}
 "#;
 
     fn damaged(whole: &'static [u8]) -> impl Strategy<Value = Vec<u8>> {

@@ -1,17 +1,29 @@
 //! stateguard guards the JSON file in which an AI coding agent keeps its progress.
 //!
-//! Its interface is the command line and its JSON; this library only runs that. `ARCHITECTURE.md` shows the layers.
+//! Its interface is the command line and its JSON; this library only runs that.
+//! `ARCHITECTURE.md` shows the layers.
 
+mod agents;
 mod cli;
 mod daemon;
-mod disk;
-mod doctor;
+mod decide;
+mod document;
+mod error;
+mod file;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod git;
 mod guard;
-mod hooks;
-mod pure;
+mod history;
+mod os;
+mod policy;
+mod report;
+mod rules;
+#[cfg(test)]
+mod samples;
 mod service;
-mod sys;
+mod store;
+mod text;
+mod workspace;
 
 pub use cli::run;

@@ -11,17 +11,12 @@ use serde::Serialize;
 
 use super::output;
 use crate::{
-    disk::{
-        home::Home,
-        store::Store,
-        workspace::{CONFIG, Draft, Target, Workspace, names_a_file, resolve},
-    },
-    pure::{
-        error::{Cannot, Error, Result},
-        policy::preset,
-        report::{Voice, WARN, paint},
-        text,
-    },
+    error::{Error, IoContext, Result},
+    policy::preset,
+    report::{Audience, WARN, paint},
+    store::Store,
+    text,
+    workspace::{CONFIG, ConfigSource, GuardedFile, Workspace, home::Home, names_a_file, resolve},
 };
 
 pub struct Context {
@@ -61,19 +56,21 @@ impl Context {
         }
     }
 
-    pub fn voice(&self, target: &Target) -> Voice {
-        let mut voice = Voice::anywhere(&target.file, TimeZone::system());
-        if self.here.starts_with(&target.root) {
-            voice.file = target.name();
+    pub fn audience(&self, guarded: &GuardedFile) -> Audience {
+        let mut audience = Audience::anywhere(&guarded.path, TimeZone::system());
+        if self.here.starts_with(&guarded.root) {
+            audience.file = guarded.name();
             if !self.moved
-                && (target.is_default()
+                && (guarded.is_default()
                     || (self.file.is_none()
-                        && self.target().is_ok_and(|only| only.file == target.file)))
+                        && self
+                            .guarded_file()
+                            .is_ok_and(|only| only.path == guarded.path)))
             {
-                voice.command = "stateguard".into();
+                audience.command = "stateguard".into();
             }
         }
-        voice
+        audience
     }
 
     /// The nearest workspace's root, or else the current folder.
@@ -81,23 +78,24 @@ impl Context {
         Ok(Workspace::find_root(self.home()?, &self.here).unwrap_or(self.here.clone()))
     }
 
-    pub fn workspace(&self) -> Result<(Workspace, Vec<Target>)> {
+    pub fn workspace(&self) -> Result<(Workspace, Vec<GuardedFile>)> {
         match &self.file {
             Some(file) => Workspace::of_file(self.home()?, file)
-                .map(|(workspace, target)| (workspace, vec![target])),
-            None => self.targets_of(Workspace::find(self.home()?, &self.here)?),
+                .map(|(workspace, guarded)| (workspace, vec![guarded])),
+            None => self.files_of(Workspace::find(self.home()?, &self.here)?),
         }
     }
 
-    pub fn targets_of(&self, workspace: Workspace) -> Result<(Workspace, Vec<Target>)> {
-        let targets = workspace.targets();
+    pub fn files_of(&self, workspace: Workspace) -> Result<(Workspace, Vec<GuardedFile>)> {
+        let files = workspace.files();
         let has_default = || {
-            targets.iter().any(|target| {
-                target.folder().exists() || Store::path_for(&target.vault, &target.file).exists()
+            files.iter().any(|guarded| {
+                guarded.folder().exists()
+                    || Store::path_for(&guarded.store_root, &guarded.path).exists()
             })
         };
         if workspace.config.is_none() && workspace.root.join(CONFIG).exists() && !has_default() {
-            Draft::read(&workspace.root)?;
+            ConfigSource::read(&workspace.root)?;
             let message = format!(
                 "nobody has approved {}",
                 text::path(&workspace.root.join(CONFIG))
@@ -107,16 +105,16 @@ impl Context {
                 "read it, then run `stateguard approve`",
             ));
         }
-        Ok((workspace, targets))
+        Ok((workspace, files))
     }
 
     /// For the commands that are about exactly one file.
-    pub fn target(&self) -> Result<Target> {
-        let (workspace, mut targets) = self.workspace()?;
-        let names: Vec<_> = targets.iter().map(Target::name).collect();
+    pub fn guarded_file(&self) -> Result<GuardedFile> {
+        let (workspace, mut files) = self.workspace()?;
+        let names: Vec<_> = files.iter().map(GuardedFile::name).collect();
         let root = text::path(&workspace.root);
-        match targets.pop() {
-            Some(target) if targets.is_empty() => Ok(target),
+        match files.pop() {
+            Some(guarded) if files.is_empty() => Ok(guarded),
             Some(_) => Err(Error::new(
                 format!(
                     "{root} has several guarded files: {}",
@@ -132,61 +130,60 @@ impl Context {
     }
 
     /// For commands that only judge. Where nothing was ever approved, as in CI, the configuration counts as it stands.
-    pub fn targets_to_judge(&self) -> Result<Vec<Target>> {
+    pub fn files_to_judge(&self) -> Result<Vec<GuardedFile>> {
         let home = self.home()?;
         let named = self
             .file
             .as_ref()
-            .map(|file| Workspace::of_file(home, file).map(|(_, target)| target))
+            .map(|file| Workspace::of_file(home, file).map(|(_, guarded)| guarded))
             .transpose()?;
-        let start = named.as_ref().map_or(self.here.as_path(), Target::folder);
+        let start = named
+            .as_ref()
+            .map_or(self.here.as_path(), GuardedFile::folder);
         let mut workspace = Workspace::at(
             home,
             &Workspace::find_root(home, start).unwrap_or(start.to_owned()),
         )?;
         if workspace.config.is_none() {
-            workspace.config = Draft::read(&workspace.root)?
+            workspace.config = ConfigSource::read(&workspace.root)?
                 .map(|draft| draft.parse(&workspace.root))
                 .transpose()?
                 .map(Arc::new);
         }
         Ok(named.map_or_else(
-            || workspace.targets(),
-            |named| vec![workspace.target_for(&named.file).unwrap_or(named)],
+            || workspace.files(),
+            |named| vec![workspace.guarded_file(&named.path).unwrap_or(named)],
         ))
     }
 
     /// The files of this workspace, of those that were added, and of any other that has a history.
-    pub fn all_targets(&self) -> Result<Vec<Target>> {
+    pub fn all_files(&self) -> Result<Vec<GuardedFile>> {
         let home = self.home()?;
-        let mut targets = self
-            .workspace()
-            .map(|(_, targets)| targets)
-            .unwrap_or_default();
+        let mut files = self.workspace().map(|(_, files)| files).unwrap_or_default();
         let mut gather = |path: &Path| match Workspace::of_subject(home, path) {
-            Ok((_, found)) => targets.extend(found),
-            Err(error) => output::aside(&format!("{} {error}\n", paint(WARN, "warning:"))),
+            Ok((_, found)) => files.extend(found),
+            Err(error) => output::print_stderr(&format!("{} {error}\n", paint(WARN, "warning:"))),
         };
         home.added().iter().for_each(|path| gather(path));
         let mut seen = HashSet::new();
-        targets.retain(|target| seen.insert(target.file.clone()));
-        let others = Store::known_files(&home.vault)
+        files.retain(|guarded| seen.insert(guarded.path.clone()));
+        let others = Store::known_files(&home.store_root)
             .into_iter()
             .filter(|file| !seen.contains(file));
-        targets.extend(others.filter_map(|file| Some(Workspace::of_file(home, &file).ok()?.1)));
-        targets.sort_by(|a, b| a.file.cmp(&b.file));
-        Ok(targets)
+        files.extend(others.filter_map(|file| Some(Workspace::of_file(home, &file).ok()?.1)));
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(files)
     }
 
     /// What the paths given to `watch`, `add` or `remove` stand for: each a workspace's root, or one file.
     pub fn subjects(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let subject = |path: &PathBuf| {
             if names_a_file(path) {
-                let (_, target) = Workspace::of_file(self.home()?, path)?;
-                return Ok(if target.is_default() {
-                    target.root
+                let (_, guarded) = Workspace::of_file(self.home()?, path)?;
+                return Ok(if guarded.is_default() {
+                    guarded.root
                 } else {
-                    target.file
+                    guarded.path
                 });
             }
             let is_preset_folder = path

@@ -3,6 +3,7 @@
 mod browse;
 mod commands;
 mod context;
+mod doctor;
 mod output;
 mod time;
 mod writing;
@@ -13,11 +14,9 @@ use clap::{Parser, ValueEnum};
 
 use self::{commands::Command, context::Context};
 use crate::{
-    hooks::Agent,
-    pure::{
-        report::{BAD, BOLD, paint},
-        text::plain,
-    },
+    agents::Agent,
+    report::{BAD, BOLD, paint},
+    text::plain,
 };
 
 /// Guards the JSON file in which an AI coding agent keeps its progress
@@ -97,7 +96,7 @@ pub fn run() -> ExitCode {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::from(1),
         Err(error) => {
-            output::aside(&format!(
+            output::print_stderr(&format!(
                 "{} {}\n{} {}\n",
                 paint(BAD.bold(), "error:"),
                 plain(&error.message),

@@ -7,8 +7,8 @@ use std::{
 
 use serde::Serialize;
 
-use crate::pure::{
-    error::{Cannot, Result},
+use crate::{
+    error::{IoContext, Result},
     text,
 };
 
@@ -44,6 +44,6 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
     print_bytes((text::json(value) + "\n").as_bytes())
 }
 
-pub fn aside(text: &str) {
+pub fn print_stderr(text: &str) {
     anstream::stderr().write_all(text.as_bytes()).ok();
 }

@@ -6,44 +6,43 @@ use serde_json::{Value, json};
 
 use super::{Answer, Context, output};
 use crate::{
-    disk::{file::read_bounded, workspace::Target},
+    error::Result,
+    file::read_bounded,
     guard::{Edit, Guard, Plan, Recovery, Written, inspect},
-    pure::{
-        error::Result,
-        history::{Entry, EntryId, Event, Outcome},
-        report::{self, BAD, Voice, WARN, diff, entry::reasons, paint},
-        text::{plain, some_of},
-    },
+    history::{Entry, EntryId, Event, Outcome},
+    report::{self, Audience, BAD, WARN, diff, entry::reasons, paint},
+    text::{plain, some_of},
+    workspace::GuardedFile,
 };
 
 /// An edit that does not fit the file, like one that breaks a rule, is an answer of no and not a failure.
-pub fn edit(context: &Context, target: &Target, event: Event, edit: Edit) -> Result<Answer> {
-    let (voice, misfit) = (context.voice(target), Cell::new(false));
-    let written = Guard::new(target.clone()).edit(event, &|policy, value| {
+pub fn edit(context: &Context, guarded: &GuardedFile, event: Event, edit: Edit) -> Result<Answer> {
+    let (audience, misfit) = (context.audience(guarded), Cell::new(false));
+    let written = Guard::new(guarded.clone()).edit(event, &|policy, value| {
         edit(policy, value).inspect_err(|_| misfit.set(true))
     });
     let (json, words) = match written {
         Ok(Written::Done(entry)) => {
             let undo = if event == Event::Restarted {
-                undo(&entry, &voice)
+                undo(&entry, &audience)
             } else {
                 String::new()
             };
             (
-                changed(target, &entry),
-                report::entry::describe(&entry, &voice, 10) + &undo,
+                changed(guarded, &entry),
+                report::entry::describe(&entry, &audience, 10) + &undo,
             )
         }
         Ok(Written::Already) => (
             json!({ "changed": false, "violations": [], "warnings": [] }),
-            format!("{} already holds that.\n", voice.file),
+            format!("{} already holds that.\n", audience.file),
         ),
         Ok(Written::Refused(verdict)) => {
             let json = json!({ "verdict": "reject", "changed": false, "violations": verdict.violations, "warnings": verdict.warnings });
             let words = format!(
                 "{}  {} is unchanged\n{}",
                 paint(BAD.bold(), "refused"),
-                voice.file,
+                audience.file,
                 reasons(&verdict.violations, &verdict.warnings, 20)
             );
             return context.report(&json, &words).map(|()| Answer::No);
@@ -70,60 +69,60 @@ pub fn recover(
     id: Option<EntryId>,
     dry_run: bool,
 ) -> Result<Answer> {
-    let target = context.target()?;
-    let voice = context.voice(&target);
+    let guarded = context.guarded_file()?;
+    let audience = context.audience(&guarded);
     let (plan, json, mut words);
     if dry_run {
-        plan = recovery.rehearse(&target, id)?;
-        let now = target
-            .file
+        plan = recovery.rehearse(&guarded, id)?;
+        let now = guarded
+            .path
             .is_file()
-            .then(|| read_bounded(&target.file))
+            .then(|| read_bounded(&guarded.path))
             .transpose()?
             .unwrap_or_default();
         let would = plan.bytes.as_deref().unwrap_or_default();
         json = json!({ "changed": false, "dry_run": true, "would_change": now != would, "source": plan.source });
         words = if now == would {
-            format!("{} would not change.\n", voice.file)
+            format!("{} would not change.\n", audience.file)
         } else {
             format!(
                 "{} would change:\n{}",
-                voice.file,
+                audience.file,
                 diff::versions(&now, would)
             )
         };
     } else {
-        let mut cursor = inspect::end(&target)?;
-        let (made, written) = Guard::new(target.clone()).recover(recovery, id)?;
-        let store = target.history()?;
+        let mut cursor = inspect::end(&guarded)?;
+        let (made, written) = Guard::new(guarded.clone()).recover(recovery, id)?;
+        let store = guarded.history()?;
         let journal = store.journal()?;
         // With no guard running, the first look has just undone a bad write.
         let undone = journal
-            .news(&mut cursor)
+            .unread(&mut cursor)
             .into_iter()
             .find(|entry| entry.outcome == Some(Outcome::Restored));
         (json, words) = match (written, undone) {
             (Written::Done(entry), _) => {
-                let mut words = report::entry::describe(&entry, &voice, 0)
+                let mut words = report::entry::describe(&entry, &audience, 0)
                     + &inspect::difference(&store, &entry, None);
                 if recovery == Recovery::Accept
                     && let Some(source) = entry.source.and_then(|id| journal.find(id))
                 {
                     words += &overtaken(&source, &entry);
                 }
-                (changed(&target, &entry), words + &undo(&entry, &voice))
+                (changed(&guarded, &entry), words + &undo(&entry, &audience))
             }
             (_, Some(entry)) => (
-                changed(&target, &entry),
-                inspect::explain(&target, &store, &entry, &voice, 10),
+                changed(&guarded, &entry),
+                inspect::explain(&guarded, &store, &entry, &audience, 10),
             ),
             _ if recovery == Recovery::Salvage => (
                 json!({ "changed": false }),
-                format!("That write has nothing more to give {}.\n", voice.file),
+                format!("That write has nothing more to give {}.\n", audience.file),
             ),
             _ => (
                 json!({ "changed": false }),
-                format!("{} already holds that version.\n", voice.file),
+                format!("{} already holds that version.\n", audience.file),
             ),
         };
         plan = made;
@@ -170,8 +169,8 @@ fn overtaken(rejected: &Entry, accepted: &Entry) -> String {
     )
 }
 
-fn changed(target: &Target, entry: &Entry) -> Value {
-    with(entry.to_json(&target.file), json!({ "changed": true }))
+fn changed(guarded: &GuardedFile, entry: &Entry) -> Value {
+    with(entry.to_json(&guarded.path), json!({ "changed": true }))
 }
 
 fn with(mut json: Value, more: Value) -> Value {
@@ -179,13 +178,13 @@ fn with(mut json: Value, more: Value) -> Value {
     json
 }
 
-fn undo(entry: &Entry, voice: &Voice) -> String {
+fn undo(entry: &Entry, audience: &Audience) -> String {
     entry
         .previous
         .map(|previous| {
             format!(
                 "hint: `{} restore {}` undoes this\n",
-                voice.command,
+                audience.command,
                 previous.id.number()
             )
         })

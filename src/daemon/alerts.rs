@@ -13,13 +13,11 @@ use std::{
 use jiff::tz::TimeZone;
 
 use crate::{
-    disk::home::{Home, Settings},
-    pure::{
-        history::{Entry, Event, Outcome},
-        report::{Voice, entry::gist},
-        text::{clip, count, json, plain},
-    },
-    sys,
+    history::{Entry, Event, Outcome},
+    os,
+    report::{Audience, entry::headline},
+    text::{clip, count, json, plain},
+    workspace::home::{Home, Settings},
 };
 
 const DESKTOP_GAP: Duration = Duration::from_secs(10);
@@ -64,7 +62,7 @@ fn settings(home: &Home) -> Settings {
 
 /// What comes during the gap after one notification is summed up in the next.
 fn serve_desktop(home: &Home, alerts: &Receiver<Alert>) {
-    let mut complained = false;
+    let mut warned = false;
     while let Ok(first) = alerts.recv() {
         let (others, latest) = alerts
             .try_iter()
@@ -73,8 +71,8 @@ fn serve_desktop(home: &Home, alerts: &Receiver<Alert>) {
             continue;
         }
         let (file, entry) = *latest;
-        let (Voice { file, command, .. }, id) =
-            (Voice::anywhere(&file, TimeZone::UTC), entry.id.number());
+        let (Audience { file, command, .. }, id) =
+            (Audience::anywhere(&file, TimeZone::UTC), entry.id.number());
         let title = match entry.outcome {
             _ if others > 0 => format!("stateguard rejected {}", count(others + 1, "write")),
             Some(Outcome::Restored) => "stateguard undid a write".into(),
@@ -82,10 +80,10 @@ fn serve_desktop(home: &Home, alerts: &Receiver<Alert>) {
         };
         let body = format!(
             "{file}: {}\nInspect: {command} show {id}\nUndo: {command} accept {id}",
-            clip(&gist(&entry), 120)
+            clip(&headline(&entry), 120)
         );
-        if let Err(cause) = sys::desktop::notify(&title, &body)
-            && !std::mem::replace(&mut complained, true)
+        if let Err(cause) = os::desktop::notify(&title, &body)
+            && !std::mem::replace(&mut warned, true)
         {
             tracing::info!("no desktop notifications: {}", plain(&cause));
         }

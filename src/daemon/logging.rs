@@ -8,20 +8,19 @@ use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 
 use crate::{
-    disk::{store::Store, workspace::Target},
     guard::inspect,
-    pure::{
-        history::Entry,
-        report::{Voice, unpainted},
-    },
-    sys,
+    history::Entry,
+    os,
+    report::{Audience, unpainted},
+    store::Store,
+    workspace::GuardedFile,
 };
 
 /// Dropping the result flushes the log.
 pub fn start() -> Option<WorkerGuard> {
     let registry =
         tracing_subscriber::registry().with(Targets::new().with_target("stateguard", Level::INFO));
-    if let Some(journal) = sys::systemd::journal() {
+    if let Some(journal) = os::systemd::journal() {
         tracing::subscriber::set_global_default(registry.with(journal)).ok();
         return None;
     }
@@ -39,20 +38,20 @@ pub fn start() -> Option<WorkerGuard> {
     let layer = fmt::layer()
         .without_time()
         .with_level(false)
-        .with_target(false)
+        .with_file(false)
         .fmt_fields(message_only)
         .with_writer(stderr);
     tracing::subscriber::set_global_default(registry.with(layer)).ok();
     Some(flush)
 }
 
-pub fn entry(target: &Target, store: &Store, entry: &Entry) {
-    let mut voice = Voice::anywhere(&target.file, TimeZone::system());
-    let file = voice.file.clone();
-    if target.is_default() && std::env::current_dir().is_ok_and(|here| here == target.root) {
-        (voice.file, voice.command) = (target.name(), "stateguard".into());
+pub fn entry(guarded: &GuardedFile, store: &Store, entry: &Entry) {
+    let mut audience = Audience::anywhere(&guarded.path, TimeZone::system());
+    let file = audience.file.clone();
+    if guarded.is_default() && std::env::current_dir().is_ok_and(|here| here == guarded.root) {
+        (audience.file, audience.command) = (guarded.name(), "stateguard".into());
     }
-    let text = unpainted(&inspect::explain(target, store, entry, &voice, 10));
+    let text = unpainted(&inspect::explain(guarded, store, entry, &audience, 10));
     let (text, event, id) = (text.trim_end(), entry.event.to_string(), entry.id.number());
     let rules: BTreeSet<_> = entry
         .violations

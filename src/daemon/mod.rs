@@ -4,13 +4,13 @@
 //! one holds up no other. With nothing to do, no timer is set.
 
 mod alerts;
-mod interest;
+mod event_filter;
+mod file_worker;
 mod logging;
-mod pacer;
-mod post;
-mod sentry;
-mod survey;
+mod throttle;
 mod watches;
+mod workspace_files;
+mod workspace_worker;
 
 use std::{
     collections::HashMap,
@@ -27,19 +27,15 @@ use tokio::{
 
 use self::{
     alerts::Alerts,
-    post::Post,
     watches::{Listener, Watches},
+    workspace_worker::WorkspaceWorker,
 };
 use crate::{
-    disk::{
-        home::Home,
-        store::{Presence, Runner, Vault},
-    },
-    pure::{
-        error::{Error, Result},
-        text::count,
-    },
-    sys,
+    error::{Error, Result},
+    os,
+    store::{LivenessLock, Runner, StoreRoot},
+    text::count,
+    workspace::home::Home,
 };
 
 /// How often a file is read where no events come.
@@ -52,7 +48,7 @@ pub enum Subjects {
 }
 
 /// What all posts share.
-struct Station {
+struct Daemon {
     home: Home,
     runner: Runner,
     runtime: runtime::Handle,
@@ -61,7 +57,7 @@ struct Station {
     /// Work that no write is waiting for queues here, so that a thousand posts do not start a thousand threads.
     gate: Semaphore,
     background: Semaphore,
-    presences: Mutex<HashMap<Vault, Weak<Presence>>>,
+    liveness_locks: Mutex<HashMap<StoreRoot, Weak<LivenessLock>>>,
 }
 
 pub fn run(home: Home, subjects: Subjects, poll: bool) -> Result<()> {
@@ -72,7 +68,7 @@ pub fn run(home: Home, subjects: Subjects, poll: bool) -> Result<()> {
         report(panic);
         std::process::abort();
     }));
-    sys::process::raise_file_limit();
+    os::process::raise_file_limit();
     let cannot_start = |cause: &dyn std::fmt::Display| {
         Error::new(
             format!("cannot start: {cause}"),
@@ -88,10 +84,10 @@ pub fn run(home: Home, subjects: Subjects, poll: bool) -> Result<()> {
     let runtime = builder.build().map_err(|error| cannot_start(&error))?;
     let stop = Arc::new(Notify::new());
     let stopper = stop.clone();
-    sys::process::on_stop(move || stopper.notify_one()).map_err(|error| cannot_start(&error))?;
+    os::process::on_stop(move || stopper.notify_one()).map_err(|error| cannot_start(&error))?;
 
     let is_daemon = matches!(subjects, Subjects::Added);
-    let station = Arc::new(Station {
+    let daemon = Arc::new(Daemon {
         alerts: Alerts::start(&home, is_daemon),
         home,
         runner: if is_daemon {
@@ -103,15 +99,15 @@ pub fn run(home: Home, subjects: Subjects, poll: bool) -> Result<()> {
         watches: Watches::new(poll),
         gate: Semaphore::new(2),
         background: Semaphore::new(1),
-        presences: Mutex::default(),
+        liveness_locks: Mutex::default(),
     });
-    let posts = Arc::new(Mutex::new(HashMap::new()));
-    runtime.spawn(serve(station.clone(), subjects, posts.clone()));
+    let workers = Arc::new(Mutex::new(HashMap::new()));
+    runtime.spawn(serve(daemon.clone(), subjects, workers.clone()));
     runtime.block_on(async {
         stop.notified().await;
-        let posts: Vec<_> = lock(&posts).drain().map(|(_, post)| post).collect();
+        let workers: Vec<_> = lock(&workers).drain().map(|(_, worker)| worker).collect();
         let leaving =
-            tokio::task::spawn_blocking(move || posts.iter().for_each(|post| post.finish()));
+            tokio::task::spawn_blocking(move || workers.iter().for_each(|worker| worker.finish()));
         timeout(Duration::from_secs(3), leaving).await.ok();
     });
     runtime.shutdown_timeout(Duration::from_millis(500));
@@ -121,30 +117,30 @@ pub fn run(home: Home, subjects: Subjects, poll: bool) -> Result<()> {
 
 /// Keeps one post for each subject.
 async fn serve(
-    station: Arc<Station>,
+    daemon: Arc<Daemon>,
     subjects: Subjects,
-    posts: Arc<Mutex<HashMap<PathBuf, Arc<Post>>>>,
+    workers: Arc<Mutex<HashMap<PathBuf, Arc<WorkspaceWorker>>>>,
 ) {
     let registry = Arc::new(Registry::default());
-    let (mut presence, mut ready) = (None, false);
+    let (mut liveness_lock, mut ready) = (None, false);
     loop {
         let (wanted, has_events) = match &subjects {
             Subjects::Given(paths) => (paths.clone(), true),
             Subjects::Added => {
-                let has_events = station.watch_registry(&registry);
-                (station.home.added(), has_events)
+                let has_events = daemon.watch_registry(&registry);
+                (daemon.home.added(), has_events)
             }
         };
-        let started = reassign(&station, &mut lock(&posts), wanted);
+        let started = reassign(&daemon, &mut lock(&workers), wanted);
         if matches!(subjects, Subjects::Added) {
-            presence = station
-                .presence(&station.home.vault)
+            liveness_lock = daemon
+                .liveness_lock(&daemon.home.store_root)
                 .inspect_err(|error| tracing::error!("{error}"))
                 .ok()
-                .or(presence);
+                .or(liveness_lock);
         }
         if !std::mem::replace(&mut ready, true) {
-            tokio::spawn(report_to_systemd(station.clone(), started));
+            tokio::spawn(report_to_systemd(daemon.clone(), started));
         }
         if has_events {
             registry.changed.notified().await;
@@ -156,18 +152,18 @@ async fn serve(
 
 /// Returns the posts that it started.
 fn reassign(
-    station: &Arc<Station>,
-    posts: &mut HashMap<PathBuf, Arc<Post>>,
+    daemon: &Arc<Daemon>,
+    workers: &mut HashMap<PathBuf, Arc<WorkspaceWorker>>,
     wanted: Vec<PathBuf>,
-) -> Vec<Arc<Post>> {
+) -> Vec<Arc<WorkspaceWorker>> {
     let kept: std::collections::HashSet<_> = wanted.iter().collect();
-    posts
+    workers
         .extract_if(|path, _| !kept.contains(path))
-        .for_each(|(_, post)| post.retire());
+        .for_each(|(_, worker)| worker.retire());
     let mut started = Vec::new();
     for path in wanted {
-        posts.entry(path).or_insert_with_key(|path| {
-            started.push(Post::start(station, path));
+        workers.entry(path).or_insert_with_key(|path| {
+            started.push(WorkspaceWorker::start(daemon, path));
             started[started.len() - 1].clone()
         });
     }
@@ -175,56 +171,61 @@ fn reassign(
 }
 
 /// Says "ready" once the files are guarded, then "alive" for as long as the timers, the pool and the events all run.
-async fn report_to_systemd(station: Arc<Station>, posts: Vec<Arc<Post>>) {
-    let status = format!("guarding {}", count(posts.len(), "workspace"));
+async fn report_to_systemd(daemon: Arc<Daemon>, workers: Vec<Arc<WorkspaceWorker>>) {
+    let status = format!("guarding {}", count(workers.len(), "workspace"));
     let all_ready = async {
-        for post in posts {
-            while !post.is_ready() {
+        for worker in workers {
+            while !worker.is_ready() {
                 sleep(Duration::from_millis(5)).await;
             }
         }
     };
     // One workspace that hangs must not fail the start of the rest.
     timeout(Duration::from_secs(20), all_ready).await.ok();
-    sys::systemd::ready(&status);
-    if station.runner == Runner::Daemon {
+    os::systemd::ready(&status);
+    if daemon.runner == Runner::Daemon {
         tracing::info!("{status}");
     }
-    while let Some(period) = sys::systemd::watchdog_period() {
-        let station = station.clone();
-        if tokio::task::spawn_blocking(move || station.watches.responds())
+    while let Some(period) = os::systemd::watchdog_period() {
+        let daemon = daemon.clone();
+        if tokio::task::spawn_blocking(move || daemon.watches.responds())
             .await
             .unwrap_or(false)
         {
-            sys::systemd::alive();
+            os::systemd::alive();
         }
         sleep(period / 3).await;
     }
 }
 
-impl Station {
-    fn presence(&self, vault: &Vault) -> Result<Arc<Presence>> {
-        let known = lock(&self.presences).get(vault).and_then(Weak::upgrade);
-        if let Some(presence) = known.clone().filter(|presence| presence.is_visible()) {
-            return Ok(presence);
+impl Daemon {
+    fn liveness_lock(&self, store_root: &StoreRoot) -> Result<Arc<LivenessLock>> {
+        let known = lock(&self.liveness_locks)
+            .get(store_root)
+            .and_then(Weak::upgrade);
+        if let Some(liveness_lock) = known
+            .clone()
+            .filter(|liveness_lock| liveness_lock.is_visible())
+        {
+            return Ok(liveness_lock);
         }
         // The disk is not touched under the lock, so another post may have announced meanwhile.
-        let fresh = Arc::new(Presence::announce(vault, self.runner)?);
-        let mut presences = lock(&self.presences);
-        let rival = presences
-            .get(vault)
+        let fresh = Arc::new(LivenessLock::acquire(store_root, self.runner)?);
+        let mut liveness_locks = lock(&self.liveness_locks);
+        let rival = liveness_locks
+            .get(store_root)
             .and_then(Weak::upgrade)
             .filter(|rival| known.is_none_or(|known| !Arc::ptr_eq(&known, rival)));
-        let presence = rival.unwrap_or(fresh);
-        presences.insert(vault.clone(), Arc::downgrade(&presence));
-        Ok(presence)
+        let liveness_lock = rival.unwrap_or(fresh);
+        liveness_locks.insert(store_root.clone(), Arc::downgrade(&liveness_lock));
+        Ok(liveness_lock)
     }
 
     /// Runs slow work on the pool, a little at a time. One job that hangs gives up its place.
     fn in_background(self: &Arc<Self>, job: impl FnOnce() + Send + 'static) {
-        let station = self.clone();
+        let daemon = self.clone();
         self.runtime.spawn(async move {
-            let _turn = station.background.acquire().await;
+            let _turn = daemon.background.acquire().await;
             timeout(Duration::from_secs(1), tokio::task::spawn_blocking(job))
                 .await
                 .ok();
@@ -234,7 +235,7 @@ impl Station {
     /// Returns whether events will tell of changes to it.
     fn watch_registry(&self, registry: &Arc<Registry>) -> bool {
         let folder = self.home.registry();
-        let made = self.home.make_registry().is_ok() && sys::stat::eventless(&folder).is_none();
+        let made = self.home.make_registry().is_ok() && os::stat::why_no_events(&folder).is_none();
         made && self
             .watches
             .folders
@@ -249,7 +250,7 @@ struct Registry {
 }
 
 impl Listener for Registry {
-    fn hear(self: Arc<Self>, _: Option<(&std::path::Path, notify::EventKind)>) {
+    fn on_event(self: Arc<Self>, _: Option<(&std::path::Path, notify::EventKind)>) {
         self.changed.notify_one();
     }
 }

@@ -11,11 +11,11 @@ use notify::{
 };
 
 use super::lock;
-use crate::pure::text;
+use crate::text;
 
 pub trait Listener: Send + Sync {
     /// Called on notify's thread, so it must not block. Nothing means that events were lost.
-    fn hear(self: Arc<Self>, event: Option<(&Path, EventKind)>);
+    fn on_event(self: Arc<Self>, event: Option<(&Path, EventKind)>);
 }
 
 pub struct Watches {
@@ -122,12 +122,12 @@ fn route(listeners: &Listeners, event: notify::Result<Event>) {
         return listeners
             .values()
             .flatten()
-            .for_each(|listener| listener.clone().hear(None));
+            .for_each(|listener| listener.clone().on_event(None));
     };
     for path in &event.paths {
         let folders = path.parent().into_iter().chain([path.as_path()]);
         for listener in folders.filter_map(|folder| listeners.get(folder)).flatten() {
-            listener.clone().hear(Some((path, event.kind)));
+            listener.clone().on_event(Some((path, event.kind)));
         }
     }
 }

@@ -4,15 +4,13 @@ use std::time::{Duration, Instant};
 
 use super::{Backup, Next, Turn, backup, git::CHECKED_OUT, look::Judged};
 use crate::{
-    disk::file::{Replaced, Replacement},
-    pure::{
-        decision::{Excuse, Step},
-        document::Document,
-        error::Result,
-        history::{Entry, Event, Mode, Outcome},
-        policy::OnViolation,
-        rules,
-    },
+    decide::{AdoptReason, Step},
+    document::Document,
+    error::Result,
+    file::{Replaced, Replacement},
+    history::{Entry, Event, Mode, Outcome},
+    policy::OnViolation,
+    rules,
 };
 
 impl Turn {
@@ -43,12 +41,14 @@ impl Turn {
 
     fn take_as_baseline(&mut self, step: Step, judged: &Judged) -> Result<()> {
         let (event, why) = match step {
-            Step::Adopt(Excuse::Git) => (Event::Adopted, Some(CHECKED_OUT)),
-            Step::Adopt(Excuse::Conflict) => (Event::Adopted, Some("this resolves a git conflict")),
-            Step::Adopt(Excuse::Lenience) if self.was_written_while_suspended() => {
+            Step::Adopt(AdoptReason::Git) => (Event::Adopted, Some(CHECKED_OUT)),
+            Step::Adopt(AdoptReason::Conflict) => {
+                (Event::Adopted, Some("this resolves a git conflict"))
+            }
+            Step::Adopt(AdoptReason::Lenience) if self.was_written_while_suspended() => {
                 (Event::Adopted, Some("the guard was suspended"))
             }
-            Step::Adopt(Excuse::Lenience) => (Event::Observed, None),
+            Step::Adopt(AdoptReason::Lenience) => (Event::Observed, None),
             Step::Begin => (Event::Baseline, None),
             _ => (Event::Accepted, None),
         };
@@ -68,11 +68,11 @@ impl Turn {
         if let Some(why) = why {
             entry.remark(why);
         }
-        if step == Step::Adopt(Excuse::Conflict) {
-            entry.standing.mode = Mode::Resolving;
+        if step == Step::Adopt(AdoptReason::Conflict) {
+            entry.state.mode = Mode::Resolving;
         }
         // Of a run of harmful writes that are let through, only the first pins, or a loop could fill the disk.
-        let mid_run = step != Step::Adopt(Excuse::Git)
+        let mid_run = step != Step::Adopt(AdoptReason::Git)
             && self.last.as_ref().is_some_and(|last| {
                 (last.event, &last.note) == (event, &entry.note) && last.did_harm()
             });
@@ -84,17 +84,17 @@ impl Turn {
         self.record(entry).map(drop)
     }
 
-    fn leave(&mut self, excuse: Excuse, judged: &Judged) -> Result<()> {
+    fn leave(&mut self, excuse: AdoptReason, judged: &Judged) -> Result<()> {
         let event = match excuse {
-            Excuse::Lenience if self.suspended_for().is_some() => Event::Tolerated,
-            Excuse::Lenience => Event::Observed,
-            _ if self.standing.mode == Mode::Conflict => return Ok(()),
+            AdoptReason::Lenience if self.suspended_for().is_some() => Event::Tolerated,
+            AdoptReason::Lenience => Event::Observed,
+            _ if self.state.mode == Mode::Conflict => return Ok(()),
             _ => Event::Conflict,
         };
         let mut entry = self.entry(event).with_verdict(&judged.verdict);
         self.keep_found(&mut entry)?;
         if event == Event::Conflict {
-            (entry.standing.mode, entry.standing.site.reflog) =
+            (entry.state.mode, entry.state.identity.reflog) =
                 (Mode::Conflict, self.reflog_length());
             entry.pin_previous();
         }
@@ -102,7 +102,7 @@ impl Turn {
     }
 
     pub(super) fn go_dormant(&mut self, mut entry: Entry) -> Result<Entry> {
-        entry.standing.mode = Mode::Dormant;
+        entry.state.mode = Mode::Dormant;
         entry.pin_previous();
         self.record(entry)
     }
@@ -119,17 +119,17 @@ impl Turn {
         } else {
             Outcome::Restored
         });
-        (entry.standing.mode, entry.standing.site.reflog) = (Mode::Guarding, self.reflog_length());
+        (entry.state.mode, entry.state.identity.reflog) = (Mode::Guarding, self.reflog_length());
         self.keep_found(&mut entry)?;
         let mut entry = self.record(entry)?;
 
         // A writer that renames over a link replaces the link. A shared journal is not trusted to say where it led.
         let link = self
-            .standing
-            .site
+            .state
+            .identity
             .link
             .clone()
-            .filter(|_| self.view.link.is_none() && !self.target.vault.is_shared());
+            .filter(|_| self.view.link.is_none() && !self.guarded.store_root.is_shared());
         let replaced = match (&repair, &link) {
             (Some((bytes, document)), _) => {
                 let mut repaired = Entry {
@@ -164,7 +164,7 @@ impl Turn {
 
     /// The bytes to write in place of the baseline's, if the policy repairs and the write added something.
     fn repair(&self, baseline: &Backup, judged: &Judged) -> Result<Option<(Vec<u8>, Document)>> {
-        let (policy, old) = (self.target.policy()?, &baseline.document);
+        let (policy, old) = (self.guarded.policy()?, &baseline.document);
         if policy.on_violation() != OnViolation::Repair {
             return Ok(None);
         }

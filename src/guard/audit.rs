@@ -5,17 +5,13 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use crate::{
-    disk::{
-        git::{Repository, history::Step},
-        workspace::Target,
-    },
-    pure::{
-        document::{Document, without_indexes},
-        error::{Error, Result},
-        policy::{Policy, Rule},
-        rules::{self, Verdict, Violation},
-        text,
-    },
+    document::{Document, without_indexes},
+    error::{Error, Result},
+    git::{Repository, history::Step},
+    policy::{Policy, Rule},
+    rules::{self, Verdict, Violation},
+    text,
+    workspace::GuardedFile,
 };
 
 #[derive(Serialize)]
@@ -37,22 +33,22 @@ pub struct Audited {
 type Place = (String, String);
 
 /// With no revisions, audits what is staged.
-pub fn audit(target: &Target, revisions: Option<&[String]>) -> Result<Vec<Audited>> {
+pub fn audit(guarded: &GuardedFile, revisions: Option<&[String]>) -> Result<Vec<Audited>> {
     let outside = || {
         Error::new(
-            format!("{} is not in a git repository", text::path(&target.file)),
+            format!("{} is not in a git repository", text::path(&guarded.path)),
             "`stateguard log` shows the guard's own history",
         )
     };
-    let git = Repository::holding(target.folder()).ok_or_else(outside)?;
-    let name = git.name_of(&target.file);
+    let git = Repository::holding(guarded.folder()).ok_or_else(outside)?;
+    let name = git.name_of(&guarded.path);
     let steps = match revisions {
         Some(revisions) => git.steps(revisions, &name)?,
         None => git.staged_step(&name)?.into_iter().collect(),
     };
     let mut auditor = Auditor {
         git: &git,
-        policy: &*target.policy()?,
+        policy: &*guarded.policy()?,
         before_damage: HashMap::new(),
     };
     steps.iter().map(|step| auditor.judge(step)).collect()

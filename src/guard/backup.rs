@@ -3,12 +3,10 @@
 use std::sync::{Arc, Mutex};
 
 use crate::{
-    disk::store::Store,
-    pure::{
-        document::{Digest, Document},
-        error::Result,
-        history::Version,
-    },
+    document::{Digest, Document},
+    error::Result,
+    history::Version,
+    store::Store,
 };
 
 /// The latest baseline stays parsed, since the next write is most likely to the same file. It is one for the whole

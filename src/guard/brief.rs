@@ -6,12 +6,12 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::{Guard, inspect};
-use crate::pure::{
+use crate::{
     document::Document,
     error::Result,
     history::{Entry, EntryId, Event, Mode},
     policy::{Policy, Rule},
-    report::{Voice, brief::Brief},
+    report::{Audience, brief::Brief},
 };
 
 /// No more names than this are looked up on the disk.
@@ -28,32 +28,32 @@ pub struct Briefing {
 }
 
 impl Guard {
-    pub fn brief(&mut self, voice: &Voice, writer_patience: Duration) -> Result<Briefing> {
-        let problem = match self.settle(writer_patience) {
-            Ok(mut turn) if turn.standing.mode == Mode::Dormant || !turn.is_in_order() => Some(
+    pub fn brief(&mut self, audience: &Audience, writer_timeout: Duration) -> Result<Briefing> {
+        let problem = match self.settle(writer_timeout) {
+            Ok(mut turn) if turn.state.mode == Mode::Dormant || !turn.holds_baseline() => Some(
                 turn.current()
                     .map_or_else(|error| error.message, |_| "the file has changed".into()),
             ),
             settled => settled.err().map(|error| error.message),
         };
-        let (target, policy) = (&self.target, self.target.policy()?);
-        let store = target.history()?;
+        let (guarded, policy) = (&self.guarded, self.guarded.policy()?);
+        let store = guarded.history()?;
         let document = inspect::last_good(&store)?
-            .ok_or_else(|| target.no_history())?
+            .ok_or_else(|| guarded.no_history())?
             .document;
 
         let journal = store.journal()?;
         let recent: Vec<_> = journal.newest_first().take(inspect::RECENT).collect();
         let lacks_work =
-            |entry: &Entry| inspect::unsaved(target, &store, entry, Some(&document.value)).any;
+            |entry: &Entry| inspect::unsaved(guarded, &store, entry, Some(&document.value)).any;
         let brief = Brief::of(
             &policy,
             &document.value,
-            missing_files(&policy, &document.value, &target.root),
+            missing_files(&policy, &document.value, &guarded.root),
         );
         let mut rejections = inspect::recent_rejections(&journal);
         rejections.retain(|rejection| !recent.iter().any(|later| later.recovers(rejection)));
-        let text = brief.describe(&rejections, problem.as_deref(), voice);
+        let text = brief.describe(&rejections, problem.as_deref(), audience);
         Ok(Briefing {
             unsaved: unsaved(&recent, lacks_work),
             brief,

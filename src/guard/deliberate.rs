@@ -5,18 +5,16 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::{Guard, Turn, Writers, prune, sync, tidy};
+use super::{Guard, Turn, Writers, prune, sync, sync_and_prune};
 use crate::{
-    pure::{
-        decision::BLIND_GRACE,
-        document::Document,
-        error::{Cannot, Error, Result},
-        history::{Entry, EntryId, Event, Mode, Suspension},
-        policy::Policy,
-        rules::{self, Verdict},
-        text,
-    },
-    sys,
+    decide::BLIND_GRACE,
+    document::Document,
+    error::{Error, IoContext, Result},
+    history::{Entry, EntryId, Event, Mode, Suspension},
+    os,
+    policy::Policy,
+    rules::{self, Verdict},
+    text,
 };
 
 /// How often a write is tried again when another writer gets in first.
@@ -44,23 +42,23 @@ impl Guard {
                 attempt(&mut turn).and_then(|outcome| turn.log_rescued().map(|()| outcome));
             drop(turn);
             if let Some(outcome) = outcome? {
-                if sync(&self.target)? {
+                if sync(&self.guarded)? {
                     // The change is made, and a caller that saw a failure would make it again. The next one prunes.
-                    prune(&self.target).ok();
+                    prune(&self.guarded).ok();
                 }
                 return Ok(outcome);
             }
             std::thread::sleep(Duration::from_millis(5));
         }
         Err(Error::new(
-            format!("{} keeps changing", text::path(&self.target.file)),
+            format!("{} keeps changing", text::path(&self.guarded.path)),
             "stop the other writer, and try again",
         ))
     }
 
     /// Reads, edits, judges and writes under the lock. Only a restart is let past the rules.
     pub fn edit(&mut self, event: Event, edit: Edit) -> Result<Written> {
-        let (policy, by) = (self.target.policy()?, sys::process::user_name());
+        let (policy, by) = (self.guarded.policy()?, os::process::user_name());
         self.deliberately(|turn| {
             let old = turn.current()?;
             let value = edit(&policy, &old.value)?;
@@ -86,11 +84,11 @@ impl Guard {
 
     /// Pins the last good version, or with `unpin` releases a backup.
     pub fn pin(&mut self, note: Option<&str>, unpin: Option<EntryId>) -> Result<Entry> {
-        let by = sys::process::user_name();
+        let by = os::process::user_name();
         self.deliberately(|turn| {
             if let Some(id) = unpin.filter(|&id| !turn.is_pinned(id)) {
                 return Err(Error::new(
-                    format!("{id} of {} is not pinned", turn.target.name()),
+                    format!("{id} of {} is not pinned", turn.guarded.name()),
                     "`stateguard backups` lists the pins",
                 ));
             }
@@ -105,7 +103,7 @@ impl Guard {
             entry.pins = Some(
                 unpin
                     .or(turn.baseline()?.map(|baseline| baseline.version.id))
-                    .ok_or_else(|| turn.target.no_history())?,
+                    .ok_or_else(|| turn.guarded.no_history())?,
             );
             if let Some(note) = note {
                 entry.remark(note);
@@ -118,12 +116,12 @@ impl Guard {
     ///
     /// This does not reconcile first: whatever the person is in the middle of must not be undone by asking for time.
     pub fn suspend(&mut self, duration: Option<SignedDuration>) -> Result<Option<Entry>> {
-        let by = sys::process::user_name();
+        let by = os::process::user_name();
         if duration.is_none() {
             // Writes made during the suspension must be adopted before it ends.
             self.settle(BLIND_GRACE)?;
         }
-        let mut turn = Turn::begin(&self.target, self.patience)?;
+        let mut turn = Turn::begin(&self.guarded, self.timeout)?;
         if duration.is_none() && turn.suspended_for().is_none() {
             return Ok(None);
         }
@@ -141,7 +139,7 @@ impl Guard {
                 .saturating_add(duration)
                 .unwrap_or(Timestamp::MAX)
         };
-        entry.standing.suspension = duration.map(|duration| Suspension {
+        entry.state.suspension = duration.map(|duration| Suspension {
             since: entry.time,
             until: until(duration),
         });
@@ -151,7 +149,7 @@ impl Guard {
             Some(_) => self.reconcile().map(drop)?,
             None => self.settle(BLIND_GRACE).map(drop)?,
         }
-        tidy(&self.target).map(|()| Some(entry))
+        sync_and_prune(&self.guarded).map(|()| Some(entry))
     }
 }
 
@@ -164,8 +162,8 @@ impl Turn {
     }
 
     fn is_pinned(&self, id: EntryId) -> bool {
-        self.store.ledger().is_ok_and(|ledger| {
-            ledger
+        self.store.retention_index().is_ok_and(|retention_index| {
+            retention_index
                 .backups()
                 .any(|kept| kept.version.id == id && kept.pin.is_some())
         })
@@ -174,7 +172,7 @@ impl Turn {
     /// Pins the last good version before an agent's context is compacted, unless it is pinned already.
     pub fn pin_for_compaction(&mut self, agent: &str) -> Result<()> {
         let Some(baseline) = self
-            .standing
+            .state
             .baseline
             .filter(|baseline| !self.is_pinned(baseline.id))
         else {
@@ -189,10 +187,10 @@ impl Turn {
 
     /// The document in the file, which must be the last good version.
     pub fn current(&mut self) -> Result<Document> {
-        let file = text::path(&self.target.file);
+        let file = text::path(&self.guarded.path);
         match (
             self.view.found.content().map(|content| content.parse()),
-            self.standing.baseline,
+            self.state.baseline,
         ) {
             (Some(Ok(document)), _) => Ok(document),
             (Some(Err(damage)), _) => Err(Error::new(
@@ -217,19 +215,19 @@ impl Turn {
         bytes: &[u8],
         document: &Document,
     ) -> Result<Option<Written>> {
-        if self.view.spot.is_none() {
+        if self.view.handle.is_none() {
             // The folder has been checked not to lead out of the workspace.
-            std::fs::create_dir_all(self.target.folder()).cannot("make", self.target.folder())?;
+            std::fs::create_dir_all(self.guarded.folder()).cannot("make", self.guarded.folder())?;
             self.see(Writers::Unknown)?;
         }
-        if self.view.found.content().is_some() && !self.is_in_order() {
+        if self.view.found.content().is_some() && !self.holds_baseline() {
             let mut displaced = self.entry(Event::Displaced);
             self.keep_found(&mut displaced)?;
             displaced.remark("this was in the file, and was kept before it was replaced");
             entry.id = self.record(displaced)?.id.next();
         }
         self.promote(&mut entry, bytes, document)?;
-        entry.standing.mode = Mode::Guarding;
+        entry.state.mode = Mode::Guarding;
         Ok(self
             .record_and_write(entry, bytes)?
             .map(|entry| Written::Done(entry.into())))

@@ -6,18 +6,14 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{Turn, look::Judged};
 use crate::{
-    disk::{
-        file::Found,
-        git::{Change, Explanation, Repository},
-    },
-    pure::{
-        decision::Git,
-        document::Document,
-        error::Result,
-        history::{Entry, Event, Mode},
-        rules,
-    },
-    sys::stat,
+    decide::Git,
+    document::Document,
+    error::Result,
+    file::Found,
+    git::{Change, Explanation, Repository},
+    history::{Entry, Event, Mode},
+    os::stat,
+    rules,
 };
 
 pub(super) const CHECKED_OUT: &str = "git checked this version out";
@@ -28,7 +24,7 @@ impl Turn {
     fn repository(&self) -> Option<&Repository> {
         self.view
             .repository
-            .get_or_init(|| Repository::holding(self.view.spot.as_ref()?.folder.path()))
+            .get_or_init(|| Repository::holding(self.view.handle.as_ref()?.folder.path()))
             .as_ref()
     }
 
@@ -42,11 +38,11 @@ impl Turn {
 
     /// Whether the file had a conflict, and git still counts it as unmerged.
     pub(super) fn is_resolving(&self) -> bool {
-        matches!(self.standing.mode, Mode::Conflict | Mode::Resolving)
+        matches!(self.state.mode, Mode::Conflict | Mode::Resolving)
             && self
                 .repository()
-                .zip(self.view.spot.as_ref())
-                .is_some_and(|(git, spot)| git.is_unmerged(&spot.path()))
+                .zip(self.view.handle.as_ref())
+                .is_some_and(|(git, handle)| git.is_unmerged(&handle.path()))
     }
 
     /// Calls `ask` about the write in hand, if git could have made it.
@@ -55,13 +51,17 @@ impl Turn {
         judged: &Judged,
         ask: impl FnOnce(&Repository, &Change) -> T,
     ) -> Option<T> {
-        let spot = self
+        let handle = self
             .view
-            .spot
+            .handle
             .as_ref()
             .filter(|_| !judged.verdict.passes())?;
-        let (git, file, site) = (self.repository()?, &spot.path(), &self.standing.site);
-        let known = self.last.as_ref().map(Entry::latest_time).max(site.born);
+        let (git, file, identity) = (self.repository()?, &handle.path(), &self.state.identity);
+        let known = self
+            .last
+            .as_ref()
+            .map(Entry::latest_time)
+            .max(identity.born);
         let since = known
             .and_then(|time| time.try_into().ok())
             .unwrap_or_else(SystemTime::now);
@@ -77,12 +77,12 @@ impl Turn {
                 (
                     Some(&content.bytes.as_ref()?[..]),
                     time,
-                    born == site.born && age > Some(TICK),
+                    born == identity.born && age > Some(TICK),
                 )
             }
             _ => (
                 None,
-                stat::changed(&spot.folder.path().metadata().ok()?),
+                stat::changed(&handle.folder.path().metadata().ok()?),
                 false,
             ),
         };
@@ -94,14 +94,14 @@ impl Turn {
                 time,
                 in_place,
                 since,
-                reflog: site.reflog,
+                reflog: identity.reflog,
             },
         ))
     }
 
     pub(super) fn git_suspicion(&self, judged: &Judged) -> Git {
         match self.with_git(judged, Repository::suspicion) {
-            Some(Git::Unrelated) if self.standing.mode != Mode::Guarding => Git::Suspected,
+            Some(Git::Unrelated) if self.state.mode != Mode::Guarding => Git::Suspected,
             suspicion => suspicion.unwrap_or(Git::Unrelated),
         }
     }
@@ -117,10 +117,10 @@ impl Turn {
             Some(Explanation::MayFollow(bytes)) => (bytes, false),
             Some(Explanation::Unrelated) | None => return Ok(Some(Git::Unrelated)),
         };
-        let policy = self.target.policy()?;
+        let policy = self.guarded.policy()?;
         // By value, since git may keep other line ends than the file has.
         let is_new = |brought: &Document| {
-            self.standing.mode == Mode::Conflict
+            self.state.mode == Mode::Conflict
                 || judged
                     .baseline
                     .as_ref()

@@ -5,29 +5,25 @@ use serde_json::Value;
 
 use super::Backup;
 use crate::{
-    disk::{
-        file::read_bounded,
-        store::{Journal, Store},
-        workspace::Target,
+    document::Document,
+    error::{Error, Result},
+    file::read_bounded,
+    history::{Cursor, Entry, EntryId, Mode, Outcome, Version},
+    report::{
+        self, Audience, diff,
+        status::{self, State, Status},
     },
-    pure::{
-        document::Document,
-        error::{Error, Result},
-        history::{Cursor, Entry, EntryId, Mode, Outcome, Version},
-        report::{
-            self, Voice, diff,
-            status::{self, State, Status},
-        },
-        rules::{self, Progress},
-    },
+    rules::{self, Progress},
+    store::{Journal, Store},
+    workspace::GuardedFile,
 };
 
 /// How far back "recent" reaches, so that a long journal costs no more than a short one.
 pub const RECENT: usize = 50;
 
 /// Where its journal ends now.
-pub fn end(target: &Target) -> Result<Cursor> {
-    Ok(target
+pub fn end(guarded: &GuardedFile) -> Result<Cursor> {
+    Ok(guarded
         .store()?
         .map(|store| store.journal())
         .transpose()?
@@ -35,16 +31,16 @@ pub fn end(target: &Target) -> Result<Cursor> {
         .unwrap_or_default())
 }
 
-pub fn entry(target: &Target, journal: &Journal, id: EntryId) -> Result<Entry> {
+pub fn entry(guarded: &GuardedFile, journal: &Journal, id: EntryId) -> Result<Entry> {
     journal.find(id).ok_or_else(|| {
         Error::new(
-            format!("{} has no entry {id}", target.name()),
+            format!("{} has no entry {id}", guarded.name()),
             "`stateguard log` lists its entries",
         )
     })
 }
 
-pub fn bytes_of(target: &Target, store: &Store, entry: &Entry) -> Result<Vec<u8>> {
+pub fn bytes_of(guarded: &GuardedFile, store: &Store, entry: &Entry) -> Result<Vec<u8>> {
     let why = if entry.version.is_some() {
         "its bytes were pruned or are damaged"
     } else {
@@ -52,7 +48,7 @@ pub fn bytes_of(target: &Target, store: &Store, entry: &Entry) -> Result<Vec<u8>
     };
     let gone = || {
         Error::new(
-            format!("{} of {} cannot be read: {why}", entry.id, target.name()),
+            format!("{} of {} cannot be read: {why}", entry.id, guarded.name()),
             "`stateguard backups` lists what is kept",
         )
     };
@@ -63,7 +59,7 @@ pub fn bytes_of(target: &Target, store: &Store, entry: &Entry) -> Result<Vec<u8>
 }
 
 pub fn last_good(store: &Store) -> Result<Option<Backup>> {
-    let named = store.journal()?.standing().baseline;
+    let named = store.journal()?.state().baseline;
     match named.and_then(|version| Backup::read(store, version)) {
         None => Backup::newest_whole(store),
         found => Ok(found),
@@ -88,10 +84,15 @@ pub struct Unsaved {
 }
 
 /// With no `current`, this compares with the baseline of the entry's time.
-pub fn unsaved(target: &Target, store: &Store, entry: &Entry, current: Option<&Value>) -> Unsaved {
+pub fn unsaved(
+    guarded: &GuardedFile,
+    store: &Store,
+    entry: &Entry,
+    current: Option<&Value>,
+) -> Unsaved {
     let read = || {
         let (policy, base) = (
-            target.policy().ok()?,
+            guarded.policy().ok()?,
             Backup::read(store, entry.previous?)?.document,
         );
         let write = store.read(entry.version.filter(Version::can_be_judged)?.digest)?;
@@ -116,19 +117,19 @@ pub fn unsaved(target: &Target, store: &Store, entry: &Entry, current: Option<&V
 
 /// An entry with at most `most` of its reasons, and what can be done about it.
 pub fn explain(
-    target: &Target,
+    guarded: &GuardedFile,
     store: &Store,
     entry: &Entry,
-    voice: &Voice,
+    audience: &Audience,
     most: usize,
 ) -> String {
-    let described = report::entry::describe(entry, voice, most);
+    let described = report::entry::describe(entry, audience, most);
     if entry.outcome != Some(Outcome::Restored) {
         return described;
     }
-    let work = unsaved(target, store, entry, None);
+    let work = unsaved(guarded, store, entry, None);
     let added: Vec<_> = work.additions.into_iter().map(|(path, _)| path).collect();
-    described + &report::entry::advice(entry, &added, work.any, voice)
+    described + &report::entry::advice(entry, &added, work.any, audience)
 }
 
 /// What an entry changed, against the baseline of its time or against `other`.
@@ -150,45 +151,44 @@ pub fn difference(store: &Store, entry: &Entry, other: Option<Version>) -> Strin
 }
 
 /// A failure to read anything shows as the status's `problem`.
-pub fn status(target: &Target) -> Status {
+pub fn status(guarded: &GuardedFile) -> Status {
     let mut status = Status {
-        file: target.file.to_string_lossy().into(),
-        workspace: target.root.to_string_lossy().into(),
-        shared: target.vault.is_shared(),
-        store: Store::path_for(&target.vault, &target.file)
+        file: guarded.path.to_string_lossy().into(),
+        workspace: guarded.root.to_string_lossy().into(),
+        shared: guarded.store_root.is_shared(),
+        store: Store::path_for(&guarded.store_root, &guarded.path)
             .to_string_lossy()
             .into(),
         ..Status::default()
     };
-    if let Err(error) = fill(target, &mut status) {
+    if let Err(error) = fill(guarded, &mut status) {
         status.problem = Some(error.to_string());
     }
     status
 }
 
-fn fill(target: &Target, status: &mut Status) -> Result<()> {
-    let (policy, store) = (target.policy()?, target.store()?);
+fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
+    let (policy, store) = (guarded.policy()?, guarded.store()?);
     status.on_violation = policy.on_violation();
     let mut good = None;
     if let Some(store) = &store {
         // A guard claims a file only after its first look, so the claim is read before the journal.
-        let claim = store.claim(&target.vault);
+        let owner = store.owner(&guarded.store_root);
         let journal = store.journal()?;
-        let standing = journal.standing();
-        status.suspended_until = standing.suspended_until(Timestamp::now());
-        status.guarded =
-            claim.is_some() && standing.baseline.is_some() && standing.mode != Mode::Dormant;
-        status.state = match standing.mode {
+        let state = journal.state();
+        status.suspended_until = state.suspended_until(Timestamp::now());
+        status.guarded = owner.is_some() && state.baseline.is_some() && state.mode != Mode::Dormant;
+        status.state = match state.mode {
             Mode::Dormant => State::Dormant,
             _ if status.suspended_until.is_some() => State::Suspended,
-            _ if claim.is_none() => State::Unguarded,
+            _ if owner.is_none() => State::Unguarded,
             Mode::Conflict => State::Conflict,
             _ if status.guarded => State::Guarded,
             _ => State::Waiting,
         };
-        if let Some(claim) = claim {
+        if let Some(owner) = owner {
             (status.pid, status.polling, status.problem) =
-                (Some(claim.pid), claim.polling, claim.problem);
+                (Some(owner.pid), owner.polling, owner.problem);
         }
         good = last_good(store)?;
         status.baseline = good.as_ref().map(|good| good.version.id);
@@ -201,8 +201,8 @@ fn fill(target: &Target, status: &mut Status) -> Result<()> {
 
     let good = good.map(|good| good.document);
     // Under a live guard the baseline is the truth, and opening the file would only get in the way of its lease.
-    let on_disk = (!status.guarded && target.file.is_file())
-        .then(|| read_bounded(&target.file))
+    let on_disk = (!status.guarded && guarded.path.is_file())
+        .then(|| read_bounded(&guarded.path))
         .transpose()?
         .map(|bytes| Document::parse(&bytes));
     let fault = match (&good, &on_disk) {

@@ -6,28 +6,24 @@ use jiff::Timestamp;
 
 use super::{Backup, Turn, Writers};
 use crate::{
-    disk::{
-        file::{Found, Spot},
-        git::Repository,
-        store::Shelf,
-        workspace::resolve,
-    },
-    pure::{
-        decision::{Sight, Stance},
-        document::Document,
-        error::Result,
-        history::{Mode, Site},
-        policy::{Level, OnViolation, Rule},
-        rules::{self, Verdict},
-    },
-    sys::stat,
+    decide::{Enforcement, FileStatus},
+    document::Document,
+    error::Result,
+    file::{FileHandle, Found},
+    git::Repository,
+    history::{FileIdentity, Mode},
+    os::stat,
+    policy::{Level, OnViolation, Rule},
+    rules::{self, Verdict},
+    store::VersionKind,
+    workspace::resolve,
 };
 
 /// What is at the file's place.
 #[derive(Default)]
 pub struct View {
     /// Where its bytes are, past a link that may be followed. Nothing if the folder is gone.
-    pub spot: Option<Spot>,
+    pub handle: Option<FileHandle>,
     pub found: Found,
     /// The link that was followed.
     pub link: Option<String>,
@@ -38,7 +34,7 @@ pub struct View {
 }
 
 pub struct Judged {
-    pub sight: Sight,
+    pub sight: FileStatus,
     pub closed: bool,
     pub verdict: Verdict,
     pub document: Option<Arc<Document>>,
@@ -49,33 +45,33 @@ pub struct Judged {
 impl Turn {
     /// Whether the file in this folder is still the one that the baseline came from.
     fn continues(&self, folder: &str) -> bool {
-        let known = &self.standing.site.folder;
-        self.standing.baseline.is_some()
-            && self.standing.mode != Mode::Dormant
+        let known = &self.state.identity.folder;
+        self.state.baseline.is_some()
+            && self.state.mode != Mode::Dormant
             && (known == folder || known.is_empty())
     }
 
     pub(super) fn see(&mut self, writers: Writers) -> Result<()> {
         self.view = View::default();
-        let Some(mut spot) = self.target.spot(&self.target.file)? else {
+        let Some(mut handle) = self.guarded.handle(&self.guarded.path)? else {
             return Ok(());
         };
-        let Ok(folder) = spot.folder.identity(&self.standing.site.folder) else {
+        let Ok(folder) = handle.folder.identity(&self.state.identity.folder) else {
             return Ok(());
         };
-        let (mut found, mut link) = (read(&spot, writers)?, None);
+        let (mut found, mut link) = (read(&handle, writers)?, None);
         if matches!(&found, Found::Other(other) if other.is_symlink()) {
-            let text = spot.path().read_link().unwrap_or_default();
-            let known = self.standing.site.link.as_deref() == Some(&text.to_string_lossy())
-                || self.standing.site.folder.is_empty();
+            let text = handle.path().read_link().unwrap_or_default();
+            let known = self.state.identity.link.as_deref() == Some(&text.to_string_lossy())
+                || self.state.identity.folder.is_empty();
             if known || !self.continues(&folder) {
                 let Some(real) = self
-                    .target
-                    .spot(&resolve(&spot.folder.path().join(&text)))?
+                    .guarded
+                    .handle(&resolve(&handle.folder.path().join(&text)))?
                 else {
                     return Ok(());
                 };
-                (found, link, spot) = (
+                (found, link, handle) = (
                     read(&real, writers)?,
                     Some(text.to_string_lossy().into()),
                     real,
@@ -83,7 +79,7 @@ impl Turn {
             }
         }
         self.view = View {
-            spot: Some(spot),
+            handle: Some(handle),
             found,
             link,
             folder,
@@ -96,9 +92,9 @@ impl Turn {
         let digest = |found: &Found| found.content().map(|content| content.digest);
         Ok(self
             .view
-            .spot
+            .handle
             .as_ref()
-            .map(Spot::read)
+            .map(FileHandle::read)
             .transpose()?
             .is_some_and(|now| digest(&now) != digest(&self.view.found)))
     }
@@ -112,31 +108,31 @@ impl Turn {
             .is_none_or(|content| content.leased);
         let closed = leased || writers == Writers::Closed;
         let mut judged = Judged {
-            sight: Sight::Busy,
+            sight: FileStatus::Busy,
             closed,
             verdict: Verdict::default(),
             document: None,
             baseline: None,
         };
-        let continues = self.view.spot.is_some() && self.continues(&self.view.folder);
+        let continues = self.view.handle.is_some() && self.continues(&self.view.folder);
         if matches!(self.view.found, Found::Busy) {
             return Ok(judged);
         }
         // A conflict that is aborted leaves the baseline in the file, and that is news.
-        let is_settled = self.last.is_some() && self.standing.mode != Mode::Conflict;
+        let is_settled = self.last.is_some() && self.state.mode != Mode::Conflict;
         if continues
             && is_settled
-            && self.is_in_order()
-            && self.view.link == self.standing.site.link
+            && self.holds_baseline()
+            && self.view.link == self.state.identity.link
         {
             self.heal_backup()?;
             return Ok(Judged {
-                sight: Sight::Unchanged,
+                sight: FileStatus::Unchanged,
                 ..judged
             });
         }
 
-        let policy = self.target.policy()?;
+        let policy = self.guarded.policy()?;
         judged.baseline = if continues { self.baseline()? } else { None };
         let old = judged.baseline.as_ref().map(|baseline| &baseline.document);
         judged.sight = match (
@@ -154,26 +150,26 @@ impl Turn {
                 judged.verdict = old.map_or_else(first, |old| rules::judge(&policy, old, Ok(&new)));
                 judged.document = Some(new.into());
                 if judged.verdict.passes() {
-                    Sight::Valid
+                    FileStatus::Valid
                 } else {
-                    Sight::Breaking(digest)
+                    FileStatus::Breaking(digest)
                 }
             }
-            (_, None) => Sight::Gone,
-            (Some(_), _) if !leased && writers == Writers::Open => Sight::Busy,
+            (_, None) => FileStatus::Gone,
+            (Some(_), _) if !leased && writers == Writers::Open => FileStatus::Busy,
             (Some((digest, Err(damage))), _) => {
                 judged.verdict = Verdict::damaged(&damage);
-                Sight::Damaged(digest, damage.kind)
+                FileStatus::Damaged(digest, damage.kind)
             }
             (None, _)
                 if policy.level(Rule::FileDeleted) != Level::Reject
-                    || (self.standing.site.installed && !self.is_installed()?) =>
+                    || (self.state.identity.installed && !self.is_installed()?) =>
             {
-                Sight::Gone
+                FileStatus::Gone
             }
             (None, _) => {
                 judged.verdict = Verdict::deleted(Level::Reject, absence(&self.view.found));
-                Sight::Missing
+                FileStatus::Missing
             }
         };
         Ok(judged)
@@ -187,8 +183,8 @@ impl Turn {
             .content()
             .and_then(|content| Some((content.digest, content.bytes.as_ref()?)))
         {
-            Some((digest, bytes)) if !self.store.has_whole(Shelf::Good, digest) => {
-                self.store.keep(Shelf::Good, digest, bytes)
+            Some((digest, bytes)) if !self.store.has_whole(VersionKind::Good, digest) => {
+                self.store.keep(VersionKind::Good, digest, bytes)
             }
             _ => Ok(()),
         }
@@ -197,27 +193,27 @@ impl Turn {
     /// Whether a bad write made now would be rejected.
     pub fn is_enforcing(&self) -> bool {
         let observing = self
-            .target
+            .guarded
             .policy()
             .is_ok_and(|policy| policy.on_violation() == OnViolation::Observe);
-        let guarding = self.standing.mode != Mode::Dormant && !self.is_resolving();
-        self.is_in_order() && guarding && self.suspended_for().is_none() && !observing
+        let guarding = self.state.mode != Mode::Dormant && !self.is_resolving();
+        self.holds_baseline() && guarding && self.suspended_for().is_none() && !observing
     }
 
-    pub(super) fn stance(&self, judged: &Judged) -> Result<Stance> {
-        let guarding = self.standing.baseline.is_some() && self.standing.mode != Mode::Dormant;
+    pub(super) fn stance(&self, judged: &Judged) -> Result<Enforcement> {
+        let guarding = self.state.baseline.is_some() && self.state.mode != Mode::Dormant;
         Ok(match judged.sight {
-            _ if !guarding => Stance::Waiting,
-            Sight::Valid if judged.baseline.is_none() => Stance::Waiting,
-            _ if self.standing.mode == Mode::Conflict => Stance::Conflict,
-            Sight::Busy | Sight::Unchanged => Stance::Enforcing,
-            Sight::Breaking(_) if self.was_written_while_suspended() => Stance::Lenient,
+            _ if !guarding => Enforcement::Waiting,
+            FileStatus::Valid if judged.baseline.is_none() => Enforcement::Waiting,
+            _ if self.state.mode == Mode::Conflict => Enforcement::Conflict,
+            FileStatus::Busy | FileStatus::Unchanged => Enforcement::Enforcing,
+            FileStatus::Breaking(_) if self.was_written_while_suspended() => Enforcement::Lenient,
             _ if self.suspended_for().is_some()
-                || self.target.policy()?.on_violation() == OnViolation::Observe =>
+                || self.guarded.policy()?.on_violation() == OnViolation::Observe =>
             {
-                Stance::Lenient
+                Enforcement::Lenient
             }
-            _ => Stance::Enforcing,
+            _ => Enforcement::Enforcing,
         })
     }
 
@@ -229,35 +225,35 @@ impl Turn {
             .content()
             .and_then(|content| Timestamp::try_from(stat::changed(&content.metadata)).ok());
         self.suspended_for().is_some()
-            || written.is_some_and(|time| self.standing.suspended_until(time).is_some())
+            || written.is_some_and(|time| self.state.suspended_until(time).is_some())
     }
 
     pub(super) fn suspended_for(&self) -> Option<Duration> {
         let now = Timestamp::now();
-        self.standing
+        self.state
             .suspended_until(now)
             .map(|until| until.duration_since(now).unsigned_abs())
     }
 
     fn is_installed(&self) -> Result<bool> {
         Ok(self
-            .target
+            .guarded
             .policy()?
             .installed_with
             .as_ref()
-            .is_some_and(|name| self.target.folder().join(name).exists()))
+            .is_some_and(|name| self.guarded.folder().join(name).exists()))
     }
 
     /// How the file stands now, to remember with a new baseline.
-    pub(super) fn site(&self) -> Result<Site> {
+    pub(super) fn identity(&self) -> Result<FileIdentity> {
         let metadata = self.view.found.content().map(|content| &content.metadata);
-        Ok(Site {
+        Ok(FileIdentity {
             folder: self.view.folder.clone(),
             link: self.view.link.clone(),
             born: metadata.and_then(stat::born),
             attributes: metadata
                 .and_then(stat::attributes)
-                .or(self.standing.site.attributes),
+                .or(self.state.identity.attributes),
             installed: self.is_installed()?,
             reflog: self.reflog_length(),
         })
@@ -265,14 +261,14 @@ impl Turn {
 }
 
 /// The event for a close comes before the kernel has finished closing, so a busy file is tried a few times more.
-fn read(spot: &Spot, writers: Writers) -> Result<Found> {
+fn read(handle: &FileHandle, writers: Writers) -> Result<Found> {
     for _ in 0..if writers == Writers::Closed { 20 } else { 0 } {
-        match spot.read()? {
+        match handle.read()? {
             Found::Busy => std::thread::sleep(Duration::from_micros(20)),
             found => return Ok(found),
         }
     }
-    spot.read()
+    handle.read()
 }
 
 fn absence(found: &Found) -> &'static str {

@@ -22,17 +22,16 @@ pub use self::{
     turn::Turn,
 };
 use crate::{
-    disk::{store::Store, workspace::Target},
-    pure::{
-        decision::{Decider, Git, Seen, Step},
-        error::{Error, Result},
-        text,
-    },
-    sys,
+    decide::{Git, Seen, Step, Waits},
+    error::{Error, Result},
+    os,
+    store::Store,
+    text,
+    workspace::GuardedFile,
 };
 
 /// How long a command waits for the store's lock.
-const PATIENCE: Duration = Duration::from_secs(30);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long an event is believed about the file's writers.
 const EVENT_LIFE: Duration = Duration::from_secs(30);
 
@@ -46,10 +45,10 @@ pub enum Writers {
 }
 
 pub struct Guard {
-    pub target: Target,
+    pub guarded: GuardedFile,
     /// How long to wait for the store's lock.
-    pub patience: Duration,
-    decider: Decider,
+    pub timeout: Duration,
+    decider: Waits,
     clock: Instant,
     writers: (Writers, Duration),
     swept: bool,
@@ -66,11 +65,11 @@ pub enum Next {
 }
 
 impl Guard {
-    pub fn new(target: Target) -> Self {
+    pub fn new(guarded: GuardedFile) -> Self {
         Self {
-            target,
-            patience: PATIENCE,
-            decider: Decider::default(),
+            guarded,
+            timeout: LOCK_TIMEOUT,
+            decider: Waits::default(),
             clock: Instant::now(),
             writers: Default::default(),
             swept: false,
@@ -89,7 +88,7 @@ impl Guard {
 
     /// Looks at the file once, and does what is due. The turn that it returns still holds the lock.
     pub fn reconcile(&mut self) -> Result<(Turn, Next)> {
-        let mut turn = Turn::begin(&self.target, self.patience)?;
+        let mut turn = Turn::begin(&self.guarded, self.timeout)?;
         self.take(&mut turn).map(|next| (turn, next))
     }
 
@@ -126,13 +125,13 @@ impl Guard {
     }
 
     /// Reconciles until nothing is in doubt, sleeping through any grace period.
-    pub fn settle(&mut self, writer_patience: Duration) -> Result<Turn> {
+    pub fn settle(&mut self, writer_timeout: Duration) -> Result<Turn> {
         let start = Instant::now();
         loop {
             match self.reconcile()? {
                 (turn, Next::Undecided(until)) => {
                     drop(turn);
-                    if self.busy_for() > Some(writer_patience)
+                    if self.busy_for() > Some(writer_timeout)
                         || start.elapsed() > Duration::from_secs(20)
                     {
                         return Err(self.held_open());
@@ -149,10 +148,10 @@ impl Guard {
     }
 
     pub fn held_open(&self) -> Error {
-        let writer = sys::process::writer_of(&self.target.file).unwrap_or("a writer".into());
+        let writer = os::process::writer_of(&self.guarded.path).unwrap_or("a writer".into());
         let message = format!(
             "{writer} keeps {} open for writing, so it cannot be judged",
-            text::path(&self.target.file)
+            text::path(&self.guarded.path)
         );
         Error::new(message, "let that program finish, or close it")
     }
@@ -160,18 +159,22 @@ impl Guard {
 
 /// Puts new entries on the disk and prunes. A restore does not wait for this: the digest exposes a version that a
 /// power cut tore, and the next start heals the file.
-pub fn tidy(target: &Target) -> Result<()> {
-    if sync(target)? { prune(target) } else { Ok(()) }
+pub fn sync_and_prune(guarded: &GuardedFile) -> Result<()> {
+    if sync(guarded)? {
+        prune(guarded)
+    } else {
+        Ok(())
+    }
 }
 
 /// Returns whether there is a store.
-fn sync(target: &Target) -> Result<bool> {
-    let Some(store) = target.store()? else {
+fn sync(guarded: &GuardedFile) -> Result<bool> {
+    let Some(store) = guarded.store()? else {
         return Ok(false);
     };
-    store.sync_after(store.summarised_through()).map(|()| true)
+    store.sync_after(store.indexed_through()).map(|()| true)
 }
 
-fn prune(target: &Target) -> Result<()> {
-    Store::lock(&target.vault, &target.file, PATIENCE)?.prune(&target.policy()?.keep)
+fn prune(guarded: &GuardedFile) -> Result<()> {
+    Store::lock(&guarded.store_root, &guarded.path, LOCK_TIMEOUT)?.prune(&guarded.policy()?.keep)
 }

@@ -4,15 +4,15 @@ use serde_json::Value;
 
 use super::{Guard, Turn, Written, inspect};
 use crate::{
-    disk::{file::read_bounded, store::Store, workspace::Target},
-    pure::{
-        document::Document,
-        error::{Cannot, Error, Result},
-        history::{Entry, EntryId, Event},
-        rules::{self, Salvage},
-        text,
-    },
-    sys,
+    document::Document,
+    error::{Error, IoContext, Result},
+    file::read_bounded,
+    history::{Entry, EntryId, Event},
+    os,
+    rules::{self, Salvage},
+    store::Store,
+    text,
+    workspace::GuardedFile,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,11 +33,11 @@ pub struct Plan {
 
 impl Recovery {
     /// Works out the plan from the store as it is, and changes nothing.
-    pub fn plan(self, target: &Target, store: &Store, id: Option<EntryId>) -> Result<Plan> {
+    pub fn plan(self, guarded: &GuardedFile, store: &Store, id: Option<EntryId>) -> Result<Plan> {
         let journal = store.journal()?;
-        let baseline = || inspect::last_good(store)?.ok_or_else(|| target.no_history());
+        let baseline = || inspect::last_good(store)?.ok_or_else(|| guarded.no_history());
         let entry = match (self, id) {
-            (_, Some(id)) => inspect::entry(target, &journal, id)?,
+            (_, Some(id)) => inspect::entry(guarded, &journal, id)?,
             (Self::Restore, None) => {
                 return baseline().map(|good| Plan {
                     source: Some(good.version.id),
@@ -50,7 +50,7 @@ impl Recovery {
                 .find(|entry| entry.event == Event::Rejected)
                 .ok_or_else(|| {
                     Error::new(
-                        format!("no write to {} has been rejected", target.name()),
+                        format!("no write to {} has been rejected", guarded.name()),
                         "`stateguard log` shows what happened",
                     )
                 })?,
@@ -64,18 +64,18 @@ impl Recovery {
                     "`stateguard accept {number}` lets it through; `stateguard backups` lists the good versions"
                 );
                 Err(Error::new(
-                    format!("{id} of {} is not a good version", target.name()),
+                    format!("{id} of {} is not a good version", guarded.name()),
                     hint,
                 ))
             }
             Self::Restore => {
                 let entry = Entry {
-                    version: entry.version.or(entry.standing.baseline),
+                    version: entry.version.or(entry.state.baseline),
                     ..entry
                 };
                 Ok(Plan {
                     source,
-                    bytes: Some(inspect::bytes_of(target, store, &entry)?),
+                    bytes: Some(inspect::bytes_of(guarded, store, &entry)?),
                     salvage: None,
                 })
             }
@@ -84,7 +84,7 @@ impl Recovery {
                     "`stateguard restore {number}` puts a good version back; `stateguard log --rejected` lists the others"
                 );
                 Err(Error::new(
-                    format!("{id} of {} is not a rejected write", target.name()),
+                    format!("{id} of {} is not a rejected write", guarded.name()),
                     hint,
                 ))
             }
@@ -92,7 +92,7 @@ impl Recovery {
                 source,
                 bytes: entry
                     .version
-                    .map(|_| inspect::bytes_of(target, store, &entry))
+                    .map(|_| inspect::bytes_of(guarded, store, &entry))
                     .transpose()?,
                 salvage: None,
             }),
@@ -105,15 +105,15 @@ impl Recovery {
                 let onto = base.as_ref().filter(|_| {
                     entry.is_good()
                         && journal
-                            .standing()
+                            .state()
                             .baseline
                             .is_some_and(|baseline| baseline.id == id)
                 });
                 salvage(
-                    target,
+                    guarded,
                     source,
                     base.as_deref(),
-                    &inspect::bytes_of(target, store, &entry)?,
+                    &inspect::bytes_of(guarded, store, &entry)?,
                     onto.unwrap_or(&current),
                 )
             }
@@ -121,12 +121,13 @@ impl Recovery {
     }
 
     /// Like `plan`, but allows for a write that is on the disk and that no guard has seen yet.
-    pub fn rehearse(self, target: &Target, id: Option<EntryId>) -> Result<Plan> {
-        let store = target.history()?;
-        if let (None, Some(good), true) = (id, inspect::last_good(&store)?, target.file.is_file()) {
-            let now = read_bounded(&target.file)?;
+    pub fn rehearse(self, guarded: &GuardedFile, id: Option<EntryId>) -> Result<Plan> {
+        let store = guarded.history()?;
+        if let (None, Some(good), true) = (id, inspect::last_good(&store)?, guarded.path.is_file())
+        {
+            let now = read_bounded(&guarded.path)?;
             let passes = rules::judge(
-                &*target.policy()?,
+                &*guarded.policy()?,
                 &good.document,
                 Document::parse(&now).as_ref(),
             )
@@ -147,24 +148,24 @@ impl Recovery {
                     });
                 }
                 Self::Salvage if !passes => {
-                    return salvage(target, None, Some(&good.bytes), &now, &good.bytes);
+                    return salvage(guarded, None, Some(&good.bytes), &now, &good.bytes);
                 }
                 _ => {}
             }
         }
-        self.plan(target, &store, id)
+        self.plan(guarded, &store, id)
     }
 }
 
-fn parse(target: &Target, bytes: &[u8]) -> Result<Document> {
+fn parse(guarded: &GuardedFile, bytes: &[u8]) -> Result<Document> {
     Document::parse(bytes).map_err(|damage| {
         let hint = "`stateguard salvage` keeps what can be read of it, and `stateguard show --raw` prints it";
-        Error::new(format!("that version of {} cannot be a baseline: {damage}", target.name()), hint)
+        Error::new(format!("that version of {} cannot be a baseline: {damage}", guarded.name()), hint)
     })
 }
 
 fn salvage(
-    target: &Target,
+    guarded: &GuardedFile,
     source: Option<EntryId>,
     base: Option<&[u8]>,
     write: &[u8],
@@ -175,7 +176,7 @@ fn salvage(
             Error::new(
                 format!(
                     "nothing can be read of that write to {}: {damage}",
-                    target.name()
+                    guarded.name()
                 ),
                 "`stateguard show --raw` prints its bytes",
             )
@@ -184,13 +185,13 @@ fn salvage(
     let write = Document::parse(write)
         .map(|document| document.value)
         .or_else(rescued)?;
-    let current = parse(target, current)?;
+    let current = parse(guarded, current)?;
     // With its base pruned, all that the write has counts as added, and nothing in it replaces a current value.
     let base = base
-        .map(|base| parse(target, base))
+        .map(|base| parse(guarded, base))
         .transpose()?
         .map_or(Value::Null, |base| base.value);
-    let salvage = rules::salvage(&*target.policy()?, &base, &write, &current.value);
+    let salvage = rules::salvage(&*guarded.policy()?, &base, &write, &current.value);
     Ok(Plan {
         source,
         bytes: Some(current.rewrite(&salvage.value)),
@@ -200,10 +201,10 @@ fn salvage(
 
 impl Guard {
     pub fn recover(&mut self, recovery: Recovery, id: Option<EntryId>) -> Result<(Plan, Written)> {
-        self.target.history()?;
-        let by = sys::process::user_name();
+        self.guarded.history()?;
+        let by = os::process::user_name();
         self.deliberately(|turn| {
-            let plan = recovery.plan(&turn.target, &turn.store, id)?;
+            let plan = recovery.plan(&turn.guarded, &turn.store, id)?;
             let event = match recovery {
                 Recovery::Restore => Event::Restored,
                 Recovery::Accept => Event::Overruled,
@@ -217,13 +218,13 @@ impl Guard {
             entry.pin_previous();
             let written = match &plan.bytes {
                 Some(bytes)
-                    if turn.is_in_order()
+                    if turn.holds_baseline()
                         && turn.view.found.content().and_then(|now| now.bytes.as_ref())
                             == Some(bytes) =>
                 {
                     Some(Written::Already)
                 }
-                Some(bytes) => turn.write(entry, bytes, &parse(&turn.target, bytes)?)?,
+                Some(bytes) => turn.write(entry, bytes, &parse(&turn.guarded, bytes)?)?,
                 None => turn.delete(entry)?,
             };
             Ok(written.map(|written| (plan, written)))
@@ -237,17 +238,18 @@ impl Turn {
             return Ok(Some(Written::Already));
         }
         self.current().map_err(|error| Error {
-            hint: format!("remove {} yourself", text::path(&self.target.file)),
+            hint: format!("remove {} yourself", text::path(&self.guarded.path)),
             ..error
         })?;
         if self.has_changed()? {
             return Ok(None);
         }
         let entry = self.go_dormant(entry)?;
-        if let Some(spot) = &self.view.spot {
-            spot.folder
-                .remove(&spot.name)
-                .cannot("remove", &self.target.file)?;
+        if let Some(handle) = &self.view.handle {
+            handle
+                .folder
+                .remove(&handle.name)
+                .cannot("remove", &self.guarded.path)?;
         }
         Ok(Some(Written::Done(entry.into())))
     }

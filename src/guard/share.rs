@@ -1,19 +1,17 @@
 //! Moves a workspace's history into a vault that its group shares.
 
-use super::PATIENCE;
+use super::LOCK_TIMEOUT;
 use crate::{
-    disk::{
-        store::{Store, Vault},
-        workspace::{Target, Workspace, resolve, shared_vaults},
-    },
-    pure::error::{Cannot, Error, Result},
-    sys::{self, stat},
+    error::{Error, IoContext, Result},
+    os::{self, stat},
+    store::{Store, StoreRoot},
+    workspace::{GuardedFile, Workspace, resolve, shared_store_roots},
 };
 
 /// Safe to repeat, and for each user to run: only the first has anything to set up.
-pub fn share(workspace: &Workspace, targets: &[Target]) -> Result<Vault> {
-    if workspace.vault.is_shared() {
-        return Ok(workspace.vault.clone());
+pub fn share(workspace: &Workspace, files: &[GuardedFile]) -> Result<StoreRoot> {
+    if workspace.store_root.is_shared() {
+        return Ok(workspace.store_root.clone());
     }
     let root = workspace.root.metadata().cannot("read", &workspace.root)?;
     let unsupported = || {
@@ -24,12 +22,12 @@ pub fn share(workspace: &Workspace, targets: &[Target]) -> Result<Vault> {
     };
     let group = stat::attributes(&root).ok_or_else(unsupported)?.group;
     let inside = |path: &&std::path::Path| path.exists() && resolve(path) == *path;
-    for path in targets
+    for path in files
         .iter()
-        .flat_map(|target| [target.folder(), &target.file])
+        .flat_map(|guarded| [guarded.folder(), &guarded.path])
         .filter(inside)
     {
-        sys::share(path, group)
+        os::share(path, group)
             .cannot("let the group write to", path)
             .map_err(|error| Error {
                 hint: "have its owner run this".into(),
@@ -37,27 +35,27 @@ pub fn share(workspace: &Workspace, targets: &[Target]) -> Result<Vault> {
             })?;
     }
 
-    let vault = shared_vaults(&workspace.root).remove(0);
+    let store_root = shared_store_roots(&workspace.root).remove(0);
     let approved = workspace.approved()?;
     // Guards wait at these locks while the history moves.
-    let locked = |target: &Target| {
-        target
+    let locked = |guarded: &GuardedFile| {
+        guarded
             .store()?
-            .map(|_| Store::lock(&target.vault, &target.file, PATIENCE))
+            .map(|_| Store::lock(&guarded.store_root, &guarded.path, LOCK_TIMEOUT))
             .transpose()
     };
-    let personal = targets.iter().map(locked).collect::<Result<Vec<_>>>()?;
-    vault.establish(group)?;
+    let personal = files.iter().map(locked).collect::<Result<Vec<_>>>()?;
+    store_root.establish(group)?;
     Workspace {
-        vault: vault.clone(),
+        store_root: store_root.clone(),
         ..workspace.clone()
     }
     .approve(approved.as_ref())?;
-    for (target, store) in targets.iter().zip(&personal) {
+    for (guarded, store) in files.iter().zip(&personal) {
         let Some(store) = store else { continue };
-        Store::lock(&vault, &target.file, PATIENCE)?.inherit(store)?;
+        Store::lock(&store_root, &guarded.path, LOCK_TIMEOUT)?.inherit(store)?;
         // A running guard sees its claim go, and looks for the store again.
-        store.set_claim(None)?;
+        store.set_owner(None)?;
     }
-    Ok(vault)
+    Ok(store_root)
 }

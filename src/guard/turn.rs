@@ -6,25 +6,21 @@ use jiff::Timestamp;
 
 use super::{Backup, look::View};
 use crate::{
-    disk::{
-        file::{Content, Found, KEPT_BYTES, Replaced, Replacement},
-        store::{Journal, Shelf, Store},
-        workspace::Target,
-    },
-    pure::{
-        document::{Digest, Document},
-        error::{Cannot, Result},
-        history::{Attributes, Entry, EntryId, Event, Mode, Outcome, Standing, Version},
-        rules::Progress,
-    },
-    sys::stat,
+    document::{Digest, Document},
+    error::{IoContext, Result},
+    file::{Content, Found, KEPT_BYTES, Replaced, Replacement},
+    history::{Attributes, Entry, EntryId, Event, GuardState, Mode, Outcome, Version},
+    os::stat,
+    rules::Progress,
+    store::{Journal, Store, VersionKind},
+    workspace::GuardedFile,
 };
 
 pub struct Turn {
-    pub target: Target,
+    pub guarded: GuardedFile,
     pub store: Store,
     pub journal: Journal,
-    pub standing: Standing,
+    pub state: GuardState,
     pub(super) last: Option<Entry>,
     pub(super) view: View,
     /// What was wrong with the store. It goes into the next entry.
@@ -35,13 +31,13 @@ pub struct Turn {
 }
 
 impl Turn {
-    pub(super) fn begin(target: &Target, patience: Duration) -> Result<Self> {
-        let store = Store::lock(&target.vault, &target.file, patience)?;
+    pub(super) fn begin(guarded: &GuardedFile, timeout: Duration) -> Result<Self> {
+        let store = Store::lock(&guarded.store_root, &guarded.path, timeout)?;
         let mut journal = store.journal()?;
         let (last, torn) = journal.latest()?;
-        let mut standing = last
+        let mut state = last
             .as_ref()
-            .map(|entry| entry.standing.clone())
+            .map(|entry| entry.state.clone())
             .unwrap_or_default();
         let (mut last_id, mut damage) = (
             last.as_ref().map(|entry| entry.id).unwrap_or_default(),
@@ -49,20 +45,20 @@ impl Turn {
         );
         if torn || last.is_none() {
             // The lost lines may have named a newer good version than the last line that is left.
-            last_id = last_id.max(store.summarised_through());
+            last_id = last_id.max(store.indexed_through());
             let newest = store.newest_whole_backup()?.map(|(version, _)| version);
-            standing.baseline = newest
-                .filter(|newest| standing.baseline.is_none_or(|known| newest.id > known.id))
-                .or(standing.baseline);
+            state.baseline = newest
+                .filter(|newest| state.baseline.is_none_or(|known| newest.id > known.id))
+                .or(state.baseline);
             damage = (torn || last_id > EntryId::default())
                 .then(|| "the end of the journal was damaged or missing".to_owned());
         }
         let last = last.filter(|_| !torn);
         Ok(Self {
-            target: target.clone(),
+            guarded: guarded.clone(),
             store,
             journal,
-            standing,
+            state,
             last,
             view: View::default(),
             damage,
@@ -74,7 +70,7 @@ impl Turn {
 
     /// The last good version. If its backup is damaged, the next good one takes its place.
     pub fn baseline(&mut self) -> Result<Option<Backup>> {
-        let Some(named) = self.standing.baseline else {
+        let Some(named) = self.state.baseline else {
             return Ok(None);
         };
         let mut found = Backup::read(&self.store, named);
@@ -87,17 +83,17 @@ impl Turn {
                 "backup {} is damaged or missing; {instead}",
                 named.id
             ));
-            self.standing.baseline = found.as_ref().map(|backup| backup.version);
+            self.state.baseline = found.as_ref().map(|backup| backup.version);
         }
         Ok(found)
     }
 
     /// Whether the file holds the last good version.
-    pub fn is_in_order(&self) -> bool {
+    pub fn holds_baseline(&self) -> bool {
         self.view
             .found
             .content()
-            .zip(self.standing.baseline)
+            .zip(self.state.baseline)
             .is_some_and(|(content, baseline)| content.digest == baseline.digest)
     }
 
@@ -111,12 +107,12 @@ impl Turn {
             self.last_id.next(),
             Timestamp::now(),
             event,
-            self.standing.clone(),
+            self.state.clone(),
         );
-        entry.standing.suspension = entry
-            .standing
+        entry.state.suspension = entry
+            .state
             .suspension
-            .filter(|_| self.standing.suspended_until(entry.time).is_some());
+            .filter(|_| self.state.suspended_until(entry.time).is_some());
         entry.note = self.damage.take();
         entry
     }
@@ -133,13 +129,13 @@ impl Turn {
             digest: Digest::of(bytes),
             size: bytes.len() as u64,
         };
-        self.store.keep(Shelf::Good, version.digest, bytes)?;
-        let policy = self.target.policy()?;
+        self.store.keep(VersionKind::Good, version.digest, bytes)?;
+        let policy = self.guarded.policy()?;
         entry.phase =
             Progress::of_run(&policy, &document.value).map(|progress| progress.name().to_owned());
-        (entry.version, entry.standing.baseline) = (Some(version), Some(version));
-        entry.standing.site = self.site()?;
-        entry.standing.mode = if self.is_resolving() {
+        (entry.version, entry.state.baseline) = (Some(version), Some(version));
+        entry.state.identity = self.identity()?;
+        entry.state.mode = if self.is_resolving() {
             Mode::Resolving
         } else {
             Mode::Guarding
@@ -149,16 +145,20 @@ impl Turn {
 
     /// Keeps what is in the file, as the bytes of `entry`.
     pub(super) fn keep_found(&self, entry: &mut Entry) -> Result<()> {
-        let (Some(spot), Found::File(content)) = (&self.view.spot, &self.view.found) else {
+        let (Some(handle), Found::File(content)) = (&self.view.handle, &self.view.found) else {
             return Ok(());
         };
         match &content.bytes {
-            Some(bytes) => self.store.keep(Shelf::Rejected, content.digest, bytes)?,
+            Some(bytes) => self
+                .store
+                .keep(VersionKind::Rejected, content.digest, bytes)?,
             None => {
-                let file =
-                    std::io::Read::take(spot.open().cannot("read", &self.target.file)?, KEPT_BYTES);
+                let file = std::io::Read::take(
+                    handle.open().cannot("read", &self.guarded.path)?,
+                    KEPT_BYTES,
+                );
                 self.store
-                    .keep_stream(Shelf::Rejected, content.digest, file)?;
+                    .keep_stream(VersionKind::Rejected, content.digest, file)?;
             }
         }
         if content.size() > KEPT_BYTES {
@@ -210,42 +210,44 @@ impl Turn {
     }
 
     fn remember(&mut self, entry: Entry) -> Entry {
-        (self.last_id, self.standing, self.last) =
-            (entry.id, entry.standing.clone(), Some(entry.clone()));
+        (self.last_id, self.state, self.last) =
+            (entry.id, entry.state.clone(), Some(entry.clone()));
         self.logged = true;
         entry
     }
 
     /// Records `entry`, then writes the version that it announces. If that does not happen, the entry is taken back.
     pub(super) fn record_and_write(&mut self, entry: Entry, bytes: &[u8]) -> Result<Option<Entry>> {
-        let before = (self.last_id, self.standing.clone(), self.last.clone());
+        let before = (self.last_id, self.state.clone(), self.last.clone());
         let entry = self.record(entry)?;
         let replaced = self.replace(Replacement::Bytes(bytes, self.attributes()));
         if replaced != Ok(Replaced::Done) {
             self.journal.retract()?;
-            (self.last_id, self.standing, self.last) = before;
+            (self.last_id, self.state, self.last) = before;
         }
         Ok((replaced? == Replaced::Done).then_some(entry))
     }
 
     pub(super) fn replace(&mut self, new: Replacement) -> Result<Replaced> {
-        let Some(spot) = &self.view.spot else {
+        let Some(handle) = &self.view.handle else {
             return Ok(Replaced::Superseded);
         };
         let mut rescue = |content: &Content| rescue(&self.store, &mut self.rescued, content);
-        spot.sweep(&mut rescue)
-            .cannot("clean up beside", &self.target.file)?;
-        let replaced = spot.replace(&self.view.found, new, &mut rescue)?;
+        handle
+            .sweep(&mut rescue)
+            .cannot("clean up beside", &self.guarded.path)?;
+        let replaced = handle.replace(&self.view.found, new, &mut rescue)?;
         if replaced == Replaced::Done {
-            self.view.found = spot.read()?;
+            self.view.found = handle.read()?;
         }
         Ok(replaced)
     }
 
     pub(super) fn sweep(&mut self) -> Result<()> {
-        if let Some(spot) = &self.view.spot {
-            spot.sweep(&mut |content| rescue(&self.store, &mut self.rescued, content))
-                .cannot("clean up beside", &self.target.file)?;
+        if let Some(handle) = &self.view.handle {
+            handle
+                .sweep(&mut |content| rescue(&self.store, &mut self.rescued, content))
+                .cannot("clean up beside", &self.guarded.path)?;
         }
         self.log_rescued()
     }
@@ -261,7 +263,7 @@ impl Turn {
             });
             entry.remark(format!(
                 "this write raced with a restore of {}, and was kept",
-                self.target.name()
+                self.guarded.name()
             ));
             self.record(entry)?;
         }
@@ -275,11 +277,11 @@ impl Turn {
             .found
             .content()
             .and_then(|content| stat::attributes(&content.metadata));
-        if !self.target.vault.is_shared() {
-            return current.or(self.standing.site.attributes);
+        if !self.guarded.store_root.is_shared() {
+            return current.or(self.state.identity.attributes);
         }
         // A shared journal is other users' input, so it gives nothing away; the folder's group may always write.
-        let folder = stat::attributes(&self.target.folder().metadata().ok()?)?;
+        let folder = stat::attributes(&self.guarded.folder().metadata().ok()?)?;
         let file = current.unwrap_or(Attributes {
             mode: folder.mode & 0o666,
             ..folder
@@ -303,7 +305,7 @@ fn rescue(
         .filter(|bytes| !bytes.is_empty() && store.read(content.digest).is_none())
     {
         store
-            .keep(Shelf::Rejected, content.digest, bytes)
+            .keep(VersionKind::Rejected, content.digest, bytes)
             .map_err(|error| std::io::Error::other(error.message))?;
         rescued.push((content.digest, content.size()));
     }

@@ -9,9 +9,9 @@ use plist::{Dictionary, Value};
 
 use super::{Launch, call};
 use crate::{
-    disk::home::Home,
-    pure::error::{Cannot, Error, Result},
-    sys,
+    error::{Error, IoContext, Result},
+    os,
+    workspace::home::Home,
 };
 
 pub const LABEL: &str = "dev.stateguard.daemon";
@@ -60,7 +60,7 @@ pub fn agent(launch: &Launch) -> Result<String> {
 }
 
 fn domain() -> String {
-    format!("gui/{}", sys::process::user_id())
+    format!("gui/{}", os::process::user_id())
 }
 
 fn service() -> String {

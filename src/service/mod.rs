@@ -12,11 +12,9 @@ use std::{
 use serde::Serialize;
 
 use crate::{
-    disk::home::Home,
-    pure::{
-        error::{Cannot, Error, Result},
-        text,
-    },
+    error::{Error, IoContext, Result},
+    text,
+    workspace::home::Home,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -110,7 +108,7 @@ impl Supervisor {
             Self::Systemd => {}
             Self::Launchd => launchd::stop()?,
         }
-        crate::sys::optional(fs::remove_file(&file)).cannot("remove", &file)?;
+        crate::os::optional(fs::remove_file(&file)).cannot("remove", &file)?;
         if self == Self::Systemd {
             systemd::forget();
         }

@@ -1,7 +1,7 @@
 //! The systemd units, and the calls that manage the user's one. The files in `systemd/` are printed from here.
 
 use super::{Launch, call};
-use crate::{pure::error::Result, sys};
+use crate::{error::Result, os};
 
 pub const UNIT: &str = "stateguard.service";
 pub const LOGS: &str = "journalctl --user-unit stateguard";
@@ -139,7 +139,7 @@ pub(super) fn is_running() -> bool {
 /// logind keeps one file for each user who lingers.
 pub(super) fn lingers() -> Option<bool> {
     std::path::Path::new("/var/lib/systemd/linger")
-        .join(sys::process::user_name())
+        .join(os::process::user_name())
         .try_exists()
         .ok()
 }

@@ -9,7 +9,7 @@ use ratatui::crossterm::event::{self, Event, KeyEventKind};
 
 use self::model::Browser;
 use super::Context;
-use crate::pure::error::{Cannot, Error, Result};
+use crate::error::{Error, IoContext, Result};
 
 pub fn run(context: &Context) -> Result<()> {
     if !std::io::stdout().is_terminal() || context.json {
@@ -18,16 +18,16 @@ pub fn run(context: &Context) -> Result<()> {
             "`stateguard log` prints the same history",
         ));
     }
-    let targets = context.all_targets()?;
-    let here = context.workspace().map(|(_, targets)| targets);
+    let files = context.all_files()?;
+    let here = context.workspace().map(|(_, files)| files);
     let first = here
         .iter()
         .flatten()
-        .find_map(|here| targets.iter().position(|target| target.file == here.file));
-    if targets.is_empty() {
-        return here.and(context.target()).map(drop);
+        .find_map(|here| files.iter().position(|guarded| guarded.path == here.path));
+    if files.is_empty() {
+        return here.and(context.guarded_file()).map(drop);
     }
-    let mut browser = Browser::new(context, targets, first.unwrap_or(0));
+    let mut browser = Browser::new(context, files, first.unwrap_or(0));
     let colour = anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
     let mut terminal = ratatui::try_init().cannot("use", "the terminal".as_ref())?;
     let mut browse = || -> std::io::Result<()> {

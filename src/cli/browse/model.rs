@@ -5,13 +5,11 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use crate::{
     cli::Context,
-    disk::workspace::Target,
+    error::Result,
     guard::{Guard, Recovery, Written, inspect},
-    pure::{
-        error::Result,
-        history::{Cursor, Entry, EntryId},
-        report::{self, Voice, status::Status},
-    },
+    history::{Cursor, Entry, EntryId},
+    report::{self, Audience, status::Status},
+    workspace::GuardedFile,
 };
 
 const PAGE: isize = 15;
@@ -37,9 +35,9 @@ pub enum Prompt {
 
 pub struct Browser<'a> {
     context: &'a Context,
-    pub targets: Vec<Target>,
+    pub files: Vec<GuardedFile>,
     pub current: usize,
-    pub voice: Voice,
+    pub audience: Audience,
     pub status: Status,
     /// Oldest first.
     pub rows: Vec<Row>,
@@ -58,11 +56,11 @@ pub struct Browser<'a> {
 }
 
 impl<'a> Browser<'a> {
-    pub fn new(context: &'a Context, targets: Vec<Target>, current: usize) -> Self {
+    pub fn new(context: &'a Context, files: Vec<GuardedFile>, current: usize) -> Self {
         let mut browser = Self {
             context,
-            voice: context.voice(&targets[current]),
-            targets,
+            audience: context.audience(&files[current]),
+            files,
             current,
             status: Status::default(),
             rows: Vec::new(),
@@ -81,8 +79,8 @@ impl<'a> Browser<'a> {
         browser
     }
 
-    fn target(&self) -> &Target {
-        &self.targets[self.current]
+    fn guarded(&self) -> &GuardedFile {
+        &self.files[self.current]
     }
 
     fn selected_id(&self) -> Option<EntryId> {
@@ -91,9 +89,9 @@ impl<'a> Browser<'a> {
 
     /// Takes in new entries. The selection stays on its entry, unless it is on the newest.
     pub fn follow(&mut self) {
-        self.status = inspect::status(self.target());
+        self.status = inspect::status(self.guarded());
         let Some(journal) = self
-            .target()
+            .guarded()
             .store()
             .ok()
             .flatten()
@@ -101,18 +99,18 @@ impl<'a> Browser<'a> {
         else {
             return;
         };
-        let voice = &self.voice;
-        let mut news: Vec<_> = journal
+        let audience = &self.audience;
+        let mut unread: Vec<_> = journal
             .newest_since(&mut self.cursor)
-            .map(|entry| row(&entry, voice))
+            .map(|entry| row(&entry, audience))
             .collect();
-        let Some(oldest) = news.last().map(|row| row.id) else {
+        let Some(oldest) = unread.last().map(|row| row.id) else {
             return;
         };
         let stay_on = self.selected_id().filter(|_| self.selected > 0);
         self.rows
             .truncate(self.rows.partition_point(|row| row.id < oldest));
-        self.rows.extend(news.drain(..).rev());
+        self.rows.extend(unread.drain(..).rev());
         self.refilter(stay_on);
     }
 
@@ -137,15 +135,15 @@ impl<'a> Browser<'a> {
     fn select(&mut self, position: usize) {
         (self.selected, self.scroll) = (position.min(self.shown.len().saturating_sub(1)), 0);
         let describe = |id| -> Result<String> {
-            let store = self.target().history()?;
-            let entry = inspect::entry(self.target(), &store.journal()?, id)?;
-            let voice = Voice {
-                file: self.target().name(),
-                ..self.voice.clone()
+            let store = self.guarded().history()?;
+            let entry = inspect::entry(self.guarded(), &store.journal()?, id)?;
+            let audience = Audience {
+                file: self.guarded().name(),
+                ..self.audience.clone()
             };
             Ok(format!(
                 "{}\n{}",
-                report::entry::describe(&entry, &voice, usize::MAX),
+                report::entry::describe(&entry, &audience, usize::MAX),
                 inspect::difference(&store, &entry, None)
             ))
         };
@@ -209,7 +207,7 @@ impl<'a> Browser<'a> {
                 self.refilter(self.selected_id());
             }
             KeyCode::Tab | KeyCode::Char('w') => self.switch(1),
-            KeyCode::BackTab => self.switch(self.targets.len() - 1),
+            KeyCode::BackTab => self.switch(self.files.len() - 1),
             KeyCode::Char('r') => self.prompt = confirm(Recovery::Restore),
             KeyCode::Char('a') => self.prompt = confirm(Recovery::Accept),
             KeyCode::Char('s') => self.prompt = confirm(Recovery::Salvage),
@@ -218,13 +216,13 @@ impl<'a> Browser<'a> {
     }
 
     fn switch(&mut self, by: usize) {
-        let next = (self.current + by) % self.targets.len();
-        *self = Self::new(self.context, std::mem::take(&mut self.targets), next);
+        let next = (self.current + by) % self.files.len();
+        *self = Self::new(self.context, std::mem::take(&mut self.files), next);
     }
 
     fn recover(&mut self, recovery: Recovery, id: EntryId) {
         self.prompt = Prompt::Notice(
-            match Guard::new(self.target().clone()).recover(recovery, Some(id)) {
+            match Guard::new(self.guarded().clone()).recover(recovery, Some(id)) {
                 Ok((_, Written::Done(entry))) => format!(
                     "Done, as {}. To undo it, restore {}.",
                     entry.id,
@@ -239,8 +237,8 @@ impl<'a> Browser<'a> {
     }
 }
 
-fn row(entry: &Entry, voice: &Voice) -> Row {
-    let time = voice
+fn row(entry: &Entry, audience: &Audience) -> Row {
+    let time = audience
         .zone
         .to_datetime(entry.latest_time())
         .strftime("%H:%M")

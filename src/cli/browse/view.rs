@@ -12,10 +12,8 @@ use ratatui::{
 use super::model::{Browser, Prompt};
 use crate::{
     guard::Recovery,
-    pure::{
-        report::{BAD, BOLD, paint, unpainted},
-        text::{count, plain},
-    },
+    report::{BAD, BOLD, paint, unpainted},
+    text::{count, plain},
 };
 
 const KEYS: &str =
@@ -102,7 +100,7 @@ pub fn draw(frame: &mut Frame, browser: &mut Browser, colour: bool) {
 
 fn header(browser: &Browser, width: u16) -> String {
     let (style, word) = browser.status.state_word();
-    let place = format!("{} of {}", browser.current + 1, browser.targets.len());
+    let place = format!("{} of {}", browser.current + 1, browser.files.len());
     // A path's end says more than its start.
     let file: Vec<_> = plain(&browser.status.file).chars().collect();
     let cut = file

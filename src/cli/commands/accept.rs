@@ -2,8 +2,9 @@
 
 use crate::{
     cli::{Answer, Context, writing},
+    error::Result,
     guard::Recovery,
-    pure::{error::Result, history::EntryId},
+    history::EntryId,
 };
 
 /// Let a rejected write through after all

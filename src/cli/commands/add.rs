@@ -10,12 +10,11 @@ use serde_json::json;
 use super::approve;
 use crate::{
     cli::{Answer, Context, output},
-    disk::{
-        store::Presence,
-        workspace::{Draft, Workspace, check_subject, names_a_file},
-    },
+    error::Result,
     guard::{Guard, inspect, share},
-    pure::{error::Result, text},
+    store::LivenessLock,
+    text,
+    workspace::{ConfigSource, Workspace, check_subject, names_a_file},
 };
 
 /// Have the background daemon guard a workspace
@@ -36,7 +35,7 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let (home, subjects) = (context.home()?, context.subjects(&self.paths)?);
-        let daemon = Presence::daemon(&home.vault);
+        let daemon = LivenessLock::daemon(&home.store_root);
         for subject in &subjects {
             self.add(context, subject, daemon.is_some())?;
         }
@@ -44,14 +43,14 @@ impl Args {
         let deadline = Instant::now() + Duration::from_secs(5);
         let mut rows = Vec::new();
         for subject in &subjects {
-            for target in Workspace::of_subject(home, subject)?.1 {
+            for guarded in Workspace::of_subject(home, subject)?.1 {
                 while daemon.is_some()
                     && Instant::now() < deadline
-                    && inspect::status(&target).pid.is_none()
+                    && inspect::status(&guarded).pid.is_none()
                 {
                     std::thread::sleep(Duration::from_millis(5));
                 }
-                rows.push(inspect::status(&target));
+                rows.push(inspect::status(&guarded));
             }
         }
         let files: Vec<_> = rows.iter().map(|status| status.to_json()).collect();
@@ -77,28 +76,28 @@ impl Args {
     fn add(&self, context: &Context, subject: &Path, has_daemon: bool) -> Result<()> {
         let home = context.home()?;
         check_subject(subject)?;
-        if !names_a_file(subject) && Draft::read(subject)?.is_some() {
-            output::aside(
+        if !names_a_file(subject) && ConfigSource::read(subject)?.is_some() {
+            output::print_stderr(
                 &approve::approve(&Workspace::unconfigured(home, subject))?.unwrap_or_default(),
             );
         }
         if self.shared {
-            let (workspace, targets) = Workspace::of_subject(home, subject)?;
-            let vault = share::share(&workspace, &targets)?;
-            output::aside(&format!(
+            let (workspace, guarded_files) = Workspace::of_subject(home, subject)?;
+            let store_root = share::share(&workspace, &guarded_files)?;
+            output::print_stderr(&format!(
                 "The store is shared, in {}.\n",
-                text::path(&vault.path)
+                text::path(&store_root.path)
             ));
         }
         home.add(subject)?;
         // With no daemon, at least the first baseline is taken now.
-        for target in Workspace::of_subject(home, subject)?
+        for guarded in Workspace::of_subject(home, subject)?
             .1
             .into_iter()
-            .filter(|target| !has_daemon && target.file.exists())
+            .filter(|guarded| !has_daemon && guarded.path.exists())
         {
-            if inspect::end(&target)? == Default::default() {
-                Guard::new(target).reconcile()?;
+            if inspect::end(&guarded)? == Default::default() {
+                Guard::new(guarded).reconcile()?;
             }
         }
         Ok(())

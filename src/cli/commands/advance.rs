@@ -2,11 +2,9 @@
 
 use crate::{
     cli::{Answer, Context, writing},
-    pure::{
-        error::{Error, Result},
-        history::Event,
-        rules,
-    },
+    error::{Error, Result},
+    history::Event,
+    rules,
 };
 
 /// Finish the current phase and start the next
@@ -19,14 +17,14 @@ pub struct Args {}
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let target = context.target()?;
+        let guarded = context.guarded_file()?;
         let refusal = |why| {
             Error::new(
-                format!("cannot advance {}: {why}", target.name()),
+                format!("cannot advance {}: {why}", guarded.name()),
                 "`stateguard status` shows where it stands",
             )
         };
-        writing::edit(context, &target, Event::Advanced, &|policy, value| {
+        writing::edit(context, &guarded, Event::Advanced, &|policy, value| {
             rules::advance(policy, value).map_err(refusal)
         })
     }

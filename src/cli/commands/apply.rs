@@ -5,12 +5,10 @@ use serde_json::Value;
 
 use crate::{
     cli::{Answer, Context, writing},
-    disk::file::read_to_limit,
-    pure::{
-        document::{parse_value, reads_exactly},
-        error::{Cannot, Error, Result},
-        history::Event,
-    },
+    document::{parse_value, reads_exactly},
+    error::{Error, IoContext, Result},
+    file::read_to_limit,
+    history::Event,
 };
 
 /// Change the file safely, with a JSON Merge Patch or a JSON Patch
@@ -29,7 +27,7 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let target = context.target()?;
+        let guarded = context.guarded_file()?;
         let bytes = match self.patch.as_str() {
             "-" => read_to_limit(std::io::stdin()).cannot("read", "standard input".as_ref())?,
             inline => inline.into(),
@@ -37,11 +35,11 @@ impl Args {
         let malformed = |cause: &dyn std::fmt::Display| {
             let cause = cause.to_string().replace("the file", "it");
             Error::new(
-                format!("cannot read the patch for {}: {cause}", target.name()),
+                format!("cannot read the patch for {}: {cause}", guarded.name()),
                 "give a JSON object to merge, or an array of JSON Patch operations",
             )
         };
-        let patch = parse_value(&bytes).map_err(|damage| malformed(&damage))?;
+        let patch = parse_value(&bytes).map_err(|error| malformed(&error))?;
         if !reads_exactly(&bytes) {
             return Err(malformed(
                 &"it has half of a surrogate pair, or the key that serde_json reserves for numbers",
@@ -54,13 +52,13 @@ impl Args {
             }
             _ => return Err(malformed(&"it is neither an object nor an array")),
         };
-        writing::edit(context, &target, Event::Applied, &|_, value| {
+        writing::edit(context, &guarded, Event::Applied, &|_, value| {
             let mut value = value.clone();
             match &operations {
                 None => json_patch::merge(&mut value, &patch),
                 Some(operations) => json_patch::patch(&mut value, operations).map_err(|error| {
                     Error::new(
-                        format!("the patch does not fit {}: {error}", target.name()),
+                        format!("the patch does not fit {}: {error}", guarded.name()),
                         "read the file again; nothing was changed",
                     )
                 })?,

@@ -4,8 +4,9 @@ use serde_json::json;
 
 use crate::{
     cli::{Answer, Context},
-    disk::workspace::{CONFIG, Draft, Workspace},
-    pure::{error::Result, report::diff},
+    error::Result,
+    report::diff,
+    workspace::{CONFIG, ConfigSource, Workspace},
 };
 
 /// Have the guard obey stateguard.toml as it is now
@@ -32,7 +33,7 @@ impl Args {
 /// Returns what changed, in words, if anything did.
 pub(super) fn approve(workspace: &Workspace) -> Result<Option<String>> {
     // What is shown is what is approved, so the file is read once.
-    let draft = Draft::read(&workspace.root)?;
+    let draft = ConfigSource::read(&workspace.root)?;
     let former = workspace.approved();
     if former.as_ref() == Ok(&draft) {
         return Ok(None);

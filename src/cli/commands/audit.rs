@@ -2,12 +2,10 @@
 
 use crate::{
     cli::{Answer, Context, output},
+    error::Result,
     guard::audit::{Audited, audit},
-    pure::{
-        error::Result,
-        report::{BAD, WARN, entry::reasons, paint},
-        text::{count, plain, shell_word},
-    },
+    report::{BAD, WARN, entry::reasons, paint},
+    text::{count, plain, shell_word},
 };
 
 /// Judge the file's git history, or what is about to be committed
@@ -30,8 +28,8 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let (mut judged, mut rejected) = (0, 0);
-        for target in context.targets_to_judge()? {
-            for step in audit(&target, (!self.staged).then_some(&self.revisions))? {
+        for guarded in context.files_to_judge()? {
+            for step in audit(&guarded, (!self.staged).then_some(&self.revisions))? {
                 (judged, rejected) = (
                     judged + 1,
                     rejected + usize::from(!step.violations.is_empty()),
@@ -46,7 +44,7 @@ impl Args {
             ))?;
         }
         if self.staged && rejected > 0 {
-            output::aside(
+            output::print_stderr(
                 "hint: if this change is meant, commit it with `git commit --no-verify`\n",
             );
         }

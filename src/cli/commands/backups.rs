@@ -5,12 +5,10 @@ use serde_json::json;
 
 use crate::{
     cli::{Answer, Context},
-    disk::store::Shelf,
-    pure::{
-        error::Result,
-        report::{BAD, DIM, GOOD, paint},
-        text,
-    },
+    error::Result,
+    report::{BAD, DIM, GOOD, paint},
+    store::VersionKind,
+    text,
 };
 
 /// List the good versions that are kept, oldest first
@@ -23,18 +21,19 @@ pub struct Args {}
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let target = context.target()?;
-        let (voice, mut json, mut words) = (context.voice(&target), Vec::new(), String::new());
-        if let Some(store) = target.store()? {
-            let baseline = store.journal()?.standing().baseline;
-            for kept in store.ledger()?.backups() {
+        let guarded = context.guarded_file()?;
+        let (audience, mut json, mut words) =
+            (context.audience(&guarded), Vec::new(), String::new());
+        if let Some(store) = guarded.store()? {
+            let baseline = store.journal()?.state().baseline;
+            for kept in store.retention_index()?.backups() {
                 let (id, path) = (
                     kept.version.id,
-                    store.version_path(Shelf::Good, kept.version.digest),
+                    store.version_path(VersionKind::Good, kept.version.digest),
                 );
                 let (current, damaged) = (
                     Some(kept.version) == baseline,
-                    !store.has_whole(Shelf::Good, kept.version.digest),
+                    !store.has_whole(VersionKind::Good, kept.version.digest),
                 );
                 json.push(json!({
                     "id": id, "time": kept.time, "path": path.to_string_lossy(), "pinned": kept.pin.is_some(),
@@ -43,7 +42,7 @@ impl Args {
                 }));
                 let mut row = vec![
                     format!("{id:5}"),
-                    voice.time(kept.time),
+                    audience.time(kept.time),
                     ByteSize(kept.version.size).to_string(),
                 ];
                 row.extend(kept.phase.as_deref().map(text::plain));
@@ -62,7 +61,7 @@ impl Args {
             }
         }
         if json.is_empty() {
-            words = format!("No backups of {} yet.\n", voice.file);
+            words = format!("No backups of {} yet.\n", audience.file);
         }
         context.report(&json, &words).map(|()| Answer::Yes)
     }

@@ -4,8 +4,10 @@ use serde_json::json;
 
 use crate::{
     cli::{Answer, Context, output},
+    decide::BLIND_GRACE,
+    error::Result,
     guard::Guard,
-    pure::{decision::BLIND_GRACE, error::Result, report::pause},
+    report::pause,
 };
 
 /// Say where the run stands, for an agent that starts with no context
@@ -21,9 +23,9 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let target = context.target()?;
-        let (voice, mut guard) = (context.voice(&target), Guard::new(target.clone()));
-        let briefing = guard.brief(&voice, BLIND_GRACE)?;
+        let guarded = context.guarded_file()?;
+        let (audience, mut guard) = (context.audience(&guarded), Guard::new(guarded.clone()));
+        let briefing = guard.brief(&audience, BLIND_GRACE)?;
         let mut json = json!(briefing.brief);
         if !self.pause {
             json["text"] = briefing.text.as_str().into();
@@ -31,16 +33,16 @@ impl Args {
         }
         let pinned = guard
             .pin(Some("pause"), None)
-            .inspect_err(|error| output::aside(&format!("warning: {error}\n")));
+            .inspect_err(|error| output::print_stderr(&format!("warning: {error}\n")));
         let unsaved = match briefing.unsaved {
-            Some(id) => Some(format!("{} show {}", voice.command, id.number())),
+            Some(id) => Some(format!("{} show {}", audience.command, id.number())),
             None => (briefing.problem.is_some() || pinned.is_err())
-                .then(|| format!("{} status", voice.command)),
+                .then(|| format!("{} status", audience.command)),
         };
         let message = pause::message(
-            &*target.policy()?,
+            &*guarded.policy()?,
             &briefing.document.value,
-            &voice.file,
+            &audience.file,
             unsaved.as_deref(),
         );
         (json["text"], json["saved"]) = (message.as_str().into(), unsaved.is_none().into());

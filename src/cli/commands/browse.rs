@@ -2,7 +2,7 @@
 
 use crate::{
     cli::{Answer, Context, browse},
-    pure::error::Result,
+    error::Result,
 };
 
 /// Browse the history in a full-screen view

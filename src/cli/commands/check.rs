@@ -6,14 +6,12 @@ use serde_json::json;
 
 use crate::{
     cli::{Answer, Context},
-    disk::file::read_bounded,
-    pure::{
-        document::Document,
-        error::{Error, Result},
-        policy::preset,
-        report::{BAD, GOOD, diff, entry::reasons, paint},
-        rules, text,
-    },
+    document::Document,
+    error::{Error, Result},
+    file::read_bounded,
+    policy::preset,
+    report::{BAD, GOOD, diff, entry::reasons, paint},
+    rules, text,
 };
 
 /// Judge one step from an old version to a new one, and touch nothing
@@ -39,16 +37,16 @@ impl Args {
             .file
             .as_ref()
             .filter(|_| self.preset.is_none())
-            .map(|_| context.targets_to_judge())
+            .map(|_| context.files_to_judge())
             .transpose()?;
         let policy = match named.iter().flatten().next() {
-            Some(target) => target.policy()?,
+            Some(guarded) => guarded.policy()?,
             None => preset::policy(self.preset.as_deref().unwrap_or(preset::DEFAULT.name))?,
         };
         let (old_bytes, new_bytes) = (read_bounded(&self.old)?, read_bounded(&self.new)?);
-        let old = Document::parse(&old_bytes).map_err(|damage| {
+        let old = Document::parse(&old_bytes).map_err(|error| {
             Error::new(
-                format!("cannot judge against {}: {damage}", text::path(&self.old)),
+                format!("cannot judge against {}: {error}", text::path(&self.old)),
                 "the old version must be a JSON object",
             )
         })?;

@@ -4,7 +4,7 @@ use clap::CommandFactory;
 
 use crate::{
     cli::{Answer, Cli, Context, output},
-    pure::error::Result,
+    error::Result,
 };
 
 /// Print completions for a shell

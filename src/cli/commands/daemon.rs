@@ -3,7 +3,7 @@
 use crate::{
     cli::{Answer, Context},
     daemon::{self, Subjects},
-    pure::error::Result,
+    error::Result,
 };
 
 /// Guard everything that was added; this is what the service runs

@@ -3,14 +3,14 @@
 use serde_json::json;
 
 use crate::{
-    cli::{Answer, Context},
-    disk::workspace::Workspace,
-    doctor::{Finding, Findings, Health},
-    pure::{
-        error::Result,
-        report::{BAD, BOLD, GOOD, WARN, paint},
-        text::{plain, plain_lines},
+    cli::{
+        Answer, Context,
+        doctor::{Finding, Findings, Health},
     },
+    error::Result,
+    report::{BAD, BOLD, GOOD, WARN, paint},
+    text::{plain, plain_lines},
+    workspace::Workspace,
 };
 
 /// Check the set-up, and say how to mend it
@@ -26,9 +26,9 @@ impl Args {
         let (home, mut findings) = (context.home()?, Findings::default());
         findings.check_machine(home);
         if (context.file.is_some() || Workspace::find_root(home, &context.here).is_some())
-            && let Some((workspace, targets)) = findings.attempt("workspace", context.workspace())
+            && let Some((workspace, files)) = findings.attempt("workspace", context.workspace())
         {
-            findings.check_workspace(home, &workspace, &targets);
+            findings.check_workspace(home, &workspace, &files);
         }
         let healthy = findings
             .0

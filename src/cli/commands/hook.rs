@@ -1,10 +1,10 @@
 //! `stateguard hook`
 
 use crate::{
+    agents::{self, Agent},
     cli::{Answer, Context, output},
-    disk::file::read_to_limit,
-    hooks::{self, Agent},
-    pure::error::Result,
+    error::Result,
+    file::read_to_limit,
 };
 
 /// Answer one call of an agent's hook; `hooks install` sets this up
@@ -26,7 +26,7 @@ impl Args {
 
 pub fn answer(agent: Agent) {
     let payload = read_to_limit(std::io::stdin()).unwrap_or_default();
-    if let Ok(Some(answer)) = std::panic::catch_unwind(|| hooks::answer(agent, &payload)) {
+    if let Ok(Some(answer)) = std::panic::catch_unwind(|| agents::answer(agent, &payload)) {
         output::print_bytes((answer + "\n").as_bytes()).ok();
     }
 }

@@ -3,15 +3,13 @@
 use serde_json::json;
 
 use crate::{
-    cli::{Answer, Context},
-    hooks::{
+    agents::{
         Agent,
         install::{Settings, in_use},
     },
-    pure::{
-        error::{Error, Result},
-        text,
-    },
+    cli::{Answer, Context},
+    error::{Error, Result},
+    text,
 };
 
 /// Set up the hooks through which an agent hears from the guard

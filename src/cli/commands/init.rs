@@ -9,12 +9,10 @@ use serde_json::json;
 
 use crate::{
     cli::{Answer, Context},
-    disk::workspace::{CONFIG, Draft, Workspace},
-    pure::{
-        error::{Error, Result},
-        policy::preset::{self, Preset},
-        text,
-    },
+    error::{Error, Result},
+    policy::preset::{self, Preset},
+    text,
+    workspace::{CONFIG, ConfigSource, Workspace},
 };
 
 /// Write a commented stateguard.toml here, and approve it
@@ -36,7 +34,7 @@ impl Args {
         let named = context
             .file
             .as_ref()
-            .map(|file| Workspace::of_file(context.home()?, file).map(|(_, target)| target.file))
+            .map(|file| Workspace::of_file(context.home()?, file).map(|(_, guarded)| guarded.path))
             .transpose()?;
         let named = named
             .as_ref()
@@ -88,7 +86,7 @@ impl Args {
                 )
             })
             .collect();
-        let draft = Draft {
+        let draft = ConfigSource {
             text: include_str!("init.toml").replace("\n# FILES\n", &tables),
             schemas: Default::default(),
         };

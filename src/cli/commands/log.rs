@@ -6,13 +6,11 @@ use jiff::{Timestamp, tz::TimeZone};
 
 use crate::{
     cli::{Answer, Context, output, time::parse_moment},
-    disk::workspace::Target,
-    pure::{
-        error::Result,
-        history::{Cursor, Entry},
-        policy::Rule,
-        report::{self, Voice, summary::Summary},
-    },
+    error::Result,
+    history::{Cursor, Entry},
+    policy::Rule,
+    report::{self, Audience, summary::Summary},
+    workspace::GuardedFile,
 };
 
 /// List what happened, oldest first
@@ -47,46 +45,46 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let targets = if self.all {
-            context.all_targets()?
+        let files = if self.all {
+            context.all_files()?
         } else {
             context.workspace()?.1
         };
-        let voice = |target: &Target| {
+        let audience = |guarded: &GuardedFile| {
             if self.all {
-                Voice::anywhere(&target.file, TimeZone::system())
+                Audience::anywhere(&guarded.path, TimeZone::system())
             } else {
-                context.voice(target)
+                context.audience(guarded)
             }
         };
-        let voices: Vec<_> = targets.iter().map(voice).collect();
-        let mut cursors = vec![Cursor::default(); targets.len()];
+        let audiences: Vec<_> = files.iter().map(audience).collect();
+        let mut cursors = vec![Cursor::default(); files.len()];
         let print = |entries: &[(usize, Entry)]| {
             entries
                 .iter()
                 .try_for_each(|(at, entry)| match context.json {
-                    true => output::print_json(&entry.to_json(&targets[*at].file)),
-                    false => output::print(&report::entry::describe(entry, &voices[*at], 10)),
+                    true => output::print_json(&entry.to_json(&files[*at].path)),
+                    false => output::print(&report::entry::describe(entry, &audiences[*at], 10)),
                 })
         };
 
-        let entries = self.gather(&targets, &mut cursors, self.last)?;
+        let entries = self.gather(&files, &mut cursors, self.last)?;
         if self.summary {
             let mut summary = Summary::default();
             entries
                 .iter()
-                .for_each(|(at, entry)| summary.add(&targets[*at].file.to_string_lossy(), entry));
+                .for_each(|(at, entry)| summary.add(&files[*at].path.to_string_lossy(), entry));
             return context
                 .report(&summary.to_json(), &summary.describe())
                 .map(|()| Answer::Yes);
         }
         print(&entries)?;
         if entries.is_empty() && !context.json && !self.follow {
-            output::aside("No entries.\n");
+            output::print_stderr("No entries.\n");
         }
         while self.follow && output::has_reader() {
             std::thread::sleep(Duration::from_millis(200));
-            print(&self.gather(&targets, &mut cursors, None)?)?;
+            print(&self.gather(&files, &mut cursors, None)?)?;
         }
         Ok(Answer::Yes)
     }
@@ -94,18 +92,18 @@ impl Args {
     /// The wanted entries after each cursor, with the index of their file.
     fn gather(
         &self,
-        targets: &[Target],
+        files: &[GuardedFile],
         cursors: &mut [Cursor],
         last: Option<usize>,
     ) -> Result<Vec<(usize, Entry)>> {
         let mut entries = Vec::new();
-        for (at, target) in targets.iter().enumerate() {
-            let journal = match target
+        for (at, guarded) in files.iter().enumerate() {
+            let journal = match guarded
                 .store()
                 .and_then(|store| store.map(|store| store.journal()).transpose())
             {
                 Err(error) if self.all => {
-                    output::aside(&format!("warning: {error}\n"));
+                    output::print_stderr(&format!("warning: {error}\n"));
                     continue;
                 }
                 journal => journal?,
@@ -122,7 +120,7 @@ impl Args {
             );
             entries[start..].reverse();
         }
-        if targets.len() > 1 {
+        if files.len() > 1 {
             entries.sort_by_key(|(_, entry)| entry.time);
         }
         entries.drain(..entries.len().saturating_sub(last.unwrap_or(usize::MAX)));

@@ -6,7 +6,7 @@ use clap::CommandFactory;
 
 use crate::{
     cli::{Answer, Cli, Context},
-    pure::error::{Cannot, Result},
+    error::{IoContext, Result},
 };
 
 /// Write the man pages, one for each command

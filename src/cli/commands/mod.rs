@@ -31,7 +31,7 @@ mod suspend;
 mod watch;
 
 use super::{Answer, Context};
-use crate::pure::error::Result;
+use crate::error::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

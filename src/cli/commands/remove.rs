@@ -6,7 +6,8 @@ use serde_json::json;
 
 use crate::{
     cli::{Answer, Context},
-    pure::{error::Result, text},
+    error::Result,
+    text,
 };
 
 /// Stop the background daemon from guarding a workspace; its backups stay

@@ -2,11 +2,9 @@
 
 use crate::{
     cli::{Answer, Context, writing},
-    pure::{
-        error::{Error, Result},
-        history::Event,
-        rules,
-    },
+    error::{Error, Result},
+    history::Event,
+    rules,
 };
 
 /// Begin a new run: pin the current version, then reset the phase, its lists and the checkpoints
@@ -17,14 +15,14 @@ pub struct Args {}
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let target = context.target()?;
+        let guarded = context.guarded_file()?;
         let refusal = |why| {
             Error::new(
-                format!("cannot restart {}: {why}", target.name()),
+                format!("cannot restart {}: {why}", guarded.name()),
                 "docs/configuration.md shows how to add one",
             )
         };
-        writing::edit(context, &target, Event::Restarted, &|policy, value| {
+        writing::edit(context, &guarded, Event::Restarted, &|policy, value| {
             rules::restart(policy, value).map_err(refusal)
         })
     }

@@ -2,7 +2,7 @@
 
 use crate::{
     cli::{Answer, Context},
-    pure::error::Result,
+    error::Result,
 };
 
 /// End a suspension now

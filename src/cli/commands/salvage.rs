@@ -2,8 +2,9 @@
 
 use crate::{
     cli::{Answer, Context, writing},
+    error::Result,
     guard::Recovery,
-    pure::{error::Result, history::EntryId},
+    history::EntryId,
 };
 
 /// Apply only the harmless part of a rejected write

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use crate::{
     cli::{Answer, Context, output},
-    pure::{error::Result, text},
+    error::Result,
+    os::process,
     service::{Launch, Report, Supervisor, launchd, systemd},
-    sys::process,
+    text,
 };
 
 /// Run the daemon as a systemd or launchd service
@@ -41,7 +42,7 @@ impl Args {
             return output::print_bytes(text.as_bytes()).map(|()| Answer::Yes);
         }
         let supervisor = Supervisor::of_platform()?;
-        let news = match self.action {
+        let closing = match self.action {
             Action::Install => supervisor
                 .install(&Launch::of(&process::this_program()?))
                 .map(|()| "Run `stateguard add` in each project.\n")?,
@@ -51,7 +52,7 @@ impl Args {
             _ => "",
         };
         let report = supervisor.report()?;
-        context.report(&report, &(describe(&report) + news))?;
+        context.report(&report, &(describe(&report) + closing))?;
         Ok((report.running || !matches!(self.action, Action::Status)).into())
     }
 }

@@ -4,13 +4,11 @@ use std::io::IsTerminal;
 
 use crate::{
     cli::{Answer, Context, output},
+    document::{Document, text_of},
+    error::Result,
     guard::inspect,
-    pure::{
-        document::{Document, text_of},
-        error::Result,
-        history::{Entry, EntryId, Version},
-        text,
-    },
+    history::{Entry, EntryId, Version},
+    text,
 };
 
 /// Show one entry, with its reasons and its diff
@@ -32,18 +30,18 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let target = context.target()?;
-        let store = target.history()?;
+        let guarded = context.guarded_file()?;
+        let store = guarded.history()?;
         let journal = store.journal()?;
         let entry = match self.id {
-            Some(id) => inspect::entry(&target, &journal, id)?,
+            Some(id) => inspect::entry(&guarded, &journal, id)?,
             None => journal
                 .newest_first()
                 .next()
-                .ok_or_else(|| target.no_history())?,
+                .ok_or_else(|| guarded.no_history())?,
         };
         if self.raw {
-            let bytes = inspect::bytes_of(&target, &store, &entry)?;
+            let bytes = inspect::bytes_of(&guarded, &store, &entry)?;
             let shown = if std::io::stdout().is_terminal() {
                 text::plain_lines(&text_of(&bytes)).into_bytes()
             } else {
@@ -53,15 +51,15 @@ impl Args {
         }
         let other = self
             .against
-            .map(|id| inspect::entry(&target, &journal, id))
+            .map(|id| inspect::entry(&guarded, &journal, id))
             .transpose()?;
         let other = other.map(|other| Entry {
-            version: other.version.or(other.standing.baseline),
+            version: other.version.or(other.state.baseline),
             ..other
         });
         other
             .iter()
-            .try_for_each(|other| inspect::bytes_of(&target, &store, other).map(drop))?;
+            .try_for_each(|other| inspect::bytes_of(&guarded, &store, other).map(drop))?;
         let other = other.and_then(|other| other.version);
         if context.json {
             let value = |version: Option<Version>| {
@@ -70,12 +68,18 @@ impl Args {
             let patch = value(other.or(entry.previous))
                 .zip(value(entry.version))
                 .map(|(old, new)| json_patch::diff(&old, &new));
-            let mut json = entry.to_json(&target.file);
+            let mut json = entry.to_json(&guarded.path);
             json["patch"] = serde_json::json!(patch);
             return output::print_json(&json).map(|()| Answer::Yes);
         }
         let (words, diff) = (
-            inspect::explain(&target, &store, &entry, &context.voice(&target), usize::MAX),
+            inspect::explain(
+                &guarded,
+                &store,
+                &entry,
+                &context.audience(&guarded),
+                usize::MAX,
+            ),
             inspect::difference(&store, &entry, other),
         );
         output::print(&if diff.is_empty() {

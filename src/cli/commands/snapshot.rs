@@ -2,8 +2,10 @@
 
 use crate::{
     cli::{Answer, Context},
+    error::Result,
     guard::Guard,
-    pure::{error::Result, history::EntryId, report},
+    history::EntryId,
+    report,
 };
 
 /// Pin the current good version, so that it is never pruned
@@ -22,15 +24,15 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        for target in if self.unpin.is_some() {
-            vec![context.target()?]
+        for guarded in if self.unpin.is_some() {
+            vec![context.guarded_file()?]
         } else {
             context.workspace()?.1
         } {
-            let entry = Guard::new(target.clone()).pin(self.note.as_deref(), self.unpin)?;
+            let entry = Guard::new(guarded.clone()).pin(self.note.as_deref(), self.unpin)?;
             context.report(
-                &entry.to_json(&target.file),
-                &report::entry::describe(&entry, &context.voice(&target), 0),
+                &entry.to_json(&guarded.path),
+                &report::entry::describe(&entry, &context.audience(&guarded), 0),
             )?;
         }
         Ok(Answer::Yes)

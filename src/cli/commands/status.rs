@@ -2,12 +2,10 @@
 
 use crate::{
     cli::{Answer, Context, output},
-    disk::workspace::{CONFIG, Target, Workspace},
+    error::Result,
     guard::inspect,
-    pure::{
-        error::Result,
-        report::{WARN, diff, paint, status::Status},
-    },
+    report::{WARN, diff, paint, status::Status},
+    workspace::{CONFIG, GuardedFile, Workspace},
 };
 
 /// Say whether the file is guarded, and where the run stands
@@ -28,21 +26,24 @@ impl Args {
         if self.all {
             return overview(context);
         }
-        let (workspace, targets) = context.workspace()?;
+        let (workspace, files) = context.workspace()?;
         let change = workspace
             .unapproved_change()?
             .filter(|_| context.file.is_none() || workspace.config.is_some());
         let mut healthy = true;
-        for target in &targets {
+        for guarded in &files {
             let status = Status {
                 unapproved_configuration: change.is_some(),
-                ..inspect::status(target)
+                ..inspect::status(guarded)
             };
-            context.report(&status.to_json(), &status.describe(&context.voice(target)))?;
+            context.report(
+                &status.to_json(),
+                &status.describe(&context.audience(guarded)),
+            )?;
             healthy &= status.is_healthy();
         }
-        if targets.is_empty() {
-            output::aside(&format!("No file matches {CONFIG} yet.\n"));
+        if files.is_empty() {
+            output::print_stderr(&format!("No file matches {CONFIG} yet.\n"));
         }
         if let Some((approved, present)) = change.filter(|_| !context.json) {
             let warning = paint(
@@ -60,15 +61,15 @@ impl Args {
 
 fn overview(context: &Context) -> Result<Answer> {
     let home = context.home()?;
-    let status = |target: &Target| {
-        let change = Workspace::unconfigured(home, &target.root).unapproved_change();
+    let status = |guarded: &GuardedFile| {
+        let change = Workspace::unconfigured(home, &guarded.root).unapproved_change();
         Status {
             unapproved_configuration: !matches!(change, Ok(None)),
-            ..inspect::status(target)
+            ..inspect::status(guarded)
         }
     };
     let (all, added): (Vec<_>, _) = (
-        context.all_targets()?.iter().map(status).collect(),
+        context.all_files()?.iter().map(status).collect(),
         home.added(),
     );
     // One that was removed, or only ever watched, is of no concern once its guard has gone.

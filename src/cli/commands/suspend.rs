@@ -4,8 +4,9 @@ use jiff::SignedDuration;
 
 use crate::{
     cli::{Answer, Context, time::parse_duration},
+    error::Result,
     guard::Guard,
-    pure::{error::Result, report},
+    report,
 };
 
 /// Record writes but restore none, for a while
@@ -29,16 +30,16 @@ impl Args {
 
 /// With no duration, resumes.
 pub(super) fn set(context: &Context, duration: Option<SignedDuration>) -> Result<Answer> {
-    for target in context.workspace()?.1 {
-        let voice = context.voice(&target);
-        match Guard::new(target.clone()).suspend(duration)? {
+    for guarded in context.workspace()?.1 {
+        let audience = context.audience(&guarded);
+        match Guard::new(guarded.clone()).suspend(duration)? {
             Some(entry) => context.report(
-                &entry.to_json(&target.file),
-                &report::entry::describe(&entry, &voice, 0),
+                &entry.to_json(&guarded.path),
+                &report::entry::describe(&entry, &audience, 0),
             )?,
             None => context.report(
                 &serde_json::json!({ "changed": false }),
-                &format!("{} is not suspended.\n", voice.file),
+                &format!("{} is not suspended.\n", audience.file),
             )?,
         }
     }

@@ -5,13 +5,11 @@ use std::path::PathBuf;
 use crate::{
     cli::{Answer, Context, output},
     daemon::{self, Subjects},
-    disk::workspace::{Target, Workspace, check_subject, names_a_file},
+    decide::BLIND_GRACE,
+    error::Result,
     guard::{self, Guard, inspect},
-    pure::{
-        decision::BLIND_GRACE,
-        error::Result,
-        history::{Entry, Event},
-    },
+    history::{Entry, Event},
+    workspace::{GuardedFile, Workspace, check_subject, names_a_file},
 };
 
 /// Guard workspaces or files in the foreground
@@ -36,28 +34,28 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let (home, subjects) = (context.home()?, context.subjects(&self.paths)?);
-        let mut targets = Vec::new();
+        let mut files = Vec::new();
         for subject in &subjects {
             check_subject(subject)?;
             let (workspace, found) = Workspace::of_subject(home, subject)?;
-            targets.extend(if names_a_file(subject) {
+            files.extend(if names_a_file(subject) {
                 found
             } else {
-                context.targets_of(workspace)?.1
+                context.files_of(workspace)?.1
             });
         }
         // A store from a newer release is refused now, and not in a line of the log.
-        targets
+        files
             .iter()
-            .try_for_each(|target| target.store().map(drop))?;
+            .try_for_each(|guarded| guarded.store().map(drop))?;
         if !self.once {
-            drop(targets);
+            drop(files);
             return daemon::run(home.clone(), Subjects::Given(subjects), self.poll)
                 .map(|()| Answer::Yes);
         }
-        let entries = targets
+        let entries = files
             .iter()
-            .map(|target| look_once(context, target))
+            .map(|guarded| look_once(context, guarded))
             .collect::<Result<Vec<_>>>()?;
         Ok(entries
             .iter()
@@ -67,22 +65,25 @@ impl Args {
     }
 }
 
-fn look_once(context: &Context, target: &Target) -> Result<Vec<Entry>> {
-    let mut cursor = inspect::end(target)?;
-    let entries = Guard::new(target.clone())
+fn look_once(context: &Context, guarded: &GuardedFile) -> Result<Vec<Entry>> {
+    let mut cursor = inspect::end(guarded)?;
+    let entries = Guard::new(guarded.clone())
         .settle(BLIND_GRACE)?
         .journal
-        .news(&mut cursor);
-    guard::tidy(target)?;
-    let store = target.history()?;
+        .unread(&mut cursor);
+    guard::sync_and_prune(guarded)?;
+    let store = guarded.history()?;
     for entry in &entries {
         context.report(
-            &entry.to_json(&target.file),
-            &inspect::explain(target, &store, entry, &context.voice(target), 10),
+            &entry.to_json(&guarded.path),
+            &inspect::explain(guarded, &store, entry, &context.audience(guarded), 10),
         )?;
     }
     if entries.is_empty() && !context.json {
-        output::print(&format!("Nothing new in {}.\n", context.voice(target).file))?;
+        output::print(&format!(
+            "Nothing new in {}.\n",
+            context.audience(guarded).file
+        ))?;
     }
     Ok(entries)
 }

@@ -98,46 +98,64 @@ fn the_demonstration_heals() {
     );
 }
 
-/// The order of `ARCHITECTURE.md`: a layer may import only from those before it.
+/// The order of `ARCHITECTURE.md`. A module may import only from those before it, so there are no
+/// import circles.
+const MODULES: [&str; 21] = [
+    "text",
+    "error",
+    "document",
+    "policy",
+    "diff",
+    "edit",
+    "rules",
+    "merge",
+    "history",
+    "decide",
+    "report",
+    "os",
+    "file",
+    "store",
+    "git",
+    "workspace",
+    "guard",
+    "service",
+    "agents",
+    "daemon",
+    "cli",
+];
+/// The modules before this one do no I/O.
+const FIRST_WITH_IO: &str = "os";
+
 #[test]
 fn imports_follow_the_layers() {
-    let layers = [
-        "pure", "sys", "disk", "guard", "service", "hooks", "daemon", "doctor", "cli",
-    ];
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    for file in walkdir::WalkDir::new(&source)
-        .into_iter()
-        .flatten()
-        .map(walkdir::DirEntry::into_path)
-        .filter(|file| file.is_file())
-    {
-        let name = Path::new(file.strip_prefix(&source).unwrap().iter().next().unwrap())
-            .file_stem()
-            .unwrap();
-        let (Some(level), text) = (
-            layers.iter().position(|layer| name == *layer),
-            fs::read_to_string(&file).unwrap(),
-        ) else {
+    let level_of = |name: &str| MODULES.iter().position(|module| *module == name);
+    for entry in walkdir::WalkDir::new(&source) {
+        let file = entry.unwrap().into_path();
+        if file.extension().is_none_or(|ending| ending != "rs") || file.ends_with("tests.rs") {
             continue;
-        };
-        for above in &layers[level + 1..] {
-            let import = regex::Regex::new(&format!(
-                r"crate::{above}\b|use crate::\{{([^;]*\n    |[^;\n]*\b){above}\b"
-            ))
-            .unwrap();
+        }
+        let top = file.strip_prefix(&source).unwrap().iter().next().unwrap();
+        let name = Path::new(top).file_stem().unwrap().to_str().unwrap();
+        if ["lib", "main", "fuzz", "samples"].contains(&name) {
+            continue;
+        }
+        let level = level_of(name).unwrap_or_else(|| panic!("{name} is not in the list"));
+        let text = fs::read_to_string(&file).unwrap();
+        for above in &MODULES[level + 1..] {
+            let import =
+                format!(r"crate::{above}\b|use crate::\{{([^;]*\n    |[^;\n]*\b){above}\b");
+            let import = regex::Regex::new(&import).unwrap();
             assert!(
                 !import.is_match(&text),
                 "{} imports {above}",
                 file.display()
             );
         }
-        assert!(
-            level > 0
-                || !["std::fs", "std::env", "::now()"]
-                    .iter()
-                    .any(|io| text.contains(io)),
-            "{} is not pure",
-            file.display()
-        );
+        if Some(level) < level_of(FIRST_WITH_IO) {
+            for io in ["std::fs", "std::env", "std::process", "::now()"] {
+                assert!(!text.contains(io), "{} uses {io}", file.display());
+            }
+        }
     }
 }

@@ -1,0 +1,86 @@
+//! Works out what a tool would leave in a file. Where that is not certain, it says so, and the tool is let run.
+
+use super::patch::{self, Hunk};
+
+pub enum ToolEdit {
+    Write(String),
+    Replace(Vec<TextReplacement>),
+    Patch(Vec<Hunk>),
+    Delete,
+    /// The tool writes here, but what it writes depends on more than this file.
+    Unknown,
+}
+
+pub struct TextReplacement {
+    pub old: String,
+    pub new: String,
+    pub all: bool,
+    /// Whether the tool also accepts lines whose indentation does not match.
+    pub loose: bool,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Prediction {
+    Text(String),
+    Gone,
+    Unknown,
+}
+
+impl ToolEdit {
+    pub fn predict(&self, text: &str) -> Prediction {
+        let text = unix(text);
+        let result = match self {
+            Self::Delete => return Prediction::Gone,
+            Self::Unknown => None,
+            Self::Write(content) => Some(content.clone()),
+            Self::Replace(replacements) => replacements
+                .iter()
+                .try_fold(text, |text, replacement| replacement.apply(&text)),
+            Self::Patch(hunks) => patch::apply(&text, hunks),
+        };
+        result.map_or(Prediction::Unknown, Prediction::Text)
+    }
+}
+
+fn unix(text: &str) -> String {
+    text.replace("\r\n", "\n")
+}
+
+impl TextReplacement {
+    fn apply(&self, text: &str) -> Option<String> {
+        let (old, new) = (unix(&self.old), unix(&self.new));
+        match text.matches(&old).count() {
+            _ if old.trim().is_empty() => None,
+            0 if self.loose => {
+                let (mut lines, wanted): (Vec<_>, Vec<_>) =
+                    (text.lines().collect(), old.lines().collect());
+                let [at] = places(&lines, &wanted, str::trim).collect::<Vec<_>>()[..] else {
+                    return None;
+                };
+                lines.splice(at..at + wanted.len(), new.lines());
+                Some(lines.join("\n"))
+            }
+            found if found == 1 || (found > 1 && self.all) => Some(text.replace(&old, &new)),
+            _ => None,
+        }
+    }
+}
+
+/// Where `wanted`, which is not empty, stands in `lines`, when each line is compared through `view`.
+pub fn places(
+    lines: &[&str],
+    wanted: &[&str],
+    view: fn(&str) -> &str,
+) -> impl Iterator<Item = usize> {
+    let matches = move |window: &[&str]| {
+        window
+            .iter()
+            .zip(wanted)
+            .all(|(line, wanted)| view(line) == view(wanted))
+    };
+    lines
+        .windows(wanted.len().max(1))
+        .enumerate()
+        .filter(move |(_, window)| matches(window))
+        .map(|(at, _)| at)
+}

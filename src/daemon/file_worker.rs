@@ -1,0 +1,321 @@
+//! Guards one file for a post: claims it, reconciles it when due, and reports what happened.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use super::{Daemon, POLL, logging, throttle::Throttle};
+use crate::{
+    error::Result,
+    guard::{self, Guard, Next, Turn, Writers},
+    history::{Cursor, Entry},
+    store::{LivenessLock, Owner, Store},
+    text,
+    workspace::GuardedFile,
+};
+
+const RETRY: Duration = Duration::from_secs(1);
+/// When a writer that has the file open is reported.
+const HELD_TOO_LONG: Duration = Duration::from_secs(5);
+/// New entries reach the disk after this much quiet,
+const SYNC_QUIET: Duration = Duration::from_millis(100);
+/// and at the latest after this long.
+const SYNC_LIMIT: Duration = Duration::from_secs(1);
+
+pub struct FileWorker {
+    guard: Guard,
+    role: Role,
+    due: Option<Instant>,
+    ready: bool,
+    problem: Option<String>,
+    /// How far the journal has been reported, and when a repeat last was.
+    reported: Option<(Cursor, Instant)>,
+    /// The first and the latest time at which something was logged that is not yet tidied.
+    unsynced: Option<(Instant, Instant)>,
+    throttle: Throttle,
+    link: Option<String>,
+}
+
+enum Role {
+    /// Who guards the file has to be found out before the next look.
+    Unsure(Option<(Owner, Arc<LivenessLock>)>),
+    Enforcing(Owner, Arc<LivenessLock>),
+    StandingBy,
+}
+
+impl FileWorker {
+    pub fn new(guarded: GuardedFile) -> Self {
+        let mut guard = Guard::new(guarded);
+        guard.timeout = Duration::from_millis(500);
+        let now = Instant::now();
+        Self {
+            guard,
+            role: Role::Unsure(None),
+            due: Some(now),
+            ready: false,
+            problem: None,
+            reported: None,
+            unsynced: None,
+            throttle: Throttle::new(now),
+            link: None,
+        }
+    }
+
+    pub fn guarded(&self) -> &GuardedFile {
+        &self.guard.guarded
+    }
+
+    pub fn with_file(mut self, guarded: GuardedFile) -> Self {
+        self.guard.guarded = guarded;
+        self
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.ready
+    }
+
+    pub fn next_due(&self) -> Option<Instant> {
+        self.due.into_iter().chain(self.sync_due()).min()
+    }
+
+    fn sync_due(&self) -> Option<Instant> {
+        self.unsynced
+            .map(|(first, latest)| (latest + SYNC_QUIET).min(first + SYNC_LIMIT))
+    }
+
+    pub fn touch(&mut self, writers: Option<Writers>) {
+        if let Some(writers) = writers {
+            self.guard.note_event(writers);
+        }
+        if !matches!(self.role, Role::StandingBy) {
+            self.due = Some(Instant::now());
+        }
+    }
+
+    /// Has the next `tend` check the claim as well as the file.
+    pub fn review(&mut self) {
+        self.due = Some(Instant::now());
+        if let Role::Enforcing(owner, liveness_lock) = &self.role {
+            self.role = Role::Unsure(Some((owner.clone(), liveness_lock.clone())));
+        }
+    }
+
+    /// Does whatever is due. Returns whether the file's link changed, so that other folders need watching.
+    pub fn poll(&mut self, daemon: &Arc<Daemon>, polling: Option<&str>) -> bool {
+        let link = self.link.clone();
+        if self.due.is_some_and(|due| due <= Instant::now()) {
+            std::thread::sleep(self.throttle.pause(Instant::now()));
+            let looked = self.look(daemon, polling);
+            let again = looked
+                .as_ref()
+                .map_or(Some(Instant::now() + RETRY), |again| *again);
+            self.due = again
+                .into_iter()
+                .chain(polling.map(|_| Instant::now() + POLL))
+                .min();
+            self.ready |= looked.is_err();
+            let held = self.guard.busy_for() > Some(HELD_TOO_LONG);
+            let held = || {
+                held.then(|| {
+                    self.problem
+                        .clone()
+                        .unwrap_or_else(|| self.guard.held_open().to_string())
+                })
+            };
+            self.note_problem(looked.err().map(|error| error.to_string()).or_else(held));
+        }
+        if self.sync_due().is_some_and(|due| due <= Instant::now()) {
+            self.unsynced = None;
+            // Waiting for the disk must not hold up the next restore.
+            let guarded = self.guarded().clone();
+            daemon.in_background(move || sync_and_prune(&guarded));
+        }
+        link != self.link
+    }
+
+    /// Returns when to look again, if no event comes.
+    fn look(&mut self, daemon: &Daemon, polling: Option<&str>) -> Result<Option<Instant>> {
+        let mut liveness_lock = None;
+        if !matches!(self.role, Role::Enforcing(..)) {
+            // With nowhere to announce itself, a guard still guards; the store's lock keeps two from colliding.
+            liveness_lock = Some(daemon.liveness_lock(&self.guarded().store_root));
+            let ours = liveness_lock
+                .as_ref()
+                .and_then(|liveness_lock| liveness_lock.as_ref().ok());
+            let store = self.guarded().store()?;
+            if store
+                .as_ref()
+                .is_some_and(|store| self.stands_by(store, ours))
+            {
+                return Ok(Some(Instant::now() + POLL));
+            }
+            let end = guard::inspect::end(self.guarded())?;
+            if self
+                .reported
+                .is_some_and(|(cursor, _)| cursor > end && end == Cursor::default())
+            {
+                let file = text::path(&self.guarded().path);
+                tracing::warn!(
+                    file,
+                    "the store of {file} was deleted, with its backups; starting afresh from the file as it is"
+                );
+            }
+            self.reported = self
+                .reported
+                .filter(|(cursor, _)| *cursor <= end)
+                .or(Some((end, Instant::now())));
+        }
+        let reconciled = self.guard.reconcile();
+        if let Ok((turn, _)) = &reconciled {
+            self.report(daemon, &turn.store);
+        } else if let Ok(Some(store)) = self.guarded().store() {
+            self.report(daemon, &store);
+        }
+        let (turn, next) = match reconciled {
+            Ok((turn, next)) => (Some(turn), Ok(next)),
+            Err(error) => (None, Err(error)),
+        };
+        self.link = turn
+            .as_ref()
+            .map_or(self.link.clone(), |turn| turn.state.identity.link.clone());
+        let claimed = liveness_lock
+            .map(|liveness_lock| self.owner(turn, liveness_lock?, polling))
+            .transpose();
+        let next = next?;
+        claimed?;
+        self.ready |= !matches!(next, Next::Undecided(_)) || self.guard.busy_for().is_some();
+        Ok(match next {
+            Next::Settled => None,
+            Next::Undecided(when) | Next::Review(when) => Some(when),
+        })
+    }
+
+    /// Whether another live guard has the file.
+    fn stands_by(&mut self, store: &Store, ours: Option<&Arc<LivenessLock>>) -> bool {
+        let is_ours = |owner: &Owner| ours.is_some_and(|ours| ours.name == owner.liveness_lock);
+        let Some(other) = store
+            .owner(&self.guarded().store_root)
+            .filter(|owner| !is_ours(owner))
+        else {
+            return false;
+        };
+        if !matches!(self.role, Role::StandingBy) {
+            let file = text::path(&self.guarded().path);
+            tracing::info!(file, "standing by: pid {} guards {file}", other.pid);
+        }
+        (self.role, self.ready, self.reported) = (Role::StandingBy, true, None);
+        true
+    }
+
+    /// The claim comes after the first look, so that "guarded" is never said of a file with no baseline.
+    fn owner(
+        &mut self,
+        turn: Option<Turn>,
+        liveness_lock: Arc<LivenessLock>,
+        polling: Option<&str>,
+    ) -> Result<()> {
+        let has_baseline = turn
+            .as_ref()
+            .is_some_and(|turn| turn.state.baseline.is_some());
+        let store = turn.map_or_else(|| self.lock(), |turn| Ok(turn.store))?;
+        if self.stands_by(&store, Some(&liveness_lock)) {
+            return Ok(());
+        }
+        let owner = Owner {
+            liveness_lock: liveness_lock.name.clone(),
+            pid: std::process::id(),
+            polling: polling.map(Into::into),
+            problem: self.problem.clone(),
+        };
+        if store.owner(&self.guarded().store_root).as_ref() != Some(&owner) {
+            store.set_owner(Some(&owner))?;
+        }
+        let file = text::path(&self.guarded().path);
+        match self.role {
+            Role::Unsure(Some(_)) => {}
+            _ if has_baseline => tracing::info!(file, "guarding {file}"),
+            _ => tracing::info!(file, "waiting for {file} to hold a JSON object"),
+        }
+        self.role = Role::Enforcing(owner, liveness_lock);
+        Ok(())
+    }
+
+    fn lock(&self) -> Result<Store> {
+        Store::lock(
+            &self.guarded().store_root,
+            &self.guarded().path,
+            self.guard.timeout,
+        )
+    }
+
+    /// Reports the journal's new entries, whoever made them: a hook may have been quicker.
+    fn report(&mut self, daemon: &Daemon, store: &Store) {
+        let (Some((cursor, last_repeat)), Ok(journal)) = (&mut self.reported, store.journal())
+        else {
+            return;
+        };
+        let now = Instant::now();
+        for entry in journal.unread(cursor) {
+            self.unsynced = Some((self.unsynced.map_or(now, |(first, _)| first), now));
+            if entry.is_good() {
+                self.throttle = Throttle::new(now);
+            }
+            let is_muted = |entry: &Entry| entry.repeats > 3 && now < *last_repeat + RETRY;
+            if !is_muted(&entry) {
+                *last_repeat = now;
+                logging::entry(&self.guard.guarded, store, &entry);
+                daemon.alerts.tell(&self.guard.guarded.path, &entry);
+            }
+        }
+    }
+
+    fn note_problem(&mut self, problem: Option<String>) {
+        if problem == self.problem {
+            return;
+        }
+        let file = text::path(&self.guarded().path);
+        match &problem {
+            Some(problem) => tracing::error!(file, "{problem}"),
+            None => tracing::info!(file, "guarding {file} again"),
+        }
+        self.problem = problem;
+        if let Role::Enforcing(owner, _) = &self.role {
+            let owner = Owner {
+                problem: self.problem.clone(),
+                ..owner.clone()
+            };
+            if self
+                .lock()
+                .and_then(|store| store.set_owner(Some(&owner)))
+                .is_err()
+            {
+                self.review();
+                self.due = Some(Instant::now() + RETRY);
+            }
+        }
+    }
+
+    pub fn finish(&mut self) {
+        if self.unsynced.take().is_some() {
+            sync_and_prune(self.guarded());
+        }
+    }
+
+    pub fn release(mut self) {
+        self.finish();
+        if let Role::Enforcing(..) | Role::Unsure(Some(_)) = self.role {
+            let file = text::path(&self.guarded().path);
+            tracing::info!(file, "no longer guarding {file}");
+            if let Ok(Some(store)) = self.guarded().store() {
+                store.set_owner(None).ok();
+            }
+        }
+    }
+}
+
+fn sync_and_prune(guarded: &GuardedFile) {
+    if let Err(error) = guard::sync_and_prune(guarded) {
+        tracing::error!(file = text::path(&guarded.path), "{error}");
+    }
+}

@@ -1,0 +1,275 @@
+//! What one post guards and watches. A survey works that out afresh: after a change of configuration, of a folder or
+//! of the store, and after events were lost.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Instant,
+};
+
+use super::{
+    Daemon, POLL,
+    event_filter::EventFilter,
+    file_worker::FileWorker,
+    watches::{Listener, Routes},
+    workspace_worker::WorkspaceWorker,
+};
+use crate::{
+    error::Result,
+    guard::Writers,
+    os::stat,
+    store::Store,
+    text,
+    workspace::{CONFIG, GuardedFile, Workspace, names_a_file, resolve},
+};
+
+#[derive(Default)]
+pub struct WorkspaceFiles {
+    subject: PathBuf,
+    /// Decided once, so that a folder put in a file's place is not taken for a workspace.
+    is_file: Option<bool>,
+    file_workers: Vec<FileWorker>,
+    folders: Vec<PathBuf>,
+    ancestors: Vec<PathBuf>,
+    polling: Option<String>,
+    next_rescan: Option<Instant>,
+    /// The last thing said about the workspace as a whole, so that it is said once.
+    warning: Option<String>,
+}
+
+impl WorkspaceFiles {
+    pub fn new(subject: &Path) -> Self {
+        Self {
+            subject: subject.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.file_workers.iter().all(FileWorker::is_ready)
+    }
+
+    pub fn next_due(&self) -> Option<Instant> {
+        self.file_workers
+            .iter()
+            .filter_map(FileWorker::next_due)
+            .chain(self.next_rescan)
+            .min()
+    }
+
+    pub fn run(
+        &mut self,
+        daemon: &Arc<Daemon>,
+        worker: &Arc<WorkspaceWorker>,
+        touched: &[(PathBuf, Option<Writers>)],
+        rescan: bool,
+    ) {
+        let mut moved = false;
+        for file_worker in &mut self.file_workers {
+            if let Some((_, writers)) = touched
+                .iter()
+                .find(|(file, _)| *file == file_worker.guarded().path)
+            {
+                file_worker.touch(*writers);
+            }
+            moved |= !rescan && file_worker.poll(daemon, self.polling.as_deref());
+        }
+        if rescan || moved || self.next_rescan.is_some_and(|due| due <= Instant::now()) {
+            self.next_rescan = None;
+            let warning = self.rescan(daemon, worker).unwrap_or_else(|error| {
+                self.next_rescan = Some(Instant::now() + 4 * POLL);
+                // The files that are known stay guarded by the rules that they had.
+                for file_worker in &mut self.file_workers {
+                    file_worker.poll(daemon, self.polling.as_deref());
+                }
+                Some(error.to_string())
+            });
+            if let Some(text) = warning.as_ref().filter(|_| warning != self.warning) {
+                tracing::warn!(file = text::path(&self.subject), "{text}");
+            }
+            self.warning = warning;
+        }
+    }
+
+    /// Returns anything that a person should know about the workspace.
+    fn rescan(
+        &mut self,
+        daemon: &Arc<Daemon>,
+        worker: &Arc<WorkspaceWorker>,
+    ) -> Result<Option<String>> {
+        let (workspace, guarded_files) = match *self
+            .is_file
+            .get_or_insert_with(|| names_a_file(&self.subject))
+        {
+            true => Workspace::of_file(&daemon.home, &self.subject)
+                .map(|(workspace, guarded)| (workspace, vec![guarded]))?,
+            false => Workspace::at(&daemon.home, &self.subject)
+                .map(|workspace| (workspace.clone(), workspace.files()))?,
+        };
+        // It must exist to be watched. If it cannot be made, the sentries will say why.
+        workspace.make_approval_folder().ok();
+        let mut former = std::mem::take(&mut self.file_workers);
+        let reuse = |guarded: GuardedFile| {
+            let known = former.iter().position(|file_worker| {
+                (
+                    &file_worker.guarded().path,
+                    &file_worker.guarded().store_root,
+                ) == (&guarded.path, &guarded.store_root)
+            });
+            known.map_or_else(
+                || FileWorker::new(guarded.clone()),
+                |at| former.swap_remove(at).with_file(guarded.clone()),
+            )
+        };
+        self.file_workers = guarded_files.into_iter().map(reuse).collect();
+        self.file_workers.shrink_to_fit();
+        former.into_iter().for_each(FileWorker::release);
+
+        // Watch first and look second, so that no write falls between the two.
+        let polling = self.watch(daemon, worker, &workspace);
+        if let Some(why) = polling.as_ref().filter(|_| polling != self.polling) {
+            tracing::warn!(
+                file = text::path(&self.subject),
+                "polling {} because {why}",
+                text::path(&self.subject)
+            );
+        }
+        self.polling = polling;
+        for file_worker in &mut self.file_workers {
+            file_worker.review();
+            file_worker.poll(daemon, self.polling.as_deref());
+        }
+        // A folder or a match may have come while the watches were being set, and a first claim makes a folder.
+        let outdated = self.wanted_folders(&workspace) != self.folders
+            || (workspace.has_globs()
+                && self.is_file == Some(false)
+                && workspace.files().len() != self.file_workers.len());
+        self.next_rescan = if outdated {
+            Some(Instant::now())
+        } else {
+            self.polling.as_ref().map(|_| Instant::now() + 4 * POLL)
+        };
+
+        let differs = self.is_file == Some(false) && workspace.unapproved_change()?.is_some();
+        let config = text::path(&workspace.root.join(CONFIG));
+        Ok(differs.then(|| {
+            format!("{config} has changes that nobody approved, and they are not obeyed; see `stateguard status`")
+        }))
+    }
+
+    /// The folder is watched and not the file, which a rename replaces; and those above it, since a folder that is
+    /// made anew silently ends a watch.
+    fn wanted_folders(&self, workspace: &Workspace) -> Vec<PathBuf> {
+        let mut wanted = workspace.glob_folders();
+        wanted.extend(workspace.approval_path().parent().map(Path::to_owned));
+        for GuardedFile {
+            path: file,
+            root,
+            store_root,
+            ..
+        } in self.file_workers.iter().map(FileWorker::guarded)
+        {
+            wanted.extend(
+                file.ancestors()
+                    .skip(1)
+                    .take_while(|folder| folder.starts_with(root))
+                    .map(resolve),
+            );
+            wanted.extend(resolve(file).parent().map(Path::to_owned));
+            wanted
+                .extend(Some(Store::owner_folder(store_root, file)).filter(|owner| owner.is_dir()));
+        }
+        let existing = |folder: &PathBuf| {
+            folder
+                .ancestors()
+                .find(|folder| folder.is_dir())
+                .map(Path::to_owned)
+        };
+        wanted
+            .iter()
+            .chain([&workspace.root])
+            .filter_map(existing)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
+    }
+
+    /// Returns why polling is needed, if it is.
+    fn watch(
+        &mut self,
+        daemon: &Daemon,
+        worker: &Arc<WorkspaceWorker>,
+        workspace: &Workspace,
+    ) -> Option<String> {
+        let guarded_files = || self.file_workers.iter().map(FileWorker::guarded);
+        worker.set_event_filter(EventFilter::new(workspace, guarded_files()));
+        let listener: Arc<dyn Listener> = worker.clone();
+        let remote = stat::why_no_events(&workspace.root).is_some();
+        let ancestors = workspace
+            .root
+            .ancestors()
+            .skip(1)
+            .filter(|folder| !remote && folder.parent().is_some() && folder.is_dir());
+        let (folders, no_events) = (
+            self.wanted_folders(workspace),
+            guarded_files().find_map(|guarded| stat::why_no_events(&guarded.path)),
+        );
+        rewatch(
+            &daemon.watches.ancestors,
+            &listener,
+            &mut self.ancestors,
+            ancestors.map(Path::to_owned).collect(),
+        );
+        rewatch(
+            &daemon.watches.folders,
+            &listener,
+            &mut self.folders,
+            folders,
+        )
+        .or(no_events)
+    }
+
+    pub fn finish(&mut self) {
+        self.file_workers.iter_mut().for_each(FileWorker::finish);
+    }
+
+    pub fn retire(&mut self, daemon: &Daemon, worker: &Arc<WorkspaceWorker>) {
+        let listener: Arc<dyn Listener> = worker.clone();
+        rewatch(
+            &daemon.watches.folders,
+            &listener,
+            &mut self.folders,
+            Vec::new(),
+        );
+        rewatch(
+            &daemon.watches.ancestors,
+            &listener,
+            &mut self.ancestors,
+            Vec::new(),
+        );
+        self.file_workers.drain(..).for_each(FileWorker::release);
+    }
+}
+
+/// Returns the first reason why a folder is not watched. One on a network is never handed to notify, whose single
+/// thread would hang with it.
+fn rewatch(
+    routes: &Routes,
+    listener: &Arc<dyn Listener>,
+    watched: &mut Vec<PathBuf>,
+    wanted: Vec<PathBuf>,
+) -> Option<String> {
+    watched
+        .iter()
+        .filter(|folder| !wanted.contains(folder))
+        .for_each(|folder| routes.remove(folder, listener));
+    *watched = wanted;
+    let failures: Vec<_> = watched
+        .iter()
+        .filter_map(|folder| {
+            stat::why_no_events(folder).or_else(|| routes.add(folder, listener).err())
+        })
+        .collect();
+    failures.into_iter().next()
+}

@@ -1,0 +1,152 @@
+//! One workspace's mailbox, and when its work runs. At most one thread works for a post at a time.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
+
+use notify::EventKind;
+use tokio::{sync::Notify, task::AbortHandle, time};
+
+use super::{
+    Daemon,
+    event_filter::{EventFilter, Reaction},
+    lock,
+    watches::Listener,
+    workspace_files::WorkspaceFiles,
+};
+use crate::guard::Writers;
+
+pub struct WorkspaceWorker {
+    daemon: Arc<Daemon>,
+    inbox: Mutex<Inbox>,
+    files: Mutex<WorkspaceFiles>,
+    idle: Notify,
+}
+
+#[derive(Default)]
+struct Inbox {
+    event_filter: EventFilter,
+    /// The files that were touched, with what the last event showed of their writers.
+    touched: Vec<(PathBuf, Option<Writers>)>,
+    rescan: bool,
+    again: bool,
+    running: bool,
+    ready: bool,
+    retired: bool,
+    timer: Option<(Instant, AbortHandle)>,
+}
+
+impl WorkspaceWorker {
+    pub fn start(daemon: &Arc<Daemon>, subject: &Path) -> Arc<Self> {
+        let worker = Arc::new(Self {
+            daemon: daemon.clone(),
+            inbox: Mutex::default(),
+            files: Mutex::new(WorkspaceFiles::new(subject)),
+            idle: Notify::new(),
+        });
+        worker.rescan_after(&mut lock(&worker.inbox), Duration::ZERO);
+        worker
+    }
+
+    /// Whether its files have had their first look, and no grace period is running.
+    pub fn is_ready(&self) -> bool {
+        lock(&self.inbox).ready
+    }
+
+    pub fn retire(self: &Arc<Self>) {
+        let mut inbox = lock(&self.inbox);
+        inbox.retired = true;
+        self.wake(&mut inbox);
+    }
+
+    /// Waits for the work in hand, and puts what is new on the disk.
+    pub fn finish(&self) {
+        lock(&self.inbox).running = true;
+        lock(&self.files).finish();
+    }
+
+    pub fn set_event_filter(&self, event_filter: EventFilter) {
+        lock(&self.inbox).event_filter = event_filter;
+    }
+
+    fn rescan_after(self: &Arc<Self>, inbox: &mut Inbox, delay: Duration) {
+        inbox.rescan = true;
+        self.wake_at(inbox, Instant::now() + delay);
+    }
+
+    fn wake(self: &Arc<Self>, inbox: &mut Inbox) {
+        inbox.again = true;
+        if !std::mem::replace(&mut inbox.running, true) {
+            let worker = self.clone();
+            self.daemon.runtime.spawn_blocking(move || worker.run());
+        }
+    }
+
+    /// Keeps the earlier of this time and any that is set already.
+    fn wake_at(self: &Arc<Self>, inbox: &mut Inbox, when: Instant) {
+        if inbox.timer.as_ref().is_some_and(|(set, _)| *set <= when) {
+            return;
+        }
+        let worker = self.clone();
+        let timer = self.daemon.runtime.spawn(async move {
+            time::sleep_until(when.into()).await;
+            let _turn = worker.daemon.gate.acquire().await;
+            let idle = worker.idle.notified();
+            {
+                let mut inbox = lock(&worker.inbox);
+                inbox.timer = None;
+                worker.wake(&mut inbox);
+            }
+            // A slow workspace gives up its place in the queue, and goes on by itself.
+            time::timeout(Duration::from_millis(20), idle).await.ok();
+        });
+        if let Some((_, later)) = inbox.timer.replace((when, timer.abort_handle())) {
+            later.abort();
+        }
+    }
+
+    fn run(self: Arc<Self>) {
+        let mut files = lock(&self.files);
+        loop {
+            let mut inbox = lock(&self.inbox);
+            if inbox.retired {
+                drop(inbox);
+                return files.retire(&self.daemon, &self);
+            }
+            if !std::mem::take(&mut inbox.again) {
+                (inbox.running, inbox.ready) = (false, inbox.ready || files.is_ready());
+                if let Some(when) = files.next_due() {
+                    self.wake_at(&mut inbox, when);
+                }
+                return self.idle.notify_waiters();
+            }
+            let (touched, rescan) = (
+                std::mem::take(&mut inbox.touched),
+                std::mem::take(&mut inbox.rescan),
+            );
+            drop(inbox);
+            files.run(&self.daemon, &self, &touched, rescan);
+        }
+    }
+}
+
+impl Listener for WorkspaceWorker {
+    fn on_event(self: Arc<Self>, event: Option<(&Path, EventKind)>) {
+        let mut inbox = lock(&self.inbox);
+        match event.map_or(Reaction::Rescan(Duration::ZERO), |(path, kind)| {
+            inbox.event_filter.reaction(path, kind)
+        }) {
+            Reaction::Nothing => {}
+            Reaction::Rescan(delay) => self.rescan_after(&mut inbox, delay),
+            Reaction::Touched(file, writers) => {
+                match inbox.touched.iter_mut().find(|(known, _)| *known == file) {
+                    Some((_, known)) => *known = writers.or(*known),
+                    None => inbox.touched.push((file, writers)),
+                }
+                self.wake(&mut inbox);
+            }
+        }
+    }
+}

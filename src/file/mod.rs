@@ -1,0 +1,155 @@
+//! The guarded file itself: reading it without tearing a write, and replacing it without losing one.
+
+mod exchange;
+mod replace;
+
+use std::{
+    ffi::OsString,
+    fs::{File, Metadata},
+    io::{self, Read, Seek},
+    path::{Path, PathBuf},
+};
+
+pub use self::replace::{KeepRacedWrite, Replaced, Replacement};
+use crate::{
+    document::{Digest, Document, MAX_BYTES, ParseError},
+    error::{IoContext, Result},
+    os::{
+        Folder, Open,
+        lease::{Lease, Refusal},
+    },
+};
+
+/// Of a file that is too large to judge, this much is kept.
+pub const KEPT_BYTES: u64 = 64 << 20;
+
+/// A name in an open folder.
+pub struct FileHandle {
+    pub folder: Folder,
+    pub name: OsString,
+}
+
+#[derive(Default)]
+pub enum Found {
+    /// A writer has it open.
+    Busy,
+    #[default]
+    Nothing,
+    /// A link, a folder, a pipe or the like.
+    Other(Metadata),
+    File(Content),
+}
+
+pub struct Content {
+    /// Nothing if the file is too large to load.
+    pub bytes: Option<Vec<u8>>,
+    pub digest: Digest,
+    pub metadata: Metadata,
+    /// Whether it was read under a lease, and so with no writer at work.
+    pub leased: bool,
+}
+
+impl Content {
+    fn read(mut file: &File, leased: bool) -> io::Result<Self> {
+        let metadata = file.metadata()?;
+        file.rewind()?;
+        if metadata.len() > MAX_BYTES {
+            return Ok(Self {
+                bytes: None,
+                digest: Digest::of_stream(file.take(KEPT_BYTES))?,
+                metadata,
+                leased,
+            });
+        }
+        let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+        file.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+        Ok(Self {
+            digest: Digest::of(&bytes),
+            bytes: Some(bytes),
+            metadata,
+            leased,
+        })
+    }
+
+    /// Nothing while a writer has the file open.
+    fn read_unless_busy(file: &File) -> io::Result<Option<Self>> {
+        match Lease::read(file) {
+            Err(Refusal::InUse) => Ok(None),
+            lease => Self::read(file, lease.is_ok()).map(Some),
+        }
+    }
+
+    pub fn size(&self) -> u64 {
+        self.bytes
+            .as_ref()
+            .map_or(self.metadata.len(), |bytes| bytes.len() as u64)
+    }
+
+    pub fn parse(&self) -> std::result::Result<Document, ParseError> {
+        self.bytes
+            .as_deref()
+            .map_or_else(|| Err(ParseError::oversize()), Document::parse)
+    }
+}
+
+impl Found {
+    pub fn content(&self) -> Option<&Content> {
+        if let Self::File(content) = self {
+            Some(content)
+        } else {
+            None
+        }
+    }
+}
+
+impl FileHandle {
+    pub fn path(&self) -> PathBuf {
+        self.folder.path().join(&self.name)
+    }
+
+    pub fn read(&self) -> Result<Found> {
+        let read = || match self.folder.look(&self.name)? {
+            None => Ok(Found::Nothing),
+            Some(other) if !other.is_file() => Ok(Found::Other(other)),
+            Some(_) => {
+                Ok(Content::read_unless_busy(&self.open()?)?.map_or(Found::Busy, Found::File))
+            }
+        };
+        read()
+            .or_else(|error: io::Error| {
+                if is_passing(&error) {
+                    Ok(Found::Busy)
+                } else {
+                    Err(error)
+                }
+            })
+            .cannot("read", &self.path())
+    }
+
+    pub fn open(&self) -> io::Result<File> {
+        self.folder.file(&self.name, Open::Read)
+    }
+}
+
+/// Whether an error only means that somebody else is changing the file at this moment.
+fn is_passing(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        io::ErrorKind::WouldBlock | io::ErrorKind::NotFound | io::ErrorKind::AlreadyExists
+    )
+}
+
+/// Reads a file that a person named, which may be a pipe. It stops one byte past the limit, which `parse` refuses.
+pub fn read_bounded(path: &Path) -> Result<Vec<u8>> {
+    File::open(path)
+        .and_then(read_to_limit)
+        .cannot("read", path)
+}
+
+pub fn read_to_limit(reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader
+        .take(MAX_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map(|_| bytes)
+}

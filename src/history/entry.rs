@@ -1,0 +1,266 @@
+//! One line of the journal. `docs/store.md` describes the format, which later releases must go on reading.
+
+use std::{fmt, str::FromStr};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::GuardState;
+use crate::{
+    document::{Digest, MAX_BYTES},
+    rules::{Verdict, Violation},
+    text::clip,
+};
+
+/// An entry lists at most this many violations and as many warnings, which bounds the length of its line.
+const MOST_LISTED: usize = 100;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct EntryId(u64);
+
+impl EntryId {
+    pub fn next(self) -> Self {
+        Self(self.0.saturating_add(1))
+    }
+
+    pub fn number(self) -> u64 {
+        self.0
+    }
+}
+
+impl fmt::Display for EntryId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&format!("#{}", self.0))
+    }
+}
+
+impl FromStr for EntryId {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.trim_start_matches('#')
+            .parse()
+            .map(Self)
+            .map_err(|_| "an entry is a number, as `stateguard log` shows it")
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Event {
+    Baseline,
+    Accepted,
+    Rejected,
+    Adopted,
+    Observed,
+    /// Not a document, and left in place during a suspension.
+    Tolerated,
+    Conflict,
+    Dormant,
+    Displaced,
+    Repaired,
+    Restored,
+    Overruled,
+    Salvaged,
+    Applied,
+    Advanced,
+    Restarted,
+    Pinned,
+    /// Pinned by a hook. Only the latest few such pins hold.
+    Compacting,
+    Unpinned,
+    Suspended,
+    Resumed,
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What became of a rejected write.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Restored,
+    Repaired,
+    /// Another write replaced it before the guard did.
+    Superseded,
+    /// It could not be replaced; the note says why.
+    Stuck,
+}
+
+/// How far a reader has got in a journal whose last entry can still gain repeats.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Cursor {
+    pub id: EntryId,
+    pub repeats: u64,
+}
+
+/// Kept bytes, and the entry that brought them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Version {
+    pub id: EntryId,
+    pub digest: Digest,
+    pub size: u64,
+}
+
+impl Version {
+    pub fn can_be_judged(&self) -> bool {
+        self.size <= MAX_BYTES
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub id: EntryId,
+    pub time: Timestamp,
+    pub event: Event,
+    pub violations: Vec<Violation>,
+    pub warnings: Vec<Violation>,
+    pub repeats: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_time: Option<Timestamp>,
+    /// How many violations and warnings there were beyond those listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unlisted: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+    /// The bytes that were written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<Version>,
+    /// The baseline before this entry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous: Option<Version>,
+    /// The backup that this entry pins, or unpins.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pins: Option<EntryId>,
+    /// The entry whose bytes were restored, accepted or salvaged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<EntryId>,
+    /// The step of the sequence that a good version stands at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phase: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// Where things stand after this entry. The last line of the journal is thus all that a guard has to read.
+    #[serde(rename = "standing")]
+    pub state: GuardState,
+}
+
+impl Entry {
+    pub fn new(id: EntryId, time: Timestamp, event: Event, state: GuardState) -> Self {
+        Self {
+            id,
+            time,
+            event,
+            violations: Vec::new(),
+            warnings: Vec::new(),
+            repeats: 1,
+            last_time: None,
+            unlisted: None,
+            outcome: None,
+            version: None,
+            previous: state.baseline,
+            pins: None,
+            source: None,
+            phase: None,
+            by: None,
+            note: None,
+            state,
+        }
+    }
+
+    pub fn with_verdict(mut self, verdict: &Verdict) -> Self {
+        let listed = |all: &[Violation]| -> Vec<_> {
+            all.iter()
+                .take(MOST_LISTED)
+                .map(|v| Violation::new(v.rule, &clip(&v.path, 400), clip(&v.message, 400)))
+                .collect()
+        };
+        (self.violations, self.warnings) = (listed(&verdict.violations), listed(&verdict.warnings));
+        self.unlisted = Some(verdict.all().count() - self.violations.len() - self.warnings.len())
+            .filter(|&n| n > 0);
+        self
+    }
+
+    pub fn remark(&mut self, remark: impl AsRef<str>) {
+        let remark = clip(remark.as_ref(), 1000);
+        self.note = Some(
+            self.note
+                .take()
+                .map_or(remark.clone(), |note| format!("{note}; {remark}")),
+        );
+    }
+
+    pub fn pin_previous(&mut self) {
+        self.pins = self.previous.map(|previous| previous.id);
+    }
+
+    pub fn did_harm(&self) -> bool {
+        self.violations
+            .iter()
+            .chain(&self.warnings)
+            .any(Violation::is_harm)
+    }
+
+    /// Whether its bytes became the baseline.
+    pub fn is_good(&self) -> bool {
+        self.version.is_some() && self.version == self.state.baseline
+    }
+
+    /// Whether the write was rejected, or would have been if the guard had not been only observing.
+    pub fn is_rejection(&self) -> bool {
+        matches!(self.event, Event::Rejected | Event::Observed)
+    }
+
+    /// Whether this is a person's `accept` or `salvage` of that write.
+    pub fn recovers(&self, rejection: &Self) -> bool {
+        self.source == Some(rejection.id) && self.event != Event::Repaired
+    }
+
+    pub fn cursor(&self) -> Cursor {
+        Cursor {
+            id: self.id,
+            repeats: self.repeats,
+        }
+    }
+
+    pub fn latest_time(&self) -> Timestamp {
+        self.last_time.unwrap_or(self.time)
+    }
+
+    /// Whether `next` is the same refused write again.
+    pub fn is_repeated_by(&self, next: &Self) -> bool {
+        let key = |entry: &Self| {
+            (
+                entry.event,
+                entry.is_good(),
+                entry.version.map(|v| v.digest),
+                entry.previous,
+            )
+        };
+        matches!(
+            next.event,
+            Event::Rejected | Event::Observed | Event::Tolerated
+        ) && !next.violations.is_empty()
+            && (key(self), &self.violations) == (key(next), &next.violations)
+    }
+
+    /// The entry as `--json` gives it: without the guard's own bookkeeping.
+    pub fn to_json(&self, file: &std::path::Path) -> serde_json::Value {
+        let mut json = serde_json::to_value(self).unwrap_or_default();
+        if let Some(fields) = json.as_object_mut() {
+            fields.shift_remove("standing");
+            fields.insert(
+                "baseline".into(),
+                self.state.baseline.map(|version| version.id.0).into(),
+            );
+            fields.insert("file".into(), file.to_string_lossy().into());
+        }
+        json
+    }
+}

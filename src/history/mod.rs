@@ -1,0 +1,11 @@
+//! What the store remembers: the entries of the journal, and which of their versions are still kept.
+
+mod entry;
+mod retention;
+mod state;
+
+pub use self::{
+    entry::{Cursor, Entry, EntryId, Event, Outcome, Version},
+    retention::RetentionIndex,
+    state::{Attributes, FileIdentity, GuardState, Mode, Suspension},
+};

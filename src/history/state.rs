@@ -1,0 +1,70 @@
+//! All that the guard must remember about a file between two looks.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::Version;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct GuardState {
+    /// The last good version.
+    pub baseline: Option<Version>,
+    pub mode: Mode,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suspension: Option<Suspension>,
+    #[serde(rename = "site")]
+    pub identity: FileIdentity,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    #[default]
+    Guarding,
+    /// The file was taken away on purpose. The next one is a new baseline.
+    Dormant,
+    /// Git left a conflict in the file.
+    Conflict,
+    /// The conflict has a resolution, which its owner may still be working on.
+    Resolving,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Suspension {
+    pub since: Timestamp,
+    pub until: Timestamp,
+}
+
+impl GuardState {
+    /// When the suspension ends, if one is in force. A clock set far back ends it, rather than stretch it.
+    pub fn suspended_until(&self, now: Timestamp) -> Option<Timestamp> {
+        let Suspension { since, until } = self.suspension?;
+        (now < until && since.duration_since(now) < SignedDuration::from_mins(1)).then_some(until)
+    }
+}
+
+/// How the file stood on disk when it became the baseline.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FileIdentity {
+    /// Tells the folder from one made later under the same name.
+    pub folder: String,
+    /// What the file pointed to, if it was a symlink.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub born: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attributes: Option<Attributes>,
+    /// Whether the policy's `installed_with` file was beside it.
+    pub installed: bool,
+    /// The length of git's log of HEAD. What follows happened later.
+    pub reflog: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attributes {
+    pub mode: u32,
+    pub owner: u32,
+    pub group: u32,
+}

@@ -1,0 +1,35 @@
+//! All that differs between platforms, behind safe functions. The only `unsafe` is in `lease` and `process`.
+
+pub mod desktop;
+mod folder;
+pub mod lease;
+pub mod process;
+pub mod stat;
+pub mod systemd;
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
+
+use std::sync::LazyLock;
+
+pub use self::{
+    folder::{Access, Folder, Open, optional},
+    platform::{free_space, is_shared_folder, reserve, set_attributes, share},
+};
+
+/// How much of the platform's help the guard uses. `STATEGUARD_RESTORE` lowers it, for a file system that offers
+/// more than it can keep, and to try another platform's way on Linux.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum RestoreMethod {
+    Rename,
+    Exchange,
+    Lease,
+}
+
+static RESTORE_METHOD: LazyLock<RestoreMethod> =
+    LazyLock::new(|| match std::env::var("STATEGUARD_RESTORE").as_deref() {
+        Ok("rename") => RestoreMethod::Rename,
+        Ok("exchange") => RestoreMethod::Exchange,
+        _ => RestoreMethod::Lease,
+    });

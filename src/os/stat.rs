@@ -1,0 +1,124 @@
+//! Facts about a file and its file system that each platform keeps in its own way.
+
+use std::{fs::Metadata, path::Path, time::SystemTime};
+#[cfg(unix)]
+use std::{os::unix::fs::MetadataExt, time::Duration};
+
+use jiff::Timestamp;
+
+use crate::history::Attributes;
+
+struct UnixFacts {
+    inode: u64,
+    links: u64,
+    attributes: Attributes,
+    changed: SystemTime,
+}
+
+#[cfg(unix)]
+fn unix_facts(file: &Metadata) -> Option<UnixFacts> {
+    Some(UnixFacts {
+        inode: file.ino(),
+        links: file.nlink(),
+        attributes: Attributes {
+            mode: file.mode() & 0o777,
+            owner: file.uid(),
+            group: file.gid(),
+        },
+        changed: SystemTime::UNIX_EPOCH
+            + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32),
+    })
+}
+
+#[cfg(windows)]
+fn unix_facts(_: &Metadata) -> Option<UnixFacts> {
+    None
+}
+
+pub fn links(file: &Metadata) -> u64 {
+    unix_facts(file).map_or(1, |facts| facts.links)
+}
+
+pub fn attributes(file: &Metadata) -> Option<Attributes> {
+    unix_facts(file).map(|facts| facts.attributes)
+}
+
+/// When it last changed. On Unix, unlike the time of modification, `cp -p` cannot set this back.
+pub fn changed(file: &Metadata) -> SystemTime {
+    unix_facts(file)
+        .map(|facts| facts.changed)
+        .or(file.modified().ok())
+        .unwrap_or(SystemTime::UNIX_EPOCH)
+}
+
+pub fn born(file: &Metadata) -> Option<Timestamp> {
+    file.created().ok()?.try_into().ok()
+}
+
+/// Changes whenever the file is written or replaced, within the resolution of the file system's clock.
+pub fn signature(file: &Metadata) -> impl PartialEq + use<> {
+    (
+        unix_facts(file).map(|facts| facts.inode),
+        file.len(),
+        file.modified().ok(),
+    )
+}
+
+/// Whether this user may read and write it.
+pub fn is_writable(path: &Path) -> bool {
+    #[cfg(unix)]
+    return rustix::fs::access(
+        path,
+        rustix::fs::Access::READ_OK | rustix::fs::Access::WRITE_OK,
+    )
+    .is_ok();
+    #[cfg(windows)]
+    path.metadata()
+        .is_ok_and(|found| found.is_dir() || !found.permissions().readonly())
+}
+
+/// Why changes to `path` may send no event, if that is so.
+#[cfg(target_os = "linux")]
+pub fn why_no_events(path: &Path) -> Option<String> {
+    use rustix::fs::{self, AtFlags, StatxAttributes, StatxFlags};
+    if let Some(name) = remote_name(&fs::statfs(path).ok()?) {
+        return Some(format!("it is on {name}"));
+    }
+    let mounted = fs::statx(fs::CWD, path, AtFlags::empty(), StatxFlags::empty())
+        .ok()?
+        .stx_attributes
+        .contains(StatxAttributes::MOUNT_ROOT);
+    (mounted && path.is_file()).then(|| "it is a bind-mounted file".into())
+}
+
+/// The file systems that others can write to behind the kernel's back. The numbers are from statfs(2).
+#[cfg(target_os = "linux")]
+pub(super) fn remote_name(disk: &rustix::fs::StatFs) -> Option<&'static str> {
+    Some(match disk.f_type as u32 {
+        0x6969 => "NFS",
+        0x517B | 0xFF53_4D42 | 0xFE53_4D42 => "SMB",
+        0x0102_1997 => "9p",
+        0x6573_5546 => "FUSE",
+        0x00C3_6400 => "Ceph",
+        0x5346_414F | 0x6B41_4653 => "AFS",
+        0x786F_4256 => "a VirtualBox share",
+        0x5346_4846 => "a WSL drive",
+        _ => return None,
+    })
+}
+
+#[cfg(target_os = "macos")]
+pub fn why_no_events(path: &Path) -> Option<String> {
+    (rustix::fs::statfs(path).ok()?.f_flags & libc::MNT_LOCAL as u32 == 0)
+        .then(|| "it is on a network volume".into())
+}
+
+#[cfg(windows)]
+pub fn why_no_events(path: &Path) -> Option<String> {
+    use std::path::{Component, Prefix};
+    let Some(Component::Prefix(start)) = path.components().next() else {
+        return None;
+    };
+    matches!(start.kind(), Prefix::UNC(..) | Prefix::VerbatimUNC(..))
+        .then(|| "it is on a network share".into())
+}

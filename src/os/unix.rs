@@ -1,0 +1,233 @@
+//! Folders by file descriptor, owners and modes, on Linux and macOS.
+
+use std::{
+    ffi::OsStr,
+    fs::{File, Permissions},
+    io,
+    os::unix::fs::{MetadataExt, PermissionsExt, fchown},
+    path::Path,
+};
+
+use rustix::{
+    fs::{self, AtFlags, Mode, OFlags, RenameFlags},
+    io::Errno,
+};
+
+use super::{Access, Open, stat};
+use crate::history::Attributes;
+
+const SETGID: u32 = 0o2000;
+
+#[derive(Debug)]
+pub struct Handle(File);
+
+impl Handle {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        Ok(Self(
+            fs::open(path, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?.into(),
+        ))
+    }
+
+    /// Its birth, since an inode number is reused at once.
+    pub fn identity(&self, known: &str) -> io::Result<String> {
+        let read = || {
+            let folder = self.0.metadata()?;
+            io::Result::Ok(
+                stat::born(&folder)
+                    .map_or(folder.ino().into(), |born| born.as_nanosecond())
+                    .to_string(),
+            )
+        };
+        let identity = read()?;
+        if identity == known || !self.is_on_overlay() {
+            return Ok(identity);
+        }
+        // In a container, a folder from the image is born anew when it is first changed. This empty change gets that
+        // over with, or the first write would pass for a new workspace.
+        fchown(&self.0, None, None).ok();
+        read()
+    }
+
+    fn is_on_overlay(&self) -> bool {
+        const OVERLAYFS_SUPER_MAGIC: i128 = 0x794C_7630;
+        fs::fstatfs(&self.0).is_ok_and(|disk| i128::from(disk.f_type) == OVERLAYFS_SUPER_MAGIC)
+    }
+
+    pub fn sub(&self, name: &OsStr) -> io::Result<Self> {
+        Ok(Self(
+            fs::openat(
+                &self.0,
+                name,
+                OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC,
+                Mode::empty(),
+            )?
+            .into(),
+        ))
+    }
+
+    pub fn make_sub(&self, name: &OsStr, access: Access) -> io::Result<()> {
+        fs::mkdirat(&self.0, name, Mode::RWXU)?;
+        if access == Access::Group {
+            fs::fchmod(self.sub(name)?.0, Mode::RWXU | Mode::RWXG | Mode::SGID)?;
+        }
+        Ok(())
+    }
+
+    pub fn file(&self, name: &OsStr, how: Open, access: Access) -> io::Result<File> {
+        let open = |flags: OFlags| {
+            let flags =
+                flags | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+            fs::openat(&self.0, name, flags, Mode::RUSR | Mode::WUSR).map(File::from)
+        };
+        let create = || {
+            let file = open(OFlags::RDWR | OFlags::CREATE | OFlags::EXCL)?;
+            if access == Access::Group {
+                fs::fchmod(&file, Mode::RUSR | Mode::WUSR | Mode::RGRP | Mode::WGRP)?;
+            }
+            Ok(file)
+        };
+        Ok(match how {
+            Open::Read => open(OFlags::RDONLY)?,
+            Open::Update => open(OFlags::RDWR)?,
+            Open::New => create()?,
+            Open::Keep => open(OFlags::RDWR)
+                .or_else(|error| {
+                    if error == Errno::NOENT {
+                        create()
+                    } else {
+                        Err(error)
+                    }
+                })
+                .or_else(|error| {
+                    if error == Errno::EXIST {
+                        open(OFlags::RDWR)
+                    } else {
+                        Err(error)
+                    }
+                })?,
+        })
+    }
+
+    pub fn remove(&self, name: &OsStr) -> io::Result<()> {
+        Ok(fs::unlinkat(&self.0, name, AtFlags::empty())?)
+    }
+
+    pub fn remove_empty_folder(&self, name: &OsStr) -> io::Result<()> {
+        Ok(fs::unlinkat(&self.0, name, AtFlags::REMOVEDIR)?)
+    }
+
+    pub fn rename(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
+        Ok(fs::renameat(&self.0, from, &self.0, to)?)
+    }
+
+    pub fn rename_new(&self, from: &OsStr, to: &OsStr) -> io::Result<bool> {
+        self.rename_with(from, to, RenameFlags::NOREPLACE)
+    }
+
+    pub fn exchange(&self, a: &OsStr, b: &OsStr) -> io::Result<bool> {
+        self.rename_with(a, b, RenameFlags::EXCHANGE)
+    }
+
+    fn rename_with(&self, from: &OsStr, to: &OsStr, flags: RenameFlags) -> io::Result<bool> {
+        match fs::renameat_with(&self.0, from, &self.0, to, flags) {
+            Ok(()) => Ok(true),
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => Ok(false),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    pub fn hard_link(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
+        Ok(fs::linkat(&self.0, from, &self.0, to, AtFlags::empty())?)
+    }
+
+    pub fn symlink(&self, target: &str, name: &OsStr) -> io::Result<()> {
+        Ok(fs::symlinkat(target, &self.0, name)?)
+    }
+
+    pub fn sync(&self) -> io::Result<()> {
+        Ok(fs::fsync(&self.0)?)
+    }
+}
+
+/// Sets the mode, and as much of the ownership as this user may give away.
+pub fn set_attributes(
+    file: &File,
+    Attributes { mode, owner, group }: Attributes,
+) -> io::Result<()> {
+    if fchown(file, Some(owner), Some(group)).is_err() {
+        fchown(file, None, Some(group)).ok();
+    }
+    file.set_permissions(Permissions::from_mode(mode & 0o777))
+}
+
+/// Makes sure that the file can grow to `size`, so that a full disk fails now and not in the middle of a write.
+pub fn reserve(file: &File, size: u64) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    let reserved = fs::fallocate(file, fs::FallocateFlags::KEEP_SIZE, 0, size);
+    #[cfg(not(target_os = "linux"))]
+    let reserved = fs::fstatvfs(file).and_then(|disk| {
+        if disk.f_bavail * disk.f_frsize < size {
+            Err(Errno::NOSPC)
+        } else {
+            Ok(())
+        }
+    });
+    match reserved {
+        Err(error @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG)) => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+pub fn free_space(path: &Path) -> Option<u64> {
+    fs::statvfs(path)
+        .ok()
+        .map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
+/// Whether `add --shared` made this folder. Git cannot check out such a mode, so a clone cannot bring its own.
+pub fn is_shared_folder(path: &Path) -> bool {
+    path.symlink_metadata()
+        .is_ok_and(|folder| folder.is_dir() && folder.mode() & (SETGID | 0o007) == SETGID)
+}
+
+/// Lets `group` write to a file or folder, and to whatever is made in that folder later, under any umask.
+pub fn share(path: &Path, group: u32) -> io::Result<()> {
+    let file = File::from(fs::open(
+        path,
+        OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC,
+        Mode::empty(),
+    )?);
+    let now = file.metadata()?;
+    if now.gid() != group {
+        fchown(&file, None, Some(group))?;
+    }
+    let mode = now.mode() | if now.is_dir() { SETGID | 0o070 } else { 0o060 };
+    if mode != now.mode() {
+        file.set_permissions(Permissions::from_mode(mode))?;
+    }
+    #[cfg(target_os = "linux")]
+    if now.is_dir() {
+        // A default ACL takes the umask's place. Its form is in the kernel's posix_acl_xattr.h: a version, then a
+        // tag, permissions and an unused id for each of the owner, the group and the others.
+        let entry = |tag: u32, permissions: u32| [tag | permissions << 16, u32::MAX];
+        let words = [
+            &[2][..],
+            &entry(0x01, 7),
+            &entry(0x04, 7),
+            &entry(0x20, mode & 0o5),
+        ]
+        .concat();
+        let acl: Vec<_> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+        if fs::fgetxattr(&file, "system.posix_acl_default", &mut [0_u8; 0]).is_err() {
+            // Not every file system has ACLs; there the users' umask decides, and a restore mends the mode.
+            fs::fsetxattr(
+                &file,
+                "system.posix_acl_default",
+                &acl,
+                fs::XattrFlags::empty(),
+            )
+            .ok();
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,248 @@
+//! Reads `stateguard.toml` into policies, or says on which line it is wrong and what was probably meant.
+
+use std::{ops::Range, path::Path, sync::Arc};
+
+use globset::{GlobBuilder, GlobMatcher};
+use serde::{Deserialize, de::DeserializeOwned};
+use toml::Spanned;
+
+use super::{Level, Policy, Rule, preset};
+use crate::{document::Document, error::Error, text};
+
+#[derive(Debug, Clone)]
+pub struct Config {
+    pub sections: Vec<Section>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Section {
+    pub path: FilePath,
+    pub policy: Arc<Policy>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct ConfigError {
+    pub line: usize,
+    pub message: String,
+}
+
+/// Gives the bytes of the schema file at a path inside the workspace.
+type ReadSchema<'a> = &'a mut dyn FnMut(&str) -> Result<Vec<u8>, String>;
+
+impl Config {
+    pub fn parse(text: &str, read_schema: ReadSchema) -> Result<Self, ConfigError> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Tables {
+            #[serde(default)]
+            file: Vec<Spanned<Policy>>,
+        }
+        let tables: Tables = parse_toml(text)?;
+        if tables.file.is_empty() {
+            return Err(ConfigError {
+                line: 1,
+                message: "no file is named; add a `[[file]]` table with a `path`".into(),
+            });
+        }
+        let sections = tables
+            .file
+            .into_iter()
+            .map(|table| section(table, read_schema));
+        let sections = sections
+            .collect::<Result<_, _>>()
+            .map_err(|(span, message)| ConfigError::at(text, span, message))?;
+        Ok(Self { sections })
+    }
+}
+
+fn section(
+    table: Spanned<Policy>,
+    read_schema: ReadSchema,
+) -> Result<Section, (Range<usize>, String)> {
+    let (whole, mut policy) = (table.span(), table.into_inner());
+    if let Some(fault) = policy
+        .sequence
+        .iter()
+        .find_map(|s| Some((s.span(), s.get_ref().fault()?)))
+    {
+        return Err(fault);
+    }
+    if let Some(name) = policy.preset.clone() {
+        let base =
+            preset::policy(name.get_ref()).map_err(|error| (name.span(), error.to_string()))?;
+        policy = policy.on_top_of(&base);
+    }
+    if let Some(schema) = &policy.schema {
+        let path = schema.get_ref().as_str();
+        let compiled = read_schema(path).and_then(|bytes| {
+            let document = Document::parse(&bytes).map_err(|error| error.to_string())?;
+            jsonschema::validator_for(&document.value).map_err(|error| {
+                format!(
+                    "{error}; it must be a valid JSON Schema that refers to nothing outside itself"
+                )
+            })
+        });
+        policy.validator =
+            Some(Arc::new(compiled.map_err(|fault| {
+                (schema.span(), format!("schema {path}: {fault}"))
+            })?));
+    }
+    if policy
+        .installed_with
+        .as_ref()
+        .is_some_and(|name| name.contains(['/', '\\']))
+    {
+        return Err((
+            whole,
+            "`installed_with` names a file in the same folder; leave the folder out".into(),
+        ));
+    }
+    if let Some(rule) = [Rule::InvalidJson, Rule::TooLarge]
+        .into_iter()
+        .find(|&rule| policy.level(rule) != Level::Reject)
+    {
+        let why = "what cannot be read cannot be a baseline; use `on_violation = \"observe\"`";
+        return Err((
+            whole,
+            format!("`{rule}` has no other level than reject, since {why}"),
+        ));
+    }
+    let path = policy.path.clone().ok_or((
+        whole,
+        "this `[[file]]` has no `path`; add one, or a `preset`".into(),
+    ))?;
+    Ok(Section {
+        path,
+        policy: Arc::new(policy),
+    })
+}
+
+pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, ConfigError> {
+    toml::from_str(text).map_err(|error| {
+        ConfigError::at(
+            text,
+            error.span().unwrap_or_default(),
+            suggest(error.message()),
+        )
+    })
+}
+
+/// Turns serde's "unknown field `x`, expected one of `a`, `b`" into a suggestion where one name is close.
+fn suggest(message: &str) -> String {
+    let message = message
+        .replace("unknown field", "unknown key")
+        .replace("unknown variant", "unknown value");
+    let mut names = message.split('`').skip(1).step_by(2);
+    let (Some((head, _)), Some(typed)) = (message.split_once(", expected"), names.next()) else {
+        return message;
+    };
+    let scored = names.map(|name| (strsim::jaro_winkler(typed, name), name));
+    match scored
+        .filter(|(score, _)| *score > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+    {
+        Some((_, name)) if head.starts_with("unknown") => format!("{head}; did you mean `{name}`?"),
+        _ => message,
+    }
+}
+
+impl ConfigError {
+    fn at(text: &str, span: Range<usize>, message: String) -> Self {
+        Self {
+            line: text
+                .bytes()
+                .take(span.start)
+                .filter(|&byte| byte == b'\n')
+                .count()
+                + 1,
+            message,
+        }
+    }
+
+    pub fn in_file(self, file: &Path) -> Error {
+        let message = format!("{}, line {}: {}", text::path(file), self.line, self.message);
+        Error::new(
+            message,
+            "correct that line; docs/configuration.md lists every key",
+        )
+    }
+}
+
+/// A path or glob that stays inside the workspace, with `/` between its parts.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct FilePath {
+    text: String,
+    glob: Option<GlobMatcher>,
+}
+
+impl FilePath {
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn is_glob(&self) -> bool {
+        self.glob.is_some()
+    }
+
+    pub fn matches(&self, relative: &Path) -> bool {
+        self.glob.as_ref().map_or_else(
+            || relative == Path::new(&self.text),
+            |glob| glob.is_match(relative),
+        )
+    }
+
+    /// The folder that holds every match, and how many levels below it a match can be.
+    pub fn reach(&self) -> (String, usize) {
+        let parts: Vec<_> = self.text.split('/').collect();
+        let fixed = parts
+            .iter()
+            .take_while(|part| !part.contains(GLOB_MARKS))
+            .count()
+            .min(parts.len() - 1);
+        (
+            parts[..fixed].join("/"),
+            if self.text.contains("**") {
+                usize::MAX
+            } else {
+                parts.len() - fixed
+            },
+        )
+    }
+}
+
+const GLOB_MARKS: [char; 4] = ['*', '?', '[', '{'];
+
+impl TryFrom<String> for FilePath {
+    type Error = String;
+
+    fn try_from(written: String) -> Result<Self, String> {
+        let parts: Vec<_> = written
+            .split(['/', '\\'])
+            .filter(|&part| part != ".")
+            .collect();
+        let strays = |part: &&str| {
+            ["", ".."].contains(part) || part.eq_ignore_ascii_case(".git") || part.contains(':')
+        };
+        if parts.is_empty() || written.starts_with("~/") || parts.iter().any(strays) {
+            return Err(format!(
+                "bad path {written:?}: name a local file inside the workspace and outside .git, as in \"plans/state.json\""
+            ));
+        }
+        let text = parts.join("/");
+        let glob = text
+            .contains(GLOB_MARKS)
+            .then(|| GlobBuilder::new(&text).literal_separator(true).build())
+            .transpose();
+        let glob = glob.map_err(|error| {
+            format!(
+                "bad glob {written:?}: {}; try \"plans/*.json\"",
+                error.kind()
+            )
+        })?;
+        Ok(Self {
+            text,
+            glob: glob.map(|glob| glob.compile_matcher()),
+        })
+    }
+}

@@ -1,0 +1,105 @@
+use super::*;
+use crate::samples::policy;
+
+#[test]
+fn each_preset_parses_and_names_its_own_path() {
+    for preset in &preset::ALL {
+        assert_eq!(
+            preset.policy().unwrap().path.as_ref().unwrap().as_str(),
+            preset.path
+        );
+    }
+}
+
+#[test]
+fn a_mistake_has_its_line_and_a_suggestion() {
+    for (keys, line, message) in [
+        (
+            "apend_only = []",
+            3,
+            "unknown key `apend_only`; did you mean `append_only`?",
+        ),
+        (
+            "\non_violation = 'repare'",
+            4,
+            "unknown value `repare`; did you mean `repair`?",
+        ),
+        (
+            "levels = { field-remove = 'warn' }",
+            3,
+            "did you mean `field-removed`?",
+        ),
+        ("keep = { backup = 3 }", 3, "did you mean `backups`?"),
+        (
+            "never_blank = [\n'/a',\n'tasks[*].id']",
+            5,
+            "did you mean \"/tasks/*/id\"?",
+        ),
+        ("records = { '/a/**' = 'id' }", 3, "`*` stands alone"),
+        (
+            "preset = 'reverse'",
+            3,
+            "use one of reversa, task-master, ralph, json",
+        ),
+        (
+            "[[file.sequence]]\nfield = '/s'\nsteps = ['a']\noptional = ['b']",
+            3,
+            "`b` is not one of the steps",
+        ),
+        (
+            "[[file.sequence]]\nfield = '/s'\nsteps = ['a', 'Á']",
+            3,
+            "`Á` is blank or names two steps",
+        ),
+        (
+            "schema = 'https://example.com/s.json'",
+            3,
+            "name a local file",
+        ),
+        ("schema = 's.json'", 3, "refers to nothing outside itself"),
+        (
+            "[[file]]\npath = '../other.json'",
+            4,
+            "inside the workspace",
+        ),
+        (
+            "[[file]]\npath = '/etc/other.json'",
+            4,
+            "inside the workspace",
+        ),
+        ("[[file]]\npath = '.git/config'", 4, "outside .git"),
+        ("[[file]]\npath = 'a/[.json'", 4, "bad glob"),
+        ("levels = { invalid-json = 'off' }", 1, "has no other level"),
+    ] {
+        let text = format!("[[file]]\npath = 'a.json'\n{keys}");
+        let error =
+            Config::parse(&text, &mut |_| Ok(br#"{"$ref": "other.json"}"#.into())).unwrap_err();
+        assert!(
+            error.line == line && error.message.contains(message),
+            "{keys}: {error:?}"
+        );
+    }
+}
+
+#[test]
+fn own_keys_add_to_a_preset_and_an_own_sequence_replaces_its() {
+    let policy = policy(
+        "preset = 'reversa'\nappend_only = ['/notes']\n[[file.sequence]]\nfield = '/phase'\nsteps = ['one']",
+        "",
+    );
+    assert_eq!(
+        policy
+            .append_only
+            .iter()
+            .map(Pattern::as_str)
+            .collect::<Vec<_>>(),
+        ["/completed", "/checkpoints/*/modules_analyzed", "/notes"]
+    );
+    assert_eq!(
+        policy
+            .sequences()
+            .map(|sequence| sequence.steps.join(" "))
+            .collect::<Vec<_>>(),
+        ["one"]
+    );
+}

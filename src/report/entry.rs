@@ -1,0 +1,180 @@
+//! A verdict or an entry, in the words that the log, `show` and `check` share.
+
+use anstyle::Style;
+
+use super::{Audience, BAD, BOLD, DIM, GOOD, WARN, paint};
+use crate::{
+    history::{Entry, Event, Outcome},
+    policy::Rule,
+    rules::Violation,
+    text::{count, plain, some_of},
+};
+
+/// One aligned line for each of at most `most` reasons.
+pub fn reasons(violations: &[Violation], warnings: &[Violation], most: usize) -> String {
+    let all = violations
+        .iter()
+        .map(|reason| (BAD, "", reason))
+        .chain(warnings.iter().map(|reason| (WARN, "warning: ", reason)));
+    let rows: Vec<_> = all
+        .take(most)
+        .map(|(style, kind, reason)| {
+            (
+                style,
+                format!("{kind}{}", reason.rule),
+                plain(&reason.path),
+                reason,
+            )
+        })
+        .collect();
+    let rule_width = rows.iter().map(|row| row.1.len()).max().unwrap_or(0);
+    let path_width = rows
+        .iter()
+        .map(|row| row.2.chars().count())
+        .max()
+        .unwrap_or(0)
+        .min(40);
+    let mut lines = String::new();
+    for (style, rule, path, reason) in &rows {
+        let path = if path_width == 0 {
+            String::new()
+        } else {
+            format!("{path:path_width$}  ")
+        };
+        lines += &format!(
+            "  {}  {path}{}\n",
+            paint(*style, format!("{rule:rule_width$}")),
+            plain(&reason.message)
+        );
+    }
+    match violations.len() + warnings.len() - rows.len() {
+        0 => lines,
+        more => format!("{lines}  … and {more} more\n"),
+    }
+}
+
+pub fn tone(entry: &Entry) -> Style {
+    match entry.event {
+        Event::Rejected => BAD,
+        _ if entry.did_harm()
+            || matches!(
+                entry.event,
+                Event::Dormant | Event::Displaced | Event::Suspended
+            ) =>
+        {
+            WARN
+        }
+        _ if entry.is_good() => GOOD,
+        _ => Style::new(),
+    }
+}
+
+/// What the entry is about, in a few words.
+pub fn headline(entry: &Entry) -> String {
+    match entry.violations.first() {
+        Some(first) => format!("{} {}", first.rule, plain(&first.path))
+            .trim_end()
+            .to_owned(),
+        None => plain(
+            entry
+                .note
+                .as_ref()
+                .or(entry.phase.as_ref())
+                .map_or("", String::as_str),
+        ),
+    }
+}
+
+/// The headline, at most `most` reasons, and what came of it.
+pub fn describe(entry: &Entry, audience: &Audience, most: usize) -> String {
+    let mut head = vec![
+        paint(tone(entry).bold(), format!("{} {}", entry.event, entry.id)),
+        paint(DIM, audience.time(entry.time)),
+        audience.file.clone(),
+    ];
+    head.extend(entry.phase.as_deref().map(plain));
+    head.extend(entry.source.map(|source| format!("from {source}")));
+    head.extend(entry.by.as_deref().map(|by| format!("by {}", plain(by))));
+    if entry.repeats > 1 {
+        head.push(format!(
+            "{} times, last at {}",
+            entry.repeats,
+            audience.time(entry.latest_time())
+        ));
+    }
+    let mut text = format!(
+        "{}\n{}",
+        head.join("  "),
+        reasons(&entry.violations, &entry.warnings, most)
+    );
+    text.extend(entry.unlisted.map(|more| {
+        format!(
+            "  … and {} that the journal does not list\n",
+            count(more, "reason")
+        )
+    }));
+    text.extend(
+        entry
+            .note
+            .as_deref()
+            .map(|note| format!("  {}\n", plain(note))),
+    );
+    text.extend(consequence(entry, audience).map(|sentence| format!("  {sentence}\n")));
+    text
+}
+
+fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
+    Some(match (entry.outcome, entry.event) {
+        (Some(Outcome::Restored), _) => format!("Restored {}.", entry.previous?.id),
+        (Some(Outcome::Repaired), _) => "Put back what it lost, and kept what it added.".into(),
+        (Some(Outcome::Superseded), _) => "Another write replaced it first.".into(),
+        (Some(Outcome::Stuck), _) => "Not restored yet.".into(),
+        (_, Event::Observed) => "Left in place, since the guard only observes.".into(),
+        (_, Event::Tolerated) => "Left in place until the suspension ends.".into(),
+        (_, Event::Conflict) => format!(
+            "Git left it so, and it is yours to resolve. Pinned {}.",
+            entry.pins?
+        ),
+        (_, Event::Dormant) => {
+            format!(
+                "The file was taken away. `{} restore` brings {} back.",
+                audience.command, entry.pins?
+            )
+        }
+        (_, Event::Overruled) if entry.version.is_none() => {
+            format!("Deleted the file. Pinned {}.", entry.pins?)
+        }
+        (_, Event::Suspended) => format!(
+            "Nothing is restored until {}.",
+            audience.time(entry.state.suspension?.until)
+        ),
+        (_, Event::Unpinned) => format!("Unpinned {}.", entry.pins?),
+        _ => format!("Pinned {}.", entry.pins?),
+    })
+}
+
+/// What a person can do about an undone write that also added these paths, or else `updated` some values.
+pub fn advice(entry: &Entry, added: &[String], updated: bool, audience: &Audience) -> String {
+    let call = |verb| format!("`{} {verb} {}`", audience.command, entry.id.number());
+    let unreadable = entry
+        .violations
+        .iter()
+        .any(|reason| matches!(reason.rule, Rule::InvalidJson | Rule::TooLarge));
+    let mut ways = Vec::new();
+    let mut text = String::new();
+    if !added.is_empty() {
+        text = format!(
+            "  The rejected write also added {}.\n",
+            plain(&some_of(added, 5))
+        );
+        ways.push(format!("{} keeps what it added", call("salvage")));
+    } else if updated {
+        ways.push(format!("{} keeps what it updated", call("salvage")));
+    }
+    ways.push(match entry.version {
+        _ if unreadable => format!("{} prints its bytes", call("show --raw")),
+        Some(_) => format!("{} keeps all of it", call("accept")),
+        None => format!("{} lets the file go", call("accept")),
+    });
+    format!("{text}{} {}\n", paint(BOLD, "hint:"), ways.join("; "))
+}

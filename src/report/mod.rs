@@ -1,0 +1,58 @@
+//! Words for people and for agents. Text from a guarded file is escaped here; colour is stripped by whoever prints
+//! to something that is not a terminal.
+
+pub mod agent;
+pub mod brief;
+pub mod diff;
+pub mod entry;
+pub mod pause;
+pub mod status;
+pub mod summary;
+
+use std::fmt::Display;
+
+use anstyle::{AnsiColor, Style};
+use jiff::{Timestamp, tz::TimeZone};
+
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+pub const WARN: Style = AnsiColor::Yellow.on_default();
+pub const DIM: Style = Style::new().dimmed();
+pub const BOLD: Style = Style::new().bold();
+
+pub fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+pub fn unpainted(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
+/// What a report needs to know of its reader.
+#[derive(Clone)]
+pub struct Audience {
+    /// The guarded file's name, safe to print.
+    pub file: String,
+    /// How the reader calls stateguard for this file, as in `stateguard --file PATH`.
+    pub command: String,
+    pub zone: TimeZone,
+}
+
+impl Audience {
+    /// For a reader who may be in any folder.
+    pub fn anywhere(file: &std::path::Path, zone: TimeZone) -> Self {
+        let file = super::text::path(file);
+        Self {
+            command: format!("stateguard --file {}", super::text::shell_word(&file)),
+            file,
+            zone,
+        }
+    }
+
+    pub fn time(&self, time: Timestamp) -> String {
+        self.zone
+            .to_datetime(time)
+            .strftime("%Y-%m-%d %H:%M:%S")
+            .to_string()
+    }
+}

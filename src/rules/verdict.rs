@@ -1,0 +1,82 @@
+//! What the rules say about a write.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    document::{ParseError, ParseErrorKind},
+    policy::{Level, Rule},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Violation {
+    pub rule: Rule,
+    /// A JSON Pointer: into the old document for what is gone, and into the new one otherwise.
+    pub path: String,
+    pub message: String,
+}
+
+impl Violation {
+    pub fn new(rule: Rule, path: &str, message: impl Into<String>) -> Self {
+        Self {
+            rule,
+            path: path.to_owned(),
+            message: message.into(),
+        }
+    }
+
+    /// False for a remark on form, such as the encoding.
+    pub fn is_harm(&self) -> bool {
+        self.rule.usual_level() == Level::Reject
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub violations: Vec<Violation>,
+    pub warnings: Vec<Violation>,
+}
+
+impl Verdict {
+    pub fn damaged(error: &ParseError) -> Self {
+        let rule = if error.kind == ParseErrorKind::TooLarge {
+            Rule::TooLarge
+        } else {
+            Rule::InvalidJson
+        };
+        Self {
+            violations: vec![Violation::new(rule, "", error.to_string())],
+            warnings: Vec::new(),
+        }
+    }
+
+    pub fn deleted(level: Level, message: &str) -> Self {
+        let mut verdict = Self::default();
+        verdict.add(level, Violation::new(Rule::FileDeleted, "", message));
+        verdict
+    }
+
+    pub(super) fn add(&mut self, level: Level, violation: Violation) {
+        match level {
+            Level::Reject => self.violations.push(violation),
+            Level::Warn => self.warnings.push(violation),
+            Level::Off => {}
+        }
+    }
+
+    pub fn passes(&self) -> bool {
+        self.violations.is_empty()
+    }
+
+    pub fn word(&self) -> &'static str {
+        if self.passes() { "accept" } else { "reject" }
+    }
+
+    /// Whether the write did harm, even if the policy only warns of it.
+    pub fn loses_something(&self) -> bool {
+        self.all().any(Violation::is_harm)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Violation> {
+        self.violations.iter().chain(&self.warnings)
+    }
+}

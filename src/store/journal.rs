@@ -1,0 +1,272 @@
+//! The journal: one entry a line. It is read from its end, so its length costs nothing, and a line that cannot be
+//! read is passed over.
+
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write},
+    ops::Range,
+    path::PathBuf,
+};
+
+use super::Store;
+use crate::{
+    error::{IoContext, Result},
+    history::{Cursor, Entry, EntryId, GuardState},
+    os::Open,
+};
+
+pub(super) const JOURNAL: &str = "journal.jsonl";
+/// No entry is this long, so a longer line is damage and is not held in memory.
+const LONGEST_LINE: u64 = 2 << 20;
+
+pub struct Journal {
+    file: Option<File>,
+    path: PathBuf,
+    /// Where the line of the latest entry starts, once that is known.
+    latest: Option<u64>,
+}
+
+impl Store {
+    /// Writable if the store is locked.
+    pub fn journal(&self) -> Result<Journal> {
+        let path = self.path().join(JOURNAL);
+        let file = match self.folder.file(
+            JOURNAL,
+            if self.lock.is_some() {
+                Open::Keep
+            } else {
+                Open::Read
+            },
+        ) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && self.lock.is_none() => None,
+            file => Some(file.cannot("open", &path)?),
+        };
+        Ok(Journal {
+            file,
+            path,
+            latest: None,
+        })
+    }
+
+    pub(super) fn replace_journal(&self, entries: impl Iterator<Item = Entry>) -> Result<()> {
+        let fill = |file: &mut File| {
+            let mut writer = BufWriter::new(&*file);
+            entries
+                .into_iter()
+                .try_for_each(|entry| writer.write_all(&line(&entry, 0)?))?;
+            writer.flush().and_then(|()| file.sync_data())
+        };
+        self.folder
+            .write_with(JOURNAL, fill)
+            .cannot("write", &self.path().join(JOURNAL))
+    }
+}
+
+/// Padded with spaces to `width`, so that it covers the line that it replaces.
+fn line(entry: &Entry, width: usize) -> io::Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(entry)?;
+    line.resize(line.len().max(width.saturating_sub(1)), b' ');
+    line.push(b'\n');
+    Ok(line)
+}
+
+fn read_range(mut file: &File, range: Range<u64>) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; (range.end - range.start) as usize];
+    file.seek(SeekFrom::Start(range.start))?;
+    file.read_exact(&mut bytes).map(|()| bytes)
+}
+
+impl Journal {
+    pub fn size(&self) -> u64 {
+        self.file
+            .as_ref()
+            .and_then(|file| file.metadata().ok())
+            .map_or(0, |file| file.len())
+    }
+
+    /// Each line before the offset `end`, with its own offset, last first.
+    fn lines_before(&self, end: u64) -> impl Iterator<Item = io::Result<(u64, Vec<u8>)>> {
+        let (mut start, mut buffer, mut chunk) = (end, Vec::new(), 2048);
+        std::iter::from_fn(move || {
+            loop {
+                if let Some(end) = memchr::memrchr(b'\n', &buffer) {
+                    let line = buffer.split_off(end + 1);
+                    buffer.pop();
+                    return Some(Ok((start + end as u64 + 1, line)));
+                }
+                if start == 0 {
+                    return (!buffer.is_empty()).then(|| Ok((0, std::mem::take(&mut buffer))));
+                }
+                if buffer.len() as u64 > LONGEST_LINE {
+                    buffer.clear();
+                }
+                let range = start.saturating_sub(chunk)..start;
+                (start, chunk) = (range.start, (chunk * 4).min(1 << 18));
+                match read_range(self.file.as_ref()?, range) {
+                    Ok(earlier) => drop(buffer.splice(..0, earlier)),
+                    Err(error) => return Some(Err(error)),
+                }
+            }
+        })
+    }
+
+    pub fn newest_first(&self) -> impl Iterator<Item = Entry> {
+        self.entries_before(self.size())
+    }
+
+    fn entries_before(&self, end: u64) -> impl Iterator<Item = Entry> {
+        self.lines_before(end)
+            .map_while(io::Result::ok)
+            .filter_map(|(_, line)| serde_json::from_slice(&line).ok())
+    }
+
+    /// Each line as an entry, or as nothing if it is damaged.
+    fn lines(&self) -> impl Iterator<Item = Option<Entry>> {
+        let mut reader = self
+            .file
+            .as_ref()
+            .and_then(|mut file| file.rewind().ok().map(|()| BufReader::new(file)));
+        std::iter::from_fn(move || {
+            let mut line = Vec::new();
+            let length = reader
+                .as_mut()?
+                .take(LONGEST_LINE)
+                .read_until(b'\n', &mut line)
+                .ok()?;
+            (length > 0).then(|| serde_json::from_slice(&line).ok())
+        })
+    }
+
+    pub fn oldest_first(&self) -> impl Iterator<Item = Entry> {
+        self.lines().flatten()
+    }
+
+    pub fn damaged_lines(&self) -> usize {
+        self.lines().filter(Option::is_none).count()
+    }
+
+    /// Ids only rise, so this bisects.
+    pub fn find(&self, id: EntryId) -> Option<Entry> {
+        let (mut low, mut high) = (0, self.size());
+        while high - low > 4096 {
+            let middle = low.midpoint(high);
+            if self
+                .entries_before(middle)
+                .next()
+                .is_some_and(|entry| entry.id >= id)
+            {
+                high = middle;
+            } else {
+                low = middle;
+            }
+        }
+        self.entries_before(high)
+            .take_while(|entry| entry.id >= id)
+            .find(|entry| entry.id == id)
+    }
+
+    /// Where things stand after the last entry.
+    pub fn state(&self) -> GuardState {
+        self.newest_first()
+            .next()
+            .map(|entry| entry.state)
+            .unwrap_or_default()
+    }
+
+    pub fn end(&self) -> Cursor {
+        self.newest_first()
+            .next()
+            .map(|entry| entry.cursor())
+            .unwrap_or_default()
+    }
+
+    /// What is new since `cursor`, and moves it on. A cursor well past the end means that the store was deleted and
+    /// has begun again; one just past it, that an entry was retracted.
+    pub fn newest_since(&self, cursor: &mut Cursor) -> impl Iterator<Item = Entry> + use<'_> {
+        let mut entries = self.newest_first().peekable();
+        let end = entries.peek().map(Entry::cursor).unwrap_or_default();
+        let seen = Some(std::mem::replace(cursor, end))
+            .filter(|seen| seen.id <= end.id.next())
+            .unwrap_or_default();
+        entries.take_while(move |entry| entry.cursor() > seen)
+    }
+
+    /// The same, oldest first.
+    pub fn unread(&self, cursor: &mut Cursor) -> Vec<Entry> {
+        let mut unread: Vec<_> = self.newest_since(cursor).collect();
+        unread.reverse();
+        unread
+    }
+
+    /// The entries after `id`, oldest first.
+    pub fn after(&self, id: EntryId) -> Vec<Entry> {
+        self.unread(&mut Cursor {
+            id,
+            repeats: u64::MAX,
+        })
+    }
+
+    /// The last entry that can be read, and whether damaged lines follow it. Unlike the iterators, this fails if
+    /// the disk does: a guard must not mistake that for an empty history.
+    pub fn latest(&mut self) -> Result<(Option<Entry>, bool)> {
+        let (mut found, mut damaged) = (None, false);
+        for line in self.lines_before(self.size()) {
+            let (offset, line) = line.cannot("read", &self.path)?;
+            if let Ok(entry) = serde_json::from_slice(&line) {
+                found = Some((offset, entry));
+                break;
+            }
+            damaged |= !line.is_empty();
+        }
+        self.latest = found
+            .as_ref()
+            .filter(|_| !damaged)
+            .map(|(offset, _)| *offset);
+        Ok((found.map(|(_, entry)| entry), damaged))
+    }
+
+    pub fn append(&mut self, entry: &Entry) -> Result<()> {
+        let end = self.size();
+        let start = self.change(|mut file| {
+            let torn = end > 0 && read_range(file, end - 1..end)? != b"\n";
+            let bytes = [if torn { &b"\n"[..] } else { b"" }, &line(entry, 0)?].concat();
+            file.seek(SeekFrom::Start(end))?;
+            file.write_all(&bytes)
+                .inspect_err(|_| drop(file.set_len(end)))?;
+            Ok(end + u64::from(torn))
+        })?;
+        self.latest = Some(start);
+        Ok(())
+    }
+
+    /// Writes over the latest entry, which is how repeats fold. No entry that set a baseline is ever amended.
+    pub fn amend(&mut self, entry: &Entry) -> Result<()> {
+        let (Some(start), end) = (self.latest, self.size()) else {
+            return self.append(entry);
+        };
+        self.change(|mut file| {
+            let line = line(entry, end.saturating_sub(start) as usize)?;
+            if start + line.len() as u64 > end {
+                crate::os::reserve(file, start + line.len() as u64)?;
+            }
+            file.seek(SeekFrom::Start(start))?;
+            file.write_all(&line)
+        })
+    }
+
+    /// Takes back the entry just appended, because what it announced did not happen.
+    pub fn retract(&mut self) -> Result<()> {
+        if let Some(start) = self.latest {
+            self.change(|file| file.set_len(start))?;
+        }
+        self.latest().map(drop)
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&File) -> io::Result<T>) -> Result<T> {
+        self.file
+            .as_ref()
+            .ok_or(io::ErrorKind::NotFound.into())
+            .and_then(change)
+            .cannot("write", &self.path)
+    }
+}

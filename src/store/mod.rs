@@ -1,0 +1,184 @@
+//! One folder for each guarded file: its journal and its versions. `docs/store.md` describes the layout.
+
+mod journal;
+mod owner;
+mod retention;
+mod root;
+mod versions;
+
+use std::{
+    fs::{File, TryLockError},
+    io,
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+pub use self::{
+    journal::Journal,
+    owner::{LivenessLock, Owner, Runner},
+    root::{StoreRoot, key},
+    versions::VersionKind,
+};
+use crate::{
+    error::{Error, IoContext, Result},
+    os::{Folder, Open, optional},
+    text,
+};
+
+const FORMAT: u64 = 1;
+const STORES: &str = "files";
+const LABEL: &str = "store.json";
+
+#[derive(Serialize, Deserialize)]
+struct Label {
+    format: u64,
+    #[serde(default)]
+    file: String,
+}
+
+pub struct Store {
+    folder: Folder,
+    /// Held from `lock` until the store is dropped.
+    lock: Option<File>,
+}
+
+impl Store {
+    pub fn path_for(store_root: &StoreRoot, file: &Path) -> PathBuf {
+        store_root.path.join(STORES).join(store_root.key(file))
+    }
+
+    /// Opens it for reading, if it exists.
+    pub fn open(store_root: &StoreRoot, file: &Path) -> Result<Option<Self>> {
+        let folder = optional(
+            store_root
+                .open(STORES)
+                .and_then(|stores| stores.sub(store_root.key(file))),
+        );
+        let Some(folder) = folder.cannot("open the store at", &Self::path_for(store_root, file))?
+        else {
+            return Ok(None);
+        };
+        let store = Self { folder, lock: None };
+        store.label()?;
+        Ok(Some(store))
+    }
+
+    /// Opens it for changing, making it if need be, and waits for whoever is changing it now.
+    pub fn lock(store_root: &StoreRoot, file: &Path, timeout: Duration) -> Result<Self> {
+        let folder = store_root
+            .make(STORES)?
+            .make_sub(store_root.key(file))
+            .cannot("open the store at", &Self::path_for(store_root, file))?;
+        let mut store = Self { folder, lock: None };
+        let labelled = store.label()?.is_some();
+        let lock = store
+            .folder
+            .file("lock", Open::Keep)
+            .cannot("open", &store.path().join("lock"))?;
+        let start = Instant::now();
+        while let Err(refusal) = lock.try_lock() {
+            match refusal {
+                TryLockError::Error(error) => return Err(Error::io("lock", store.path(), &error)),
+                TryLockError::WouldBlock if start.elapsed() > timeout => {
+                    let message = format!(
+                        "another stateguard keeps the store of {} locked",
+                        text::path(file)
+                    );
+                    return Err(Error::new(
+                        message,
+                        "if that process is stopped or hangs, resume it or end it",
+                    ));
+                }
+                TryLockError::WouldBlock => std::thread::sleep(
+                    (start.elapsed() / 4)
+                        .clamp(Duration::from_micros(100), Duration::from_millis(5)),
+                ),
+            }
+        }
+        store.lock = Some(lock);
+        if !labelled {
+            store.write_json(
+                LABEL,
+                &Label {
+                    format: FORMAT,
+                    file: file.to_string_lossy().into(),
+                },
+            )?;
+        }
+        Ok(store)
+    }
+
+    /// The files that have a store in this vault.
+    pub fn known_files(store_root: &StoreRoot) -> Vec<PathBuf> {
+        let Ok(stores) = store_root.open(STORES) else {
+            return Vec::new();
+        };
+        let label = |name| {
+            Self {
+                folder: stores.sub(name).ok()?,
+                lock: None,
+            }
+            .read_json::<Label>(LABEL)
+        };
+        stores
+            .names()
+            .into_iter()
+            .flatten()
+            .filter_map(label)
+            .map(|label| label.file.into())
+            .collect()
+    }
+
+    fn label(&self) -> Result<Option<Label>> {
+        match self.read_json::<Label>(LABEL) {
+            Some(label) if label.format > FORMAT => Err(Error::new(
+                format!(
+                    "the store at {} has format {}, and this release knows format {FORMAT}",
+                    text::path(self.path()),
+                    label.format
+                ),
+                "upgrade stateguard; the store was not changed",
+            )),
+            label => Ok(label),
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// A small file that can be made again, so one that cannot be read counts as absent.
+    pub fn read_json<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        read_json(&self.folder, name)
+    }
+
+    pub fn write_json(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        write_json(&self.folder, name, value)
+    }
+
+    /// Copies the history of `other` into this store, unless it has one of its own.
+    pub fn inherit(&self, other: &Self) -> Result<()> {
+        if self.journal()?.newest_first().next().is_some() {
+            return Ok(());
+        }
+        for kept in other.retention_index()?.kept {
+            if let Some(bytes) = other.read(kept.version.digest) {
+                self.keep(VersionKind::of(kept.good), kept.version.digest, &bytes)?;
+            }
+        }
+        self.replace_journal(other.journal()?.oldest_first())
+    }
+}
+
+pub fn read_json<T: DeserializeOwned>(folder: &Folder, name: &str) -> Option<T> {
+    serde_json::from_slice(&folder.read(name, 64 << 20).ok()??).ok()
+}
+
+pub fn write_json(folder: &Folder, name: &str, value: &impl Serialize) -> Result<()> {
+    let bytes = serde_json::to_vec(value).map_err(io::Error::from);
+    bytes
+        .and_then(|bytes| folder.write(name, &bytes))
+        .cannot("write", &folder.path().join(name))
+}

@@ -1,0 +1,133 @@
+//! Who guards a file now. A guard holds one lock for as long as it lives, and names it in each store that it
+//! guards, so a thousand files cost it one descriptor.
+
+use std::{
+    fs::{File, TryLockError},
+    path::PathBuf,
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Store, StoreRoot, read_json, write_json};
+use crate::{
+    error::{IoContext, Result},
+    os::{Folder, Open},
+};
+
+const GUARDS: &str = "guards";
+/// A folder of its own, so that a guard can watch it and not be woken by its own writes to the store.
+const LIVE: &str = "live";
+const OWNER: &str = "guard.json";
+
+/// The command that a guard runs as.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Runner {
+    Watch,
+    Daemon,
+}
+
+impl Runner {
+    /// How the name of its lock starts.
+    fn prefix(self) -> &'static str {
+        match self {
+            Self::Watch => "watch-",
+            Self::Daemon => "daemon-",
+        }
+    }
+}
+
+/// The lock that shows this process to be alive in one vault.
+pub struct LivenessLock {
+    pub name: String,
+    store_root: StoreRoot,
+    _lock: File,
+}
+
+impl LivenessLock {
+    pub fn acquire(store_root: &StoreRoot, runner: Runner) -> Result<Self> {
+        let guards = store_root.make(GUARDS)?;
+        for stale in guards
+            .names()
+            .into_iter()
+            .flatten()
+            .filter(|name| !is_held(&guards, &name.to_string_lossy()))
+        {
+            guards.remove(stale).ok();
+        }
+        let name = format!(
+            "{}{}-{}",
+            runner.prefix(),
+            std::process::id(),
+            jiff::Timestamp::now().as_nanosecond()
+        );
+        let lock = guards
+            .file(&name, Open::New)
+            .and_then(|file| file.lock().map(|()| file))
+            .cannot("write to", guards.path())?;
+        Ok(Self {
+            name,
+            store_root: store_root.clone(),
+            _lock: lock,
+        })
+    }
+
+    /// False once somebody has deleted the lock's file.
+    pub fn is_visible(&self) -> bool {
+        self.store_root.path.join(GUARDS).join(&self.name).exists()
+    }
+
+    /// The process id of a daemon that is running for this vault.
+    pub fn daemon(store_root: &StoreRoot) -> Option<u32> {
+        let guards = store_root.open(GUARDS).ok()?;
+        let pid = |name: &str| {
+            name.strip_prefix(Runner::Daemon.prefix())
+                .filter(|_| is_held(&guards, name))?
+                .split('-')
+                .next()?
+                .parse()
+                .ok()
+        };
+        guards
+            .names()
+            .ok()?
+            .iter()
+            .find_map(|name| pid(name.to_str()?))
+    }
+}
+
+fn is_held(guards: &Folder, name: &str) -> bool {
+    guards
+        .file(name, Open::Read)
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Owner {
+    #[serde(rename = "presence")]
+    pub liveness_lock: String,
+    pub pid: u32,
+    /// Why the guard polls, if it does.
+    pub polling: Option<String>,
+    /// What keeps it from doing its job just now.
+    pub problem: Option<String>,
+}
+
+impl Store {
+    pub fn owner_folder(store_root: &StoreRoot, file: &std::path::Path) -> PathBuf {
+        Self::path_for(store_root, file).join(LIVE)
+    }
+
+    /// The claim of a guard that is alive.
+    pub fn owner(&self, store_root: &StoreRoot) -> Option<Owner> {
+        let owner: Owner = read_json(&self.folder.sub(LIVE).ok()?, OWNER)?;
+        is_held(&store_root.open(GUARDS).ok()?, &owner.liveness_lock).then_some(owner)
+    }
+
+    pub fn set_owner(&self, owner: Option<&Owner>) -> Result<()> {
+        let live = self.folder.make_sub(LIVE).cannot("write to", self.path())?;
+        owner.map_or_else(
+            || live.remove(OWNER).cannot("write to", live.path()),
+            |owner| write_json(&live, OWNER, owner),
+        )
+    }
+}

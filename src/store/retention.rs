@@ -1,0 +1,165 @@
+//! Keeps the store on the disk and within its bounds. None of this is on the way to a restore.
+
+use std::{cmp::Reverse, collections::HashSet};
+
+use super::{Store, VersionKind, journal::JOURNAL, versions::file_name};
+use crate::{
+    document::Digest,
+    error::{IoContext, Result},
+    history::{Entry, EntryId, Event, RetentionIndex, Version},
+    policy::Keep,
+};
+
+const RETENTION_INDEX: &str = "kept.json";
+
+impl Store {
+    /// What is kept now: the saved summary, brought up to date from the journal.
+    pub fn retention_index(&self) -> Result<RetentionIndex> {
+        let mut retention_index: RetentionIndex =
+            self.read_json(RETENTION_INDEX).unwrap_or_default();
+        let on = |good| {
+            self.digests(VersionKind::of(good))
+                .into_iter()
+                .map(move |digest| (good, digest))
+        };
+        let digests: HashSet<_> = on(true).chain(on(false)).collect();
+        let (journal, through) = (self.journal()?, retention_index.through);
+        let mut note = |mut entry: Entry| {
+            entry.version = entry
+                .version
+                .filter(|version| digests.contains(&(entry.is_good(), version.digest)));
+            retention_index.note(&entry);
+        };
+        if through == EntryId::default() {
+            journal.oldest_first().for_each(&mut note);
+        } else {
+            journal.after(through).into_iter().for_each(&mut note);
+        }
+        retention_index
+            .kept
+            .retain(|kept| digests.contains(&(kept.good, kept.version.digest)));
+        Ok(retention_index)
+    }
+
+    /// The highest id that the saved summary knows, which a damaged journal may have forgotten.
+    pub fn indexed_through(&self) -> EntryId {
+        self.read_json::<RetentionIndex>(RETENTION_INDEX)
+            .unwrap_or_default()
+            .through
+    }
+
+    /// The newest backup that is whole. Those that the journal has forgotten go by their files' times.
+    pub fn newest_whole_backup(&self) -> Result<Option<(Version, Vec<u8>)>> {
+        let listed: Vec<_> = self
+            .retention_index()?
+            .backups()
+            .rev()
+            .map(|kept| (kept.version.id, kept.version.digest))
+            .collect();
+        let mut strays = self.digests(VersionKind::Good);
+        strays.sort_by_cached_key(|&digest| {
+            Reverse(
+                self.version_path(VersionKind::Good, digest)
+                    .metadata()
+                    .and_then(|file| file.modified())
+                    .ok(),
+            )
+        });
+        let whole = |(id, digest): (EntryId, Digest)| {
+            self.read(digest).map(|bytes| {
+                (
+                    Version {
+                        id,
+                        digest,
+                        size: bytes.len() as u64,
+                    },
+                    bytes,
+                )
+            })
+        };
+        Ok(listed
+            .into_iter()
+            .chain(
+                strays
+                    .into_iter()
+                    .map(|digest| (EntryId::default(), digest)),
+            )
+            .find_map(whole))
+    }
+
+    /// Waits until the entries after `id`, and their versions, are on the disk. It needs no lock.
+    pub fn sync_after(&self, id: EntryId) -> Result<()> {
+        let entries = self.journal()?.after(id);
+        let sync = || {
+            for kind in [VersionKind::Good, VersionKind::Rejected] {
+                let versions = entries
+                    .iter()
+                    .filter(|entry| VersionKind::of(entry.is_good()) == kind)
+                    .filter_map(|entry| entry.version);
+                let digests: HashSet<_> = versions.map(|version| version.digest).collect();
+                let Some(folder) = self.kind(kind).ok().filter(|_| !digests.is_empty()) else {
+                    continue;
+                };
+                digests
+                    .into_iter()
+                    .try_for_each(|digest| folder.sync_file(&file_name(digest)))?;
+                folder.sync()?;
+            }
+            self.folder.sync_file(JOURNAL)?;
+            self.folder.sync()
+        };
+        sync().cannot("sync", self.path())
+    }
+
+    /// Removes what is over budget. The store must be locked.
+    pub fn prune(&self, keep: &Keep) -> Result<()> {
+        let (mut retention_index, journal) = (self.retention_index()?, self.journal()?);
+        let baseline = journal.state().baseline;
+        let dropped = retention_index.prune(keep, baseline);
+        if let Some(baseline) = baseline.filter(|_| dropped.iter().any(|kept| kept.good)) {
+            // No backup goes while the one that replaces it could still be lost to a power cut.
+            self.kind(VersionKind::Good)
+                .and_then(|kind| kind.sync_file(&file_name(baseline.digest)))
+                .cannot("sync", self.path())?;
+        }
+        for kept in dropped {
+            let removed = self
+                .kind(VersionKind::of(kept.good))
+                .and_then(|kind| kind.remove(file_name(kept.version.digest)));
+            removed.cannot("prune", self.path())?;
+        }
+        self.write_json(RETENTION_INDEX, &retention_index)?;
+        if journal.size() > keep.log_size.0 {
+            self.shorten_journal(&retention_index, keep.log_size.0 / 2)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Keeps the newest entries that fit in `size`, and older ones that brought or pinned a backup.
+    fn shorten_journal(&self, retention_index: &RetentionIndex, size: u64) -> Result<()> {
+        let journal = self.journal()?;
+        let mut used = 0;
+        let fitting = journal.newest_first().take_while(|entry| {
+            let fits = used <= size;
+            used += serde_json::to_vec(entry).map_or(0, |line| line.len() as u64);
+            fits
+        });
+        let oldest = fitting.last().map_or(EntryId::default(), |entry| entry.id);
+        let backups: HashSet<_> = retention_index
+            .backups()
+            .map(|kept| kept.version.id.number())
+            .collect();
+        let about = |entry: &Entry| {
+            [Some(entry.id), entry.pins]
+                .into_iter()
+                .flatten()
+                .any(|id| backups.contains(&id.number()))
+        };
+        self.replace_journal(
+            journal.oldest_first().filter(|entry| {
+                entry.id >= oldest || (entry.event != Event::Rejected && about(entry))
+            }),
+        )
+    }
+}

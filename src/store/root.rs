@@ -1,0 +1,85 @@
+//! The folder that holds stores: the user's own, or one that a workspace's group shares.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use crate::{
+    document::Digest,
+    error::{IoContext, Result},
+    os::{self, Access, Folder},
+};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct StoreRoot {
+    pub path: PathBuf,
+    /// For a shared vault, the folder that its names are relative to, since users may mount it at different paths.
+    top: Option<PathBuf>,
+}
+
+/// A file name that stands for a path.
+pub fn key(path: &Path) -> String {
+    Digest::of(path.as_os_str().as_encoded_bytes()).short()
+}
+
+impl StoreRoot {
+    pub fn personal(path: PathBuf) -> Self {
+        Self { path, top: None }
+    }
+
+    pub fn shared(path: PathBuf, top: &Path) -> Self {
+        Self {
+            path,
+            top: Some(top.to_owned()),
+        }
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.top.is_some()
+    }
+
+    pub fn key(&self, path: &Path) -> String {
+        key(self
+            .top
+            .as_ref()
+            .and_then(|top| path.strip_prefix(top).ok())
+            .unwrap_or(path))
+    }
+
+    fn root(&self) -> io::Result<Folder> {
+        match (&self.top, self.path.parent().zip(self.path.file_name())) {
+            (Some(_), Some((parent, name))) => {
+                Folder::open(parent)?.with_access(Access::Group).sub(name)
+            }
+            _ => Folder::open(&self.path),
+        }
+    }
+
+    pub fn open(&self, name: &str) -> io::Result<Folder> {
+        self.root()?.sub(name)
+    }
+
+    /// Opens one of its folders, making it and a personal vault if need be.
+    pub fn make(&self, name: &str) -> Result<Folder> {
+        let root = self.root().or_else(|error| match self.top {
+            None => fs::create_dir_all(&self.path).and_then(|()| self.root()),
+            Some(_) => Err(error),
+        });
+        root.and_then(|root| root.make_sub(name))
+            .cannot("open the store at", &self.path.join(name))
+    }
+
+    /// Makes a shared vault that `group`, and nobody else, may use.
+    pub fn establish(&self, group: u32) -> Result<()> {
+        let (Some(parent), Some(name)) = (self.path.parent(), self.path.file_name()) else {
+            return Ok(());
+        };
+        let made = Folder::open(parent).and_then(|parent| parent.make_sub(name));
+        made.and_then(|_| os::share(&self.path, group))
+            .cannot("share", &self.path)?;
+        self.root()
+            .and_then(|root| root.write(".gitignore", b"*\n"))
+            .cannot("write to", &self.path)
+    }
+}

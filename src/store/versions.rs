@@ -1,0 +1,117 @@
+//! Versions, as plain files named by their digest, so that `cp` can recover one when all else fails.
+
+use std::{
+    io::{self, Read},
+    path::PathBuf,
+};
+
+use super::Store;
+use crate::{
+    document::Digest,
+    error::{IoContext, Result},
+    file::KEPT_BYTES,
+    os::{Folder, Open},
+};
+
+/// Good and rejected versions lie apart, so that they can be told apart with no journal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum VersionKind {
+    Good,
+    Rejected,
+}
+
+impl VersionKind {
+    pub fn of(good: bool) -> Self {
+        if good { Self::Good } else { Self::Rejected }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Good => "good",
+            Self::Rejected => "rejected",
+        }
+    }
+}
+
+pub(super) fn file_name(digest: Digest) -> String {
+    format!("{digest}.json")
+}
+
+impl Store {
+    pub fn version_path(&self, kind: VersionKind, digest: Digest) -> PathBuf {
+        self.path().join(kind.name()).join(file_name(digest))
+    }
+
+    pub(super) fn kind(&self, kind: VersionKind) -> io::Result<Folder> {
+        self.folder.sub(kind.name())
+    }
+
+    pub(super) fn digests(&self, kind: VersionKind) -> Vec<Digest> {
+        let names = self
+            .kind(kind)
+            .and_then(|kind| kind.names())
+            .into_iter()
+            .flatten();
+        names
+            .filter_map(|name| {
+                name.to_str()?
+                    .strip_suffix(".json")?
+                    .to_owned()
+                    .try_into()
+                    .ok()
+            })
+            .collect()
+    }
+
+    /// The bytes of a version, if they are there and whole.
+    pub fn read(&self, digest: Digest) -> Option<Vec<u8>> {
+        [VersionKind::Good, VersionKind::Rejected]
+            .into_iter()
+            .find_map(|kind| {
+                self.kind(kind)
+                    .ok()?
+                    .read(file_name(digest), KEPT_BYTES)
+                    .ok()?
+                    .filter(|bytes| Digest::of(bytes) == digest)
+            })
+    }
+
+    pub fn has_whole(&self, kind: VersionKind, digest: Digest) -> bool {
+        self.kind(kind).is_ok_and(|kind| holds(&kind, digest))
+    }
+
+    pub fn keep(&self, kind: VersionKind, digest: Digest, bytes: &[u8]) -> Result<()> {
+        self.keep_stream(kind, digest, bytes)
+    }
+
+    /// Writes straight to the final name: a version that a crash cut short fails its digest and is written again.
+    pub fn keep_stream(
+        &self,
+        kind: VersionKind,
+        digest: Digest,
+        mut content: impl Read,
+    ) -> Result<()> {
+        let name = file_name(digest);
+        let mut keep = || {
+            let folder = self.folder.make_sub(kind.name())?;
+            let mut file = match folder.file(&name, Open::New) {
+                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
+                Err(_) if holds(&folder, digest) => return Ok(()),
+                Err(_) => folder
+                    .remove(&name)
+                    .and_then(|()| folder.file(&name, Open::New))?,
+                Ok(file) => file,
+            };
+            io::copy(&mut content, &mut file)
+                .map(drop)
+                .inspect_err(|_| drop(folder.remove(&name)))
+        };
+        keep().cannot("keep a version in", &self.path().join(kind.name()))
+    }
+}
+
+fn holds(kind: &Folder, digest: Digest) -> bool {
+    kind.file(file_name(digest), Open::Read)
+        .and_then(|file| Digest::of_stream(file.take(KEPT_BYTES)))
+        .is_ok_and(|found| found == digest)
+}

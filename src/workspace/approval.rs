@@ -1,0 +1,139 @@
+//! An agent can edit `stateguard.toml` too, so the guard obeys a copy that a person approved.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Workspace, resolve};
+use crate::{
+    document::text_of,
+    error::{Error, IoContext, Result},
+    file::read_bounded,
+    os::{Folder, optional},
+    policy::Config,
+    store::{StoreRoot, write_json},
+    text,
+};
+
+pub const CONFIG: &str = "stateguard.toml";
+const APPROVED: &str = "approved";
+
+/// A configuration, with the text of each schema that it names.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ConfigSource {
+    pub text: String,
+    pub schemas: BTreeMap<String, String>,
+}
+
+pub(super) fn path(store_root: &StoreRoot, root: &Path) -> PathBuf {
+    store_root.path.join(APPROVED).join(name(store_root, root))
+}
+
+fn name(store_root: &StoreRoot, root: &Path) -> String {
+    format!("{}.json", store_root.key(root))
+}
+
+impl ConfigSource {
+    /// The configuration in the workspace as it is now. It has been checked.
+    pub fn read(root: &Path) -> Result<Option<Self>> {
+        let file = root.join(CONFIG);
+        if !file.is_file() {
+            return Ok(None);
+        }
+        let text = text_of(&read_bounded(&file)?);
+        let mut schemas = BTreeMap::new();
+        let mut read_schema = |name: &str| {
+            let path = resolve(&root.join(name));
+            if !path.starts_with(root) || !path.is_file() {
+                return Err("there is no such file inside the workspace".to_owned());
+            }
+            let bytes = read_bounded(&path).map_err(|error| error.message)?;
+            schemas.insert(name.to_owned(), text_of(&bytes));
+            Ok(bytes)
+        };
+        Config::parse(&text, &mut read_schema).map_err(|error| error.in_file(&file))?;
+        Ok(Some(Self { text, schemas }))
+    }
+
+    pub fn parse(&self, root: &Path) -> Result<Config> {
+        let mut read_schema = |name: &str| {
+            self.schemas
+                .get(name)
+                .map(|text| text.clone().into_bytes())
+                .ok_or("it was not approved".into())
+        };
+        Config::parse(&self.text, &mut read_schema)
+            .map_err(|error| error.in_file(&root.join(CONFIG)))
+    }
+
+    /// All of it as one text, to compare by lines.
+    pub fn listing(&self) -> String {
+        let schemas = self
+            .schemas
+            .iter()
+            .map(|(name, text)| format!("\n# {name}\n{text}"));
+        schemas
+            .fold(self.text.clone(), |all, schema| all + &schema)
+            .replace("\r\n", "\n")
+    }
+}
+
+impl Workspace {
+    pub fn approval_path(&self) -> PathBuf {
+        path(&self.store_root, &self.root)
+    }
+
+    pub fn make_approval_folder(&self) -> Result<Folder> {
+        self.store_root.make(APPROVED)
+    }
+
+    pub fn approved(&self) -> Result<Option<ConfigSource>> {
+        let path = self.approval_path();
+        let read = self
+            .store_root
+            .open(APPROVED)
+            .and_then(|folder| folder.read(name(&self.store_root, &self.root), 64 << 20));
+        let bytes = optional(read).cannot("read", &path)?.flatten();
+        bytes
+            .map(|bytes| serde_json::from_slice(&bytes))
+            .transpose()
+            .map_err(|_| {
+                let message = format!(
+                    "the approved copy of {} is damaged",
+                    text::path(&self.root.join(CONFIG))
+                );
+                Error::new(message, "read that file, then run `stateguard approve`")
+            })
+    }
+
+    /// With nothing, the workspace goes back to the default preset.
+    pub fn approve(&self, draft: Option<&ConfigSource>) -> Result<()> {
+        let (folder, name) = (
+            self.make_approval_folder()?,
+            name(&self.store_root, &self.root),
+        );
+        match draft {
+            Some(draft) => write_json(&folder, &name, draft)
+                .and_then(|()| folder.sync_file(&name).cannot("sync", folder.path())),
+            None => folder.remove(&name).cannot("write to", folder.path()),
+        }
+    }
+
+    /// The approved text and the present one, if they differ.
+    pub fn unapproved_change(&self) -> Result<Option<(String, String)>> {
+        let listing = |draft: Option<ConfigSource>| {
+            draft
+                .as_ref()
+                .map(ConfigSource::listing)
+                .unwrap_or_default()
+        };
+        let present = ConfigSource::read(&self.root)
+            .map(listing)
+            .or_else(|_| read_bounded(&self.root.join(CONFIG)).map(|bytes| text_of(&bytes)))?;
+        Ok(Some((listing(self.approved()?), present))
+            .filter(|(approved, present)| approved != present))
+    }
+}

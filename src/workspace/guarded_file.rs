@@ -1,0 +1,141 @@
+//! One guarded file, with its rules and the place of its store.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use super::{Workspace, resolve};
+use crate::{
+    error::{Error, Result},
+    file::FileHandle,
+    os::Folder,
+    policy::{
+        Policy,
+        preset::{self, Preset},
+    },
+    store::{Store, StoreRoot},
+    text,
+};
+
+#[derive(Clone)]
+pub struct GuardedFile {
+    pub path: PathBuf,
+    pub root: PathBuf,
+    pub store_root: StoreRoot,
+    rules: Rules,
+}
+
+#[derive(Clone)]
+enum Rules {
+    Preset(&'static Preset),
+    Configured(Arc<Policy>),
+}
+
+impl GuardedFile {
+    pub(super) fn by_preset(workspace: &Workspace, file: PathBuf, preset: &'static Preset) -> Self {
+        Self {
+            path: file,
+            root: workspace.root.clone(),
+            store_root: workspace.store_root.clone(),
+            rules: Rules::Preset(preset),
+        }
+    }
+
+    pub(super) fn configured(workspace: &Workspace, file: PathBuf, policy: Arc<Policy>) -> Self {
+        Self {
+            path: file,
+            root: workspace.root.clone(),
+            store_root: workspace.store_root.clone(),
+            rules: Rules::Configured(policy),
+        }
+    }
+
+    pub fn policy(&self) -> Result<Arc<Policy>> {
+        match &self.rules {
+            Rules::Preset(preset) => preset.policy(),
+            Rules::Configured(policy) => Ok(policy.clone()),
+        }
+    }
+
+    /// Whether a command in its workspace finds it with no `--file` and no configuration.
+    pub fn is_default(&self) -> bool {
+        matches!(self.rules, Rules::Preset(_))
+            && self.path.strip_prefix(&self.root) == Ok(Path::new(preset::DEFAULT.path))
+    }
+
+    /// The file's path inside its workspace, safe to print.
+    pub fn name(&self) -> String {
+        text::path(self.path.strip_prefix(&self.root).unwrap_or(&self.path))
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.root)
+    }
+
+    /// Its store, for reading.
+    pub fn store(&self) -> Result<Option<Store>> {
+        Store::open(&self.store_root, &self.path)
+    }
+
+    /// Its store, which must exist.
+    pub fn history(&self) -> Result<Store> {
+        self.store()?.ok_or_else(|| self.no_history())
+    }
+
+    pub fn no_history(&self) -> Error {
+        let message = format!("no good version of {} is kept", text::path(&self.path));
+        Error::new(
+            message,
+            "once the file holds a JSON object, `stateguard watch` or `stateguard snapshot` keeps one",
+        )
+    }
+
+    /// Opens the folder of `path`, which is the file or what it links to; nothing if that folder is gone.
+    ///
+    /// A configuration may come from a stranger and a shared store from another user, so with either, no link may
+    /// lead out of the workspace.
+    pub fn handle(&self, path: &Path) -> Result<Option<FileHandle>> {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+            return Ok(None);
+        };
+        let opened = if matches!(self.rules, Rules::Configured(_)) || self.store_root.is_shared() {
+            let real = resolve(folder);
+            let Some(inside) = real
+                .strip_prefix(&self.root)
+                .ok()
+                .filter(|inside| !inside.iter().any(|part| part == ".git"))
+            else {
+                let message = format!(
+                    "{} leads out of the workspace, to {}",
+                    text::path(&self.path),
+                    text::path(&real)
+                );
+                return Err(Error::new(message, "replace the link with the file itself"));
+            };
+            Folder::open(&self.root).and_then(|root| {
+                inside
+                    .iter()
+                    .try_fold(root, |folder, part| folder.sub(part))
+            })
+        } else {
+            Folder::open(folder)
+        };
+        match opened {
+            Ok(folder) => Ok(Some(FileHandle {
+                folder,
+                name: name.to_owned(),
+            })),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                Ok(None)
+            }
+            Err(error) => Err(Error::io("open", folder, &error)),
+        }
+    }
+}

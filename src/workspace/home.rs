@@ -1,0 +1,139 @@
+//! The user's own folders: where stores live, which workspaces were added, and the user's settings.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use serde::Deserialize;
+
+use crate::store::{StoreRoot, key};
+use crate::{
+    document::text_of,
+    error::{Error, IoContext, Result},
+    os::{Folder, optional},
+    policy::parse_toml,
+    text,
+};
+
+const ADDED: &str = "added";
+
+#[derive(Debug, Clone)]
+pub struct Home {
+    pub store_root: StoreRoot,
+    settings_folder: PathBuf,
+}
+
+/// `settings.toml`. No workspace can set these, so no clone can make the guard run a command.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Settings {
+    pub desktop_notifications: bool,
+    /// A program and its arguments. It gets each rejection as JSON on its standard input.
+    pub on_rejection: Vec<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            desktop_notifications: true,
+            on_rejection: Vec::new(),
+        }
+    }
+}
+
+impl Home {
+    pub fn find() -> Result<Self> {
+        let (state, settings_folder) = match Self::chosen() {
+            Some(home) => (home.clone(), home),
+            None => {
+                let folders =
+                    directories::ProjectDirs::from("", "", "stateguard").ok_or_else(no_home)?;
+                (
+                    folders
+                        .state_dir()
+                        .unwrap_or(folders.data_local_dir())
+                        .to_owned(),
+                    folders.config_dir().to_owned(),
+                )
+            }
+        };
+        Ok(Self {
+            store_root: StoreRoot::personal(super::resolve(&state)),
+            settings_folder,
+        })
+    }
+
+    /// The folder that `STATEGUARD_HOME` names.
+    pub fn chosen() -> Option<PathBuf> {
+        std::path::absolute(std::env::var_os("STATEGUARD_HOME")?).ok()
+    }
+
+    /// The platform's folders for this user, which hold other programs' settings.
+    pub fn of_user() -> Result<directories::BaseDirs> {
+        directories::BaseDirs::new().ok_or_else(no_home)
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        let file = self.settings_folder.join("settings.toml");
+        let bytes = optional(fs::read(&file))
+            .cannot("read", &file)?
+            .unwrap_or_default();
+        parse_toml(&text_of(&bytes)).map_err(|error| error.in_file(&file))
+    }
+
+    /// One file for each added path, holding that path. Adding and removing thus need no lock.
+    pub fn registry(&self) -> PathBuf {
+        self.store_root.path.join(ADDED)
+    }
+
+    pub fn make_registry(&self) -> Result<Folder> {
+        self.store_root.make(ADDED)
+    }
+
+    pub fn added(&self) -> Vec<PathBuf> {
+        let files = fs::read_dir(self.registry())
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        let mut paths: Vec<_> = files
+            .filter(|file| file.extension().is_none())
+            .filter_map(|file| fs::read_to_string(file).ok())
+            .map(PathBuf::from)
+            .collect();
+        paths.retain(|path| path.is_absolute());
+        paths.sort();
+        paths
+    }
+
+    pub fn add(&self, path: &Path) -> Result<()> {
+        let not_text = || {
+            Error::new(
+                format!("the path {} is not valid UTF-8", text::path(path)),
+                "rename the folder, or use `stateguard watch`",
+            )
+        };
+        let written = path.to_str().ok_or_else(not_text)?;
+        let registry = self.make_registry()?;
+        registry
+            .write(&key(path), written.as_bytes())
+            .and_then(|()| registry.sync_file(&key(path)))
+            .cannot("write to", registry.path())
+    }
+
+    /// Returns whether it had been added.
+    pub fn remove(&self, path: &Path) -> Result<bool> {
+        let file = self.registry().join(key(path));
+        Ok(optional(fs::remove_file(&file))
+            .cannot("remove", &file)?
+            .is_some())
+    }
+}
+
+fn no_home() -> Error {
+    Error::new(
+        "cannot find this user's home folder",
+        "set HOME, or STATEGUARD_HOME",
+    )
+}

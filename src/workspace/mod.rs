@@ -1,0 +1,331 @@
+//! A workspace: the folder whose files are guarded, the rules for each, and where their history is kept.
+
+mod approval;
+mod guarded_file;
+pub mod home;
+
+use std::{
+    path::{Component, Path, PathBuf},
+    sync::Arc,
+};
+
+use walkdir::WalkDir;
+
+use self::home::Home;
+pub use self::{
+    approval::{CONFIG, ConfigSource},
+    guarded_file::GuardedFile,
+};
+use crate::{
+    error::{Error, Result},
+    os,
+    policy::{Config, FilePath, preset},
+    text,
+};
+use crate::{
+    git::Repository,
+    store::{Store, StoreRoot},
+};
+
+/// A glob does not search these unless it names them.
+const UNSEARCHED: [&str; 4] = [".git", ".stateguard", "node_modules", "target"];
+
+#[derive(Clone)]
+pub struct Workspace {
+    pub root: PathBuf,
+    pub store_root: StoreRoot,
+    /// The configuration that a person approved. With none, the default preset applies.
+    pub config: Option<Arc<Config>>,
+}
+
+/// An absolute path with links resolved, as far as it exists.
+pub fn resolve(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    match (
+        dunce::canonicalize(&path),
+        path.parent(),
+        path.components().next_back(),
+    ) {
+        (Ok(real), ..) => real,
+        (_, Some(parent), Some(Component::ParentDir)) => resolve(parent)
+            .parent()
+            .map_or(path.clone(), Path::to_owned),
+        (_, Some(parent), Some(last)) => resolve(parent).join(last),
+        _ => path,
+    }
+}
+
+/// A path that does not exist yet is a file if it ends in `.json`, and otherwise a workspace.
+pub fn names_a_file(path: &Path) -> bool {
+    path.is_file() || (!path.is_dir() && path.extension().is_some_and(|ending| ending == "json"))
+}
+
+/// A file may be waited for, but a workspace that is not there is a slip of the pen.
+pub fn check_subject(path: &Path) -> Result<()> {
+    if path.exists() || names_a_file(path) {
+        return Ok(());
+    }
+    Err(Error::new(
+        format!("there is no folder {}", text::path(path)),
+        "check the path",
+    ))
+}
+
+/// Where a shared vault for this root may be, the place for a new one first.
+pub fn shared_store_roots(root: &Path) -> Vec<StoreRoot> {
+    let in_git = Repository::holding(root)
+        .map(|git| StoreRoot::shared(git.git_folder.join("stateguard"), &git.top));
+    in_git
+        .into_iter()
+        .chain([StoreRoot::shared(root.join(".stateguard"), root)])
+        .collect()
+}
+
+impl Workspace {
+    /// The workspace whose root is exactly this resolved folder.
+    pub fn at(home: &Home, root: &Path) -> Result<Self> {
+        let mut workspace = Self::unconfigured(home, root);
+        workspace.config = workspace
+            .approved()?
+            .map(|approved| approved.parse(root))
+            .transpose()?
+            .map(Arc::new);
+        Ok(workspace)
+    }
+
+    pub fn unconfigured(home: &Home, root: &Path) -> Self {
+        let shared = shared_store_roots(root)
+            .into_iter()
+            .find(|store_root| os::is_shared_folder(&store_root.path));
+        Self {
+            root: root.to_owned(),
+            store_root: shared.unwrap_or_else(|| home.store_root.clone()),
+            config: None,
+        }
+    }
+
+    /// The root of the nearest workspace at or above `start`.
+    pub fn find_root(home: &Home, start: &Path) -> Option<PathBuf> {
+        start
+            .ancestors()
+            .find(|folder| Self::is_root(home, folder))
+            .map(Path::to_owned)
+    }
+
+    /// A workspace whose files were deleted is known by its store.
+    fn is_root(home: &Home, folder: &Path) -> bool {
+        let file = join(folder, preset::DEFAULT.path);
+        let remembered = |store_root: &StoreRoot| {
+            Store::path_for(store_root, &file).exists()
+                || approval::path(store_root, folder).exists()
+        };
+        let shared = [
+            folder.join(".git").join("stateguard"),
+            folder.join(".stateguard"),
+        ];
+        file.parent().is_some_and(Path::is_dir)
+            || folder.join(CONFIG).exists()
+            || ((remembered(&home.store_root)
+                || shared.iter().any(|store_root| store_root.exists()))
+                && Self::unconfigured(home, folder).has_history())
+    }
+
+    /// False for a folder where a guard once waited for a file that never came.
+    fn has_history(&self) -> bool {
+        let store = Store::open(&self.store_root, &join(&self.root, preset::DEFAULT.path));
+        approval::path(&self.store_root, &self.root).exists()
+            || store.is_err()
+            || store
+                .ok()
+                .flatten()
+                .is_some_and(|store| store.journal().is_ok_and(|journal| journal.size() > 0))
+    }
+
+    pub fn find(home: &Home, start: &Path) -> Result<Self> {
+        let missing = || {
+            let message = format!(
+                "no {} and no {CONFIG} in {} or above it",
+                preset::DEFAULT.path,
+                text::path(start)
+            );
+            Error::new(
+                message,
+                "go to the project, name a file with --file, or run `stateguard init`",
+            )
+        };
+        Self::at(home, &Self::find_root(home, start).ok_or_else(missing)?)
+    }
+
+    /// The workspace of a file that a person named, and that file, whether or not a configuration names it too.
+    pub fn of_file(home: &Home, file: &Path) -> Result<(Self, GuardedFile)> {
+        let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+        // A preset's own folder may be a link, and the file must be the same one whichever way it is named.
+        let preset = preset::ALL
+            .iter()
+            .find(|preset| preset.name != "json" && file.ends_with(preset.path));
+        let depth = preset.map_or(1, |preset| preset.path.split('/').count());
+        let folder = file.ancestors().nth(depth).unwrap_or(&file);
+        let (root, file) = (
+            resolve(folder),
+            resolve(folder).join(
+                file.strip_prefix(folder)
+                    .unwrap_or(&file)
+                    .iter()
+                    .collect::<PathBuf>(),
+            ),
+        );
+        for above in file
+            .ancestors()
+            .skip(1)
+            .filter(|folder| Self::is_root(home, folder))
+        {
+            let workspace = Self::at(home, above)?;
+            if let Some(guarded) = workspace.guarded_file(&file) {
+                return Ok((workspace, guarded));
+            }
+        }
+        let workspace = Self::unconfigured(home, &root);
+        let guarded = GuardedFile::by_preset(&workspace, file, preset.unwrap_or(preset::DEFAULT));
+        Ok((workspace, guarded))
+    }
+
+    /// What a path given to `watch` or `add` stands for: a workspace's files, or one file.
+    pub fn of_subject(home: &Home, path: &Path) -> Result<(Self, Vec<GuardedFile>)> {
+        if names_a_file(path) {
+            return Self::of_file(home, path)
+                .map(|(workspace, guarded)| (workspace, vec![guarded]));
+        }
+        let workspace = Self::at(home, path)?;
+        let guarded_files = workspace.files();
+        Ok((workspace, guarded_files))
+    }
+
+    /// The first section that matches decides a file's rules.
+    pub fn guarded_file(&self, file: &Path) -> Option<GuardedFile> {
+        let relative = file.strip_prefix(&self.root).ok()?;
+        let Some(config) = &self.config else {
+            return (relative == Path::new(preset::DEFAULT.path))
+                .then(|| GuardedFile::by_preset(self, file.into(), preset::DEFAULT));
+        };
+        let ours = |part: &std::ffi::OsStr| {
+            part == ".git"
+                || part == ".stateguard"
+                || part.to_string_lossy().contains(".stateguard-")
+        };
+        let section = config
+            .sections
+            .iter()
+            .find(|section| {
+                section.path.matches(relative) && !(section.path.is_glob() && is_temporary(file))
+            })
+            .filter(|_| !relative.iter().any(ours))?;
+        Some(GuardedFile::configured(
+            self,
+            file.into(),
+            section.policy.clone(),
+        ))
+    }
+
+    /// Every guarded file: those named outright, those that a glob matches, and matches that have been deleted.
+    pub fn files(&self) -> Vec<GuardedFile> {
+        let Some(config) = &self.config else {
+            return self
+                .guarded_file(&join(&self.root, preset::DEFAULT.path))
+                .into_iter()
+                .collect();
+        };
+        let mut files = Vec::new();
+        for section in &config.sections {
+            match section.path.is_glob() {
+                true => files.extend(
+                    self.search(&section.path)
+                        .filter(|entry| !entry.file_type().is_dir())
+                        .map(walkdir::DirEntry::into_path),
+                ),
+                false => files.push(join(&self.root, section.path.as_str())),
+            }
+        }
+        if self.has_globs() {
+            files.extend(Store::known_files(&self.store_root));
+        }
+        let mut seen = std::collections::HashSet::new();
+        files.retain(|file| {
+            seen.insert(file.clone()) && !file.components().any(|part| part == Component::ParentDir)
+        });
+        files
+            .iter()
+            .filter_map(|file| self.guarded_file(file))
+            .collect()
+    }
+
+    pub fn has_globs(&self) -> bool {
+        self.config
+            .iter()
+            .flat_map(|config| &config.sections)
+            .any(|section| section.path.is_glob())
+    }
+
+    /// The folders in which a glob could come to match a file.
+    pub fn glob_folders(&self) -> Vec<PathBuf> {
+        let globs = self
+            .config
+            .iter()
+            .flat_map(|config| &config.sections)
+            .map(|section| &section.path)
+            .filter(|path| path.is_glob());
+        let folders = globs.flat_map(|glob| {
+            let (top, depth) = glob.reach();
+            let below = self
+                .search(glob)
+                .filter(move |entry| entry.file_type().is_dir() && entry.depth() < depth);
+            below
+                .map(walkdir::DirEntry::into_path)
+                .chain([join(&self.root, &top)])
+        });
+        folders.collect()
+    }
+
+    fn search(&self, glob: &FilePath) -> impl Iterator<Item = walkdir::DirEntry> + use<> {
+        let (top, depth) = glob.reach();
+        let top = join(&self.root, &top);
+        let depth = if resolve(&top).starts_with(&self.root) {
+            depth
+        } else {
+            0
+        };
+        let walk = WalkDir::new(top)
+            .max_depth(depth)
+            .sort_by_file_name()
+            .into_iter();
+        walk.filter_entry(|entry| {
+            entry.depth() == 0 || !UNSEARCHED.iter().any(|name| entry.file_name() == *name)
+        })
+        .flatten()
+    }
+}
+
+/// A writer's draft, such as `plan.tmp.json`, is renamed away a moment later, and must not be brought back.
+fn is_temporary(file: &Path) -> bool {
+    let name = file
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    let is_draft = |word: &str| {
+        matches!(
+            word.trim_end_matches(char::is_numeric),
+            "tmp" | "temp" | "swp"
+        )
+    };
+    name.starts_with(".#")
+        || name.ends_with('~')
+        || name.split(|c: char| !c.is_alphanumeric()).any(is_draft)
+}
+
+/// With the platform's separators, so that one file has one name.
+fn join(root: &Path, relative: &str) -> PathBuf {
+    relative
+        .split('/')
+        .filter(|part| !part.is_empty())
+        .fold(root.to_owned(), |path, part| path.join(part))
+}
