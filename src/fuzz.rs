@@ -4,21 +4,33 @@
 use std::{path::Path, time::Duration};
 
 use crate::{
-    document::Document,
+    diff::Diff,
+    document::{Document, Recovered},
+    edit,
     history::{Entry, EntryId, Event},
+    merge::{self, Side, Versions},
     policy::{Keep, preset},
-    rules,
+    report, rules,
     store::{Store, StoreRoot},
 };
 
 const STATE: &[u8] = include_bytes!("../examples/shop/.reversa/state.json");
 
-/// Decoding, the diagnosis of damage, and all that is then done with a document.
+/// Parsing, the diagnosis of what does not parse, and all that is then done with a document.
 pub fn document(bytes: &[u8]) {
     let (policy, good) = (
-        preset::DEFAULT.policy().unwrap(),
+        preset::DEFAULT.parse().unwrap(),
         Document::parse(STATE).unwrap(),
     );
+    if let Ok(commented) = Document::with_comments(bytes.to_vec().into()) {
+        let rewritten = edit::rewritten_bytes(&commented, good.root());
+        assert!(
+            Document::with_comments(rewritten.into())
+                .unwrap()
+                .root()
+                .has_same_value(good.root())
+        );
+    }
     let parsed = Document::parse(bytes);
     rules::judge(&policy, &good, parsed.as_ref());
     let write = match parsed {
@@ -29,23 +41,26 @@ pub fn document(bytes: &[u8]) {
                     .next()
                     .is_none()
             );
-            assert_eq!(
-                Document::parse(&document.rewrite(&good.value))
-                    .unwrap()
-                    .value,
-                good.value
-            );
-            Some(document.value)
+            report::diff::changes(Diff::new(&policy, good.root(), document.root()));
+            let rewritten = edit::rewrite(&good, document.root()).unwrap();
+            assert!(rewritten.root().has_same_value(document.root()));
+            Some(document.into_tree())
         }
         Err(error) => {
             assert!(!error.to_string().contains(char::is_control));
-            Document::rescue(bytes)
+            Recovered::read(bytes).map(|recovered| recovered.tree)
         }
     };
     if let Some(write) = write {
-        let salvaged =
-            good.rewrite(&rules::salvage(&policy, &good.value, &write, &good.value).value);
-        assert!(rules::judge(&policy, &good, Document::parse(&salvaged).as_ref()).passes());
+        let versions = Versions {
+            base: Some(good.root()),
+            ours: good.root(),
+            theirs: write.root(),
+        };
+        let merged = merge::merge(&policy, versions, Side::Ours);
+        if let Ok(salvaged) = edit::rewrite(&good, merged.tree.root()) {
+            assert!(rules::judge(&policy, &good, Ok(&salvaged)).passes());
+        }
     }
 }
 

@@ -7,7 +7,9 @@ mod agents;
 mod cli;
 mod daemon;
 mod decide;
+mod diff;
 mod document;
+mod edit;
 mod error;
 mod file;
 #[cfg(any(test, fuzzing))]
@@ -15,6 +17,7 @@ pub mod fuzz;
 mod git;
 mod guard;
 mod history;
+mod merge;
 mod os;
 mod policy;
 mod report;

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use proptest::{prelude::*, test_runner::RngSeed};
+use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 use serde_json::Value;
 
 use super::{
-    document::Document,
+    document::{Document, child},
     policy::{Config, Policy},
 };
 
@@ -53,4 +53,84 @@ pub fn policy(keys: &str, schema: &str) -> Arc<Policy> {
         .sections
         .remove(0)
         .policy
+}
+
+/// The sample state with a merge patch applied.
+pub fn state(patch: Value) -> Value {
+    let mut state = serde_json::from_str(STATE).unwrap();
+    json_patch::merge(&mut state, &patch);
+    state
+}
+
+/// The pointer of every value below `path`.
+pub fn pointers(value: &Value, path: &str) -> Vec<String> {
+    let children: Vec<_> = match value {
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(key, value)| (child(path, key), value))
+            .collect(),
+        Value::Array(entries) => entries
+            .iter()
+            .enumerate()
+            .map(|(at, value)| (format!("{path}/{at}"), value))
+            .collect(),
+        _ => Vec::new(),
+    };
+    children
+        .into_iter()
+        .flat_map(|(path, value)| pointers(value, &path).into_iter().chain([path]))
+        .collect()
+}
+
+#[derive(Debug, Clone)]
+pub enum Edit {
+    Remove,
+    Replace(Value),
+    /// To an object, under a key of its own, or to the start of an array.
+    Add(Value),
+    Reverse,
+}
+
+pub fn edits() -> impl Strategy<Value = Vec<(Index, Edit)>> {
+    let phases = &[
+        "reconhecimento",
+        "escavacao",
+        "interpretacao",
+        "geracao",
+        "revisao",
+        "done",
+    ][..];
+    let value = || prop_oneof![json(), prop::sample::select(phases).prop_map(Value::from)];
+    let edit = prop_oneof![
+        2 => Just(Edit::Remove),
+        2 => value().prop_map(Edit::Replace),
+        2 => value().prop_map(Edit::Add),
+        1 => Just(Edit::Reverse),
+    ];
+    prop::collection::vec((any::<Index>(), edit), 0..6)
+}
+
+pub fn edited(mut root: Value, edits: Vec<(Index, Edit)>) -> Value {
+    for (place, edit) in edits {
+        let places = pointers(&root, "");
+        if places.is_empty() {
+            break;
+        }
+        let path = place.get(&places);
+        match (edit, root.pointer_mut(path).unwrap()) {
+            (Edit::Replace(new), old) => *old = new,
+            (Edit::Add(new), Value::Array(entries)) => entries.insert(0, new),
+            (Edit::Add(new), Value::Object(fields)) => {
+                _ = fields.insert(format!("k{}", fields.len()), new)
+            }
+            (Edit::Reverse, Value::Array(entries)) => entries.reverse(),
+            (Edit::Remove, _) => {
+                _ = json_patch::jsonptr::Pointer::parse(path)
+                    .unwrap()
+                    .delete(&mut root)
+            }
+            _ => {}
+        }
+    }
+    root
 }

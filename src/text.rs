@@ -1,6 +1,6 @@
 //! Keeps text from a guarded file inert in a terminal, a log or a command line.
 
-use std::path::Path;
+use std::{io, path::Path};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -37,9 +37,33 @@ pub fn path(path: &Path) -> String {
     plain(&path.to_string_lossy())
 }
 
-/// Compact JSON that is safe to print. serde_json alone leaves DEL and the C1 controls raw.
+/// Compact JSON that is safe to print.
 pub fn json(value: &impl Serialize) -> String {
-    plain(&serde_json::to_string(value).unwrap_or_else(|_| "null".into()))
+    let mut json = Vec::new();
+    match write_json(&mut json, value) {
+        Ok(()) => String::from_utf8_lossy(&json).into_owned(),
+        Err(_) => "null".into(),
+    }
+}
+
+pub fn write_json(writer: impl io::Write, value: &impl Serialize) -> io::Result<()> {
+    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(
+        writer,
+        InertStrings,
+    ))?)
+}
+
+/// serde_json alone leaves DEL, the C1 controls and the invisible marks raw.
+struct InertStrings;
+
+impl serde_json::ser::Formatter for InertStrings {
+    fn write_string_fragment<W: ?Sized + io::Write>(
+        &mut self,
+        writer: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
+        writer.write_all(plain(fragment).as_bytes())
+    }
 }
 
 /// At most `most` bytes, and an ellipsis if that is not all.

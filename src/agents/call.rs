@@ -37,7 +37,7 @@ fn field<'a>(value: &'a Value, names: &[&str]) -> Option<&'a str> {
 
 impl Call {
     pub fn parse(agent: Agent, payload: &[u8]) -> Option<Self> {
-        let payload = parse_value(payload).ok()?;
+        let payload = parse_value(payload).ok()?.root().to_value();
         // OpenCode's plugin passes on its callback's two arguments, whose shape tells a tool's events apart.
         let by_shape = [
             ("/output/args", "tool.execute.before"),

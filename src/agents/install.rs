@@ -5,14 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use jsonc_parser::{
-    ParseOptions,
-    cst::{CstNode, CstObject, CstRootNode},
-    json,
-};
-
-use super::Agent;
+use super::{Agent, settings};
 use crate::{
+    document::{Document, Node},
+    edit,
     error::{Error, IoContext, Result},
     file::read_bounded,
     os::{self, Folder, process},
@@ -21,8 +17,6 @@ use crate::{
 };
 
 const PLUGIN: &str = include_str!("opencode.js");
-/// Long enough for the longest grace period.
-const TIMEOUT_SECONDS: u32 = 15;
 
 /// An agent's settings file, read.
 pub struct Settings {
@@ -74,34 +68,6 @@ fn command(agent: Agent) -> Result<String> {
     ))
 }
 
-/// The program that a hook's command runs, if that command is one of ours.
-fn our_program(command: &str, agent: Agent) -> Option<String> {
-    let words = shlex::split(command)?;
-    let words: Vec<_> = words
-        .iter()
-        .map(String::as_str)
-        .skip_while(|word| word.starts_with("STATEGUARD_HOME="))
-        .collect();
-    let ([program, "hook", name] | [program, "hook", name, "||", "true"]) = words[..] else {
-        return None;
-    };
-    (name == agent.name()
-        && Path::new(program)
-            .file_name()?
-            .to_str()?
-            .starts_with("stateguard"))
-    .then(|| program.to_owned())
-}
-
-fn command_of(hook: &CstNode) -> Option<String> {
-    hook.as_object()?
-        .get("command")?
-        .value()?
-        .as_string_lit()?
-        .decoded_value()
-        .ok()
-}
-
 impl Settings {
     pub fn read(agent: Agent, root: Option<&Path>) -> Result<Self> {
         let base = root.map_or_else(
@@ -118,60 +84,17 @@ impl Settings {
         Ok(Self { agent, file, text })
     }
 
-    fn parse(&self) -> Result<(CstRootNode, CstObject)> {
-        let strict = ParseOptions {
-            allow_loose_object_property_names: false,
-            allow_missing_commas: false,
-            allow_single_quoted_strings: false,
-            ..ParseOptions::default()
-        };
+    fn parse(&self) -> Result<Document> {
         let text = self
             .text
-            .as_deref()
-            .unwrap_or_default()
-            .trim_start_matches('\u{feff}');
-        let root = CstRootNode::parse(text, &strict)
-            .map_err(|error| refusal(&self.file, &error.to_string()))?;
-        let top = root
-            .object_value_or_create()
-            .ok_or_else(|| refusal(&self.file, "it does not hold a JSON object"))?;
-        Ok((root, top))
+            .clone()
+            .filter(|text| !text.trim_start_matches('\u{feff}').trim().is_empty());
+        Document::with_comments(text.unwrap_or("{}\n".into()).into())
+            .map_err(|error| self.refusal(&error))
     }
 
-    fn print(&self, root: &CstRootNode) -> String {
-        let mark = if self
-            .text
-            .as_ref()
-            .is_some_and(|text| text.starts_with('\u{feff}'))
-        {
-            "\u{feff}"
-        } else {
-            ""
-        };
-        format!("{mark}{root}")
-    }
-
-    /// Our hooks for one event. Cursor lists hooks directly; the others put them in groups.
-    fn ours(&self, top: &CstObject, event: &str) -> Vec<CstNode> {
-        let listed = top
-            .object_value("hooks")
-            .and_then(|events| events.array_value(event))
-            .map(|list| list.elements());
-        let grouped = |group: CstNode| {
-            group
-                .as_object()
-                .and_then(|group| group.array_value("hooks"))
-                .map_or(vec![group], |hooks| hooks.elements())
-        };
-        let is_ours = |hook: &CstNode| {
-            command_of(hook).is_some_and(|command| our_program(&command, self.agent).is_some())
-        };
-        listed
-            .into_iter()
-            .flatten()
-            .flat_map(grouped)
-            .filter(is_ours)
-            .collect()
+    fn refusal(&self, cause: &dyn std::fmt::Display) -> Error {
+        refusal(&self.file, &cause.to_string().replace("the file", "it"))
     }
 
     fn is_our_plugin(&self) -> bool {
@@ -193,28 +116,25 @@ impl Settings {
                 .and_then(|line| serde_json::from_str(line.trim_end_matches(';')).ok())
                 .map(|program| (program, true)));
         }
-        let (_root, top) = self.parse()?;
-        let hooks: Vec<_> = self
-            .agent
-            .events()
-            .iter()
-            .map(|(event, _)| self.ours(&top, event).pop())
+        let document = self.parse()?;
+        let events = self.agent.events().iter();
+        let hooks: Vec<_> = events
+            .map(|(event, _)| settings::our_hooks(document.root(), self.agent, event).pop())
             .collect();
-        let program = hooks
-            .iter()
+        let is_complete = hooks.iter().all(Option::is_some);
+        Ok(hooks
+            .into_iter()
             .flatten()
-            .find_map(|hook| our_program(&command_of(hook)?, self.agent));
-        Ok(program.map(|program| (program, hooks.iter().all(Option::is_some))))
+            .next()
+            .map(|hook| (hook.program, is_complete)))
     }
 
     /// Whether the settings turn all hooks off.
     pub fn disables_hooks(&self) -> bool {
-        let settings = self
-            .parse()
-            .ok()
-            .and_then(|(root, _)| root.to_serde_value())
-            .unwrap_or_default();
-        settings["disableAllHooks"] == true || settings["hooksConfig"]["enabled"] == false
+        self.parse().is_ok_and(|document| {
+            let at = |pointer| document.root().pointer(pointer).map(Node::raw);
+            at("/disableAllHooks") == Some(b"true") || at("/hooksConfig/enabled") == Some(b"false")
+        })
     }
 
     /// The file's text with the hooks in it.
@@ -236,41 +156,12 @@ impl Settings {
                 1,
             )));
         }
-        let ((root, top), command) = (self.parse()?, command(self.agent)?);
-        if self.agent == Agent::Cursor && top.get("version").is_none() {
-            top.append("version", json!(1));
-        }
-        let events = top
-            .object_value_or_create("hooks")
-            .ok_or_else(|| refusal(&self.file, "its `hooks` is not an object"))?;
-        for &(event, matcher) in self.agent.events() {
-            if let Some(hook) = self.ours(&top, event).pop() {
-                let outdated = hook
-                    .as_object()
-                    .and_then(|hook| hook.get("command"))
-                    .filter(|_| command_of(&hook).as_ref() != Some(&command));
-                if let Some(field) = outdated {
-                    field.set_value(command.as_str().into());
-                }
-                continue;
-            }
-            let list = events.array_value_or_create(event).ok_or_else(|| {
-                refusal(&self.file, &format!("its `hooks.{event}` is not an array"))
-            })?;
-            let (command, timeout) = (
-                command.as_str(),
-                TIMEOUT_SECONDS * if self.agent == Agent::Gemini { 1000 } else { 1 },
-            );
-            let added = list.append(match self.agent {
-                Agent::Cursor => json!({ "command": command, "timeout": timeout }),
-                _ => json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] }),
-            });
-            added
-                .as_object()
-                .zip(matcher)
-                .map(|(added, matcher)| added.insert(0, "matcher", matcher.into()));
-        }
-        Ok(Some(self.print(&root)))
+        let document = self.parse()?;
+        let tree = settings::with_hooks(document.tree(), self.agent, &command(self.agent)?)
+            .map_err(|error| self.refusal(&error))?;
+        Ok(Some(
+            String::from_utf8_lossy(&edit::rewritten_bytes(&document, tree.root())).into_owned(),
+        ))
     }
 
     /// The file's text with our hooks taken out; nothing if the file held nothing else.
@@ -278,16 +169,9 @@ impl Settings {
         if self.agent == Agent::Opencode || self.installed()?.is_none() {
             return Ok(self.text.clone().filter(|_| !self.is_our_plugin()));
         }
-        let (root, top) = self.parse()?;
-        for hook in self
-            .agent
-            .events()
-            .iter()
-            .flat_map(|(event, _)| self.ours(&top, event))
-        {
-            remove_with_emptied_holders(hook);
-        }
-        let text = self.print(&root);
+        let document = settings::without_hooks(self.parse()?, self.agent)
+            .map_err(|error| self.refusal(&error))?;
+        let text = String::from_utf8_lossy(document.bytes()).into_owned();
         let bare: String = text.split_whitespace().collect();
         Ok((!["{}", r#"{"version":1}"#].contains(&bare.as_str())).then_some(text))
     }
@@ -319,33 +203,6 @@ impl Settings {
         };
         write().map(|()| true).cannot("write", &self.file)
     }
-}
-
-/// Removes a hook, or the largest group, list or table around it that holds nothing else.
-fn remove_with_emptied_holders(mut node: CstNode) {
-    while let Some(holder) = node
-        .parent()
-        .filter(|holder| holder.parent().is_some_and(|above| !above.is_root()))
-    {
-        let is_matcher = |child: &CstNode| {
-            child
-                .as_object_prop()
-                .and_then(|field| field.decoded_name())
-                .as_deref()
-                == Some("matcher")
-        };
-        let contents = holder
-            .children_exclude_trivia_and_tokens()
-            .into_iter()
-            .filter(|child| !is_matcher(child));
-        if !holder.is_object_prop()
-            && (contents.count() > 1 || holder.children().iter().any(CstNode::is_comment))
-        {
-            break;
-        }
-        node = holder.into();
-    }
-    node.remove();
 }
 
 fn refusal(file: &Path, cause: &str) -> Error {

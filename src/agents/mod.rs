@@ -7,6 +7,7 @@ mod cursors;
 mod edit;
 pub mod install;
 mod patch;
+mod settings;
 
 use std::{path::Path, time::Duration};
 
@@ -20,7 +21,7 @@ use self::{
 use crate::{
     document::{Document, text_of},
     error::Result,
-    guard::{self, Guard, inspect},
+    guard::{self, Guard, inspect, missing},
     history::{Entry, Event},
     policy::Rule,
     report::{self, Audience, brief},
@@ -41,12 +42,12 @@ pub fn answer(agent: Agent, payload: &[u8]) -> Option<String> {
     let changed: Vec<_> = call
         .changes
         .iter()
-        .filter_map(|(path, change)| Some((guarded(&home, path)?, change)))
+        .filter_map(|(path, change)| Some((guarded_at(&home, path)?, change)))
         .collect();
     if call.moment == Moment::Before && !call.changes.is_empty() {
         let denials: Vec<_> = changed
             .iter()
-            .filter_map(|(guarded, change)| noting(deny(guarded, change)))
+            .filter_map(|(guarded, change)| printing_errors(deny(guarded, change)))
             .collect();
         return (!denials.is_empty())
             .then(|| agent.denial(&clip(&denials.join("\n\n"), brief::MOST_BYTES)));
@@ -65,13 +66,13 @@ pub fn answer(agent: Agent, payload: &[u8]) -> Option<String> {
     let texts: Vec<_> = files
         .iter()
         .filter(|guarded| guarded.path.exists() || has_store(guarded))
-        .filter_map(|guarded| noting(attend(agent, &call, guarded)))
+        .filter_map(|guarded| printing_errors(reconcile_and_tell(agent, &call, guarded)))
         .collect();
     (!texts.is_empty())
         .then(|| agent.context(&call.event, &clip(&texts.join("\n\n"), brief::MOST_BYTES)))
 }
 
-fn noting(result: Result<Option<String>>) -> Option<String> {
+fn printing_errors(result: Result<Option<String>>) -> Option<String> {
     use std::io::Write;
     result
         .inspect_err(|error| _ = writeln!(std::io::stderr(), "stateguard: {error}"))
@@ -83,7 +84,7 @@ fn has_store(guarded: &GuardedFile) -> bool {
 }
 
 /// The guarded file at `path`, which may be a link to it.
-fn guarded(home: &Home, path: &Path) -> Option<GuardedFile> {
+fn guarded_at(home: &Home, path: &Path) -> Option<GuardedFile> {
     let find = |path: &Path| {
         let (workspace, guarded) = Workspace::of_file(home, path).ok()?;
         let has_owner = || {
@@ -113,18 +114,15 @@ fn audience(guarded: &GuardedFile) -> Audience {
 
 fn guard_for(guarded: &GuardedFile) -> Guard {
     let mut guard = Guard::new(guarded.clone());
-    guard.timeout = LOCK_TIMEOUT;
+    guard.lock_timeout = LOCK_TIMEOUT;
     guard
 }
 
 fn deny(guarded: &GuardedFile, change: &ToolEdit) -> Result<Option<String>> {
-    let mut turn = guard_for(guarded).settle(WRITER_TIMEOUT)?;
-    let Some(baseline) = turn.baseline()?.filter(|_| turn.is_enforcing()) else {
+    let Some((baseline, policy)) = guard_for(guarded).enforced_baseline(WRITER_TIMEOUT)? else {
         return Ok(None);
     };
-    drop(turn);
-    let policy = guarded.policy()?;
-    let verdict = match change.predict(&text_of(&baseline.bytes)) {
+    let verdict = match change.predict(&text_of(baseline.document.bytes())) {
         Prediction::Unknown => return Ok(None),
         Prediction::Gone => Verdict::deleted(
             policy.level(Rule::FileDeleted),
@@ -136,17 +134,19 @@ fn deny(guarded: &GuardedFile, change: &ToolEdit) -> Result<Option<String>> {
             Document::parse(text.as_bytes()).as_ref(),
         ),
     };
-    Ok((!verdict.passes()).then(|| report::agent::denial(&verdict.violations, &audience(guarded))))
+    Ok((!verdict.passes()).then(|| report::agent::denial(&verdict, &audience(guarded))))
 }
 
 /// Every other moment starts by reconciling. Before a shell command, that is all: it takes the baseline.
-fn attend(agent: Agent, call: &Call, guarded: &GuardedFile) -> Result<Option<String>> {
+fn reconcile_and_tell(agent: Agent, call: &Call, guarded: &GuardedFile) -> Result<Option<String>> {
     let mut guard = guard_for(guarded);
-    let settled = guard.settle(WRITER_TIMEOUT).and_then(|mut turn| {
+    let has_logged = guard.settle(WRITER_TIMEOUT).and_then(|mut reconciled| {
         if call.moment == Moment::Compaction {
-            turn.pin_for_compaction(agent.name())?;
+            guard.pin_for_compaction(&mut reconciled, agent.name())?;
         }
-        Ok(turn.has_logged())
+        let has_logged = reconciled.has_logged;
+        guard.release(reconciled);
+        Ok(has_logged)
     });
     let text = match call.moment {
         Moment::Before | Moment::Compaction => None,
@@ -160,48 +160,71 @@ fn attend(agent: Agent, call: &Call, guarded: &GuardedFile) -> Result<Option<Str
             Some(guard.brief(&audience(guarded), WRITER_TIMEOUT)?.text)
         }
     };
-    noting(
-        settled
-            .and_then(|logged| {
-                if logged {
-                    guard::sync_and_prune(guarded)
-                } else {
-                    Ok(())
-                }
-            })
-            .map(|()| None),
-    );
+    let synced = match has_logged {
+        Ok(true) => guard::sync_and_prune(guarded),
+        Ok(false) => Ok(()),
+        Err(error) => Err(error),
+    };
+    printing_errors(synced.map(|()| None));
     Ok(text)
 }
 
-/// The latest rejections among `news`, but for those that a person has let through since.
+/// Tells of the latest rejections and losses among `unread`, unless a person has recovered them,
+/// and of keys that hide others.
 fn explain(guarded: &GuardedFile, unread: &[Entry]) -> Result<Option<String>> {
-    let recovered = |entry: &Entry| unread.iter().any(|later| later.recovers(entry));
-    let rejections: Vec<_> = unread
+    let is_recovered = |entry: &Entry| unread.iter().any(|later| later.recovers(entry));
+    let is_worth_telling = |entry: &&Entry| {
+        entry.event == Event::Rejected || (entry.is_good() && entry.took_work_away())
+    };
+    let entries: Vec<_> = unread
         .iter()
-        .filter(|entry| entry.event == Event::Rejected && !recovered(entry))
+        .filter(is_worth_telling)
+        .filter(|entry| !is_recovered(entry))
         .collect();
-    if rejections.is_empty() {
+    let mut warnings = unread
+        .iter()
+        .filter(|entry| entry.by.is_none())
+        .flat_map(|entry| &entry.warnings);
+    let has_new_hidden_keys = warnings.any(|warning| warning.rule == Rule::DuplicateKey);
+    if entries.is_empty() && !has_new_hidden_keys {
         return Ok(None);
     }
     let (store, audience) = (guarded.history()?, audience(guarded));
-    let current = inspect::last_good(&store)?;
-    let (earlier, latest) = rejections.split_at(rejections.len().saturating_sub(3));
-    let messages = latest.iter().rev().map(|entry| {
-        let unsaved = inspect::unsaved(
-            guarded,
-            &store,
-            entry,
-            current.as_ref().map(|good| &good.document.value),
-        );
-        report::agent::rejection(entry, &unsaved.additions, &audience)
-    });
-    let rest = (!earlier.is_empty()).then(|| {
-        format!(
+    let current = inspect::last_good(&store)?.map(|good| good.document);
+    let policy = guarded.policy(current.as_deref())?;
+    let (earlier, latest) = entries.split_at(entries.len().saturating_sub(3));
+    let mut messages = Vec::new();
+    for entry in latest.iter().rev() {
+        let work = current
+            .as_ref()
+            .and_then(|current| missing::of_entry(&policy, &store, entry, current));
+        if entry.event == Event::Rejected {
+            let repair = unread
+                .iter()
+                .find(|later| later.event == Event::Repaired && later.source == Some(entry.id));
+            messages.push(report::agent::rejection(
+                entry,
+                repair,
+                work.as_ref(),
+                &audience,
+            ));
+        } else if let Some(work) = work {
+            messages.push(report::agent::loss(entry, &work, &audience));
+        }
+    }
+    if !earlier.is_empty() {
+        messages.push(format!(
             "{} earlier writes were rejected too; `{} log --rejected` lists them.",
             earlier.len(),
             audience.command
-        )
-    });
-    Ok(Some(messages.chain(rest).collect::<Vec<_>>().join("\n\n")))
+        ));
+    }
+    let hidden = current
+        .filter(|_| has_new_hidden_keys)
+        .map(|current| rules::hidden_values(&current))
+        .unwrap_or_default();
+    if !hidden.is_empty() {
+        messages.push(report::agent::hidden_keys(&hidden, &audience));
+    }
+    Ok((!messages.is_empty()).then(|| messages.join("\n\n")))
 }

@@ -176,7 +176,14 @@ impl Findings {
         }
         let (has_hooks, added) = (self.check_hooks(&workspace.root), home.added());
         for guarded in files {
-            let status = inspect::status(guarded);
+            let status = inspect::full_status(guarded);
+            if let Some(problem) = &status.git_problem {
+                let message = format!(
+                    "a checkout of {} may be undone, because {problem}",
+                    guarded.name()
+                );
+                self.flag("git", Health::Problem, message, "git status");
+            }
             self.check_guard(guarded, &status, has_hooks, &added);
             self.check_permissions(guarded, &status);
             self.check_space(&[guarded.folder(), status.store.as_ref()]);

@@ -4,6 +4,7 @@ mod browse;
 mod commands;
 mod context;
 mod doctor;
+mod logging;
 mod output;
 mod time;
 mod writing;
@@ -72,6 +73,7 @@ impl From<bool> for Answer {
 
 /// Runs the command that this process was started with.
 pub fn run() -> ExitCode {
+    crate::os::process::release_large_blocks_promptly();
     // A hook runs at every tool call, so it skips building the parser. And it never fails: exit code 2 blocks a tool.
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     if let [first, agent] = &words[..]
@@ -80,6 +82,7 @@ pub fn run() -> ExitCode {
             .to_str()
             .and_then(|name| Agent::from_str(name, false).ok())
     {
+        logging::start_for_command();
         commands::hook::answer(agent);
         return ExitCode::SUCCESS;
     }
@@ -91,6 +94,9 @@ pub fn run() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
+    if !cli.command.keeps_running() {
+        logging::start_for_command();
+    }
     match Context::new(cli.folder, cli.file, cli.json).and_then(|context| cli.command.run(&context))
     {
         Ok(Answer::Yes) => ExitCode::SUCCESS,

@@ -40,8 +40,15 @@ pub fn print_bytes(bytes: &[u8]) -> Result<()> {
     printed(stdout.write_all(bytes).and_then(|()| stdout.flush()))
 }
 
+/// It is written as it is made, since a patch can be far larger than the file.
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    print_bytes((text::json(value) + "\n").as_bytes())
+    let mut stdout = io::BufWriter::new(io::stdout().lock());
+    let written = text::write_json(&mut stdout, value);
+    printed(
+        written
+            .and_then(|()| stdout.write_all(b"\n"))
+            .and_then(|()| stdout.flush()),
+    )
 }
 
 pub fn print_stderr(text: &str) {

@@ -1,159 +1,213 @@
 //! Runs and reports the commands that change the guarded file.
 
-use std::cell::Cell;
-
 use serde_json::{Value, json};
 
-use super::{Answer, Context, output};
+use super::{Answer, Context};
 use crate::{
     error::Result,
     file::read_bounded,
-    guard::{Edit, Guard, Plan, Recovery, Written, inspect},
-    history::{Entry, EntryId, Event, Outcome},
+    guard::{Edit, Guard, Recovered, Recovery, Selection, Written, inspect},
+    history::{Entry, Event, Outcome},
     report::{self, Audience, BAD, WARN, diff, entry::reasons, paint},
     text::{plain, some_of},
     workspace::GuardedFile,
 };
 
-/// An edit that does not fit the file, like one that breaks a rule, is an answer of no and not a failure.
-pub fn edit(context: &Context, guarded: &GuardedFile, event: Event, edit: Edit) -> Result<Answer> {
-    let (audience, misfit) = (context.audience(guarded), Cell::new(false));
-    let written = Guard::new(guarded.clone()).edit(event, &|policy, value| {
-        edit(policy, value).inspect_err(|_| misfit.set(true))
-    });
-    let (json, words) = match written {
-        Ok(Written::Done(entry)) => {
-            let undo = if event == Event::Restarted {
-                undo(&entry, &audience)
-            } else {
-                String::new()
-            };
-            (
-                changed(guarded, &entry),
-                report::entry::describe(&entry, &audience, 10) + &undo,
-            )
+/// How a command words an edit that cannot be made to the file as it is.
+pub struct Misfit {
+    /// What comes before the cause, as in "cannot advance".
+    pub opening: &'static str,
+    pub hint: &'static str,
+}
+
+/// An edit that does not fit the file, like one that breaks a rule, is an answer of no, and not a
+/// failure.
+pub fn edit(
+    context: &Context,
+    guarded: &GuardedFile,
+    event: Event,
+    misfit: Misfit,
+    edit: Edit,
+) -> Result<Answer> {
+    let audience = context.audience(guarded);
+    let refused = paint(BAD.bold(), "refused");
+    let (answer, mut json, words) = match Guard::new(guarded.clone()).edit(event, edit)? {
+        Written::Done(entry) => {
+            let mut words = report::entry::describe(&entry, &audience, 10);
+            if event == Event::Restarted {
+                words += &undo(&entry, &audience);
+            }
+            (Answer::Yes, changed(guarded, &entry), words)
         }
-        Ok(Written::Already) => (
+        Written::Already => (
+            Answer::Yes,
             json!({ "changed": false, "violations": [], "warnings": [] }),
             format!("{} already holds that.\n", audience.file),
         ),
-        Ok(Written::Refused(verdict)) => {
-            let json = json!({ "verdict": "reject", "changed": false, "violations": verdict.violations, "warnings": verdict.warnings });
-            let words = format!(
-                "{}  {} is unchanged\n{}",
-                paint(BAD.bold(), "refused"),
-                audience.file,
-                reasons(&verdict.violations, &verdict.warnings, 20)
-            );
-            return context.report(&json, &words).map(|()| Answer::No);
+        Written::Refused(verdict) => {
+            let reasons = reasons(&verdict.violations, &verdict.warnings, 20);
+            let mut words = format!("{refused}  {} is unchanged\n{reasons}", audience.file);
+            if verdict.looks_like_restart {
+                words += &format!(
+                    "hint: this looks like a new run, which `{} restart` begins\n",
+                    audience.command
+                );
+            }
+            (
+                Answer::No,
+                json!({ "changed": false, "violations": verdict.violations, "warnings": verdict.warnings }),
+                words,
+            )
         }
-        Err(error) if misfit.get() => {
-            let json = json!({ "verdict": "reject", "changed": false, "violations": [], "warnings": [], "message": error.message });
-            return context
-                .report(
-                    &json,
-                    &format!("{}  {error}\n", paint(BAD.bold(), "refused")),
-                )
-                .map(|()| Answer::No);
+        Written::DoesNotFit(cause) => {
+            let message = format!("{} {}: {cause}", misfit.opening, guarded.name());
+            let words = format!("{refused}  {}; {}\n", plain(&message), misfit.hint);
+            (
+                Answer::No,
+                json!({ "changed": false, "violations": [], "warnings": [], "message": message }),
+                words,
+            )
         }
-        Err(error) => return Err(error),
     };
-    context
-        .report(&with(json, json!({ "verdict": "accept" })), &words)
-        .map(|()| Answer::Yes)
+    json["verdict"] = if answer == Answer::Yes {
+        "accept"
+    } else {
+        "reject"
+    }
+    .into();
+    context.report(&json, &words)?;
+    Ok(answer)
+}
+
+/// What a command prints, in both forms.
+struct Report {
+    json: Value,
+    words: String,
 }
 
 pub fn recover(
     context: &Context,
     recovery: Recovery,
-    id: Option<EntryId>,
+    selection: Selection,
     dry_run: bool,
 ) -> Result<Answer> {
     let guarded = context.guarded_file()?;
     let audience = context.audience(&guarded);
-    let (plan, json, mut words);
-    if dry_run {
-        plan = recovery.rehearse(&guarded, id)?;
-        let now = guarded
-            .path
-            .is_file()
-            .then(|| read_bounded(&guarded.path))
-            .transpose()?
-            .unwrap_or_default();
-        let would = plan.bytes.as_deref().unwrap_or_default();
-        json = json!({ "changed": false, "dry_run": true, "would_change": now != would, "source": plan.source });
-        words = if now == would {
-            format!("{} would not change.\n", audience.file)
-        } else {
-            format!(
-                "{} would change:\n{}",
-                audience.file,
-                diff::versions(&now, would)
-            )
-        };
+    let (
+        recovered,
+        Report {
+            mut json,
+            mut words,
+        },
+    ) = if dry_run {
+        rehearse(&guarded, &audience, recovery, selection)?
     } else {
-        let mut cursor = inspect::end(&guarded)?;
-        let (made, written) = Guard::new(guarded.clone()).recover(recovery, id)?;
-        let store = guarded.history()?;
-        let journal = store.journal()?;
-        // With no guard running, the first look has just undone a bad write.
-        let undone = journal
-            .unread(&mut cursor)
-            .into_iter()
-            .find(|entry| entry.outcome == Some(Outcome::Restored));
-        (json, words) = match (written, undone) {
-            (Written::Done(entry), _) => {
-                let mut words = report::entry::describe(&entry, &audience, 0)
-                    + &inspect::difference(&store, &entry, None);
-                if recovery == Recovery::Accept
-                    && let Some(source) = entry.source.and_then(|id| journal.find(id))
-                {
-                    words += &overtaken(&source, &entry);
-                }
-                (changed(&guarded, &entry), words + &undo(&entry, &audience))
-            }
-            (_, Some(entry)) => (
-                changed(&guarded, &entry),
-                inspect::explain(&guarded, &store, &entry, &audience, 10),
-            ),
-            _ if recovery == Recovery::Salvage => (
-                json!({ "changed": false }),
-                format!("That write has nothing more to give {}.\n", audience.file),
-            ),
-            _ => (
-                json!({ "changed": false }),
-                format!("{} already holds that version.\n", audience.file),
-            ),
-        };
-        plan = made;
-    }
-    let Plan {
-        salvage: Some(salvage),
-        ..
-    } = plan
-    else {
-        return context.report(&json, &words).map(|()| Answer::Yes);
+        perform(&guarded, &audience, recovery, selection)?
     };
-    if !salvage.left_out.is_empty() {
-        words += &format!(
-            "Left out, because it breaks a rule:\n{}",
-            reasons(&salvage.left_out, &[], 50)
-        );
+    if recovery == Recovery::Salvage {
+        let superseded: Vec<_> = recovered
+            .conflicts
+            .iter()
+            .map(|conflict| conflict.path.clone())
+            .collect();
+        if !recovered.left_out.is_empty() {
+            words += &format!(
+                "Left out, because it breaks a rule:\n{}",
+                reasons(&recovered.left_out, &[], 50)
+            );
+        }
+        if !superseded.is_empty() {
+            words += &format!(
+                "Left out, because a later write changed it too: {}\n",
+                plain(&some_of(&superseded, 20))
+            );
+        }
+        json["left_out"] = json!(recovered.left_out);
+        json["superseded"] = superseded.into();
+        json["conflicts"] = json!(recovered.conflicts);
     }
-    if !salvage.superseded.is_empty() {
-        words += &format!(
-            "Left out, because a later write changed it too: {}\n",
-            plain(&some_of(&salvage.superseded, 20))
-        );
-    }
-    if context.json {
-        return output::print_json(&with(
-            json,
-            json!({ "left_out": salvage.left_out, "superseded": salvage.superseded }),
-        ))
-        .map(|()| Answer::Yes);
-    }
-    output::print(&words).map(|()| Answer::Yes)
+    context.report(&json, &words)?;
+    Ok(Answer::Yes)
+}
+
+fn rehearse(
+    guarded: &GuardedFile,
+    audience: &Audience,
+    recovery: Recovery,
+    selection: Selection,
+) -> Result<(Recovered, Report)> {
+    let recovered = recovery.rehearse(guarded, selection)?;
+    let now = if guarded.path.is_file() {
+        read_bounded(&guarded.path)?
+    } else {
+        Vec::new()
+    };
+    let would = recovered
+        .document
+        .as_ref()
+        .map_or(&[][..], |document| document.bytes());
+    let json = json!({ "changed": false, "dry_run": true, "would_change": now != would, "source": recovered.source });
+    let words = if now == would {
+        format!("{} would not change.\n", audience.file)
+    } else {
+        let policy = guarded.policy(recovered.document.as_deref())?;
+        format!(
+            "{} would change:\n{}",
+            audience.file,
+            diff::versions(&policy, &now, would)
+        )
+    };
+    Ok((recovered, Report { json, words }))
+}
+
+fn perform(
+    guarded: &GuardedFile,
+    audience: &Audience,
+    recovery: Recovery,
+    selection: Selection,
+) -> Result<(Recovered, Report)> {
+    let mut cursor = inspect::end(guarded)?;
+    let (mut recovered, written) = Guard::new(guarded.clone()).recover(recovery, selection)?;
+    let policy = guarded.policy(recovered.document.take().as_deref())?;
+    let store = guarded.history()?;
+    let journal = store.journal()?;
+    // With no guard running, the first look has just undone a bad write.
+    let undone = journal
+        .unread(&mut cursor)
+        .into_iter()
+        .find(|entry| entry.outcome == Some(Outcome::Restored));
+    let unchanged = |words| Report {
+        json: json!({ "changed": false }),
+        words,
+    };
+    let report = match (written, undone) {
+        (Written::Done(entry), _) => {
+            let mut words = report::entry::describe(&entry, audience, 0);
+            words += &inspect::difference(&policy, &store, &entry, None);
+            if recovery == Recovery::Accept
+                && let Some(source) = entry.source.and_then(|id| journal.find(id))
+            {
+                words += &overtaken(&source, &entry);
+            }
+            Report {
+                json: changed(guarded, &entry),
+                words: words + &undo(&entry, audience),
+            }
+        }
+        (_, Some(entry)) => Report {
+            json: changed(guarded, &entry),
+            words: inspect::explain(guarded, &store, &entry, audience, 10),
+        },
+        _ if selection == Selection::All => {
+            unchanged(format!("No work is missing from {}.\n", audience.file))
+        }
+        _ if recovery == Recovery::Salvage => unchanged(format!(
+            "That write has nothing more to give {}.\n",
+            audience.file
+        )),
+        _ => unchanged(format!("{} already holds that version.\n", audience.file)),
+    };
+    Ok((recovered, report))
 }
 
 /// A warning, if good writes came between a rejected one and its acceptance.
@@ -170,23 +224,18 @@ fn overtaken(rejected: &Entry, accepted: &Entry) -> String {
 }
 
 fn changed(guarded: &GuardedFile, entry: &Entry) -> Value {
-    with(entry.to_json(&guarded.path), json!({ "changed": true }))
-}
-
-fn with(mut json: Value, more: Value) -> Value {
-    json_patch::merge(&mut json, &more);
+    let mut json = entry.to_json(&guarded.path);
+    json["changed"] = true.into();
     json
 }
 
 fn undo(entry: &Entry, audience: &Audience) -> String {
-    entry
-        .previous
-        .map(|previous| {
-            format!(
-                "hint: `{} restore {}` undoes this\n",
-                audience.command,
-                previous.id.number()
-            )
-        })
-        .unwrap_or_default()
+    let Some(previous) = entry.previous else {
+        return String::new();
+    };
+    format!(
+        "hint: `{} restore {}` undoes this\n",
+        audience.command,
+        previous.id.number()
+    )
 }

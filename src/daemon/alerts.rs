@@ -3,7 +3,7 @@
 
 use std::{
     io::Write,
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::{Command, Stdio},
     sync::mpsc::{Receiver, SyncSender, sync_channel},
     thread::{sleep, spawn},
@@ -13,42 +13,65 @@ use std::{
 use jiff::tz::TimeZone;
 
 use crate::{
+    guard::inspect,
     history::{Entry, Event, Outcome},
     os,
     report::{Audience, entry::headline},
+    store::Store,
     text::{clip, count, json, plain},
-    workspace::home::{Home, Settings},
+    workspace::{
+        GuardedFile,
+        home::{Home, Settings},
+    },
 };
 
 const DESKTOP_GAP: Duration = Duration::from_secs(10);
 const COMMAND_LIMIT: Duration = Duration::from_secs(30);
 
-type Alert = Box<(PathBuf, Entry)>;
+struct Alert {
+    file: PathBuf,
+    entry: Entry,
+    /// For a write that stands: the paths of the work that it took out of the file.
+    lost: Option<String>,
+}
 
-pub struct Alerts(Vec<SyncSender<Alert>>);
+pub struct Alerts {
+    desktop: Option<SyncSender<Box<Alert>>>,
+    command: SyncSender<Box<Alert>>,
+}
 
 impl Alerts {
     pub fn start(home: &Home, desktop: bool) -> Self {
         settings(home);
-        let start = |serve: fn(&Home, &Receiver<Alert>)| {
-            let ((sender, receiver), home) = (sync_channel(256), home.clone());
+        let start = |serve: fn(&Home, &Receiver<Box<Alert>>)| {
+            let (sender, receiver) = sync_channel(256);
+            let home = home.clone();
             spawn(move || serve(&home, &receiver));
             sender
         };
-        Self(
-            desktop
-                .then(|| start(serve_desktop))
-                .into_iter()
-                .chain([start(serve_command)])
-                .collect(),
-        )
+        Self {
+            desktop: desktop.then(|| start(serve_desktop)),
+            command: start(serve_command),
+        }
     }
 
-    pub fn tell(&self, file: &Path, entry: &Entry) {
-        for queue in self.0.iter().filter(|_| entry.event == Event::Rejected) {
-            queue
-                .try_send(Box::new((file.to_owned(), entry.clone())))
-                .ok();
+    /// If a queue is full, the alert is dropped.
+    pub fn tell(&self, guarded: &GuardedFile, store: &Store, entry: &Entry) {
+        let alert = |lost| {
+            Box::new(Alert {
+                file: guarded.path.clone(),
+                entry: entry.clone(),
+                lost,
+            })
+        };
+        if entry.event == Event::Rejected {
+            for queue in self.desktop.iter().chain([&self.command]) {
+                queue.try_send(alert(None)).ok();
+            }
+        } else if let Some(desktop) = self.desktop.as_ref().filter(|_| entry.is_good())
+            && let Some(work) = inspect::work_taken(guarded, store, entry)
+        {
+            desktop.try_send(alert(Some(work.paths()))).ok();
         }
     }
 }
@@ -61,46 +84,69 @@ fn settings(home: &Home) -> Settings {
 }
 
 /// What comes during the gap after one notification is summed up in the next.
-fn serve_desktop(home: &Home, alerts: &Receiver<Alert>) {
-    let mut warned = false;
+fn serve_desktop(home: &Home, alerts: &Receiver<Box<Alert>>) {
+    let mut has_warned = false;
     while let Ok(first) = alerts.recv() {
-        let (others, latest) = alerts
-            .try_iter()
-            .fold((0, first), |(others, _), later| (others + 1, later));
+        let waiting: Vec<_> = [first].into_iter().chain(alerts.try_iter()).collect();
         if !settings(home).desktop_notifications {
             continue;
         }
-        let (file, entry) = *latest;
-        let (Audience { file, command, .. }, id) =
-            (Audience::anywhere(&file, TimeZone::UTC), entry.id.number());
-        let title = match entry.outcome {
-            _ if others > 0 => format!("stateguard rejected {}", count(others + 1, "write")),
-            Some(Outcome::Restored) => "stateguard undid a write".into(),
-            _ => "stateguard rejected a write".into(),
-        };
-        let body = format!(
-            "{file}: {}\nInspect: {command} show {id}\nUndo: {command} accept {id}",
-            clip(&headline(&entry), 120)
-        );
-        if let Err(cause) = os::desktop::notify(&title, &body)
-            && !std::mem::replace(&mut warned, true)
+        let (losses, rejections): (Vec<_>, Vec<_>) =
+            waiting.iter().partition(|alert| alert.lost.is_some());
+        for (latest, total) in [&rejections, &losses]
+            .into_iter()
+            .filter_map(|alerts| Some((alerts.last()?, alerts.len())))
         {
-            tracing::info!("no desktop notifications: {}", plain(&cause));
+            let (title, body) = notification(latest, total);
+            if let Err(cause) = os::desktop::notify(&title, &body)
+                && !has_warned
+            {
+                has_warned = true;
+                tracing::info!("no desktop notifications: {}", plain(&cause));
+            }
         }
         sleep(DESKTOP_GAP);
     }
 }
 
-fn serve_command(home: &Home, alerts: &Receiver<Alert>) {
+/// The title and the body for the latest of `total` alerts.
+fn notification(alert: &Alert, total: usize) -> (String, String) {
+    let Audience { file, command, .. } = Audience::anywhere(&alert.file, TimeZone::UTC);
+    let (entry, id) = (&alert.entry, alert.entry.id.number());
+    if let Some(lost) = &alert.lost {
+        let title = if entry.discarded {
+            "git discarded uncommitted progress"
+        } else {
+            "A stale write took back newer progress"
+        };
+        return (
+            title.into(),
+            format!(
+                "{file} lost {}\nBring it back: {command} salvage {id}",
+                clip(lost, 200)
+            ),
+        );
+    }
+    let title = match entry.outcome {
+        _ if total > 1 => format!("stateguard rejected {}", count(total, "write")),
+        Some(Outcome::Restored) => "stateguard undid a write".into(),
+        _ => "stateguard rejected a write".into(),
+    };
+    let headline = clip(&headline(entry), 120);
+    (
+        title,
+        format!("{file}: {headline}\nInspect: {command} show {id}\nUndo: {command} accept {id}"),
+    )
+}
+
+fn serve_command(home: &Home, alerts: &Receiver<Box<Alert>>) {
     for alert in alerts {
-        let (words, (file, entry)) = (settings(home).on_rejection, *alert);
+        let words = settings(home).on_rejection;
         let Some((program, arguments)) = words.split_first() else {
             continue;
         };
-        if let Err(cause) = run(
-            Command::new(program).args(arguments),
-            json(&entry.to_json(&file)) + "\n",
-        ) {
+        let input = json(&alert.entry.to_json(&alert.file)) + "\n";
+        if let Err(cause) = run(Command::new(program).args(arguments), input) {
             tracing::error!(
                 "the on_rejection command {} failed: {cause}; check settings.toml",
                 plain(program)
@@ -116,10 +162,9 @@ fn run(command: &mut Command, input: String) -> std::io::Result<()> {
         .env_remove("NOTIFY_SOCKET")
         .spawn()?;
     // On a thread, since a command that never reads would block a long write for good.
-    child
-        .stdin
-        .take()
-        .map(|mut stdin| spawn(move || stdin.write_all(input.as_bytes())));
+    if let Some(mut stdin) = child.stdin.take() {
+        spawn(move || stdin.write_all(input.as_bytes()));
+    }
     let start = Instant::now();
     loop {
         match child.try_wait()? {

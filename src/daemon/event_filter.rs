@@ -1,107 +1,188 @@
-//! What an event means to one post. That is decided on notify's thread, without touching the disk.
+//! What an event means to one workspace. That is decided on notify's thread, which sees the events
+//! in order and must not touch the disk.
 
 use std::{
     path::{Path, PathBuf},
-    time::Duration,
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
 };
 
+use jiff::Timestamp;
 use notify::{
     EventKind,
-    event::{CreateKind, ModifyKind, RenameMode},
+    event::{AccessKind, CreateKind, ModifyKind, RenameMode},
 };
 
+use super::{file_worker::FileWorker, lock};
 use crate::{
-    guard::Writers,
+    decide::{Events, Writers},
+    git::Repository,
     store::Store,
-    workspace::{CONFIG, GuardedFile, Workspace, resolve},
+    workspace::{CONFIG, Workspace, resolve},
 };
 
-/// Which paths matter to a post.
+/// Time for an editor to finish saving the configuration, or for `rm` to finish deleting a store.
+const FINISHING_TIME: Duration = Duration::from_millis(100);
+
 #[derive(Default)]
 pub struct EventFilter {
     workspace: Option<Workspace>,
-    /// Each guarded file, and where its bytes really are if that is elsewhere.
-    files: Vec<(PathBuf, Option<PathBuf>)>,
-    owner_folders: Vec<PathBuf>,
+    files: Vec<WatchedFile>,
     approval: PathBuf,
+}
+
+#[derive(Clone)]
+pub struct WatchedFile {
+    path: PathBuf,
+    /// Where its bytes are, which differs if a link leads there.
+    real_path: PathBuf,
+    owner_folder: PathBuf,
+    /// Those of its repository, if it is in one and they can be watched.
+    pub locks: Vec<PathBuf>,
+    index: Option<PathBuf>,
+    events: Arc<Mutex<Events>>,
 }
 
 pub enum Reaction {
     Nothing,
-    Touched(PathBuf, Option<Writers>),
+    /// Look at this file now.
+    Touched(PathBuf),
+    /// Look at every file once git has finished, to note where it stands.
+    GitRan,
+    /// Work out afresh what is guarded and watched, after this long.
     Rescan(Duration),
 }
 
+impl WatchedFile {
+    pub fn new(worker: &FileWorker) -> Self {
+        let guarded = worker.guarded();
+        let real_path = resolve(&guarded.path);
+        // Only inotify gives the events of two folders in the order in which they happened.
+        let repository = real_path
+            .parent()
+            .filter(|_| cfg!(target_os = "linux"))
+            .and_then(Repository::holding);
+        let in_real_folder = |path: PathBuf| Some(resolve(path.parent()?).join(path.file_name()?));
+        Self {
+            path: guarded.path.clone(),
+            real_path,
+            owner_folder: Store::owner_folder(&guarded.store_root, &guarded.path),
+            locks: repository
+                .iter()
+                .flat_map(Repository::locks)
+                .filter_map(in_real_folder)
+                .collect(),
+            index: repository.and_then(|repository| in_real_folder(repository.index())),
+            events: worker.events(),
+        }
+    }
+
+    /// Notes an event in one of git's folders. Returns false for any other.
+    fn note_git_event(&self, path: &Path, kind: EventKind) -> bool {
+        if let Some(index) = self.locks.iter().position(|lock| lock == path) {
+            match kind {
+                EventKind::Create(_) => lock(&self.events).lock_changed(index, true),
+                EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(RenameMode::From)) => {
+                    lock(&self.events).lock_changed(index, false);
+                }
+                _ => {}
+            }
+        } else if is_open(kind) && self.index.as_deref() == Some(path) {
+            lock(&self.events).index_opened(Instant::now());
+        }
+        self.locks.iter().any(|lock| lock.parent() == path.parent())
+    }
+}
+
 impl EventFilter {
-    pub fn new<'a>(
-        workspace: &Workspace,
-        guarded_files: impl Iterator<Item = &'a GuardedFile> + Clone,
-    ) -> Self {
-        let elsewhere = |file: &Path| Some(resolve(file)).filter(|real| real != file);
+    pub fn new(workspace: &Workspace, files: Vec<WatchedFile>) -> Self {
         Self {
             workspace: Some(workspace.clone()),
-            files: guarded_files
-                .clone()
-                .map(|guarded| (guarded.path.clone(), elsewhere(&guarded.path)))
-                .collect(),
-            owner_folders: guarded_files
-                .map(|guarded| Store::owner_folder(&guarded.store_root, &guarded.path))
-                .collect(),
+            files,
             approval: workspace.approval_path(),
         }
     }
 
-    pub fn reaction(&self, path: &Path, kind: EventKind) -> Reaction {
-        if let Some((file, _)) = self
+    pub fn note_lost_events(&self) {
+        for file in &self.files {
+            lock(&file.events).lost();
+        }
+    }
+
+    pub fn react(&self, path: &Path, kind: EventKind) -> Reaction {
+        if let Some(file) = self
             .files
             .iter()
-            .find(|(file, real)| file == path || real.as_deref() == Some(path))
+            .find(|file| file.path == path || file.real_path == path)
         {
             // The two halves of a rename have come already.
-            return if kind == EventKind::Modify(ModifyKind::Name(RenameMode::Both)) {
-                Reaction::Nothing
-            } else {
-                Reaction::Touched(file.clone(), writers(kind))
-            };
+            if kind == EventKind::Modify(ModifyKind::Name(RenameMode::Both)) {
+                return Reaction::Nothing;
+            }
+            if let Some(writers) = writers(kind) {
+                lock(&file.events).file_written(writers, Instant::now(), Timestamp::now());
+            }
+            return Reaction::Touched(file.path.clone());
         }
-        let Some(workspace) = &self.workspace else {
-            return Reaction::Nothing;
-        };
-        let removed = matches!(kind, EventKind::Remove(_));
-        let renamed = matches!(kind, EventKind::Modify(ModifyKind::Name(_)));
-        if self
-            .owner_folders
-            .iter()
-            .any(|owner| (removed && path.starts_with(owner)) || (renamed && path == owner))
-        {
-            // Whoever is deleting the store gets time to finish.
-            return Reaction::Rescan(Duration::from_millis(100));
+        let mut is_gits = false;
+        for file in &self.files {
+            is_gits |= file.note_git_event(path, kind);
         }
-        let leads_to = |file: &PathBuf| file.starts_with(path);
-        let on_the_way = leads_to(&workspace.root)
+        match &self.workspace {
+            Some(_) if is_open(kind) => Reaction::Nothing,
+            Some(_) if is_gits => Reaction::GitRan,
+            Some(workspace) => self.react_to_other_path(workspace, path, kind),
+            None => Reaction::Nothing,
+        }
+    }
+
+    fn react_to_other_path(&self, workspace: &Workspace, path: &Path, kind: EventKind) -> Reaction {
+        let is_removed = matches!(kind, EventKind::Remove(_));
+        let is_renamed = matches!(kind, EventKind::Modify(ModifyKind::Name(_)));
+        let is_owner_gone = self.files.iter().any(|file| {
+            (is_removed && path.starts_with(&file.owner_folder))
+                || (is_renamed && path == file.owner_folder)
+        });
+        let is_on_the_way = workspace.root.starts_with(path)
             || self
                 .files
                 .iter()
-                .any(|(file, real)| leads_to(file) || real.iter().any(leads_to));
-        let new_folder = renamed
+                .any(|file| file.path.starts_with(path) || file.real_path.starts_with(path));
+        let may_be_new_folder = is_renamed
             || matches!(
                 kind,
                 EventKind::Create(CreateKind::Folder | CreateKind::Any)
             );
-        let may_match = workspace.has_globs()
+        let may_match_glob = workspace.has_globs()
             && path.starts_with(&workspace.root)
-            && (new_folder || workspace.guarded_file(path).is_some());
-        if on_the_way || may_match || self.approval == path {
+            && (may_be_new_folder || workspace.guarded_file(path).is_some());
+        let is_repository = path
+            .file_name()
+            .is_some_and(|name| name == ".git" || name == ".jj")
+            || self
+                .files
+                .iter()
+                .flat_map(|file| &file.locks)
+                .any(|lock| lock.parent() == Some(path));
+
+        if is_owner_gone {
+            Reaction::Rescan(FINISHING_TIME)
+        } else if is_on_the_way || may_match_glob || self.approval == path {
             Reaction::Rescan(Duration::ZERO)
-        } else if path.file_name() == Some(CONFIG.as_ref()) {
-            Reaction::Rescan(Duration::from_millis(100))
+        } else if is_repository || path.file_name() == Some(CONFIG.as_ref()) {
+            Reaction::Rescan(FINISHING_TIME)
         } else {
             Reaction::Nothing
         }
     }
 }
 
-/// Only inotify reports a close.
+fn is_open(kind: EventKind) -> bool {
+    matches!(kind, EventKind::Access(AccessKind::Open(_)))
+}
+
+/// What an event shows of the file's writers; nothing if it is not a write. Only inotify reports a
+/// close.
 fn writers(kind: EventKind) -> Option<Writers> {
     match kind {
         _ if !cfg!(target_os = "linux") => Some(Writers::Unknown),

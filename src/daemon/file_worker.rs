@@ -1,14 +1,16 @@
-//! Guards one file for a post: claims it, reconciles it when due, and reports what happened.
+//! Guards one file for the daemon: becomes its owner, reconciles it when due, and reports what
+//! happened.
 
 use std::{
-    sync::Arc,
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
 use super::{Daemon, POLL, logging, throttle::Throttle};
 use crate::{
+    decide::Events,
     error::Result,
-    guard::{self, Guard, Next, Turn, Writers},
+    guard::{self, Guard, Next},
     history::{Cursor, Entry},
     store::{LivenessLock, Owner, Store},
     text,
@@ -31,7 +33,7 @@ pub struct FileWorker {
     problem: Option<String>,
     /// How far the journal has been reported, and when a repeat last was.
     reported: Option<(Cursor, Instant)>,
-    /// The first and the latest time at which something was logged that is not yet tidied.
+    /// The first and the latest time at which something was logged that is not yet synced.
     unsynced: Option<(Instant, Instant)>,
     throttle: Throttle,
     link: Option<String>,
@@ -45,9 +47,10 @@ enum Role {
 }
 
 impl FileWorker {
-    pub fn new(guarded: GuardedFile) -> Self {
+    pub fn new(guarded: GuardedFile, repairs: bool) -> Self {
         let mut guard = Guard::new(guarded);
-        guard.timeout = Duration::from_millis(500);
+        guard.lock_timeout = Duration::from_millis(500);
+        guard.repairs = Some(repairs);
         let now = Instant::now();
         Self {
             guard,
@@ -84,16 +87,17 @@ impl FileWorker {
             .map(|(first, latest)| (latest + SYNC_QUIET).min(first + SYNC_LIMIT))
     }
 
-    pub fn touch(&mut self, writers: Option<Writers>) {
-        if let Some(writers) = writers {
-            self.guard.note_event(writers);
-        }
+    pub fn events(&self) -> Arc<Mutex<Events>> {
+        self.guard.events.clone()
+    }
+
+    pub fn touch(&mut self) {
         if !matches!(self.role, Role::StandingBy) {
             self.due = Some(Instant::now());
         }
     }
 
-    /// Has the next `tend` check the claim as well as the file.
+    /// Has the next `poll` check who owns the file, as well as the file itself.
     pub fn review(&mut self) {
         self.due = Some(Instant::now());
         if let Role::Enforcing(owner, liveness_lock) = &self.role {
@@ -138,7 +142,8 @@ impl FileWorker {
     fn look(&mut self, daemon: &Daemon, polling: Option<&str>) -> Result<Option<Instant>> {
         let mut liveness_lock = None;
         if !matches!(self.role, Role::Enforcing(..)) {
-            // With nowhere to announce itself, a guard still guards; the store's lock keeps two from colliding.
+            // A guard that cannot take its liveness lock still guards. The store's lock keeps it
+            // from colliding with another.
             liveness_lock = Some(daemon.liveness_lock(&self.guarded().store_root));
             let ours = liveness_lock
                 .as_ref()
@@ -166,24 +171,22 @@ impl FileWorker {
                 .filter(|(cursor, _)| *cursor <= end)
                 .or(Some((end, Instant::now())));
         }
-        let reconciled = self.guard.reconcile();
-        if let Ok((turn, _)) = &reconciled {
-            self.report(daemon, &turn.store);
-        } else if let Ok(Some(store)) = self.guarded().store() {
+        let next = self.guard.reconcile().map(|reconciled| {
+            let state = &reconciled.end().state;
+            let outcome = (reconciled.next, state.baseline.is_some());
+            self.link = state.identity.link.clone();
+            self.guard.release(reconciled);
+            outcome
+        });
+        // The store is unlocked by now, since a line of the log can take a while to work out.
+        if let Ok(Some(store)) = self.guarded().store() {
             self.report(daemon, &store);
         }
-        let (turn, next) = match reconciled {
-            Ok((turn, next)) => (Some(turn), Ok(next)),
-            Err(error) => (None, Err(error)),
-        };
-        self.link = turn
-            .as_ref()
-            .map_or(self.link.clone(), |turn| turn.state.identity.link.clone());
-        let claimed = liveness_lock
-            .map(|liveness_lock| self.owner(turn, liveness_lock?, polling))
-            .transpose();
-        let next = next?;
-        claimed?;
+        let has_baseline = next.as_ref().is_ok_and(|(_, has_baseline)| *has_baseline);
+        let owned = liveness_lock
+            .map(|liveness_lock| self.become_owner(liveness_lock?, has_baseline, polling));
+        let (next, _) = next?;
+        owned.transpose()?;
         self.ready |= !matches!(next, Next::Undecided(_)) || self.guard.busy_for().is_some();
         Ok(match next {
             Next::Settled => None,
@@ -204,21 +207,20 @@ impl FileWorker {
             let file = text::path(&self.guarded().path);
             tracing::info!(file, "standing by: pid {} guards {file}", other.pid);
         }
-        (self.role, self.ready, self.reported) = (Role::StandingBy, true, None);
+        self.role = Role::StandingBy;
+        self.ready = true;
+        self.reported = None;
         true
     }
 
-    /// The claim comes after the first look, so that "guarded" is never said of a file with no baseline.
-    fn owner(
+    /// This comes after the first look, so that "guarded" is never said of a file with no baseline.
+    fn become_owner(
         &mut self,
-        turn: Option<Turn>,
         liveness_lock: Arc<LivenessLock>,
+        has_baseline: bool,
         polling: Option<&str>,
     ) -> Result<()> {
-        let has_baseline = turn
-            .as_ref()
-            .is_some_and(|turn| turn.state.baseline.is_some());
-        let store = turn.map_or_else(|| self.lock(), |turn| Ok(turn.store))?;
+        let store = self.lock()?;
         if self.stands_by(&store, Some(&liveness_lock)) {
             return Ok(());
         }
@@ -226,6 +228,7 @@ impl FileWorker {
             liveness_lock: liveness_lock.name.clone(),
             pid: std::process::id(),
             polling: polling.map(Into::into),
+            repairs: self.guard.repairs == Some(true),
             problem: self.problem.clone(),
         };
         if store.owner(&self.guarded().store_root).as_ref() != Some(&owner) {
@@ -245,7 +248,7 @@ impl FileWorker {
         Store::lock(
             &self.guarded().store_root,
             &self.guarded().path,
-            self.guard.timeout,
+            self.guard.lock_timeout,
         )
     }
 
@@ -265,7 +268,7 @@ impl FileWorker {
             if !is_muted(&entry) {
                 *last_repeat = now;
                 logging::entry(&self.guard.guarded, store, &entry);
-                daemon.alerts.tell(&self.guard.guarded.path, &entry);
+                daemon.alerts.tell(&self.guard.guarded, store, &entry);
             }
         }
     }

@@ -53,6 +53,7 @@ struct Daemon {
     runner: Runner,
     runtime: runtime::Handle,
     watches: Watches,
+    repairs: bool,
     alerts: Alerts,
     /// Work that no write is waiting for queues here, so that a thousand posts do not start a thousand threads.
     gate: Semaphore,
@@ -60,8 +61,12 @@ struct Daemon {
     liveness_locks: Mutex<HashMap<StoreRoot, Weak<LivenessLock>>>,
 }
 
-pub fn run(home: Home, subjects: Subjects, poll: bool) -> Result<()> {
-    let _log = logging::start();
+pub struct Options {
+    pub poll: bool,
+    pub repair: bool,
+}
+
+pub fn run(home: Home, subjects: Subjects, options: Options) -> Result<()> {
     // A post that died would leave its files unguarded in silence. The service restarts a process that dies.
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -96,7 +101,8 @@ pub fn run(home: Home, subjects: Subjects, poll: bool) -> Result<()> {
             Runner::Watch
         },
         runtime: runtime.handle().clone(),
-        watches: Watches::new(poll),
+        watches: Watches::new(options.poll),
+        repairs: options.repair,
         gate: Semaphore::new(2),
         background: Semaphore::new(1),
         liveness_locks: Mutex::default(),

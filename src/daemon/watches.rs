@@ -3,7 +3,7 @@
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, OnceLock},
 };
 
 use notify::{
@@ -23,6 +23,8 @@ pub struct Watches {
     /// The folders above a workspace, where only a rename matters: it takes the workspace away and tells no watch
     /// inside it.
     pub ancestors: Routes,
+    /// Made only once a guarded file is in a repository.
+    git_reads: OnceLock<Routes>,
 }
 
 type Listeners = Mutex<HashMap<PathBuf, Vec<Arc<dyn Listener>>>>;
@@ -42,7 +44,15 @@ impl Watches {
         Self {
             folders: Routes::new((!poll).then_some(writes)),
             ancestors: Routes::new(ancestors.then_some(EventKindMask::MODIFY_NAME)),
+            git_reads: OnceLock::new(),
         }
+    }
+
+    /// Git's own folders, where the opening of the index is the only sign that libgit2 is about to
+    /// write. It has a watcher of its own, since a watcher has one mask for all its folders.
+    pub fn git_reads(&self) -> &Routes {
+        self.git_reads
+            .get_or_init(|| Routes::new(Some(EventKindMask::ACCESS_OPEN)))
     }
 
     /// Whether the thread that delivers events is running. This blocks if it is stuck.

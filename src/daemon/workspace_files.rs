@@ -1,5 +1,5 @@
-//! What one post guards and watches. A survey works that out afresh: after a change of configuration, of a folder or
-//! of the store, and after events were lost.
+//! What is guarded and watched in one workspace. A rescan works that out afresh: after a change of
+//! the configuration, of a folder or of the store, and after events were lost.
 
 use std::{
     collections::BTreeSet,
@@ -10,14 +10,14 @@ use std::{
 
 use super::{
     Daemon, POLL,
-    event_filter::EventFilter,
+    event_filter::{EventFilter, WatchedFile},
     file_worker::FileWorker,
+    lock,
     watches::{Listener, Routes},
     workspace_worker::WorkspaceWorker,
 };
 use crate::{
     error::Result,
-    guard::Writers,
     os::stat,
     store::Store,
     text,
@@ -32,6 +32,8 @@ pub struct WorkspaceFiles {
     file_workers: Vec<FileWorker>,
     folders: Vec<PathBuf>,
     ancestors: Vec<PathBuf>,
+    /// Of the repositories that hold its files.
+    git_folders: Vec<PathBuf>,
     polling: Option<String>,
     next_rescan: Option<Instant>,
     /// The last thing said about the workspace as a whole, so that it is said once.
@@ -58,20 +60,21 @@ impl WorkspaceFiles {
             .min()
     }
 
+    pub fn touch_all(&mut self) {
+        self.file_workers.iter_mut().for_each(FileWorker::touch);
+    }
+
     pub fn run(
         &mut self,
         daemon: &Arc<Daemon>,
         worker: &Arc<WorkspaceWorker>,
-        touched: &[(PathBuf, Option<Writers>)],
+        touched: &[PathBuf],
         rescan: bool,
     ) {
         let mut moved = false;
         for file_worker in &mut self.file_workers {
-            if let Some((_, writers)) = touched
-                .iter()
-                .find(|(file, _)| *file == file_worker.guarded().path)
-            {
-                file_worker.touch(*writers);
+            if touched.contains(&file_worker.guarded().path) {
+                file_worker.touch();
             }
             moved |= !rescan && file_worker.poll(daemon, self.polling.as_deref());
         }
@@ -107,7 +110,7 @@ impl WorkspaceFiles {
             false => Workspace::at(&daemon.home, &self.subject)
                 .map(|workspace| (workspace.clone(), workspace.files()))?,
         };
-        // It must exist to be watched. If it cannot be made, the sentries will say why.
+        // It must exist to be watched. If it cannot be made, the first look at a file will say why.
         workspace.make_approval_folder().ok();
         let mut former = std::mem::take(&mut self.file_workers);
         let reuse = |guarded: GuardedFile| {
@@ -118,7 +121,7 @@ impl WorkspaceFiles {
                 ) == (&guarded.path, &guarded.store_root)
             });
             known.map_or_else(
-                || FileWorker::new(guarded.clone()),
+                || FileWorker::new(guarded.clone(), daemon.repairs),
                 |at| former.swap_remove(at).with_file(guarded.clone()),
             )
         };
@@ -203,7 +206,8 @@ impl WorkspaceFiles {
         workspace: &Workspace,
     ) -> Option<String> {
         let guarded_files = || self.file_workers.iter().map(FileWorker::guarded);
-        worker.set_event_filter(EventFilter::new(workspace, guarded_files()));
+        let watched: Vec<_> = self.file_workers.iter().map(WatchedFile::new).collect();
+        worker.set_event_filter(EventFilter::new(workspace, watched.clone()));
         let listener: Arc<dyn Listener> = worker.clone();
         let remote = stat::why_no_events(&workspace.root).is_some();
         let ancestors = workspace
@@ -221,13 +225,55 @@ impl WorkspaceFiles {
             &mut self.ancestors,
             ancestors.map(Path::to_owned).collect(),
         );
-        rewatch(
+        let polling = rewatch(
             &daemon.watches.folders,
             &listener,
             &mut self.folders,
             folders,
         )
-        .or(no_events)
+        .or(no_events);
+        self.watch_git(
+            daemon,
+            &listener,
+            if polling.is_none() { &watched } else { &[] },
+        );
+        polling
+    }
+
+    /// If git's folders cannot be watched, the guard goes by file times, as a hook does.
+    fn watch_git(&mut self, daemon: &Daemon, listener: &Arc<dyn Listener>, files: &[WatchedFile]) {
+        let locks = files.iter().flat_map(|file| &file.locks);
+        let wanted: BTreeSet<_> = locks
+            .filter_map(|lock| lock.parent())
+            .map(Path::to_owned)
+            .collect();
+        let wanted: Vec<_> = wanted.into_iter().collect();
+        if wanted.is_empty() && self.git_folders.is_empty() {
+            return;
+        }
+        rewatch(
+            daemon.watches.git_reads(),
+            listener,
+            &mut self.git_folders.clone(),
+            wanted.clone(),
+        );
+        let is_watched = rewatch(
+            &daemon.watches.folders,
+            listener,
+            &mut self.git_folders,
+            wanted,
+        )
+        .is_none();
+        for (index, file_worker) in self.file_workers.iter().enumerate() {
+            let locks = files
+                .get(index)
+                .filter(|_| is_watched)
+                .map_or(&[][..], |file| &file.locks);
+            let events = file_worker.events();
+            // The locks are tested under the mutex, so that no event comes in between.
+            let mut events = lock(&events);
+            events.restart(&locks.iter().map(|lock| lock.exists()).collect::<Vec<_>>());
+        }
     }
 
     pub fn finish(&mut self) {
@@ -248,6 +294,7 @@ impl WorkspaceFiles {
             &mut self.ancestors,
             Vec::new(),
         );
+        self.watch_git(daemon, &listener, &[]);
         self.file_workers.drain(..).for_each(FileWorker::release);
     }
 }

@@ -1,4 +1,5 @@
-//! One workspace's mailbox, and when its work runs. At most one thread works for a post at a time.
+//! Collects one workspace's events, and decides when its work runs. At most one thread works for a
+//! workspace at a time.
 
 use std::{
     path::{Path, PathBuf},
@@ -16,7 +17,9 @@ use super::{
     watches::Listener,
     workspace_files::WorkspaceFiles,
 };
-use crate::guard::Writers;
+
+/// How long after git's last event the files are looked at.
+const AFTER_GIT: Duration = Duration::from_millis(150);
 
 pub struct WorkspaceWorker {
     daemon: Arc<Daemon>,
@@ -28,8 +31,9 @@ pub struct WorkspaceWorker {
 #[derive(Default)]
 struct Inbox {
     event_filter: EventFilter,
-    /// The files that were touched, with what the last event showed of their writers.
-    touched: Vec<(PathBuf, Option<Writers>)>,
+    touched: Vec<PathBuf>,
+    /// When git last did something that has not been looked into.
+    git_ran: Option<Instant>,
     rescan: bool,
     again: bool,
     running: bool,
@@ -116,16 +120,23 @@ impl WorkspaceWorker {
                 return files.retire(&self.daemon, &self);
             }
             if !std::mem::take(&mut inbox.again) {
-                (inbox.running, inbox.ready) = (false, inbox.ready || files.is_ready());
-                if let Some(when) = files.next_due() {
+                inbox.running = false;
+                inbox.ready |= files.is_ready();
+                let after_git = inbox.git_ran.map(|time| time + AFTER_GIT);
+                if let Some(when) = files.next_due().into_iter().chain(after_git).min() {
                     self.wake_at(&mut inbox, when);
                 }
                 return self.idle.notify_waiters();
             }
-            let (touched, rescan) = (
-                std::mem::take(&mut inbox.touched),
-                std::mem::take(&mut inbox.rescan),
-            );
+            let touched = std::mem::take(&mut inbox.touched);
+            let rescan = std::mem::take(&mut inbox.rescan);
+            if inbox
+                .git_ran
+                .take_if(|time| time.elapsed() >= AFTER_GIT)
+                .is_some()
+            {
+                files.touch_all();
+            }
             drop(inbox);
             files.run(&self.daemon, &self, &touched, rescan);
         }
@@ -135,15 +146,21 @@ impl WorkspaceWorker {
 impl Listener for WorkspaceWorker {
     fn on_event(self: Arc<Self>, event: Option<(&Path, EventKind)>) {
         let mut inbox = lock(&self.inbox);
-        match event.map_or(Reaction::Rescan(Duration::ZERO), |(path, kind)| {
-            inbox.event_filter.reaction(path, kind)
-        }) {
+        let Some((path, kind)) = event else {
+            inbox.event_filter.note_lost_events();
+            return self.rescan_after(&mut inbox, Duration::ZERO);
+        };
+        match inbox.event_filter.react(path, kind) {
             Reaction::Nothing => {}
             Reaction::Rescan(delay) => self.rescan_after(&mut inbox, delay),
-            Reaction::Touched(file, writers) => {
-                match inbox.touched.iter_mut().find(|(known, _)| *known == file) {
-                    Some((_, known)) => *known = writers.or(*known),
-                    None => inbox.touched.push((file, writers)),
+            Reaction::GitRan => {
+                let now = Instant::now();
+                inbox.git_ran = Some(now);
+                self.wake_at(&mut inbox, now + AFTER_GIT);
+            }
+            Reaction::Touched(file) => {
+                if !inbox.touched.contains(&file) {
+                    inbox.touched.push(file);
                 }
                 self.wake(&mut inbox);
             }

@@ -1,182 +1,247 @@
-//! The wait-or-restore logic, as a state machine: it takes what was seen and the time, and returns the next step.
+//! Decides what to do about a write. It takes what was observed, and returns a plan that holds
+//! everything to be done. It does no I/O and reads no clock, so tests can drive it with neither.
 
+mod author;
+mod events;
+mod judgement;
+mod observation;
+mod plan;
+mod readings;
 #[cfg(test)]
 mod tests;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::document::{Digest, ParseErrorKind};
+use tracing::debug;
+
+use self::{author::Author, judgement::Judgement};
+pub use self::{
+    author::{GitAnswer, GitFacts, GitVersion, Held},
+    events::{Events, Writers},
+    judgement::made_from,
+    observation::{FileStatus, GitSigns, History, Observation, Write},
+    plan::{FileAction, Kept, Plan, Planner},
+    readings::{GitFolder, LastLook, Readings},
+};
+use crate::{
+    document::ParseError,
+    history::{Event, JournalEnd, Mode},
+    policy::{Level, OnViolation, Policy, Rule},
+};
 
 /// For a file that is missing, empty or cut short: a writer may be between two opens.
 pub const GRACE: Duration = Duration::from_millis(1500);
 /// The same where nothing tells whether a writer still has the file open, as with a slow `jq … > file`.
 pub const BLIND_GRACE: Duration = Duration::from_secs(4);
-/// For damage that no further bytes could mend, and for a folder that is gone.
+/// For text that no further bytes could mend, and for a folder that is gone.
 const SHORT_GRACE: Duration = Duration::from_millis(250);
 /// How long a whole document must stay the same, where open writers cannot be seen.
 const SETTLE: Duration = Duration::from_millis(20);
 /// A lock that git left behind must not stop the guard for good.
-pub const GIT_PATIENCE: Duration = Duration::from_secs(3);
-/// Nor must a git that hangs, though one with a slow filter may take minutes.
-const LIVE_GIT_PATIENCE: Duration = Duration::from_secs(300);
-const GIT_POLL: Duration = Duration::from_millis(50);
+pub const GIT_TIMEOUT: Duration = Duration::from_secs(3);
+/// A git that is alive may take minutes to write a file, if it has a slow filter.
+const LIVE_GIT_TIMEOUT: Duration = Duration::from_secs(300);
+const GIT_POLL: Duration = Duration::from_millis(25);
 
-/// The file, compared with the baseline.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FileStatus {
-    /// A writer has it open.
-    Busy,
-    Unchanged,
-    Valid,
-    /// A whole document that breaks a rule.
-    Breaking(Digest),
-    Damaged(Digest, ParseErrorKind),
-    /// No regular file is there.
-    Missing,
-    /// Its folder is gone or is a new one, or the tool that kept it was uninstalled.
-    Gone,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Enforcement {
-    /// There is no baseline to hold the file to.
-    Waiting,
-    Enforcing,
-    /// Suspended, or only observing.
-    Lenient,
-    /// Git left something that is not a document, and nobody has resolved it yet.
-    Conflict,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Git {
-    /// Git did not make this write.
-    Unrelated,
-    /// It is running, or it left its lock behind.
-    Running,
-    /// A live process holds its lock.
-    Working,
-    /// It may have; only asking it can tell.
-    Suspected,
-    CheckedOut,
-    Unmerged,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Seen {
-    pub sight: FileStatus,
-    pub stance: Enforcement,
-    pub git: Git,
-    /// Whether it is certain that no writer has the file open.
-    pub closed: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Step {
-    Rest,
-    WaitUntil(Duration),
+#[derive(Debug)]
+pub enum Decision {
+    Idle,
+    /// The file is in doubt. Observe it again at this time, or when it changes.
+    WaitUntil(Instant),
+    /// Observe again, with git's answer.
     AskGit,
-    /// Take the file as the baseline, unjudged.
-    Begin,
-    Accept,
-    /// Take it although it breaks a rule, and pin the former version.
-    Adopt(AdoptReason),
-    /// Log it, and leave both it and the baseline alone.
-    Leave(AdoptReason),
-    /// Pin the baseline and stop guarding until there is a new file.
-    Sleep,
-    Restore,
+    /// Observe again, with up to this many earlier versions.
+    ReadHistory(usize),
+    Carry(Box<Plan>),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum AdoptReason {
-    Git,
-    Conflict,
-    Lenience,
+pub fn decide(policy: &Policy, end: &JournalEnd, seen: &Observation) -> Decision {
+    let planner = Planner::new(policy, end, seen);
+    if matches!(seen.file, FileStatus::Busy) {
+        return wait_for_writer(seen);
+    }
+    if let Some(write) = seen.file.write().filter(|_| seen.is_unchanged(end)) {
+        if seen.has_backup {
+            return Decision::Idle;
+        }
+        debug!("the backup of the baseline is damaged, and the file is a whole copy of it");
+        return planner.keep_again(write).into();
+    }
+    let judgement = match Judgement::of(policy, seen) {
+        Ok(judgement) => judgement,
+        Err(versions) => return Decision::ReadHistory(versions),
+    };
+    let case = Case {
+        policy,
+        end,
+        seen,
+        judgement,
+        planner,
+    };
+    match (&seen.baseline, &case.judgement.document) {
+        (None, Some(Ok(_))) => {
+            debug!("there is no baseline, so the file becomes the first");
+            case.take_as_baseline(Event::Baseline, None)
+        }
+        (None, _) if !end.state.is_active() => Decision::Idle,
+        (None, _) => case.go_dormant_soon("its folder is gone, or is a new one"),
+        (Some(_), None) if policy.level(Rule::FileDeleted) != Level::Reject => {
+            case.go_dormant_soon("the rules let it be deleted")
+        }
+        (Some(_), None) if end.state.identity.installed && !seen.identity.installed => {
+            case.go_dormant_soon("its tool was uninstalled")
+        }
+        (Some(_), Some(Err(_))) if seen.writers == Writers::Open => wait_for_writer(seen),
+        (Some(_), _) => case.decide(),
+    }
 }
 
-/// Times are on a monotonic clock, so a change of the date shortens no wait.
-#[derive(Debug, Default, Clone)]
-pub struct Waits {
-    doubt: Option<(FileStatus, Duration)>,
-    busy_since: Option<Duration>,
-    last_event: Duration,
+/// The event for a close comes just before the close is over, so look again soon, and then ever
+/// less often.
+fn wait_for_writer(seen: &Observation) -> Decision {
+    debug!("a writer has the file open");
+    let pause = seen.now.saturating_duration_since(seen.since) / 2;
+    Decision::WaitUntil(seen.now + pause.clamp(Duration::from_millis(1), Duration::from_secs(1)))
 }
 
-impl Waits {
-    pub fn note_event(&mut self, now: Duration) {
-        self.last_event = now;
+/// A file that differs from its baseline.
+struct Case<'a> {
+    policy: &'a Policy,
+    end: &'a JournalEnd,
+    seen: &'a Observation,
+    judgement: Judgement,
+    planner: Planner<'a>,
+}
+
+impl Case<'_> {
+    fn decide(self) -> Decision {
+        let (seen, verdict) = (self.seen, &self.judgement.verdict);
+        let is_in_doubt =
+            !verdict.passes() || self.judgement.is_stale || seen.baseline_was_never_written;
+        // A checkout that breaks no rule can still discard work, and people are told of that.
+        let may_discard = self.judgement.takes_away && seen.git.by_git;
+        let mut author = Author::Other;
+        if is_in_doubt || may_discard {
+            if let Some(until) = self.wait_for_git() {
+                debug!("git is at work, so the write may be its own");
+                return Decision::WaitUntil(until);
+            }
+            let is_in_conflict = self.end.state.mode != Mode::Guarding && seen.git.in_repository;
+            if seen.git.are_suspicious() || is_in_conflict {
+                let Some(answer) = &seen.git_answer else {
+                    debug!(signs = ?seen.git, "git may have made the write");
+                    return Decision::AskGit;
+                };
+                author = author::author(
+                    self.policy,
+                    self.end.state.mode,
+                    seen,
+                    &self.judgement,
+                    answer,
+                );
+                debug!(%author, "git has answered");
+            }
+        }
+        match author {
+            Author::Git => self.planner.adopt_from_git(&self.judgement).into(),
+            Author::AfterGit(version) => self.planner.adopt_unseen_checkout(version).into(),
+            Author::Conflict if !verdict.passes() => self.planner.leave_to_owner(&self.judgement),
+            _ if verdict.passes() => self.accept(),
+            _ => self.handle_violation(),
+        }
     }
 
-    /// For how long a writer has had the file open.
-    pub fn busy_for(&self, now: Duration) -> Option<Duration> {
-        self.busy_since.map(|since| now.saturating_sub(since))
+    fn wait_for_git(&self) -> Option<Instant> {
+        let seen = self.seen;
+        let is_waiting_for_content = seen.git.is_lock_held && self.judgement.whole().is_none();
+        let timeout = if is_waiting_for_content {
+            LIVE_GIT_TIMEOUT
+        } else {
+            GIT_TIMEOUT
+        };
+        (seen.git.is_busy && seen.now < seen.since + timeout).then_some(seen.now + GIT_POLL)
     }
 
-    pub fn decide(&mut self, seen: Seen, now: Duration) -> Step {
-        if seen.sight == FileStatus::Busy {
-            self.busy_since.get_or_insert(now);
-            // The event for a close comes just before the close is over, so look again soon, then ever less often.
-            let pause = now.saturating_sub(self.last_event) / 2;
-            return Step::WaitUntil(
-                now + pause.clamp(Duration::from_millis(1), Duration::from_secs(1)),
+    fn accept(self) -> Decision {
+        if let Some(path) = &self.judgement.verdict.new_run {
+            debug!(path, "the write begins a new run");
+            let note = format!("{path} changed, so a new run has begun");
+            return self.take_as_baseline(Event::Adopted, Some(&note));
+        }
+        if self.seen.baseline_was_never_written {
+            debug!("the write passes, but cannot know of the repair that it overtook");
+            return self.planner.complete_repair(&self.judgement).into();
+        }
+        debug!("the write passes");
+        self.take_as_baseline(Event::Accepted, None)
+    }
+
+    fn handle_violation(self) -> Decision {
+        let (seen, state) = (self.seen, &self.end.state);
+        let until = seen.since + self.grace();
+        if seen.is_current && seen.now < until {
+            debug!("the write breaks a rule, but its writer may not have finished");
+            return Decision::WaitUntil(until);
+        }
+        let is_whole = self.judgement.whole().is_some();
+        let is_suspended = state.suspended_until(seen.time).is_some();
+        // With no guard running, a write may first be seen after its suspension has ended.
+        let was_suspended = seen
+            .file
+            .write()
+            .is_some_and(|write| state.suspended_until(write.changed).is_some());
+        if is_whole && (is_suspended || was_suspended) {
+            debug!("the write breaks a rule, and was made while the guard was suspended");
+            return self.take_as_baseline(Event::Adopted, Some("the guard was suspended"));
+        }
+        if !is_suspended && self.policy.on_violation() != OnViolation::Observe {
+            debug!(
+                violations = self.judgement.verdict.violations.len(),
+                "the write is rejected"
             );
+            return self.planner.reject(&self.judgement).into();
         }
-        self.busy_since = None;
-        let since = self
-            .doubt
-            .filter(|(sight, _)| *sight == seen.sight)
-            .map_or(now, |(_, since)| since);
-        let step = step(seen, since, now);
-        self.doubt =
-            matches!(step, Step::WaitUntil(_) | Step::AskGit).then_some((seen.sight, since));
-        step
+        debug!("the write breaks a rule, but the guard is suspended or only observes");
+        match &self.judgement.document {
+            Some(Ok(_)) => self.take_as_baseline(Event::Observed, None),
+            Some(Err(_)) if is_suspended => {
+                self.planner.leave(Event::Tolerated, &self.judgement).into()
+            }
+            Some(Err(_)) => self.planner.leave(Event::Observed, &self.judgement).into(),
+            None => self.planner.go_dormant().into(),
+        }
+    }
+
+    /// How long a write that breaks a rule must stay the same before it counts.
+    fn grace(&self) -> Duration {
+        let is_closed = self.seen.writers == Writers::Closed;
+        match &self.judgement.document {
+            Some(Ok(_)) if is_closed => Duration::ZERO,
+            Some(Ok(_)) => SETTLE,
+            Some(Err(ParseError::Unfinished(_))) if !is_closed => BLIND_GRACE,
+            Some(Err(ParseError::Unfinished(_))) | None => GRACE,
+            Some(Err(_)) => SHORT_GRACE,
+        }
+    }
+
+    fn take_as_baseline(self, event: Event, note: Option<&str>) -> Decision {
+        self.planner
+            .take_as_baseline(event, note, &self.judgement)
+            .into()
+    }
+
+    fn go_dormant_soon(self, why: &str) -> Decision {
+        let until = self.seen.since + SHORT_GRACE;
+        if self.seen.now < until {
+            return Decision::WaitUntil(until);
+        }
+        debug!(why, "the file was taken away on purpose");
+        self.planner.go_dormant().into()
     }
 }
 
-fn step(
-    Seen {
-        sight,
-        stance,
-        git,
-        closed,
-    }: Seen,
-    since: Duration,
-    now: Duration,
-) -> Step {
-    let grace = match (sight, stance) {
-        (FileStatus::Valid | FileStatus::Breaking(_), Enforcement::Waiting) => return Step::Begin,
-        (FileStatus::Valid, _) => return Step::Accept,
-        (FileStatus::Busy | FileStatus::Unchanged, _) | (_, Enforcement::Waiting) => {
-            return Step::Rest;
-        }
-        (FileStatus::Gone, _) if now < since + SHORT_GRACE => {
-            return Step::WaitUntil(since + SHORT_GRACE);
-        }
-        (FileStatus::Gone, _) => return Step::Sleep,
-        (FileStatus::Breaking(_), _) if closed => Duration::ZERO,
-        (FileStatus::Breaking(_), _) => SETTLE,
-        (FileStatus::Damaged(_, ParseErrorKind::Unfinished), _) if !closed => BLIND_GRACE,
-        (FileStatus::Damaged(_, ParseErrorKind::Unfinished) | FileStatus::Missing, _) => GRACE,
-        (FileStatus::Damaged(..), _) => SHORT_GRACE,
-    };
-    let whole = matches!(sight, FileStatus::Breaking(_));
-    let excused = |excuse| match sight {
-        FileStatus::Missing if excuse != AdoptReason::Conflict => Step::Sleep,
-        _ if whole => Step::Adopt(excuse),
-        _ => Step::Leave(excuse),
-    };
-    match git {
-        Git::Running if now < since + GIT_PATIENCE => Step::WaitUntil(now + GIT_POLL),
-        Git::Working if now < since + LIVE_GIT_PATIENCE => Step::WaitUntil(now + GIT_POLL),
-        Git::Running | Git::Working | Git::Suspected => Step::AskGit,
-        Git::CheckedOut => excused(AdoptReason::Git),
-        Git::Unmerged => excused(AdoptReason::Conflict),
-        Git::Unrelated if now < since + grace => Step::WaitUntil(since + grace),
-        Git::Unrelated if stance == Enforcement::Lenient => excused(AdoptReason::Lenience),
-        Git::Unrelated if stance == Enforcement::Conflict && sight != FileStatus::Missing => {
-            excused(AdoptReason::Conflict)
-        }
-        Git::Unrelated => Step::Restore,
+impl From<Plan> for Decision {
+    fn from(plan: Plan) -> Self {
+        Self::Carry(Box::new(plan))
     }
 }

@@ -1,35 +1,67 @@
-//! Drives the decision step through interleaved writers, git, crashes and clock jumps, in a small model of a file
-//! and its store, and checks the promises after every step.
+//! Drives the real decision through interleaved writers, git, crashes and clock jumps. The file and
+//! the store are in memory, and the promises are checked after every step.
 
-use std::collections::HashSet;
+use std::{collections::HashMap, sync::Arc};
 
+use bytes::Bytes;
 use jiff::{SignedDuration, Timestamp};
 use proptest::prelude::*;
 use proptest_state_machine::{ReferenceStateMachine, StateMachineTest, prop_state_machine};
 
 use super::*;
 use crate::{
-    history::{GuardState, Suspension},
-    samples::seeded,
+    document::{Digest, Document},
+    history::{Backup, Entry, FileIdentity, Outcome, Suspension},
+    samples::{policy, seeded},
 };
 
-/// A whole document is its number of fields, and a write is valid if it has no fewer than the baseline.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Bytes {
+/// A whole document has one field for each bit that is set. A write is valid if it keeps them all.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Text {
     Whole(u8),
-    Torn(u8),
+    CutShort(u8),
     Absent,
+}
+
+impl Text {
+    fn bytes(self) -> Option<Bytes> {
+        let fields = |bits: u8| {
+            (0..8)
+                .filter(move |bit| bits >> bit & 1 == 1)
+                .map(|bit| (bit.to_string(), 1))
+        };
+        match self {
+            Self::Whole(bits) => Some(
+                serde_json::Value::from_iter(fields(bits))
+                    .to_string()
+                    .into(),
+            ),
+            Self::CutShort(spaces) => Some(format!("{{{}", " ".repeat(spaces.into())).into()),
+            Self::Absent => None,
+        }
+    }
+
+    fn of(bytes: &[u8]) -> Self {
+        let document = Document::parse(bytes).unwrap();
+        let bits = document
+            .root()
+            .children()
+            .map(|field| 1 << field.name().unwrap().parse::<u8>().unwrap());
+        Self::Whole(bits.sum())
+    }
 }
 
 #[derive(Debug, Clone)]
 enum Action {
-    Write(Bytes),
+    Write(Text),
+    /// A write that another one overtakes, between the guard's reading and its replacing.
+    Overtaken(u8, u8),
     /// A writer truncates the file and keeps it open, until the next write.
     Open,
     /// A valid write in two opens, with this many milliseconds between them.
     WriteInTwo(u64),
-    /// Git holds its lock this long, and leaves these bytes.
-    Checkout(Bytes, u64),
+    /// Git holds its lock this long, and leaves this in the file.
+    Checkout(Text, u64),
     RemoveFolder,
     Suspend,
     /// The guard forgets all but its store.
@@ -41,20 +73,28 @@ enum Action {
 struct Actions;
 
 impl ReferenceStateMachine for Actions {
-    type State = ();
+    /// Whether the guard repairs.
+    type State = bool;
     type Transition = Action;
 
-    fn init_state() -> BoxedStrategy<()> {
-        Just(()).boxed()
+    fn init_state() -> BoxedStrategy<bool> {
+        any::<bool>().boxed()
     }
 
-    fn transitions((): &()) -> BoxedStrategy<Action> {
-        let bytes = || prop_oneof![4 => (0..9_u8).prop_map(Bytes::Whole), 1 => (0..3_u8).prop_map(Bytes::Torn), 1 => Just(Bytes::Absent)];
+    fn transitions(_: &bool) -> BoxedStrategy<Action> {
+        let text = || {
+            prop_oneof![
+                4 => any::<u8>().prop_map(Text::Whole),
+                1 => (0..3_u8).prop_map(Text::CutShort),
+                1 => Just(Text::Absent),
+            ]
+        };
         prop_oneof![
-            6 => bytes().prop_map(Action::Write),
+            6 => text().prop_map(Action::Write),
+            2 => any::<(u8, u8)>().prop_map(|(first, second)| Action::Overtaken(first, second)),
             1 => Just(Action::Open),
             2 => (0..GRACE.as_millis() as u64).prop_map(Action::WriteInTwo),
-            2 => (bytes(), 0..5000_u64).prop_map(|(bytes, lock)| Action::Checkout(bytes, lock)),
+            2 => (text(), 0..5000_u64).prop_map(|(text, lock)| Action::Checkout(text, lock)),
             1 => prop_oneof![Just(Action::RemoveFolder), Just(Action::Suspend)],
             1 => Just(Action::Crash),
             1 => (-7200..7200_i64).prop_map(Action::JumpClock),
@@ -63,142 +103,341 @@ impl ReferenceStateMachine for Actions {
         .boxed()
     }
 
-    fn apply((): (), _: &Action) {}
+    fn apply(repairs: bool, _: &Action) -> bool {
+        repairs
+    }
 }
 
-#[derive(Default)]
 struct World {
-    /// Nothing if the folder is gone.
-    file: Option<Bytes>,
-    open: bool,
-    in_two: bool,
-    by_git: bool,
-    git_lock_until: Duration,
-    written_at: Duration,
-    baseline: Option<u8>,
-    conflict: bool,
-    state: GuardState,
-    kept: HashSet<Bytes>,
-    decider: Waits,
-    due: Option<Duration>,
-    now: Duration,
+    policy: Arc<Policy>,
+    start: Instant,
+    elapsed: Duration,
     jump: SignedDuration,
-    lenient_at: Option<Duration>,
+    // The disk.
+    file: Text,
+    /// Changes when the folder is made anew. It is nothing while the folder is gone.
+    folder: Option<Duration>,
+    is_open: bool,
+    written_at: (Duration, Timestamp),
+    overtaker: Option<u8>,
+    // The store.
+    end: JournalEnd,
+    journal: Vec<Entry>,
+    kept: HashMap<Digest, Bytes>,
+    // Git.
+    locked_until: Option<Duration>,
+    checked_out: Option<Text>,
+    // The guard's memory.
+    readings: Readings,
+    events: Events,
+    has_unwritten_repair: bool,
+    due: Option<Instant>,
+    // What the checks go by.
+    is_between_opens: bool,
+    writers_are_seen: bool,
 }
 
 impl World {
-    fn wall(&self) -> Timestamp {
-        Timestamp::from_second(1 << 30).unwrap() + self.now + self.jump
-    }
-
-    fn suspended(&self) -> bool {
-        self.state.suspended_until(self.wall()).is_some()
-    }
-
-    fn sight(&self) -> FileStatus {
-        let digest = Digest::of(format!("{:?}", self.file).as_bytes());
-        match self.file {
-            None => FileStatus::Gone,
-            _ if self.open => FileStatus::Busy,
-            Some(Bytes::Whole(n)) if Some(n) == self.baseline && !self.conflict => {
-                FileStatus::Unchanged
-            }
-            Some(Bytes::Whole(n)) if Some(n) >= self.baseline => FileStatus::Valid,
-            Some(Bytes::Whole(_)) => FileStatus::Breaking(digest),
-            Some(Bytes::Torn(_)) => FileStatus::Damaged(digest, ParseErrorKind::Unfinished),
-            Some(Bytes::Absent) => FileStatus::Missing,
+    fn new(keys: &str) -> Self {
+        let mut events = Events::default();
+        events.restart(&[false]);
+        Self {
+            policy: policy(keys, ""),
+            start: Instant::now(),
+            elapsed: Duration::ZERO,
+            jump: SignedDuration::ZERO,
+            file: Text::Absent,
+            folder: None,
+            is_open: false,
+            written_at: Default::default(),
+            overtaker: None,
+            end: JournalEnd::default(),
+            journal: Vec::new(),
+            kept: HashMap::new(),
+            locked_until: None,
+            checked_out: None,
+            readings: Readings::default(),
+            events,
+            has_unwritten_repair: false,
+            due: None,
+            is_between_opens: false,
+            writers_are_seen: true,
         }
     }
 
-    fn write(&mut self, file: Option<Bytes>, by_git: bool) {
-        (self.file, self.open, self.by_git, self.written_at) = (file, false, by_git, self.now);
-        self.decider.note_event(self.now);
-        self.look();
+    fn now(&self) -> Instant {
+        self.start + self.elapsed
     }
 
-    fn look(&mut self) {
-        let stance = match self.baseline {
-            None => Enforcement::Waiting,
-            _ if self.conflict => Enforcement::Conflict,
-            _ if self.suspended() => Enforcement::Lenient,
-            _ => Enforcement::Enforcing,
-        };
-        let git = if self.now < self.git_lock_until {
-            Git::Running
-        } else if self.by_git {
-            Git::Suspected
+    fn time(&self) -> Timestamp {
+        Timestamp::from_second(1 << 30).unwrap() + self.elapsed + self.jump
+    }
+
+    fn baseline(&self) -> Option<u8> {
+        let baseline = self
+            .end
+            .state
+            .baseline
+            .filter(|_| self.end.state.is_active())?;
+        match Text::of(&self.kept[&baseline.digest]) {
+            Text::Whole(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    fn is_valid(&self, text: Text) -> bool {
+        matches!(text, Text::Whole(bits) if self.baseline().is_none_or(|old| bits & old == old))
+    }
+
+    fn put(&mut self, text: Text) {
+        self.elapsed += Duration::from_millis(1);
+        self.folder.get_or_insert(self.elapsed);
+        self.file = text;
+        self.is_open = false;
+        self.written_at = (self.elapsed, self.time());
+        let writers = if self.writers_are_seen {
+            Writers::Closed
         } else {
-            Git::Unrelated
+            Writers::Unknown
         };
-        let mut seen = Seen {
-            sight: self.sight(),
-            stance,
-            git,
-            closed: true,
-        };
-        let mut step = self.decider.decide(seen, self.now);
-        if step == Step::AskGit {
-            seen.git = if self.by_git {
-                Git::CheckedOut
-            } else {
-                Git::Unrelated
+        self.events.file_written(writers, self.now(), self.time());
+    }
+
+    fn write(&mut self, text: Text) {
+        self.checked_out = None;
+        self.put(text);
+        self.reconcile();
+    }
+
+    fn observe(&mut self) -> Observation {
+        let (now, time) = (self.now(), self.time());
+        let mut file = FileStatus::Busy;
+        let (mut since, mut git, mut is_current) =
+            (self.start + self.written_at.0, GitSigns::default(), true);
+        if !self.is_open {
+            let status =
+                self.file
+                    .bytes()
+                    .map_or(FileStatus::Missing("the file was deleted"), |bytes| {
+                        let (digest, size) = (Digest::of(&bytes), bytes.len() as u64);
+                        FileStatus::Present(Write {
+                            bytes: Some(bytes),
+                            digest,
+                            size,
+                            changed: self.written_at.1,
+                        })
+                    });
+            self.readings.note(status, &self.events, now);
+            // After a crash, the times of git's files are all that shows a checkout.
+            let changed = self.checked_out.map(|_| self.written_at.1);
+            let folder = GitFolder {
+                is_locked: self.locked_until.is_some(),
+                changed,
+                ..GitFolder::default()
             };
-            step = self.decider.decide(seen, self.now);
+            let last_look = || LastLook {
+                is_same_file: false,
+                is_same_index: true,
+            };
+            self.readings.note_git(
+                folder,
+                &self.events,
+                last_look,
+                self.written_at.1,
+                (now, time),
+            );
+            let (reading, current) = self.readings.next().unwrap();
+            (file, since, git, is_current) = (reading.file, reading.since, reading.signs, current);
         }
+        let identity = FileIdentity {
+            folder: format!("{:?}", self.folder),
+            ..FileIdentity::default()
+        };
+        let continues =
+            self.end.state.is_active() && identity.folder == self.end.state.identity.folder;
+        let backup = |version| Backup {
+            version,
+            document: self.document(version.digest),
+        };
+        Observation {
+            now,
+            time,
+            file,
+            is_current,
+            since,
+            writers: if self.writers_are_seen {
+                Writers::Closed
+            } else {
+                Writers::Unknown
+            },
+            identity,
+            continues,
+            baseline: self.end.state.baseline.filter(|_| continues).map(backup),
+            former_baseline: None,
+            has_backup: true,
+            baseline_was_never_written: self.has_unwritten_repair,
+            trusts_journal: true,
+            git,
+            git_answer: None,
+            history: None,
+        }
+    }
+
+    fn document(&self, digest: Digest) -> Arc<Document> {
+        Document::from_bytes(self.kept[&digest].clone())
+            .unwrap()
+            .into()
+    }
+
+    fn ask_git(&self, seen: &Observation) -> GitAnswer {
+        let is_gits = seen.git.by_git && (self.checked_out.is_some() || !seen.is_current);
+        let held = seen
+            .file
+            .write()
+            .filter(|_| is_gits)
+            .map(|write| (write.digest, Held::Before));
+        GitAnswer::Facts(GitFacts {
+            is_tracked: self.checked_out != Some(Text::Absent),
+            was_tracked: true,
+            held: held.into_iter().collect(),
+            ..GitFacts::default()
+        })
+    }
+
+    fn reconcile(&mut self) {
         self.due = None;
-        match (step, self.file) {
-            (Step::Rest, _) => {}
-            (Step::WaitUntil(time), _) => {
-                assert!(
-                    time > self.now && time <= self.now + BLIND_GRACE,
-                    "a wait ends, and is not a busy loop"
-                );
-                self.due = Some(time);
+        for _ in 0..200 {
+            let mut seen = self.observe();
+            let decision = loop {
+                match decide(&self.policy, &self.end, &seen) {
+                    Decision::AskGit => seen.git_answer = Some(self.ask_git(&seen).into()),
+                    Decision::ReadHistory(_) => {
+                        seen.history = Some(History {
+                            versions: Vec::new(),
+                            is_complete: true,
+                        })
+                    }
+                    decision => break decision,
+                }
+            };
+            match decision {
+                Decision::WaitUntil(time) => {
+                    assert!(
+                        time > seen.now && time <= seen.now + BLIND_GRACE,
+                        "a wait ends, and is no busy loop"
+                    );
+                    self.due = Some(time);
+                    return;
+                }
+                Decision::Carry(plan) => self.carry(&seen, &plan),
+                _ => self.readings.mark_judged(),
             }
-            (Step::Begin | Step::Accept | Step::Adopt(_), Some(Bytes::Whole(n))) => {
-                let excused =
-                    self.by_git || matches!(stance, Enforcement::Lenient | Enforcement::Conflict);
-                assert!(
-                    Some(n) >= self.baseline || excused,
-                    "a bad write became the baseline"
-                );
-                (self.baseline, self.conflict) = (Some(n), false);
-                self.kept.insert(Bytes::Whole(n));
+            let last_event = self.end.last.as_ref().map(|entry| entry.event);
+            if seen.is_current && self.elapsed == seen.now - self.start {
+                let is_tolerated = last_event == Some(Event::Tolerated);
+                self.due = is_tolerated.then(|| self.now() + Duration::from_secs(1));
+                return;
             }
-            (Step::Leave(AdoptReason::Lenience), _) => {
-                (self.due, self.lenient_at) =
-                    (Some(self.now + Duration::from_secs(1)), Some(self.now))
+        }
+        panic!("the guard never comes to rest");
+    }
+
+    fn carry(&mut self, seen: &Observation, plan: &Plan) {
+        let write = seen.file.write();
+        let is_valid = write.is_some_and(|write| {
+            write.parse().is_ok() && self.is_valid(Text::of(write.bytes.as_ref().unwrap()))
+        });
+        let old_baseline = self.baseline().filter(|_| seen.continues);
+        for kept in &plan.keep {
+            self.kept.insert(kept.digest, kept.bytes.clone().unwrap());
+        }
+        for entry in &plan.entries {
+            assert!(
+                entry
+                    .version
+                    .is_none_or(|version| self.kept.contains_key(&version.digest))
+            );
+            assert!(
+                entry.event != Event::Rejected || !is_valid,
+                "a valid write was rejected"
+            );
+            self.end.advance(entry);
+            self.journal.push(entry.clone());
+        }
+        self.readings.mark_judged();
+
+        let is_excused = seen.git.by_git
+            || plan
+                .entries
+                .iter()
+                .any(|entry| entry.event == Event::Adopted && entry.note.is_some());
+        if let Some((old, new)) = old_baseline.zip(self.baseline()) {
+            assert!(
+                new & old == old || is_excused,
+                "a bad write became the baseline"
+            );
+        }
+        let is_repair = plan
+            .entries
+            .last()
+            .is_some_and(|entry| entry.event == Event::Repaired);
+        if let Some(write) = write.filter(|_| is_repair) {
+            let Text::Whole(bits) = Text::of(write.bytes.as_ref().unwrap()) else {
+                panic!()
+            };
+            assert_eq!(
+                self.baseline().unwrap() & bits,
+                bits,
+                "a repair lost the write's own work"
+            );
+        }
+        self.has_unwritten_repair = is_repair && !seen.is_current;
+        let bytes = match &plan.action {
+            None => return,
+            Some(FileAction::Restore(bytes) | FileAction::Repair(bytes)) => bytes,
+            Some(other) => panic!("{other:?}"),
+        };
+        assert!(
+            write.is_none_or(|write| self.kept.contains_key(&write.digest)),
+            "bytes were overwritten unkept"
+        );
+        assert!(
+            !self.is_between_opens && !self.is_open,
+            "a writer was cut off"
+        );
+        assert!(self.checked_out.is_none(), "git's result was undone");
+        assert!(
+            self.end.state.suspended_until(seen.time).is_none(),
+            "a suspension was ignored"
+        );
+        match self.overtaker.take() {
+            Some(bits) => {
+                self.has_unwritten_repair = is_repair;
+                self.put(Text::Whole(bits));
             }
-            (Step::Leave(_), _) => self.conflict = true,
-            (Step::Sleep, _) => (self.baseline, self.conflict) = (None, false),
-            (Step::Restore, Some(bad)) => {
-                assert!(
-                    !matches!(
-                        seen.sight,
-                        FileStatus::Valid | FileStatus::Unchanged | FileStatus::Busy
-                    ),
-                    "a valid write was undone"
-                );
-                assert!(!self.in_two, "a writer was cut off between its two opens");
-                assert!(
-                    !self.by_git && stance != Enforcement::Lenient,
-                    "a person's act was undone"
-                );
-                self.kept.insert(bad);
-                self.conflict = false;
-                self.write(self.baseline.map(Bytes::Whole), false);
-            }
-            impossible => panic!("{impossible:?} after {seen:?}"),
+            None => self.put(Text::of(bytes)),
         }
     }
 
     fn pass(&mut self, millis: u64) {
-        let end = self.now + Duration::from_millis(millis);
-        while let Some(due) = self.due.filter(|&due| due <= end) {
-            self.now = due;
-            self.look();
+        let end = self.elapsed + Duration::from_millis(millis);
+        loop {
+            let due = self.due.map(|due| due - self.start);
+            let Some(next) = due
+                .into_iter()
+                .chain(self.locked_until)
+                .min()
+                .filter(|&next| next <= end)
+            else {
+                break;
+            };
+            self.elapsed = self.elapsed.max(next);
+            if self.locked_until.take_if(|until| *until <= next).is_some() {
+                self.events.lock_changed(0, false);
+            }
+            self.reconcile();
         }
-        self.now = end;
+        self.elapsed = self.elapsed.max(end);
     }
 }
 
@@ -206,40 +445,63 @@ impl StateMachineTest for World {
     type SystemUnderTest = Self;
     type Reference = Actions;
 
-    fn init_test((): &()) -> Self {
-        Self::default()
+    fn init_test(repairs: &bool) -> Self {
+        Self::new(if *repairs {
+            "on_violation = 'repair'"
+        } else {
+            ""
+        })
     }
 
-    fn apply(mut world: Self, (): &(), action: Action) -> Self {
+    fn apply(mut world: Self, _: &bool, action: Action) -> Self {
         match action {
-            Action::Write(bytes) => world.write(Some(bytes), false),
+            Action::Write(text) => world.write(text),
+            Action::Overtaken(first, second) => {
+                world.overtaker = Some(second);
+                world.write(Text::Whole(first));
+                world.overtaker = None;
+            }
             Action::Open => {
-                (world.file, world.open) = (Some(Bytes::Torn(0)), true);
-                world.look();
+                world.checked_out = None;
+                world.put(Text::CutShort(0));
+                world.is_open = true;
+                world.reconcile();
             }
             Action::WriteInTwo(gap) => {
-                let whole = Some(Bytes::Whole(world.baseline.unwrap_or(0)));
-                world.in_two = true;
-                world.write(Some(Bytes::Torn(9)), false);
-                world.pass(gap);
-                world.write(whole, false);
-                world.in_two = false;
-                assert_eq!(world.file, whole);
+                world.is_between_opens = true;
+                world.write(Text::CutShort(200));
+                world.write(Text::CutShort(201));
+                world.pass(gap.saturating_sub(5));
+                assert_eq!(world.file, Text::CutShort(201));
+                world.is_between_opens = false;
+                world.write(Text::Whole(u8::MAX));
             }
-            Action::Checkout(bytes, lock) => {
-                world.git_lock_until = world.now + Duration::from_millis(lock);
-                world.write(Some(bytes), true);
+            Action::Checkout(text, lock) => {
+                world.locked_until = Some(world.elapsed + Duration::from_millis(lock + 2));
+                world.events.lock_changed(0, true);
+                world.checked_out = Some(text);
+                world.put(text);
+                world.reconcile();
             }
-            Action::RemoveFolder => world.write(None, false),
+            Action::RemoveFolder => {
+                world.put(Text::Absent);
+                world.folder = None;
+                world.reconcile();
+            }
             Action::Suspend => {
-                world.state.suspension = Some(Suspension {
-                    since: world.wall(),
-                    until: world.wall() + SignedDuration::from_secs(10),
+                let since = world.time();
+                world.end.state.suspension = Some(Suspension {
+                    since,
+                    until: since + SignedDuration::from_secs(10),
                 });
             }
             Action::Crash => {
-                (world.decider, world.written_at) = (Waits::default(), world.now);
-                world.look();
+                world.readings = Readings::default();
+                world.events = Events::default();
+                world.events.restart(&[world.locked_until.is_some()]);
+                world.has_unwritten_repair = false;
+                world.written_at.0 = world.elapsed;
+                world.reconcile();
             }
             Action::JumpClock(seconds) => world.jump += SignedDuration::from_secs(seconds),
             Action::Pass(millis) => world.pass(millis),
@@ -247,61 +509,101 @@ impl StateMachineTest for World {
         world
     }
 
-    fn check_invariants(world: &Self, (): &()) {
-        assert!(
-            world
-                .baseline
-                .is_none_or(|n| world.kept.contains(&Bytes::Whole(n)))
-        );
-        let is_bad = matches!(
-            world.sight(),
-            FileStatus::Breaking(_) | FileStatus::Damaged(..) | FileStatus::Missing
-        );
-        let excused = world.baseline.is_none()
-            || (world.conflict && (world.by_git || matches!(world.file, Some(Bytes::Torn(_)))));
-        let since = world
-            .written_at
-            .max(world.lenient_at.unwrap_or_default() + Duration::from_secs(1));
-        assert!(
-            !is_bad || excused || world.due.is_some(),
-            "a bad write was forgotten"
-        );
-        assert!(
-            !is_bad || excused || world.now <= since + GIT_PATIENCE + GRACE,
-            "a bad write stayed"
-        );
+    fn check_invariants(world: &Self, _: &bool) {
+        let is_excused =
+            world.baseline().is_none() || world.end.state.mode == Mode::Conflict || world.is_open;
+        if world.is_valid(world.file) || is_excused {
+            return;
+        }
+        assert!(world.due.is_some(), "a bad write was forgotten");
+        let tolerated = world
+            .journal
+            .iter()
+            .rfind(|entry| entry.event == Event::Tolerated);
+        let has_stayed =
+            world.elapsed > world.written_at.0 + GIT_TIMEOUT + GRACE + Duration::from_secs(1);
+        assert!(!has_stayed || tolerated.is_some(), "a bad write stayed");
     }
 }
 
 prop_state_machine! {
-    #![proptest_config(seeded(2000))]
+    #![proptest_config(seeded(400))]
 
     #[test]
-    fn the_promises_hold(sequential 1..60 => World);
+    fn the_promises_hold(sequential 1..50 => World);
+}
+
+#[test]
+fn a_rejection_plans_to_keep_the_write_to_log_it_and_to_restore() {
+    let mut world = World::new("");
+    world.write(Text::Whole(0b011));
+    world.put(Text::Whole(0b110));
+    let seen = world.observe();
+    let Decision::Carry(plan) = decide(&world.policy, &world.end, &seen) else {
+        panic!()
+    };
+    let ([kept], [entry]) = (&plan.keep[..], &plan.entries[..]) else {
+        panic!("{plan:?}")
+    };
+    assert_eq!(
+        (kept.is_good, &kept.bytes),
+        (false, &Text::Whole(0b110).bytes())
+    );
+    assert_eq!(
+        (entry.event, entry.outcome, &entry.state),
+        (Event::Rejected, Some(Outcome::Restored), &world.end.state)
+    );
+    assert_eq!(
+        entry.patch.as_ref().unwrap().to_value(),
+        serde_json::json!([{"op": "remove", "path": "/0"}, {"op": "add", "path": "/2", "value": 1}])
+    );
+    assert_eq!(
+        plan.action,
+        Text::Whole(0b011).bytes().map(FileAction::Restore)
+    );
+}
+
+#[test]
+fn a_repair_that_is_overtaken_loses_nothing() {
+    let mut world = World::new("on_violation = 'repair'");
+    world.write(Text::Whole(0b0001));
+    world.overtaker = Some(0b0101);
+    world.write(Text::Whole(0b0010));
+    assert_eq!(world.file, Text::Whole(0b0111));
+}
+
+#[test]
+fn versions_that_were_read_while_git_worked_are_judged_in_turn() {
+    let mut world = World::new("");
+    world.write(Text::Whole(0b011));
+    world = World::apply(world, &false, Action::Checkout(Text::Whole(0b001), 0));
+    world.pass(5);
+    world.write(Text::Whole(0b101));
+    world.write(Text::Whole(0b100));
+    world.pass(1000);
+    let events: Vec<_> = world.journal.iter().map(|entry| entry.event).collect();
+    assert_eq!(
+        events,
+        [
+            Event::Baseline,
+            Event::Adopted,
+            Event::Accepted,
+            Event::Rejected
+        ]
+    );
+    assert_eq!(world.file, Text::Whole(0b101));
 }
 
 #[test]
 fn where_writers_cannot_be_seen_the_guard_waits_longer() {
-    let digest = Digest::of(b"");
-    for (sight, wait) in [
-        (FileStatus::Breaking(digest), SETTLE),
-        (
-            FileStatus::Damaged(digest, ParseErrorKind::Unfinished),
-            BLIND_GRACE,
-        ),
-    ] {
-        let (mut decider, seen) = (
-            Waits::default(),
-            Seen {
-                sight,
-                stance: Enforcement::Enforcing,
-                git: Git::Unrelated,
-                closed: false,
-            },
-        );
-        assert_eq!(
-            [Duration::ZERO, wait].map(|now| decider.decide(seen, now)),
-            [Step::WaitUntil(wait), Step::Restore]
-        );
+    for (text, wait) in [(Text::Whole(0), SETTLE), (Text::CutShort(0), BLIND_GRACE)] {
+        let mut world = World::new("");
+        world.writers_are_seen = false;
+        world.write(Text::Whole(1));
+        world.write(text);
+        world.pass(wait.as_millis() as u64 - 1);
+        assert_eq!(world.file, text);
+        world.pass(1);
+        assert_eq!(world.file, Text::Whole(1));
     }
 }

@@ -1,44 +1,131 @@
-//! Reads the object out of text that an agent fenced, commented or cut short, so that its new work can be salvaged.
+//! Reads the object out of text that an agent fenced, commented or cut short, so that its new work
+//! can be salvaged.
 
-use serde_json::Value;
+use jsonc_parser::{Scanner, tokens::Token};
 
-use super::{MAX_DEPTH, scan};
+use super::{Builder, Kind, MAX_BYTES, MAX_DEPTH, Node, Tree, text_of};
 
-pub fn rescue(text: &str) -> Option<Value> {
-    let text = text.split('\0').next()?;
-    // Counting every bracket is the only bound on depth that quotes in a comment cannot fool.
-    let deepest = text.bytes().try_fold(0_usize, |depth, byte| match byte {
-        b'{' | b'[' => (depth < MAX_DEPTH).then_some(depth + 1),
-        b'}' | b']' => Some(depth.saturating_sub(1)),
-        _ => Some(depth),
-    });
-    deepest?;
-    let text = scan::parsable(&text[text.find('{')?..]);
-    let read = |text: &str| {
-        jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default())
-            .ok()?
-            .value
-            .map(Value::from)
-    };
-    read(&text).or_else(|| read(&whole_part(&text)?))
+/// What could be read of text that is not a document.
+pub struct Recovered {
+    pub tree: Tree,
+    /// If so, what the tree lacks was not removed on purpose.
+    pub is_cut_short: bool,
+    /// Whether nothing but a Markdown fence or a comment comes before the object.
+    stands_alone: bool,
 }
 
-/// The text up to the end of its first object. If that never ends, its complete fields, closed. An unfinished array
-/// is dropped whole: kept, it would pass for one that was shortened on purpose.
-fn whole_part(text: &str) -> Option<String> {
-    let (mut open, mut cut) = (Vec::new(), None);
-    for (at, byte) in scan::structure(text) {
-        match byte {
-            b'{' | b'[' => open.push(byte),
-            b'}' | b']' => drop(open.pop()),
-            _ => {}
+impl Recovered {
+    /// Takes the first object in the text. If that never ends, it takes the complete fields, and
+    /// the complete entries of the list in which it was cut off.
+    pub fn read(bytes: &[u8]) -> Option<Self> {
+        if bytes.len() as u64 > MAX_BYTES {
+            return None;
         }
-        if open.is_empty() {
-            return Some(text[..=at].to_owned());
+        let text = text_of(bytes);
+        let text = text.split('\0').next()?;
+        let (before, text) = text.split_at(text.find('{')?);
+        let is_decoration = |line: &str| line.is_empty() || line.starts_with(['`', '/', '*']);
+        let stands_alone = before.lines().map(str::trim).all(is_decoration);
+
+        let mut scanner = Scanner::new(text, &Default::default());
+        let mut reader = Reader::default();
+        while let Ok(Some(token)) = scanner.scan() {
+            let raw = &text[scanner.token_start()..scanner.token_end()];
+            if reader.take(token, raw).is_none() {
+                break;
+            }
+            if reader.open.is_empty() {
+                let tree = reader.json.finish().ok()?;
+                return Some(Self {
+                    tree,
+                    is_cut_short: false,
+                    stands_alone,
+                });
+            }
         }
-        if matches!(byte, b',' | b'}' | b']') && !open.contains(&b'[') {
-            cut = Some((at + 1, open.len()));
+        // A fault with more lines after it, such as a merge marker, is not a cut.
+        if text.get(scanner.token_start()..)?.trim().contains('\n') {
+            return None;
+        }
+        let (length, open) = reader.complete?;
+        reader.json.truncate(length);
+        for kind in open.into_iter().rev() {
+            reader.json.close(kind);
+        }
+        let tree = reader.json.finish().ok()?;
+        Some(Self {
+            tree,
+            is_cut_short: true,
+            stands_alone,
+        })
+    }
+
+    /// Whether it looks like a damaged version of `root`, and not like some other text.
+    pub fn resembles(&self, root: Node) -> bool {
+        let mut first_fields = self.tree.root().children().take(10);
+        self.stands_alone
+            && first_fields.any(|field| {
+                let known = field.name().and_then(|name| root.get(&name));
+                known.is_some_and(|known| known.kind() == field.value.kind())
+            })
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    json: Builder,
+    open: Vec<Kind>,
+    /// Whether a key has been read, and its value comes next.
+    has_key: bool,
+    /// The latest point at which the text can be closed with no entry half there, and what is open
+    /// at that point.
+    complete: Option<(usize, Vec<Kind>)>,
+}
+
+impl Reader {
+    /// Returns nothing for a token that cannot stand here.
+    fn take(&mut self, token: Token, raw: &str) -> Option<()> {
+        let wants_key = self.open.last() == Some(&Kind::Object) && !self.has_key;
+        match token {
+            Token::CommentLine(_) | Token::CommentBlock(_) | Token::Colon => return Some(()),
+            // A number is known to be complete only once something follows it.
+            Token::Comma if !self.has_key => self.note_complete(),
+            Token::CloseBrace | Token::CloseBracket if !self.has_key => {
+                self.json.close(self.open.pop()?);
+                self.note_complete();
+            }
+            Token::String(name) if wants_key => self.json.key(&name),
+            Token::Word(name) if wants_key => self.json.key(name),
+            _ if wants_key || self.open.len() > MAX_DEPTH => return None,
+            Token::OpenBrace | Token::OpenBracket => {
+                let kind = if raw == "{" {
+                    Kind::Object
+                } else {
+                    Kind::Array
+                };
+                self.json.open(kind);
+                self.open.push(kind);
+            }
+            Token::String(text) => {
+                self.json.string(&text);
+                self.note_complete();
+            }
+            Token::Boolean(_) | Token::Null | Token::Number(_) => self.json.raw(raw.as_bytes()),
+            _ => return None,
+        }
+        self.has_key = wants_key && !matches!(raw, "," | "}" | "]");
+        Some(())
+    }
+
+    fn note_complete(&mut self) {
+        let is_inside_an_entry = self
+            .open
+            .iter()
+            .rev()
+            .skip(1)
+            .any(|&kind| kind == Kind::Array);
+        if !is_inside_an_entry {
+            self.complete = Some((self.json.length(), self.open.clone()));
         }
     }
-    cut.map(|(end, depth)| text[..end].to_owned() + &"}".repeat(depth))
 }

@@ -1,151 +1,119 @@
-//! A guarded file's bytes as a JSON object, or the reason why they are not one.
+//! A guarded file's bytes as a tree of values, or the reason why they cannot be read as one.
 
+mod builder;
+mod comments;
 mod digest;
 mod encoding;
-mod layout;
 mod lenient;
+mod node;
+mod number;
 mod parse_error;
-mod scan;
+mod path;
 #[cfg(test)]
 mod tests;
+mod tree;
 
-use serde_json::Value;
+use bytes::Bytes;
 
 pub use self::{
+    builder::Builder,
     digest::Digest,
-    encoding::Encoding,
-    parse_error::{ParseError, ParseErrorKind},
+    encoding::{Encoding, text_of},
+    lenient::Recovered,
+    node::{Child, Kind, Node, hash},
+    number::Decimal,
+    parse_error::ParseError,
+    path::{Path, Step, child, without_indexes},
+    tree::Tree,
 };
 
 pub const MAX_BYTES: u64 = 16 << 20;
+/// Of a file that is too large to judge, this much is kept.
+pub const KEPT_BYTES: u64 = 64 << 20;
 pub const MAX_DEPTH: usize = 100;
 
-#[derive(Debug, Clone)]
+/// A whole JSON object, with the bytes that it was read from.
+#[derive(Debug)]
 pub struct Document {
-    /// Always an object.
-    pub value: Value,
-    pub encoding: Encoding,
-    text: String,
-    /// How many keys the text has, which is more than `value` has if one is there twice.
-    keys: usize,
+    bytes: Bytes,
+    encoding: Encoding,
+    /// The text that the tree's offsets point into. Unlike the tree's own, it has its comments.
+    source: Bytes,
+    tree: Tree,
 }
 
 impl Document {
     pub fn parse(bytes: &[u8]) -> Result<Self, ParseError> {
-        let any = Self::parse_any(bytes)?;
-        if any.value.is_object() {
-            Ok(any)
-        } else {
-            Err(ParseError::not_an_object(kind_of(&any.value)))
-        }
+        Self::from_bytes(Bytes::copy_from_slice(bytes))
     }
 
-    fn parse_any(bytes: &[u8]) -> Result<Self, ParseError> {
-        if bytes.len() as u64 > MAX_BYTES {
-            return Err(ParseError::oversize());
+    /// Like `parse`, but shares the bytes and does not copy them.
+    pub fn from_bytes(bytes: Bytes) -> Result<Self, ParseError> {
+        Self::read(bytes, Bytes::clone)
+    }
+
+    /// Reads JSON that may have comments and trailing commas, as agents' settings do.
+    pub fn with_comments(bytes: Bytes) -> Result<Self, ParseError> {
+        Self::read(bytes, comments::blank_out)
+    }
+
+    fn read(bytes: Bytes, to_json: fn(&Bytes) -> Bytes) -> Result<Self, ParseError> {
+        let (source, encoding) = source_of(&bytes)?;
+        let tree = Tree::parse(to_json(&source))?;
+        if tree.depth() > MAX_DEPTH {
+            return Err(ParseError::TooDeep);
         }
-        let (text, encoding) = encoding::decode(bytes);
-        let keys = scan::count_keys(&text).ok_or_else(ParseError::too_deep)?;
-        match serde_json::from_str(&scan::parsable(&text)) {
-            Ok(value) => Ok(Self {
-                value,
+        match tree.root().kind() {
+            Kind::Object => Ok(Self {
+                bytes,
                 encoding,
-                text,
-                keys,
+                source,
+                tree,
             }),
-            Err(error) => Err(ParseError::diagnose(&text, &error)),
+            other => Err(ParseError::NotAnObject(other)),
         }
     }
 
-    /// What can be read of damaged bytes without guessing at their content.
-    pub fn rescue(bytes: &[u8]) -> Option<Value> {
-        if bytes.len() as u64 > MAX_BYTES {
-            None
-        } else {
-            lenient::rescue(&text_of(bytes))
-        }
+    pub fn root(&self) -> Node<'_> {
+        self.tree.root()
     }
 
-    /// The pointers of keys that an object has more than once.
-    pub fn duplicate_keys(&self) -> Vec<String> {
-        if self.keys == keys_in(&self.value) {
-            Vec::new()
-        } else {
-            layout::duplicate_keys(&self.text)
-        }
+    pub fn tree(&self) -> &Tree {
+        &self.tree
     }
 
-    /// The bytes of `value` in this document's encoding and layout. What did not change stays as it was written.
-    pub fn rewrite(&self, value: &Value) -> Vec<u8> {
-        encoding::encode(
-            &layout::rewrite(&self.text, &self.value, value),
-            self.encoding,
-        )
+    pub fn into_tree(self) -> Tree {
+        self.tree
     }
-}
 
-/// The characters of a file, whatever its encoding and whether or not it is JSON.
-pub fn text_of(bytes: &[u8]) -> String {
-    encoding::decode(bytes).0
-}
+    pub fn bytes(&self) -> &Bytes {
+        &self.bytes
+    }
 
-/// Any JSON value, read with the same tolerance as a document.
-pub fn parse_value(bytes: &[u8]) -> Result<Value, ParseError> {
-    Document::parse_any(bytes).map(|any| any.value)
-}
+    pub fn source(&self) -> &[u8] {
+        &self.source
+    }
 
-/// False if reading needs a stand-in, which must then not be written anywhere.
-pub fn reads_exactly(bytes: &[u8]) -> bool {
-    matches!(
-        scan::parsable(&text_of(bytes)),
-        std::borrow::Cow::Borrowed(_)
-    )
-}
+    pub fn has_comments_in(&self, node: Node) -> bool {
+        let mut both = self.source[node.span()].iter().zip(node.raw());
+        both.any(|(&written, &parsed)| written == b'/' && parsed != b'/')
+    }
 
-/// The pointer of `key` inside `parent`.
-pub fn child(parent: &str, key: &str) -> String {
-    format!(
-        "{parent}/{}",
-        json_patch::jsonptr::Token::new(key).encoded()
-    )
-}
-
-/// The pointer with `*` for each index.
-pub fn without_indexes(pointer: &str) -> String {
-    let is_index =
-        |step: &str| !step.is_empty() && step.bytes().all(|digit| digit.is_ascii_digit());
-    pointer
-        .split('/')
-        .map(|step| if is_index(step) { "*" } else { step })
-        .collect::<Vec<_>>()
-        .join("/")
-}
-
-pub fn kind_of(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "null",
-        Value::Bool(_) => "a boolean",
-        Value::Number(_) => "a number",
-        Value::String(_) => "a string",
-        Value::Array(_) => "an array",
-        Value::Object(_) => "an object",
+    pub fn encoding(&self) -> Encoding {
+        self.encoding
     }
 }
 
-pub fn is_blank(value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::String(text) => text.is_empty(),
-        Value::Array(entries) => entries.is_empty(),
-        Value::Object(fields) => fields.is_empty(),
-        Value::Bool(_) | Value::Number(_) => false,
-    }
+/// Any JSON value, such as a patch or a hook's payload, in any encoding that a document may have.
+pub fn parse_value(bytes: &[u8]) -> Result<Tree, ParseError> {
+    let (source, _) = source_of(&Bytes::copy_from_slice(bytes))?;
+    Tree::parse(source)
 }
 
-fn keys_in(value: &Value) -> usize {
-    match value {
-        Value::Object(fields) => fields.len() + fields.values().map(keys_in).sum::<usize>(),
-        Value::Array(entries) => entries.iter().map(keys_in).sum(),
-        _ => 0,
+fn source_of(bytes: &Bytes) -> Result<(Bytes, Encoding), ParseError> {
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(ParseError::TooLarge);
     }
+    let encoding = Encoding::of(bytes);
+    Ok((encoding.to_source(bytes), encoding))
 }

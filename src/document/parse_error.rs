@@ -1,119 +1,91 @@
 //! Says in a person's words why some bytes are not one JSON object.
 
-use std::fmt;
+use super::{Kind, MAX_BYTES, MAX_DEPTH, encoding::decode};
 
-use super::{MAX_BYTES, MAX_DEPTH};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ParseErrorKind {
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum ParseError {
     /// More bytes could still make it whole.
-    Unfinished,
-    Malformed,
+    #[error("{0}")]
+    Unfinished(String),
+    #[error("{0}")]
+    Malformed(String),
+    #[error("merge markers at line {line}, column 1")]
+    MergeMarkers { line: usize },
+    #[error("the file holds {0}, not a JSON object")]
+    NotAnObject(Kind),
+    #[error("the file is over the limit of {} MiB", MAX_BYTES >> 20)]
     TooLarge,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ParseError {
-    pub kind: ParseErrorKind,
-    message: String,
+    #[error("the file is nested deeper than {MAX_DEPTH} levels")]
+    TooDeep,
 }
 
 impl ParseError {
-    pub fn oversize() -> Self {
-        Self {
-            kind: ParseErrorKind::TooLarge,
-            message: format!("the file is over the limit of {} MiB", MAX_BYTES >> 20),
-        }
-    }
-
-    pub(super) fn too_deep() -> Self {
-        Self {
-            kind: ParseErrorKind::TooLarge,
-            message: format!("the file is nested deeper than {MAX_DEPTH} levels"),
-        }
-    }
-
-    pub(super) fn not_an_object(found: &str) -> Self {
-        Self {
-            kind: ParseErrorKind::Malformed,
-            message: format!("the file holds {found}, not a JSON object"),
-        }
-    }
-
-    pub(super) fn diagnose(text: &str, error: &serde_json::Error) -> Self {
-        let kind = if error.is_eof() {
-            ParseErrorKind::Unfinished
-        } else {
-            ParseErrorKind::Malformed
+    pub(super) fn diagnose(json: &[u8], error: &serde_json::Error) -> Self {
+        let line_that_starts_with = |start: &str| {
+            memchr::memmem::find_iter(json, start).find(|&at| at == 0 || json[at - 1] == b'\n')
         };
-        let message = if text.trim().is_empty() {
+        let markers = ["<<<<<<<", "=======", ">>>>>>>"];
+        let message = if json.trim_ascii().is_empty() {
             "the file is empty".to_owned()
-        } else if text.bytes().all(|byte| byte == 0) {
+        } else if json.iter().all(|&byte| byte == 0) {
             "the file holds only zero bytes, as a crash can leave it".to_owned()
+        } else if let Some(at) = memchr::memchr(0, json) {
+            locate("zero bytes", json, at)
+        } else if let Some(at) = markers.into_iter().find_map(line_that_starts_with) {
+            return Self::MergeMarkers {
+                line: line_of(json, at),
+            };
+        } else if let Some(at) = line_that_starts_with("```") {
+            locate("a Markdown fence", json, at)
+        } else if error.is_eof() {
+            locate("the file is cut short", json, json.trim_ascii_end().len())
         } else {
-            let (cause, offset) = cause(text, error);
-            let before = &text[..text.floor_char_boundary(offset)];
-            let column = before
-                .rsplit('\n')
-                .next()
-                .map_or(0, |line| line.chars().count())
-                + 1;
-            format!(
-                "{cause} at line {}, column {column}",
-                before.matches('\n').count() + 1
-            )
+            explain(json, error)
         };
-        Self { kind, message }
+        if error.is_eof() {
+            Self::Unfinished(message)
+        } else {
+            Self::Malformed(message)
+        }
     }
 }
 
-fn cause(text: &str, error: &serde_json::Error) -> (String, usize) {
-    // serde_json counts columns in bytes, from 1.
-    let line_start: usize = text
-        .split_inclusive('\n')
-        .take(error.line().saturating_sub(1))
-        .map(str::len)
-        .sum();
-    let offset = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
-    let line_with = |start: &str| {
-        text.match_indices(start)
-            .map(|(at, _)| at)
-            .find(|&at| at == 0 || text.as_bytes()[at - 1] == b'\n')
+/// Names the usual mistakes better than the parser does.
+fn explain(json: &[u8], error: &serde_json::Error) -> String {
+    // serde_json counts lines and columns from 1, and columns in bytes.
+    let lines_before = json
+        .split_inclusive(|&byte| byte == b'\n')
+        .take(error.line().saturating_sub(1));
+    let line_start: usize = lines_before.map(<[u8]>::len).sum();
+    let at = (line_start + error.column().saturating_sub(1)).min(json.len());
+    let is_at = |starts: &[&str]| {
+        starts
+            .iter()
+            .any(|start| json[at..].starts_with(start.as_bytes()))
     };
+    let before = json[..at].trim_ascii_end();
     let said = error.to_string();
     let said = said.split(" at line ").next().unwrap_or_default();
-    let rest = &text[offset..];
 
-    let (cause, offset) = if let Some(at) = text.find('\0') {
-        ("zero bytes", at)
-    } else if let Some(at) = line_with("<<<<<<<")
-        .or_else(|| line_with("======="))
-        .or_else(|| line_with(">>>>>>>"))
-    {
-        ("merge markers", at)
-    } else if let Some(at) = line_with("```") {
-        ("a Markdown fence", at)
-    } else if error.is_eof() {
-        ("the file is cut short", text.trim_end().len())
-    } else if rest.starts_with("//") || rest.starts_with("/*") || rest.starts_with('#') {
-        ("a comment", offset)
-    } else if said == "trailing comma" {
-        (
-            "a trailing comma",
-            text[..offset].rfind(',').unwrap_or(offset),
-        )
+    if is_at(&["//", "/*", "#"]) {
+        locate("a comment", json, at)
     } else if said == "trailing characters" {
-        ("text after the end", offset)
-    } else if rest.starts_with(['\'', '“', '”', '‘']) {
-        ("a quotation mark that is not \"", offset)
+        locate("text after the end", json, at)
+    } else if is_at(&["}", "]"]) && before.ends_with(b",") {
+        locate("a trailing comma", json, before.len() - 1)
+    } else if is_at(&["'", "“", "”", "‘"]) {
+        locate("a quotation mark that is not \"", json, at)
     } else {
-        (said, offset)
-    };
-    (cause.to_owned(), offset)
+        locate(said, json, at)
+    }
 }
 
-impl fmt::Display for ParseError {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.message)
-    }
+fn line_of(json: &[u8], at: usize) -> usize {
+    memchr::memchr_iter(b'\n', &json[..at]).count() + 1
+}
+
+fn locate(cause: &str, json: &[u8], at: usize) -> String {
+    let line_start = memchr::memrchr(b'\n', &json[..at]).map_or(0, |end| end + 1);
+    let column = decode(&json[line_start..at]).chars().count() + 1;
+    format!("{cause} at line {}, column {column}", line_of(json, at))
 }

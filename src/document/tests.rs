@@ -4,8 +4,12 @@ use serde_json::json;
 use super::*;
 use crate::samples::{object, seeded};
 
+fn tree(text: &str) -> Tree {
+    parse_value(text.as_bytes()).unwrap()
+}
+
 #[test]
-fn damage_is_named_with_its_place() {
+fn a_parse_error_is_named_with_its_place() {
     for (text, message) in [
         (" \n", "the file is empty"),
         (
@@ -15,12 +19,20 @@ fn damage_is_named_with_its_place() {
         ("{\"a\": 1\0\0", "zero bytes at line 1, column 8"),
         ("{\n\"é\": [1,", "the file is cut short at line 2, column 9"),
         (
+            "{\"a\": \"x\\",
+            "the file is cut short at line 1, column 10",
+        ),
+        ("{\"a\": tr", "the file is cut short at line 1, column 9"),
+        ("{\"a\": 1.", "the file is cut short at line 1, column 9"),
+        ("{\"a\": -", "the file is cut short at line 1, column 8"),
+        (
             "{\n<<<<<<< HEAD\n\"a\": 1}",
             "merge markers at line 2, column 1",
         ),
         ("{\n  // why\n}", "a comment at line 2, column 3"),
         ("{\"a\": 1 /* why */}", "a comment at line 1, column 9"),
         ("{\"a\": 1,\n}", "a trailing comma at line 1, column 8"),
+        ("{\"a\": [1, ]}", "a trailing comma at line 1, column 9"),
         ("```json\n{}\n```", "a Markdown fence at line 1, column 1"),
         ("{}\n}", "text after the end at line 2, column 1"),
         (
@@ -38,6 +50,18 @@ fn damage_is_named_with_its_place() {
 }
 
 #[test]
+fn every_prefix_of_a_document_counts_as_unfinished() {
+    let text = r#"{"a": [-1.5e+3, true, null, "é\u00e9\n"], "b": {"c": 0}}"#.as_bytes();
+    for length in 0..text.len() {
+        let error = Document::parse(&text[..length]).unwrap_err();
+        assert!(
+            matches!(error, ParseError::Unfinished(_)),
+            "{length}: {error}"
+        );
+    }
+}
+
+#[test]
 fn the_limits_are_exact() {
     let nested = |depth: usize| {
         format!(
@@ -47,119 +71,104 @@ fn the_limits_are_exact() {
         )
     };
     assert!(Document::parse(nested(100).as_bytes()).is_ok());
-    assert_eq!(
-        Document::parse(nested(101).as_bytes()).unwrap_err().kind,
-        ParseErrorKind::TooLarge
-    );
+    for depth in [101, 100_000] {
+        assert_eq!(
+            Document::parse(nested(depth).as_bytes()).unwrap_err(),
+            ParseError::TooDeep
+        );
+    }
     assert!(Document::parse(format!("{{\"a\":\"\\\"{}\"}}", "[".repeat(200)).as_bytes()).is_ok());
     let sized = |size: u64| format!("{{\"a\":\"{}\"}}", "x".repeat(size as usize - 8));
     assert!(Document::parse(sized(MAX_BYTES).as_bytes()).is_ok());
     assert_eq!(
-        Document::parse(sized(MAX_BYTES + 1).as_bytes())
-            .unwrap_err()
-            .kind,
-        ParseErrorKind::TooLarge
+        Document::parse(sized(MAX_BYTES + 1).as_bytes()).unwrap_err(),
+        ParseError::TooLarge
     );
 }
 
 #[test]
-fn every_encoding_reads_the_same_and_is_kept() {
-    let text = "{\"ação\": \"é\"}";
-    let utf16 = [true, false]
-        .into_iter()
-        .flat_map(|big_endian| [true, false].map(|mark| Encoding::Utf16 { big_endian, mark }));
-    for encoding in utf16.chain([Encoding::Utf8 { mark: true }, Encoding::Windows1252]) {
-        let document = Document::parse(&encoding::encode(text, encoding)).unwrap();
-        assert_eq!(
-            (&document.value, document.encoding),
-            (&json!({"ação": "é"}), encoding)
-        );
-        assert_eq!(
-            document.rewrite(&json!({"ação": "ã"})),
-            encoding::encode("{\"ação\": \"ã\"}", encoding)
-        );
-    }
-    let mixed = ["{\"ação\": \"".as_bytes(), b"\xe9\"}"].concat();
-    assert_eq!(Document::parse(&mixed).unwrap().value, json!({"ação": "é"}));
+fn what_javascript_reads_is_read() {
+    let text = r#"{"cut": "a\ud83d", "whole": "\ud83d\ude00\\ud83d", "tag": {"$serde_json::private::Number": "x"}}"#;
+    let value = tree(text).root().to_value();
+    assert!(value["cut"].as_str().unwrap().starts_with("a\u{fffd}"));
+    assert_eq!(value["whole"], "😀\\ud83d");
+    assert_eq!(value["tag"]["$serde_json::private::Number"], "x");
 }
 
 #[test]
-fn what_javascript_reads_is_read_and_left_as_written() {
-    let text = r#"{"cut": "\ud83d", "whole": "\ud83d\ude00\\ud83d", "tag": {"$serde_json::private::Number": "x"}, "n": 1}"#;
-    let document = Document::parse(text.as_bytes()).unwrap();
-    assert_eq!(document.value["whole"], "😀\\ud83d");
-    let mut value = document.value.clone();
-    value["n"] = 2.into();
-    assert_eq!(
-        document.rewrite(&value),
-        text.replace("\"n\": 1", "\"n\": 2").as_bytes()
-    );
+fn the_last_of_two_equal_keys_counts() {
+    let tree = tree(r#"{"a": [{"x/y": 1, "x\u002fy": 2}], "b": ":", "b": 3}"#);
+    assert_eq!(tree.root().to_value(), json!({"a": [{"x/y": 2}], "b": 3}));
+    assert_eq!(tree.root().pointer("/a/0/x~1y").unwrap().raw(), b"2");
 }
 
 #[test]
-fn duplicate_keys_are_found_at_any_depth() {
-    let document =
-        Document::parse(br#"{"a": [{"x/y": 1, "x\u002fy": 2}], "b": ":", "b": 3}"#).unwrap();
-    assert_eq!(
-        (document.duplicate_keys(), &document.value["b"]),
-        (vec!["/a/0/x~1y".into(), "/b".into()], &json!(3))
-    );
-}
-
-#[test]
-fn a_rewrite_keeps_the_layout() {
-    for (text, patch, expected) in [
-        (
-            "{\r\n\t\"b\": 1.50,\r\n\t\"a\": 1E3\r\n}",
-            json!({"c": {"d": [1]}}),
-            "{\r\n\t\"b\": 1.50,\r\n\t\"a\": 1E3,\r\n\t\"c\": {\r\n\t\t\"d\": [\r\n\t\t\t1\r\n\t\t]\r\n\t}\r\n}",
-        ),
-        (
-            r#"{"a":[1,2],"b":"\u00e9"}"#,
-            json!({"a": [2, 3], "c": {"d": 1}}),
-            r#"{"a":[2,3],"b":"\u00e9","c":{"d":1}}"#,
-        ),
-        (
-            "{\n    \"a\": [\"x\"],\n\n    \"b\": 1\n}\n",
-            json!({"a": ["x", "y"]}),
-            "{\n    \"a\": [\"x\", \"y\"],\n\n    \"b\": 1\n}\n",
-        ),
-        (
-            "{\n  \"a\": 1,\n  \"b\": 2,\n  \"c\": 3\n}",
-            json!({"a": null}),
-            "{\n  \"b\": 2,\n  \"c\": 3\n}",
-        ),
-    ] {
-        let document = Document::parse(text.as_bytes()).unwrap();
-        let mut value = document.value.clone();
-        json_patch::merge(&mut value, &patch);
-        assert_eq!(
-            String::from_utf8(document.rewrite(&value)).unwrap(),
-            expected
-        );
+fn numbers_are_compared_by_value_and_whole_ones_exactly() {
+    let ascending: [&[&str]; 12] = [
+        &["-1e400"],
+        &["-2"],
+        &["-0.5"],
+        &["0", "-0", "0.0", "0e9"],
+        &["0.1", "0.10", "1e-1", "0.10000000000000001"],
+        &["1", "1.0", "10e-1"],
+        &["1.9"],
+        &["1000", "1E3", "1e+3"],
+        &["1234567890123456700"],
+        &["1234567890123456789"],
+        &["123456789012345678901234567890"],
+        &["1e400"],
+    ];
+    let ranked: Vec<_> = (0..)
+        .zip(ascending)
+        .flat_map(|(rank, texts)| texts.iter().map(move |text| (rank, *text)))
+        .collect();
+    for (rank, text) in &ranked {
+        for (other_rank, other) in &ranked {
+            let (a, b) = (tree(text), tree(other));
+            assert_eq!(
+                a.root().as_number().cmp(&b.root().as_number()),
+                i32::cmp(rank, other_rank),
+                "{text} {other}"
+            );
+            assert_eq!(
+                a.root().has_same_value(b.root()),
+                rank == other_rank,
+                "{text} {other}"
+            );
+        }
     }
 }
 
 #[test]
-fn a_rescue_takes_only_what_is_whole() {
+fn only_what_is_whole_is_recovered_from_other_text() {
     for (text, expected) in [
-        ("```json\n{\"a\": 1}\n```", Some(json!({"a": 1}))),
+        ("```json\n{\"a\": 1}\n```", Some((json!({"a": 1}), false))),
         (
-            "{\"a\": 1, // why\n\"b\": [2,],}",
-            Some(json!({"a": 1, "b": [2]})),
+            "{\"a\": 1, // why\nb: [2,],}",
+            Some((json!({"a": 1, "b": [2]}), false)),
         ),
-        ("{\"a\": 1}\n  }\n}", Some(json!({"a": 1}))),
+        ("{\"a\": 1}\n  }\n}", Some((json!({"a": 1}), false))),
         (
             "{\"a\": {\"b\": 1, \"c\": [1, 2, 3",
-            Some(json!({"a": {"b": 1}})),
+            Some((json!({"a": {"b": 1, "c": [1, 2]}}), true)),
         ),
-        ("{\"a\": 1, \"b\": 12\0\0\0", Some(json!({"a": 1}))),
+        ("{\"a\": [\"x\", \"y", Some((json!({"a": ["x"]}), true))),
         (
-            "{\n<<<<<<< HEAD\n\"a\": 1\n=======\n\"a\": 2\n>>>>>>> other\n}",
+            "{\"a\": [{\"n\": 1}, {\"n\": 2, \"m\": [3], \"o",
+            Some((json!({"a": [{"n": 1}]}), true)),
+        ),
+        ("{\"a\": 1, \"b\": 12\0\0\0", Some((json!({"a": 1}), true))),
+        (
+            "{\n\"z\": 0,\n<<<<<<< HEAD\n\"a\": 1\n=======\n\"a\": 2\n>>>>>>> other\n}",
             None,
         ),
     ] {
-        assert_eq!(Document::rescue(text.as_bytes()), expected, "{text:?}");
+        let recovered = Recovered::read(text.as_bytes());
+        assert_eq!(
+            recovered.map(|read| (read.tree.root().to_value(), read.is_cut_short)),
+            expected,
+            "{text:?}"
+        );
     }
 }
 
@@ -167,10 +176,15 @@ proptest! {
     #![proptest_config(seeded(500))]
 
     #[test]
-    fn a_rewrite_holds_the_new_value(old in object(), new in object(), pretty: bool) {
-        let text = if pretty { format!("{old:#}") } else { old.to_string() };
-        let document = Document::parse(text.as_bytes()).unwrap();
-        prop_assert_eq!(document.rewrite(&old), text.as_bytes());
-        prop_assert_eq!(Document::parse(&document.rewrite(&new)).unwrap().value, new);
+    fn a_tree_holds_what_serde_json_reads(value in object(), pretty: bool) {
+        let text = if pretty { format!(" {value:#}\n") } else { value.to_string() };
+        prop_assert_eq!(tree(&text).root().to_value(), value);
+    }
+
+    #[test]
+    fn fingerprints_are_equal_just_where_values_are(a in object(), b in object()) {
+        let (first, second) = (tree(&format!("{a:#}")), tree(&b.to_string()));
+        prop_assert_eq!(first.root().has_same_value(second.root()), a == b);
+        prop_assert!(first.root().has_same_value(tree(&a.to_string()).root()));
     }
 }

@@ -10,18 +10,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use bytes::Bytes;
+
 pub use self::replace::{KeepRacedWrite, Replaced, Replacement};
 use crate::{
-    document::{Digest, Document, MAX_BYTES, ParseError},
+    document::{Digest, Document, KEPT_BYTES, MAX_BYTES, ParseError},
     error::{IoContext, Result},
     os::{
-        Folder, Open,
+        self, Folder, Open,
         lease::{Lease, Refusal},
     },
 };
-
-/// Of a file that is too large to judge, this much is kept.
-pub const KEPT_BYTES: u64 = 64 << 20;
 
 /// A name in an open folder.
 pub struct FileHandle {
@@ -42,9 +41,11 @@ pub enum Found {
 
 pub struct Content {
     /// Nothing if the file is too large to load.
-    pub bytes: Option<Vec<u8>>,
+    pub bytes: Option<Bytes>,
     pub digest: Digest,
     pub metadata: Metadata,
+    /// Tells the file from one made later under the same name, where the platform can.
+    pub id: Option<String>,
     /// Whether it was read under a lease, and so with no writer at work.
     pub leased: bool,
 }
@@ -53,19 +54,18 @@ impl Content {
     fn read(mut file: &File, leased: bool) -> io::Result<Self> {
         let metadata = file.metadata()?;
         file.rewind()?;
-        if metadata.len() > MAX_BYTES {
-            return Ok(Self {
-                bytes: None,
-                digest: Digest::of_stream(file.take(KEPT_BYTES))?,
-                metadata,
-                leased,
-            });
-        }
-        let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-        file.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+        let (bytes, digest) = if metadata.len() > MAX_BYTES {
+            (None, Digest::of_stream(file.take(KEPT_BYTES))?)
+        } else {
+            let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+            file.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+            let digest = Digest::of(&bytes);
+            (Some(bytes.into()), digest)
+        };
         Ok(Self {
-            digest: Digest::of(&bytes),
-            bytes: Some(bytes),
+            bytes,
+            digest,
+            id: os::file_id(file, &metadata),
             metadata,
             leased,
         })
@@ -86,9 +86,7 @@ impl Content {
     }
 
     pub fn parse(&self) -> std::result::Result<Document, ParseError> {
-        self.bytes
-            .as_deref()
-            .map_or_else(|| Err(ParseError::oversize()), Document::parse)
+        Document::from_bytes(self.bytes.clone().ok_or(ParseError::TooLarge)?)
     }
 }
 

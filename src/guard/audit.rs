@@ -7,12 +7,30 @@ use serde::Serialize;
 use crate::{
     document::{Document, without_indexes},
     error::{Error, Result},
-    git::{Repository, history::Step},
+    git::{
+        GitError, Repository,
+        history::{Commit, Version},
+    },
     policy::{Policy, Rule},
     rules::{self, Verdict, Violation},
     text,
     workspace::GuardedFile,
 };
+
+/// What to audit.
+pub enum Scope<'a> {
+    /// What is about to be committed.
+    Staged,
+    /// Revisions and the options that choose among them, which go to `git rev-list` as they are.
+    Revisions(&'a [String]),
+}
+
+pub struct Audit {
+    /// Oldest first.
+    pub commits: Vec<Audited>,
+    /// The commits in scope whose parents a shallow clone lacks.
+    pub shallow_boundary: Vec<String>,
+}
 
 #[derive(Serialize)]
 pub struct Audited {
@@ -27,149 +45,224 @@ pub struct Audited {
     /// The commit that still has what was lost, and the file's name there.
     pub kept_in: Option<String>,
     pub kept_as: Option<String>,
+    /// Whether a shallow clone lacks the commit's parents, so that a loss in it cannot be seen.
+    pub parents_hidden: bool,
 }
 
-/// A revision, and the file's name in it.
-type Place = (String, String);
-
-/// With no revisions, audits what is staged.
-pub fn audit(guarded: &GuardedFile, revisions: Option<&[String]>) -> Result<Vec<Audited>> {
-    let outside = || {
-        Error::new(
+pub fn audit(guarded: &GuardedFile, scope: &Scope) -> Result<Audit> {
+    let Some(git) = Repository::holding(guarded.folder()) else {
+        return Err(Error::new(
             format!("{} is not in a git repository", text::path(&guarded.path)),
             "`stateguard log` shows the guard's own history",
-        )
+        ));
     };
-    let git = Repository::holding(guarded.folder()).ok_or_else(outside)?;
     let name = git.name_of(&guarded.path);
-    let steps = match revisions {
-        Some(revisions) => git.steps(revisions, &name)?,
-        None => git.staged_step(&name)?.into_iter().collect(),
+    let commits = match scope {
+        Scope::Staged => git.staged(&name).map(Vec::from_iter),
+        Scope::Revisions(revisions) => git.commits(revisions, &name),
+    };
+    let commits =
+        commits.map_err(|error| explain(&git, &format!("the history of {name}"), error))?;
+    let shallow_boundary = match scope {
+        Scope::Staged => Vec::new(),
+        Scope::Revisions(revisions) => git.shallow_boundary(revisions)?,
     };
     let mut auditor = Auditor {
         git: &git,
-        policy: &*guarded.policy()?,
+        policy: &*guarded.policy(None)?,
+        shallow_boundary: &shallow_boundary,
         before_damage: HashMap::new(),
     };
-    steps.iter().map(|step| auditor.judge(step)).collect()
+    let commits = commits
+        .iter()
+        .map(|commit| auditor.audit(commit))
+        .collect::<Result<_>>()?;
+    Ok(Audit {
+        commits,
+        shallow_boundary,
+    })
+}
+
+/// Says why `wanted` cannot be read. Git's own words do not tell that an incomplete clone is the cause.
+fn explain(git: &Repository, wanted: &str, error: GitError) -> Error {
+    if error.lacks_object() && git.is_partial().unwrap_or(false) {
+        return Error::new(
+            format!(
+                "{} is a partial clone, and lacks {wanted}",
+                text::path(&git.top)
+            ),
+            "stateguard never fetches; run `git fetch --refetch --no-filter` first",
+        );
+    }
+    let is_unknown =
+        matches!(&error, GitError::Failed { reason, .. } if reason.contains("bad revision"));
+    let Error {
+        message, mut hint, ..
+    } = error.into();
+    if is_unknown && git.is_shallow().unwrap_or(false) {
+        hint = "this is a shallow clone; check the name, or run `git fetch --unshallow`".into();
+    }
+    Error::new(format!("cannot read {wanted}: {message}"), hint)
 }
 
 struct Auditor<'a> {
     git: &'a Repository,
     policy: &'a Policy,
-    /// For bytes that are not a document, the last version before them that was one.
-    before_damage: HashMap<Vec<u8>, Place>,
+    shallow_boundary: &'a [String],
+    /// For a blob that is not a document, the last version before it that was one.
+    before_damage: HashMap<String, Version>,
+}
+
+/// A version that is a document, and so can be judged against.
+struct Baseline {
+    version: Version,
+    document: Document,
+}
+
+struct Finding {
+    verdict: Verdict,
+    /// The version that still has what was lost, if anything was.
+    kept: Option<Version>,
 }
 
 impl Auditor<'_> {
-    fn whole(&self, place: &Place) -> Result<Option<(Place, Document)>> {
-        let Some(bytes) = self.git.blob(&place.0, &place.1)? else {
-            return Ok(None);
-        };
-        match (Document::parse(&bytes), self.before_damage.get(&bytes)) {
-            (Ok(document), _) => Ok(Some((place.clone(), document))),
-            (Err(_), Some(earlier)) => self.whole(earlier),
-            (Err(_), None) => Ok(None),
-        }
-    }
-
-    fn judge(&mut self, step: &Step) -> Result<Audited> {
-        let parents: Vec<_> = step
-            .parents
-            .iter()
-            .filter_map(|parent| self.whole(parent).transpose())
-            .collect::<Result<_>>()?;
-        let mut kept = parents.first().map(|(place, _)| place.clone());
-        let bytes = self.git.blob(&step.commit, &step.name)?;
-        let verdict = match bytes.as_deref().map(Document::parse) {
-            None if !step.parents.is_empty()
-                && self.git.has_folder_of(&step.commit, &step.name) =>
-            {
-                Verdict::deleted(self.policy.level(Rule::FileDeleted), "the file was deleted")
-            }
-            None => Verdict::default(),
-            Some(Err(damage)) => {
-                self.before_damage.extend(bytes.zip(kept.clone()));
-                Verdict::damaged(&damage)
-            }
-            Some(Ok(new)) => {
-                let base = step
-                    .base
-                    .as_ref()
-                    .map(|base| self.whole(base))
-                    .transpose()?
-                    .flatten();
-                let (verdict, loser) =
-                    self.against_parents(&parents, base.as_ref().map(|(_, base)| base), &new);
-                kept = loser;
-                verdict
-            }
-        };
-        let (kept_in, kept_as) = kept.filter(|_| verdict.loses_something()).unzip();
+    fn audit(&mut self, commit: &Commit) -> Result<Audited> {
+        let Finding { verdict, kept } = self.judge(commit)?;
+        let kept = kept.filter(|_| verdict.loses_something());
+        let id = commit.id.clone().unwrap_or_else(|| "staged".into());
         Ok(Audited {
-            commit: if step.commit.is_empty() {
-                "staged".into()
-            } else {
-                step.commit.clone()
-            },
+            parents_hidden: self.shallow_boundary.contains(&id),
+            commit: id,
             verdict: verdict.word(),
             violations: verdict.violations,
             warnings: verdict.warnings,
-            subject: step.subject.clone(),
-            file: step.name.clone(),
-            kept_in,
-            kept_as,
+            subject: commit.subject.clone(),
+            file: commit.name.clone(),
+            kept_in: kept.as_ref().and_then(|kept| kept.commit.clone()),
+            kept_as: kept.map(|kept| kept.name),
         })
+    }
+
+    fn judge(&mut self, commit: &Commit) -> Result<Finding> {
+        let mut parents = Vec::new();
+        for parent in &commit.parents {
+            parents.extend(self.baseline(parent)?);
+        }
+        let kept = parents.first().map(|parent| parent.version.clone());
+
+        let Some(version) = &commit.version else {
+            // A file that goes along with its whole folder was uninstalled, not lost.
+            let verdict = if !commit.parents.is_empty() && self.git.has_folder_of(commit)? {
+                Verdict::deleted(self.policy.level(Rule::FileDeleted), "the file was deleted")
+            } else {
+                Verdict::default()
+            };
+            return Ok(Finding { verdict, kept });
+        };
+        match Document::parse(&self.read(version)?) {
+            Ok(new) => {
+                let base = match &commit.base {
+                    Some(base) => self.baseline(base)?,
+                    None => None,
+                };
+                Ok(self.against_parents(&parents, base.as_ref(), &new))
+            }
+            Err(damage) => {
+                if let Some(kept) = &kept {
+                    self.before_damage
+                        .insert(version.blob.clone(), kept.clone());
+                }
+                let verdict = Verdict::unreadable(&damage);
+                Ok(Finding { verdict, kept })
+            }
+        }
+    }
+
+    /// `version` or, if that is damaged, the last good one before it.
+    fn baseline(&self, version: &Version) -> Result<Option<Baseline>> {
+        let earlier = self.before_damage.get(&version.blob);
+        for version in [version].into_iter().chain(earlier) {
+            if let Ok(document) = Document::parse(&self.read(version)?) {
+                let version = version.clone();
+                return Ok(Some(Baseline { version, document }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The version's content, as a checkout would write it.
+    fn read(&self, version: &Version) -> Result<Vec<u8>> {
+        let Version { commit, name, blob } = version;
+        let is_document = |bytes: &Vec<u8>| Document::parse(bytes).is_ok();
+        let filtered = self.git.filtered_blob(blob, name, None);
+        if filtered.as_ref().is_ok_and(is_document) {
+            return Ok(filtered?);
+        }
+        // Today's filters need not be those that stored it: it may have had others, or none.
+        if let Some(commit) = commit
+            && let Ok(bytes) = self.git.filtered_blob_as_of(blob, name, commit)
+            && is_document(&bytes)
+        {
+            return Ok(bytes);
+        }
+        let wanted = match commit {
+            Some(commit) => format!("{name} of commit {commit:.10}"),
+            None => format!("the staged {name}"),
+        };
+        let unreadable = |error| explain(self.git, &wanted, error);
+        let stored = self.git.stored_blob(blob).map_err(unreadable)?;
+        if is_document(&stored) {
+            return Ok(stored);
+        }
+        filtered.map_err(unreadable)
     }
 
     /// A merge answers for what it drops itself. What a branch had already dropped is that branch's commit's fault.
     fn against_parents(
         &self,
-        parents: &[(Place, Document)],
-        base: Option<&Document>,
+        parents: &[Baseline],
+        base: Option<&Baseline>,
         new: &Document,
-    ) -> (Verdict, Option<Place>) {
-        let (mut all, mut loser) = (Verdict::default(), None);
-        for (place, parent) in parents {
-            let others = parents.iter().filter(|(other, _)| other != place);
-            let inherited: Vec<_> = others
-                .filter_map(|(_, other)| Some(rules::judge(self.policy, base?, Ok(other))))
-                .collect();
-            let is_own = |reason: &Violation| {
-                !inherited
-                    .iter()
-                    .flat_map(Verdict::all)
-                    .any(|known| is_same(known, reason))
-            };
-            let verdict = rules::judge(self.policy, parent, Ok(new));
-            if verdict
-                .all()
-                .any(|reason| reason.is_harm() && is_own(reason))
-            {
-                loser.get_or_insert(place.clone());
+    ) -> Finding {
+        let mut verdict = Verdict::default();
+        let mut kept = None;
+        for parent in parents {
+            let mut inherited = Vec::new();
+            if let Some(base) = base {
+                for other in parents.iter().filter(|p| p.version != parent.version) {
+                    let branch = rules::judge(self.policy, &base.document, Ok(&other.document));
+                    inherited.extend(branch.all().cloned());
+                }
             }
-            for (found, list) in [
-                (verdict.violations, &mut all.violations),
-                (verdict.warnings, &mut all.warnings),
-            ] {
-                let fresh: Vec<_> = found
-                    .into_iter()
-                    .filter(|reason| is_own(reason) && !list.contains(reason))
-                    .collect();
-                list.extend(fresh);
+            let is_own = |found: &Violation| !inherited.iter().any(|known| is_same(known, found));
+            let mut own = rules::judge(self.policy, &parent.document, Ok(new));
+            own.violations.retain(is_own);
+            own.warnings.retain(is_own);
+
+            if kept.is_none() && own.loses_something() {
+                kept = Some(parent.version.clone());
             }
+            add_new(&mut verdict.violations, own.violations);
+            add_new(&mut verdict.warnings, own.warnings);
         }
-        (all, loser)
+        Finding { verdict, kept }
     }
+}
+
+/// What both parents of a merge had and the merge lost is listed once.
+fn add_new(list: &mut Vec<Violation>, mut found: Vec<Violation>) {
+    found.retain(|violation| !list.contains(violation));
+    list.extend(found);
 }
 
 /// An entry's index differs from branch to branch, so an entry is known by its message.
 fn is_same(a: &Violation, b: &Violation) -> bool {
-    let by_content = matches!(a.rule, Rule::EntryRemoved | Rule::RecordRemoved);
-    a.rule == b.rule
-        && if by_content {
-            (without_indexes(&a.path), &a.message) == (without_indexes(&b.path), &b.message)
-        } else {
-            a.path == b.path
-        }
+    if a.rule != b.rule {
+        return false;
+    }
+    if matches!(a.rule, Rule::EntryRemoved | Rule::RecordRemoved) {
+        without_indexes(&a.path) == without_indexes(&b.path) && a.message == b.message
+    } else {
+        a.path == b.path
+    }
 }

@@ -1,16 +1,20 @@
 //! Reads a file's history and state. Nothing here takes the lock or changes anything.
 
-use jiff::Timestamp;
-use serde_json::Value;
+use std::sync::Arc;
 
-use super::Backup;
+use jiff::Timestamp;
+
+pub use super::versions::last_good;
+use super::{git_problem, missing, versions};
 use crate::{
     document::Document,
     error::{Error, Result},
     file::read_bounded,
     history::{Cursor, Entry, EntryId, Mode, Outcome, Version},
+    policy::Policy,
     report::{
         self, Audience, diff,
+        missing::MissingWork,
         status::{self, State, Status},
     },
     rules::{self, Progress},
@@ -58,12 +62,24 @@ pub fn bytes_of(guarded: &GuardedFile, store: &Store, entry: &Entry) -> Result<V
         .ok_or_else(gone)
 }
 
-pub fn last_good(store: &Store) -> Result<Option<Backup>> {
-    let named = store.journal()?.state().baseline;
-    match named.and_then(|version| Backup::read(store, version)) {
-        None => Backup::newest_whole(store),
-        found => Ok(found),
-    }
+/// The rules, for a file whose last good version is in this store.
+pub fn policy(guarded: &GuardedFile, store: &Store) -> Result<Arc<Policy>> {
+    let good = if guarded.has_rules_by_content() {
+        last_good(store)?
+    } else {
+        None
+    };
+    guarded.policy(good.as_ref().map(|good| &*good.document))
+}
+
+/// The recent rejections that no person has recovered since.
+pub fn open_rejections(journal: &Journal) -> Vec<Entry> {
+    let recent: Vec<_> = journal.newest_first().take(RECENT).collect();
+    let rejections = recent.iter().filter(|entry| entry.is_rejection()).take(3);
+    rejections
+        .filter(|rejection| !recent.iter().any(|later| later.recovers(rejection)))
+        .cloned()
+        .collect()
 }
 
 pub fn recent_rejections(journal: &Journal) -> Vec<Entry> {
@@ -75,44 +91,11 @@ pub fn recent_rejections(journal: &Journal) -> Vec<Entry> {
         .collect()
 }
 
-/// The work in a refused write that the file lacks.
-#[derive(Default)]
-pub struct Unsaved {
-    /// Whether there is any, be it only an update.
-    pub any: bool,
-    pub additions: Vec<(String, Value)>,
-}
-
-/// With no `current`, this compares with the baseline of the entry's time.
-pub fn unsaved(
-    guarded: &GuardedFile,
-    store: &Store,
-    entry: &Entry,
-    current: Option<&Value>,
-) -> Unsaved {
-    let read = || {
-        let (policy, base) = (
-            guarded.policy().ok()?,
-            Backup::read(store, entry.previous?)?.document,
-        );
-        let write = store.read(entry.version.filter(Version::can_be_judged)?.digest)?;
-        let write = Document::parse(&write)
-            .ok()
-            .map(|write| write.value)
-            .or_else(|| Document::rescue(&write))?;
-        let current = current.unwrap_or(&base.value);
-        let salvaged = rules::salvage(&policy, &base.value, &write, current).value;
-        let with_value = |path: String| salvaged.pointer(&path).cloned().map(|value| (path, value));
-        let additions = rules::additions(&policy, current, &salvaged)
-            .into_iter()
-            .filter_map(with_value)
-            .collect();
-        Some(Unsaved {
-            any: salvaged != *current,
-            additions,
-        })
-    };
-    read().unwrap_or_default()
+/// The work that an entry took out of the file, as of that time.
+pub fn work_taken(guarded: &GuardedFile, store: &Store, entry: &Entry) -> Option<MissingWork> {
+    let then = entry.state.baseline.filter(|_| entry.took_work_away())?;
+    let then = versions::document(store, then.digest)?;
+    missing::of_entry(&*guarded.policy(Some(&then)).ok()?, store, entry, &then)
 }
 
 /// An entry with at most `most` of its reasons, and what can be done about it.
@@ -124,16 +107,20 @@ pub fn explain(
     most: usize,
 ) -> String {
     let described = report::entry::describe(entry, audience, most);
-    if entry.outcome != Some(Outcome::Restored) {
-        return described;
+    if entry.outcome == Some(Outcome::Restored) {
+        described
+            + &report::entry::advice(entry, work_taken(guarded, store, entry).as_ref(), audience)
+    } else if entry.is_good()
+        && let Some(work) = work_taken(guarded, store, entry)
+    {
+        described + &report::entry::loss(&work, audience)
+    } else {
+        described
     }
-    let work = unsaved(guarded, store, entry, None);
-    let added: Vec<_> = work.additions.into_iter().map(|(path, _)| path).collect();
-    described + &report::entry::advice(entry, &added, work.any, audience)
 }
 
 /// What an entry changed, against the baseline of its time or against `other`.
-pub fn difference(store: &Store, entry: &Entry, other: Option<Version>) -> String {
+pub fn difference(policy: &Policy, store: &Store, entry: &Entry, other: Option<Version>) -> String {
     let Some(new) = entry.version else {
         return String::new();
     };
@@ -145,8 +132,11 @@ pub fn difference(store: &Store, entry: &Entry, other: Option<Version>) -> Strin
         old.map_or(Some(Vec::new()), |old| store.read(old.digest)),
         store.read(new.digest),
     ) {
-        (Some(old), Some(new)) => diff::versions(&old, &new),
-        _ => "There is no diff, because a version was pruned or is damaged.\n".into(),
+        (Some(old), Some(new)) => diff::versions(policy, &old, &new),
+        _ => match entry.patch.as_ref().filter(|_| other.is_none()) {
+            Some(patch) => report::entry::stored_patch(patch, entry.patch_clipped),
+            None => "There is no diff, because a version was pruned or is damaged.\n".into(),
+        },
     }
 }
 
@@ -167,9 +157,27 @@ pub fn status(guarded: &GuardedFile) -> Status {
     status
 }
 
+/// The same, with what takes longer to find out: missing work, and whether git answers.
+pub fn full_status(guarded: &GuardedFile) -> Status {
+    let mut status = status(guarded);
+    let store = guarded.store().ok().flatten();
+    status.git_problem = git_problem(guarded, store.as_ref(), status.pid.is_some());
+    let missing = || {
+        let store = store.as_ref()?;
+        let good = last_good(store).ok()??.document;
+        Some(missing::all(
+            &*guarded.policy(Some(&good)).ok()?,
+            store,
+            &good,
+        ))
+    };
+    status.missing = Some(missing().unwrap_or_default());
+    status
+}
+
 fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
-    let (policy, store) = (guarded.policy()?, guarded.store()?);
-    status.on_violation = policy.on_violation();
+    let store = guarded.store()?;
+    status.on_violation = guarded.policy(None)?.on_violation();
     let mut good = None;
     if let Some(store) = &store {
         // A guard claims a file only after its first look, so the claim is read before the journal.
@@ -187,8 +195,12 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
             _ => State::Waiting,
         };
         if let Some(owner) = owner {
-            (status.pid, status.polling, status.problem) =
-                (Some(owner.pid), owner.polling, owner.problem);
+            status.pid = Some(owner.pid);
+            status.polling = owner.polling;
+            status.problem = owner.problem;
+            if owner.repairs {
+                status.on_violation = guarded.policy(None)?.repairing().on_violation();
+            }
         }
         good = last_good(store)?;
         status.baseline = good.as_ref().map(|good| good.version.id);
@@ -205,6 +217,8 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
         .then(|| read_bounded(&guarded.path))
         .transpose()?
         .map(|bytes| Document::parse(&bytes));
+    let whole = on_disk.as_ref().and_then(|now| now.as_ref().ok());
+    let policy = guarded.policy(good.as_deref().or(whole))?;
     let fault = match (&good, &on_disk) {
         (Some(good), Some(now)) => rules::judge(&policy, good, now.as_ref())
             .violations
@@ -225,13 +239,14 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
     let shown = on_disk
         .and_then(|now| now.ok())
         .filter(|_| fault.is_none())
-        .map(std::sync::Arc::new)
+        .map(Arc::new)
         .or(good);
     if let Some(progress) = shown
         .as_ref()
-        .and_then(|document| Progress::of_run(&policy, &document.value))
+        .and_then(|document| Progress::of_run(&policy, document.root()))
     {
-        (status.phase, status.steps) = (progress.shown().clone(), status::steps(&progress));
+        status.phase = progress.shown();
+        status.steps = status::steps(&progress);
     }
     Ok(())
 }

@@ -1,30 +1,38 @@
-//! `reconcile`, the one function that compares a file with its last good version and acts, and the commands that
-//! build on it. The daemon, hooks and commands all come through here, under the store's lock.
+//! Guards one file. `Guard::reconcile` observes it, has `decide` work out a plan, and carries that
+//! out, all under the store's lock. The daemon, hooks and commands all come through here.
 
-mod act;
 pub mod audit;
-mod backup;
 pub mod brief;
-mod deliberate;
-mod git;
+mod commands;
+mod execute;
+mod git_note;
 pub mod inspect;
-mod look;
+mod locked_store;
+pub mod missing;
+mod observe;
 mod recover;
 pub mod share;
-mod turn;
+mod versions;
 
-use std::time::{Duration, Instant};
-
-use self::backup::Backup;
-pub use self::{
-    deliberate::{Edit, Written},
-    recover::{Plan, Recovery},
-    turn::Turn,
+use std::{
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
 };
+
+use tracing::debug;
+
+pub use self::{
+    commands::{Edit, Written},
+    git_note::git_problem,
+    recover::{Recovered, Recovery, Selection},
+};
+use self::{execute::Executed, locked_store::LockedStore, observe::OnDisk};
 use crate::{
-    decide::{Git, Seen, Step, Waits},
+    decide::{self, Decision, Events, FileStatus, GitAnswer, Observation, Readings, Writers},
     error::{Error, Result},
+    history::{Cursor, Event, JournalEnd},
     os,
+    policy::Policy,
     store::Store,
     text,
     workspace::GuardedFile,
@@ -32,26 +40,25 @@ use crate::{
 
 /// How long a command waits for the store's lock.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
-/// How long an event is believed about the file's writers.
-const EVENT_LIFE: Duration = Duration::from_secs(30);
-
-/// What events have shown of the file's writers. It matters only where there is no lease to ask.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Writers {
-    #[default]
-    Unknown,
-    Open,
-    Closed,
-}
+/// How long a command waits for the file to be in no doubt.
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct Guard {
     pub guarded: GuardedFile,
-    /// How long to wait for the store's lock.
-    pub timeout: Duration,
-    decider: Waits,
-    clock: Instant,
-    writers: (Writers, Duration),
-    swept: bool,
+    pub lock_timeout: Duration,
+    /// The daemon fills this in as events come. For a command it stays empty.
+    pub events: Arc<Mutex<Events>>,
+    /// Whether to repair whatever the configuration says. With nothing, this follows the running
+    /// guard, so that a hook does not restore what that guard would repair.
+    pub repairs: Option<bool>,
+    readings: Readings,
+    busy_since: Option<Instant>,
+    /// Where the journal ended when this guard last held the lock.
+    cursor: Cursor,
+    /// See `Observation::baseline_was_never_written`.
+    has_unwritten_repair: bool,
+    /// Whether files that a crash left beside the guarded one have been looked for.
+    has_swept: bool,
 }
 
 /// Whether the file needs another look even if no event comes.
@@ -64,101 +71,209 @@ pub enum Next {
     Review(Instant),
 }
 
+/// The outcome of a look at the file. The store stays locked until this is dropped.
+pub struct Reconciled {
+    pub next: Next,
+    /// Whether the look added to the journal.
+    pub has_logged: bool,
+    store: LockedStore,
+    disk: OnDisk,
+}
+
+impl Reconciled {
+    pub fn store(&self) -> &Store {
+        self.store.store()
+    }
+
+    pub fn end(&self) -> &JournalEnd {
+        &self.store.end
+    }
+}
+
 impl Guard {
     pub fn new(guarded: GuardedFile) -> Self {
         Self {
             guarded,
-            timeout: LOCK_TIMEOUT,
-            decider: Waits::default(),
-            clock: Instant::now(),
-            writers: Default::default(),
-            swept: false,
+            lock_timeout: LOCK_TIMEOUT,
+            events: Arc::default(),
+            repairs: None,
+            readings: Readings::default(),
+            busy_since: None,
+            cursor: Cursor::default(),
+            has_unwritten_repair: false,
+            has_swept: false,
         }
-    }
-
-    pub fn note_event(&mut self, writers: Writers) {
-        self.decider.note_event(self.clock.elapsed());
-        self.writers = (writers, self.clock.elapsed());
     }
 
     /// For how long a writer has had the file open.
     pub fn busy_for(&self) -> Option<Duration> {
-        self.decider.busy_for(self.clock.elapsed())
+        self.busy_since.map(|since| since.elapsed())
     }
 
-    /// Looks at the file once, and does what is due. The turn that it returns still holds the lock.
-    pub fn reconcile(&mut self) -> Result<(Turn, Next)> {
-        let mut turn = Turn::begin(&self.guarded, self.timeout)?;
-        self.take(&mut turn).map(|next| (turn, next))
+    fn events(&self) -> MutexGuard<'_, Events> {
+        self.events.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn take(&mut self, turn: &mut Turn) -> Result<Next> {
-        // Not every change is followed by a close: `truncate(2)` is not, nor is a write from another machine.
-        let stale = self.clock.elapsed() > self.writers.1 + EVENT_LIFE;
-        let writers = if stale {
-            Writers::Unknown
-        } else {
-            self.writers.0
-        };
-        let judged = turn.look(writers)?;
-        if !std::mem::replace(&mut self.swept, true) {
-            turn.sweep()?;
-        }
-        let mut seen = Seen {
-            sight: judged.sight,
-            stance: turn.stance(&judged)?,
-            git: turn.git_suspicion(&judged),
-            closed: judged.closed,
-        };
+    /// Looks at the file, and does what is due.
+    pub fn reconcile(&mut self) -> Result<Reconciled> {
+        let _span = tracing::debug_span!("reconcile", file = self.guarded.name()).entered();
+        let mut store = self.lock()?;
+        let mut git_answer: Option<Arc<GitAnswer>> = None;
+        let mut asked_about = Vec::new();
+        let mut has_logged = false;
         loop {
-            let now = self.clock.elapsed();
-            match self.decider.decide(seen, now) {
-                Step::WaitUntil(time) => return Ok(Next::Undecided(self.clock + time)),
-                Step::AskGit => match turn.ask_git(&judged)? {
-                    // Asking takes a while, and its answer is about the file as it is now.
-                    Some(git) if git == Git::Unrelated || !turn.has_changed()? => seen.git = git,
-                    _ => return Ok(Next::Undecided(Instant::now())),
-                },
-                step => return turn.act(step, judged),
-            }
+            let mut disk = self.read_disk(&mut store)?;
+            let (mut seen, policy) = self.observe(&mut store, &disk)?;
+            let subject = seen.file.write().map(|write| write.digest);
+            seen.git_answer = git_answer
+                .clone()
+                .filter(|_| asked_about.contains(&subject));
+            let next = match decide_with_history(&policy, &store, &mut seen) {
+                Decision::AskGit if git_answer.is_some() => Next::Undecided(Instant::now()),
+                Decision::AskGit => {
+                    // Git may be slow, and other processes must not wait for it.
+                    drop(store);
+                    asked_about = self
+                        .readings
+                        .writes()
+                        .map(|write| Some(write.digest))
+                        .collect();
+                    asked_about.push(disk.digest());
+                    git_answer = Some(Arc::new(self.ask_git(&disk, seen.baseline.as_ref())));
+                    store = self.lock()?;
+                    continue;
+                }
+                Decision::WaitUntil(time) => Next::Undecided(time),
+                Decision::Idle | Decision::ReadHistory(_) => {
+                    self.readings.mark_judged();
+                    if !seen.is_current {
+                        continue;
+                    }
+                    self.has_unwritten_repair = false;
+                    Next::Settled
+                }
+                Decision::Carry(plan) => {
+                    has_logged |= !plan.entries.is_empty();
+                    let executed = self.execute(&mut store, &mut disk, &policy, &seen, &plan)?;
+                    self.has_unwritten_repair = executed == Executed::RepairNotWritten;
+                    if !plan.judge_again {
+                        self.readings.mark_judged();
+                    }
+                    if plan.judge_again || !seen.is_current {
+                        continue;
+                    }
+                    let baseline = store.end.state.baseline.map(|version| version.digest);
+                    let has_changed_since = plan.action.is_some() && disk.digest() != baseline;
+                    next_after(
+                        &store.end,
+                        executed,
+                        has_changed_since || self.readings.has_overwritten(),
+                    )
+                }
+            };
+            let is_busy = matches!(seen.file, FileStatus::Busy)
+                || (seen.writers == Writers::Open && matches!(next, Next::Undecided(_)));
+            self.busy_since = is_busy.then(|| self.busy_since.unwrap_or(seen.now));
+            self.cursor = store.cursor();
+            return Ok(Reconciled {
+                next,
+                has_logged,
+                store,
+                disk,
+            });
         }
+    }
+
+    fn lock(&mut self) -> Result<LockedStore> {
+        let store = LockedStore::open(&self.guarded, self.lock_timeout)?;
+        if store.cursor() != self.cursor {
+            self.readings.forget_overwritten();
+            self.has_unwritten_repair = false;
+        }
+        self.cursor = store.cursor();
+        Ok(store)
     }
 
     /// Reconciles until nothing is in doubt, sleeping through any grace period.
-    pub fn settle(&mut self, writer_timeout: Duration) -> Result<Turn> {
+    pub fn settle(&mut self, writer_timeout: Duration) -> Result<Reconciled> {
         let start = Instant::now();
         loop {
-            match self.reconcile()? {
-                (turn, Next::Undecided(until)) => {
-                    drop(turn);
-                    if self.busy_for() > Some(writer_timeout)
-                        || start.elapsed() > Duration::from_secs(20)
-                    {
-                        return Err(self.held_open());
-                    }
-                    std::thread::sleep(
-                        until
-                            .saturating_duration_since(Instant::now())
-                            .min(Duration::from_millis(250)),
-                    );
-                }
-                (turn, _) => return Ok(turn),
+            let reconciled = self.reconcile()?;
+            let Next::Undecided(until) = reconciled.next else {
+                return Ok(reconciled);
+            };
+            drop(reconciled);
+            if self.busy_for() > Some(writer_timeout) || start.elapsed() > SETTLE_TIMEOUT {
+                return Err(self.held_open());
             }
+            let wait = until.saturating_duration_since(Instant::now());
+            std::thread::sleep(wait.min(Duration::from_millis(250)));
+        }
+    }
+
+    /// Unlocks the store, and then notes where git stands, for the next look to compare with.
+    pub fn release(&mut self, reconciled: Reconciled) {
+        let Reconciled {
+            next, store, disk, ..
+        } = reconciled;
+        drop(store);
+        if !matches!(next, Next::Undecided(_)) {
+            self.update_git_note(&disk);
         }
     }
 
     pub fn held_open(&self) -> Error {
         let writer = os::process::writer_of(&self.guarded.path).unwrap_or("a writer".into());
-        let message = format!(
-            "{writer} keeps {} open for writing, so it cannot be judged",
-            text::path(&self.guarded.path)
-        );
-        Error::new(message, "let that program finish, or close it")
+        let file = text::path(&self.guarded.path);
+        Error::new(
+            format!("{writer} keeps {file} open for writing, so it cannot be judged"),
+            "let that program finish, or close it",
+        )
     }
 }
 
-/// Puts new entries on the disk and prunes. A restore does not wait for this: the digest exposes a version that a
-/// power cut tore, and the next start heals the file.
+fn decide_with_history(policy: &Policy, store: &LockedStore, seen: &mut Observation) -> Decision {
+    loop {
+        match decide::decide(policy, &store.end, seen) {
+            Decision::ReadHistory(count) => {
+                debug!(count, "reading earlier versions");
+                seen.history = None;
+                seen.history = Some(versions::history(
+                    store.store(),
+                    store.end.last_id.next(),
+                    count,
+                ));
+            }
+            decision => return decision,
+        }
+    }
+}
+
+fn next_after(end: &JournalEnd, executed: Executed, has_more_to_judge: bool) -> Next {
+    let now = Instant::now();
+    let last_event = end.last.as_ref().map(|entry| entry.event);
+    if executed != Executed::Done || has_more_to_judge || last_event == Some(Event::Dormant) {
+        return Next::Undecided(now);
+    }
+    let time = jiff::Timestamp::now();
+    match end
+        .state
+        .suspended_until(time)
+        .filter(|_| last_event == Some(Event::Tolerated))
+    {
+        // The date can change, so a long suspension is checked every minute.
+        Some(until) => Next::Review(
+            now + until
+                .duration_since(time)
+                .unsigned_abs()
+                .min(Duration::from_secs(60)),
+        ),
+        None => Next::Settled,
+    }
+}
+
+/// Puts new entries on the disk, and prunes. A restore does not wait for this: a version that a
+/// power cut tore fails its digest, and the next start heals the file.
 pub fn sync_and_prune(guarded: &GuardedFile) -> Result<()> {
     if sync(guarded)? {
         prune(guarded)
@@ -172,9 +287,11 @@ fn sync(guarded: &GuardedFile) -> Result<bool> {
     let Some(store) = guarded.store()? else {
         return Ok(false);
     };
-    store.sync_after(store.indexed_through()).map(|()| true)
+    store.sync_after(store.indexed_through())?;
+    Ok(true)
 }
 
 fn prune(guarded: &GuardedFile) -> Result<()> {
-    Store::lock(&guarded.store_root, &guarded.path, LOCK_TIMEOUT)?.prune(&guarded.policy()?.keep)
+    let store = Store::lock(&guarded.store_root, &guarded.path, LOCK_TIMEOUT)?;
+    store.prune(&guarded.policy(None)?.keep)
 }

@@ -1,15 +1,23 @@
 //! `restore`, `accept` and `salvage`. Each is one more entry, so each can be undone by a `restore`.
 
-use serde_json::Value;
+use std::sync::Arc;
 
-use super::{Guard, Turn, Written, inspect};
+use super::{
+    Guard, Written,
+    commands::Intent,
+    inspect,
+    missing::{self, Leniency},
+    versions,
+};
 use crate::{
     document::Document,
-    error::{Error, IoContext, Result},
+    edit,
+    error::{Error, Result},
     file::read_bounded,
-    history::{Entry, EntryId, Event},
+    history::{Backup, Entry, EntryId, Event},
+    merge::{Conflict, Merged},
     os,
-    rules::{self, Salvage},
+    rules::{self, Violation},
     store::Store,
     text,
     workspace::GuardedFile,
@@ -22,235 +30,286 @@ pub enum Recovery {
     Salvage,
 }
 
-/// What a recovery would write.
-pub struct Plan {
-    /// The entry that the bytes come from; nothing for a write that no guard has seen yet.
+/// Which entries to recover.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Selection {
+    /// The last good version, or the last write that lost work.
+    Latest,
+    Entry(EntryId),
+    /// All whose work is missing. This is only for a salvage.
+    All,
+}
+
+impl From<Option<EntryId>> for Selection {
+    fn from(id: Option<EntryId>) -> Self {
+        id.map_or(Self::Latest, Self::Entry)
+    }
+}
+
+/// What a recovery writes.
+#[derive(Default)]
+pub struct Recovered {
+    /// The entry that it comes from. There is none for a write that no guard has seen yet, nor
+    /// for a salvage of all.
     pub source: Option<EntryId>,
     /// Nothing if the write to be accepted was a deletion.
-    pub bytes: Option<Vec<u8>>,
-    pub salvage: Option<Salvage>,
+    pub document: Option<Arc<Document>>,
+    /// What a salvage could not bring back.
+    pub left_out: Vec<Violation>,
+    pub conflicts: Vec<Conflict>,
 }
 
 impl Recovery {
-    /// Works out the plan from the store as it is, and changes nothing.
-    pub fn plan(self, guarded: &GuardedFile, store: &Store, id: Option<EntryId>) -> Result<Plan> {
+    /// Works out what to write from the store as it is, and changes nothing.
+    fn prepare(
+        self,
+        guarded: &GuardedFile,
+        store: &Store,
+        selection: Selection,
+    ) -> Result<Recovered> {
         let journal = store.journal()?;
-        let baseline = || inspect::last_good(store)?.ok_or_else(|| guarded.no_history());
-        let entry = match (self, id) {
-            (_, Some(id)) => inspect::entry(guarded, &journal, id)?,
-            (Self::Restore, None) => {
-                return baseline().map(|good| Plan {
+        let last_good = || versions::last_good(store)?.ok_or_else(|| guarded.no_history());
+        let entry = match (self, selection) {
+            (_, Selection::All) => return salvage_all(guarded, store, &last_good()?, None),
+            (_, Selection::Entry(id)) => inspect::entry(guarded, &journal, id)?,
+            (Self::Restore, Selection::Latest) => {
+                let good = last_good()?;
+                return Ok(Recovered {
                     source: Some(good.version.id),
-                    bytes: Some(good.bytes),
-                    salvage: None,
+                    document: Some(good.document),
+                    ..Recovered::default()
                 });
             }
-            (_, None) => journal
-                .newest_first()
-                .find(|entry| entry.event == Event::Rejected)
-                .ok_or_else(|| {
-                    Error::new(
-                        format!("no write to {} has been rejected", guarded.name()),
-                        "`stateguard log` shows what happened",
-                    )
-                })?,
-        };
-        let (id, source, number) = (entry.id, Some(entry.id), entry.id.number());
-        let refused =
-            entry.event == Event::Rejected || (entry.version.is_some() && !entry.is_good());
-        match self {
-            Self::Restore if refused => {
-                let hint = format!(
-                    "`stateguard accept {number}` lets it through; `stateguard backups` lists the good versions"
-                );
-                Err(Error::new(
-                    format!("{id} of {} is not a good version", guarded.name()),
-                    hint,
-                ))
+            (_, Selection::Latest) => {
+                let is_wanted = |entry: &Entry| {
+                    entry.event == Event::Rejected
+                        || (self == Self::Salvage && entry.is_good() && entry.took_work_away())
+                };
+                journal.newest_first().find(is_wanted).ok_or_else(|| {
+                    let message = format!("no write to {} has been rejected", guarded.name());
+                    Error::new(message, "`stateguard log` shows what happened")
+                })?
             }
-            Self::Restore => {
+        };
+        self.check_kind(guarded, &entry)?;
+        let recovered = match self {
+            Self::Salvage => {
+                let current = last_good()?.document;
+                let policy = guarded.policy(Some(&current))?;
+                let merged =
+                    missing::bring_back(&policy, store, &entry, current.tree(), Leniency::Any);
+                salvaged(
+                    guarded,
+                    &current,
+                    merged.map_err(|why| cannot_salvage(guarded, &why))?,
+                )?
+            }
+            Self::Accept if entry.version.is_none() => Recovered::default(),
+            Self::Accept | Self::Restore => {
                 let entry = Entry {
                     version: entry.version.or(entry.state.baseline),
-                    ..entry
+                    ..entry.clone()
                 };
-                Ok(Plan {
-                    source,
-                    bytes: Some(inspect::bytes_of(guarded, store, &entry)?),
-                    salvage: None,
-                })
+                whole(guarded, inspect::bytes_of(guarded, store, &entry)?)?
             }
-            _ if !refused && entry.violations.is_empty() => {
-                let hint = format!(
-                    "`stateguard restore {number}` puts a good version back; `stateguard log --rejected` lists the others"
-                );
+        };
+        Ok(Recovered {
+            source: Some(entry.id),
+            ..recovered
+        })
+    }
+
+    /// A good version is restored, and any other write is accepted or salvaged.
+    fn check_kind(self, guarded: &GuardedFile, entry: &Entry) -> Result<()> {
+        let (id, number, name) = (entry.id, entry.id.number(), guarded.name());
+        let was_refused =
+            entry.event == Event::Rejected || (entry.version.is_some() && !entry.is_good());
+        match self {
+            Self::Restore if was_refused => Err(Error::new(
+                format!("{id} of {name} is not a good version"),
+                format!(
+                    "`stateguard accept {number}` lets it through; `stateguard backups` lists the good versions"
+                ),
+            )),
+            Self::Accept | Self::Salvage
+                if !was_refused && entry.violations.is_empty() && !entry.took_work_away() =>
+            {
                 Err(Error::new(
-                    format!("{id} of {} is not a rejected write", guarded.name()),
-                    hint,
+                    format!("{id} of {name} is not a rejected write"),
+                    format!(
+                        "`stateguard restore {number}` puts a good version back; `stateguard log --rejected` lists the others"
+                    ),
                 ))
             }
-            Self::Accept => Ok(Plan {
-                source,
-                bytes: entry
-                    .version
-                    .map(|_| inspect::bytes_of(guarded, store, &entry))
-                    .transpose()?,
-                salvage: None,
-            }),
-            Self::Salvage => {
-                let current = baseline()?.bytes;
-                // A write that was let through is its own baseline, so what it lost comes back from the one before.
-                let base = entry
-                    .previous
-                    .and_then(|previous| store.read(previous.digest));
-                let onto = base.as_ref().filter(|_| {
-                    entry.is_good()
-                        && journal
-                            .state()
-                            .baseline
-                            .is_some_and(|baseline| baseline.id == id)
-                });
-                salvage(
-                    guarded,
-                    source,
-                    base.as_deref(),
-                    &inspect::bytes_of(guarded, store, &entry)?,
-                    onto.unwrap_or(&current),
-                )
-            }
+            _ => Ok(()),
         }
     }
 
-    /// Like `plan`, but allows for a write that is on the disk and that no guard has seen yet.
-    pub fn rehearse(self, guarded: &GuardedFile, id: Option<EntryId>) -> Result<Plan> {
+    /// For `--dry-run`. It allows for a write that is on the disk and that no guard has seen yet.
+    pub fn rehearse(self, guarded: &GuardedFile, selection: Selection) -> Result<Recovered> {
         let store = guarded.history()?;
-        if let (None, Some(good), true) = (id, inspect::last_good(&store)?, guarded.path.is_file())
+        let is_named = matches!(selection, Selection::Entry(_));
+        if let Some(good) =
+            versions::last_good(&store)?.filter(|_| !is_named && guarded.path.is_file())
         {
             let now = read_bounded(&guarded.path)?;
-            let passes = rules::judge(
-                &*guarded.policy()?,
-                &good.document,
-                Document::parse(&now).as_ref(),
-            )
-            .passes();
+            let policy = guarded.policy(Some(&good.document))?;
+            let passes =
+                rules::judge(&policy, &good.document, Document::parse(&now).as_ref()).passes();
             match self {
-                Self::Restore if passes && now != good.bytes => {
-                    return Ok(Plan {
-                        source: None,
-                        bytes: Some(now),
-                        salvage: None,
-                    });
+                Self::Restore if passes && now != *good.document.bytes() => {
+                    return whole(guarded, now);
                 }
-                Self::Accept if !passes => {
-                    return Ok(Plan {
-                        source: None,
-                        bytes: Some(now),
-                        salvage: None,
-                    });
+                Self::Accept if !passes => return whole(guarded, now),
+                Self::Salvage if selection == Selection::All && passes => {
+                    let document = Document::parse(&now).map_or(good.document, Arc::new);
+                    return salvage_all(guarded, &store, &Backup { document, ..good }, None);
+                }
+                Self::Salvage if selection == Selection::All => {
+                    return salvage_all(guarded, &store, &good, Some(now));
                 }
                 Self::Salvage if !passes => {
-                    return salvage(guarded, None, Some(&good.bytes), &now, &good.bytes);
+                    let id = store.journal()?.end().id.next();
+                    let merged = missing::salvage(
+                        &policy,
+                        &store,
+                        id,
+                        Some(good.version),
+                        now,
+                        good.document.tree(),
+                        Leniency::Any,
+                    );
+                    return salvaged(
+                        guarded,
+                        &good.document,
+                        merged.map_err(|why| cannot_salvage(guarded, &why))?,
+                    );
                 }
                 _ => {}
             }
         }
-        self.plan(guarded, &store, id)
+        self.prepare(guarded, &store, selection)
     }
 }
 
-fn parse(guarded: &GuardedFile, bytes: &[u8]) -> Result<Document> {
-    Document::parse(bytes).map_err(|damage| {
-        let hint = "`stateguard salvage` keeps what can be read of it, and `stateguard show --raw` prints it";
-        Error::new(format!("that version of {} cannot be a baseline: {damage}", guarded.name()), hint)
+/// Brings back the work of every source, oldest first, and then that of a write not yet seen.
+fn salvage_all(
+    guarded: &GuardedFile,
+    store: &Store,
+    good: &Backup,
+    unseen: Option<Vec<u8>>,
+) -> Result<Recovered> {
+    let (policy, journal) = (guarded.policy(Some(&good.document))?, store.journal()?);
+    let mut all = Merged {
+        tree: good.document.tree().clone(),
+        conflicts: Vec::new(),
+        left_out: Vec::new(),
+    };
+    for entry in missing::sources(&journal) {
+        if let Ok(merged) =
+            missing::bring_back(&policy, store, &entry, &all.tree, Leniency::OwnFileOnly)
+            && !missing::was_redone(&policy, store, &entry)
+        {
+            all.add(merged);
+        }
+    }
+    if let Some(bytes) = unseen {
+        let id = journal.end().id.next();
+        if let Ok(merged) = missing::salvage(
+            &policy,
+            store,
+            id,
+            Some(good.version),
+            bytes,
+            &all.tree,
+            Leniency::OwnFileOnly,
+        ) {
+            all.add(merged);
+        }
+    }
+    salvaged(guarded, &good.document, all)
+}
+
+fn whole(guarded: &GuardedFile, bytes: Vec<u8>) -> Result<Recovered> {
+    let document = Document::from_bytes(bytes.into()).map_err(|error| {
+        Error::new(
+            format!("that version of {} cannot be a baseline: {error}", guarded.name()),
+            "`stateguard salvage` keeps what can be read of it, and `stateguard show --raw` prints it",
+        )
+    })?;
+    Ok(Recovered {
+        document: Some(document.into()),
+        ..Recovered::default()
     })
 }
 
-fn salvage(
-    guarded: &GuardedFile,
-    source: Option<EntryId>,
-    base: Option<&[u8]>,
-    write: &[u8],
-    current: &[u8],
-) -> Result<Plan> {
-    let rescued = |damage| {
-        Document::rescue(write).ok_or_else(|| {
-            Error::new(
-                format!(
-                    "nothing can be read of that write to {}: {damage}",
-                    guarded.name()
-                ),
-                "`stateguard show --raw` prints its bytes",
-            )
-        })
-    };
-    let write = Document::parse(write)
-        .map(|document| document.value)
-        .or_else(rescued)?;
-    let current = parse(guarded, current)?;
-    // With its base pruned, all that the write has counts as added, and nothing in it replaces a current value.
-    let base = base
-        .map(|base| parse(guarded, base))
-        .transpose()?
-        .map_or(Value::Null, |base| base.value);
-    let salvage = rules::salvage(&*guarded.policy()?, &base, &write, &current.value);
-    Ok(Plan {
-        source,
-        bytes: Some(current.rewrite(&salvage.value)),
-        salvage: Some(salvage),
+fn salvaged(guarded: &GuardedFile, current: &Document, merged: Merged) -> Result<Recovered> {
+    let document = edit::rewrite(current, merged.tree.root())
+        .map_err(|error| cannot_salvage(guarded, &error))?;
+    Ok(Recovered {
+        source: None,
+        document: Some(document.into()),
+        left_out: merged.left_out,
+        conflicts: merged.conflicts,
     })
+}
+
+fn cannot_salvage(guarded: &GuardedFile, why: &dyn std::fmt::Display) -> Error {
+    let message = format!("cannot salvage that write to {}: {why}", guarded.name());
+    Error::new(
+        message,
+        "`stateguard show --raw` prints its bytes, if they are kept",
+    )
 }
 
 impl Guard {
-    pub fn recover(&mut self, recovery: Recovery, id: Option<EntryId>) -> Result<(Plan, Written)> {
+    pub fn recover(
+        &mut self,
+        recovery: Recovery,
+        selection: Selection,
+    ) -> Result<(Recovered, Written)> {
         self.guarded.history()?;
         let by = os::process::user_name();
-        self.deliberately(|turn| {
-            let plan = recovery.plan(&turn.guarded, &turn.store, id)?;
-            let event = match recovery {
-                Recovery::Restore => Event::Restored,
-                Recovery::Accept => Event::Overruled,
-                Recovery::Salvage => Event::Salvaged,
+        let event = match recovery {
+            Recovery::Restore => Event::Restored,
+            Recovery::Accept => Event::Overruled,
+            Recovery::Salvage => Event::Salvaged,
+        };
+        let mut recovered = Recovered::default();
+        let written = self.run(|situation| {
+            recovered = recovery.prepare(situation.guarded, situation.store, selection)?;
+            let fill = |entry: &mut Entry| {
+                entry.source = recovered.source;
+                entry.by = Some(by.clone());
+                // So that the way back outlives pruning.
+                entry.pin_previous();
             };
-            let mut entry = Entry {
-                source: plan.source,
-                ..turn.entry_by(event, &by)
-            };
-            // So that the way back outlives pruning.
-            entry.pin_previous();
-            let written = match &plan.bytes {
-                Some(bytes)
-                    if turn.holds_baseline()
-                        && turn.view.found.content().and_then(|now| now.bytes.as_ref())
-                            == Some(bytes) =>
-                {
-                    Some(Written::Already)
+            let (planner, in_file) = (situation.planner(), situation.seen.file.write());
+            let Some(document) = &recovered.document else {
+                if in_file.is_none() {
+                    return Ok(Intent::Answer(Written::Already));
                 }
-                Some(bytes) => turn.write(entry, bytes, &parse(&turn.guarded, bytes)?)?,
-                None => turn.delete(entry)?,
+                let hint = format!("remove {} yourself", text::path(&situation.guarded.path));
+                situation
+                    .current()
+                    .map_err(|error| Error { hint, ..error })?;
+                let mut entry = planner.entry(event);
+                fill(&mut entry);
+                return Ok(Intent::Carry(planner.delete(entry)));
             };
-            Ok(written.map(|written| (plan, written)))
-        })
-    }
-}
-
-impl Turn {
-    fn delete(&mut self, entry: Entry) -> Result<Option<Written>> {
-        if self.view.found.content().is_none() {
-            return Ok(Some(Written::Already));
-        }
-        self.current().map_err(|error| Error {
-            hint: format!("remove {} yourself", text::path(&self.guarded.path)),
-            ..error
+            let is_in_file =
+                in_file.is_some_and(|write| write.bytes.as_ref() == Some(document.bytes()));
+            if is_in_file && situation.seen.holds_baseline(situation.end) {
+                return Ok(Intent::Answer(Written::Already));
+            }
+            Ok(Intent::Carry(planner.write(event, document, fill)))
         })?;
-        if self.has_changed()? {
-            return Ok(None);
-        }
-        let entry = self.go_dormant(entry)?;
-        if let Some(handle) = &self.view.handle {
-            handle
-                .folder
-                .remove(&handle.name)
-                .cannot("remove", &self.guarded.path)?;
-        }
-        Ok(Some(Written::Done(entry.into())))
+        Ok((recovered, written))
+    }
+
+    /// Records that the missing work is not wanted, so that it is no longer reported.
+    pub fn dismiss_missing_work(&mut self) -> Result<Entry> {
+        self.guarded.history()?;
+        self.add_entry(Event::Dismissed, |_, _| Ok(()))
     }
 }

@@ -46,11 +46,9 @@ pub fn share(workspace: &Workspace, files: &[GuardedFile]) -> Result<StoreRoot> 
     };
     let personal = files.iter().map(locked).collect::<Result<Vec<_>>>()?;
     store_root.establish(group)?;
-    Workspace {
-        store_root: store_root.clone(),
-        ..workspace.clone()
-    }
-    .approve(approved.as_ref())?;
+    workspace
+        .with_store_root(store_root.clone())
+        .approve(approved.as_ref())?;
     for (guarded, store) in files.iter().zip(&personal) {
         let Some(store) = store else { continue };
         Store::lock(&store_root, &guarded.path, LOCK_TIMEOUT)?.inherit(store)?;

@@ -1,13 +1,15 @@
 //! One line of the journal. `docs/store.md` describes the format, which later releases must go on reading.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, ops::Not, str::FromStr};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::GuardState;
 use crate::{
+    diff::{ClippedPatch, StoredPatch},
     document::{Digest, MAX_BYTES},
+    policy::Rule,
     rules::{Verdict, Violation},
     text::clip,
 };
@@ -71,6 +73,8 @@ pub enum Event {
     Unpinned,
     Suspended,
     Resumed,
+    /// A person said that the missing work is not wanted.
+    Dismissed,
 }
 
 impl fmt::Display for Event {
@@ -146,6 +150,23 @@ pub struct Entry {
     pub by: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// The RFC 6902 diff from `previous` to `version`, if both are documents.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch: Option<StoredPatch>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub patch_clipped: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub new_run: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub by_git: bool,
+    /// Git wrote over work that it does not have.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub discarded: bool,
+    /// Where work was lost: the version that this work was done on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<Digest>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub looks_like_restart: bool,
     /// Where things stand after this entry. The last line of the journal is thus all that a guard has to read.
     #[serde(rename = "standing")]
     pub state: GuardState,
@@ -170,21 +191,47 @@ impl Entry {
             phase: None,
             by: None,
             note: None,
+            patch: None,
+            patch_clipped: false,
+            new_run: false,
+            by_git: false,
+            discarded: false,
+            base: None,
+            looks_like_restart: false,
             state,
         }
     }
 
-    pub fn with_verdict(mut self, verdict: &Verdict) -> Self {
+    pub fn set_verdict(&mut self, verdict: &Verdict) {
         let listed = |all: &[Violation]| -> Vec<_> {
-            all.iter()
-                .take(MOST_LISTED)
-                .map(|v| Violation::new(v.rule, &clip(&v.path, 400), clip(&v.message, 400)))
-                .collect()
+            let clipped = |reason: &Violation| {
+                Violation::new(
+                    reason.rule,
+                    &clip(&reason.path, 400),
+                    clip(&reason.message, 400),
+                )
+            };
+            all.iter().take(MOST_LISTED).map(clipped).collect()
         };
-        (self.violations, self.warnings) = (listed(&verdict.violations), listed(&verdict.warnings));
-        self.unlisted = Some(verdict.all().count() - self.violations.len() - self.warnings.len())
-            .filter(|&n| n > 0);
-        self
+        self.violations = listed(&verdict.violations);
+        self.warnings = listed(&verdict.warnings);
+        let unlisted =
+            verdict.unlisted + verdict.all().count() - self.violations.len() - self.warnings.len();
+        self.unlisted = Some(unlisted).filter(|&unlisted| unlisted > 0);
+        self.new_run = verdict.new_run.is_some();
+        self.looks_like_restart = verdict.looks_like_restart && !verdict.passes();
+    }
+
+    pub fn set_patch(&mut self, patch: &ClippedPatch) {
+        self.patch = patch.stored();
+        self.patch_clipped = patch.is_clipped();
+    }
+
+    pub fn drop_stale_write(&mut self) {
+        self.violations
+            .retain(|reason| reason.rule != Rule::StaleWrite);
+        self.warnings
+            .retain(|reason| reason.rule != Rule::StaleWrite);
     }
 
     pub fn remark(&mut self, remark: impl AsRef<str>) {
@@ -198,6 +245,52 @@ impl Entry {
 
     pub fn pin_previous(&mut self) {
         self.pins = self.previous.map(|previous| previous.id);
+    }
+
+    pub fn pin_previous_if_different(&mut self) {
+        let digest = |version: Option<Version>| version.map(|version| version.digest);
+        if digest(self.previous) != digest(self.version) {
+            self.pin_previous();
+        }
+    }
+
+    /// Whether it left work out of the file that nobody chose to give up.
+    pub fn took_work_away(&self) -> bool {
+        let is_stale = self
+            .warnings
+            .iter()
+            .any(|warning| warning.rule == Rule::StaleWrite);
+        let was_refused =
+            matches!(self.event, Event::Rejected | Event::Displaced) && self.version.is_some();
+        was_refused || self.discarded || is_stale
+    }
+
+    /// Whether it ends the question of the work that earlier entries left out: a new run has begun,
+    /// or a person has said what the file is to hold.
+    pub fn settles_missing_work(&self) -> bool {
+        match self.event {
+            Event::Baseline
+            | Event::Restored
+            | Event::Overruled
+            | Event::Restarted
+            | Event::Dismissed => true,
+            Event::Salvaged => self.source.is_none(),
+            _ => self.new_run,
+        }
+    }
+
+    /// Whether its version was set by git or by a person, and did not grow from the one before.
+    pub fn starts_afresh(&self) -> bool {
+        self.new_run
+            || self.by_git
+            || matches!(
+                self.event,
+                Event::Baseline
+                    | Event::Adopted
+                    | Event::Restored
+                    | Event::Overruled
+                    | Event::Restarted
+            )
     }
 
     pub fn did_harm(&self) -> bool {
@@ -252,8 +345,15 @@ impl Entry {
 
     /// The entry as `--json` gives it: without the guard's own bookkeeping.
     pub fn to_json(&self, file: &std::path::Path) -> serde_json::Value {
-        let mut json = serde_json::to_value(self).unwrap_or_default();
+        let without_patch = Self {
+            patch: None,
+            ..self.clone()
+        };
+        let mut json = serde_json::to_value(without_patch).unwrap_or_default();
         if let Some(fields) = json.as_object_mut() {
+            if let Some(patch) = &self.patch {
+                fields.insert("patch".into(), patch.to_value());
+            }
             fields.shift_remove("standing");
             fields.insert(
                 "baseline".into(),

@@ -1,10 +1,14 @@
 //! What the store remembers: the entries of the journal, and which of their versions are still kept.
 
+mod backup;
+mod end;
 mod entry;
 mod retention;
 mod state;
 
 pub use self::{
+    backup::Backup,
+    end::JournalEnd,
     entry::{Cursor, Entry, EntryId, Event, Outcome, Version},
     retention::RetentionIndex,
     state::{Attributes, FileIdentity, GuardState, Mode, Suspension},

@@ -36,6 +36,11 @@ pub struct Suspension {
 }
 
 impl GuardState {
+    /// Whether there is a baseline that the file is held to.
+    pub fn is_active(&self) -> bool {
+        self.baseline.is_some() && self.mode != Mode::Dormant
+    }
+
     /// When the suspension ends, if one is in force. A clock set far back ends it, rather than stretch it.
     pub fn suspended_until(&self, now: Timestamp) -> Option<Timestamp> {
         let Suspension { since, until } = self.suspension?;
@@ -53,13 +58,9 @@ pub struct FileIdentity {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub link: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub born: Option<Timestamp>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub attributes: Option<Attributes>,
     /// Whether the policy's `installed_with` file was beside it.
     pub installed: bool,
-    /// The length of git's log of HEAD. What follows happened later.
-    pub reflog: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

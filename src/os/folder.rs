@@ -34,6 +34,13 @@ pub struct Folder {
     access: Access,
 }
 
+/// Tells a folder from one made later under the same name.
+pub struct FolderId {
+    pub id: String,
+    /// Whether it is the folder that was asked about.
+    pub is_known: bool,
+}
+
 fn single(name: &OsStr) -> io::Result<&OsStr> {
     match Path::new(name).file_name() {
         Some(last) if last == name => Ok(name),
@@ -69,8 +76,8 @@ impl Folder {
         &self.path
     }
 
-    /// Tells the folder from one made later under the same name. `known` is what this returned before.
-    pub fn identity(&self, known: &str) -> io::Result<String> {
+    /// `known` is an id that this returned before.
+    pub fn identity(&self, known: &str) -> io::Result<FolderId> {
         self.handle.identity(known)
     }
 

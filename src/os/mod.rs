@@ -14,8 +14,8 @@ mod platform;
 use std::sync::LazyLock;
 
 pub use self::{
-    folder::{Access, Folder, Open, optional},
-    platform::{free_space, is_shared_folder, reserve, set_attributes, share},
+    folder::{Access, Folder, FolderId, Open, optional},
+    platform::{file_id, free_space, is_shared_folder, reserve, set_attributes, share},
 };
 
 /// How much of the platform's help the guard uses. `STATEGUARD_RESTORE` lowers it, for a file system that offers

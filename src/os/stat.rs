@@ -44,15 +44,12 @@ pub fn attributes(file: &Metadata) -> Option<Attributes> {
 }
 
 /// When it last changed. On Unix, unlike the time of modification, `cp -p` cannot set this back.
-pub fn changed(file: &Metadata) -> SystemTime {
-    unix_facts(file)
+pub fn changed(file: &Metadata) -> Timestamp {
+    let time = unix_facts(file)
         .map(|facts| facts.changed)
-        .or(file.modified().ok())
-        .unwrap_or(SystemTime::UNIX_EPOCH)
-}
-
-pub fn born(file: &Metadata) -> Option<Timestamp> {
-    file.created().ok()?.try_into().ok()
+        .or(file.modified().ok());
+    time.and_then(|time| time.try_into().ok())
+        .unwrap_or_default()
 }
 
 /// Changes whenever the file is written or replaced, within the resolution of the file system's clock.

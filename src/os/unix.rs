@@ -2,10 +2,11 @@
 
 use std::{
     ffi::OsStr,
-    fs::{File, Permissions},
+    fs::{File, Metadata, Permissions},
     io,
     os::unix::fs::{MetadataExt, PermissionsExt, fchown},
     path::Path,
+    time::UNIX_EPOCH,
 };
 
 use rustix::{
@@ -13,7 +14,7 @@ use rustix::{
     io::Errno,
 };
 
-use super::{Access, Open, stat};
+use super::{Access, FolderId, Open};
 use crate::history::Attributes;
 
 const SETGID: u32 = 0o2000;
@@ -28,22 +29,24 @@ impl Handle {
         ))
     }
 
-    /// Its birth, since an inode number is reused at once.
-    pub fn identity(&self, known: &str) -> io::Result<String> {
+    pub fn identity(&self, known: &str) -> io::Result<FolderId> {
         let read = || {
             let folder = self.0.metadata()?;
-            io::Result::Ok(
-                stat::born(&folder)
-                    .map_or(folder.ino().into(), |born| born.as_nanosecond())
-                    .to_string(),
-            )
+
+            // Stores of earlier releases know a folder by its time of birth.
+            let was_known_as = birth(&folder).unwrap_or(folder.ino().to_string());
+            let id = file_id(&self.0, &folder).unwrap_or(was_known_as.clone());
+            io::Result::Ok(FolderId {
+                is_known: known == id || known == was_known_as,
+                id,
+            })
         };
         let identity = read()?;
-        if identity == known || !self.is_on_overlay() {
+        if identity.is_known || !self.is_on_overlay() {
             return Ok(identity);
         }
-        // In a container, a folder from the image is born anew when it is first changed. This empty change gets that
-        // over with, or the first write would pass for a new workspace.
+        // In a container, a folder from the image gets a new identity when it is first changed. This
+        // empty change makes that happen now, so that the first write does not look like a new folder.
         fchown(&self.0, None, None).ok();
         read()
     }
@@ -147,6 +150,45 @@ impl Handle {
     pub fn sync(&self) -> io::Result<()> {
         Ok(fs::fsync(&self.0)?)
     }
+}
+
+fn birth(file: &Metadata) -> Option<String> {
+    Some(
+        file.created()
+            .ok()?
+            .duration_since(UNIX_EPOCH)
+            .ok()?
+            .as_nanos()
+            .to_string(),
+    )
+}
+
+/// Linux reuses an inode number at once, so its generation is part of the id. A file system that
+/// has none, such as an overlay, gives the time of birth, which no program can set on Linux.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+pub fn file_id(file: &File, metadata: &Metadata) -> Option<String> {
+    use std::os::fd::AsRawFd;
+
+    let mut generation: libc::c_long = 0;
+    // SAFETY: the descriptor is open while `file` is borrowed, and the call writes at most one long.
+    let status = unsafe {
+        libc::ioctl(
+            file.as_raw_fd(),
+            libc::FS_IOC_GETVERSION,
+            &raw mut generation,
+        )
+    };
+    if status == 0 && generation != 0 {
+        return Some(format!("{}.{generation}", metadata.ino()));
+    }
+    birth(metadata)
+}
+
+/// APFS does not reuse an inode number, and lets programs set the time of birth.
+#[cfg(not(target_os = "linux"))]
+pub fn file_id(_: &File, metadata: &Metadata) -> Option<String> {
+    Some(metadata.ino().to_string())
 }
 
 /// Sets the mode, and as much of the ownership as this user may give away.

@@ -8,9 +8,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use file_id::FileId;
+use ::file_id::FileId;
 
-use super::{Access, Open};
+use super::{Access, FolderId, Open};
 use crate::history::Attributes;
 
 const FILE_SHARE_READ: u32 = 0x1;
@@ -32,13 +32,11 @@ impl Handle {
     }
 
     /// Its file id, since Windows may give a new folder the creation time of the last one of that name.
-    pub fn identity(&self, _: &str) -> io::Result<String> {
-        Ok(match file_id::get_file_id(&self.0)? {
-            FileId::HighRes { file_id, .. } => file_id.to_string(),
-            FileId::LowRes { file_index: id, .. }
-            | FileId::Inode {
-                inode_number: id, ..
-            } => id.to_string(),
+    pub fn identity(&self, known: &str) -> io::Result<FolderId> {
+        let id = id_of(&self.0)?;
+        Ok(FolderId {
+            is_known: id == known,
+            id,
         })
     }
 
@@ -110,6 +108,26 @@ impl Handle {
     pub fn sync(&self) -> io::Result<()> {
         Ok(())
     }
+}
+
+fn id_of(path: &Path) -> io::Result<String> {
+    Ok(match ::file_id::get_file_id(path)? {
+        FileId::HighRes { file_id, .. } => file_id.to_string(),
+        FileId::LowRes { file_index: id, .. }
+        | FileId::Inode {
+            inode_number: id, ..
+        } => id.to_string(),
+    })
+}
+
+/// NTFS gives a file that is made again its former time of birth, but never its former index.
+pub fn file_id(file: &File, _: &fs::Metadata) -> Option<String> {
+    Some(
+        winapi_util::file::information(file)
+            .ok()?
+            .file_index()
+            .to_string(),
+    )
 }
 
 /// A new file inherits its folder's permissions.

@@ -60,23 +60,22 @@ fn section(
     read_schema: ReadSchema,
 ) -> Result<Section, (Range<usize>, String)> {
     let (whole, mut policy) = (table.span(), table.into_inner());
-    if let Some(fault) = policy
-        .sequence
-        .iter()
-        .find_map(|s| Some((s.span(), s.get_ref().fault()?)))
-    {
-        return Err(fault);
+    for sequence in &mut policy.sequence {
+        let span = sequence.span();
+        sequence
+            .get_mut()
+            .prepare()
+            .map_err(|fault| (span, fault))?;
     }
     if let Some(name) = policy.preset.clone() {
-        let base =
-            preset::policy(name.get_ref()).map_err(|error| (name.span(), error.to_string()))?;
-        policy = policy.on_top_of(&base);
+        let base = preset::named(name.get_ref()).and_then(preset::Preset::parse);
+        policy = policy.on_top_of(&*base.map_err(|error| (name.span(), error.to_string()))?);
     }
     if let Some(schema) = &policy.schema {
         let path = schema.get_ref().as_str();
         let compiled = read_schema(path).and_then(|bytes| {
             let document = Document::parse(&bytes).map_err(|error| error.to_string())?;
-            jsonschema::validator_for(&document.value).map_err(|error| {
+            jsonschema::validator_for(&document.root().to_value()).map_err(|error| {
                 format!(
                     "{error}; it must be a valid JSON Schema that refers to nothing outside itself"
                 )

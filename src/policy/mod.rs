@@ -22,6 +22,7 @@ pub use self::{
     rule::{Level, Rule},
     sequence::{Sequence, Transitions, fold, fold_name},
 };
+use crate::document::{Kind, Path, Step};
 
 /// One `[[file]]` table.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -34,11 +35,15 @@ pub struct Policy {
     /// Fields that may go once the named key beside them has content.
     pub may_remove_when: BTreeMap<Pattern, String>,
     pub warn_on_removal: Vec<Pattern>,
+    /// Exceptions to `may_remove` and `warn_on_removal`.
+    pub never_remove: Vec<Pattern>,
     pub append_only: Vec<Pattern>,
     pub never_blank: Vec<Pattern>,
     pub set_once: Vec<Pattern>,
     pub only_grows: Vec<Pattern>,
-    pub types: BTreeMap<Pattern, Vec<Type>>,
+    /// When one of these values changes, a new run has begun, and the old one is not held against it.
+    pub new_run_when_changed: Vec<Pattern>,
+    pub types: BTreeMap<Pattern, Vec<Kind>>,
     /// Arrays of objects, and the key that identifies each object.
     pub records: BTreeMap<Pattern, String>,
     sequence: Vec<Spanned<Sequence>>,
@@ -62,30 +67,6 @@ pub enum OnViolation {
     Restore,
     Repair,
     Observe,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Type {
-    Null,
-    Boolean,
-    Number,
-    String,
-    Array,
-    Object,
-}
-
-impl Type {
-    pub fn of(value: &Value) -> Self {
-        match value {
-            Value::Null => Self::Null,
-            Value::Bool(_) => Self::Boolean,
-            Value::Number(_) => Self::Number,
-            Value::String(_) => Self::String,
-            Value::Array(_) => Self::Array,
-            Value::Object(_) => Self::Object,
-        }
-    }
 }
 
 /// The retention limits.
@@ -136,10 +117,53 @@ impl Policy {
     }
 
     pub fn level(&self, rule: Rule) -> Level {
-        self.levels
-            .get(&rule)
-            .copied()
-            .unwrap_or(rule.usual_level())
+        match self.levels.get(&rule) {
+            Some(&level) => level,
+            // A repair keeps both the newer values and the write's own work, so it costs nothing.
+            None if rule == Rule::StaleWrite && self.on_violation() == OnViolation::Repair => {
+                Level::Reject
+            }
+            None => rule.usual_level(),
+        }
+    }
+
+    /// The same rules, repairing where they would restore. This is what `--repair` asks for.
+    pub fn repairing(&self) -> Self {
+        let on_violation = match self.on_violation() {
+            OnViolation::Observe => OnViolation::Observe,
+            _ => OnViolation::Repair,
+        };
+        Self {
+            on_violation: Some(on_violation),
+            ..self.clone()
+        }
+    }
+
+    /// The key that identifies the records of the array at `path`, if it holds records.
+    pub fn record_key(&self, path: &[Step]) -> Option<&str> {
+        let mut records = self.records.iter();
+        records
+            .find(|(pattern, _)| pattern.matches(path))
+            .map(|(_, key)| key.as_str())
+    }
+
+    pub fn is_append_only(&self, path: &[Step]) -> bool {
+        Pattern::any_matches(&self.append_only, path)
+    }
+
+    /// Whether what is at `path` may go with no remark.
+    pub fn allows_removal(&self, path: &Path) -> bool {
+        self.may_remove
+            .iter()
+            .any(|pattern| pattern.covers(path.steps()))
+            && !Pattern::any_matches(&self.never_remove, path.steps())
+    }
+
+    /// Whether losing what is at `path` is only worth a warning.
+    pub fn warns_on_removal(&self, path: &Path) -> bool {
+        Pattern::any_matches(&self.warn_on_removal, path.steps())
+            && !Pattern::any_matches(&self.never_blank, path.steps())
+            && !Pattern::any_matches(&self.never_remove, path.steps())
     }
 
     pub fn sequences(&self) -> impl Iterator<Item = &Sequence> {
@@ -175,10 +199,12 @@ impl Policy {
             may_remove: both(&base.may_remove, self.may_remove),
             may_remove_when: both(&base.may_remove_when, self.may_remove_when),
             warn_on_removal: both(&base.warn_on_removal, self.warn_on_removal),
+            never_remove: both(&base.never_remove, self.never_remove),
             append_only: both(&base.append_only, self.append_only),
             never_blank: both(&base.never_blank, self.never_blank),
             set_once: both(&base.set_once, self.set_once),
             only_grows: both(&base.only_grows, self.only_grows),
+            new_run_when_changed: both(&base.new_run_when_changed, self.new_run_when_changed),
             types: both(&base.types, self.types),
             records: both(&base.records, self.records),
             sequence: both(&base.sequence, self.sequence),

@@ -2,79 +2,104 @@
 
 use std::fmt;
 
+use json_patch::jsonptr::Pointer;
 use serde::{Deserialize, Deserializer, de};
-use serde_json::Value;
 
-use crate::document::child;
+use crate::document::{Node, Path, Step};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Pattern(String);
+pub struct Pattern {
+    text: String,
+    /// Each key, index or `*`, with its escapes decoded.
+    steps: Vec<String>,
+}
+
+fn step_matches(wanted: &str, step: &Step) -> bool {
+    match step {
+        _ if wanted == "*" => true,
+        Step::Key(key) => wanted == key,
+        Step::Index(index) => wanted.parse() == Ok(*index),
+    }
+}
+
+fn steps_match(wanted: &[String], steps: &[Step]) -> bool {
+    wanted.len() == steps.len()
+        && wanted
+            .iter()
+            .zip(steps)
+            .all(|(wanted, step)| step_matches(wanted, step))
+}
 
 impl Pattern {
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.text
     }
 
     pub fn has_wildcard(&self) -> bool {
-        self.0.contains('*')
+        self.text.contains('*')
     }
 
-    pub fn matches(&self, pointer: &str) -> bool {
-        self.steps_left(pointer) == Some(0)
+    pub fn last_step(&self) -> Option<&str> {
+        self.steps.last().map(String::as_str)
     }
 
-    /// Whether `pointer` is at or under a match.
-    pub fn covers(&self, pointer: &str) -> bool {
-        self.steps_left(pointer).is_some()
+    pub fn matches(&self, steps: &[Step]) -> bool {
+        steps_match(&self.steps, steps)
     }
 
-    fn steps_left(&self, pointer: &str) -> Option<usize> {
-        let mut steps = pointer.split('/');
-        self.0
-            .split('/')
-            .all(|want| steps.next().is_some_and(|step| want == "*" || want == step))
-            .then(|| steps.count())
+    pub fn any_matches(patterns: &[Self], steps: &[Step]) -> bool {
+        patterns.iter().any(|pattern| pattern.matches(steps))
     }
 
-    /// Every match in `root`, with its pointer.
-    pub fn select<'a>(&self, root: &'a Value) -> Vec<(String, &'a Value)> {
-        self.0
-            .split('/')
-            .skip(1)
-            .fold(vec![(String::new(), root)], |found, step| {
-                let below = |(path, value): (String, &'a Value)| -> Vec<_> {
-                    match (step, value) {
-                        ("*", Value::Object(fields)) => fields
-                            .iter()
-                            .map(|(key, v)| (child(&path, key), v))
-                            .collect(),
-                        ("*", Value::Array(entries)) => entries
-                            .iter()
-                            .enumerate()
-                            .map(|(i, v)| (format!("{path}/{i}"), v))
-                            .collect(),
-                        _ => value
-                            .pointer(&format!("/{step}"))
-                            .map(|v| (format!("{path}/{step}"), v))
-                            .into_iter()
-                            .collect(),
-                    }
-                };
-                found.into_iter().flat_map(below).collect()
-            })
+    /// Whether these steps lead to the container of a match.
+    pub fn matches_parent(&self, steps: &[Step]) -> bool {
+        self.steps
+            .split_last()
+            .is_some_and(|(_, parent)| steps_match(parent, steps))
+    }
+
+    /// Whether these steps lead to a match, or to something inside one.
+    pub fn covers(&self, steps: &[Step]) -> bool {
+        steps
+            .get(..self.steps.len())
+            .is_some_and(|start| self.matches(start))
+    }
+
+    /// Visits every match in `root`.
+    pub fn for_each_match<'a>(&self, root: Node<'a>, visit: &mut dyn FnMut(&Path<'a>, Node<'a>)) {
+        visit_matches(&self.steps, root, &mut Path::default(), visit);
+    }
+}
+
+fn visit_matches<'a>(
+    steps: &[String],
+    node: Node<'a>,
+    path: &mut Path<'a>,
+    visit: &mut dyn FnMut(&Path<'a>, Node<'a>),
+) {
+    let Some((wanted, rest)) = steps.split_first() else {
+        return visit(path, node);
+    };
+    for (index, child) in node.children().enumerate() {
+        let step = Step::to(child, index);
+        if step_matches(wanted, &step) {
+            path.push(step);
+            visit_matches(rest, child.value, path, visit);
+            path.pop();
+        }
     }
 }
 
 /// A visitor, so that an error has the line of its own entry in a list that spans several.
-struct Checker;
+struct PatternVisitor;
 
 impl<'de> Deserialize<'de> for Pattern {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_str(Checker)
+        deserializer.deserialize_str(PatternVisitor)
     }
 }
 
-impl de::Visitor<'_> for Checker {
+impl de::Visitor<'_> for PatternVisitor {
     type Value = Pattern;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -82,14 +107,12 @@ impl de::Visitor<'_> for Checker {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Pattern, E> {
-        let steps = text
-            .trim_start_matches('$')
-            .split(['.', '/', '[', ']'])
-            .filter(|step| !step.is_empty());
         let fault = if !text.is_empty() && !text.starts_with('/') {
+            let steps = text.trim_start_matches('$').split(['.', '/', '[', ']']);
+            let steps: Vec<_> = steps.filter(|step| !step.is_empty()).collect();
             format!(
                 "a pattern starts with `/`; did you mean \"/{}\"?",
-                steps.collect::<Vec<_>>().join("/")
+                steps.join("/")
             )
         } else if text.ends_with('/') {
             format!(
@@ -101,10 +124,14 @@ impl de::Visitor<'_> for Checker {
             .any(|step| step.contains('*') && step != "*")
         {
             "`*` stands alone for one whole key or index, as in \"/tasks/*/status\"".to_owned()
-        } else if json_patch::jsonptr::Pointer::parse(text).is_err() {
-            "write `~` as `~0`, and a `/` inside a key as `~1`".to_owned()
+        } else if let Ok(pointer) = Pointer::parse(text) {
+            let steps = pointer.tokens().map(|token| token.decoded().into_owned());
+            return Ok(Pattern {
+                text: text.to_owned(),
+                steps: steps.collect(),
+            });
         } else {
-            return Ok(Pattern(text.to_owned()));
+            "write `~` as `~0`, and a `/` inside a key as `~1`".to_owned()
         };
         Err(E::custom(format!("bad pattern {text:?}: {fault}")))
     }

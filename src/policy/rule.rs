@@ -37,6 +37,7 @@ pub enum Rule {
     PhaseListsDisagree,
     DuplicateKey,
     Encoding,
+    StaleWrite,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -49,10 +50,33 @@ pub enum Level {
 
 impl Rule {
     pub fn usual_level(self) -> Level {
-        match self {
-            Self::PhaseListsDisagree | Self::DuplicateKey | Self::Encoding => Level::Warn,
-            _ => Level::Reject,
+        if self.is_about_form() || self == Self::StaleWrite {
+            Level::Warn
+        } else {
+            Level::Reject
         }
+    }
+
+    pub fn is_a_removal(self) -> bool {
+        matches!(
+            self,
+            Self::FieldRemoved | Self::FileDeleted | Self::EntryRemoved | Self::RecordRemoved
+        )
+    }
+
+    pub fn is_about_phases(self) -> bool {
+        matches!(
+            self,
+            Self::PhaseRegressed | Self::PhaseSkipped | Self::PhaseUnknown
+        )
+    }
+
+    /// Whether breaking it loses nothing that the file had.
+    pub fn is_about_form(self) -> bool {
+        matches!(
+            self,
+            Self::PhaseListsDisagree | Self::DuplicateKey | Self::Encoding
+        )
     }
 }
 

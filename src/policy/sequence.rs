@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use json_patch::jsonptr::Pointer;
 use serde::Deserialize;
 use serde_json::Value;
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 use super::Pattern;
-use crate::document::child;
+use crate::document::{Kind, Node};
 
 /// Position 0 is "not started", the steps count from 1, and the position after the last step is "finished".
 #[derive(Debug, Clone, Deserialize)]
@@ -26,23 +25,30 @@ pub struct Sequence {
     pub pending: Option<String>,
     /// What `advance` writes after the last step. With it, any value outside the steps means "finished".
     pub finished: Option<String>,
+    /// The position for each folded name.
+    #[serde(skip)]
+    positions: BTreeMap<String, usize>,
 }
 
 impl Sequence {
-    /// The field's key, if the object at `pointer` is one that holds the field.
-    pub fn key_in(&self, pointer: &str) -> Option<String> {
-        let key = self.key()?;
-        self.field.matches(&child(pointer, &key)).then_some(key)
+    pub fn key(&self) -> &str {
+        self.field.last_step().unwrap_or_default()
     }
 
-    pub fn key(&self) -> Option<String> {
-        Some(
-            Pointer::parse(self.field.as_str())
-                .ok()?
-                .last()?
-                .decoded()
-                .into_owned(),
-        )
+    /// The pointer of the object that holds the field and the lists.
+    pub fn holder(&self) -> &str {
+        self.field
+            .as_str()
+            .rsplit_once('/')
+            .map_or("", |(parent, _)| parent)
+    }
+
+    /// The keys of its lists of completed and pending steps.
+    pub fn list_keys(&self) -> impl Iterator<Item = &str> {
+        [&self.completed, &self.pending]
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
     }
 
     pub fn end(&self) -> usize {
@@ -64,42 +70,50 @@ impl Sequence {
     }
 
     /// Nothing for a value outside the sequence.
-    pub fn position(&self, value: &Value) -> Option<usize> {
+    pub fn position(&self, value: Node) -> Option<usize> {
         let name = fold(value);
         if name.is_empty() {
             return Some(0);
         }
-        (1..self.end()).find(|&at| self.names(at).iter().any(|known| fold_name(known) == name))
+        self.positions.get(&name).copied()
+    }
+
+    pub fn is_required(&self, position: usize) -> bool {
+        self.step(position)
+            .is_some_and(|step| self.optional.iter().all(|optional| optional != step))
     }
 
     pub fn required(&self) -> impl Iterator<Item = usize> {
-        (1..self.end()).filter(|&at| !self.optional.contains(&self.steps[at - 1]))
+        (1..self.end()).filter(|&at| self.is_required(at))
     }
 
-    pub(super) fn fault(&self) -> Option<String> {
-        if self.key().is_none_or(|key| key == "*") {
-            return Some("`field` must end in a key, as in \"/tasks/*/status\"".into());
+    /// Checks a sequence that has just been read, and indexes its names.
+    pub(super) fn prepare(&mut self) -> Result<(), String> {
+        if self.field.last_step().is_none_or(|key| key == "*") {
+            return Err("`field` must end in a key, as in \"/tasks/*/status\"".into());
         }
         if self.steps.is_empty() {
-            return Some("`steps` is empty; list the values in their order".into());
+            return Err("`steps` is empty; list the values in their order".into());
         }
-        if let Some(stray) = self
-            .optional
-            .iter()
-            .chain(self.also.keys())
-            .find(|name| !self.steps.contains(name))
-        {
-            return Some(format!(
-                "`{stray}` is not one of the steps; use one of {}",
-                self.steps.join(", ")
+        let mut mentioned = self.optional.iter().chain(self.also.keys());
+        if let Some(stray) = mentioned.find(|name| !self.steps.contains(name)) {
+            let steps = self.steps.join(", ");
+            return Err(format!(
+                "`{stray}` is not one of the steps; use one of {steps}"
             ));
         }
-        let mut names =
-            (1..self.end()).flat_map(|at| self.names(at).into_iter().map(move |name| (at, name)));
-        let (_, name) = names.find(|&(at, name)| self.position(&name.into()) != Some(at))?;
-        Some(format!(
-            "`{name}` is blank or names two steps; give each step its own names"
-        ))
+        let mut positions = BTreeMap::from([(String::new(), 0)]);
+        for position in 1..self.end() {
+            for name in self.names(position) {
+                if *positions.entry(fold_name(name)).or_insert(position) != position {
+                    return Err(format!(
+                        "`{name}` is blank or names two steps; give each step its own names"
+                    ));
+                }
+            }
+        }
+        self.positions = positions;
+        Ok(())
     }
 }
 
@@ -112,18 +126,15 @@ pub struct Transitions {
 }
 
 /// A value as a name, without regard to letter case, accents or surrounding spaces. Null is the empty name.
-pub fn fold(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(name) => fold_name(name),
-        other => other.to_string(),
+pub fn fold(value: Node) -> String {
+    match value.as_str() {
+        Some(name) => fold_name(&name),
+        None if value.kind() == Kind::Null => String::new(),
+        None => value.abridged(200),
     }
 }
 
 pub fn fold_name(name: &str) -> String {
-    name.trim()
-        .nfkd()
-        .filter(|&c| !is_combining_mark(c))
-        .flat_map(char::to_lowercase)
-        .collect()
+    let letters = name.trim().nfkd().filter(|&c| !is_combining_mark(c));
+    letters.flat_map(char::to_lowercase).collect()
 }

@@ -5,14 +5,14 @@ use crate::samples::policy;
 fn each_preset_parses_and_names_its_own_path() {
     for preset in &preset::ALL {
         assert_eq!(
-            preset.policy().unwrap().path.as_ref().unwrap().as_str(),
+            preset.parse().unwrap().path.as_ref().unwrap().as_str(),
             preset.path
         );
     }
 }
 
 #[test]
-fn a_mistake_has_its_line_and_a_suggestion() {
+fn an_error_has_its_line_and_a_suggestion() {
     for (keys, line, message) in [
         (
             "apend_only = []",

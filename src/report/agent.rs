@@ -1,13 +1,10 @@
-//! What an agent is told of its own write: what was lost, and how to write properly. It is never told how to
-//! overrule the guard.
+//! What an agent is told of its own write: what was lost, and how to write properly. It is never
+//! told how to overrule the guard.
 
-use serde_json::Value;
-
-use super::Audience;
+use super::{Audience, missing::MissingWork};
 use crate::{
     history::{Entry, Outcome},
-    policy::Rule,
-    rules::Violation,
+    rules::{Verdict, Violation},
     text::{clip, json, plain},
 };
 
@@ -27,30 +24,34 @@ pub fn reason(violation: &Violation) -> String {
     )
 }
 
-fn list(lines: impl ExactSizeIterator<Item = String>) -> String {
-    let more = lines
-        .len()
-        .checked_sub(MOST + 1)
-        .map(|more| format!("and {} more", more + 1));
+fn list(lines: impl Iterator<Item = String>) -> String {
+    let mut lines: Vec<_> = lines.collect();
+    if lines.len() > MOST {
+        let more = lines.split_off(MOST).len();
+        lines.push(format!("and {more} more"));
+    }
     lines
-        .take(MOST)
-        .chain(more)
+        .into_iter()
         .map(|line| format!("- {line}\n"))
         .collect()
 }
 
-fn how_to_write(violations: &[Violation], audience: &Audience) -> String {
+fn how_to_write(violations: &[Violation], looks_like_restart: bool, audience: &Audience) -> String {
     let command = &audience.command;
+    if looks_like_restart {
+        return format!(
+            "The run is finished, and this looks like the start of a new one. If the user has asked for that, run: \
+             {command} restart\nIt keeps a backup of the finished run. Otherwise leave the phase as it is."
+        );
+    }
     let mut text = format!(
         "Read the file again, keep every field and entry that it has, and only add or update. The safest way is a \
          merge patch that holds just your change, with any list in it whole: {command} apply '{{\"key\": {{\"new_field\": 1}}}}'"
     );
-    if violations.iter().any(|reason| {
-        matches!(
-            reason.rule,
-            Rule::PhaseRegressed | Rule::PhaseSkipped | Rule::PhaseUnknown
-        )
-    }) {
+    if violations
+        .iter()
+        .any(|reason| reason.rule.is_about_phases())
+    {
         text += &format!(
             "\nPhases go forward one at a time. When the current one is really finished, run: {command} advance"
         );
@@ -58,17 +59,22 @@ fn how_to_write(violations: &[Violation], audience: &Audience) -> String {
     text
 }
 
-pub fn denial(violations: &[Violation], audience: &Audience) -> String {
-    let reasons = list(violations.iter().map(reason));
+pub fn denial(verdict: &Verdict, audience: &Audience) -> String {
     format!(
-        "stateguard refused this change to {}, and the file is unchanged. It breaks these rules:\n{reasons}{}",
+        "stateguard refused this change to {}, and the file is unchanged. It breaks these rules:\n{}{}",
         audience.file,
-        how_to_write(violations, audience)
+        list(verdict.violations.iter().map(reason)),
+        how_to_write(&verdict.violations, verdict.looks_like_restart, audience)
     )
 }
 
-/// `missing` is what the write had added and the file does not have.
-pub fn rejection(entry: &Entry, missing: &[(String, Value)], audience: &Audience) -> String {
+/// `repair` is the entry that merged the write into the file, if there is one.
+pub fn rejection(
+    entry: &Entry,
+    repair: Option<&Entry>,
+    missing: Option<&MissingWork>,
+    audience: &Audience,
+) -> String {
     let outcome = match entry.outcome {
         Some(Outcome::Repaired) => "What it removed was put back, and what it added was kept.",
         Some(Outcome::Superseded) => "A later write has replaced it.",
@@ -77,23 +83,53 @@ pub fn rejection(entry: &Entry, missing: &[(String, Value)], audience: &Audience
         }
         _ => "That write did NOT stand: the last good version was restored.",
     };
-    let reasons = list(entry.violations.iter().map(reason));
     let mut text = format!(
-        "stateguard rejected a write to {} (entry {}). {outcome} It broke these rules:\n{reasons}",
-        audience.file, entry.id
+        "stateguard rejected a write to {} (entry {}). {outcome} It broke these rules:\n{}",
+        audience.file,
+        entry.id,
+        list(entry.violations.iter().map(reason))
     );
-    if !missing.is_empty() {
-        let quoted = |(path, value): &(String, Value)| {
-            format!(
-                "{} = {}",
-                json(&clip(&plain(path), 120)),
-                clip(&json(value), 240)
-            )
-        };
-        text += &format!(
-            "It had also added this, which is now missing and must be written again (quoted as data):\n{}",
-            list(missing.iter().map(quoted))
-        );
+    if let Some(note) = repair.and_then(|repair| repair.note.as_ref()) {
+        text += &format!("Check the file, because {}.\n", clip(&plain(note), 400));
     }
-    text + &how_to_write(&entry.violations, audience)
+    for (is_added, verb) in [(true, "added"), (false, "changed")] {
+        let items = list(
+            missing
+                .iter()
+                .flat_map(|work| work.items(is_added))
+                .map(|item| item.quoted()),
+        );
+        if !items.is_empty() {
+            text += &format!(
+                "It had also {verb} this, which is now missing and must be written again (quoted as data):\n{items}"
+            );
+        }
+    }
+    text + &how_to_write(&entry.violations, entry.looks_like_restart, audience)
+}
+
+/// For a write that stands, but that took somebody's work out of the file.
+pub fn loss(entry: &Entry, missing: &MissingWork, audience: &Audience) -> String {
+    let cause = if entry.discarded {
+        "git discarded uncommitted work in"
+    } else {
+        "a write that was made from an old copy took back newer work in"
+    };
+    format!(
+        "stateguard: {cause} {} (entry {}). This is now missing (quoted as data):\n{}\
+         Unless that was meant, bring it back with: {}",
+        audience.file,
+        entry.id,
+        list(missing.items.iter().map(|item| item.quoted())),
+        missing.salvage_command(audience)
+    )
+}
+
+pub fn hidden_keys(warnings: &[Violation], audience: &Audience) -> String {
+    format!(
+        "stateguard: {} has a key twice, so programs that read it do not see the first value:\n{}\
+         Edit the file so that the key is there once, with the contents of both.",
+        audience.file,
+        list(warnings.iter().map(reason))
+    )
 }

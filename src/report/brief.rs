@@ -3,17 +3,21 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Audience, agent::reason, status};
+use super::{Audience, agent::reason, missing::MissingWork, status};
 use crate::{
+    document::{Document, Node, Step},
     history::Entry,
     policy::Policy,
-    rules::Progress,
+    rules::{self, Progress, Violation},
     text::{clip, json, plain},
 };
 
 /// Agents get this much whole.
 pub const MOST_BYTES: usize = 7500;
 const LINE_BYTES: usize = 600;
+/// No more values than this are gathered for one label.
+const MOST_VALUES: usize = 5000;
+
 pub const OPENING: &str = "stateguard brief for";
 
 #[derive(Default, Serialize)]
@@ -24,69 +28,87 @@ pub struct Brief {
     /// Each label with the values found for it.
     pub facts: serde_json::Map<String, Value>,
     pub missing_files: Vec<Value>,
+    pub missing: Vec<MissingWork>,
+    #[serde(skip)]
+    hidden: Vec<Violation>,
+    /// What the user types to have the tool itself carry on.
+    #[serde(skip)]
+    resume_with: Option<String>,
     #[serde(skip)]
     steps: Vec<status::StepStatus>,
     #[serde(skip)]
     current_step: String,
+    #[serde(skip)]
+    position: usize,
 }
 
 impl Brief {
-    pub fn of(policy: &Policy, root: &Value, missing_files: Vec<Value>) -> Self {
+    pub fn of(
+        policy: &Policy,
+        document: &Document,
+        missing_files: Vec<Value>,
+        missing: Vec<MissingWork>,
+    ) -> Self {
+        let root = document.root();
         let mut brief = Self {
             missing_files,
+            missing,
+            hidden: rules::hidden_values(document),
             ..Self::default()
         };
         if let Some(progress) = Progress::of_run(policy, root) {
-            brief.phase = progress.shown().clone();
+            brief.phase = progress.shown();
             brief.next_phase = progress
                 .sequence
                 .step(progress.position + 1)
                 .map(Into::into);
-            (brief.steps, brief.current_step) = (status::steps(&progress), progress.name().into());
+            brief.steps = status::steps(&progress);
+            brief.current_step = progress.name().into();
+            brief.position = progress.position;
         }
         let Some(fields) = &policy.brief else {
+            let keys = root
+                .children()
+                .filter_map(|field| field.key)
+                .take(MOST_VALUES);
             brief.facts.insert(
                 "Top-level keys".into(),
-                root.as_object()
-                    .into_iter()
-                    .flatten()
-                    .map(|(key, _)| key.as_str())
-                    .collect(),
+                keys.map(Node::to_small_value).collect(),
             );
             return brief;
         };
+        brief.resume_with = fields.resume_with.clone();
         for (label, pattern) in &fields.name {
-            let marked = pattern
-                .select(root)
-                .into_iter()
-                .filter(|(_, value)| !crate::document::is_blank(value));
-            let name = |(path, _): (String, _)| {
-                Some(
-                    json_patch::jsonptr::Pointer::parse(&path)
-                        .ok()?
-                        .parent()?
-                        .last()?
-                        .decoded()
-                        .into_owned(),
-                )
-            };
-            brief
-                .facts
-                .insert(label.clone(), marked.filter_map(name).collect());
+            let mut names = Vec::new();
+            pattern.for_each_match(root, &mut |path, value| {
+                if !value.is_blank() && names.len() < MOST_VALUES {
+                    names.extend(path.parent().last().map(|step| match step {
+                        Step::Key(key) => key.to_string(),
+                        Step::Index(index) => index.to_string(),
+                    }));
+                }
+            });
+            brief.facts.insert(label.clone(), names.into());
         }
         for (label, pattern) in &fields.show {
-            let entries = |(_, value): (_, &Value)| {
-                value
-                    .as_array()
-                    .cloned()
-                    .unwrap_or_else(|| vec![value.clone()])
-            };
-            brief.facts.insert(
-                label.clone(),
-                pattern.select(root).into_iter().flat_map(entries).collect(),
-            );
+            let mut values = Vec::new();
+            pattern.for_each_match(root, &mut |_, value| {
+                let entries = value
+                    .entries()
+                    .chain(Some(value).filter(|value| !value.is_array()));
+                values.extend(
+                    entries
+                        .take(MOST_VALUES - values.len())
+                        .map(Node::to_small_value),
+                );
+            });
+            brief.facts.insert(label.clone(), values.into());
         }
         brief
+    }
+
+    fn is_finished(&self) -> bool {
+        self.position > self.steps.len()
     }
 
     pub fn describe(
@@ -111,10 +133,13 @@ impl Brief {
                     .collect::<Vec<Value>>()
             };
             facts.push(format!("Phase: {}", quoted(&self.phase)));
-            facts.extend(
-                [("Phases completed", true), ("Phases to do", false)]
-                    .map(|(label, completed)| line(label, &named(completed))),
-            );
+            facts.push(line("Phases completed", &named(true)));
+            let left = named(false);
+            if !self.is_finished() {
+                facts.push(line("Phases to do", &left));
+            } else if !left.is_empty() {
+                facts.push(line("Phases that the run did without", &left));
+            }
         }
         facts.extend(
             self.facts
@@ -126,6 +151,33 @@ impl Brief {
                 "Files that a checkpoint names but that are missing",
                 &self.missing_files,
             ));
+        }
+        for work in self.missing.iter().rev().take(5) {
+            let items: Vec<_> = work
+                .items
+                .iter()
+                .take(5)
+                .map(|item| clip(&item.quoted(), 200))
+                .collect();
+            let items = if items.is_empty() {
+                work.paths()
+            } else {
+                items.join(", ")
+            };
+            facts.push(format!(
+                "Missing from the file ({} {}): {items}",
+                work.cause.words(),
+                work.entry
+            ));
+        }
+        if !self.missing.is_empty() {
+            facts.push(format!(
+                "If the missing work is wanted, this brings it back: {} salvage --all",
+                clip(&audience.command, 400)
+            ));
+        }
+        for hidden in &self.hidden {
+            facts.push(format!("Hidden in the file: {}", reason(hidden)));
         }
         for entry in rejections {
             let first = entry.violations.first().map(reason).unwrap_or_default();
@@ -161,10 +213,19 @@ impl Brief {
             Some(_) => format!(
                 "carry on with {name}, skipping what is listed as done, and when it is finished run `{command} advance`"
             ),
-            None if self.next_phase.is_some() => {
-                format!("the run has not started; `{command} advance` starts the first phase")
-            }
-            None => "none; the run is finished".to_owned(),
+            // The tool may do more at its start than set the phase, as Reversa's first-run set-up does.
+            None if !self.is_finished() => match &self.resume_with {
+                Some(word) => format!(
+                    "the run has not started; leave the phase as it is, since `{}` starts it",
+                    clip(&plain(word), 60)
+                ),
+                None => {
+                    format!("the run has not started; `{command} advance` starts the first phase")
+                }
+            },
+            None => format!(
+                "none; the run is finished. If the user asks for a new one, run `{command} restart`"
+            ),
         };
         let redo = if self.missing_files.is_empty() {
             ""

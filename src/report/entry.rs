@@ -2,12 +2,17 @@
 
 use anstyle::Style;
 
-use super::{Audience, BAD, BOLD, DIM, GOOD, WARN, paint};
+use super::{
+    Audience, BAD, BOLD, DIM, GOOD, WARN,
+    missing::{MissingWork, name_some},
+    paint,
+};
 use crate::{
+    diff::StoredPatch,
     history::{Entry, Event, Outcome},
     policy::Rule,
     rules::Violation,
-    text::{count, plain, some_of},
+    text::{count, json, plain},
 };
 
 /// One aligned line for each of at most `most` reasons.
@@ -57,6 +62,7 @@ pub fn tone(entry: &Entry) -> Style {
     match entry.event {
         Event::Rejected => BAD,
         _ if entry.did_harm()
+            || entry.discarded
             || matches!(
                 entry.event,
                 Event::Dormant | Event::Displaced | Event::Suspended
@@ -148,33 +154,70 @@ fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
             "Nothing is restored until {}.",
             audience.time(entry.state.suspension?.until)
         ),
+        (_, Event::Dismissed) => {
+            "The missing work is no longer reported. `salvage ID` still brings it back.".into()
+        }
         (_, Event::Unpinned) => format!("Unpinned {}.", entry.pins?),
         _ => format!("Pinned {}.", entry.pins?),
     })
 }
 
-/// What a person can do about an undone write that also added these paths, or else `updated` some values.
-pub fn advice(entry: &Entry, added: &[String], updated: bool, audience: &Audience) -> String {
+/// What a person can do about an undone write, whose own work is `work`.
+pub fn advice(entry: &Entry, work: Option<&MissingWork>, audience: &Audience) -> String {
     let call = |verb| format!("`{} {verb} {}`", audience.command, entry.id.number());
-    let unreadable = entry
+    let (mut text, mut ways) = (String::new(), Vec::new());
+    if entry.looks_like_restart {
+        ways.push(format!(
+            "this looks like a new run, which `{} restart` begins",
+            audience.command
+        ));
+    }
+    if let Some(work) = work {
+        for (is_added, verb) in [(true, "added"), (false, "changed")] {
+            if work.items(is_added).next().is_some() {
+                text += &format!(
+                    "  The rejected write also {verb} {}.\n",
+                    name_some(work.items(is_added), work.unlisted)
+                );
+            }
+        }
+        let verb = if work.items(true).next().is_some() {
+            "added"
+        } else {
+            "updated"
+        };
+        ways.push(format!("{} keeps what it {verb}", call("salvage")));
+    }
+    let is_unreadable = entry
         .violations
         .iter()
         .any(|reason| matches!(reason.rule, Rule::InvalidJson | Rule::TooLarge));
-    let mut ways = Vec::new();
-    let mut text = String::new();
-    if !added.is_empty() {
-        text = format!(
-            "  The rejected write also added {}.\n",
-            plain(&some_of(added, 5))
-        );
-        ways.push(format!("{} keeps what it added", call("salvage")));
-    } else if updated {
-        ways.push(format!("{} keeps what it updated", call("salvage")));
-    }
     ways.push(match entry.version {
-        _ if unreadable => format!("{} prints its bytes", call("show --raw")),
+        _ if is_unreadable => format!("{} prints its bytes", call("show --raw")),
         Some(_) => format!("{} keeps all of it", call("accept")),
         None => format!("{} lets the file go", call("accept")),
     });
     format!("{text}{} {}\n", paint(BOLD, "hint:"), ways.join("; "))
+}
+
+/// For a write that stands, but that took work out of the file.
+pub fn loss(work: &MissingWork, audience: &Audience) -> String {
+    format!(
+        "  The file lost {}.\n{} `{}` brings that back\n",
+        work.paths(),
+        paint(BOLD, "hint:"),
+        work.salvage_command(audience)
+    )
+}
+
+/// For an entry whose versions are gone, so that only the journal says what it changed.
+pub fn stored_patch(patch: &StoredPatch, is_clipped: bool) -> String {
+    let mut text = String::from("Its versions were pruned. The journal has this patch:\n");
+    for operation in patch.to_value().as_array().into_iter().flatten() {
+        text += &format!("  {}\n", json(operation));
+    }
+    if is_clipped {
+        text += "  … which is cut short\n";
+    }
+    text
 }

@@ -5,6 +5,7 @@ pub mod agent;
 pub mod brief;
 pub mod diff;
 pub mod entry;
+pub mod missing;
 pub mod pause;
 pub mod status;
 pub mod summary;

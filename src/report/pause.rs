@@ -1,14 +1,13 @@
 //! The message for the user when the agent's context is nearly full, in the user's language.
 
-use serde_json::Value;
-
 use crate::{
+    document::Node,
     policy::{Pattern, Policy, fold},
     text::{clip, plain},
 };
 
 /// `unsaved` is the command that shows what the file lacks, if it lacks something.
-pub fn message(policy: &Policy, root: &Value, file: &str, unsaved: Option<&str>) -> String {
+pub fn message(policy: &Policy, root: Node, file: &str, unsaved: Option<&str>) -> String {
     let fields = policy.brief.clone().unwrap_or_default();
     let field = |pattern: &Option<Pattern>| {
         root.pointer(pattern.as_ref()?.as_str())
@@ -29,7 +28,7 @@ pub fn message(policy: &Policy, root: &Value, file: &str, unsaved: Option<&str>)
         type_to_resume,
         resume,
     } = language.unwrap_or(ENGLISH);
-    let opening = match field(&fields.user).and_then(Value::as_str) {
+    let opening = match field(&fields.user).and_then(Node::as_str) {
         Some(user) => format!("{}, {pause}", clip(&plain(user.trim()), 60)),
         None => pause[..1].to_uppercase() + &pause[1..],
     };

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Audience, BAD, BOLD, DIM, GOOD, WARN, entry::headline, paint};
+use super::{Audience, BAD, BOLD, DIM, GOOD, WARN, entry::headline, missing::MissingWork, paint};
 use crate::{
     history::{Entry, EntryId},
     policy::OnViolation,
@@ -34,6 +34,12 @@ pub struct Status {
     pub unapproved_configuration: bool,
     pub shared: bool,
     pub store: String,
+    /// Why git cannot be asked whether it made a write.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub git_problem: Option<String>,
+    /// An overview of many files leaves this out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing: Option<Vec<MissingWork>>,
     #[serde(skip)]
     pub recent_rejections: Vec<Entry>,
 }
@@ -202,6 +208,15 @@ impl Status {
         if let Some(problem) = &self.problem {
             line("problem", paint(BAD, plain(problem)));
         }
+        if let Some(problem) = &self.git_problem {
+            line(
+                "git",
+                paint(
+                    WARN,
+                    format!("a checkout may be undone, because {}", plain(problem)),
+                ),
+            );
+        }
         if !self.steps.is_empty() {
             line("phase", self.progress());
         }
@@ -226,6 +241,38 @@ impl Status {
                     entry.id,
                     audience.time(entry.latest_time()),
                     headline(entry)
+                ),
+            );
+        }
+        if self
+            .recent_rejections
+            .first()
+            .is_some_and(|entry| entry.looks_like_restart && Some(entry.id) > self.baseline)
+        {
+            line(
+                "",
+                format!(
+                    "that looks like a new run, which `{} restart` begins",
+                    audience.command
+                ),
+            );
+        }
+        let missing = self.missing.as_deref().unwrap_or_default();
+        for (index, work) in missing.iter().rev().take(5).enumerate() {
+            line(
+                if index == 0 { "missing" } else { "" },
+                paint(WARN, work.describe()),
+            );
+        }
+        if missing.len() > 5 {
+            line("", format!("and the work of {} more", missing.len() - 5));
+        }
+        if !missing.is_empty() {
+            line(
+                "",
+                format!(
+                    "`{} salvage --all` brings it back, and `--dismiss` lets it go",
+                    audience.command
                 ),
             );
         }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    document::{ParseError, ParseErrorKind},
+    document::ParseError,
     policy::{Level, Rule},
 };
 
@@ -26,36 +26,43 @@ impl Violation {
 
     /// False for a remark on form, such as the encoding.
     pub fn is_harm(&self) -> bool {
-        self.rule.usual_level() == Level::Reject
+        !self.rule.is_about_form()
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Verdict {
     pub violations: Vec<Violation>,
     pub warnings: Vec<Violation>,
+    /// How many more there are of both. Several thousand of each are listed first.
+    pub unlisted: usize,
+    /// The path of the value whose change begins a new run. Such a write has no violations.
+    pub new_run: Option<String>,
+    /// Whether it sets a finished run back to its start, which is what `restart` is for.
+    pub looks_like_restart: bool,
 }
 
 impl Verdict {
-    pub fn damaged(error: &ParseError) -> Self {
-        let rule = if error.kind == ParseErrorKind::TooLarge {
-            Rule::TooLarge
-        } else {
-            Rule::InvalidJson
+    /// The rules `invalid-json` and `too-large`.
+    pub fn unreadable(error: &ParseError) -> Self {
+        let rule = match error {
+            ParseError::TooLarge | ParseError::TooDeep => Rule::TooLarge,
+            _ => Rule::InvalidJson,
         };
         Self {
             violations: vec![Violation::new(rule, "", error.to_string())],
-            warnings: Vec::new(),
+            ..Self::default()
         }
     }
 
+    /// The rule `file-deleted`.
     pub fn deleted(level: Level, message: &str) -> Self {
         let mut verdict = Self::default();
         verdict.add(level, Violation::new(Rule::FileDeleted, "", message));
         verdict
     }
 
-    pub(super) fn add(&mut self, level: Level, violation: Violation) {
+    pub fn add(&mut self, level: Level, violation: Violation) {
         match level {
             Level::Reject => self.violations.push(violation),
             Level::Warn => self.warnings.push(violation),

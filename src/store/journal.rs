@@ -145,10 +145,12 @@ impl Journal {
         self.lines().filter(Option::is_none).count()
     }
 
-    /// Ids only rise, so this bisects.
-    pub fn find(&self, id: EntryId) -> Option<Entry> {
+    /// The entries before `id`, newest first. Ids only rise, so this bisects.
+    pub fn before(&self, id: EntryId) -> impl Iterator<Item = Entry> {
         let (mut low, mut high) = (0, self.size());
-        while high - low > 4096 {
+        // The usual question is about the newest entries.
+        let is_near_the_end = self.newest_first().next().is_none_or(|last| last.id <= id);
+        while !is_near_the_end && high - low > 4096 {
             let middle = low.midpoint(high);
             if self
                 .entries_before(middle)
@@ -161,8 +163,11 @@ impl Journal {
             }
         }
         self.entries_before(high)
-            .take_while(|entry| entry.id >= id)
-            .find(|entry| entry.id == id)
+            .skip_while(move |entry| entry.id >= id)
+    }
+
+    pub fn find(&self, id: EntryId) -> Option<Entry> {
+        self.before(id.next()).next().filter(|entry| entry.id == id)
     }
 
     /// Where things stand after the last entry.

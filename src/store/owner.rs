@@ -110,6 +110,9 @@ pub struct Owner {
     pub polling: Option<String>,
     /// What keeps it from doing its job just now.
     pub problem: Option<String>,
+    /// Whether it was started with `--repair`. Hooks and commands then repair too.
+    #[serde(default)]
+    pub repairs: bool,
 }
 
 impl Store {

@@ -7,9 +7,8 @@ use std::{
 
 use super::Store;
 use crate::{
-    document::Digest,
+    document::{Digest, KEPT_BYTES},
     error::{IoContext, Result},
-    file::KEPT_BYTES,
     os::{Folder, Open},
 };
 

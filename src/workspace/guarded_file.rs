@@ -8,13 +8,15 @@ use std::{
 
 use super::{Workspace, resolve};
 use crate::{
+    document::Document,
     error::{Error, Result},
     file::FileHandle,
     os::Folder,
     policy::{
         Policy,
-        preset::{self, Preset},
+        preset::{self, Preset, Presets},
     },
+    rules::Progress,
     store::{Store, StoreRoot},
     text,
 };
@@ -25,43 +27,61 @@ pub struct GuardedFile {
     pub root: PathBuf,
     pub store_root: StoreRoot,
     rules: Rules,
+    presets: Presets,
 }
 
 #[derive(Clone)]
-enum Rules {
-    Preset(&'static Preset),
+pub(super) enum Rules {
+    /// No configuration names the file, so its name or its content chooses a preset.
+    Preset,
     Configured(Arc<Policy>),
 }
 
 impl GuardedFile {
-    pub(super) fn by_preset(workspace: &Workspace, file: PathBuf, preset: &'static Preset) -> Self {
+    pub(super) fn new(workspace: &Workspace, path: PathBuf, rules: Rules) -> Self {
         Self {
-            path: file,
+            path,
             root: workspace.root.clone(),
             store_root: workspace.store_root.clone(),
-            rules: Rules::Preset(preset),
+            rules,
+            presets: workspace.presets.clone(),
         }
     }
 
-    pub(super) fn configured(workspace: &Workspace, file: PathBuf, policy: Arc<Policy>) -> Self {
-        Self {
-            path: file,
-            root: workspace.root.clone(),
-            store_root: workspace.store_root.clone(),
-            rules: Rules::Configured(policy),
-        }
-    }
-
-    pub fn policy(&self) -> Result<Arc<Policy>> {
+    /// Its rules. `document` is its last good version, or else what it holds; it may be left out
+    /// where only settings such as `keep` are needed.
+    pub fn policy(&self, document: Option<&Document>) -> Result<Arc<Policy>> {
         match &self.rules {
-            Rules::Preset(preset) => preset.policy(),
             Rules::Configured(policy) => Ok(policy.clone()),
+            _ => self.presets.get(self.preset(document)?),
         }
+    }
+
+    /// The preset that fits it by its name or its content.
+    pub fn preset(&self, document: Option<&Document>) -> Result<&'static Preset> {
+        if let Some(preset) = preset::for_path(&self.path) {
+            return Ok(preset);
+        }
+        let Some(document) = document else {
+            return Ok(preset::GENERIC);
+        };
+        let policy = self.presets.get(preset::DEFAULT)?;
+        let is_recognised = Progress::of_run(&policy, document.root())
+            .is_some_and(|progress| progress.is_recognisable());
+        Ok(if is_recognised {
+            preset::DEFAULT
+        } else {
+            preset::GENERIC
+        })
+    }
+
+    pub fn has_rules_by_content(&self) -> bool {
+        matches!(self.rules, Rules::Preset) && preset::for_path(&self.path).is_none()
     }
 
     /// Whether a command in its workspace finds it with no `--file` and no configuration.
     pub fn is_default(&self) -> bool {
-        matches!(self.rules, Rules::Preset(_))
+        matches!(self.rules, Rules::Preset)
             && self.path.strip_prefix(&self.root) == Ok(Path::new(preset::DEFAULT.path))
     }
 

@@ -12,7 +12,7 @@ use crate::{
     document::text_of,
     error::{Error, IoContext, Result},
     os::{Folder, optional},
-    policy::parse_toml,
+    policy::{parse_toml, preset::Presets},
     text,
 };
 
@@ -22,6 +22,7 @@ const ADDED: &str = "added";
 pub struct Home {
     pub store_root: StoreRoot,
     settings_folder: PathBuf,
+    pub(super) presets: Presets,
 }
 
 /// `settings.toml`. No workspace can set these, so no clone can make the guard run a command.
@@ -61,6 +62,7 @@ impl Home {
         Ok(Self {
             store_root: StoreRoot::personal(super::resolve(&state)),
             settings_folder,
+            presets: Presets::default(),
         })
     }
 

@@ -11,15 +11,18 @@ use std::{
 
 use walkdir::WalkDir;
 
-use self::home::Home;
 pub use self::{
     approval::{CONFIG, ConfigSource},
     guarded_file::GuardedFile,
 };
+use self::{guarded_file::Rules, home::Home};
 use crate::{
     error::{Error, Result},
     os,
-    policy::{Config, FilePath, preset},
+    policy::{
+        Config, FilePath,
+        preset::{self, Presets},
+    },
     text,
 };
 use crate::{
@@ -36,6 +39,7 @@ pub struct Workspace {
     pub store_root: StoreRoot,
     /// The configuration that a person approved. With none, the default preset applies.
     pub config: Option<Arc<Config>>,
+    presets: Presets,
 }
 
 /// An absolute path with links resolved, as far as it exists.
@@ -101,6 +105,7 @@ impl Workspace {
             root: root.to_owned(),
             store_root: shared.unwrap_or_else(|| home.store_root.clone()),
             config: None,
+            presets: home.presets.clone(),
         }
     }
 
@@ -160,9 +165,7 @@ impl Workspace {
     pub fn of_file(home: &Home, file: &Path) -> Result<(Self, GuardedFile)> {
         let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
         // A preset's own folder may be a link, and the file must be the same one whichever way it is named.
-        let preset = preset::ALL
-            .iter()
-            .find(|preset| preset.name != "json" && file.ends_with(preset.path));
+        let preset = preset::for_path(&file);
         let depth = preset.map_or(1, |preset| preset.path.split('/').count());
         let folder = file.ancestors().nth(depth).unwrap_or(&file);
         let (root, file) = (
@@ -185,7 +188,7 @@ impl Workspace {
             }
         }
         let workspace = Self::unconfigured(home, &root);
-        let guarded = GuardedFile::by_preset(&workspace, file, preset.unwrap_or(preset::DEFAULT));
+        let guarded = GuardedFile::new(&workspace, file, Rules::Preset);
         Ok((workspace, guarded))
     }
 
@@ -205,7 +208,7 @@ impl Workspace {
         let relative = file.strip_prefix(&self.root).ok()?;
         let Some(config) = &self.config else {
             return (relative == Path::new(preset::DEFAULT.path))
-                .then(|| GuardedFile::by_preset(self, file.into(), preset::DEFAULT));
+                .then(|| GuardedFile::new(self, file.into(), Rules::Preset));
         };
         let ours = |part: &std::ffi::OsStr| {
             part == ".git"
@@ -219,10 +222,10 @@ impl Workspace {
                 section.path.matches(relative) && !(section.path.is_glob() && is_temporary(file))
             })
             .filter(|_| !relative.iter().any(ours))?;
-        Some(GuardedFile::configured(
+        Some(GuardedFile::new(
             self,
             file.into(),
-            section.policy.clone(),
+            Rules::Configured(section.policy.clone()),
         ))
     }
 
@@ -256,6 +259,14 @@ impl Workspace {
             .iter()
             .filter_map(|file| self.guarded_file(file))
             .collect()
+    }
+
+    /// The same workspace, with its history in another place.
+    pub fn with_store_root(&self, store_root: StoreRoot) -> Self {
+        Self {
+            store_root,
+            ..self.clone()
+        }
     }
 
     pub fn has_globs(&self) -> bool {

@@ -144,7 +144,12 @@ impl<'a> Browser<'a> {
             Ok(format!(
                 "{}\n{}",
                 report::entry::describe(&entry, &audience, usize::MAX),
-                inspect::difference(&store, &entry, None)
+                inspect::difference(
+                    &*inspect::policy(self.guarded(), &store)?,
+                    &store,
+                    &entry,
+                    None
+                )
             ))
         };
         self.detail = self
@@ -222,7 +227,7 @@ impl<'a> Browser<'a> {
 
     fn recover(&mut self, recovery: Recovery, id: EntryId) {
         self.prompt = Prompt::Notice(
-            match Guard::new(self.guarded().clone()).recover(recovery, Some(id)) {
+            match Guard::new(self.guarded().clone()).recover(recovery, Some(id).into()) {
                 Ok((_, Written::Done(entry))) => format!(
                     "Done, as {}. To undo it, restore {}.",
                     entry.id,

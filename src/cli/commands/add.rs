@@ -97,7 +97,9 @@ impl Args {
             .filter(|guarded| !has_daemon && guarded.path.exists())
         {
             if inspect::end(&guarded)? == Default::default() {
-                Guard::new(guarded).reconcile()?;
+                let mut guard = Guard::new(guarded);
+                let reconciled = guard.reconcile()?;
+                guard.release(reconciled);
             }
         }
         Ok(())

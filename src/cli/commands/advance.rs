@@ -1,8 +1,11 @@
 //! `stateguard advance`
 
 use crate::{
-    cli::{Answer, Context, writing},
-    error::{Error, Result},
+    cli::{
+        Answer, Context,
+        writing::{self, Misfit},
+    },
+    error::Result,
     history::Event,
     rules,
 };
@@ -18,14 +21,10 @@ pub struct Args {}
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let guarded = context.guarded_file()?;
-        let refusal = |why| {
-            Error::new(
-                format!("cannot advance {}: {why}", guarded.name()),
-                "`stateguard status` shows where it stands",
-            )
+        let misfit = Misfit {
+            opening: "cannot advance",
+            hint: "`stateguard status` shows where it stands, and `stateguard restart` begins a new run",
         };
-        writing::edit(context, &guarded, Event::Advanced, &|policy, value| {
-            rules::advance(policy, value).map_err(refusal)
-        })
+        writing::edit(context, &guarded, Event::Advanced, misfit, &rules::advance)
     }
 }

@@ -4,11 +4,16 @@ use json_patch::Patch;
 use serde_json::Value;
 
 use crate::{
-    cli::{Answer, Context, writing},
-    document::{parse_value, reads_exactly},
+    cli::{
+        Answer, Context,
+        writing::{self, Misfit},
+    },
+    document::{Kind, parse_value, text_of},
+    edit,
     error::{Error, IoContext, Result},
     file::read_to_limit,
     history::Event,
+    text,
 };
 
 /// Change the file safely, with a JSON Merge Patch or a JSON Patch
@@ -40,30 +45,34 @@ impl Args {
             )
         };
         let patch = parse_value(&bytes).map_err(|error| malformed(&error))?;
-        if !reads_exactly(&bytes) {
+        // Other programs would read such a patch differently, or not at all.
+        let strictly_read = serde_json::from_str::<Value>(&text_of(&bytes)).ok();
+        if strictly_read != Some(patch.root().to_value()) {
             return Err(malformed(
-                &"it has half of a surrogate pair, or the key that serde_json reserves for numbers",
+                &"it has half of a surrogate pair, or a key that serde_json reserves",
             ));
         }
-        let operations: Option<Patch> = match &patch {
-            Value::Object(_) => None,
-            Value::Array(_) => {
-                Some(serde_json::from_str(&patch.to_string()).map_err(|error| malformed(&error))?)
-            }
+        let operations: Option<Patch> = match patch.root().kind() {
+            Kind::Object => None,
+            Kind::Array => Some(
+                serde_json::from_str(&text::json(&patch.root()))
+                    .map_err(|error| malformed(&error))?,
+            ),
             _ => return Err(malformed(&"it is neither an object nor an array")),
         };
-        writing::edit(context, &guarded, Event::Applied, &|_, value| {
-            let mut value = value.clone();
-            match &operations {
-                None => json_patch::merge(&mut value, &patch),
-                Some(operations) => json_patch::patch(&mut value, operations).map_err(|error| {
-                    Error::new(
-                        format!("the patch does not fit {}: {error}", guarded.name()),
-                        "read the file again; nothing was changed",
-                    )
-                })?,
-            }
-            Ok(value)
-        })
+        let misfit = Misfit {
+            opening: "the patch does not fit",
+            hint: "read the file again; nothing was changed",
+        };
+        writing::edit(
+            context,
+            &guarded,
+            Event::Applied,
+            misfit,
+            &|_, tree| match &operations {
+                None => edit::merge_patch(tree, patch.root()),
+                Some(operations) => edit::apply_patch(tree, operations),
+            },
+        )
     }
 }

@@ -1,11 +1,15 @@
 //! `stateguard audit`
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use clap::{Arg, ArgAction, ArgMatches, Command};
+
 use crate::{
     cli::{Answer, Context, output},
     error::Result,
-    guard::audit::{Audited, audit},
+    guard::audit::{Audited, Scope, audit},
     report::{BAD, WARN, entry::reasons, paint},
-    text::{count, plain, shell_word},
+    text::{count, plain, shell_word, some_of},
 };
 
 /// Judge the file's git history, or what is about to be committed
@@ -13,35 +17,53 @@ use crate::{
 /// The exit code is 1 if a commit breaks a rule.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  stateguard audit                     All of this branch
-  stateguard audit origin/main..HEAD   A pull request
-  stateguard audit --staged            As a pre-commit check")]
+  stateguard audit                              All of this branch
+  stateguard audit origin/main..HEAD            A pull request
+  stateguard audit --branches --not --remotes   What is not pushed yet
+  stateguard audit --staged                     As a pre-commit check")]
 pub struct Args {
-    /// Revisions, as `git log` takes them
-    #[arg(default_value = "HEAD")]
-    revisions: Vec<String>,
     /// Judge what is staged
-    #[arg(long, conflicts_with = "revisions")]
+    #[arg(long, conflicts_with = REVISIONS)]
     staged: bool,
+    #[command(flatten)]
+    revisions: Revisions,
 }
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let (mut judged, mut rejected) = (0, 0);
+        let scope = if self.staged {
+            Scope::Staged
+        } else {
+            Scope::Revisions(&self.revisions.0)
+        };
+        let mut judged = 0;
+        let mut rejected = 0;
+        let mut shallow_boundary = BTreeSet::new();
         for guarded in context.files_to_judge()? {
-            for step in audit(&guarded, (!self.staged).then_some(&self.revisions))? {
-                (judged, rejected) = (
-                    judged + 1,
-                    rejected + usize::from(!step.violations.is_empty()),
-                );
-                context.report(&step, &describe(&step))?;
+            let audit = audit(&guarded, &scope)?;
+            for commit in &audit.commits {
+                judged += 1;
+                if !commit.violations.is_empty() {
+                    rejected += 1;
+                }
+                context.report(commit, &describe(commit))?;
             }
+            shallow_boundary.extend(audit.shallow_boundary);
         }
         if !context.json {
             output::print(&format!(
                 "{} judged, {rejected} rejected.\n",
                 count(judged, if self.staged { "staged file" } else { "commit" })
             ))?;
+        }
+        if !shallow_boundary.is_empty() {
+            let commits: Vec<_> = shallow_boundary.iter().map(|id| short(id)).collect();
+            output::print_stderr(&format!(
+                "{} this is a shallow clone, so a loss in or before {} cannot be seen\n\
+                 hint: run `git fetch --unshallow`, then audit again\n",
+                paint(WARN, "warning:"),
+                some_of(&commits, 3)
+            ));
         }
         if self.staged && rejected > 0 {
             output::print_stderr(
@@ -52,31 +74,205 @@ impl Args {
     }
 }
 
+fn short(commit: &str) -> String {
+    commit.chars().take(10).collect()
+}
+
 /// Nothing for a commit that is in order.
-fn describe(step: &Audited) -> String {
-    let short = |commit: &str| commit.chars().take(10).collect::<String>();
-    let word = match (step.violations.is_empty(), step.warnings.is_empty()) {
+fn describe(commit: &Audited) -> String {
+    let word = match (commit.violations.is_empty(), commit.warnings.is_empty()) {
         (true, true) => return String::new(),
         (true, false) => paint(WARN.bold(), "warning"),
         (false, _) => paint(BAD.bold(), "rejected"),
     };
     let mut text = format!(
         "{word} {}  {}  {}\n{}",
-        short(&step.commit),
-        plain(&step.file),
-        plain(&step.subject),
-        reasons(&step.violations, &step.warnings, 20)
+        short(&commit.commit),
+        plain(&commit.file),
+        plain(&commit.subject),
+        reasons(&commit.violations, &commit.warnings, 20)
     );
-    if let Some((commit, name)) = step
-        .kept_in
-        .as_deref()
-        .map(short)
-        .zip(step.kept_as.as_deref())
-    {
+    if let (Some(kept_in), Some(name)) = (&commit.kept_in, &commit.kept_as) {
+        let kept_in = short(kept_in);
         text += &format!(
-            "  {commit} still has it: git show {}\n",
-            shell_word(&format!("{commit}:{}", plain(name)))
+            "  {kept_in} still has it: git show {}\n",
+            shell_word(&format!("{kept_in}:{}", plain(name)))
         );
     }
     text
+}
+
+/// The words that tell git which commits to list. They stay in the order typed, since `--not` and `--exclude` apply to
+/// what follows them; clap's derive would lose that.
+struct Revisions(Vec<String>);
+
+/// The id of the group that holds the positional arguments and all of `OPTIONS`.
+const REVISIONS: &str = "revisions";
+/// The id of the positional arguments.
+const NAMES: &str = "names";
+
+/// An option that is passed on to git.
+struct GitOption {
+    name: &'static str,
+    value: Value,
+    /// Whether it names commits, and so takes the place of the default, HEAD.
+    names_commits: bool,
+    help: &'static str,
+}
+
+/// What an option takes, with its name in the help.
+enum Value {
+    None,
+    Optional(&'static str),
+    Required(&'static str),
+}
+
+/// No other option reaches git, because some write files (`--output`) or change what it prints.
+const OPTIONS: [GitOption; 9] = [
+    GitOption {
+        name: "all",
+        value: Value::None,
+        names_commits: true,
+        help: "Every ref, and HEAD",
+    },
+    GitOption {
+        name: "branches",
+        value: Value::Optional("GLOB"),
+        names_commits: true,
+        help: "Every branch, or those that match",
+    },
+    GitOption {
+        name: "tags",
+        value: Value::Optional("GLOB"),
+        names_commits: true,
+        help: "Every tag, or those that match",
+    },
+    GitOption {
+        name: "remotes",
+        value: Value::Optional("GLOB"),
+        names_commits: true,
+        help: "Every remote branch, or those that match",
+    },
+    GitOption {
+        name: "glob",
+        value: Value::Required("GLOB"),
+        names_commits: true,
+        help: "The refs that match",
+    },
+    GitOption {
+        name: "exclude",
+        value: Value::Required("GLOB"),
+        names_commits: false,
+        help: "Leave these refs out of the next of the options above",
+    },
+    GitOption {
+        name: "not",
+        value: Value::None,
+        names_commits: false,
+        help: "Leave out the history of the revisions that follow",
+    },
+    GitOption {
+        name: "since",
+        value: Value::Required("DATE"),
+        names_commits: false,
+        help: "Only commits after this date",
+    },
+    GitOption {
+        name: "until",
+        value: Value::Required("DATE"),
+        names_commits: false,
+        help: "Only commits before this date",
+    },
+];
+
+impl GitOption {
+    fn argument(&self) -> Arg {
+        let argument = Arg::new(self.name)
+            .long(self.name)
+            .help(self.help)
+            .help_heading("Revision options")
+            .action(ArgAction::Append);
+        // clap records where each value stood, so an option without one is given an empty one.
+        match self.value {
+            Value::None => argument.num_args(0).default_missing_value(""),
+            Value::Optional(name) => argument
+                .value_name(name)
+                .num_args(0..=1)
+                .require_equals(true)
+                .default_missing_value(""),
+            Value::Required(name) => argument
+                .value_name(name)
+                .value_parser(clap::builder::NonEmptyStringValueParser::new()),
+        }
+    }
+
+    fn word(&self, value: &str) -> String {
+        if value.is_empty() {
+            format!("--{}", self.name)
+        } else {
+            format!("--{}={value}", self.name)
+        }
+    }
+}
+
+/// After `--`, clap takes any word for a revision, but git would still take it for an option.
+fn revision_name(word: &str) -> std::result::Result<String, &'static str> {
+    if word.starts_with('-') {
+        return Err("a revision does not start with `-`");
+    }
+    Ok(word.to_owned())
+}
+
+impl clap::Args for Revisions {
+    fn augment_args(command: Command) -> Command {
+        let names = Arg::new(NAMES)
+            .value_name("REVISIONS")
+            .help("Revisions, as `git log` takes them [default: HEAD]")
+            .action(ArgAction::Append)
+            .value_parser(revision_name);
+        let group = clap::ArgGroup::new(REVISIONS)
+            .multiple(true)
+            .arg(NAMES)
+            .args(OPTIONS.map(|option| option.name));
+        command
+            .arg(names)
+            .args(OPTIONS.iter().map(GitOption::argument))
+            .group(group)
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for Revisions {
+    fn from_arg_matches(matches: &ArgMatches) -> std::result::Result<Self, clap::Error> {
+        let given = |id| {
+            let positions = matches.indices_of(id).into_iter().flatten();
+            positions.zip(matches.get_many::<String>(id).into_iter().flatten())
+        };
+        let mut words: BTreeMap<_, _> = given(NAMES)
+            .map(|(position, name)| (position, name.clone()))
+            .collect();
+        let mut names_commits = !words.is_empty();
+        for option in &OPTIONS {
+            for (position, value) in given(option.name) {
+                words.insert(position, option.word(value));
+                names_commits |= option.names_commits;
+            }
+        }
+        let mut words: Vec<_> = words.into_values().collect();
+        if !names_commits {
+            words.insert(0, "HEAD".into());
+        }
+        Ok(Self(words))
+    }
+
+    fn update_from_arg_matches(
+        &mut self,
+        matches: &ArgMatches,
+    ) -> std::result::Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
 }

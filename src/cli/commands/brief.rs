@@ -40,12 +40,13 @@ impl Args {
                 .then(|| format!("{} status", audience.command)),
         };
         let message = pause::message(
-            &*guarded.policy()?,
-            &briefing.document.value,
+            &briefing.policy,
+            briefing.document.root(),
             &audience.file,
             unsaved.as_deref(),
         );
-        (json["text"], json["saved"]) = (message.as_str().into(), unsaved.is_none().into());
+        json["text"] = message.as_str().into();
+        json["saved"] = unsaved.is_none().into();
         context
             .report(&json, &message)
             .map(|()| unsaved.is_none().into())

@@ -1,8 +1,8 @@
 //! `stateguard daemon`
 
 use crate::{
-    cli::{Answer, Context},
-    daemon::{self, Subjects},
+    cli::{Answer, Context, logging},
+    daemon::{self, Options, Subjects},
     error::Result,
 };
 
@@ -18,6 +18,11 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        daemon::run(context.home()?.clone(), Subjects::Added, self.poll).map(|()| Answer::Yes)
+        let _log = logging::start_for_guard();
+        let options = Options {
+            poll: self.poll,
+            repair: false,
+        };
+        daemon::run(context.home()?.clone(), Subjects::Added, options).map(|()| Answer::Yes)
     }
 }

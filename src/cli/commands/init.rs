@@ -9,8 +9,10 @@ use serde_json::json;
 
 use crate::{
     cli::{Answer, Context},
+    document::Document,
     error::{Error, Result},
-    policy::preset::{self, Preset},
+    file::read_bounded,
+    policy::preset,
     text,
     workspace::{CONFIG, ConfigSource, Workspace},
 };
@@ -31,43 +33,33 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let root = &context.here;
-        let named = context
-            .file
-            .as_ref()
-            .map(|file| Workspace::of_file(context.home()?, file).map(|(_, guarded)| guarded.path))
-            .transpose()?;
-        let named = named
-            .as_ref()
-            .map(|file| text::path(file.strip_prefix(root).unwrap_or(file)).replace('\\', "/"));
-        let found = |preset: &&Preset| {
-            named
-                .as_ref()
-                .map_or(root.join(preset.path).exists(), |file| {
-                    file.ends_with(preset.path)
-                })
+        let named = match &context.file {
+            Some(file) => Some(Workspace::of_file(context.home()?, file)?.1),
+            None => None,
         };
-        let mut presets: Vec<_> = match &self.preset {
-            Some(name) => vec![preset::named(name)?],
-            None => preset::ALL
-                .iter()
-                .filter(found)
-                .take(if named.is_some() { 1 } else { usize::MAX })
+        let presets = match (&self.preset, &named) {
+            (Some(name), _) => vec![preset::named(name)?],
+            (None, Some(guarded)) => {
+                let document = read_bounded(&guarded.path)
+                    .ok()
+                    .and_then(|bytes| Document::from_bytes(bytes.into()).ok());
+                vec![guarded.preset(document.as_ref())?]
+            }
+            (None, None) => preset::ALL
+                .into_iter()
+                .filter(|preset| root.join(preset.path).exists())
                 .collect(),
         };
         if presets.is_empty() {
-            let none = || {
-                Error::new(
-                    format!("found no known state file in {}", text::path(root)),
-                    "name one with --file, or choose rules with --preset",
-                )
-            };
-            presets.push(
-                named
-                    .as_ref()
-                    .ok_or_else(none)
-                    .and_then(|_| preset::named("json"))?,
-            );
+            let message = format!("found no known state file in {}", text::path(root));
+            return Err(Error::new(
+                message,
+                "name one with --file, or choose rules with --preset",
+            ));
         }
+        let named = named.map(|guarded| {
+            text::path(guarded.path.strip_prefix(root).unwrap_or(&guarded.path)).replace('\\', "/")
+        });
         let mut files: Vec<_> = presets
             .iter()
             .map(|preset| (named.as_deref().unwrap_or(preset.path), preset.name))

@@ -67,6 +67,14 @@ pub enum Command {
 }
 
 impl Command {
+    /// Whether it is a guard, which starts a log of its own.
+    pub(super) fn keeps_running(&self) -> bool {
+        matches!(
+            self,
+            Self::Daemon(_) | Self::Watch(watch::Args { once: false, .. })
+        )
+    }
+
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         match self {
             Self::Watch(args) => args.run(context),

@@ -1,8 +1,11 @@
 //! `stateguard restart`
 
 use crate::{
-    cli::{Answer, Context, writing},
-    error::{Error, Result},
+    cli::{
+        Answer, Context,
+        writing::{self, Misfit},
+    },
+    error::Result,
     history::Event,
     rules,
 };
@@ -16,14 +19,10 @@ pub struct Args {}
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let guarded = context.guarded_file()?;
-        let refusal = |why| {
-            Error::new(
-                format!("cannot restart {}: {why}", guarded.name()),
-                "docs/configuration.md shows how to add one",
-            )
+        let misfit = Misfit {
+            opening: "cannot restart",
+            hint: "docs/configuration.md shows how to add one",
         };
-        writing::edit(context, &guarded, Event::Restarted, &|policy, value| {
-            rules::restart(policy, value).map_err(refusal)
-        })
+        writing::edit(context, &guarded, Event::Restarted, misfit, &rules::restart)
     }
 }

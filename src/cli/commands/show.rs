@@ -2,8 +2,12 @@
 
 use std::io::IsTerminal;
 
+use serde::Serialize;
+use serde_json::{Map, Value};
+
 use crate::{
     cli::{Answer, Context, output},
+    diff::Diff,
     document::{Document, text_of},
     error::Result,
     guard::inspect,
@@ -61,32 +65,50 @@ impl Args {
             .iter()
             .try_for_each(|other| inspect::bytes_of(&guarded, &store, other).map(drop))?;
         let other = other.and_then(|other| other.version);
+        let policy = inspect::policy(&guarded, &store)?;
         if context.json {
-            let value = |version: Option<Version>| {
-                Some(Document::parse(&store.read(version?.digest)?).ok()?.value)
+            let document = |version: Option<Version>| {
+                Document::from_bytes(store.read(version?.digest)?.into()).ok()
             };
-            let patch = value(other.or(entry.previous))
-                .zip(value(entry.version))
-                .map(|(old, new)| json_patch::diff(&old, &new));
+            let versions = document(other.or(entry.previous)).zip(document(entry.version));
+            let patch = versions
+                .as_ref()
+                .map(|(old, new)| Diff::new(&policy, old.root(), new.root()));
+            // The journal's own patch stands in once a version has been pruned.
             let mut json = entry.to_json(&guarded.path);
-            json["patch"] = serde_json::json!(patch);
-            return output::print_json(&json).map(|()| Answer::Yes);
+            if let Some(fields) = json.as_object_mut()
+                && (patch.is_some() || other.is_some() || entry.patch.is_none())
+            {
+                fields.shift_remove("patch");
+                fields.shift_remove("patch_clipped");
+                output::print_json(&WithPatch {
+                    entry: fields,
+                    patch,
+                })?;
+            } else {
+                output::print_json(&json)?;
+            }
+            return Ok(Answer::Yes);
         }
-        let (words, diff) = (
-            inspect::explain(
-                &guarded,
-                &store,
-                &entry,
-                &context.audience(&guarded),
-                usize::MAX,
-            ),
-            inspect::difference(&store, &entry, other),
+        let mut words = inspect::explain(
+            &guarded,
+            &store,
+            &entry,
+            &context.audience(&guarded),
+            usize::MAX,
         );
-        output::print(&if diff.is_empty() {
-            words
-        } else {
-            format!("{words}\n{diff}")
-        })
-        .map(|()| Answer::Yes)
+        let changes = inspect::difference(&policy, &store, &entry, other);
+        if !changes.is_empty() {
+            words += &format!("\n{changes}");
+        }
+        output::print(&words)?;
+        Ok(Answer::Yes)
     }
+}
+
+#[derive(Serialize)]
+struct WithPatch<'a> {
+    #[serde(flatten)]
+    entry: &'a Map<String, Value>,
+    patch: Option<Diff<'a>>,
 }

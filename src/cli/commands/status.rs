@@ -34,7 +34,7 @@ impl Args {
         for guarded in &files {
             let status = Status {
                 unapproved_configuration: change.is_some(),
-                ..inspect::status(guarded)
+                ..inspect::full_status(guarded)
             };
             context.report(
                 &status.to_json(),

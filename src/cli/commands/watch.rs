@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use crate::{
-    cli::{Answer, Context, output},
-    daemon::{self, Subjects},
+    cli::{Answer, Context, logging, output},
+    daemon::{self, Options, Subjects},
     decide::BLIND_GRACE,
     error::Result,
     guard::{self, Guard, inspect},
@@ -19,6 +19,7 @@ use crate::{
 #[command(after_help = "Examples:
   stateguard watch                    Guard this workspace
   stateguard watch ~/shop ~/billing   Guard two
+  stateguard watch --repair           Keep the new work in a bad write, too
   stateguard watch --once             Check once, restore if need be, and exit")]
 pub struct Args {
     /// Workspaces or files; this workspace by default
@@ -28,7 +29,10 @@ pub struct Args {
     poll: bool,
     /// Look once and exit, with 1 if a write was rejected
     #[arg(long, conflicts_with = "poll")]
-    once: bool,
+    pub once: bool,
+    /// Keep all that a rejected write did, apart from what it lost or skipped
+    #[arg(long)]
+    repair: bool,
 }
 
 impl Args {
@@ -50,12 +54,17 @@ impl Args {
             .try_for_each(|guarded| guarded.store().map(drop))?;
         if !self.once {
             drop(files);
-            return daemon::run(home.clone(), Subjects::Given(subjects), self.poll)
+            let _log = logging::start_for_guard();
+            let options = Options {
+                poll: self.poll,
+                repair: self.repair,
+            };
+            return daemon::run(home.clone(), Subjects::Given(subjects), options)
                 .map(|()| Answer::Yes);
         }
         let entries = files
             .iter()
-            .map(|guarded| look_once(context, guarded))
+            .map(|guarded| look_once(context, guarded, self.repair))
             .collect::<Result<Vec<_>>>()?;
         Ok(entries
             .iter()
@@ -65,12 +74,13 @@ impl Args {
     }
 }
 
-fn look_once(context: &Context, guarded: &GuardedFile) -> Result<Vec<Entry>> {
+fn look_once(context: &Context, guarded: &GuardedFile, repair: bool) -> Result<Vec<Entry>> {
     let mut cursor = inspect::end(guarded)?;
-    let entries = Guard::new(guarded.clone())
-        .settle(BLIND_GRACE)?
-        .journal
-        .unread(&mut cursor);
+    let mut guard = Guard::new(guarded.clone());
+    guard.repairs = repair.then_some(true);
+    let reconciled = guard.settle(BLIND_GRACE)?;
+    let entries = reconciled.store().journal()?.unread(&mut cursor);
+    guard.release(reconciled);
     guard::sync_and_prune(guarded)?;
     let store = guarded.history()?;
     for entry in &entries {

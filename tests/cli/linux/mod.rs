@@ -10,6 +10,7 @@ mod places;
 mod races;
 mod service;
 mod shared;
+mod task_master;
 mod tools;
 mod writers;
 

@@ -1,0 +1,110 @@
+//! What the rules and the history say about the write in hand.
+
+use std::sync::Arc;
+
+use super::{FileStatus, History, Observation};
+use crate::{
+    diff::ClippedPatch,
+    document::{Document, Node, ParseError},
+    history::Backup,
+    merge,
+    policy::{Level, OnViolation, Policy, Rule},
+    rules::{self, Verdict},
+};
+
+/// How many earlier versions are read at first. Most writes were made from the baseline.
+const FIRST_VERSIONS: usize = 3;
+
+#[derive(Default)]
+pub struct Judgement {
+    /// Nothing if the file is missing.
+    pub document: Option<Result<Arc<Document>, ParseError>>,
+    pub verdict: Verdict,
+    pub patch: Option<ClippedPatch>,
+    /// Whether it removes or replaces anything, be that allowed or not.
+    pub takes_away: bool,
+    /// The earlier version that it was made from, if that is not the baseline.
+    pub made_from: Option<Backup>,
+    pub is_stale: bool,
+}
+
+impl Judgement {
+    /// Fails with the number of earlier versions to read, if it needs more than `seen` has.
+    pub fn of(policy: &Policy, seen: &Observation) -> Result<Self, usize> {
+        let mut judgement = Self::default();
+        let parsed = match &seen.file {
+            FileStatus::Present(write) => write.parse().map(Arc::new),
+            FileStatus::Missing(what) => {
+                judgement.verdict = Verdict::deleted(Level::Reject, what);
+                return Ok(judgement);
+            }
+            FileStatus::Busy => return Ok(judgement),
+        };
+        match (&parsed, &seen.baseline) {
+            (Err(error), _) => judgement.verdict = Verdict::unreadable(error),
+            (Ok(new), None) => judgement.verdict = rules::judge_first(policy, new),
+            (Ok(new), Some(baseline)) => {
+                let (verdict, patch) = rules::judge_with_patch(policy, &baseline.document, new);
+                judgement.takes_away = patch.losses() > 0;
+                let may_be_stale = verdict.passes()
+                    && verdict.new_run.is_none()
+                    && patch.losses() > 1
+                    && policy.level(Rule::StaleWrite) != Level::Off;
+                let will_be_merged = seen.baseline_was_never_written
+                    || (!verdict.passes() && policy.on_violation() == OnViolation::Repair);
+                judgement.verdict = verdict;
+                judgement.patch = Some(patch);
+                if may_be_stale || will_be_merged {
+                    judgement.made_from = made_from(
+                        policy,
+                        seen.history.as_ref(),
+                        baseline.document.root(),
+                        new.root(),
+                    )?;
+                }
+                if may_be_stale
+                    && let Some(earlier) = &judgement.made_from
+                    && let Some(violation) = merge::stale_write(
+                        policy,
+                        earlier.document.root(),
+                        baseline.document.root(),
+                        new.root(),
+                    )
+                {
+                    judgement.is_stale = true;
+                    judgement
+                        .verdict
+                        .add(policy.level(Rule::StaleWrite), violation);
+                }
+            }
+        }
+        judgement.document = Some(parsed);
+        Ok(judgement)
+    }
+
+    pub fn whole(&self) -> Option<&Arc<Document>> {
+        self.document.as_ref()?.as_ref().ok()
+    }
+}
+
+/// The earlier version that is nearer to the write than the baseline is, if there is one. Fails with
+/// the number of versions to read, if it needs more than `history` has.
+pub fn made_from(
+    policy: &Policy,
+    history: Option<&History>,
+    baseline: Node,
+    write: Node,
+) -> Result<Option<Backup>, usize> {
+    let history = history.ok_or(FIRST_VERSIONS)?;
+    let earlier = history.versions.iter().map(|backup| backup.document.root());
+    let Some(nearest) = merge::nearest(policy, write, [baseline].into_iter().chain(earlier)) else {
+        return Ok(None);
+    };
+    if nearest.is_open_ended && !history.is_complete {
+        return Err(history.versions.len() * 4);
+    }
+    Ok(nearest
+        .index
+        .checked_sub(1)
+        .map(|index| history.versions[index].clone()))
+}

@@ -1,0 +1,132 @@
+//! All that a decision goes by, apart from the rules and the end of the journal.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use bytes::Bytes;
+use jiff::Timestamp;
+
+use super::{GitAnswer, Writers};
+use crate::{
+    document::{Digest, Document, ParseError},
+    history::{Backup, FileIdentity, JournalEnd, Mode},
+};
+
+pub struct Observation {
+    /// Waits go by this clock, so that a change of the date shortens none.
+    pub now: Instant,
+    pub time: Timestamp,
+    pub file: FileStatus,
+    /// False for a write that was read, and then overwritten before it could be judged.
+    pub is_current: bool,
+    /// When the file was first seen like this.
+    pub since: Instant,
+    pub writers: Writers,
+    pub identity: FileIdentity,
+    /// Whether the file is still in the folder that the baseline came from.
+    pub continues: bool,
+    /// Nothing if the file is unchanged, or starts afresh.
+    pub baseline: Option<Backup>,
+    /// The last good version, where the file does not continue from it. It is only for the patch.
+    pub former_baseline: Option<Backup>,
+    /// Whether the store has a whole copy of a file that is unchanged.
+    pub has_backup: bool,
+    /// The baseline is a repair that another write overtook, so no writer can have read it.
+    pub baseline_was_never_written: bool,
+    /// Other users can edit a shared journal, so a symlink is never made from what it says.
+    pub trusts_journal: bool,
+    pub git: GitSigns,
+    /// These two are costly, and are gathered only once a decision has asked for them.
+    pub git_answer: Option<Arc<GitAnswer>>,
+    pub history: Option<History>,
+}
+
+#[derive(Clone)]
+pub enum FileStatus {
+    /// A writer has it open.
+    Busy,
+    /// No regular file is there. The text says what is.
+    Missing(&'static str),
+    Present(Write),
+}
+
+#[derive(Clone)]
+pub struct Write {
+    /// Nothing if the file is too large to load.
+    pub bytes: Option<Bytes>,
+    pub digest: Digest,
+    pub size: u64,
+    pub changed: Timestamp,
+}
+
+/// The good versions before the baseline, newest first.
+#[derive(Default)]
+pub struct History {
+    pub versions: Vec<Backup>,
+    /// Whether asking for more would give no more.
+    pub is_complete: bool,
+}
+
+/// What can be told about git without running it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct GitSigns {
+    pub in_repository: bool,
+    /// Git has its lock, or has only just finished a step.
+    pub is_busy: bool,
+    /// A live process has that lock open.
+    pub is_lock_held: bool,
+    /// A running guard saw the order of events, so that the next two are facts and not guesses.
+    pub is_witnessed: bool,
+    /// The file was written while git had its lock.
+    pub by_git: bool,
+    /// Git wrote the file earlier, and the guard did not read that version.
+    pub after_git: bool,
+    /// Git has run since the write.
+    pub git_ran_since: bool,
+    /// How long after the write the index was written.
+    pub index_delay: Option<Duration>,
+    /// With no guard running: the index has been written since the last look.
+    pub index_changed: bool,
+}
+
+impl GitSigns {
+    /// Whether it is worth asking git. If not, a bad write is undone at once.
+    pub fn are_suspicious(&self) -> bool {
+        self.by_git || self.after_git || self.git_ran_since || self.index_changed
+    }
+}
+
+impl FileStatus {
+    pub fn write(&self) -> Option<&Write> {
+        match self {
+            Self::Present(write) => Some(write),
+            _ => None,
+        }
+    }
+}
+
+impl Write {
+    pub fn parse(&self) -> Result<Document, ParseError> {
+        Document::from_bytes(self.bytes.clone().ok_or(ParseError::TooLarge)?)
+    }
+}
+
+impl Observation {
+    /// Whether the file has the bytes of the last good version.
+    pub fn holds_baseline(&self, end: &JournalEnd) -> bool {
+        let both = self.file.write().zip(end.state.baseline);
+        both.is_some_and(|(write, baseline)| write.digest == baseline.digest)
+    }
+
+    /// Whether there is nothing to record. The baseline is news after a damaged journal, and after
+    /// a conflict, which it ends.
+    pub fn is_unchanged(&self, end: &JournalEnd) -> bool {
+        self.continues
+            && self.holds_baseline(end)
+            && end.last.is_some()
+            && end.state.mode != Mode::Conflict
+            && self.identity.link == end.state.identity.link
+    }
+}

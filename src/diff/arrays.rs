@@ -1,0 +1,328 @@
+//! Finds each entry of an old array in the new one. `docs/rules.md` gives the steps for users.
+
+use std::cmp::Reverse;
+
+use super::Pairing;
+use crate::{
+    document::{Node, Path, hash},
+    policy::Policy,
+};
+
+/// Entries are compared each with each only if no more than this many changed on either side.
+const SEARCH_LIMIT: usize = 64;
+/// Keys that commonly say which thing an object is about, the surest first.
+const NAMING_KEYS: [&str; 8] = [
+    "id", "key", "slug", "name", "path", "file", "module", "title",
+];
+
+/// How an entry that has changed is recognised. One that has not is always recognised by its value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Matching<'a> {
+    /// By the value of this key.
+    Key(&'a str),
+    /// By the values that it has in common with one new entry alone.
+    Content,
+    /// By its content, or failing that by its place in the array.
+    ContentOrPlace,
+}
+
+impl<'a> Matching<'a> {
+    /// How the policy has the array at `path` matched.
+    pub fn at(policy: &'a Policy, path: &Path) -> Self {
+        match policy.record_key(path.steps()) {
+            Some(key) => Self::Key(key),
+            None if policy.is_append_only(path.steps()) => Self::Content,
+            None => Self::ContentOrPlace,
+        }
+    }
+
+    /// What identifies a record. `1` and `"1"` are the same id.
+    pub fn id_of(self, entry: Node) -> Option<u64> {
+        let Self::Key(key) = self else { return None };
+        let id = entry.get(key)?;
+        Some(identifier(id).unwrap_or_else(|| id.fingerprint()))
+    }
+}
+
+pub fn pair(pairing: &mut Pairing, matching: Matching) {
+    if matching == Matching::ContentOrPlace && is_one_edit_in_place(pairing) {
+        return join_in_place(pairing);
+    }
+    pairing.join_prefix(|entry| entry.value.raw());
+    if let Matching::Key(_) = matching {
+        // Where an id is there twice, the records that are equal belong together.
+        pairing.join_by(|entry| Some(entry.value.fingerprint()));
+        return pairing.join_by(|entry| matching.id_of(entry.value));
+    }
+    if extends(pairing.left(), pairing.right()) {
+        return join_in_place(pairing);
+    }
+    pairing.join_by(|entry| Some(entry.value.fingerprint()));
+    join_extended(pairing);
+    join_by_shared_values(pairing);
+    if matching == Matching::ContentOrPlace {
+        join_by_place(pairing);
+    }
+}
+
+/// The commonest change, which needs no search and no hashing.
+fn is_one_edit_in_place(pairing: &Pairing) -> bool {
+    if pairing.left_count() != pairing.right_count() {
+        return false;
+    }
+    let both = pairing.left().entries().zip(pairing.right().entries());
+    let mut changed = both.filter(|(old, new)| old.raw() != new.raw());
+    let is_edited =
+        |(old, new): (Node, Node)| old.is_container_like(new) && !are_unrelated(old, new);
+    changed.next().is_none_or(is_edited) && changed.next().is_none()
+}
+
+fn join_in_place(pairing: &mut Pairing) {
+    for index in 0..pairing.left_count() {
+        pairing.join(index, index);
+    }
+}
+
+/// The objects and arrays of the old side that have no partner yet.
+fn unpaired_old<'a>(pairing: &Pairing<'a>) -> impl Iterator<Item = (usize, Node<'a>)> {
+    let entries = pairing.pairs().enumerate();
+    let unpaired =
+        entries.filter(|(_, (entry, partner))| partner.is_none() && entry.value.is_container());
+    unpaired.map(|(index, (entry, _))| (index, entry.value))
+}
+
+fn unpaired_new<'a>(pairing: &Pairing<'a>) -> impl Iterator<Item = (usize, Node<'a>)> {
+    let entries = pairing
+        .unpaired_right()
+        .map(|index| (index, pairing.right_child(index).value));
+    entries.filter(|(_, entry)| entry.is_container())
+}
+
+/// The unpaired containers of both sides, or none if there are too many to search.
+fn searchable<'a>(pairing: &Pairing<'a>) -> [Vec<(usize, Node<'a>)>; 2] {
+    let old: Vec<_> = unpaired_old(pairing).take(SEARCH_LIMIT + 1).collect();
+    let new: Vec<_> = unpaired_new(pairing).take(SEARCH_LIMIT + 1).collect();
+    if old.len().max(new.len()) > SEARCH_LIMIT {
+        Default::default()
+    } else {
+        [old, new]
+    }
+}
+
+/// An entry that is still there whole inside another has lost nothing, whatever else looks like it.
+fn join_extended(pairing: &mut Pairing) {
+    let [old, new] = searchable(pairing);
+    for (old_index, old) in old {
+        let mut free = new
+            .iter()
+            .filter(|(index, _)| !pairing.is_right_paired(*index));
+        if let Some(&(new_index, _)) = free.find(|(_, new)| extends(old, *new)) {
+            pairing.join(old_index, new_index);
+        }
+    }
+}
+
+/// A field with its value counts if exactly one entry on each side has it. The pairs that share the
+/// most such fields are made first.
+fn join_by_shared_values(pairing: &mut Pairing) {
+    if unpaired_old(pairing).next().is_none() || unpaired_new(pairing).next().is_none() {
+        return;
+    }
+    let mut votes = Vec::new();
+    let mut new_fields = unique_fields(pairing.right()).into_iter().peekable();
+    for old in unique_fields(pairing.left()) {
+        while new_fields.next_if(|new| new.hash < old.hash).is_some() {}
+        if let Some(new) = new_fields.next_if(|new| new.hash == old.hash)
+            && pairing.partner(old.entry as usize).is_none()
+            && !pairing.is_right_paired(new.entry as usize)
+        {
+            votes.push((old.entry, new.entry));
+        }
+    }
+    drop(new_fields);
+    votes.sort_unstable();
+
+    let mut old_entries = pairing.left().entries().enumerate().peekable();
+    let mut candidates = Vec::new();
+    for same in votes.chunk_by(|a, b| a == b) {
+        let (old_index, new_index) = same[0];
+        while old_entries
+            .next_if(|(index, _)| *index < old_index as usize)
+            .is_some()
+        {}
+        let Some(&(_, old)) = old_entries.peek() else {
+            break;
+        };
+        candidates.push((
+            Reverse(same.len() as u32),
+            old_index,
+            new_index,
+            old.span().start as u32,
+        ));
+    }
+    drop(votes);
+    candidates.sort_unstable();
+    for rivals in candidates.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+        let (_, old_index, _, old_start) = rivals[0];
+        if pairing.partner(old_index as usize).is_some() {
+            continue;
+        }
+        let old = pairing.left().child_at(old_start as usize).value;
+        let related = rivals
+            .iter()
+            .take(SEARCH_LIMIT)
+            .map(|rival| rival.2 as usize)
+            .filter(|&index| {
+                !pairing.is_right_paired(index)
+                    && !are_unrelated(old, pairing.right_child(index).value)
+            });
+        // Of equal rivals, prefer one that loses no field, and then the one in the same place.
+        let best = related.min_by_key(|&index| {
+            let loses_a_field =
+                rivals.len() > 1 && !has_keys_of(old, pairing.right_child(index).value);
+            (loses_a_field, index != old_index as usize)
+        });
+        if let Some(new_index) = best {
+            pairing.join(old_index as usize, new_index);
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct UniqueField {
+    /// Of the key and the value. Two halves need no padding beside `entry`.
+    hash: [u32; 2],
+    entry: u32,
+}
+
+/// The fields that only one entry of the array has with that value, sorted by hash.
+fn unique_fields(array: Node) -> Vec<UniqueField> {
+    let mut fields = Vec::new();
+    for (index, entry) in array
+        .entries()
+        .enumerate()
+        .filter(|(_, entry)| entry.is_object())
+    {
+        for field in entry.children() {
+            let hash = hash((field.name(), field.value.fingerprint()));
+            fields.push(UniqueField {
+                hash: [hash as u32, (hash >> 32) as u32],
+                entry: index as u32,
+            });
+        }
+    }
+    fields.sort_unstable();
+    let alike = fields.chunk_by(|a, b| a.hash == b.hash);
+    alike
+        .filter(|alike| alike.len() == 1)
+        .map(|alike| alike[0])
+        .collect()
+}
+
+/// Pairs what is left with the changed entry that stands in its place.
+fn join_by_place(pairing: &mut Pairing) {
+    if pairing.is_complete() {
+        return;
+    }
+    let objects = |array: Node| array.entries().filter(|entry| entry.is_object()).count();
+    let has_shrunk = objects(pairing.right()) < objects(pairing.left());
+    let [_, searched] = searchable(pairing);
+    // Where the entries of the present run of unpaired ones start on each side.
+    let mut run = None;
+    for (index, old) in pairing.left().entries().enumerate() {
+        if pairing.partner(index).is_some() {
+            run = None;
+            continue;
+        }
+        let place = if has_shrunk {
+            let (old_start, new_start) =
+                *run.get_or_insert_with(|| (index, same_sized_gap(pairing, index)));
+            new_start.map(|new_start| new_start + index - old_start)
+        } else {
+            Some(index)
+        };
+        let is_free =
+            |place: &usize| *place < pairing.right_count() && !pairing.is_right_paired(*place);
+        let Some(place) = place.filter(is_free) else {
+            continue;
+        };
+        let new = pairing.right_child(place).value;
+        if !old.is_container_like(new) || are_unrelated(old, new) {
+            continue;
+        }
+        let fits_elsewhere = searched
+            .iter()
+            .any(|(other, entry)| is_free(other) && has_keys_of(old, *entry));
+        if !fits_elsewhere || has_keys_of(old, new) {
+            pairing.join(index, place);
+        }
+    }
+}
+
+/// In an array that has shrunk, a place means something only between two paired neighbours that
+/// have as many entries between them as before. Returns where those start in the new array.
+fn same_sized_gap(pairing: &Pairing, old_start: usize) -> Option<usize> {
+    let new_start = match old_start.checked_sub(1) {
+        Some(before) => pairing.partner(before)? + 1,
+        None => 0,
+    };
+    let next_pair =
+        (old_start..pairing.left_count()).find_map(|index| Some((index, pairing.partner(index)?)));
+    let (old_end, new_end) = next_pair.unwrap_or((pairing.left_count(), pairing.right_count()));
+    (new_end.checked_sub(new_start) == Some(old_end - old_start)).then_some(new_start)
+}
+
+/// Two objects with different names are different things, unless most of their values are the same.
+fn are_unrelated(old: Node, new: Node) -> bool {
+    let names = |key: &&str| identifier(old.get(key)?).zip(identifier(new.get(key)?));
+    if NAMING_KEYS
+        .iter()
+        .find_map(names)
+        .is_none_or(|(old, new)| old == new)
+    {
+        return false;
+    }
+    let fields = Pairing::of_fields(old, new);
+    let same = fields.pairs().filter(|(field, partner)| {
+        partner.is_some_and(|index| field.value.has_same_value(fields.right_child(index).value))
+    });
+    same.count() * 2 <= fields.left_count()
+}
+
+/// A hash of a string or a number, which is the same for `1`, `1.0` and `"1"`.
+fn identifier(value: Node) -> Option<u64> {
+    if let Some(text) = value.as_str() {
+        return Some(hash(&*text));
+    }
+    value.as_number()?;
+    let written = str::from_utf8(value.raw()).ok()?;
+    Some(hash(written.strip_suffix(".0").unwrap_or(written)))
+}
+
+fn has_keys_of(old: Node, new: Node) -> bool {
+    old.is_object()
+        && new.is_object()
+        && Pairing::of_fields(old, new)
+            .pairs()
+            .all(|(_, partner)| partner.is_some())
+}
+
+/// Whether `new` is `old` with things only added.
+fn extends(old: Node, new: Node) -> bool {
+    if old.raw() == new.raw() {
+        return true;
+    }
+    if !old.is_container_like(new) {
+        return old.kind() == new.kind() && old.has_same_value(new);
+    }
+    if old.is_array() {
+        let mut new_entries = new.entries();
+        return old
+            .entries()
+            .all(|old| new_entries.next().is_some_and(|new| extends(old, new)));
+    }
+    let fields = Pairing::of_fields(old, new);
+    fields.pairs().all(|(field, partner)| {
+        partner.is_some_and(|index| extends(field.value, fields.right_child(index).value))
+    })
+}

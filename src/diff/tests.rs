@@ -1,0 +1,97 @@
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::*;
+use crate::samples::{document, edited, edits, object, policy, seeded};
+
+fn patch(keys: &str, old: &Value, new: &Value) -> Value {
+    let (policy, old, new) = (policy(keys, ""), document(old), document(new));
+    serde_json::to_value(Diff::new(&policy, old.root(), new.root())).unwrap()
+}
+
+fn clipped(old: &Value, new: &Value) -> (Value, bool) {
+    let (policy, old, new) = (policy("", ""), document(old), document(new));
+    let patch = ClippedPatch::of(Diff::new(&policy, old.root(), new.root()));
+    (patch.stored().unwrap().to_value(), patch.is_clipped())
+}
+
+#[test]
+fn entries_are_paired_before_they_are_compared() {
+    let list = |entries| json!({"l": entries});
+    for (old, new, expected) in [
+        (
+            json!(["a", "b", "c"]),
+            json!(["b", "c"]),
+            json!([{"op": "remove", "path": "/l/0"}]),
+        ),
+        (
+            json!(["a", "b"]),
+            json!(["x", "a", "b"]),
+            json!([{"op": "add", "path": "/l/0", "value": "x"}]),
+        ),
+        (
+            json!(["a", "b", "c"]),
+            json!(["c", "a", "b"]),
+            json!([{"op": "move", "from": "/l/2", "path": "/l/0"}]),
+        ),
+        (
+            json!([{"id": 1}, {"id": 2, "s": "todo"}]),
+            json!([{"id": 2, "s": "done"}]),
+            json!([{"op": "remove", "path": "/l/0"}, {"op": "replace", "path": "/l/0/s", "value": "done"}]),
+        ),
+    ] {
+        assert_eq!(patch("", &list(old), &list(new)), expected);
+    }
+}
+
+#[test]
+fn layout_key_order_and_escapes_are_no_change() {
+    let old = crate::document::Document::parse(br#"{"a": "\u00e9", "b": [1, {"c": 2, "d": 3}]}"#)
+        .unwrap();
+    let new = document(&json!({"b": [1, {"d": 3, "c": 2}], "a": "é"}));
+    assert!(Diff::new(&policy("", ""), old.root(), new.root()).is_empty());
+}
+
+#[test]
+fn a_stored_patch_is_clipped_and_says_so() {
+    let small = json!([{"op": "add", "path": "/a", "value": 1}]);
+    assert_eq!(clipped(&json!({}), &json!({"a": 1})), (small, false));
+
+    let start = format!("\"{}…", "x".repeat(199));
+    let abridged = json!([{"op": "add", "path": "/a", "value": start}, {"op": "add", "path": "/b", "value": 1}]);
+    assert_eq!(
+        clipped(&json!({}), &json!({"a": "x".repeat(5000), "b": 1})),
+        (abridged, true)
+    );
+
+    let (many, is_clipped) = clipped(&json!({}), &(0..1000).map(|n| (n.to_string(), n)).collect());
+    assert!(is_clipped && (4000..=4096).contains(&many.to_string().len()));
+    assert_eq!(many[0], json!({"op": "add", "path": "/0", "value": 0}));
+}
+
+proptest! {
+    #![proptest_config(seeded(2000))]
+
+    #[test]
+    fn the_patch_leads_from_the_old_version_to_the_new(
+        old in object(),
+        unrelated in prop::option::weighted(0.2, object()),
+        edits in edits(),
+        keys in prop::sample::select(&["", "records = { '/*' = 'a', '/*/*' = 'b' }", "append_only = ['/*', '/*/*']"][..]),
+    ) {
+        let new = unrelated.unwrap_or_else(|| edited(old.clone(), edits));
+        let operations: json_patch::Patch = serde_json::from_str(&patch(keys, &old, &new).to_string()).unwrap();
+        let mut patched = old.clone();
+        json_patch::patch(&mut patched, &operations).unwrap();
+        prop_assert_eq!(operations.is_empty(), old == new);
+        prop_assert_eq!(patched, new);
+    }
+
+    #[test]
+    fn any_order_is_reached_by_moves(order in Just(Vec::from_iter(0..12)).prop_shuffle(), kept in 0..12_usize) {
+        let (mut value, new) = (json!({"l": Vec::from_iter(2..14)}), json!({"l": order[kept..]}));
+        let operations: json_patch::Patch = serde_json::from_str(&patch("", &value, &new).to_string()).unwrap();
+        json_patch::patch(&mut value, &operations).unwrap();
+        prop_assert_eq!(value, new);
+    }
+}

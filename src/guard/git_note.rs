@@ -1,0 +1,162 @@
+//! Asks git about the file, and remembers where git stood when the file was last in order.
+
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use tracing::debug;
+
+use super::{Guard, OnDisk};
+use crate::{
+    decide::{GitAnswer, LastLook},
+    error::Error,
+    git::{GitError, Inquiry, Position, Repository, Subject},
+    history::Backup,
+    os::stat,
+    store::Store,
+    workspace::GuardedFile,
+};
+
+const NOTE: &str = "git.json";
+/// The events that the guard's own calls of git cause have come by this long after them.
+const EVENT_LAG: Duration = Duration::from_millis(20);
+
+/// It is a small file in the store. If it is lost, more writes are in doubt until the next look.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GitNote {
+    position: Option<Position>,
+    folder_changed: Option<Timestamp>,
+    index_changed: Option<Timestamp>,
+    file_id: Option<String>,
+    /// Why git last failed, until it next answers.
+    problem: Option<String>,
+}
+
+impl GitNote {
+    pub fn read(store: &Store) -> Self {
+        store.read_json(NOTE).unwrap_or_default()
+    }
+
+    /// A note that cannot be written costs only certainty, so that is no error.
+    fn write(&self, store: &Store) {
+        if let Err(error) = store.write_json(NOTE, self) {
+            debug!("{error}");
+        }
+    }
+
+    pub fn compare(&self, repository: &Repository, disk: &OnDisk) -> LastLook {
+        let file_id = disk.found.content().and_then(|content| content.id.as_ref());
+        LastLook {
+            is_same_file: file_id.is_some() && file_id == self.file_id.as_ref(),
+            is_same_index: repository.activity().index_changed == self.index_changed,
+        }
+    }
+}
+
+impl Guard {
+    /// Asks about the baseline and every version that is still to be judged.
+    pub(super) fn ask_git(&self, disk: &OnDisk, baseline: Option<&Backup>) -> GitAnswer {
+        let (Some(repository), Some(handle), Ok(Some(store))) =
+            (disk.repository(), &disk.handle, self.guarded.store())
+        else {
+            return GitAnswer::Failed;
+        };
+        let baseline = baseline.map(|backup| Subject {
+            digest: backup.version.digest,
+            bytes: backup.document.bytes().clone(),
+            written: None,
+        });
+        let writes = self.readings.writes().filter_map(|write| {
+            Some(Subject {
+                digest: write.digest,
+                bytes: write.bytes.clone()?,
+                written: Some(write.changed),
+            })
+        });
+        let subjects: Vec<_> = baseline.into_iter().chain(writes).collect();
+        let note = GitNote::read(&store);
+        let facts = self.running_git(|| {
+            let inquiry = Inquiry::new(&repository, &handle.path());
+            inquiry.facts(
+                note.position.as_ref(),
+                &subjects,
+                self.readings.any_follows_git(),
+            )
+        });
+        let problem = facts.as_ref().err().map(ToString::to_string);
+        if problem != note.problem {
+            GitNote { problem, ..note }.write(&store);
+        }
+        facts.map_or(GitAnswer::Failed, GitAnswer::Facts)
+    }
+
+    /// Whether git still counts the file as unmerged. If git cannot say, it may.
+    pub(super) fn may_be_unmerged(&self) -> bool {
+        let file = crate::workspace::resolve(&self.guarded.path);
+        Repository::holding(&file).is_some_and(|repository| {
+            let position = self.running_git(|| Inquiry::new(&repository, &file).position());
+            position.ok().is_none_or(|position| position.is_unmerged())
+        })
+    }
+
+    /// This runs git only if git has run since the last note.
+    pub(super) fn update_git_note(&self, disk: &OnDisk) {
+        let (Some(repository), Some(handle)) = (disk.repository(), &disk.handle) else {
+            return;
+        };
+        let Ok(Some(store)) = self.guarded.store() else {
+            return;
+        };
+        let (old, activity) = (GitNote::read(&store), repository.activity());
+        let mut note = GitNote {
+            file_id: disk.found.content().and_then(|content| content.id.clone()),
+            ..old.clone()
+        };
+        let has_git_run =
+            (activity.changed, activity.index_changed) != (old.folder_changed, old.index_changed);
+        if has_git_run && !activity.is_locked {
+            let position =
+                self.running_git(|| Inquiry::new(&repository, &handle.path()).position());
+            note.problem = position.as_ref().err().map(ToString::to_string);
+            note.position = position.ok().or(note.position);
+            note.folder_changed = activity.changed;
+            note.index_changed = activity.index_changed;
+        }
+        // A note that is newer than a write would hide what git did to make that write.
+        let signature = |metadata: Option<&std::fs::Metadata>| metadata.map(stat::signature);
+        let was_seen = signature(disk.found.content().map(|content| &content.metadata));
+        if note != old && signature(handle.path().metadata().ok().as_ref()) == was_seen {
+            note.write(&store);
+        }
+    }
+
+    fn running_git<T>(&self, call: impl FnOnce() -> Result<T, GitError>) -> Result<T, Error> {
+        self.events()
+            .ignore_opens_until(Instant::now() + Duration::from_secs(60));
+        let result = call();
+        self.events().ignore_opens_until(Instant::now() + EVENT_LAG);
+        result
+            .map_err(Error::from)
+            .inspect_err(|error| debug!("{error}"))
+    }
+}
+
+/// Why git cannot be asked about this file, for this process or for the guard that last tried.
+pub fn git_problem(
+    guarded: &GuardedFile,
+    store: Option<&Store>,
+    is_watched: bool,
+) -> Option<String> {
+    let repository = Repository::holding(guarded.folder())?;
+    let deadline = Instant::now() + Duration::from_secs(3);
+    if let Err(error) = repository
+        .git(&["rev-parse", "--git-dir"])
+        .deadline(Some(deadline))
+        .run()
+    {
+        return Some(Error::from(error).to_string());
+    }
+    // A service may have another `PATH` or user than this process.
+    GitNote::read(store.filter(|_| is_watched)?).problem
+}

@@ -1,0 +1,269 @@
+//! The work that a rejection, a stale write or git took out of the file, and how to get it back.
+
+use super::versions;
+use crate::{
+    diff::{Diff, Operation},
+    document::{Document, ParseError, Recovered, Tree},
+    history::{Entry, EntryId, Event, Version},
+    merge::{self, Merged, Side, Versions},
+    policy::Policy,
+    report::missing::{Item, MissingWork},
+    store::{Journal, Store},
+    text::clip,
+};
+
+/// Older entries than this are no longer looked at.
+const MOST_ENTRIES: usize = 500;
+/// A report looks at this many of the newest sources, or at fewer if they take this many bytes.
+const MOST_SOURCES: usize = 20;
+const MOST_BYTES: u64 = 4 << 20;
+const MOST_ITEMS: usize = 50;
+/// Work that was in one of the next few versions was done again by hand. If it is gone now, that
+/// was meant.
+const VERSIONS_AFTERWARDS: usize = 3;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Unavailable {
+    #[error("its bytes were pruned or are damaged")]
+    Pruned,
+    #[error("nothing can be read of it: {0}")]
+    Unreadable(ParseError),
+}
+
+/// The entries whose work may be missing, oldest first: those that nobody has recovered, since a
+/// person last decided what the file should hold.
+pub fn sources(journal: &Journal) -> Vec<Entry> {
+    let recent = journal.newest_first().take(MOST_ENTRIES);
+    let mut recovered = Vec::new();
+    let mut sources = Vec::new();
+    for entry in recent.take_while(|entry| !entry.settles_missing_work()) {
+        recovered.extend(entry.source);
+        if entry.took_work_away() && !recovered.contains(&entry.id) {
+            sources.push(entry);
+        }
+    }
+    sources.reverse();
+    sources
+}
+
+/// What the file lacks of the newest sources' work, oldest first.
+pub fn all(policy: &Policy, store: &Store, current: &Document) -> Vec<MissingWork> {
+    let Ok(journal) = store.journal() else {
+        return Vec::new();
+    };
+    let mut size = 0;
+    let newest = sources(&journal)
+        .into_iter()
+        .rev()
+        .take(MOST_SOURCES)
+        .take_while(|entry| {
+            let is_within_budget = size < MOST_BYTES;
+            size += entry.version.map_or(0, |version| version.size);
+            is_within_budget
+        });
+    let mut missing: Vec<_> = newest
+        .filter_map(|entry| {
+            of_entry(policy, store, &entry, current).filter(|_| !was_redone(policy, store, &entry))
+        })
+        .collect();
+    missing.reverse();
+    missing
+}
+
+pub fn was_redone(policy: &Policy, store: &Store, entry: &Entry) -> bool {
+    let later = store
+        .journal()
+        .map(|journal| journal.after(entry.id))
+        .unwrap_or_default();
+    let mut later: Vec<Version> = later
+        .iter()
+        .filter(|later| later.is_good())
+        .filter_map(|later| later.version)
+        .collect();
+    // The last of them is the current version, which lacks the work.
+    later.pop();
+    later.into_iter().take(VERSIONS_AFTERWARDS).any(|version| {
+        versions::document(store, version.digest)
+            .is_some_and(|later| of_entry(policy, store, entry, &later).is_none())
+    })
+}
+
+/// What `current` lacks of one entry's work, if anything.
+pub fn of_entry(
+    policy: &Policy,
+    store: &Store,
+    entry: &Entry,
+    current: &Document,
+) -> Option<MissingWork> {
+    let merged = bring_back(policy, store, entry, current.tree(), Leniency::OwnFileOnly).ok()?;
+    let mut work = MissingWork::new(entry);
+    let mut has_changes = false;
+    Diff::new(policy, current.root(), merged.tree.root()).for_each(|change| {
+        has_changes = true;
+        let (value, is_added) = match change.operation {
+            Operation::Add(child) => (child.value, true),
+            Operation::Replace { new, .. } => (new, false),
+            _ => return,
+        };
+        if work.items.len() == MOST_ITEMS {
+            work.unlisted += 1;
+            return;
+        }
+        let path = clip(&change.location.new.to_string(), 400);
+        work.items.push(Item {
+            path,
+            value: value.abridged(240),
+            is_added,
+        });
+    });
+    has_changes.then_some(work)
+}
+
+/// Which text that is not a document is read anyway.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Leniency {
+    /// Any with an object in it, because a person has named this very write.
+    Any,
+    /// Only a damaged version of this file, and not, say, an error page.
+    OwnFileOnly,
+}
+
+/// Merges an entry's work into `current`.
+pub fn bring_back(
+    policy: &Policy,
+    store: &Store,
+    entry: &Entry,
+    current: &Tree,
+    leniency: Leniency,
+) -> Result<Merged, Unavailable> {
+    let version = entry
+        .version
+        .filter(Version::can_be_judged)
+        .ok_or(Unavailable::Pruned)?;
+    let document = |digest| versions::document(store, digest);
+    if !entry.is_good() {
+        let bytes = store.read(version.digest).ok_or(Unavailable::Pruned)?;
+        return salvage(
+            policy,
+            store,
+            entry.id,
+            entry.previous,
+            bytes,
+            current,
+            leniency,
+        );
+    }
+    // The write stood, so the work to bring back is in the version before it.
+    let former = entry
+        .previous
+        .and_then(|previous| document(previous.digest))
+        .ok_or(Unavailable::Pruned)?;
+    if entry.took_work_away() {
+        let base = entry
+            .base
+            .and_then(document)
+            .or_else(|| document(version.digest));
+        let versions = Versions {
+            base: base.as_ref().map(Document::root),
+            ours: current.root(),
+            theirs: former.root(),
+        };
+        return Ok(merge::merge(policy, versions, Side::Ours));
+    }
+    let write = document(version.digest).ok_or(Unavailable::Pruned)?;
+    let mut left_out = Vec::new();
+    let fixed = merge::without_violations(policy, former.root(), write.tree(), &mut left_out);
+    let versions = Versions {
+        base: Some(write.root()),
+        ours: current.root(),
+        theirs: fixed.root(),
+    };
+    Ok(Merged {
+        left_out,
+        ..merge::combine(policy, versions, Side::Ours)
+    })
+}
+
+/// Merges a refused write into `current`. `baseline` is that of the time, and `id` the write's entry.
+pub fn salvage(
+    policy: &Policy,
+    store: &Store,
+    id: EntryId,
+    baseline: Option<Version>,
+    bytes: Vec<u8>,
+    current: &Tree,
+    leniency: Leniency,
+) -> Result<Merged, Unavailable> {
+    let bytes = bytes::Bytes::from(bytes);
+    let (mut write, is_cut_short) = match Document::from_bytes(bytes.clone()) {
+        Ok(document) => (document.into_tree(), false),
+        Err(error) => {
+            let is_wanted = |recovered: &Recovered| {
+                leniency == Leniency::Any || recovered.resembles(current.root())
+            };
+            let recovered = Recovered::read(&bytes)
+                .filter(is_wanted)
+                .ok_or(Unavailable::Unreadable(error))?;
+            (recovered.tree, recovered.is_cut_short)
+        }
+    };
+    drop(bytes);
+    let baseline = baseline.and_then(|version| {
+        // Usually the file has not changed since, and one copy in memory is enough.
+        let is_current = current.json().len() as u64 == version.size
+            && crate::document::Digest::of(current.json()) == version.digest;
+        if is_current {
+            Some(current.clone())
+        } else {
+            versions::document(store, version.digest).map(Document::into_tree)
+        }
+    });
+    let mut base = baseline;
+    if let Some(baseline) = &base {
+        if is_cut_short {
+            write = merge::without_removals(policy, baseline.root(), write.root());
+        }
+        if let Some(earlier) = made_from(policy, store, id, baseline, &write) {
+            base = Some(earlier);
+        }
+    }
+    let versions = Versions {
+        base: base.as_ref().map(Tree::root),
+        ours: current.root(),
+        theirs: write.root(),
+    };
+    Ok(merge::merge(policy, versions, Side::Ours))
+}
+
+/// The earlier version that a write was made from, if that is not the baseline of its time.
+fn made_from(
+    policy: &Policy,
+    store: &Store,
+    id: EntryId,
+    baseline: &Tree,
+    write: &Tree,
+) -> Option<Tree> {
+    let mut history = None;
+    loop {
+        match crate::decide::made_from(policy, history.as_ref(), baseline.root(), write.root()) {
+            Ok(found) => return found.map(|backup| backup.document.tree().clone()),
+            Err(count) => history = Some(versions::history(store, id, count)),
+        }
+    }
+}
+
+/// Whether the latest write was rejected for more than a loss, such as a step to the next phase
+/// that the agent believes it has made.
+pub fn latest_refused_change(journal: &Journal) -> Option<EntryId> {
+    let since_last_save = journal.newest_first().take(MOST_ENTRIES);
+    let mut since_last_save =
+        since_last_save.take_while(|entry| !entry.is_good() && !entry.settles_missing_work());
+    let refused = since_last_save.find(|entry| {
+        entry.event == Event::Rejected
+            && !entry
+                .violations
+                .iter()
+                .all(|reason| reason.rule.is_a_removal())
+    });
+    refused.map(|entry| entry.id)
+}

@@ -1,0 +1,86 @@
+//! Reads good versions from the store, checked and parsed.
+
+use std::{collections::HashSet, sync::Arc};
+
+use crate::{
+    decide::History,
+    document::{Digest, Document},
+    error::Result,
+    history::{Backup, EntryId, Version},
+    store::Store,
+};
+
+/// A search for the version that a write was made from goes no further back than this many
+/// versions, or than this many bytes once it has one.
+const MOST_VERSIONS: usize = 48;
+const MOST_BYTES: u64 = 4 << 20;
+const MOST_ENTRIES: usize = 200;
+
+/// Nothing if it is damaged or missing.
+pub fn document(store: &Store, digest: Digest) -> Option<Document> {
+    Document::from_bytes(store.read(digest)?.into()).ok()
+}
+
+pub fn read(store: &Store, version: Version) -> Option<Backup> {
+    Some(Backup {
+        version,
+        document: Arc::new(document(store, version.digest)?),
+    })
+}
+
+pub fn newest_whole(store: &Store) -> Result<Option<Backup>> {
+    Ok(store.newest_whole_backup()?.and_then(|(version, bytes)| {
+        Some(Backup {
+            version,
+            document: Arc::new(Document::from_bytes(bytes.into()).ok()?),
+        })
+    }))
+}
+
+pub fn last_good(store: &Store) -> Result<Option<Backup>> {
+    match store
+        .journal()?
+        .state()
+        .baseline
+        .and_then(|version| read(store, version))
+    {
+        None => newest_whole(store),
+        found => Ok(found),
+    }
+}
+
+/// Up to `count` of the good versions that came before the baseline of entry `id`'s time. They end
+/// where git or a person last set the file to something else, since that began another line of work.
+pub fn history(store: &Store, id: EntryId, count: usize) -> History {
+    let mut history = History {
+        versions: Vec::new(),
+        is_complete: true,
+    };
+    let Ok(journal) = store.journal() else {
+        return history;
+    };
+    let (mut seen, mut size) = (HashSet::new(), 0);
+    for entry in journal
+        .before(id)
+        .take(MOST_ENTRIES)
+        .filter(|entry| entry.is_good())
+    {
+        let Some(previous) = entry.previous.filter(|_| !entry.starts_afresh()) else {
+            break;
+        };
+        size += previous.size;
+        if history.versions.len() >= MOST_VERSIONS
+            || (!history.versions.is_empty() && size > MOST_BYTES)
+        {
+            break;
+        }
+        if history.versions.len() >= count {
+            history.is_complete = false;
+            break;
+        }
+        if seen.insert(previous.digest) {
+            history.versions.extend(read(store, previous));
+        }
+    }
+    history
+}

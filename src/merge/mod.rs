@@ -1,0 +1,158 @@
+//! The three-way merge behind `repair`, `salvage` and the git merge driver.
+//!
+//! *Ours* is the version in the file now. *Theirs* is a write that was made from the *base*, and
+//! knew nothing of what has happened since.
+
+mod base;
+mod combine;
+mod rows;
+mod take_back;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+use serde::Serialize;
+
+use self::take_back::take_back;
+pub use self::{
+    base::{nearest, stale_write},
+    combine::combine,
+};
+use crate::{
+    diff::{Diff, Operation},
+    document::{Node, Tree},
+    policy::Policy,
+    rules::{self, Undo, Violation},
+};
+
+/// Taking one change back can uncover a violation in another. A few rounds settle that.
+const ROUNDS: usize = 8;
+const MOST_CONFLICTS: usize = 1000;
+
+#[derive(Clone, Copy)]
+pub struct Versions<'a> {
+    /// With no base, all that theirs has counts as added, and it removes and replaces nothing.
+    pub base: Option<Node<'a>>,
+    pub ours: Node<'a>,
+    pub theirs: Node<'a>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Ours,
+    Theirs,
+}
+
+/// A place where the result can follow only one side.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Conflict {
+    pub path: String,
+    pub kind: ConflictKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ConflictKind {
+    BothChanged,
+    BothAdded,
+    /// Ours removed what theirs changed.
+    RemovedByOurs,
+    /// Theirs removed what ours changed.
+    RemovedByTheirs,
+    BothReordered,
+}
+
+impl fmt::Display for ConflictKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::BothChanged => "both changed it",
+            Self::BothAdded => "both added it",
+            Self::RemovedByOurs | Self::RemovedByTheirs => {
+                "one removed it, and the other changed it"
+            }
+            Self::BothReordered => "both reordered it",
+        })
+    }
+}
+
+pub struct Merged {
+    pub tree: Tree,
+    /// The first thousand.
+    pub conflicts: Vec<Conflict>,
+    /// The parts of theirs that broke a rule.
+    pub left_out: Vec<Violation>,
+}
+
+impl Merged {
+    /// Takes the result of a further merge, and keeps the reports of both.
+    pub fn add(&mut self, next: Self) {
+        self.tree = next.tree;
+        for conflict in next.conflicts {
+            if self.conflicts.len() < MOST_CONFLICTS && !self.conflicts.contains(&conflict) {
+                self.conflicts.push(conflict);
+            }
+        }
+        for violation in next.left_out {
+            if self.left_out.len() < MOST_CONFLICTS && !self.left_out.contains(&violation) {
+                self.left_out.push(violation);
+            }
+        }
+    }
+}
+
+/// Carries over to ours what theirs changed, as far as the rules allow. The result always passes
+/// when it is judged against ours. `winner` settles conflicts.
+pub fn merge(policy: &Policy, versions: Versions, winner: Side) -> Merged {
+    let mut left_out = Vec::new();
+    let allowed = versions
+        .base
+        .map(|base| without_violations(policy, base, versions.theirs.tree(), &mut left_out));
+    let theirs = allowed.as_ref().map_or(versions.theirs, Tree::root);
+    let combined = combine(policy, Versions { theirs, ..versions }, winner);
+    drop(allowed);
+    let tree = if versions
+        .base
+        .is_some_and(|base| base.raw() == versions.ours.raw())
+    {
+        combined.tree
+    } else {
+        without_violations(policy, versions.ours, &combined.tree, &mut left_out)
+    };
+    Merged {
+        tree,
+        conflicts: combined.conflicts,
+        left_out,
+    }
+}
+
+/// `new`, with each change since `old` that breaks a rule taken back.
+pub fn without_violations(
+    policy: &Policy,
+    old: Node,
+    new: &Tree,
+    left_out: &mut Vec<Violation>,
+) -> Tree {
+    let mut new = new.clone();
+    for _ in 0..ROUNDS {
+        let diff = Diff::new(policy, old, new.root());
+        let (verdict, undo) = rules::judge_for_undo(diff);
+        if verdict.passes() {
+            return new;
+        }
+        left_out.extend(verdict.violations);
+        new = take_back(diff, &undo);
+    }
+    old.tree().clone()
+}
+
+/// `new`, with all that it lacks of `old` put back. This is for a write that was cut short.
+pub fn without_removals(policy: &Policy, old: Node, new: Node) -> Tree {
+    let (diff, mut undo) = (Diff::new(policy, old, new), Undo::default());
+    diff.for_each(|change| {
+        if let Operation::Remove(child) = change.operation {
+            undo.restore(child.value);
+        }
+    });
+    take_back(diff, &undo)
+}

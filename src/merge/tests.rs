@@ -1,0 +1,416 @@
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::*;
+use crate::{
+    document::Document,
+    policy::preset,
+    samples::{document, edited, edits, object, policy, seeded, state},
+};
+
+fn merged(policy: &Policy, [base, ours, theirs]: [&Value; 3]) -> (Value, Merged) {
+    let [base, ours, theirs] = [base, ours, theirs].map(document);
+    let versions = Versions {
+        base: Some(base.root()),
+        ours: ours.root(),
+        theirs: theirs.root(),
+    };
+    let merged = merge(policy, versions, Side::Ours);
+    (merged.tree.root().to_value(), merged)
+}
+
+fn conflicts(merged: &Merged) -> String {
+    let each = merged
+        .conflicts
+        .iter()
+        .map(|conflict| format!("{:?} {}", conflict.kind, conflict.path));
+    each.collect::<Vec<_>>().join(", ")
+}
+
+/// Each case is the value of `/v` in the base, ours, theirs and the result, and the conflicts.
+#[track_caller]
+fn table(keys: &str, cases: &[([Value; 4], &str)]) {
+    for (values, expected_conflicts) in cases {
+        let [base, ours, theirs, expected] = values.clone().map(|value| json!({"v": value}));
+        let (result, report) = merged(&policy(keys, ""), [&base, &ours, &theirs]);
+        // As text, so that the order of keys counts.
+        assert_eq!(
+            (result.to_string(), conflicts(&report).as_str()),
+            (expected.to_string(), *expected_conflicts)
+        );
+    }
+}
+
+#[test]
+fn independent_changes_are_both_kept_in_their_order() {
+    table(
+        "",
+        &[
+            (
+                [
+                    json!({"a": 1}),
+                    json!({"a": 2}),
+                    json!({"a": 1, "b": 1}),
+                    json!({"a": 2, "b": 1}),
+                ],
+                "",
+            ),
+            (
+                [
+                    json!({"a": 1}),
+                    json!({"a": 1, "c": 1}),
+                    json!({"b": 1, "a": 1}),
+                    json!({"b": 1, "a": 1, "c": 1}),
+                ],
+                "",
+            ),
+            (
+                [
+                    json!([1, 3]),
+                    json!([1, 3, 4]),
+                    json!([0, 1, 2, 3, 5]),
+                    json!([0, 1, 2, 3, 4, 5]),
+                ],
+                "",
+            ),
+            (
+                [json!([1, 2, 3]), json!([2, 3]), json!([1, 2]), json!([2])],
+                "",
+            ),
+            (
+                [
+                    json!([1]),
+                    json!([1, 2]),
+                    json!([1, 2, 3]),
+                    json!([1, 2, 3]),
+                ],
+                "",
+            ),
+            (
+                [
+                    json!([1, 2]),
+                    json!([1, 2, 3]),
+                    json!([2, 1]),
+                    json!([2, 1, 3]),
+                ],
+                "",
+            ),
+            (
+                [
+                    json!(null),
+                    json!({"a": 1}),
+                    json!({"b": 1}),
+                    json!({"a": 1, "b": 1}),
+                ],
+                "",
+            ),
+            (
+                [
+                    json!([{"id": 1, "s": 0}, {"id": 2, "s": 0}]),
+                    json!([{"id": 2, "s": 1}, {"id": 1, "s": 0}]),
+                    json!([{"id": 1, "s": 2}, {"id": 2, "s": 0}]),
+                    json!([{"id": 2, "s": 1}, {"id": 1, "s": 2}]),
+                ],
+                "",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_conflict_keeps_ours_and_is_reported() {
+    let record = |value| json!([{"id": 1, "s": value}]);
+    table(
+        "",
+        &[
+            ([json!(1), json!(2), json!(3), json!(2)], "BothChanged /v"),
+            (
+                [json!({}), json!({"a": 1}), json!({"a": 2}), json!({"a": 1})],
+                "BothAdded /v/a",
+            ),
+            (
+                [record(0), record(1), json!([]), record(1)],
+                "RemovedByTheirs /v/0",
+            ),
+            (
+                [record(0), json!([]), record(1), json!([])],
+                "RemovedByOurs /v/0",
+            ),
+            (
+                [
+                    json!([1, 2, 3]),
+                    json!([2, 1, 3]),
+                    json!([1, 3, 2]),
+                    json!([2, 1, 3]),
+                ],
+                "BothReordered /v",
+            ),
+        ],
+    );
+    table(
+        "records = { '/v' = 'id' }",
+        &[(
+            [json!([]), record(1), record(2), record(1)],
+            "BothAdded /v/0/s",
+        )],
+    );
+}
+
+#[test]
+fn the_rules_say_how_values_join() {
+    table(
+        "only_grows = ['/v']",
+        &[
+            ([json!(1), json!(2), json!(3), json!(3)], ""),
+            (
+                [json!("1.8"), json!("1.10"), json!("1.9"), json!("1.10")],
+                "",
+            ),
+        ],
+    );
+    table(
+        "append_only = ['/v']",
+        &[(
+            [
+                json!([1, 2]),
+                json!([1, 2, 3]),
+                json!([4]),
+                json!([1, 2, 3, 4]),
+            ],
+            "",
+        )],
+    );
+}
+
+#[test]
+fn the_phase_and_its_lists_move_as_one() {
+    let steps = [
+        "reconhecimento",
+        "escavacao",
+        "interpretacao",
+        "geracao",
+        "revisao",
+    ];
+    let at = |index: usize| {
+        state(
+            json!({"phase": steps[index], "completed": steps[..index], "pending": steps[index..]}),
+        )
+    };
+    let policy = preset::DEFAULT.parse().unwrap();
+    assert_eq!(merged(&policy, [&at(1), &at(2), &at(3)]).0, at(3));
+    assert_eq!(merged(&policy, [&at(1), &at(3), &at(2)]).0, at(3));
+
+    let skip = state(
+        json!({"phase": "geracao", "completed": steps[..2], "pending": ["geracao", "revisao", "extra"]}),
+    );
+    let mut expected = at(1);
+    expected["pending"]
+        .as_array_mut()
+        .unwrap()
+        .push("extra".into());
+    assert_eq!(merged(&policy, [&at(1), &at(1), &skip]).0, expected);
+
+    // The git merge driver honours a step back, but not half of one.
+    let [base, ours, theirs] = [at(1), at(2), at(0)].map(|value| document(&value));
+    let combined = combine(
+        &policy,
+        Versions {
+            base: Some(base.root()),
+            ours: ours.root(),
+            theirs: theirs.root(),
+        },
+        Side::Ours,
+    );
+    assert_eq!(combined.tree.root().to_value(), at(2));
+    assert_eq!(
+        conflicts(&combined),
+        "BothChanged /phase, BothChanged /completed, BothChanged /pending"
+    );
+}
+
+#[test]
+fn a_merge_keeps_the_new_work_and_any_later_work() {
+    let modules = |done: &[&str]| json!({"modules_analyzed": done});
+    let checkpoints =
+        json!({"scout": null, "writer": {"n": 1}, "archaeologist": modules(&["auth", "users"])});
+    let write = state(json!({"phase": "geracao", "user_name": "Bia", "checkpoints": checkpoints}));
+    let current = state(
+        json!({"user_name": "Cris", "checkpoints": {"archaeologist": modules(&["auth", "orders", "payments"])}}),
+    );
+    let (result, report) = merged(
+        &preset::DEFAULT.parse().unwrap(),
+        [&state(json!({})), &current, &write],
+    );
+    let all = modules(&["auth", "orders", "payments", "users"]);
+    assert_eq!(
+        result,
+        state(
+            json!({"user_name": "Cris", "checkpoints": {"writer": {"n": 1}, "archaeologist": all}})
+        )
+    );
+    let left_out: Vec<_> = report
+        .left_out
+        .iter()
+        .map(|violation| violation.path.as_str())
+        .collect();
+    assert_eq!(
+        left_out,
+        [
+            "/checkpoints/scout",
+            "/checkpoints/archaeologist/modules_analyzed/1",
+            "/phase"
+        ]
+    );
+    assert_eq!(conflicts(&report), "BothChanged /user_name");
+}
+
+#[test]
+fn a_write_is_stale_if_it_takes_back_several_values_and_has_nothing_newer() {
+    let earlier =
+        json!({"a": 0, "b": 0, "c": 0, "own": 0, "tasks": [{"id": 1, "s": "todo", "at": null}]});
+    let with = |patch: Value| {
+        let mut value = earlier.clone();
+        json_patch::merge(&mut value, &patch);
+        document(&value)
+    };
+    let done = json!({"tasks": [{"id": 1, "s": "done", "at": "noon"}]});
+    for (baseline, write, expected) in [
+        (json!({"a": 1, "b": 1}), json!({"own": 1}), Some("/a, /b")),
+        (json!({"a": 1, "b": 1}), json!({}), Some("/a, /b")),
+        (
+            json!({"a": 1, "b": 1, "own": 1}),
+            json!({"own": 2}),
+            Some("/a, /b"),
+        ),
+        (json!({"a": 1}), json!({"own": 1}), None),
+        (json!({"a": 1, "b": 1, "c": 1}), json!({"c": 1}), None),
+        (done, json!({"own": 1}), None),
+    ] {
+        let (earlier, baseline, write) = (with(json!({})), with(baseline), with(write));
+        let found = stale_write(
+            &policy("", ""),
+            earlier.root(),
+            baseline.root(),
+            write.root(),
+        );
+        let expected =
+            expected.map(|paths| format!("it was made from an older copy, and takes back {paths}"));
+        assert_eq!(found.map(|violation| violation.message), expected);
+    }
+}
+
+/// What one writer does to a file of records, in a way that shows who did what.
+#[derive(Debug, Clone)]
+enum Work {
+    AddField(usize),
+    AddRecord(usize),
+    Log,
+    SetStatus(usize),
+    RemoveRecord(usize),
+    Reverse,
+}
+
+fn work() -> impl Strategy<Value = Vec<Work>> {
+    let one = prop_oneof![
+        3 => (0..4_usize).prop_map(Work::AddField),
+        2 => (0..5_usize).prop_map(Work::AddRecord),
+        2 => Just(Work::Log),
+        3 => (0..4_usize).prop_map(Work::SetStatus),
+        1 => (0..4_usize).prop_map(Work::RemoveRecord),
+        1 => Just(Work::Reverse),
+    ];
+    prop::collection::vec(one, 0..6)
+}
+
+fn base() -> Value {
+    let tasks = (0..4).map(|id| json!({"id": id, "title": format!("Task {id}"), "status": "todo"}));
+    json!({"log": ["start"], "tasks": Vec::from_iter(tasks)})
+}
+
+fn worked(who: &str, steps: &[Work]) -> Value {
+    let mut value = base();
+    for (step, work) in steps.iter().enumerate() {
+        let mark = format!("{who}-{step}");
+        let tasks = value["tasks"].as_array_mut().unwrap();
+        let task = |tasks: &[Value], id: usize| tasks.iter().position(|task| task["id"] == id);
+        match *work {
+            Work::AddField(id) => task(tasks, id)
+                .into_iter()
+                .for_each(|at| tasks[at][&mark] = mark.as_str().into()),
+            Work::SetStatus(id) => task(tasks, id)
+                .into_iter()
+                .for_each(|at| tasks[at]["status"] = mark.as_str().into()),
+            Work::AddRecord(at) => tasks.insert(at.min(tasks.len()), json!({"id": mark})),
+            Work::RemoveRecord(id) => tasks.retain(|task| task["id"] != id),
+            Work::Reverse => tasks.reverse(),
+            Work::Log => value["log"].as_array_mut().unwrap().push(mark.into()),
+        }
+    }
+    value
+}
+
+fn marks(value: &Value, who: &str) -> Vec<String> {
+    let text = value.to_string();
+    (0..6)
+        .map(|step| format!("\"{who}-{step}\""))
+        .filter(|mark| text.contains(mark))
+        .collect()
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn no_work_is_lost_or_taken_back_without_a_conflict(ours in work(), theirs in work(), by_key: bool) {
+        let keys = if by_key { "records = { '/tasks' = 'id' }\nlevels = { record-removed = 'off' }" } else { "" };
+        let policy = policy(keys, "");
+        let (ours, theirs) = (worked("ours", &ours), worked("theirs", &theirs));
+        let (result, report) = merged(&policy, [&base(), &ours, &theirs]);
+        prop_assert_eq!(marks(&result, "ours"), marks(&ours, "ours"));
+
+        let mut expected_conflicts = Vec::new();
+        let mut expected = theirs.clone();
+        for id in 0..4 {
+            let task = |value: &Value| value["tasks"].as_array().unwrap().iter().find(|task| task["id"] == id).cloned();
+            let (before, in_result) = (task(&base()), task(&result));
+            let in_expected = expected["tasks"].as_array_mut().unwrap().iter_mut().find(|task| task["id"] == id);
+            match (task(&ours), in_expected) {
+                (None, Some(theirs)) => {
+                    prop_assert_eq!(in_result, None);
+                    expected_conflicts.extend((before.as_ref() != Some(theirs)).then_some(ConflictKind::RemovedByOurs));
+                    *theirs = Value::Null;
+                }
+                (Some(ours), None) if Some(&ours) == before.as_ref() => prop_assert_eq!(in_result, None),
+                (Some(_), None) => expected_conflicts.push(ConflictKind::RemovedByTheirs),
+                (Some(ours), Some(theirs)) if ours["status"] != "todo" && theirs["status"] != "todo" => {
+                    expected_conflicts.push(ConflictKind::BothChanged);
+                    theirs["status"] = Value::Null;
+                }
+                _ => {}
+            }
+        }
+        prop_assert_eq!(marks(&result, "theirs"), marks(&expected, "theirs"));
+        let sorted = |kinds: Vec<ConflictKind>| {
+            let mut names: Vec<_> = kinds.iter().map(|kind| format!("{kind:?}")).filter(|name| name != "BothReordered").collect();
+            names.sort();
+            names
+        };
+        prop_assert_eq!(sorted(report.conflicts.iter().map(|conflict| conflict.kind).collect()), sorted(expected_conflicts));
+        prop_assert_eq!(merged(&policy, [&base(), &result, &theirs]).0, result, "merging again changes nothing");
+    }
+
+    #[test]
+    fn the_result_passes_and_keeps_a_new_field(extra in object(), before in edits(), written in edits(), later in edits()) {
+        let policy = preset::DEFAULT.parse().unwrap();
+        let passes = |old: &Value, new: &Value| rules::judge(&policy, &document(old), Ok::<&Document, _>(&document(new))).passes();
+        let base = edited(state(json!({"extra": [extra]})), before);
+        let (mut write, current) = (edited(base.clone(), written), edited(base.clone(), later));
+        write["work"] = "new".into();
+        let result = merged(&policy, [&base, &current, &write]).0;
+        prop_assert!(passes(&current, &result));
+        prop_assert_eq!(&result["work"], "new");
+        if passes(&base, &write) {
+            prop_assert_eq!(merged(&policy, [&base, &base, &write]).0, write);
+        }
+    }
+}

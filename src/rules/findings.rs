@@ -1,0 +1,129 @@
+//! Collects what the rules report, within a bound on memory.
+
+use std::fmt::Display;
+
+use fixedbitset::FixedBitSet;
+
+use super::{Verdict, Violation};
+use crate::{
+    document::{Node, Path},
+    policy::{Level, Policy, Rule},
+};
+
+/// Reasons are listed until their text takes this much for either level, and then only counted.
+const LISTED_BYTES: usize = 512 << 10;
+
+pub struct Findings<'a> {
+    pub policy: &'a Policy,
+    pub verdict: Verdict,
+    /// Collected only for a salvage.
+    pub undo: Option<Undo>,
+    violation_bytes: usize,
+    warning_bytes: usize,
+}
+
+/// The values to take back, by their offsets in the old and the new text.
+#[derive(Default)]
+pub struct Undo {
+    old: FixedBitSet,
+    new: FixedBitSet,
+}
+
+impl Undo {
+    /// Has this old value put back, be it changed or removed.
+    pub fn restore(&mut self, old: Node) {
+        self.old.grow_and_insert(old.span().start);
+    }
+
+    /// Has this new value taken out, or replaced with the old one if there was one.
+    pub fn discard(&mut self, new: Node) {
+        self.new.grow_and_insert(new.span().start);
+    }
+
+    pub fn restores(&self, old: Node) -> bool {
+        self.old.contains(old.span().start)
+    }
+
+    pub fn discards(&self, new: Node) -> bool {
+        self.new.contains(new.span().start)
+    }
+
+    /// Whether anything inside these values is to be taken back.
+    pub fn reaches_into(&self, old: Option<Node>, new: Node) -> bool {
+        let has_mark = |marks: &FixedBitSet, node: Node| {
+            let span = node.span();
+            span.start < marks.len()
+                && marks.contains_any_in_range(span.start..span.end.min(marks.len()))
+        };
+        old.is_some_and(|old| has_mark(&self.old, old)) || has_mark(&self.new, new)
+    }
+}
+
+impl<'a> Findings<'a> {
+    pub fn new(policy: &'a Policy) -> Self {
+        Self {
+            policy,
+            verdict: Verdict::default(),
+            undo: None,
+            violation_bytes: 0,
+            warning_bytes: 0,
+        }
+    }
+
+    /// `fix` marks what to take back if the rule rejects.
+    pub fn report(
+        &mut self,
+        rule: Rule,
+        path: impl Display,
+        message: impl FnOnce() -> String,
+        fix: impl FnOnce(&mut Undo),
+    ) {
+        self.add(self.policy.level(rule), rule, path, message, fix);
+    }
+
+    /// Reports that what was at `path` is gone, unless the policy lets it go.
+    pub fn report_removal(
+        &mut self,
+        rule: Rule,
+        path: &Path,
+        restore: Node,
+        message: impl FnOnce() -> String,
+    ) {
+        let level = match self.policy.level(rule) {
+            _ if self.policy.allows_removal(path) => Level::Off,
+            Level::Reject if self.policy.warns_on_removal(path) => Level::Warn,
+            level => level,
+        };
+        self.add(level, rule, path, message, |undo| undo.restore(restore));
+    }
+
+    /// Like `report`, at a level of the rule's own choosing.
+    pub fn add(
+        &mut self,
+        level: Level,
+        rule: Rule,
+        path: impl Display,
+        message: impl FnOnce() -> String,
+        fix: impl FnOnce(&mut Undo),
+    ) {
+        let (list, bytes) = match level {
+            Level::Reject => (&mut self.verdict.violations, &mut self.violation_bytes),
+            Level::Warn => (&mut self.verdict.warnings, &mut self.warning_bytes),
+            Level::Off => return,
+        };
+        if *bytes < LISTED_BYTES {
+            let violation = Violation {
+                rule,
+                path: path.to_string(),
+                message: message(),
+            };
+            *bytes += violation.path.len() + violation.message.len();
+            list.push(violation);
+        } else {
+            self.verdict.unlisted += 1;
+        }
+        if let Some(undo) = self.undo.as_mut().filter(|_| level == Level::Reject) {
+            fix(undo);
+        }
+    }
+}

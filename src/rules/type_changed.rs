@@ -1,0 +1,36 @@
+//! `type-changed`: a value has left its `types`, or an array with entries has become something else.
+
+use super::Findings;
+use crate::{
+    diff::{Change, Operation},
+    document::Kind,
+    policy::{Level, Rule},
+};
+
+pub fn check(change: Change, findings: &mut Findings) {
+    let Operation::Replace { old, new } = change.operation else {
+        return;
+    };
+    let (policy, location) = (findings.policy, change.location);
+    let left_its_types = policy.types.iter().any(|(pattern, types)| {
+        pattern.matches(location.old.steps())
+            && types.contains(&old.kind())
+            && !types.contains(&new.kind())
+    });
+    let lost_its_entries =
+        old.is_array() && !old.is_blank() && !policy.allows_removal(&location.old);
+    if left_its_types || lost_its_entries {
+        let message = || format!("was {}, and is now {}", old.kind(), new.kind());
+        let mut level = policy.level(Rule::TypeChanged);
+        // A value that may go with a warning may also become null with one.
+        if level == Level::Reject
+            && new.kind() == Kind::Null
+            && policy.warns_on_removal(&location.old)
+        {
+            level = Level::Warn;
+        }
+        findings.add(level, Rule::TypeChanged, &location.new, message, |undo| {
+            undo.restore(old)
+        });
+    }
+}
