@@ -129,31 +129,32 @@ impl Context {
         }
     }
 
-    /// For commands that only judge. Where nothing was ever approved, as in CI, the configuration counts as it stands.
+    /// For commands that only judge: the file that `--file` names, or else all of the workspace's.
     pub fn files_to_judge(&self) -> Result<Vec<GuardedFile>> {
+        match &self.file {
+            Some(file) => Ok(vec![self.file_to_judge(file)?]),
+            None => Ok(self.workspace_to_judge(&self.here)?.files()),
+        }
+    }
+
+    pub fn file_to_judge(&self, file: &Path) -> Result<GuardedFile> {
+        let (_, named) = Workspace::of_file(self.home()?, file)?;
+        let workspace = self.workspace_to_judge(named.folder())?;
+        Ok(workspace.guarded_file(&named.path).unwrap_or(named))
+    }
+
+    /// Where nothing was ever approved, as in CI, the configuration counts without approval.
+    fn workspace_to_judge(&self, start: &Path) -> Result<Workspace> {
         let home = self.home()?;
-        let named = self
-            .file
-            .as_ref()
-            .map(|file| Workspace::of_file(home, file).map(|(_, guarded)| guarded))
-            .transpose()?;
-        let start = named
-            .as_ref()
-            .map_or(self.here.as_path(), GuardedFile::folder);
-        let mut workspace = Workspace::at(
-            home,
-            &Workspace::find_root(home, start).unwrap_or(start.to_owned()),
-        )?;
+        let root = Workspace::find_root(home, start).unwrap_or(start.to_owned());
+        let mut workspace = Workspace::at(home, &root)?;
         if workspace.config.is_none() {
             workspace.config = ConfigSource::read(&workspace.root)?
                 .map(|draft| draft.parse(&workspace.root))
                 .transpose()?
                 .map(Arc::new);
         }
-        Ok(named.map_or_else(
-            || workspace.files(),
-            |named| vec![workspace.guarded_file(&named.path).unwrap_or(named)],
-        ))
+        Ok(workspace)
     }
 
     /// The files of this workspace, of those that were added, and of any other that has a history.

@@ -130,8 +130,12 @@ pub fn author(
         Some(digest) => question.is_checkout(digest, judgement.whole().map(Arc::as_ref)),
         None => question.is_removal(),
     };
-    let is_unseen_resolution =
-        facts.has_resolution && facts.resolution_moved && (signs.after_git || !signs.is_witnessed);
+    let is_concluded =
+        mode == Mode::Resolving && facts.holds(baseline.version.digest) > Held::Staged;
+    let is_unseen_resolution = facts.has_resolution
+        && facts.resolution_moved
+        && !is_concluded
+        && (signs.after_git || !signs.is_witnessed);
     let is_aborted = signs.after_git && !facts.has_resolution && judgement.whole().is_some();
     if is_gits {
         Author::Git
@@ -207,7 +211,7 @@ impl Question<'_> {
                 .is_some_and(|delay| facts.index_moved || delay < INDEX_AT_ONCE);
         // `stash -p` takes no lock, and what it leaves need not be a version that git has.
         let by_partial_stash = facts.stash_moved
-            && signs.git_ran_since
+            && signs.git_ran_before
             && facts
                 .in_index()
                 .is_some_and(|index| self.passes(&index.document, document));

@@ -79,6 +79,8 @@ pub fn decide(policy: &Policy, end: &JournalEnd, seen: &Observation) -> Decision
         planner,
     };
     match (&seen.baseline, &case.judgement.document) {
+        // It may have come from a folder that has since been replaced.
+        (None, _) if !seen.is_current => Decision::Idle,
         (None, Some(Ok(_))) => {
             debug!("there is no baseline, so the file becomes the first");
             case.take_as_baseline(Event::Baseline, None)

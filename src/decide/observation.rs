@@ -87,14 +87,14 @@ pub struct GitSigns {
     pub git_ran_since: bool,
     /// How long after the write the index was written.
     pub index_delay: Option<Duration>,
-    /// With no guard running: the index has been written since the last look.
-    pub index_changed: bool,
+    /// Git ran just before the write or, with no guard running, since the last look.
+    pub git_ran_before: bool,
 }
 
 impl GitSigns {
     /// Whether it is worth asking git. If not, a bad write is undone at once.
     pub fn are_suspicious(&self) -> bool {
-        self.by_git || self.after_git || self.git_ran_since || self.index_changed
+        self.by_git || self.after_git || self.git_ran_since || self.git_ran_before
     }
 }
 

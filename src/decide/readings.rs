@@ -35,6 +35,7 @@ pub struct LastLook {
     /// The git command always makes a new file, so it did not write to one that was there before.
     pub is_same_file: bool,
     pub is_same_index: bool,
+    pub is_same_git_folder: bool,
 }
 
 /// One state of the file.
@@ -151,14 +152,18 @@ impl Readings {
                 signs.by_git = write.under_lock;
                 signs.after_git = events.git_writes > self.git_writes_seen;
                 signs.git_ran_since = write.is_followed_by_lock;
+                signs.git_ran_before = current.signs.git_ran_before
+                    || folder
+                        .changed
+                        .is_some_and(|git| changed.duration_since(git).unsigned_abs() < GIT_QUIET);
                 signs.index_delay = index_delay.filter(|_| write.is_followed_by_lock);
             }
             None => {
                 let last_look = last_look();
                 signs.git_ran_since = folder.is_locked || folder.changed >= Some(changed);
-                signs.index_changed = !last_look.is_same_index;
+                signs.git_ran_before = !last_look.is_same_git_folder;
                 signs.by_git = signs.git_ran_since && !last_look.is_same_file;
-                signs.after_git = signs.index_changed && !last_look.is_same_file;
+                signs.after_git = !last_look.is_same_index && !last_look.is_same_file;
                 signs.index_delay = index_delay;
             }
         }

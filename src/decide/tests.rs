@@ -238,6 +238,7 @@ impl World {
             let last_look = || LastLook {
                 is_same_file: false,
                 is_same_index: true,
+                is_same_git_folder: true,
             };
             self.readings.note_git(
                 folder,
@@ -253,8 +254,9 @@ impl World {
             folder: format!("{:?}", self.folder),
             ..FileIdentity::default()
         };
-        let continues =
-            self.end.state.is_active() && identity.folder == self.end.state.identity.folder;
+        let continues = self.folder.is_some()
+            && self.end.state.is_active()
+            && identity.folder == self.end.state.identity.folder;
         let backup = |version| Backup {
             version,
             document: self.document(version.digest),

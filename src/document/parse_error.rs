@@ -25,6 +25,11 @@ impl ParseError {
             memchr::memmem::find_iter(json, start).find(|&at| at == 0 || json[at - 1] == b'\n')
         };
         let markers = ["<<<<<<<", "=======", ">>>>>>>"];
+        // serde_json calls a number that the end of the text cuts off invalid.
+        let ends_in_a_number = offset(json, error) + 1 == json.len()
+            && b"+-.eE".contains(&json[json.len() - 1])
+            && error.to_string().starts_with("invalid number");
+        let is_unfinished = error.is_eof() || ends_in_a_number;
         let message = if json.trim_ascii().is_empty() {
             "the file is empty".to_owned()
         } else if json.iter().all(|&byte| byte == 0) {
@@ -37,12 +42,12 @@ impl ParseError {
             };
         } else if let Some(at) = line_that_starts_with("```") {
             locate("a Markdown fence", json, at)
-        } else if error.is_eof() {
+        } else if is_unfinished {
             locate("the file is cut short", json, json.trim_ascii_end().len())
         } else {
             explain(json, error)
         };
-        if error.is_eof() {
+        if is_unfinished {
             Self::Unfinished(message)
         } else {
             Self::Malformed(message)
@@ -50,14 +55,18 @@ impl ParseError {
     }
 }
 
-/// Names the usual mistakes better than the parser does.
-fn explain(json: &[u8], error: &serde_json::Error) -> String {
-    // serde_json counts lines and columns from 1, and columns in bytes.
+/// serde_json counts lines and columns from 1, and columns in bytes.
+fn offset(json: &[u8], error: &serde_json::Error) -> usize {
     let lines_before = json
         .split_inclusive(|&byte| byte == b'\n')
         .take(error.line().saturating_sub(1));
     let line_start: usize = lines_before.map(<[u8]>::len).sum();
-    let at = (line_start + error.column().saturating_sub(1)).min(json.len());
+    (line_start + error.column().saturating_sub(1)).min(json.len())
+}
+
+/// Names the usual mistakes better than the parser does.
+fn explain(json: &[u8], error: &serde_json::Error) -> String {
+    let at = offset(json, error);
     let is_at = |starts: &[&str]| {
         starts
             .iter()

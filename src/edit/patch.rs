@@ -64,6 +64,9 @@ fn apply_operation(tree: Tree, operation: &PatchOperation) -> Result<Tree, EditE
                 return Err(PatchErrorKind::CannotMoveInsideItself.into());
             }
             let value = source(&step.from)?;
+            if step.from.is_root() {
+                return Ok(tree.clone());
+            }
             insert(&remove(&tree, step.from.as_str())?, &step.path, value.raw())
         }
         PatchOperation::Test(test) => {

@@ -4,6 +4,7 @@ mod activity;
 mod command;
 mod facts;
 pub mod history;
+pub mod merge_driver;
 
 use std::{
     ffi::OsStr,

@@ -156,6 +156,7 @@ impl Guard {
                     has_logged |= !plan.entries.is_empty();
                     let executed = self.execute(&mut store, &mut disk, &policy, &seen, &plan)?;
                     self.has_unwritten_repair = executed == Executed::RepairNotWritten;
+                    disk.note_baseline(&store.end.state);
                     if !plan.judge_again {
                         self.readings.mark_judged();
                     }

@@ -69,6 +69,12 @@ impl OnDisk {
         })
     }
 
+    /// After a first baseline, the file continues from it.
+    pub fn note_baseline(&mut self, state: &GuardState) {
+        self.continues |=
+            self.handle.is_some() && state.is_active() && state.identity.folder == self.folder_id;
+    }
+
     pub fn digest(&self) -> Option<Digest> {
         self.found.content().map(|content| content.digest)
     }

@@ -5,6 +5,7 @@
 
 mod base;
 mod combine;
+mod for_git;
 mod rows;
 mod take_back;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use self::take_back::take_back;
 pub use self::{
     base::{nearest, stale_write},
     combine::combine,
+    for_git::{Markers, merge_for_git},
 };
 use crate::{
     diff::{Diff, Operation},

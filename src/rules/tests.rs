@@ -67,9 +67,7 @@ fn the_labelled_writes() {
                 .map(|reason| reason.rule.to_string())
                 .collect();
             let expected: BTreeSet<String> = serde_json::from_value(case[labels].clone()).unwrap();
-            if reported != expected {
-                eprintln!("DIFF {}\t{labels}\t{}", case["name"], json!(reported));
-            }
+            assert_eq!(reported, expected, "{labels} of {}", case["name"]);
         }
     }
 }
@@ -185,7 +183,7 @@ fn objects_in_arrays() {
             step(
                 json!([{"id": 1, "a": 1}, {"id": 2, "b": 1}]),
                 json!([{"id": 2}]),
-                "",
+                "field-removed /l/1/b",
             ),
             step(
                 json!([{"id": 1, "ok": true, "why": "x"}, {"id": 2, "ok": true}]),

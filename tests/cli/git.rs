@@ -197,7 +197,6 @@ fn what_git_did_not_write_is_rejected() {
         let (workspace, work) = with_uncommitted_work();
         for (content, afterwards) in [
             (ahead().as_str(), "log"),
-            (&ahead(), "add -A"),
             (CARELESS, "add -A"),
             ("{}", "commit -am bad"),
         ] {
@@ -266,19 +265,36 @@ fn a_bad_write_on_top_of_an_unseen_switch_gives_way_to_that_branch() {
 
 #[test]
 fn a_move_that_leaves_the_file_alone_excuses_nothing() {
-    for line in [
-        "reset",
-        "reset old",
-        "reset --soft old",
-        "switch -c other",
-        "status",
-    ] {
+    for line in ["reset", "reset --soft old", "switch -c other", "status"] {
         let (workspace, work) = with_uncommitted_work();
         workspace.git(line).ok();
         workspace.run("status");
         workspace.write_by_rename(&numbered(1));
         workspace.run("watch --once").fails(1, "rejected");
         assert_eq!(workspace.read(), work, "{line}");
+    }
+}
+
+/// With no guard running, these leave the same traces as a checkout.
+#[test]
+fn a_write_in_doubt_stands_and_what_it_lost_comes_back_in_one_step() {
+    for (before, write, afterwards) in [
+        ("status", ahead(), "add -A"),
+        ("reset old", numbered(1), "log"),
+    ] {
+        let (workspace, work) = with_uncommitted_work();
+        workspace.git(before).ok();
+        workspace.write_by_rename(&write);
+        workspace.git(afterwards).ok();
+        assert!(
+            workspace
+                .run("watch --once")
+                .ok()
+                .contains("The file lost /more")
+        );
+        assert_eq!((workspace.read(), workspace.pins()), (write, vec![work]));
+        workspace.run("salvage --all").ok();
+        assert_eq!(workspace.value()["more"], 1);
     }
 }
 
@@ -306,10 +322,15 @@ fn a_new_branch_does_not_excuse_a_bad_commit() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_stash_by_hunks_is_adopted_and_a_popped_one_is_what_comes_back() {
+    let stash = "echo y | git -c user.name=Test -c user.email=test@example.com stash -p";
+    let (workspace, _) = with_uncommitted_work();
+    let _guard = workspace.watch();
+    workspace.shell(stash).ok();
+    workspace.settles_on(&ahead());
+
     let (workspace, work) = with_uncommitted_work();
-    workspace
-        .shell("echo y | git -c user.name=Test -c user.email=test@example.com stash -p")
-        .ok();
+    workspace.shell(stash).ok();
+
     workspace.run("watch --once").ok();
     assert_eq!(workspace.read(), ahead());
     workspace.git("stash pop").ok();

@@ -10,6 +10,8 @@ mod hooks;
 mod inspect;
 #[cfg(target_os = "linux")]
 mod linux;
+mod merge;
+mod merge_driver;
 mod recover;
 mod store;
 mod watch;

@@ -18,6 +18,7 @@ mod hooks;
 mod init;
 mod log;
 mod manual;
+mod merge_driver;
 mod remove;
 mod restart;
 mod restore;
@@ -60,6 +61,7 @@ pub enum Command {
     Hook(hook::Args),
     Check(check::Args),
     Audit(audit::Args),
+    MergeDriver(merge_driver::Args),
     Init(init::Args),
     Approve(approve::Args),
     Completions(completions::Args),
@@ -102,6 +104,7 @@ impl Command {
             Self::Hook(args) => args.run(context),
             Self::Check(args) => args.run(context),
             Self::Audit(args) => args.run(context),
+            Self::MergeDriver(args) => args.run(context),
             Self::Init(args) => args.run(context),
             Self::Approve(args) => args.run(context),
             Self::Completions(args) => args.run(context),

@@ -5,6 +5,8 @@ mod browse;
 mod crashes;
 mod desktop;
 mod faults;
+mod git_kinds;
+mod git_sequences;
 mod manual;
 mod places;
 mod races;

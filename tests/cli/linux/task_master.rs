@@ -359,10 +359,9 @@ fn the_preset_protects_the_keys_of_the_schema_and_no_others() {
     }
     for (parent, key) in protected {
         let (violations, _) = lose(parent, key);
-        assert_eq!(
-            violations.last(),
-            Some(&format!("field-removed {parent}/{key}"))
-        );
+        let mut expected = vec![format!("field-removed {parent}/{key}")];
+        expected.extend(parent.is_empty().then(|| "value-blanked ".to_owned()));
+        assert_eq!(violations, expected);
     }
     for parent in ["/master", first, step] {
         let warning = format!("field-removed {parent}/owner");

@@ -1,0 +1,184 @@
+//! `stateguard merge-driver`
+
+use std::{fs, path::PathBuf};
+
+use serde_json::json;
+
+use crate::{
+    cli::{Answer, Context, output},
+    document::Document,
+    error::{Error, IoContext, Result},
+    file::read_bounded,
+    git::{
+        Repository,
+        merge_driver::{MergeDriver, literal_pattern, merge_lines},
+    },
+    merge::{Conflict, Markers, merge_for_git},
+    os::process,
+    rules::hidden_values,
+    text::{self, plain},
+    workspace::resolve,
+};
+
+/// Have git merge the guarded files value by value, and not line by line
+///
+/// It is set up for this clone only, so each teammate who wants it installs it. The others get git's usual merge.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  stateguard merge-driver install
+  stateguard merge-driver uninstall")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Register it for this workspace's guarded files
+    Install,
+    /// Remove it from this clone
+    Uninstall,
+    #[command(hide = true)]
+    Run(Request),
+}
+
+/// What git passes to a driver.
+#[derive(clap::Args)]
+struct Request {
+    base: PathBuf,
+    /// The result goes here too.
+    ours: PathBuf,
+    theirs: PathBuf,
+    marker_size: usize,
+    /// The file's place in the work tree.
+    path: PathBuf,
+    our_label: String,
+    their_label: String,
+}
+
+impl Args {
+    pub(super) fn run(self, context: &Context) -> Result<Answer> {
+        match self.action {
+            Action::Install => install(context),
+            Action::Uninstall => {
+                let changed = MergeDriver::read(&repository(context)?)?.uninstall()?;
+                let words = if changed {
+                    "The merge driver is removed.\n"
+                } else {
+                    "No merge driver was installed.\n"
+                };
+                context.report(&json!({ "changed": changed }), words)?;
+                Ok(Answer::Yes)
+            }
+            Action::Run(request) => request.run(context),
+        }
+    }
+}
+
+fn repository(context: &Context) -> Result<Repository> {
+    Repository::holding(&context.here).ok_or_else(|| {
+        Error::new(
+            format!("{} is in no git repository", text::path(&context.here)),
+            "run this in the clone that holds the guarded files",
+        )
+    })
+}
+
+fn install(context: &Context) -> Result<Answer> {
+    let (repository, (workspace, files)) = (repository(context)?, context.workspace()?);
+    let files = files.iter().map(|guarded| &guarded.path);
+    let mut patterns: Vec<_> = files
+        .filter(|path| path.starts_with(&repository.top))
+        .map(|path| literal_pattern(&repository.name_of(path)))
+        .collect();
+    // A glob also covers the files that come later. Git has no `{a,b}`.
+    let sections = workspace.config.iter().flat_map(|config| &config.sections);
+    for path in sections.map(|section| &section.path) {
+        let is_usable = path.is_glob() && !path.as_str().contains('{');
+        if is_usable && context.file.is_none() && workspace.root.starts_with(&repository.top) {
+            let root = literal_pattern(&repository.name_of(&workspace.root));
+            let glob = format!("{root}/{}", path.as_str());
+            patterns.push(glob.trim_start_matches('/').to_owned());
+        }
+    }
+    if patterns.is_empty() {
+        return Err(Error::new(
+            format!("no guarded file is in {}", text::path(&repository.top)),
+            "run this in the clone that holds the guarded files",
+        ));
+    }
+
+    let program = process::this_program()?;
+    let mut program = program.to_string_lossy().into_owned();
+    if cfg!(windows) {
+        program = program.replace('\\', "/");
+    }
+    let changed = MergeDriver::read(&repository)?.install(&program, &patterns)?;
+    let words = format!(
+        "Git {} merges {} value by value in this clone.\n",
+        if changed { "now" } else { "already" },
+        plain(&text::some_of(&patterns, 5))
+    );
+    context.report(&json!({ "changed": changed, "files": patterns }), &words)?;
+    Ok(Answer::Yes)
+}
+
+impl Request {
+    fn run(self, context: &Context) -> Result<Answer> {
+        // Git before 2.44 has no labels, and leaves their placeholders as they are.
+        let markers = Markers {
+            size: self.marker_size,
+            our_label: if self.our_label == "%X" {
+                "ours"
+            } else {
+                &self.our_label
+            },
+            their_label: if self.their_label == "%Y" {
+                "theirs"
+            } else {
+                &self.their_label
+            },
+        };
+        let name = text::path(&self.path);
+        let (merged, conflicts) = match self.merge(context, &markers) {
+            Ok(result) => result,
+            Err(error) => {
+                let cause = plain(&error.message);
+                output::print_stderr(&format!(
+                    "stateguard: {name} is merged line by line: {cause}\n"
+                ));
+                let files = [&self.base, &self.ours, &self.theirs].map(PathBuf::as_path);
+                return Ok(merge_lines(&repository(context)?, files, &markers)?.into());
+            }
+        };
+        fs::write(&self.ours, merged).cannot("write", &self.ours)?;
+        for Conflict { path, kind } in &conflicts {
+            output::print_stderr(&format!(
+                "stateguard: conflict in {name} at {}: {kind}\n",
+                plain(path)
+            ));
+        }
+        Ok(conflicts.is_empty().into())
+    }
+
+    fn merge(&self, context: &Context, markers: &Markers) -> Result<(Vec<u8>, Vec<Conflict>)> {
+        let refusal = |cause: String| Error::new(cause, "");
+        let read = |file: &PathBuf, whose: &str| {
+            Document::from_bytes(read_bounded(file)?.into())
+                .map_err(|error| refusal(format!("in {whose} version, {error}")))
+        };
+        let (ours, theirs) = (read(&self.ours, "our")?, read(&self.theirs, "their")?);
+        // Where both sides added the file, git passes an empty base.
+        let has_base = self.base.metadata().cannot("read", &self.base)?.len() > 0;
+        let base = has_base
+            .then(|| read(&self.base, "the common"))
+            .transpose()?;
+        if !hidden_values(&theirs).is_empty() {
+            return Err(refusal("their version has a key twice".into()));
+        }
+        let guarded = context.file_to_judge(&resolve(&self.path))?;
+        let policy = guarded.policy(Some(&ours))?;
+        merge_for_git(&policy, base.as_ref(), [&ours, &theirs], markers)
+            .map_err(|error| refusal(format!("once merged, {error}")))
+    }
+}

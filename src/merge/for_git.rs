@@ -1,0 +1,101 @@
+//! Merges two branches' versions of a file into the text that git leaves in the work tree.
+
+use std::time::{Duration, Instant};
+
+use similar::{Algorithm, DiffTag};
+
+use super::{Conflict, ConflictKind, Side, Versions, combine};
+use crate::{
+    document::{Document, ParseError},
+    edit,
+    policy::Policy,
+};
+
+/// After this long the line diff settles for wider conflicts.
+const LINE_DIFF_TIME: Duration = Duration::from_secs(2);
+
+/// How git wants a conflict to be marked.
+pub struct Markers<'a> {
+    pub size: usize,
+    pub our_label: &'a str,
+    pub their_label: &'a str,
+}
+
+/// The merged file in the layout of ours, with markers around the lines of each conflict.
+pub fn merge_for_git(
+    policy: &Policy,
+    base: Option<&Document>,
+    [ours, theirs]: [&Document; 2],
+    markers: &Markers,
+) -> Result<(Vec<u8>, Vec<Conflict>), ParseError> {
+    let versions = Versions {
+        base: base.map(Document::root),
+        ours: ours.root(),
+        theirs: theirs.root(),
+    };
+    let merged = combine(policy, versions, Side::Ours);
+    if merged.conflicts.is_empty() {
+        let document = edit::rewrite(ours, merged.tree.root())?;
+        return Ok((document.bytes().to_vec(), Vec::new()));
+    }
+
+    // The merge is made once in favour of each side, so that the two differ only in the conflicts.
+    // The order of a list always follows ours, so for their order the sides change places.
+    let is_reordered = |conflict: &Conflict| conflict.kind == ConflictKind::BothReordered;
+    let their_way = if merged.conflicts.iter().any(is_reordered) {
+        let swapped = Versions {
+            ours: versions.theirs,
+            theirs: versions.ours,
+            ..versions
+        };
+        combine(policy, swapped, Side::Ours)
+    } else {
+        combine(policy, versions, Side::Theirs)
+    };
+    // Markers go around whole lines, so a file on one line is spread out.
+    let is_one_line = !ours.root().raw().contains(&b'\n');
+    let spread_out = Document::parse(b"{}\n")?;
+    let layout = if is_one_line { &spread_out } else { ours };
+    let our_text = edit::rewrite(layout, merged.tree.root())?;
+    let their_text = edit::rewrite(&our_text, their_way.tree.root())?;
+    let marked = markers.around_differences(our_text.source(), their_text.source());
+    Ok((layout.encoding().to_bytes(marked), merged.conflicts))
+}
+
+impl Markers<'_> {
+    fn around_differences(&self, ours: &[u8], theirs: &[u8]) -> Vec<u8> {
+        let has_crlf = memchr::memmem::find(ours, b"\r\n").is_some();
+        let newline = if has_crlf { "\r\n" } else { "\n" };
+        let marker = |sign: &str, label: &str| {
+            let line = format!("{} {label}", sign.repeat(self.size));
+            format!("{}{newline}", line.trim_end()).into_bytes()
+        };
+        let [ours, theirs] = [ours, theirs].map(|text| {
+            text.split_inclusive(|&byte| byte == b'\n')
+                .collect::<Vec<_>>()
+        });
+        let deadline = Some(Instant::now() + LINE_DIFF_TIME);
+        let mut text = Vec::new();
+        for part in
+            similar::capture_diff_slices_deadline(Algorithm::Myers, &ours, &theirs, deadline)
+        {
+            let (tag, our_lines, their_lines) = part.as_tag_tuple();
+            if tag == DiffTag::Equal {
+                text.extend(ours[our_lines].concat());
+                continue;
+            }
+            text.extend(marker("<", self.our_label));
+            for (lines, next_marker) in [
+                (&ours[our_lines], marker("=", "")),
+                (&theirs[their_lines], marker(">", self.their_label)),
+            ] {
+                text.extend(lines.concat());
+                if !text.ends_with(b"\n") {
+                    text.extend(newline.as_bytes());
+                }
+                text.extend(next_marker);
+            }
+        }
+        text
+    }
+}
