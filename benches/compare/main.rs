@@ -5,7 +5,11 @@
 #[cfg(target_os = "linux")]
 mod contenders;
 #[cfg(target_os = "linux")]
+mod race;
+#[cfg(target_os = "linux")]
 mod sections;
+#[cfg(target_os = "linux")]
+mod sizes;
 #[cfg(target_os = "linux")]
 mod stopwatch;
 #[cfg(target_os = "linux")]

@@ -31,7 +31,8 @@ pub fn run(wanted: impl Fn(&str) -> bool) {
     drop(all);
     for (name, section) in [
         ("commands", commands as fn()),
-        ("sizes", sizes),
+        ("sizes", crate::sizes::run),
+        ("race", crate::race::run),
         ("steady", steady),
         ("grace", grace),
     ] {
@@ -41,7 +42,7 @@ pub fn run(wanted: impl Fn(&str) -> bool) {
     }
 }
 
-fn heading(columns: &str) {
+pub fn heading(columns: &str) {
     println!(
         "\n| {columns} |\n|{}",
         " --- |".repeat(columns.split('|').count())
@@ -176,46 +177,6 @@ fn commands() {
             [long.command(line), short.command(line)],
             "../before-edit",
         );
-    }
-}
-
-fn sizes() {
-    heading("File | Size | Median ms to restore | ms per MB | Peak MB");
-    let record =
-        |n: usize, touched: bool| json!({"id": n, "title": format!("Record {n}"), "done": touched});
-    for shape in ["wide object", "array of records"] {
-        for size in [10_000, 100_000, 1_000_000, 10_000_000] {
-            // The bad write also changes every record and reverses their order, which is the most work to judge.
-            let version = |touched: bool| {
-                let records = (0..size / 55)
-                    .map(|n| if touched { size / 55 - 1 - n } else { n })
-                    .map(|n| (n.to_string(), record(n, touched)));
-                let bulk: Value = if shape == "wide object" {
-                    records.collect()
-                } else {
-                    records.map(|(_, record)| record).collect()
-                };
-                json!({"user_name": "Ana", "bulk": bulk}).to_string()
-            };
-            let (good, changed) = (version(false), version(true));
-            let guard = Contender::stateguard(&good);
-            let time = |n| {
-                sleep(Duration::from_millis(50 + size as u64 / 3000));
-                guard
-                    .stopwatch
-                    .time(&guard.workspace, Writer::Rename, &bad(&changed, n), 60)
-                    .unwrap()
-            };
-            let median = percentile(&(1..6).map(time).collect::<Vec<_>>(), 50);
-            let (bytes, peak) = (
-                bytesize::ByteSize(good.len() as u64).display().si(),
-                guard.figure("VmHWM", false) as f64 / 1000.0,
-            );
-            println!(
-                "| {shape} | {bytes} | {median:.1} | {:.0} | {peak:.0} |",
-                median * 1e6 / good.len() as f64
-            );
-        }
     }
 }
 

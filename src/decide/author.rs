@@ -250,7 +250,15 @@ impl Question<'_> {
                 let roots = candidates.iter().map(|version| version.document.root());
                 let roots = [self.baseline.document.root()].into_iter().chain(roots);
                 let nearest = merge::nearest(self.policy, document.root(), roots)?;
-                candidates[nearest.index.checked_sub(1)?]
+                match nearest.index.checked_sub(1) {
+                    Some(index) => candidates[index],
+                    // The write ignores what git did, such as a pull. A restore must not undo that.
+                    None => candidates.into_iter().find(|version| {
+                        !signs.is_witnessed
+                            && version.is_new
+                            && self.passes(&self.baseline.document, &version.document)
+                    })?,
+                }
             }
             // Text that cannot be read shows nothing of what it was made from.
             None => candidates

@@ -10,7 +10,8 @@ use serde::{Serialize, de::IgnoredAny};
 
 use super::{Node, ParseError, hash, node::unquote};
 
-/// The index holds the end of each container of at least this many bytes. A smaller one is scanned.
+/// The index holds the end of each container that would take a scan of this many bytes, not counting
+/// those of the indexed containers inside it. So it is at most an eighth of the size of the text.
 const INDEXED_SIZE: usize = 64;
 /// Code that walks a tree recurses this deep at most. It leaves room to wrap a document in a patch.
 const DEPTH_LIMIT: usize = 120;
@@ -97,15 +98,25 @@ impl Tree {
     }
 
     fn end_of_container(&self, start: usize) -> usize {
-        let indexed = self
-            .containers
-            .binary_search_by_key(&start, |&(start, _)| start as usize);
-        if let Ok(found) = indexed {
-            return self.containers[found].1 as usize;
-        }
+        let indexed_from = |at: usize| {
+            let place = self
+                .containers
+                .partition_point(|&(start, _)| (start as usize) < at);
+            self.containers
+                .get(place)
+                .map_or((usize::MAX, 0), |&(start, end)| {
+                    (start as usize, end as usize)
+                })
+        };
         let (mut at, mut depth) = (start, 0);
+        let (mut next_start, mut next_end) = indexed_from(at);
         loop {
             match self.json[at] {
+                _ if at == next_start && depth == 0 => return next_end,
+                _ if at == next_start => {
+                    at = next_end - 1;
+                    (next_start, next_end) = indexed_from(next_end);
+                }
                 b'"' => at = end_of_string(&self.json, at) - 1,
                 b'{' | b'[' => depth += 1,
                 b'}' | b']' if depth == 1 => return at + 1,
@@ -120,8 +131,7 @@ impl Tree {
     /// for that reason even if it is also cut short.
     fn build_index(&mut self) -> Result<(), ParseError> {
         let json = self.json.clone();
-        // For each open container: its place in the index, and where its keys start in `keys`.
-        let mut open: Vec<(usize, usize)> = Vec::new();
+        let mut open: Vec<OpenContainer> = Vec::new();
         let mut keys: Vec<Key> = Vec::new();
         let mut containers = Vec::new();
         let mut last_string = None;
@@ -139,17 +149,29 @@ impl Tree {
                 })),
                 b'{' | b'[' if open.len() == DEPTH_LIMIT => return Err(ParseError::TooDeep),
                 b'{' | b'[' => {
-                    open.push((containers.len(), keys.len()));
-                    containers.push((at as u32, 0));
+                    open.push(OpenContainer {
+                        start: at,
+                        first_key: keys.len(),
+                        skipped: 0,
+                    });
                     self.depth = self.depth.max(open.len());
                 }
                 b'}' | b']' => {
-                    let Some((place, first_key)) = open.pop() else {
+                    let Some(OpenContainer {
+                        start,
+                        first_key,
+                        mut skipped,
+                    }) = open.pop()
+                    else {
                         break;
                     };
-                    containers[place].1 = at as u32 + 1;
-                    if at - (containers[place].0 as usize) < INDEXED_SIZE {
-                        containers.truncate(place);
+                    let size = at + 1 - start;
+                    if size - skipped >= INDEXED_SIZE {
+                        containers.push((start as u32, at as u32 + 1));
+                        skipped = size;
+                    }
+                    if let Some(parent) = open.last_mut() {
+                        parent.skipped += skipped;
                     }
                     self.note_hidden_keys(&mut keys[first_key..]);
                     keys.truncate(first_key);
@@ -158,6 +180,7 @@ impl Tree {
             }
             at += 1;
         }
+        containers.sort_unstable();
         self.containers = Arc::new(containers);
         self.hidden_keys.sort_unstable();
         Ok(())
@@ -178,6 +201,14 @@ impl Tree {
             }
         }
     }
+}
+
+struct OpenContainer {
+    start: usize,
+    /// Where its keys start in the list of keys.
+    first_key: usize,
+    /// The bytes of the indexed containers inside it.
+    skipped: usize,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

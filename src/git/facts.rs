@@ -162,7 +162,8 @@ impl<'a> Inquiry<'a> {
             has_switched,
             ..GitFacts::default()
         };
-        if !facts.is_tracked && !(facts.was_tracked && before.is_some()) && self.is_ignored()? {
+        let is_known = facts.is_tracked || before.is_some_and(Position::is_tracked);
+        if !is_known && self.is_ignored()? {
             facts.is_ignored = true;
             return Ok(facts);
         }

@@ -1,7 +1,5 @@
 //! Merges two branches' versions of a file into the text that git leaves in the work tree.
 
-use std::time::{Duration, Instant};
-
 use similar::{Algorithm, DiffTag};
 
 use super::{Conflict, ConflictKind, Side, Versions, combine};
@@ -10,9 +8,6 @@ use crate::{
     edit,
     policy::Policy,
 };
-
-/// After this long the line diff settles for wider conflicts.
-const LINE_DIFF_TIME: Duration = Duration::from_secs(2);
 
 /// How git wants a conflict to be marked.
 pub struct Markers<'a> {
@@ -74,11 +69,9 @@ impl Markers<'_> {
             text.split_inclusive(|&byte| byte == b'\n')
                 .collect::<Vec<_>>()
         });
-        let deadline = Some(Instant::now() + LINE_DIFF_TIME);
+
         let mut text = Vec::new();
-        for part in
-            similar::capture_diff_slices_deadline(Algorithm::Myers, &ours, &theirs, deadline)
-        {
+        for part in similar::capture_diff_slices(Algorithm::Myers, &ours, &theirs) {
             let (tag, our_lines, their_lines) = part.as_tag_tuple();
             if tag == DiffTag::Equal {
                 text.extend(ours[our_lines].concat());

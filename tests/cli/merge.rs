@@ -163,7 +163,7 @@ fn at_level_reject_a_stale_write_is_undone() {
             "[[file]]\npath = '{FILE}'\npreset = 'reversa'\nlevels = {{ stale-write = 'reject' }}"
         ),
     );
-    workspace.run("approve --yes").ok();
+    workspace.run("approve").ok();
     let _guard = workspace.watch();
     workspace.undoes(&with_finished_tasks(&workspace).1);
     assert_eq!(missing(&workspace), [work("rejected", &["/bo"])]);
@@ -190,7 +190,7 @@ fn all_missing_work_is_listed_and_comes_back_in_one_step() {
         json!({"user_name": null, "project": "first", "ana": 1}),
     ));
     workspace.undoes(&state(json!({"user_name": null, "version": "2"})));
-    workspace.undoes(r#"{"list": [{"a": 1}, {"b": 2}, {"c": "cut"#);
+    workspace.undoes(r#"{"project": "shop", "list": [{"a": 1}, {"b": 2}, {"c": "cut"#);
     workspace.accepts(&state(json!({"later": 1})));
     assert_eq!(
         missing(&workspace),

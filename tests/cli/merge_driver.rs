@@ -210,7 +210,7 @@ fn it_covers_the_configured_files_and_leaves_other_attributes_alone() {
         "stateguard.toml",
         "[[file]]\npath = 'runs/*.json'\n[[file]]\npath = 'a b.json'",
     );
-    workspace.run("approve --yes").ok();
+    workspace.run("approve").ok();
     for changed in [true, false] {
         assert_eq!(
             workspace.run("merge-driver install --json").json()["changed"],

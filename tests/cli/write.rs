@@ -127,6 +127,8 @@ fn the_brief_and_the_pause_tell_the_truth() {
     Modules pending: "payments", "users"
     Project: "shop"
     Files that a checkpoint names but that are missing: "inventory.md"
+    Missing from the file (from rejected write #2): "/checkpoints/archaeologist/modules_analyzed/2" = "payments"
+    If the missing work is wanted, this brings it back: stateguard salvage --all
     Rejected write #2 at TIME: field-removed at "/checkpoints/scout": this object and its 2 fields are gone
     Next step: carry on with escavacao, skipping what is listed as done, and when it is finished run `stateguard advance`. Look into the missing files first.
     Never remove a field. Save with a merge patch: stateguard apply '{"key": "value"}'
