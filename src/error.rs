@@ -10,7 +10,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Error {
     pub message: String,
     pub hint: String,
-    /// What the system said, where it was the cause.
+    /// The kind of the I/O error behind this one, if any.
     pub cause: Option<io::ErrorKind>,
 }
 

@@ -1,11 +1,11 @@
-//! Keeps text from a guarded file inert in a terminal, a log or a command line.
+//! Escapes text from a guarded file, so that it is safe in a terminal, a log or a command line.
 
 use std::{io, path::Path};
 
 use serde::Serialize;
 use serde_json::Value;
 
-/// Controls, and the invisible marks that reorder or break a line.
+/// Whether `c` is a control character, or an invisible mark that reorders or breaks a line.
 fn is_active(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -23,7 +23,7 @@ fn escape(text: &str, spare: &[char]) -> String {
     out
 }
 
-/// One line, with every active character written as a JSON escape.
+/// Escapes control characters and invisible marks as JSON does, so the result is one line.
 pub fn plain(text: &str) -> String {
     escape(text, &[])
 }
@@ -53,7 +53,7 @@ pub fn write_json(writer: impl io::Write, value: &impl Serialize) -> io::Result<
     ))?)
 }
 
-/// serde_json alone leaves DEL, the C1 controls and the invisible marks raw.
+/// Also escapes DEL, the C1 controls and the invisible marks, which serde_json leaves raw.
 struct InertStrings;
 
 impl serde_json::ser::Formatter for InertStrings {

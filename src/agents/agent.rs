@@ -1,4 +1,5 @@
-//! What differs from agent to agent: where its hooks are set, which events it has, and how it is answered.
+//! What differs from agent to agent: where its hooks are set, which events it has, and how it is
+//! answered.
 
 use serde_json::json;
 
@@ -44,7 +45,7 @@ impl Agent {
         }
     }
 
-    /// Names in a workspace that show it to be in use there.
+    /// Files and folders in a workspace that show that this agent is used there.
     pub fn traces(self) -> &'static [&'static str] {
         match self {
             Self::Claude => &[".claude", "CLAUDE.md"],
@@ -55,7 +56,8 @@ impl Agent {
         }
     }
 
-    /// Each event to register, with the tools that it is for; none means all.
+    /// Each event to register, with a pattern for the tools that it applies to. `None` means all
+    /// tools.
     pub fn events(self) -> &'static [(&'static str, Option<&'static str>)] {
         match self {
             Self::Claude => &[
@@ -108,7 +110,8 @@ impl Agent {
         })
     }
 
-    /// Each agent gets its own shape and no other key: a mixed answer makes Claude Code and Codex run the tool.
+    /// The answer that blocks a tool call. It must have only this agent's keys: given a mix of
+    /// formats, Claude Code and Codex run the tool anyway.
     pub(super) fn denial(self, reason: &str) -> String {
         text::json(&match self {
             Self::Claude | Self::Codex => json!({ "hookSpecificOutput": {

@@ -21,12 +21,13 @@ pub enum Moment {
 
 pub struct Call {
     pub moment: Moment,
-    /// The agent's name for the moment, which an answer must echo.
+    /// The agent's own name for the event, which the answer must repeat.
     pub event: String,
     pub session: String,
-    /// The current folder first. It moves with `cd`, so the project's own follows.
+    /// The agent's current folder, then the project's folders, since a `cd` may have left the
+    /// project.
     pub folders: Vec<PathBuf>,
-    /// The files that the tool writes to, where it says so.
+    /// The files that the tool writes to, if its arguments name them.
     pub changes: Vec<(PathBuf, ToolEdit)>,
 }
 
@@ -38,7 +39,8 @@ fn field<'a>(value: &'a Value, names: &[&str]) -> Option<&'a str> {
 impl Call {
     pub fn parse(agent: Agent, payload: &[u8]) -> Option<Self> {
         let payload = parse_value(payload).ok()?.root().to_value();
-        // OpenCode's plugin passes on its callback's two arguments, whose shape tells a tool's events apart.
+        // OpenCode's plugin forwards its callback's two arguments. Where the tool's `args` are
+        // shows whether this is the event before or after the tool.
         let by_shape = [
             ("/output/args", "tool.execute.before"),
             ("/input/args", "tool.execute.after"),
@@ -48,7 +50,7 @@ impl Call {
             .find(|(arguments, _)| payload.pointer(arguments).is_some())
             .map(|(_, event)| event);
         let event = field(&payload, &["/hook_event_name"]).or(by_shape)?;
-        // Cursor also runs Claude Code's hooks, with its own events.
+        // Cursor also runs Claude Code's hooks, but with its own event names. Ignore those calls.
         if agent != Agent::Opencode && !agent.events().iter().any(|(known, _)| *known == event) {
             return None;
         }
@@ -58,7 +60,8 @@ impl Call {
                 Moment::After
             }
             "sessionstart" | "experimental.chat.system.transform" => Moment::Start,
-            // Gemini CLI has no event after a compaction, so each prompt is briefed, unless it carries a brief already.
+            // Gemini CLI does not report when it has compacted, so add the brief to every prompt
+            // that does not already contain one.
             "beforeagent"
                 if !field(&payload, &["/prompt"])
                     .is_some_and(|prompt| prompt.contains(brief::OPENING)) =>

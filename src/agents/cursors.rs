@@ -1,4 +1,5 @@
-//! Remembers how much of the journal each conversation has heard, so that it hears of each rejection once.
+//! Remembers how far each conversation has read in the journal, so that each rejection is reported
+//! to it once.
 
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use crate::{
 
 const CURSORS: &str = "told.json";
 const CONVERSATIONS: usize = 32;
-/// A conversation that was never seen before did not make writes older than this.
+/// A new conversation is not shown entries older than this, since it cannot have made those writes.
 const NEW_CONVERSATION_WINDOW: SignedDuration = SignedDuration::from_mins(15);
 
 pub fn take_unread(

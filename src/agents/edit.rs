@@ -1,4 +1,5 @@
-//! Works out what a tool would leave in a file. Where that is not certain, it says so, and the tool is let run.
+//! Predicts what an agent's tool would leave in a file. If that is not certain, the prediction is
+//! `Unknown` and the tool is allowed to run.
 
 use super::patch::{self, Hunk};
 
@@ -66,7 +67,8 @@ impl TextReplacement {
     }
 }
 
-/// Where `wanted`, which is not empty, stands in `lines`, when each line is compared through `view`.
+/// Each index at which `wanted` occurs in `lines`, comparing lines after applying `view`. `wanted`
+/// must not be empty.
 pub fn places(
     lines: &[&str],
     wanted: &[&str],

@@ -1,4 +1,5 @@
-//! Merges the hooks into an agent's settings, and takes them out again, leaving all else as it was written.
+//! Merges the hooks into an agent's settings, and takes them out again, leaving all else as it was
+//! written.
 
 use std::{
     fs, io,
@@ -34,7 +35,8 @@ pub fn in_use(root: &Path) -> Vec<Agent> {
     Agent::ALL.into_iter().filter(used).collect()
 }
 
-/// The bare name suits a file that a team shares, so it is used if it finds this very program.
+/// How the hooks call this program. The bare name works for everyone who shares the settings file,
+/// so it is used if `PATH` resolves it to this program.
 fn program() -> Result<String> {
     let program = process::this_program()?;
     let on_path = process::on_path("stateguard").as_ref() == Some(&program);
@@ -59,7 +61,7 @@ fn command(agent: Agent) -> Result<String> {
             text::shell_word(&home.to_string_lossy())
         )
     });
-    // With no `|| true`, Gemini CLI blocks every tool once the program is missing.
+    // Without `|| true`, Gemini CLI would block every tool if this program went missing.
     Ok(format!(
         "{}{} hook {} || true",
         home.unwrap_or_default(),
@@ -164,7 +166,7 @@ impl Settings {
         ))
     }
 
-    /// The file's text with our hooks taken out; nothing if the file held nothing else.
+    /// The file's text without our hooks, or `None` if it held nothing else.
     pub fn without_hooks(&self) -> Result<Option<String>> {
         if self.agent == Agent::Opencode || self.installed()?.is_none() {
             return Ok(self.text.clone().filter(|_| !self.is_our_plugin()));
@@ -176,7 +178,8 @@ impl Settings {
         Ok((!["{}", r#"{"version":1}"#].contains(&bare.as_str())).then_some(text))
     }
 
-    /// Returns whether that changed anything. A link, as dotfile managers make, is kept, and so is the mode.
+    /// Writes the file, or removes it for `None`, and returns whether anything changed. Keeps the
+    /// mode, and keeps a symlink such as dotfile managers make.
     pub fn save(&self, text: Option<&str>) -> Result<bool> {
         let file = resolve(&self.file);
         let (Some(folder), Some(name), true) = (

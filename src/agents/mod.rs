@@ -1,5 +1,6 @@
-//! Closes the loop with an agent: refuses a bad edit before it is made, explains a restore after it, and briefs a
-//! conversation that starts with no context. `docs/agents.md` has each agent's contract.
+//! Answers an agent's hooks: refuses a bad edit before it is made, explains a restore afterwards,
+//! and briefs a conversation that starts with no context. `docs/agents.md` has each agent's
+//! contract.
 
 mod agent;
 mod call;
@@ -35,7 +36,7 @@ use crate::{
 const WRITER_TIMEOUT: Duration = Duration::from_millis(300);
 const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// What to print for one call of a hook. Whatever goes wrong, the agent is not held up.
+/// What to print for one call of a hook. An error never blocks the agent.
 pub fn answer(agent: Agent, payload: &[u8]) -> Option<String> {
     let call = Call::parse(agent, payload)?;
     let home = Home::find().ok()?;
@@ -137,7 +138,8 @@ fn deny(guarded: &GuardedFile, change: &ToolEdit) -> Result<Option<String>> {
     Ok((!verdict.passes()).then(|| report::agent::denial(&verdict, &audience(guarded))))
 }
 
-/// Every other moment starts by reconciling. Before a shell command, that is all: it takes the baseline.
+/// Handles every hook call except the one before a file edit. It reconciles the file, then returns
+/// any text for the agent. Before a shell command it only reconciles, so that there is a baseline.
 fn reconcile_and_tell(agent: Agent, call: &Call, guarded: &GuardedFile) -> Result<Option<String>> {
     let mut guard = guard_for(guarded);
     let has_logged = guard.settle(WRITER_TIMEOUT).and_then(|mut reconciled| {
@@ -155,7 +157,7 @@ fn reconcile_and_tell(agent: Agent, call: &Call, guarded: &GuardedFile) -> Resul
             &cursors::take_unread(guarded, &call.session, LOCK_TIMEOUT)?,
         )?,
         Moment::Start => {
-            // The brief lists the recent rejections itself.
+            // Mark the unread entries as read, since the brief lists the recent rejections itself.
             cursors::take_unread(guarded, &call.session, LOCK_TIMEOUT)?;
             Some(guard.brief(&audience(guarded), WRITER_TIMEOUT)?.text)
         }
@@ -169,8 +171,8 @@ fn reconcile_and_tell(agent: Agent, call: &Call, guarded: &GuardedFile) -> Resul
     Ok(text)
 }
 
-/// Tells of the latest rejections and losses among `unread`, unless a person has recovered them,
-/// and of keys that hide others.
+/// Describes the latest rejections and losses in `unread` that nobody has recovered, and any
+/// duplicate keys that hide a value.
 fn explain(guarded: &GuardedFile, unread: &[Entry]) -> Result<Option<String>> {
     let is_recovered = |entry: &Entry| unread.iter().any(|later| later.recovers(entry));
     let is_worth_telling = |entry: &&Entry| {

@@ -48,7 +48,8 @@ pub fn parse(patch: &str) -> Option<Vec<(String, ToolEdit)>> {
             changes.push((to, ToolEdit::Unknown));
         }
     }
-    // Where a file is touched twice, as by a delete and then an add, only a last change that replaces it all is sure.
+    // A patch may touch a file twice, as with a delete and then an add. The result is certain only
+    // if the last change replaces the whole file.
     let mut merged: Vec<(String, ToolEdit)> = Vec::new();
     for (path, change) in changes {
         match merged
@@ -92,7 +93,8 @@ fn add_line(hunks: &mut Vec<Hunk>, line: &str) -> Option<()> {
     Some(())
 }
 
-/// Like the real tool, this takes the first exact match after the previous hunk, and then a looser one.
+/// Like the real tool, this takes the first exact match after the previous hunk, and then a looser
+/// one.
 pub fn apply(text: &str, hunks: &[Hunk]) -> Option<String> {
     let (mut lines, mut from): (Vec<_>, _) = (text.lines().collect(), 0);
     let seek = |lines: &[&str], wanted: &[&str], from: usize| {
@@ -107,7 +109,8 @@ pub fn apply(text: &str, hunks: &[Hunk]) -> Option<String> {
             from = seek(&lines, &[anchor], from)? + 1;
         }
         let old: Vec<_> = hunk.old.iter().map(String::as_str).collect();
-        // The tools differ on where lines with no context go.
+        // Codex and OpenCode put added lines with no context in different places, so a hunk with no
+        // old lines has no prediction.
         let start = if hunk.at_end {
             lines.len().checked_sub(old.len())?
         } else {

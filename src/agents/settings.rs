@@ -143,7 +143,8 @@ pub fn without_hooks(settings: Document, agent: Agent) -> Result<Document, EditE
     Ok(document)
 }
 
-/// A group's matcher goes with its hooks, but somebody's comment does not.
+/// Whether `holder` can be removed along with its only child. A group's `matcher` does not count as
+/// a child, but a comment keeps the holder.
 fn holds_one_thing(document: &Document, holder: Node) -> bool {
     let contents = holder
         .children()

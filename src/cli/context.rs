@@ -20,7 +20,7 @@ use crate::{
 };
 
 pub struct Context {
-    /// Only the commands that need a home fail for the lack of one.
+    /// Kept as a `Result`, so that only the commands that need a home fail without one.
     home: Result<Home>,
     pub here: PathBuf,
     pub file: Option<PathBuf>,
@@ -47,7 +47,7 @@ impl Context {
         self.home.as_ref().map_err(Clone::clone)
     }
 
-    /// Prints one or the other.
+    /// Prints `json` with `--json`, and otherwise `words`.
     pub fn report(&self, json: &impl Serialize, words: &str) -> Result<()> {
         if self.json {
             output::print_json(json)
@@ -143,7 +143,7 @@ impl Context {
         Ok(workspace.guarded_file(&named.path).unwrap_or(named))
     }
 
-    /// Where nothing was ever approved, as in CI, the configuration counts without approval.
+    /// If no configuration was ever approved, as in CI, this uses the unapproved one.
     fn workspace_to_judge(&self, start: &Path) -> Result<Workspace> {
         let home = self.home()?;
         let root = Workspace::find_root(home, start).unwrap_or(start.to_owned());
@@ -176,7 +176,8 @@ impl Context {
         Ok(files)
     }
 
-    /// What the paths given to `watch`, `add` or `remove` stand for: each a workspace's root, or one file.
+    /// What the paths given to `watch`, `add` or `remove` stand for: each a workspace's root, or
+    /// one file.
     pub fn subjects(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let subject = |path: &PathBuf| {
             if names_a_file(path) {

@@ -1,4 +1,4 @@
-//! Checks the set-up, and gives the command that mends each finding. It changes nothing.
+//! Checks the set-up, and gives the command that fixes each finding. It changes nothing.
 
 use std::path::{Path, PathBuf};
 
@@ -196,7 +196,7 @@ impl Findings {
         }
     }
 
-    /// Returns whether any agent has them.
+    /// Returns whether any agent has working hooks.
     fn check_hooks(&mut self, root: &Path) -> bool {
         let (used, mut any) = (in_use(root), false);
         for agent in Agent::ALL {

@@ -19,7 +19,8 @@ fn requested() -> Option<Targets> {
         .ok()
 }
 
-/// `RUST_LOG` only adds to a guard's log. One that was set for another program must not silence it.
+/// `RUST_LOG` can only make the log more verbose, so that a value meant for another program does
+/// not silence the guard.
 fn filter() -> Targets {
     let level = [Level::TRACE, Level::DEBUG].into_iter().find(|level| {
         requested().is_some_and(|targets| targets.would_enable("stateguard::decide", level))
@@ -31,7 +32,7 @@ fn is_verbose() -> bool {
     filter().would_enable("stateguard", &Level::DEBUG)
 }
 
-/// For a command that prints its own results, and has only reasons to add.
+/// For a command that prints its own results. It logs only if `RUST_LOG` asks for debug output.
 pub fn start_for_command() {
     if is_verbose() {
         log_to(std::io::stderr);
@@ -47,7 +48,8 @@ pub fn start_for_guard() -> Option<WorkerGuard> {
         .ok();
         return None;
     }
-    // A paused terminal, or a pipe that nobody reads, must not stop the guard. Lines are dropped instead.
+    // A paused terminal, or a pipe that nobody reads, must not stop the guard. Lines are dropped
+    // instead.
     let (stderr, flush) = NonBlockingBuilder::default()
         .buffered_lines_limit(2048)
         .finish(std::io::stderr());

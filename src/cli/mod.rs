@@ -74,7 +74,8 @@ impl From<bool> for Answer {
 /// Runs the command that this process was started with.
 pub fn run() -> ExitCode {
     crate::os::process::release_large_blocks_promptly();
-    // A hook runs at every tool call, so it skips building the parser. And it never fails: exit code 2 blocks a tool.
+    // A hook runs at every tool call, so skip the cost of building the parser. A hook must also
+    // always exit with 0, because exit code 2 blocks the agent's tool.
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     if let [first, agent] = &words[..]
         && first == "hook"

@@ -19,7 +19,7 @@ pub fn has_reader() -> bool {
     HAS_READER.load(Ordering::Relaxed)
 }
 
-/// With no reader a command still runs to its end, since its exit code is its answer.
+/// Ignores a broken pipe. The command must still finish, since its exit code is its answer.
 fn printed(outcome: io::Result<()>) -> Result<()> {
     if outcome
         .as_ref()
@@ -40,7 +40,7 @@ pub fn print_bytes(bytes: &[u8]) -> Result<()> {
     printed(stdout.write_all(bytes).and_then(|()| stdout.flush()))
 }
 
-/// It is written as it is made, since a patch can be far larger than the file.
+/// Streams the JSON, since a patch can be far larger than the file.
 pub fn print_json(value: &impl Serialize) -> Result<()> {
     let mut stdout = io::BufWriter::new(io::stdout().lock());
     let written = text::write_json(&mut stdout, value);

@@ -20,8 +20,8 @@ pub struct Misfit {
     pub hint: &'static str,
 }
 
-/// An edit that does not fit the file, like one that breaks a rule, is an answer of no, and not a
-/// failure.
+/// Applies an edit and reports the result. An edit that does not fit the file or breaks a rule
+/// gives `Answer::No` (exit code 1), not an error.
 pub fn edit(
     context: &Context,
     guarded: &GuardedFile,
@@ -79,7 +79,7 @@ pub fn edit(
     Ok(answer)
 }
 
-/// What a command prints, in both forms.
+/// A command's output, as JSON and as text.
 struct Report {
     json: Value,
     words: String,
@@ -171,7 +171,7 @@ fn perform(
     let policy = guarded.policy(recovered.document.take().as_deref())?;
     let store = guarded.history()?;
     let journal = store.journal()?;
-    // With no guard running, the first look has just undone a bad write.
+    // If no guard was running, `recover` may have just undone a bad write while reconciling.
     let undone = journal
         .unread(&mut cursor)
         .into_iter()

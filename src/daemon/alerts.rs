@@ -1,5 +1,5 @@
-//! Tells people of rejections: on the desktop, and through their own command. Each has a thread and a bounded queue,
-//! so neither can delay a restore, or the other.
+//! Reports rejections through desktop notifications and the user's `on_rejection` command. Each has
+//! its own thread and bounded queue, so neither can delay a restore or the other.
 
 use std::{
     io::Write,
@@ -31,7 +31,7 @@ const COMMAND_LIMIT: Duration = Duration::from_secs(30);
 struct Alert {
     file: PathBuf,
     entry: Entry,
-    /// For a write that stands: the paths of the work that it took out of the file.
+    /// Set if the write was kept but removed work from the file: the paths of that work.
     lost: Option<String>,
 }
 
@@ -83,7 +83,7 @@ fn settings(home: &Home) -> Settings {
         .unwrap_or_default()
 }
 
-/// What comes during the gap after one notification is summed up in the next.
+/// Alerts that arrive during the pause after a notification are summed up in the next one.
 fn serve_desktop(home: &Home, alerts: &Receiver<Box<Alert>>) {
     let mut has_warned = false;
     while let Ok(first) = alerts.recv() {
@@ -161,7 +161,7 @@ fn run(command: &mut Command, input: String) -> std::io::Result<()> {
         .stdout(Stdio::null())
         .env_remove("NOTIFY_SOCKET")
         .spawn()?;
-    // On a thread, since a command that never reads would block a long write for good.
+    // Write from another thread: if the command never reads, a long write would block forever.
     if let Some(mut stdin) = child.stdin.take() {
         spawn(move || stdin.write_all(input.as_bytes()));
     }

@@ -34,10 +34,10 @@ pub struct EventFilter {
 #[derive(Clone)]
 pub struct WatchedFile {
     path: PathBuf,
-    /// Where its bytes are, which differs if a link leads there.
+    /// `path` with symlinks resolved.
     real_path: PathBuf,
     owner_folder: PathBuf,
-    /// Those of its repository, if it is in one and they can be watched.
+    /// Git's lock files, if the file is in a repository and they can be watched.
     pub locks: Vec<PathBuf>,
     index: Option<PathBuf>,
     events: Arc<Mutex<Events>>,
@@ -47,7 +47,7 @@ pub enum Reaction {
     Nothing,
     /// Look at this file now.
     Touched(PathBuf),
-    /// Look at every file once git has finished, to note where it stands.
+    /// Look at every file once git has finished, to record git's new state.
     GitRan,
     /// Work out afresh what is guarded and watched, after this long.
     Rescan(Duration),
@@ -115,7 +115,7 @@ impl EventFilter {
             .iter()
             .find(|file| file.path == path || file.real_path == path)
         {
-            // The two halves of a rename have come already.
+            // Both halves of this rename have already arrived as separate events.
             if kind == EventKind::Modify(ModifyKind::Name(RenameMode::Both)) {
                 return Reaction::Nothing;
             }
@@ -181,8 +181,8 @@ fn is_open(kind: EventKind) -> bool {
     matches!(kind, EventKind::Access(AccessKind::Open(_)))
 }
 
-/// What an event shows of the file's writers; nothing if it is not a write. Only inotify reports a
-/// close.
+/// What an event shows about the file's writers, or `None` if it is not a write. Only inotify
+/// reports a close.
 fn writers(kind: EventKind) -> Option<Writers> {
     match kind {
         _ if !cfg!(target_os = "linux") => Some(Writers::Unknown),

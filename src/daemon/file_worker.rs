@@ -18,11 +18,11 @@ use crate::{
 };
 
 const RETRY: Duration = Duration::from_secs(1);
-/// When a writer that has the file open is reported.
+/// A writer that keeps the file open for longer than this is reported.
 const HELD_TOO_LONG: Duration = Duration::from_secs(5);
-/// New entries reach the disk after this much quiet,
+/// New entries are synced to the disk once none has been added for this long.
 const SYNC_QUIET: Duration = Duration::from_millis(100);
-/// and at the latest after this long.
+/// The longest that a new entry waits to be synced, even if more keep coming.
 const SYNC_LIMIT: Duration = Duration::from_secs(1);
 
 pub struct FileWorker {
@@ -31,7 +31,8 @@ pub struct FileWorker {
     due: Option<Instant>,
     ready: bool,
     problem: Option<String>,
-    /// How far the journal has been reported, and when a repeat last was.
+    /// How far the journal has been reported, and when. The time limits how often repeats are
+    /// logged.
     reported: Option<(Cursor, Instant)>,
     /// The first and the latest time at which something was logged that is not yet synced.
     unsynced: Option<(Instant, Instant)>,
@@ -40,7 +41,8 @@ pub struct FileWorker {
 }
 
 enum Role {
-    /// Who guards the file has to be found out before the next look.
+    /// Ownership must be checked before the file is next reconciled. Holds this worker's owner
+    /// record, if it was enforcing before.
     Unsure(Option<(Owner, Arc<LivenessLock>)>),
     Enforcing(Owner, Arc<LivenessLock>),
     StandingBy,
@@ -105,7 +107,8 @@ impl FileWorker {
         }
     }
 
-    /// Does whatever is due. Returns whether the file's link changed, so that other folders need watching.
+    /// Does whatever is due. Returns whether the file's link changed, so that other folders need
+    /// watching.
     pub fn poll(&mut self, daemon: &Arc<Daemon>, polling: Option<&str>) -> bool {
         let link = self.link.clone();
         if self.due.is_some_and(|due| due <= Instant::now()) {
@@ -138,7 +141,7 @@ impl FileWorker {
         link != self.link
     }
 
-    /// Returns when to look again, if no event comes.
+    /// Reconciles the file. Returns when to do so again if no event comes first.
     fn look(&mut self, daemon: &Daemon, polling: Option<&str>) -> Result<Option<Instant>> {
         let mut liveness_lock = None;
         if !matches!(self.role, Role::Enforcing(..)) {
@@ -178,7 +181,7 @@ impl FileWorker {
             self.guard.release(reconciled);
             outcome
         });
-        // The store is unlocked by now, since a line of the log can take a while to work out.
+        // Report only after the store is unlocked, since building a log message can be slow.
         if let Ok(Some(store)) = self.guarded().store() {
             self.report(daemon, &store);
         }
@@ -194,7 +197,7 @@ impl FileWorker {
         })
     }
 
-    /// Whether another live guard has the file.
+    /// Goes on standby and returns true if another live guard owns the file.
     fn stands_by(&mut self, store: &Store, ours: Option<&Arc<LivenessLock>>) -> bool {
         let is_ours = |owner: &Owner| ours.is_some_and(|ours| ours.name == owner.liveness_lock);
         let Some(other) = store
@@ -213,7 +216,8 @@ impl FileWorker {
         true
     }
 
-    /// This comes after the first look, so that "guarded" is never said of a file with no baseline.
+    /// Called only after the first reconcile, so that `status` never shows "guarded" for a file
+    /// with no baseline.
     fn become_owner(
         &mut self,
         liveness_lock: Arc<LivenessLock>,
@@ -252,7 +256,8 @@ impl FileWorker {
         )
     }
 
-    /// Reports the journal's new entries, whoever made them: a hook may have been quicker.
+    /// Reports all new journal entries, including other processes': a hook may have handled a write
+    /// first.
     fn report(&mut self, daemon: &Daemon, store: &Store) {
         let (Some((cursor, last_repeat)), Ok(journal)) = (&mut self.reported, store.journal())
         else {

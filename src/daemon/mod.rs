@@ -1,7 +1,7 @@
 //! The long-running guard behind `watch` and `daemon`: the only user of notify and tokio.
 //!
-//! An event only means "look again". Each workspace has a post, which does its looking on a pool thread, so a slow
-//! one holds up no other. With nothing to do, no timer is set.
+//! An event only means "look again". Each workspace has a worker that runs on a pool thread, so a
+//! slow workspace does not delay the others. An idle daemon sets no timer.
 
 mod alerts;
 mod event_filter;
@@ -38,16 +38,16 @@ use crate::{
     workspace::home::Home,
 };
 
-/// How often a file is read where no events come.
+/// How often a file is read when file events are not available.
 const POLL: Duration = Duration::from_millis(500);
 
 pub enum Subjects {
     Given(Vec<PathBuf>),
-    /// Whatever has been added, now and later.
+    /// Every path registered with `stateguard add`, now or later.
     Added,
 }
 
-/// What all posts share.
+/// The state that all workspace workers share.
 struct Daemon {
     home: Home,
     runner: Runner,
@@ -55,7 +55,8 @@ struct Daemon {
     watches: Watches,
     repairs: bool,
     alerts: Alerts,
-    /// Work that no write is waiting for queues here, so that a thousand posts do not start a thousand threads.
+    /// Limits how much timer-driven work runs at once, so that a thousand workers do not start a
+    /// thousand threads. The response to a write does not wait for it.
     gate: Semaphore,
     background: Semaphore,
     liveness_locks: Mutex<HashMap<StoreRoot, Weak<LivenessLock>>>,
@@ -67,7 +68,8 @@ pub struct Options {
 }
 
 pub fn run(home: Home, subjects: Subjects, options: Options) -> Result<()> {
-    // A post that died would leave its files unguarded in silence. The service restarts a process that dies.
+    // Abort on any panic, so that the service manager restarts the process. Otherwise a worker
+    // could die and silently leave its files unguarded.
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         report(panic);
@@ -81,7 +83,7 @@ pub fn run(home: Home, subjects: Subjects, options: Options) -> Result<()> {
         )
     };
     let mut builder = runtime::Builder::new_current_thread();
-    // A pool thread that never expires is never woken just to exit.
+    // Keep idle pool threads forever, so that an idle daemon never wakes just to end one.
     builder
         .enable_time()
         .max_blocking_threads(64)
@@ -121,7 +123,7 @@ pub fn run(home: Home, subjects: Subjects, options: Options) -> Result<()> {
     Ok(())
 }
 
-/// Keeps one post for each subject.
+/// Keeps one worker running for each workspace or file in `subjects`.
 async fn serve(
     daemon: Arc<Daemon>,
     subjects: Subjects,
@@ -156,7 +158,7 @@ async fn serve(
     }
 }
 
-/// Returns the posts that it started.
+/// Starts and retires workers to match `wanted`. Returns the ones that it started.
 fn reassign(
     daemon: &Arc<Daemon>,
     workers: &mut HashMap<PathBuf, Arc<WorkspaceWorker>>,
@@ -176,7 +178,8 @@ fn reassign(
     started
 }
 
-/// Says "ready" once the files are guarded, then "alive" for as long as the timers, the pool and the events all run.
+/// Sends systemd "ready" once the files are guarded. Then feeds its watchdog for as long as the
+/// timers, the thread pool and the event thread all respond.
 async fn report_to_systemd(daemon: Arc<Daemon>, workers: Vec<Arc<WorkspaceWorker>>) {
     let status = format!("guarding {}", count(workers.len(), "workspace"));
     let all_ready = async {
@@ -215,7 +218,8 @@ impl Daemon {
         {
             return Ok(liveness_lock);
         }
-        // The disk is not touched under the lock, so another post may have announced meanwhile.
+        // The mutex is not held during disk I/O, so another worker may acquire a liveness lock
+        // meanwhile. If one did, use that lock.
         let fresh = Arc::new(LivenessLock::acquire(store_root, self.runner)?);
         let mut liveness_locks = lock(&self.liveness_locks);
         let rival = liveness_locks
@@ -227,18 +231,18 @@ impl Daemon {
         Ok(liveness_lock)
     }
 
-    /// Runs slow work on the pool, a little at a time. One job that hangs gives up its place.
+    /// Runs slow jobs on the pool, one at a time. If a job hangs, the next starts after a second.
     fn in_background(self: &Arc<Self>, job: impl FnOnce() + Send + 'static) {
         let daemon = self.clone();
         self.runtime.spawn(async move {
-            let _turn = daemon.background.acquire().await;
+            let _permit = daemon.background.acquire().await;
             timeout(Duration::from_secs(1), tokio::task::spawn_blocking(job))
                 .await
                 .ok();
         });
     }
 
-    /// Returns whether events will tell of changes to it.
+    /// Watches the folder that lists the added paths. Returns false if it must be polled instead.
     fn watch_registry(&self, registry: &Arc<Registry>) -> bool {
         let folder = self.home.registry();
         let made = self.home.make_registry().is_ok() && os::stat::why_no_events(&folder).is_none();
@@ -261,7 +265,7 @@ impl Listener for Registry {
     }
 }
 
-/// No invariant spans a panic here: all that matters is on the disk.
+/// Ignores poisoning: all state that matters is on the disk, so a panic cannot corrupt it.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

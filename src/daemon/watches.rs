@@ -1,4 +1,5 @@
-//! Shares one inotify instance, or its like, among all posts, and routes each event to those that asked for it.
+//! Shares one file watcher (inotify on Linux) among all workspace workers, and routes each event to
+//! the listeners of its folder.
 
 use std::{
     collections::HashMap,
@@ -14,14 +15,14 @@ use super::lock;
 use crate::text;
 
 pub trait Listener: Send + Sync {
-    /// Called on notify's thread, so it must not block. Nothing means that events were lost.
+    /// Called on notify's thread, so it must not block. `None` means that events were lost.
     fn on_event(self: Arc<Self>, event: Option<(&Path, EventKind)>);
 }
 
 pub struct Watches {
     pub folders: Routes,
-    /// The folders above a workspace, where only a rename matters: it takes the workspace away and tells no watch
-    /// inside it.
+    /// The folders above a workspace. Only renames matter here: one moves the workspace away, and
+    /// the watches inside the workspace get no event for it.
     pub ancestors: Routes,
     /// Made only once a guarded file is in a repository.
     git_reads: OnceLock<Routes>,
@@ -30,7 +31,7 @@ pub struct Watches {
 type Listeners = Mutex<HashMap<PathBuf, Vec<Arc<dyn Listener>>>>;
 
 pub struct Routes {
-    /// Or why there is none.
+    /// The error says why there is no watcher.
     watcher: Result<Mutex<RecommendedWatcher>, String>,
     listeners: Arc<Listeners>,
 }
@@ -39,7 +40,8 @@ impl Watches {
     pub fn new(poll: bool) -> Self {
         // Opens are left out, or the guard's own reads would wake it in a loop.
         let writes = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
-        // Elsewhere, watching an ancestor streams every event below it, or keeps it from being renamed.
+        // On other platforms, watching an ancestor reports every event below it, or keeps it from
+        // being renamed.
         let ancestors = cfg!(target_os = "linux") && !poll;
         Self {
             folders: Routes::new((!poll).then_some(writes)),
@@ -48,8 +50,9 @@ impl Watches {
         }
     }
 
-    /// Git's own folders, where the opening of the index is the only sign that libgit2 is about to
-    /// write. It has a watcher of its own, since a watcher has one mask for all its folders.
+    /// Watches git's own folders for opens: an open of the index is the only sign that libgit2 is
+    /// about to write. This needs its own watcher, since a watcher has one mask for all its
+    /// folders.
     pub fn git_reads(&self) -> &Routes {
         self.git_reads
             .get_or_init(|| Routes::new(Some(EventKindMask::ACCESS_OPEN)))
@@ -79,8 +82,8 @@ impl Routes {
         Self { watcher, listeners }
     }
 
-    /// Watches the folder that has this name now, even if an earlier one of that name was watched. On failure,
-    /// says why polling is needed.
+    /// Always sets the watch again, since the folder may have been replaced by another of the same
+    /// name. The error says why polling is needed.
     pub fn add(&self, folder: &Path, listener: &Arc<dyn Listener>) -> Result<(), String> {
         let mut watcher = lock(self.watcher.as_ref()?);
         {

@@ -32,11 +32,11 @@ pub struct WorkspaceFiles {
     file_workers: Vec<FileWorker>,
     folders: Vec<PathBuf>,
     ancestors: Vec<PathBuf>,
-    /// Of the repositories that hold its files.
+    /// The git folders of the repositories that hold the guarded files.
     git_folders: Vec<PathBuf>,
     polling: Option<String>,
     next_rescan: Option<Instant>,
-    /// The last thing said about the workspace as a whole, so that it is said once.
+    /// The last warning about the workspace as a whole, kept so that it is logged only once.
     warning: Option<String>,
 }
 
@@ -82,7 +82,7 @@ impl WorkspaceFiles {
             self.next_rescan = None;
             let warning = self.rescan(daemon, worker).unwrap_or_else(|error| {
                 self.next_rescan = Some(Instant::now() + 4 * POLL);
-                // The files that are known stay guarded by the rules that they had.
+                // The rescan failed, so keep guarding the known files with their previous rules.
                 for file_worker in &mut self.file_workers {
                     file_worker.poll(daemon, self.polling.as_deref());
                 }
@@ -95,7 +95,7 @@ impl WorkspaceFiles {
         }
     }
 
-    /// Returns anything that a person should know about the workspace.
+    /// Returns a warning about the workspace, if there is one.
     fn rescan(
         &mut self,
         daemon: &Arc<Daemon>,
@@ -110,7 +110,8 @@ impl WorkspaceFiles {
             false => Workspace::at(&daemon.home, &self.subject)
                 .map(|workspace| (workspace.clone(), workspace.files()))?,
         };
-        // It must exist to be watched. If it cannot be made, the first look at a file will say why.
+        // The folder must exist to be watched. If it cannot be made, reconciling a file reports
+        // why.
         workspace.make_approval_folder().ok();
         let mut former = std::mem::take(&mut self.file_workers);
         let reuse = |guarded: GuardedFile| {
@@ -129,7 +130,7 @@ impl WorkspaceFiles {
         self.file_workers.shrink_to_fit();
         former.into_iter().for_each(FileWorker::release);
 
-        // Watch first and look second, so that no write falls between the two.
+        // Set the watches before reading the files, so that no write in between is missed.
         let polling = self.watch(daemon, worker, &workspace);
         if let Some(why) = polling.as_ref().filter(|_| polling != self.polling) {
             tracing::warn!(
@@ -143,7 +144,8 @@ impl WorkspaceFiles {
             file_worker.review();
             file_worker.poll(daemon, self.polling.as_deref());
         }
-        // A folder or a match may have come while the watches were being set, and a first claim makes a folder.
+        // A folder or a glob match may have appeared while the watches were being set. Becoming a
+        // file's first owner also creates a folder that needs watching.
         let outdated = self.wanted_folders(&workspace) != self.folders
             || (workspace.has_globs()
                 && self.is_file == Some(false)
@@ -161,8 +163,8 @@ impl WorkspaceFiles {
         }))
     }
 
-    /// The folder is watched and not the file, which a rename replaces; and those above it, since a folder that is
-    /// made anew silently ends a watch.
+    /// Folders are watched instead of files, because a rename replaces a file. Their ancestors are
+    /// watched too, because deleting and recreating a folder silently ends its watch.
     fn wanted_folders(&self, workspace: &Workspace) -> Vec<PathBuf> {
         let mut wanted = workspace.glob_folders();
         wanted.extend(workspace.approval_path().parent().map(Path::to_owned));
@@ -240,7 +242,7 @@ impl WorkspaceFiles {
         polling
     }
 
-    /// If git's folders cannot be watched, the guard goes by file times, as a hook does.
+    /// If git's folders cannot be watched, the guard falls back on file times, as a hook does.
     fn watch_git(&mut self, daemon: &Daemon, listener: &Arc<dyn Listener>, files: &[WatchedFile]) {
         let locks = files.iter().flat_map(|file| &file.locks);
         let wanted: BTreeSet<_> = locks
@@ -270,7 +272,8 @@ impl WorkspaceFiles {
                 .filter(|_| is_watched)
                 .map_or(&[][..], |file| &file.locks);
             let events = file_worker.events();
-            // The locks are tested under the mutex, so that no event comes in between.
+            // Check git's lock files while holding the mutex, so that no event is recorded between
+            // the check and the restart.
             let mut events = lock(&events);
             events.restart(&locks.iter().map(|lock| lock.exists()).collect::<Vec<_>>());
         }
@@ -299,8 +302,8 @@ impl WorkspaceFiles {
     }
 }
 
-/// Returns the first reason why a folder is not watched. One on a network is never handed to notify, whose single
-/// thread would hang with it.
+/// Changes the watched folders to `wanted`. Returns the first reason why one is not watched. A
+/// network folder is never passed to notify, because a hung mount would block its only thread.
 fn rewatch(
     routes: &Routes,
     listener: &Arc<dyn Listener>,

@@ -18,7 +18,7 @@ use super::{
     workspace_files::WorkspaceFiles,
 };
 
-/// How long after git's last event the files are looked at.
+/// How long to wait after git's last event before checking the files.
 const AFTER_GIT: Duration = Duration::from_millis(150);
 
 pub struct WorkspaceWorker {
@@ -32,7 +32,7 @@ pub struct WorkspaceWorker {
 struct Inbox {
     event_filter: EventFilter,
     touched: Vec<PathBuf>,
-    /// When git last did something that has not been looked into.
+    /// The time of git's last event, until the files have been checked after it.
     git_ran: Option<Instant>,
     rescan: bool,
     again: bool,
@@ -54,7 +54,7 @@ impl WorkspaceWorker {
         worker
     }
 
-    /// Whether its files have had their first look, and no grace period is running.
+    /// Whether each file has been checked once, and no grace period is running.
     pub fn is_ready(&self) -> bool {
         lock(&self.inbox).ready
     }
@@ -65,7 +65,7 @@ impl WorkspaceWorker {
         self.wake(&mut inbox);
     }
 
-    /// Waits for the work in hand, and puts what is new on the disk.
+    /// Waits for the current run to end, then syncs new journal entries to the disk.
     pub fn finish(&self) {
         lock(&self.inbox).running = true;
         lock(&self.files).finish();
@@ -88,7 +88,7 @@ impl WorkspaceWorker {
         }
     }
 
-    /// Keeps the earlier of this time and any that is set already.
+    /// Sets the timer, unless it is already set for an earlier time.
     fn wake_at(self: &Arc<Self>, inbox: &mut Inbox, when: Instant) {
         if inbox.timer.as_ref().is_some_and(|(set, _)| *set <= when) {
             return;
@@ -96,14 +96,15 @@ impl WorkspaceWorker {
         let worker = self.clone();
         let timer = self.daemon.runtime.spawn(async move {
             time::sleep_until(when.into()).await;
-            let _turn = worker.daemon.gate.acquire().await;
+            let _permit = worker.daemon.gate.acquire().await;
             let idle = worker.idle.notified();
             {
                 let mut inbox = lock(&worker.inbox);
                 inbox.timer = None;
                 worker.wake(&mut inbox);
             }
-            // A slow workspace gives up its place in the queue, and goes on by itself.
+            // Release the permit after a short wait, so that a slow workspace does not block the
+            // others. Its work carries on.
             time::timeout(Duration::from_millis(20), idle).await.ok();
         });
         if let Some((_, later)) = inbox.timer.replace((when, timer.abort_handle())) {

@@ -1,4 +1,5 @@
-//! The way to replace the file when no lease is to be had: swap a new file in, then inspect the one that came out.
+//! Replaces the file when no lease is available: swaps a new file in, then checks whether the old
+//! one was written to meanwhile.
 
 use std::{
     ffi::{OsStr, OsString},
@@ -14,7 +15,7 @@ use crate::{
     os::{self, Open, stat},
 };
 
-/// How long to watch the file that came out, for a writer that was in the middle of opening it.
+/// How long to watch the swapped-out file, in case a writer was opening it during the swap.
 const LINGER: Duration = Duration::from_millis(100);
 /// How long such a writer then has to finish.
 const LATE_WRITER: Duration = Duration::from_secs(10);
@@ -33,7 +34,7 @@ impl FileHandle {
         .collect()
     }
 
-    /// Clears away what a crash in the middle of an exchange left beside the file.
+    /// Removes the temporary files that a crash during an exchange left next to the file.
     pub fn sweep(&self, keep_raced: KeepRacedWrite) -> io::Result<()> {
         for name in [self.beside("new"), self.beside("old")] {
             if self.folder.look(&name)?.is_some() {
@@ -43,7 +44,7 @@ impl FileHandle {
         Ok(())
     }
 
-    /// Removes a file beside the guarded one, after keeping its bytes unless they are among those `known`.
+    /// Removes a temporary file. Its bytes are saved first, unless their digest is in `known`.
     fn discard(
         &self,
         name: &OsStr,
@@ -75,24 +76,26 @@ impl FileHandle {
         Ok(name)
     }
 
-    /// Swaps the staged file with the guarded one. If that fails, the staged name still holds what it held.
+    /// Swaps the staged file with the guarded one. On failure, the staged file is unchanged.
     fn swap(&self, staged: &OsStr, keep_raced: KeepRacedWrite) -> io::Result<()> {
         if self.folder.exchange(staged, &self.name)? {
             return Ok(());
         }
-        // In three steps the name is empty for a moment. A writer that makes it anew just then wins.
-        let print_stderr = self.beside("old");
-        self.folder.rename(&self.name, &print_stderr)?;
+        // Without an atomic exchange this takes three renames, and the file is missing for a
+        // moment. If a writer creates it just then, that write wins.
+        let set_aside = self.beside("old");
+        self.folder.rename(&self.name, &set_aside)?;
         if let Err(error) = self.folder.rename_new(staged, &self.name) {
             self.folder
-                .rename_new(&print_stderr, &self.name)
-                .or_else(|_| self.discard(&print_stderr, &[], keep_raced))?;
+                .rename_new(&set_aside, &self.name)
+                .or_else(|_| self.discard(&set_aside, &[], keep_raced))?;
             return Err(error);
         }
-        self.folder.rename(&print_stderr, staged)
+        self.folder.rename(&set_aside, staged)
     }
 
-    /// Replaces a link or a pipe. If a file has taken its place meanwhile, that goes back.
+    /// Replaces a link or a pipe. If a file or folder has taken its place meanwhile, that is
+    /// swapped back in.
     pub(super) fn displace_other(&self, new: Replacement) -> io::Result<Replaced> {
         let staged = self.stage(new)?;
         let swap = || self.swap(&staged, &mut |_| Ok(()));
@@ -137,8 +140,9 @@ impl FileHandle {
         Ok(Replaced::Superseded)
     }
 
-    /// If what comes out was written to while it was in place, it is the newer of the two, and goes back in.
-    /// Returns the file that stays out, with the digest that it had.
+    /// Swaps the staged file in. If the swapped-out file turns out to have been written to, it is
+    /// the newer one, so it is swapped back, and so on. Returns the file that ends up swapped out,
+    /// with its digest.
     fn swap_until_undisturbed(
         &self,
         staged: &OsStr,
@@ -153,7 +157,8 @@ impl FileHandle {
         for round in 0..SWAPS {
             self.swap(staged, keep_raced)?;
             let Ok(out) = self.folder.file(staged, Open::Read) else {
-                // Not a file that can be inspected: somebody's, which goes back, or the link that was staged.
+                // What came out is not a readable file. In the first round someone else put it
+                // there, so swap it back. In a later round it is the link that was staged.
                 return if round == 0 {
                     self.swap(staged, keep_raced)
                 } else {
@@ -177,7 +182,8 @@ impl FileHandle {
         Ok((Replaced::Superseded, None))
     }
 
-    /// What a writer put into `out` after it lost its name. A newer write to the guarded file ends the wait.
+    /// Waits for a write to `out` that lands after it was swapped out, and returns its content. A
+    /// newer write to the guarded file ends the wait.
     fn late_write(&self, out: &File, digest: Digest) -> io::Result<Option<Content>> {
         let in_place = || {
             self.folder

@@ -1,4 +1,5 @@
-//! The guarded file itself: reading it without tearing a write, and replacing it without losing one.
+//! The guarded file itself: reading it without tearing a write, and replacing it without losing
+//! one.
 
 mod exchange;
 mod replace;
@@ -40,13 +41,13 @@ pub enum Found {
 }
 
 pub struct Content {
-    /// Nothing if the file is too large to load.
+    /// `None` if the file is too large to load.
     pub bytes: Option<Bytes>,
     pub digest: Digest,
     pub metadata: Metadata,
-    /// Tells the file from one made later under the same name, where the platform can.
+    /// Distinguishes the file from one created later under the same name, where the platform can.
     pub id: Option<String>,
-    /// Whether it was read under a lease, and so with no writer at work.
+    /// Whether it was read under a lease, which proves that no writer had it open.
     pub leased: bool,
 }
 
@@ -71,7 +72,7 @@ impl Content {
         })
     }
 
-    /// Nothing while a writer has the file open.
+    /// Returns `None` while a writer has the file open.
     fn read_unless_busy(file: &File) -> io::Result<Option<Self>> {
         match Lease::read(file) {
             Err(Refusal::InUse) => Ok(None),
@@ -115,7 +116,7 @@ impl FileHandle {
         };
         read()
             .or_else(|error: io::Error| {
-                if is_passing(&error) {
+                if is_transient(&error) {
                     Ok(Found::Busy)
                 } else {
                     Err(error)
@@ -130,14 +131,15 @@ impl FileHandle {
 }
 
 /// Whether an error only means that somebody else is changing the file at this moment.
-fn is_passing(error: &io::Error) -> bool {
+fn is_transient(error: &io::Error) -> bool {
     matches!(
         error.kind(),
         io::ErrorKind::WouldBlock | io::ErrorKind::NotFound | io::ErrorKind::AlreadyExists
     )
 }
 
-/// Reads a file that a person named, which may be a pipe. It stops one byte past the limit, which `parse` refuses.
+/// Reads a file that the user named, which may be a pipe. Reads at most one byte past the size
+/// limit, so that parsing reports the file as too large.
 pub fn read_bounded(path: &Path) -> Result<Vec<u8>> {
     File::open(path)
         .and_then(read_to_limit)

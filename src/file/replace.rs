@@ -1,12 +1,12 @@
-//! Puts other bytes in the file's place, but only if it still holds what was judged. `docs/guarantees.md` says why
-//! the ways are tried in this order.
+//! Replaces the file's content, but only if it still holds what was judged. `docs/guarantees.md`
+//! explains the order in which the methods are tried.
 
 use std::{
     fs::File,
     io::{self, ErrorKind, Seek, Write},
 };
 
-use super::{Content, FileHandle, Found, is_passing};
+use super::{Content, FileHandle, Found, is_transient};
 use crate::{
     error::{Error, IoContext, Result},
     history::Attributes,
@@ -16,7 +16,7 @@ use crate::{
 
 #[derive(Clone, Copy)]
 pub enum Replacement<'a> {
-    /// With the attributes that a file gets if it has to be made anew.
+    /// The content, and the attributes to set if the file has to be recreated.
     Bytes(&'a [u8], Option<Attributes>),
     Link(&'a str),
 }
@@ -24,7 +24,7 @@ pub enum Replacement<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Replaced {
     Done,
-    /// Another write came first, and it stands.
+    /// Another write came first, and was left in place.
     Superseded,
 }
 
@@ -64,7 +64,7 @@ impl FileHandle {
         };
         replaced
             .or_else(|error| {
-                if is_passing(&error) {
+                if is_transient(&error) {
                     Ok(Replaced::Superseded)
                 } else {
                     Err(error)
@@ -86,7 +86,8 @@ impl FileHandle {
                     return overwrite(&file, judged, bytes);
                 }
             }
-            // Another user's file, or a hard link, can still be exchanged. One that was made read-only is left so.
+            // Another user's file, or a hard link, can still be exchanged. A read-only file is left
+            // alone.
             Err(error)
                 if error.kind() == ErrorKind::PermissionDenied
                     && !judged.metadata.permissions().readonly() => {}
@@ -94,7 +95,8 @@ impl FileHandle {
             Err(error) => return Err(error),
         }
         match self.exchange(judged, new, keep_raced) {
-            // A bind-mounted file, or one in a folder that this user may not change, can only be written in place.
+            // A bind-mounted file, or one in a folder that this user may not change, can only be
+            // written in place.
             Err(error)
                 if matches!(
                     error.kind(),
@@ -122,7 +124,7 @@ impl FileHandle {
     }
 }
 
-/// In place, which keeps the mode, the owner and a bind mount.
+/// Writes in place, which keeps the mode, the owner and a bind mount.
 fn overwrite(mut file: &File, judged: &Content, bytes: &[u8]) -> io::Result<Replaced> {
     let now = Content::read(file, false)?;
     if (now.digest, now.size()) != (judged.digest, judged.size()) {
@@ -136,7 +138,7 @@ fn overwrite(mut file: &File, judged: &Content, bytes: &[u8]) -> io::Result<Repl
             .and_then(|()| file.write_all(bytes))
             .and_then(|()| file.set_len(bytes.len() as u64))
     };
-    // Half of each version would be worse than the bad one whole.
+    // If the write fails, put the old bytes back: a mix of both versions is worse than the bad one.
     put(bytes).inspect_err(|_| drop(now.bytes.as_deref().map(put)))?;
     Ok(Replaced::Done)
 }

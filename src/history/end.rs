@@ -4,17 +4,17 @@ use super::{Entry, EntryId, GuardState};
 
 #[derive(Debug, Clone, Default)]
 pub struct JournalEnd {
-    /// Nothing if the journal is empty, or its last line is damaged.
+    /// `None` if the journal is empty, or its last line is corrupt.
     pub last: Option<Entry>,
     /// The highest id that has been used.
     pub last_id: EntryId,
     pub state: GuardState,
-    /// What was found wrong with the store. The next entry says so.
+    /// What was found wrong with the store. It is noted in the next entry.
     pub damage: Option<String>,
 }
 
 impl JournalEnd {
-    /// Moves on past an entry that has been written.
+    /// Updates this after `entry` has been written.
     pub fn advance(&mut self, entry: &Entry) {
         *self = Self {
             last: Some(entry.clone()),

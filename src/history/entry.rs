@@ -1,4 +1,5 @@
-//! One line of the journal. `docs/store.md` describes the format, which later releases must go on reading.
+//! One line of the journal. `docs/store.md` describes the format, which later releases must go on
+//! reading.
 
 use std::{fmt, ops::Not, str::FromStr};
 
@@ -14,7 +15,8 @@ use crate::{
     text::clip,
 };
 
-/// An entry lists at most this many violations and as many warnings, which bounds the length of its line.
+/// An entry lists at most this many violations and as many warnings, which bounds the length of its
+/// line.
 const MOST_LISTED: usize = 100;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -55,7 +57,7 @@ pub enum Event {
     Rejected,
     Adopted,
     Observed,
-    /// Not a document, and left in place during a suspension.
+    /// A write that is not a JSON object, left in place during a suspension.
     Tolerated,
     Conflict,
     Dormant,
@@ -68,7 +70,8 @@ pub enum Event {
     Advanced,
     Restarted,
     Pinned,
-    /// Pinned by a hook. Only the latest few such pins hold.
+    /// Pinned by a hook before the agent compacts its context. Only the latest few such pins are
+    /// kept.
     Compacting,
     Unpinned,
     Suspended,
@@ -95,14 +98,15 @@ pub enum Outcome {
     Stuck,
 }
 
-/// How far a reader has got in a journal whose last entry can still gain repeats.
+/// A reader's position in the journal. It includes the repeat count, because the last entry can
+/// still gain repeats.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Cursor {
     pub id: EntryId,
     pub repeats: u64,
 }
 
-/// Kept bytes, and the entry that brought them.
+/// Identifies stored bytes, and the entry that stored them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Version {
     pub id: EntryId,
@@ -143,7 +147,7 @@ pub struct Entry {
     /// The entry whose bytes were restored, accepted or salvaged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<EntryId>,
-    /// The step of the sequence that a good version stands at.
+    /// For a good version, its current step in the sequence.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub phase: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -159,15 +163,16 @@ pub struct Entry {
     pub new_run: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub by_git: bool,
-    /// Git wrote over work that it does not have.
+    /// Git overwrote uncommitted work.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub discarded: bool,
-    /// Where work was lost: the version that this work was done on.
+    /// If work was lost, the version that the work was based on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<Digest>,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub looks_like_restart: bool,
-    /// Where things stand after this entry. The last line of the journal is thus all that a guard has to read.
+    /// The guard's state after this entry, so that a guard needs to read only the journal's last
+    /// line.
     #[serde(rename = "standing")]
     pub state: GuardState,
 }
@@ -254,7 +259,7 @@ impl Entry {
         }
     }
 
-    /// Whether it left work out of the file that nobody chose to give up.
+    /// Whether the file lost work here that nobody chose to give up.
     pub fn took_work_away(&self) -> bool {
         let is_stale = self
             .warnings
@@ -265,8 +270,8 @@ impl Entry {
         was_refused || self.discarded || is_stale
     }
 
-    /// Whether it ends the question of the work that earlier entries left out: a new run has begun,
-    /// or a person has said what the file is to hold.
+    /// Whether work that earlier entries lost stops counting as missing: a new run has begun, or a
+    /// person has decided what the file should hold.
     pub fn settles_missing_work(&self) -> bool {
         match self.event {
             Event::Baseline
@@ -279,7 +284,8 @@ impl Entry {
         }
     }
 
-    /// Whether its version was set by git or by a person, and did not grow from the one before.
+    /// Whether its version was set by git or by a person, instead of being an edit of the previous
+    /// one.
     pub fn starts_afresh(&self) -> bool {
         self.new_run
             || self.by_git

@@ -1,4 +1,5 @@
-//! What the store remembers: the entries of the journal, and which of their versions are still kept.
+//! What the store remembers: the entries of the journal, and which of their versions are still
+//! kept.
 
 mod backup;
 mod end;

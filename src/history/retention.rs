@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 use super::{Entry, EntryId, Event, Version};
 use crate::policy::Keep;
 
-/// Some agents announce a compaction at every turn, so their pins cannot all hold.
+/// How many compaction pins are kept. Some agents announce a compaction with every prompt, so there
+/// must be a limit.
 const COMPACTION_PINS: usize = 10;
-/// The newest backups are not thinned.
+/// This many of the newest backups are exempt from thinning.
 const RECENT: usize = 10;
 
 /// A summary of the journal up to one entry. It can always be worked out again from the journal.
@@ -24,7 +25,7 @@ pub struct Kept {
     pub time: Timestamp,
     pub good: bool,
     pub phase: Option<String>,
-    /// The first version of its phase.
+    /// Whether it is the first version of its phase.
     pub boundary: bool,
     /// The event that pinned it.
     pub pin: Option<Event>,
@@ -64,7 +65,8 @@ impl RetentionIndex {
             pin: None,
             note: None,
         };
-        // The same bytes are listed once, under their latest entry, unless a pin names an earlier one.
+        // The same bytes are listed once, under their latest entry, unless a pin names an earlier
+        // one.
         self.kept.retain(|kept| {
             let twin =
                 (kept.good, kept.version.digest) == (good, version.digest) && kept.pin.is_none();
@@ -99,7 +101,8 @@ impl RetentionIndex {
         compactions
             .skip(COMPACTION_PINS)
             .for_each(|kept| (kept.pin, kept.note) = (None, None));
-        // Switching between two branches pins the same two versions again and again.
+        // Switching between two branches pins the same two versions again and again, so keep only
+        // the latest pin of each.
         let again = |kept: &Kept| {
             kept.version.id < id && kept.version.digest == digest && kept.pin == Some(entry.event)
         };
@@ -107,7 +110,8 @@ impl RetentionIndex {
             .retain(|kept| entry.event != Event::Adopted || !again(kept));
     }
 
-    /// Forgets the versions that are over budget, and returns those whose bytes nothing else refers to.
+    /// Forgets the versions that are over budget, and returns those whose bytes nothing else refers
+    /// to.
     pub fn prune(&mut self, keep: &Keep, baseline: Option<Version>) -> Vec<Kept> {
         let mut dropped = Vec::new();
         for (good, count, size) in [
@@ -122,7 +126,7 @@ impl RetentionIndex {
                     sum.saturating_add(self.kept[at].version.size)
                 });
                 let Some(at) = self
-                    .least_missed(&budgeted, baseline)
+                    .next_to_prune(&budgeted, baseline)
                     .filter(|_| budgeted.len() > count || bytes > size.0)
                 else {
                     break;
@@ -139,9 +143,10 @@ impl RetentionIndex {
         dropped
     }
 
-    /// Of rejected writes, the oldest. Of backups, the one whose neighbours are closest for its age, so that old
-    /// ones thin out. Never the newest of either.
-    fn least_missed(&self, budgeted: &[usize], baseline: Option<Version>) -> Option<usize> {
+    /// Chooses the version to prune next, never the newest. For rejected writes it is the oldest.
+    /// For backups it is the one whose neighbours are closest in time relative to its age, so that
+    /// old backups thin out.
+    fn next_to_prune(&self, budgeted: &[usize], baseline: Option<Version>) -> Option<usize> {
         let newest = &self.kept[*budgeted.last()?];
         let seconds = |from: usize, to: Timestamp| {
             to.duration_since(self.kept[from].time).as_secs_f64().abs() + 1e-3
@@ -178,7 +183,7 @@ mod tests {
     use super::*;
     use crate::{document::Digest, history::GuardState};
 
-    /// A ledger that is pruned after each entry, a minute apart.
+    /// A retention index that gets one entry a minute, and is pruned after each.
     #[derive(Default)]
     struct Run {
         retention_index: RetentionIndex,

@@ -41,18 +41,19 @@ impl GuardState {
         self.baseline.is_some() && self.mode != Mode::Dormant
     }
 
-    /// When the suspension ends, if one is in force. A clock set far back ends it, rather than stretch it.
+    /// When the suspension ends, if one is in force. Setting the clock far back ends a suspension
+    /// instead of extending it.
     pub fn suspended_until(&self, now: Timestamp) -> Option<Timestamp> {
         let Suspension { since, until } = self.suspension?;
         (now < until && since.duration_since(now) < SignedDuration::from_mins(1)).then_some(until)
     }
 }
 
-/// How the file stood on disk when it became the baseline.
+/// The file's folder, link and attributes at the time that it became the baseline.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FileIdentity {
-    /// Tells the folder from one made later under the same name.
+    /// Distinguishes the folder from one created later under the same name.
     pub folder: String,
     /// What the file pointed to, if it was a symlink.
     #[serde(skip_serializing_if = "Option::is_none")]

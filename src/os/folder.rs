@@ -1,5 +1,5 @@
-//! An open folder. Names in it are single parts and links are never followed, so nothing that somebody plants
-//! there can lead a write elsewhere.
+//! An open folder. It accepts only plain file names and never follows links, so a link that someone
+//! plants there cannot redirect a write.
 
 use std::{
     ffi::{OsStr, OsString},
@@ -34,10 +34,10 @@ pub struct Folder {
     access: Access,
 }
 
-/// Tells a folder from one made later under the same name.
+/// Distinguishes a folder from one created later under the same name.
 pub struct FolderId {
     pub id: String,
-    /// Whether it is the folder that was asked about.
+    /// Whether it matches the `known` id that was passed to [`Folder::identity`].
     pub is_known: bool,
 }
 
@@ -51,7 +51,7 @@ fn single(name: &OsStr) -> io::Result<&OsStr> {
     }
 }
 
-/// Turns "not found" into nothing.
+/// Maps a "not found" error to `None`.
 pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -100,7 +100,8 @@ impl Folder {
         }
     }
 
-    /// Opens a regular file, and never blocks on a pipe. A file with another name too is not opened for writing.
+    /// Opens a regular file, and never blocks on a pipe. Refuses to open a file for writing if it
+    /// has other hard links.
     pub fn file(&self, name: impl AsRef<OsStr>, how: Open) -> io::Result<File> {
         let file = self.handle.file(single(name.as_ref())?, how, self.access)?;
         let metadata = file.metadata()?;
@@ -149,7 +150,7 @@ impl Folder {
             .inspect_err(|_| drop(self.remove(&draft)))
     }
 
-    /// What is at a name, without following a link.
+    /// The metadata of `name`, without following a link.
     pub fn look(&self, name: impl AsRef<OsStr>) -> io::Result<Option<Metadata>> {
         optional(fs::symlink_metadata(self.path.join(name.as_ref())))
     }

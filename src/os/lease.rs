@@ -1,10 +1,12 @@
-//! Linux's file leases. Taking one proves that no writer has the file open, and holding it makes a new one wait.
+//! Linux's file leases. Taking one proves that no writer has the file open, and holding it makes a
+//! new one wait.
 
 use std::fs::File;
 
 use super::{RESTORE_METHOD, RestoreMethod};
 
-/// Released when dropped. Hold it for microseconds: meanwhile, a non-blocking open of the file fails.
+/// Released when dropped. Hold it for microseconds: meanwhile, a non-blocking open of the file
+/// fails.
 pub struct Lease<'a>(&'a File);
 
 #[derive(PartialEq, Eq)]
@@ -45,7 +47,8 @@ impl<'a> Lease<'a> {
 
 impl Drop for Lease<'_> {
     fn drop(&mut self) {
-        // Closing is not enough: a child process that another thread is starting may share the descriptor.
+        // Closing is not enough: a child process that another thread is starting may share the
+        // descriptor.
         set(self.0, Kind::Release).ok();
     }
 }
@@ -55,7 +58,8 @@ impl Drop for Lease<'_> {
 fn set(file: &File, kind: Kind) -> Result<(), Refusal> {
     use std::{io, os::fd::AsRawFd, sync::Once};
 
-    // The kernel sends SIGIO when somebody waits for the lease, and by default that ends the process.
+    // The kernel sends SIGIO when somebody waits for the lease, and by default that ends the
+    // process.
     static IGNORE_SIGIO: Once = Once::new();
     // SAFETY: ignoring a signal runs no code of ours.
     IGNORE_SIGIO.call_once(|| _ = unsafe { libc::signal(libc::SIGIO, libc::SIG_IGN) });
@@ -68,7 +72,8 @@ fn set(file: &File, kind: Kind) -> Result<(), Refusal> {
     if unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETLEASE, kind) } == 0 {
         return Ok(());
     }
-    // NFS and SMB give the same error whenever the server has not delegated the file, writer or no writer.
+    // NFS and SMB give the same error whenever the server has not delegated the file, writer or no
+    // writer.
     let in_use = io::Error::last_os_error().kind() == io::ErrorKind::WouldBlock
         && rustix::fs::fstatfs(file).is_ok_and(|disk| super::stat::remote_name(&disk).is_none());
     Err(if in_use {

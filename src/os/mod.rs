@@ -1,4 +1,5 @@
-//! All that differs between platforms, behind safe functions. The only `unsafe` is in `lease` and `process`.
+//! All that differs between platforms, behind safe functions. The only `unsafe` is in `lease` and
+//! `process`.
 
 pub mod desktop;
 mod folder;
@@ -18,8 +19,9 @@ pub use self::{
     platform::{file_id, free_space, is_shared_folder, reserve, set_attributes, share},
 };
 
-/// How much of the platform's help the guard uses. `STATEGUARD_RESTORE` lowers it, for a file system that offers
-/// more than it can keep, and to try another platform's way on Linux.
+/// The strongest way of restoring that the guard may use. `STATEGUARD_RESTORE` lowers it, for a
+/// file system whose leases or exchanges are unreliable, or to test another platform's method on
+/// Linux.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum RestoreMethod {
     Rename,

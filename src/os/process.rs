@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{self, IoContext};
 
-/// This program's path. A link to it on `PATH` is preferred, since package managers keep that across upgrades.
+/// This program's path. A link to it on `PATH` is preferred, since package managers keep that
+/// across upgrades.
 pub fn this_program() -> error::Result<PathBuf> {
     let program = std::env::current_exe().cannot("find", "this program".as_ref())?;
     Ok(on_path("stateguard")
@@ -30,7 +31,7 @@ pub fn user_id() -> u32 {
     0
 }
 
-/// Each shared workspace keeps one file open, so a guard takes all that it is allowed.
+/// Raises the limit on open files, because a guard keeps one open for each shared workspace.
 pub fn raise_file_limit() {
     #[cfg(unix)]
     {
@@ -73,7 +74,8 @@ pub fn on_stop(stop: impl FnMut() + Send + 'static) -> Result<(), ctrlc::Error> 
     Ok(())
 }
 
-/// A process that has `file` open for writing, as `jq (pid 4411)`. This scans `/proc`, so keep it off the hot path.
+/// A process that has `file` open for writing, as `jq (pid 4411)`. This scans `/proc`, so keep it
+/// off the hot path.
 pub fn writer_of(file: &Path) -> Option<String> {
     let file = file.canonicalize().ok()?;
     std::fs::read_dir("/proc")

@@ -43,7 +43,8 @@ pub fn attributes(file: &Metadata) -> Option<Attributes> {
     unix_facts(file).map(|facts| facts.attributes)
 }
 
-/// When it last changed. On Unix, unlike the time of modification, `cp -p` cannot set this back.
+/// When the file last changed. On Unix this is the ctime, which `cp -p` cannot set back as it does
+/// the mtime.
 pub fn changed(file: &Metadata) -> Timestamp {
     let time = unix_facts(file)
         .map(|facts| facts.changed)
@@ -52,7 +53,8 @@ pub fn changed(file: &Metadata) -> Timestamp {
         .unwrap_or_default()
 }
 
-/// Changes whenever the file is written or replaced, within the resolution of the file system's clock.
+/// Changes whenever the file is written or replaced, within the resolution of the file system's
+/// clock.
 pub fn signature(file: &Metadata) -> impl PartialEq + use<> {
     (
         unix_facts(file).map(|facts| facts.inode),
@@ -88,7 +90,8 @@ pub fn why_no_events(path: &Path) -> Option<String> {
     (mounted && path.is_file()).then(|| "it is a bind-mounted file".into())
 }
 
-/// The file systems that others can write to behind the kernel's back. The numbers are from statfs(2).
+/// Names the file system if it can change without this kernel seeing the write. The numbers are
+/// from statfs(2).
 #[cfg(target_os = "linux")]
 pub(super) fn remote_name(disk: &rustix::fs::StatFs) -> Option<&'static str> {
     Some(match disk.f_type as u32 {

@@ -20,7 +20,8 @@ mod platform {
         sd_notify::watchdog_enabled()
     }
 
-    /// The journal, if standard error goes there. The variable alone may be left over from a parent.
+    /// A journald layer, if standard error goes to journald. `JOURNAL_STREAM` may be inherited from
+    /// a parent, so it is compared with the real standard error.
     pub fn journal() -> Option<tracing_journald::Layer> {
         let stderr = rustix::fs::fstat(std::io::stderr()).ok()?;
         (std::env::var("JOURNAL_STREAM").ok()? == format!("{}:{}", stderr.st_dev, stderr.st_ino))

@@ -33,7 +33,7 @@ impl Handle {
         let read = || {
             let folder = self.0.metadata()?;
 
-            // Stores of earlier releases know a folder by its time of birth.
+            // Stores from earlier releases identify a folder by its creation time.
             let was_known_as = birth(&folder).unwrap_or(folder.ino().to_string());
             let id = file_id(&self.0, &folder).unwrap_or(was_known_as.clone());
             io::Result::Ok(FolderId {
@@ -45,8 +45,9 @@ impl Handle {
         if identity.is_known || !self.is_on_overlay() {
             return Ok(identity);
         }
-        // In a container, a folder from the image gets a new identity when it is first changed. This
-        // empty change makes that happen now, so that the first write does not look like a new folder.
+        // In a container, a folder from the image gets a new identity when it is first changed.
+        // This empty change makes that happen now, so that the first write does not look like a new
+        // folder.
         fchown(&self.0, None, None).ok();
         read()
     }
@@ -163,15 +164,17 @@ fn birth(file: &Metadata) -> Option<String> {
     )
 }
 
-/// Linux reuses an inode number at once, so its generation is part of the id. A file system that
-/// has none, such as an overlay, gives the time of birth, which no program can set on Linux.
+/// Linux reuses an inode number at once, so the id includes the inode's generation. On a file
+/// system without generations, such as an overlay, the id is the creation time, which no program
+/// can set on Linux.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 pub fn file_id(file: &File, metadata: &Metadata) -> Option<String> {
     use std::os::fd::AsRawFd;
 
     let mut generation: libc::c_long = 0;
-    // SAFETY: the descriptor is open while `file` is borrowed, and the call writes at most one long.
+    // SAFETY: the descriptor is open while `file` is borrowed, and the call writes at most one
+    // long.
     let status = unsafe {
         libc::ioctl(
             file.as_raw_fd(),
@@ -185,13 +188,14 @@ pub fn file_id(file: &File, metadata: &Metadata) -> Option<String> {
     birth(metadata)
 }
 
-/// APFS does not reuse an inode number, and lets programs set the time of birth.
+/// The inode number is enough, since APFS does not reuse them. The creation time would not do,
+/// because programs can set it.
 #[cfg(not(target_os = "linux"))]
 pub fn file_id(_: &File, metadata: &Metadata) -> Option<String> {
     Some(metadata.ino().to_string())
 }
 
-/// Sets the mode, and as much of the ownership as this user may give away.
+/// Sets the mode, and the owner and group as far as this user is allowed to.
 pub fn set_attributes(
     file: &File,
     Attributes { mode, owner, group }: Attributes,
@@ -202,7 +206,8 @@ pub fn set_attributes(
     file.set_permissions(Permissions::from_mode(mode & 0o777))
 }
 
-/// Makes sure that the file can grow to `size`, so that a full disk fails now and not in the middle of a write.
+/// Makes sure that the file can grow to `size`, so that a full disk fails now and not in the middle
+/// of a write.
 pub fn reserve(file: &File, size: u64) -> io::Result<()> {
     #[cfg(target_os = "linux")]
     let reserved = fs::fallocate(file, fs::FallocateFlags::KEEP_SIZE, 0, size);
@@ -226,13 +231,15 @@ pub fn free_space(path: &Path) -> Option<u64> {
         .map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
-/// Whether `add --shared` made this folder. Git cannot check out such a mode, so a clone cannot bring its own.
+/// Whether `add --shared` made this folder. Git cannot check out a setgid folder, so a cloned
+/// repository cannot fake one.
 pub fn is_shared_folder(path: &Path) -> bool {
     path.symlink_metadata()
         .is_ok_and(|folder| folder.is_dir() && folder.mode() & (SETGID | 0o007) == SETGID)
 }
 
-/// Lets `group` write to a file or folder, and to whatever is made in that folder later, under any umask.
+/// Lets `group` write to a file or folder, and to whatever is made in that folder later, under any
+/// umask.
 pub fn share(path: &Path, group: u32) -> io::Result<()> {
     let file = File::from(fs::open(
         path,
@@ -249,8 +256,9 @@ pub fn share(path: &Path, group: u32) -> io::Result<()> {
     }
     #[cfg(target_os = "linux")]
     if now.is_dir() {
-        // A default ACL takes the umask's place. Its form is in the kernel's posix_acl_xattr.h: a version, then a
-        // tag, permissions and an unused id for each of the owner, the group and the others.
+        // A default ACL overrides the umask. Its format is in the kernel's posix_acl_xattr.h: a
+        // version, then a tag, permissions and an unused id for each of the owner, the group and
+        // the others.
         let entry = |tag: u32, permissions: u32| [tag | permissions << 16, u32::MAX];
         let words = [
             &[2][..],
@@ -261,7 +269,8 @@ pub fn share(path: &Path, group: u32) -> io::Result<()> {
         .concat();
         let acl: Vec<_> = words.into_iter().flat_map(u32::to_le_bytes).collect();
         if fs::fgetxattr(&file, "system.posix_acl_default", &mut [0_u8; 0]).is_err() {
-            // Not every file system has ACLs; there the users' umask decides, and a restore mends the mode.
+            // Not every file system has ACLs. Without them each user's umask applies, and a restore
+            // fixes the mode.
             fs::fsetxattr(
                 &file,
                 "system.posix_acl_default",

@@ -31,7 +31,8 @@ impl Handle {
         }
     }
 
-    /// Its file id, since Windows may give a new folder the creation time of the last one of that name.
+    /// Uses the file id, since Windows may give a new folder the creation time of the last one with
+    /// that name.
     pub fn identity(&self, known: &str) -> io::Result<FolderId> {
         let id = id_of(&self.0)?;
         Ok(FolderId {
@@ -104,7 +105,7 @@ impl Handle {
         symlink_file(target, self.0.join(name))
     }
 
-    /// NTFS journals changes of name by itself.
+    /// Does nothing, since NTFS journals renames by itself.
     pub fn sync(&self) -> io::Result<()> {
         Ok(())
     }
@@ -120,7 +121,8 @@ fn id_of(path: &Path) -> io::Result<String> {
     })
 }
 
-/// NTFS gives a file that is made again its former time of birth, but never its former index.
+/// Uses the file index: NTFS may give a recreated file its old creation time, but never its old
+/// index.
 pub fn file_id(file: &File, _: &fs::Metadata) -> Option<String> {
     Some(
         winapi_util::file::information(file)
@@ -130,7 +132,7 @@ pub fn file_id(file: &File, _: &fs::Metadata) -> Option<String> {
     )
 }
 
-/// A new file inherits its folder's permissions.
+/// Does nothing, since a new file inherits its folder's permissions.
 pub fn set_attributes(_: &File, _: Attributes) -> io::Result<()> {
     Ok(())
 }

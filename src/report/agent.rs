@@ -1,5 +1,5 @@
-//! What an agent is told of its own write: what was lost, and how to write properly. It is never
-//! told how to overrule the guard.
+//! Messages to an agent about its own write: what was lost, and how to write properly. They never
+//! say how to overrule the guard.
 
 use super::{Audience, missing::MissingWork};
 use crate::{
@@ -10,7 +10,8 @@ use crate::{
 
 const MOST: usize = 12;
 
-/// The text of a path or message is the file's, so it goes in as a JSON string or is cut short.
+/// The path and the message can hold text from the guarded file, so the path is quoted as JSON and
+/// both are cut short.
 pub fn reason(violation: &Violation) -> String {
     let place = if violation.path.is_empty() {
         String::new()
@@ -108,7 +109,7 @@ pub fn rejection(
     text + &how_to_write(&entry.violations, entry.looks_like_restart, audience)
 }
 
-/// For a write that stands, but that took somebody's work out of the file.
+/// Describes a write that was kept but removed someone's work from the file.
 pub fn loss(entry: &Entry, missing: &MissingWork, audience: &Audience) -> String {
     let cause = if entry.discarded {
         "git discarded uncommitted work in"

@@ -12,7 +12,7 @@ use crate::{
     text::{clip, json, plain},
 };
 
-/// Agents get this much whole.
+/// The longest text that agents take in without truncating it.
 pub const MOST_BYTES: usize = 7500;
 const LINE_BYTES: usize = 600;
 /// No more values than this are gathered for one label.
@@ -31,7 +31,7 @@ pub struct Brief {
     pub missing: Vec<MissingWork>,
     #[serde(skip)]
     hidden: Vec<Violation>,
-    /// What the user types to have the tool itself carry on.
+    /// What the user types to make the tool that owns the file resume its run.
     #[serde(skip)]
     resume_with: Option<String>,
     #[serde(skip)]
@@ -213,7 +213,8 @@ impl Brief {
             Some(_) => format!(
                 "carry on with {name}, skipping what is listed as done, and when it is finished run `{command} advance`"
             ),
-            // The tool may do more at its start than set the phase, as Reversa's first-run set-up does.
+            // Do not suggest `advance` if the tool has its own start command, which may do more
+            // than set the phase. Reversa's does its first-run set-up.
             None if !self.is_finished() => match &self.resume_with {
                 Some(word) => format!(
                     "the run has not started; leave the phase as it is, since `{}` starts it",

@@ -19,7 +19,7 @@ use crate::{
 const MOST_LINES: usize = 2000;
 const CONTEXT_LINES: usize = 2;
 const LINE_BYTES: usize = 300;
-/// Of text that is not a document, no more lines than this are compared.
+/// The most lines to compare when the text is not a JSON document.
 const MOST_COMPARED_LINES: usize = 50_000;
 
 /// Documents are compared by value, so layout and key order do not show. Anything else is compared
@@ -82,7 +82,8 @@ pub fn changes(diff: Diff) -> String {
     printer.hunks.finish(count > MOST_LINES)
 }
 
-/// The changes, by the offset in the old text of the value or the container that they are about.
+/// Holds the changes, keyed by the offset in the old text of the value or container that they
+/// affect.
 #[derive(Default)]
 struct Printer<'a> {
     removed: HashSet<usize>,
@@ -192,7 +193,8 @@ fn last_line(container: Node, depth: usize, comma: bool) -> String {
 pub fn lines(old: &str, new: &str) -> String {
     let [old, new] =
         [old, new].map(|text| text.lines().take(MOST_COMPARED_LINES).collect::<Vec<_>>());
-    // A comma that only follows from a new neighbour is no change.
+    // Ignore trailing commas, so that a line does not count as changed just because one was added
+    // after it.
     let [bare_old, bare_new] = [&old, &new].map(|lines| {
         lines
             .iter()

@@ -91,7 +91,7 @@ pub fn headline(entry: &Entry) -> String {
     }
 }
 
-/// The headline, at most `most` reasons, and what came of it.
+/// The headline, at most `most` reasons, and the outcome.
 pub fn describe(entry: &Entry, audience: &Audience, most: usize) -> String {
     let mut head = vec![
         paint(tone(entry).bold(), format!("{} {}", entry.event, entry.id)),
@@ -162,7 +162,7 @@ fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
     })
 }
 
-/// What a person can do about an undone write, whose own work is `work`.
+/// Hints on how to recover an undone write. `work` is what that write added or changed.
 pub fn advice(entry: &Entry, work: Option<&MissingWork>, audience: &Audience) -> String {
     let call = |verb| format!("`{} {verb} {}`", audience.command, entry.id.number());
     let (mut text, mut ways) = (String::new(), Vec::new());
@@ -200,7 +200,7 @@ pub fn advice(entry: &Entry, work: Option<&MissingWork>, audience: &Audience) ->
     format!("{text}{} {}\n", paint(BOLD, "hint:"), ways.join("; "))
 }
 
-/// For a write that stands, but that took work out of the file.
+/// Describes a write that was kept but removed work from the file.
 pub fn loss(work: &MissingWork, audience: &Audience) -> String {
     format!(
         "  The file lost {}.\n{} `{}` brings that back\n",

@@ -9,14 +9,14 @@ use crate::{
     text::{clip, json, plain},
 };
 
-/// What the file lacks of one entry's work.
+/// The part of one entry's work that is missing from the file.
 #[derive(Debug, Serialize)]
 pub struct MissingWork {
     /// The entry to give to `salvage`.
     pub entry: EntryId,
     pub time: Timestamp,
     pub cause: Cause,
-    /// It is empty if the work only took entries out of lists.
+    /// Empty if the work only removed entries from lists.
     pub items: Vec<Item>,
     pub unlisted: usize,
 }
@@ -34,7 +34,7 @@ pub struct Item {
     pub path: String,
     /// JSON text, which may be cut short.
     pub value: String,
-    /// Otherwise the file has another value there.
+    /// True if the file has nothing at this path, and false if it has another value.
     #[serde(rename = "added")]
     pub is_added: bool,
 }
@@ -102,7 +102,8 @@ impl Cause {
 }
 
 impl Item {
-    /// For an agent. The text is the file's, so it goes in as JSON.
+    /// Formats the item for an agent. The text comes from the guarded file, so it is quoted as JSON
+    /// to mark it as data.
     pub fn quoted(&self) -> String {
         format!(
             "{} = {}",

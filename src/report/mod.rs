@@ -1,5 +1,5 @@
-//! Words for people and for agents. Text from a guarded file is escaped here; colour is stripped by whoever prints
-//! to something that is not a terminal.
+//! Words for people and for agents. Text from a guarded file is escaped here; colour is stripped by
+//! whoever prints to something that is not a terminal.
 
 pub mod agent;
 pub mod brief;

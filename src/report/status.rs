@@ -21,7 +21,7 @@ pub struct Status {
     /// A live process is watching the file and has its baseline.
     pub guarded: bool,
     pub state: State,
-    /// As the file spells it.
+    /// The phase, spelled as it is in the file.
     pub phase: Value,
     pub steps: Vec<StepStatus>,
     pub pid: Option<u32>,
@@ -37,7 +37,7 @@ pub struct Status {
     /// Why git cannot be asked whether it made a write.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub git_problem: Option<String>,
-    /// An overview of many files leaves this out.
+    /// `None` in an overview of many files.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub missing: Option<Vec<MissingWork>>,
     #[serde(skip)]

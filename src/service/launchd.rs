@@ -1,4 +1,5 @@
-//! The LaunchAgent, and the calls that manage it, as launchd.plist(5) and launchctl(1) describe them.
+//! The LaunchAgent, and the calls that manage it, as launchd.plist(5) and launchctl(1) describe
+//! them.
 
 use std::{
     path::{Path, PathBuf},
@@ -43,7 +44,7 @@ pub fn agent(launch: &Launch) -> Result<String> {
             "KeepAlive",
             Dictionary::from_iter([("SuccessfulExit", false)]).into(),
         ),
-        // Other types have their CPU and I/O throttled, and a bad write would stay on the disk for longer.
+        // launchd throttles the CPU and I/O of other process types, which would delay a restore.
         ("ProcessType", "Interactive".into()),
         ("StandardOutPath", log.clone()),
         ("StandardErrorPath", log),

@@ -27,7 +27,8 @@ pub enum Supervisor {
 /// What the service runs.
 pub struct Launch {
     pub program: String,
-    /// A service does not see the shell's variables, so those that move the store go with it.
+    /// The variables that change where the store is. A service does not inherit the shell's
+    /// environment, so they are written into its definition.
     pub environment: Vec<(&'static str, String)>,
 }
 
@@ -58,7 +59,8 @@ impl Launch {
 }
 
 impl Supervisor {
-    /// `STATEGUARD_SUPERVISOR=launchd` lets tests on Linux run launchd's side against a stand-in `launchctl`.
+    /// `STATEGUARD_SUPERVISOR=launchd` lets tests on Linux run the launchd code against a fake
+    /// `launchctl`.
     pub fn of_platform() -> Result<Self> {
         if cfg!(target_os = "macos")
             || std::env::var_os("STATEGUARD_SUPERVISOR").is_some_and(|name| name == "launchd")

@@ -1,4 +1,5 @@
-//! The systemd units, and the calls that manage the user's one. The files in `systemd/` are printed from here.
+//! The systemd units, and the calls that manage the user unit. The files in `systemd/` are
+//! generated from here.
 
 use super::{Launch, call};
 use crate::{error::Result, os};
@@ -43,7 +44,8 @@ fn unit(
     hardening: &str,
     wanted_by: &str,
 ) -> String {
-    // systemd takes no quote or backslash in a program's path, and treats `$` there in two ways; a shell passes them on.
+    // systemd rejects quotes and backslashes in a program's path, and treats `$` there
+    // inconsistently. Start such a program through a shell, with its path as an argument.
     let start = match launch
         .program
         .contains(|c: char| "\"'\\$".contains(c) || c.is_control())
@@ -136,7 +138,7 @@ pub(super) fn is_running() -> bool {
     systemctl(&["is-active", UNIT]).is_ok()
 }
 
-/// logind keeps one file for each user who lingers.
+/// Whether the user's services keep running after logout. logind keeps one file for each such user.
 pub(super) fn lingers() -> Option<bool> {
     std::path::Path::new("/var/lib/systemd/linger")
         .join(os::process::user_name())

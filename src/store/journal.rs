@@ -1,5 +1,5 @@
-//! The journal: one entry a line. It is read from its end, so its length costs nothing, and a line that cannot be
-//! read is passed over.
+//! The journal: one entry per line. It is read from the end, so a long journal is no slower. Lines
+//! that cannot be parsed are skipped.
 
 use std::{
     fs::File,
@@ -16,7 +16,7 @@ use crate::{
 };
 
 pub(super) const JOURNAL: &str = "journal.jsonl";
-/// No entry is this long, so a longer line is damage and is not held in memory.
+/// No entry is this long, so a longer line is corrupt and is not held in memory.
 const LONGEST_LINE: u64 = 2 << 20;
 
 pub struct Journal {
@@ -120,7 +120,7 @@ impl Journal {
             .filter_map(|(_, line)| serde_json::from_slice(&line).ok())
     }
 
-    /// Each line as an entry, or as nothing if it is damaged.
+    /// Each line as an entry, or `None` if it cannot be parsed.
     fn lines(&self) -> impl Iterator<Item = Option<Entry>> {
         let mut reader = self
             .file
@@ -170,7 +170,7 @@ impl Journal {
         self.before(id.next()).next().filter(|entry| entry.id == id)
     }
 
-    /// Where things stand after the last entry.
+    /// The guard's state after the last entry.
     pub fn state(&self) -> GuardState {
         self.newest_first()
             .next()
@@ -185,8 +185,9 @@ impl Journal {
             .unwrap_or_default()
     }
 
-    /// What is new since `cursor`, and moves it on. A cursor well past the end means that the store was deleted and
-    /// has begun again; one just past it, that an entry was retracted.
+    /// Returns the entries after `cursor`, newest first, and moves the cursor to the end. A cursor
+    /// far past the end means that the store was deleted and recreated. A cursor just past it means
+    /// that an entry was retracted.
     pub fn newest_since(&self, cursor: &mut Cursor) -> impl Iterator<Item = Entry> + use<'_> {
         let mut entries = self.newest_first().peekable();
         let end = entries.peek().map(Entry::cursor).unwrap_or_default();
@@ -196,7 +197,7 @@ impl Journal {
         entries.take_while(move |entry| entry.cursor() > seen)
     }
 
-    /// The same, oldest first.
+    /// Like [`Self::newest_since`], but oldest first.
     pub fn unread(&self, cursor: &mut Cursor) -> Vec<Entry> {
         let mut unread: Vec<_> = self.newest_since(cursor).collect();
         unread.reverse();
@@ -211,8 +212,8 @@ impl Journal {
         })
     }
 
-    /// The last entry that can be read, and whether damaged lines follow it. Unlike the iterators, this fails if
-    /// the disk does: a guard must not mistake that for an empty history.
+    /// The last entry that can be parsed, and whether corrupt lines follow it. Unlike the
+    /// iterators, this returns I/O errors, so that a guard does not take one for an empty history.
     pub fn latest(&mut self) -> Result<(Option<Entry>, bool)> {
         let (mut found, mut damaged) = (None, false);
         for line in self.lines_before(self.size()) {
@@ -244,7 +245,8 @@ impl Journal {
         Ok(())
     }
 
-    /// Writes over the latest entry, which is how repeats fold. No entry that set a baseline is ever amended.
+    /// Overwrites the latest entry, so that a repeated write only raises its count. An entry that
+    /// set a baseline is never amended.
     pub fn amend(&mut self, entry: &Entry) -> Result<()> {
         let (Some(start), end) = (self.latest, self.size()) else {
             return self.append(entry);
@@ -259,7 +261,7 @@ impl Journal {
         })
     }
 
-    /// Takes back the entry just appended, because what it announced did not happen.
+    /// Removes the entry just appended, because the action that it records did not happen.
     pub fn retract(&mut self) -> Result<()> {
         if let Some(start) = self.latest {
             self.change(|file| file.set_len(start))?;

@@ -1,4 +1,5 @@
-//! One folder for each guarded file: its journal and its versions. `docs/store.md` describes the layout.
+//! One folder for each guarded file: its journal and its versions. `docs/store.md` describes the
+//! layout.
 
 mod journal;
 mod owner;
@@ -110,7 +111,7 @@ impl Store {
         Ok(store)
     }
 
-    /// The files that have a store in this vault.
+    /// The files that have a store under this root.
     pub fn known_files(store_root: &StoreRoot) -> Vec<PathBuf> {
         let Ok(stores) = store_root.open(STORES) else {
             return Vec::new();
@@ -149,7 +150,8 @@ impl Store {
         self.folder.path()
     }
 
-    /// A small file that can be made again, so one that cannot be read counts as absent.
+    /// Returns `None` for a file that cannot be read, so use it only for small files that can be
+    /// rebuilt.
     pub fn read_json<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         read_json(&self.folder, name)
     }

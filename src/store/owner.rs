@@ -1,5 +1,5 @@
-//! Who guards a file now. A guard holds one lock for as long as it lives, and names it in each store that it
-//! guards, so a thousand files cost it one descriptor.
+//! Records which process guards a file now. A guard holds one liveness lock while it runs and names
+//! that lock in each store that it owns, so a thousand files need only one descriptor.
 
 use std::{
     fs::{File, TryLockError},
@@ -15,7 +15,8 @@ use crate::{
 };
 
 const GUARDS: &str = "guards";
-/// A folder of its own, so that a guard can watch it and not be woken by its own writes to the store.
+/// The owner record has its own folder, so that a guard can watch it without being woken by its
+/// other writes to the store.
 const LIVE: &str = "live";
 const OWNER: &str = "guard.json";
 
@@ -36,7 +37,7 @@ impl Runner {
     }
 }
 
-/// The lock that shows this process to be alive in one vault.
+/// A locked file in a store root, which shows that this process is alive.
 pub struct LivenessLock {
     pub name: String,
     store_root: StoreRoot,
@@ -76,7 +77,7 @@ impl LivenessLock {
         self.store_root.path.join(GUARDS).join(&self.name).exists()
     }
 
-    /// The process id of a daemon that is running for this vault.
+    /// The process id of a daemon that is running for this store root.
     pub fn daemon(store_root: &StoreRoot) -> Option<u32> {
         let guards = store_root.open(GUARDS).ok()?;
         let pid = |name: &str| {
@@ -108,7 +109,7 @@ pub struct Owner {
     pub pid: u32,
     /// Why the guard polls, if it does.
     pub polling: Option<String>,
-    /// What keeps it from doing its job just now.
+    /// The error that currently keeps the guard from working, if any.
     pub problem: Option<String>,
     /// Whether it was started with `--repair`. Hooks and commands then repair too.
     #[serde(default)]
@@ -120,7 +121,7 @@ impl Store {
         Self::path_for(store_root, file).join(LIVE)
     }
 
-    /// The claim of a guard that is alive.
+    /// The file's owner, if that process is still alive.
     pub fn owner(&self, store_root: &StoreRoot) -> Option<Owner> {
         let owner: Owner = read_json(&self.folder.sub(LIVE).ok()?, OWNER)?;
         is_held(&store_root.open(GUARDS).ok()?, &owner.liveness_lock).then_some(owner)

@@ -1,4 +1,4 @@
-//! Keeps the store on the disk and within its bounds. None of this is on the way to a restore.
+//! Syncs the store to the disk and prunes it to its limits. A restore never waits for either.
 
 use std::{cmp::Reverse, collections::HashSet};
 
@@ -13,7 +13,7 @@ use crate::{
 const RETENTION_INDEX: &str = "kept.json";
 
 impl Store {
-    /// What is kept now: the saved summary, brought up to date from the journal.
+    /// The versions that are kept now: the saved index, brought up to date from the journal.
     pub fn retention_index(&self) -> Result<RetentionIndex> {
         let mut retention_index: RetentionIndex =
             self.read_json(RETENTION_INDEX).unwrap_or_default();
@@ -41,14 +41,15 @@ impl Store {
         Ok(retention_index)
     }
 
-    /// The highest id that the saved summary knows, which a damaged journal may have forgotten.
+    /// The highest id in the saved index. A corrupt journal may have lost that entry.
     pub fn indexed_through(&self) -> EntryId {
         self.read_json::<RetentionIndex>(RETENTION_INDEX)
             .unwrap_or_default()
             .through
     }
 
-    /// The newest backup that is whole. Those that the journal has forgotten go by their files' times.
+    /// The newest backup that is intact. Backups that the journal no longer lists come last,
+    /// ordered by modification time.
     pub fn newest_whole_backup(&self) -> Result<Option<(Version, Vec<u8>)>> {
         let listed: Vec<_> = self
             .retention_index()?
@@ -117,7 +118,7 @@ impl Store {
         let baseline = journal.state().baseline;
         let dropped = retention_index.prune(keep, baseline);
         if let Some(baseline) = baseline.filter(|_| dropped.iter().any(|kept| kept.good)) {
-            // No backup goes while the one that replaces it could still be lost to a power cut.
+            // Sync the baseline before deleting older backups, or a power cut could lose both.
             self.kind(VersionKind::Good)
                 .and_then(|kind| kind.sync_file(&file_name(baseline.digest)))
                 .cannot("sync", self.path())?;
@@ -136,7 +137,7 @@ impl Store {
         }
     }
 
-    /// Keeps the newest entries that fit in `size`, and older ones that brought or pinned a backup.
+    /// Keeps the newest entries that fit in `size`, and older ones that created or pinned a backup.
     fn shorten_journal(&self, retention_index: &RetentionIndex, size: u64) -> Result<()> {
         let journal = self.journal()?;
         let mut used = 0;

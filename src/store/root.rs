@@ -14,11 +14,12 @@ use crate::{
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct StoreRoot {
     pub path: PathBuf,
-    /// For a shared vault, the folder that its names are relative to, since users may mount it at different paths.
+    /// Set for a shared store root. Keys are made from paths relative to this folder, since users
+    /// may mount the workspace at different paths.
     top: Option<PathBuf>,
 }
 
-/// A file name that stands for a path.
+/// A short hash of the path, for use as a file name.
 pub fn key(path: &Path) -> String {
     Digest::of(path.as_os_str().as_encoded_bytes()).short()
 }
@@ -60,7 +61,8 @@ impl StoreRoot {
         self.root()?.sub(name)
     }
 
-    /// Opens one of its folders, making it and a personal vault if need be.
+    /// Opens a subfolder, creating it if needed. A missing personal root is created too, but a
+    /// shared one is not.
     pub fn make(&self, name: &str) -> Result<Folder> {
         let root = self.root().or_else(|error| match self.top {
             None => fs::create_dir_all(&self.path).and_then(|()| self.root()),
@@ -70,7 +72,7 @@ impl StoreRoot {
             .cannot("open the store at", &self.path.join(name))
     }
 
-    /// Makes a shared vault that `group`, and nobody else, may use.
+    /// Creates a shared store root that only `group` may use.
     pub fn establish(&self, group: u32) -> Result<()> {
         let (Some(parent), Some(name)) = (self.path.parent(), self.path.file_name()) else {
             return Ok(());

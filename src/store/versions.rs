@@ -1,4 +1,5 @@
-//! Versions, as plain files named by their digest, so that `cp` can recover one when all else fails.
+//! Versions, as plain files named by their digest, so that `cp` can recover one when all else
+//! fails.
 
 use std::{
     io::{self, Read},
@@ -12,7 +13,8 @@ use crate::{
     os::{Folder, Open},
 };
 
-/// Good and rejected versions lie apart, so that they can be told apart with no journal.
+/// Good and rejected versions go in separate folders, so that their kind is known even without the
+/// journal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum VersionKind {
     Good,
@@ -62,7 +64,7 @@ impl Store {
             .collect()
     }
 
-    /// The bytes of a version, if they are there and whole.
+    /// The bytes of a version, if it exists and matches its digest.
     pub fn read(&self, digest: Digest) -> Option<Vec<u8>> {
         [VersionKind::Good, VersionKind::Rejected]
             .into_iter()
@@ -83,7 +85,8 @@ impl Store {
         self.keep_stream(kind, digest, bytes)
     }
 
-    /// Writes straight to the final name: a version that a crash cut short fails its digest and is written again.
+    /// Writes straight to the final name, with no temporary file. If a crash cuts the version
+    /// short, it fails its digest check and is written again.
     pub fn keep_stream(
         &self,
         kind: VersionKind,

@@ -37,7 +37,7 @@ fn name(store_root: &StoreRoot, root: &Path) -> String {
 }
 
 impl ConfigSource {
-    /// The configuration in the workspace as it is now. It has been checked.
+    /// Reads and validates the workspace's current configuration, whether or not it is approved.
     pub fn read(root: &Path) -> Result<Option<Self>> {
         let file = root.join(CONFIG);
         if !file.is_file() {
@@ -109,7 +109,7 @@ impl Workspace {
             })
     }
 
-    /// With nothing, the workspace goes back to the default preset.
+    /// `None` removes the approval, so the workspace goes back to the default preset.
     pub fn approve(&self, draft: Option<&ConfigSource>) -> Result<()> {
         let (folder, name) = (
             self.make_approval_folder()?,

@@ -48,8 +48,8 @@ impl GuardedFile {
         }
     }
 
-    /// Its rules. `document` is its last good version, or else what it holds; it may be left out
-    /// where only settings such as `keep` are needed.
+    /// The file's rules. `document` is its last good version, or else its current content. Pass
+    /// `None` if only settings such as `keep` are needed.
     pub fn policy(&self, document: Option<&Document>) -> Result<Arc<Policy>> {
         match &self.rules {
             Rules::Configured(policy) => Ok(policy.clone()),
@@ -112,10 +112,11 @@ impl GuardedFile {
         )
     }
 
-    /// Opens the folder of `path`, which is the file or what it links to; nothing if that folder is gone.
+    /// Opens the folder of `path`, which is the file or its link target. Returns `None` if that
+    /// folder is gone.
     ///
-    /// A configuration may come from a stranger and a shared store from another user, so with either, no link may
-    /// lead out of the workspace.
+    /// A configuration may come from a stranger, and a shared store from another user. With either,
+    /// a link that leads out of the workspace is refused.
     pub fn handle(&self, path: &Path) -> Result<Option<FileHandle>> {
         let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
             return Ok(None);

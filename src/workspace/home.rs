@@ -25,7 +25,8 @@ pub struct Home {
     pub(super) presets: Presets,
 }
 
-/// `settings.toml`. No workspace can set these, so no clone can make the guard run a command.
+/// `settings.toml`. A workspace cannot set these, so a cloned repository cannot make the guard run
+/// a command.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Settings {
@@ -84,7 +85,8 @@ impl Home {
         parse_toml(&text_of(&bytes)).map_err(|error| error.in_file(&file))
     }
 
-    /// One file for each added path, holding that path. Adding and removing thus need no lock.
+    /// The folder of added paths. Each path is in its own file, so adding and removing need no
+    /// lock.
     pub fn registry(&self) -> PathBuf {
         self.store_root.path.join(ADDED)
     }

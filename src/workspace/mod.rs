@@ -1,4 +1,5 @@
-//! A workspace: the folder whose files are guarded, the rules for each, and where their history is kept.
+//! A workspace: the folder whose files are guarded, the rules for each, and where their history is
+//! kept.
 
 mod approval;
 mod guarded_file;
@@ -64,7 +65,8 @@ pub fn names_a_file(path: &Path) -> bool {
     path.is_file() || (!path.is_dir() && path.extension().is_some_and(|ending| ending == "json"))
 }
 
-/// A file may be waited for, but a workspace that is not there is a slip of the pen.
+/// Fails for a missing workspace, which is probably a typo. A missing file is fine, since the guard
+/// can wait for it.
 pub fn check_subject(path: &Path) -> Result<()> {
     if path.exists() || names_a_file(path) {
         return Ok(());
@@ -75,7 +77,7 @@ pub fn check_subject(path: &Path) -> Result<()> {
     ))
 }
 
-/// Where a shared vault for this root may be, the place for a new one first.
+/// The possible shared store roots for this workspace. A new one is created at the first.
 pub fn shared_store_roots(root: &Path) -> Vec<StoreRoot> {
     let in_git = Repository::holding(root)
         .map(|git| StoreRoot::shared(git.git_folder.join("stateguard"), &git.top));
@@ -117,7 +119,7 @@ impl Workspace {
             .map(Path::to_owned)
     }
 
-    /// A workspace whose files were deleted is known by its store.
+    /// A folder whose guarded files were deleted still counts as a root if it has a store.
     fn is_root(home: &Home, folder: &Path) -> bool {
         let file = join(folder, preset::DEFAULT.path);
         let remembered = |store_root: &StoreRoot| {
@@ -161,10 +163,12 @@ impl Workspace {
         Self::at(home, &Self::find_root(home, start).ok_or_else(missing)?)
     }
 
-    /// The workspace of a file that a person named, and that file, whether or not a configuration names it too.
+    /// The workspace of a file that a person named, and that file, whether or not a configuration
+    /// names it too.
     pub fn of_file(home: &Home, file: &Path) -> Result<(Self, GuardedFile)> {
         let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
-        // A preset's own folder may be a link, and the file must be the same one whichever way it is named.
+        // A preset's own folder may be a symlink. Resolve only the folders above it, so that the
+        // file gets the same path however it is named.
         let preset = preset::for_path(&file);
         let depth = preset.map_or(1, |preset| preset.path.split('/').count());
         let folder = file.ancestors().nth(depth).unwrap_or(&file);
@@ -229,7 +233,8 @@ impl Workspace {
         ))
     }
 
-    /// Every guarded file: those named outright, those that a glob matches, and matches that have been deleted.
+    /// Every guarded file: those that the configuration names, those that a glob matches, and glob
+    /// matches that were deleted but still have a store.
     pub fn files(&self) -> Vec<GuardedFile> {
         let Some(config) = &self.config else {
             return self
@@ -315,7 +320,8 @@ impl Workspace {
     }
 }
 
-/// A writer's draft, such as `plan.tmp.json`, is renamed away a moment later, and must not be brought back.
+/// Whether this looks like a writer's temporary file, such as `plan.tmp.json`. It is renamed away a
+/// moment later, and the guard must not restore it.
 fn is_temporary(file: &Path) -> bool {
     let name = file
         .file_name()
@@ -333,7 +339,7 @@ fn is_temporary(file: &Path) -> bool {
         || name.split(|c: char| !c.is_alphanumeric()).any(is_draft)
 }
 
-/// With the platform's separators, so that one file has one name.
+/// Joins with the platform's separator, so that a file's path has only one spelling.
 fn join(root: &Path, relative: &str) -> PathBuf {
     relative
         .split('/')

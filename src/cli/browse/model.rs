@@ -14,13 +14,13 @@ use crate::{
 
 const PAGE: isize = 15;
 
-/// All that is held of an entry until it is selected.
+/// The summary of an entry. The full entry is read only when it is selected.
 pub struct Row {
     pub id: EntryId,
     pub label: String,
     pub tone: Style,
     is_rejection: bool,
-    /// In lower case, for the filter.
+    /// The text that the filter searches, in lower case.
     words: String,
 }
 
@@ -87,7 +87,8 @@ impl<'a> Browser<'a> {
         Some(self.rows.get(*self.shown.get(self.selected)?)?.id)
     }
 
-    /// Takes in new entries. The selection stays on its entry, unless it is on the newest.
+    /// Loads new entries. The selection stays on its entry, or follows the newest if it was on the
+    /// newest.
     pub fn follow(&mut self) {
         self.status = inspect::status(self.guarded());
         let Some(journal) = self

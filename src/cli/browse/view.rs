@@ -1,4 +1,4 @@
-//! Draws the browser. Every state shows in marks and words too, so it reads the same with no colour.
+//! Draws the browser. Marks and words show every state too, so it is usable without colour.
 
 use ansi_to_tui::IntoText;
 use ratatui::{
@@ -69,7 +69,8 @@ pub fn draw(frame: &mut Frame, browser: &mut Browser, colour: bool) {
     }
     frame.render_widget(Paragraph::new(timeline).block(block), left);
 
-    // Wrapping only adds lines, so scrolling by less than their number never leaves the pane empty.
+    // Limit scrolling by an estimate of the wrapped height. Word wrapping can only add lines to it,
+    // so the pane is never left empty.
     let (detail, width) = (
         text(&browser.detail),
         usize::from(right.width.saturating_sub(2).max(1)),
@@ -101,7 +102,7 @@ pub fn draw(frame: &mut Frame, browser: &mut Browser, colour: bool) {
 fn header(browser: &Browser, width: u16) -> String {
     let (style, word) = browser.status.state_word();
     let place = format!("{} of {}", browser.current + 1, browser.files.len());
-    // A path's end says more than its start.
+    // Cut a long path at its start, since the end identifies the file.
     let file: Vec<_> = plain(&browser.status.file).chars().collect();
     let cut = file
         .len()

@@ -39,7 +39,8 @@ impl Args {
         for subject in &subjects {
             self.add(context, subject, daemon.is_some())?;
         }
-        // So that "added" means "guarded" by the time that this returns.
+        // Wait for the daemon to pick the files up, so that they are guarded when this command
+        // returns.
         let deadline = Instant::now() + Duration::from_secs(5);
         let mut rows = Vec::new();
         for subject in &subjects {
@@ -90,7 +91,7 @@ impl Args {
             ));
         }
         home.add(subject)?;
-        // With no daemon, at least the first baseline is taken now.
+        // With no daemon running, take the first baseline here.
         for guarded in Workspace::of_subject(home, subject)?
             .1
             .into_iter()

@@ -45,7 +45,8 @@ impl Args {
             )
         };
         let patch = parse_value(&bytes).map_err(|error| malformed(&error))?;
-        // Other programs would read such a patch differently, or not at all.
+        // Refuse a patch that serde_json reads differently from our parser, since other programs
+        // would also misread or reject it.
         let strictly_read = serde_json::from_str::<Value>(&text_of(&bytes)).ok();
         if strictly_read != Some(patch.root().to_value()) {
             return Err(malformed(

@@ -32,7 +32,7 @@ impl Args {
 
 /// Returns what changed, in words, if anything did.
 pub(super) fn approve(workspace: &Workspace) -> Result<Option<String>> {
-    // What is shown is what is approved, so the file is read once.
+    // Read the file only once, so that the text shown is the text approved.
     let draft = ConfigSource::read(&workspace.root)?;
     let former = workspace.approved();
     if former.as_ref() == Ok(&draft) {

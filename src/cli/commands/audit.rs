@@ -78,7 +78,7 @@ fn short(commit: &str) -> String {
     commit.chars().take(10).collect()
 }
 
-/// Nothing for a commit that is in order.
+/// Returns an empty string for a commit with no violations or warnings.
 fn describe(commit: &Audited) -> String {
     let word = match (commit.violations.is_empty(), commit.warnings.is_empty()) {
         (true, true) => return String::new(),
@@ -102,8 +102,8 @@ fn describe(commit: &Audited) -> String {
     text
 }
 
-/// The words that tell git which commits to list. They stay in the order typed, since `--not` and `--exclude` apply to
-/// what follows them; clap's derive would lose that.
+/// The words that tell git which commits to list. They stay in the order typed, since `--not` and
+/// `--exclude` apply to what follows them; clap's derive would lose that.
 struct Revisions(Vec<String>);
 
 /// The id of the group that holds the positional arguments and all of `OPTIONS`.
@@ -192,7 +192,7 @@ impl GitOption {
             .help(self.help)
             .help_heading("Revision options")
             .action(ArgAction::Append);
-        // clap records where each value stood, so an option without one is given an empty one.
+        // clap records positions only for values, so give an option without a value an empty one.
         match self.value {
             Value::None => argument.num_args(0).default_missing_value(""),
             Value::Optional(name) => argument

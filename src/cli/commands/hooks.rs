@@ -44,7 +44,8 @@ impl Args {
                 "name one, as in `--agent claude`",
             ));
         }
-        // Every file is worked out before any is written, so one that cannot be read leaves all as they were.
+        // Prepare every file before writing any, so that an unreadable one leaves them all
+        // unchanged.
         let plan = |agent| {
             let settings = Settings::read(agent, (!self.user).then_some(&root))?;
             Ok((

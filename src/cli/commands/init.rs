@@ -64,7 +64,8 @@ impl Args {
             .iter()
             .map(|preset| (named.as_deref().unwrap_or(preset.path), preset.name))
             .collect();
-        // A configuration takes the place of the default, which must not end the guarding of that file.
+        // A configuration replaces the default rules, so list the default file too, or it would no
+        // longer be guarded.
         let default = preset::DEFAULT;
         if root.join(default.path).exists() && files.iter().all(|(path, _)| *path != default.path) {
             files.push((default.path, default.name));

@@ -46,11 +46,11 @@ enum Action {
 #[derive(clap::Args)]
 struct Request {
     base: PathBuf,
-    /// The result goes here too.
+    /// The merged result is written to this file.
     ours: PathBuf,
     theirs: PathBuf,
     marker_size: usize,
-    /// The file's place in the work tree.
+    /// The file's path in the work tree.
     path: PathBuf,
     our_label: String,
     their_label: String,
@@ -91,7 +91,8 @@ fn install(context: &Context) -> Result<Answer> {
         .filter(|path| path.starts_with(&repository.top))
         .map(|path| literal_pattern(&repository.name_of(path)))
         .collect();
-    // A glob also covers the files that come later. Git has no `{a,b}`.
+    // Register globs too, so that files created later are covered. Skip those with `{a,b}`, which
+    // git does not support.
     let sections = workspace.config.iter().flat_map(|config| &config.sections);
     for path in sections.map(|section| &section.path) {
         let is_usable = path.is_glob() && !path.as_str().contains('{');

@@ -69,7 +69,7 @@ pub enum Command {
 }
 
 impl Command {
-    /// Whether it is a guard, which starts a log of its own.
+    /// Whether the command runs a long-lived guard, which sets up its own logging.
     pub(super) fn keeps_running(&self) -> bool {
         matches!(
             self,

@@ -74,7 +74,7 @@ impl Args {
             let patch = versions
                 .as_ref()
                 .map(|(old, new)| Diff::new(&policy, old.root(), new.root()));
-            // The journal's own patch stands in once a version has been pruned.
+            // If a version has been pruned, fall back on the patch stored in the journal.
             let mut json = entry.to_json(&guarded.path);
             if let Some(fields) = json.as_object_mut()
                 && (patch.is_some() || other.is_some() || entry.patch.is_none())

@@ -72,7 +72,8 @@ fn overview(context: &Context) -> Result<Answer> {
         context.all_files()?.iter().map(status).collect(),
         home.added(),
     );
-    // One that was removed, or only ever watched, is of no concern once its guard has gone.
+    // Leave out files that have no running guard and are not added: they were removed, or only ever
+    // guarded by `watch`.
     let all: Vec<_> = all
         .into_iter()
         .filter(|status| status.pid.is_some() || status.is_among(&added))

@@ -48,7 +48,8 @@ impl Args {
                 context.files_of(workspace)?.1
             });
         }
-        // A store from a newer release is refused now, and not in a line of the log.
+        // Open each store now, so that one from a newer release fails the command and is not just
+        // logged.
         files
             .iter()
             .try_for_each(|guarded| guarded.store().map(drop))?;
