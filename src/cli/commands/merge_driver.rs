@@ -46,11 +46,11 @@ enum Action {
 #[derive(clap::Args)]
 struct Request {
     base: PathBuf,
-    /// The merged result is written to this file.
+    /// The result goes here too.
     ours: PathBuf,
     theirs: PathBuf,
     marker_size: usize,
-    /// The file's path in the work tree.
+    /// The file's place in the work tree.
     path: PathBuf,
     our_label: String,
     their_label: String,
