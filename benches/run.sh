@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs the peers under target/, and runs the benchmark. It needs Linux, Python 3 and micromamba, and from the
-# system inotify-tools and watchman. Arguments choose sections: latency, idle, commands, sizes, steady, grace.
+# system inotify-tools and watchman. Arguments choose sections: latency, idle, commands, sizes, race, steady,
+# grace.
 set -eu
 cd "$(dirname "$0")/.."
 peers=$PWD/target/peers

@@ -6,7 +6,9 @@ mod events;
 mod judgement;
 mod observation;
 mod plan;
+mod planner;
 mod readings;
+mod repair;
 #[cfg(test)]
 mod tests;
 
@@ -20,7 +22,8 @@ pub use self::{
     events::{Events, Writers},
     judgement::made_from,
     observation::{FileStatus, GitSigns, History, Observation, Write},
-    plan::{FileAction, Kept, Plan, Planner},
+    plan::{FileAction, Kept, Plan},
+    planner::Planner,
     readings::{GitFolder, LastLook, Readings},
 };
 use crate::{
@@ -33,7 +36,7 @@ use crate::{
 pub const GRACE: Duration = Duration::from_millis(1500);
 /// The same where nothing tells whether a writer still has the file open, as with a slow `jq … > file`.
 pub const BLIND_GRACE: Duration = Duration::from_secs(4);
-/// For text that no further bytes could mend, and for a folder that is gone.
+/// For text that no further bytes could make whole, and for a folder that is gone.
 const SHORT_GRACE: Duration = Duration::from_millis(250);
 /// How long a whole document must stay the same, where open writers cannot be seen.
 const SETTLE: Duration = Duration::from_millis(20);

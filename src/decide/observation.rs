@@ -120,8 +120,8 @@ impl Observation {
         both.is_some_and(|(write, baseline)| write.digest == baseline.digest)
     }
 
-    /// Whether there is nothing to record. The baseline is news after a damaged journal, and after
-    /// a conflict, which it ends.
+    /// Whether there is nothing to record. Even the baseline's own bytes are recorded after a damaged
+    /// journal, and when they end a conflict.
     pub fn is_unchanged(&self, end: &JournalEnd) -> bool {
         self.continues
             && self.holds_baseline(end)

@@ -218,3 +218,13 @@ fn a_glob_passes_over_drafts() {
         1
     );
 }
+
+#[test]
+fn init_goes_by_whole_names_and_not_by_their_endings() {
+    for (name, preset) in [("old-prd.json", "json"), ("docs/prd.json", "ralph")] {
+        let workspace = Workspace::empty();
+        workspace.put(name, "{}");
+        let report = workspace.run(&format!("init --json --file {name}")).json();
+        assert_eq!(report["files"], json!([{"path": name, "preset": preset}]));
+    }
+}

@@ -201,3 +201,28 @@ fn doctor_gives_a_fix_that_works() {
         workspace.run("doctor").ok();
     }
 }
+
+#[test]
+fn the_log_says_what_changed_even_with_no_backups() {
+    let workspace = Workspace::known();
+    workspace.write(state(json!({"user_name": null, "note": 1})));
+    workspace.run("watch --once").fails(1, "rejected");
+    let many: serde_json::Value = (0..1000).map(|n| (format!("key{n}"), n)).collect();
+    workspace.write(state(many));
+    workspace.run("watch --once").ok();
+    for folder in ["good", "rejected"] {
+        std::fs::remove_dir_all(workspace.store().join(folder)).unwrap();
+    }
+
+    let log = workspace.log();
+    assert_eq!(
+        log[1]["patch"],
+        json!([{"op": "remove", "path": "/user_name"}, {"op": "add", "path": "/note", "value": 1}])
+    );
+    assert_eq!(
+        log[2]["patch"][0],
+        json!({"op": "add", "path": "/key0", "value": 0})
+    );
+    assert_eq!(log[2]["patch_clipped"], true);
+    assert!(log[2]["patch"].to_string().len() <= 4096);
+}

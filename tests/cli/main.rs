@@ -13,6 +13,7 @@ mod linux;
 mod merge;
 mod merge_driver;
 mod recover;
+mod runs;
 mod store;
 mod watch;
 mod workspace;

@@ -237,14 +237,10 @@ fn missing_work_can_be_dismissed() {
 #[test]
 fn the_agent_is_told_what_git_discarded() {
     let workspace = Workspace::new().in_git();
-    let hook = |event: &str| {
-        let payload = json!({"hook_event_name": event, "session_id": "one", "cwd": workspace.root, "tool_name": "Bash", "tool_input": {}});
-        Run::of(&mut workspace.command("hook claude"), &payload.to_string()).ok()
-    };
     workspace.write(state(json!({"uncommitted": 1})));
-    hook("PreToolUse");
+    workspace.hook("PreToolUse");
     workspace.git("checkout -- .").ok();
-    let told = hook("PostToolUse");
+    let told = workspace.hook("PostToolUse");
     assert!(
         told.contains("/uncommitted") && told.contains("stateguard salvage"),
         "{told}"

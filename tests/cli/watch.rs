@@ -190,3 +190,34 @@ fn a_folder_inside_a_workspace_stands_for_that_workspace() {
             .fails(1, "rejected");
     }
 }
+
+#[test]
+fn only_a_file_that_is_reversas_is_held_to_its_phases() {
+    let jump = |name: &str, first: &str, second: &str| {
+        let workspace = Workspace::empty();
+        workspace.put(name, first);
+        workspace.run(&format!("watch --once {name}")).ok();
+        workspace.put(name, second);
+        workspace.run(&format!("watch --once {name}")).code
+    };
+    let [review, scout] = ["review", "scout"].map(|phase| format!(r#"{{"phase": "{phase}"}}"#));
+    assert_eq!(jump("other.json", &review, &scout), 0);
+    assert_eq!(jump(FILE, &review, &scout), 1);
+    assert_eq!(
+        jump(
+            "copy.json",
+            STATE,
+            &STATE.replacen("escavacao", "geracao", 1)
+        ),
+        1
+    );
+}
+
+#[test]
+fn the_debug_log_says_why_a_write_was_undone() {
+    let workspace = Workspace::known().with("RUST_LOG", "debug");
+    workspace.write(CARELESS);
+    workspace
+        .run("watch --once")
+        .fails(1, "the write is rejected");
+}

@@ -308,6 +308,18 @@ impl Workspace {
         Run::of(&mut self.command(line), "")
     }
 
+    /// What Claude Code is told at this event of a shell command.
+    pub fn hook(&self, event: &str) -> String {
+        let payload = serde_json::json!({
+            "hook_event_name": event,
+            "session_id": "one",
+            "cwd": self.root,
+            "tool_name": "Bash",
+            "tool_input": {},
+        });
+        Run::of(&mut self.command("hook claude"), &payload.to_string()).ok()
+    }
+
     pub fn shell(&self, script: &str) -> Run {
         Run::of(self.program("sh").args(["-ec", script]), "")
     }

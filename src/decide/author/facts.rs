@@ -1,0 +1,120 @@
+//! What git holds for one path, as the `git` module gathers it.
+
+use std::{collections::HashMap, sync::Arc};
+
+use crate::{
+    diff::Diff,
+    document::{Digest, Document},
+    history::Backup,
+    merge::{self, Side, Versions},
+    policy::Policy,
+};
+
+pub enum GitAnswer {
+    Facts(GitFacts),
+    /// Git is missing, refused the repository, or did not answer in time.
+    Failed,
+}
+
+/// What git says about one path. "Moved" means since the guard last found the file in order.
+#[derive(Default)]
+pub struct GitFacts {
+    pub is_tracked: bool,
+    pub was_tracked: bool,
+    pub is_ignored: bool,
+    pub is_unmerged: bool,
+    /// The index remembers a conflict in the file that has been marked as resolved.
+    pub has_resolution: bool,
+    pub resolution_moved: bool,
+    pub index_moved: bool,
+    pub stash_moved: bool,
+    /// HEAD has moved by something other than a commit of the work tree.
+    pub has_switched: bool,
+    /// How git holds the baseline, and each write that is to be judged.
+    pub held: HashMap<Digest, Held>,
+    /// The one in the index comes first.
+    pub versions: Vec<GitVersion>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Held {
+    #[default]
+    No,
+    /// Only in the index, as `git add` leaves any write.
+    Staged,
+    /// Only in commits that were made from the work tree after the last look.
+    Committed,
+    /// Only in commits that are no older than the write, and no reflog says how they were made.
+    MaybeCommitted,
+    /// Git had it to check out.
+    Before,
+}
+
+pub struct GitVersion {
+    pub document: Arc<Document>,
+    pub digest: Digest,
+    pub is_in_index: bool,
+    /// Git's latest commands would have left it in the work tree.
+    pub is_latest: bool,
+    /// It is there only since the last look.
+    pub is_new: bool,
+}
+
+impl GitFacts {
+    pub(super) fn holds(&self, digest: Digest) -> Held {
+        let is_a_version = self.versions.iter().any(|version| version.digest == digest);
+        let otherwise = if is_a_version { Held::Before } else { Held::No };
+        self.held.get(&digest).copied().unwrap_or(otherwise)
+    }
+
+    pub(super) fn in_index(&self) -> Option<&GitVersion> {
+        self.versions.iter().find(|version| version.is_in_index)
+    }
+
+    /// Whether the index has this document. Git may keep other line ends than the file has.
+    pub(super) fn has_in_index(&self, document: &Document) -> bool {
+        self.in_index()
+            .is_some_and(|version| version.document.root().has_same_value(document.root()))
+    }
+}
+
+impl GitAnswer {
+    /// If the baseline has uncommitted work that `checked_out` lacks, the version that this work
+    /// was done on.
+    pub fn base_of_discarded_work(
+        &self,
+        policy: &Policy,
+        baseline: &Backup,
+        checked_out: &Document,
+    ) -> Option<Digest> {
+        let mut base = (checked_out, Digest::of(checked_out.bytes()));
+        if let Self::Facts(facts) = self {
+            // Staged work is gone from the index once git has written over it.
+            let held = facts.holds(baseline.version.digest);
+            if held > Held::Staged
+                || (held == Held::Staged && facts.has_in_index(&baseline.document))
+            {
+                return None;
+            }
+            let others: Vec<_> = facts
+                .versions
+                .iter()
+                .filter(|version| version.digest != baseline.version.digest)
+                .collect();
+            let roots = others.iter().map(|version| version.document.root());
+            if let Some(nearest) = merge::nearest(policy, baseline.document.root(), roots) {
+                base = (
+                    &others[nearest.index].document,
+                    others[nearest.index].digest,
+                );
+            }
+        }
+        let versions = Versions {
+            base: Some(base.0.root()),
+            ours: checked_out.root(),
+            theirs: baseline.document.root(),
+        };
+        let merged = merge::combine(policy, versions, Side::Theirs);
+        (!Diff::new(policy, checked_out.root(), merged.tree.root()).is_empty()).then_some(base.1)
+    }
+}

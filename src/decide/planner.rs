@@ -1,0 +1,442 @@
+//! Puts each outcome of a write, or of a command, into a plan.
+
+use std::sync::Arc;
+
+use super::{
+    Decision, FileAction, GitAnswer, Judgement, Kept, Observation, Plan, Write, repair::Repair,
+};
+use crate::{
+    diff::{ClippedPatch, Diff},
+    document::{Digest, Document, KEPT_BYTES},
+    history::{Entry, Event, JournalEnd, Mode, Outcome, Version},
+    merge::Side,
+    policy::{OnViolation, Policy},
+    rules::Progress,
+    text::some_of,
+};
+
+const CHECKED_OUT: &str = "git checked this version out";
+
+pub struct Planner<'a> {
+    policy: &'a Policy,
+    seen: &'a Observation,
+    /// As it will be once the plan so far has been carried out.
+    end: JournalEnd,
+    plan: Plan,
+}
+
+/// The steps that all plans are made of.
+impl<'a> Planner<'a> {
+    pub fn new(policy: &'a Policy, end: &JournalEnd, seen: &'a Observation) -> Self {
+        Self {
+            policy,
+            seen,
+            end: end.clone(),
+            plan: Plan::default(),
+        }
+    }
+
+    /// The next entry, still to be filled in.
+    pub fn entry(&self, event: Event) -> Entry {
+        let mut entry = Entry::new(
+            self.end.last_id.next(),
+            self.seen.time,
+            event,
+            self.end.state.clone(),
+        );
+        if self.end.state.suspended_until(entry.time).is_none() {
+            entry.state.suspension = None;
+        }
+        entry.note = self.end.damage.clone();
+        entry
+    }
+
+    fn judged_entry(&self, event: Event, judgement: &Judgement) -> Entry {
+        let mut entry = self.entry(event);
+        entry.set_verdict(&judgement.verdict);
+        entry.base = judgement
+            .made_from
+            .as_ref()
+            .map(|backup| backup.version.digest);
+        if let Some(patch) = &judgement.patch {
+            entry.set_patch(patch);
+        }
+        entry
+    }
+
+    /// Adds the entry, or folds it into the last one if that is the same refused write.
+    pub fn record(&mut self, mut entry: Entry) {
+        if let Some(last) = self
+            .end
+            .last
+            .as_ref()
+            .filter(|last| last.is_repeated_by(&entry))
+        {
+            // A write that was left in place is only being seen again.
+            let is_written_again = last.outcome == Some(Outcome::Restored);
+            entry = Entry {
+                id: last.id,
+                time: last.time,
+                version: last.version,
+                repeats: last.repeats + u64::from(is_written_again),
+                last_time: if is_written_again {
+                    Some(entry.time)
+                } else {
+                    last.last_time
+                },
+                ..entry
+            };
+        }
+        self.end.advance(&entry);
+        self.plan.entries.push(entry);
+    }
+
+    /// Keeps the document, and makes it the baseline as of `entry`.
+    fn promote(&mut self, entry: &mut Entry, document: &Document, digest: Digest) {
+        let bytes = document.bytes();
+        let version = Version {
+            id: entry.id,
+            digest,
+            size: bytes.len() as u64,
+        };
+        self.plan.keep.push(Kept {
+            is_good: true,
+            digest,
+            bytes: Some(bytes.clone()),
+        });
+        entry.phase = Progress::of_run(self.policy, document.root())
+            .map(|progress| progress.name().to_owned());
+        entry.version = Some(version);
+        entry.state.baseline = Some(version);
+        entry.state.identity = self.seen.identity.clone();
+        entry.state.mode = self.mode_from_now_on();
+        if let Some(old) = self
+            .seen
+            .baseline
+            .as_ref()
+            .or(self.seen.former_baseline.as_ref())
+            && entry.patch.is_none()
+        {
+            entry.set_patch(&ClippedPatch::of(Diff::new(
+                self.policy,
+                old.document.root(),
+                document.root(),
+            )));
+        }
+    }
+
+    /// A conflict's owner may go on editing until git no longer counts the path as unmerged.
+    fn mode_from_now_on(&self) -> Mode {
+        let may_be_unmerged = match self.seen.git_answer.as_deref() {
+            Some(GitAnswer::Facts(facts)) => facts.is_unmerged,
+            _ => matches!(self.end.state.mode, Mode::Conflict | Mode::Resolving),
+        };
+        if may_be_unmerged {
+            Mode::Resolving
+        } else {
+            Mode::Guarding
+        }
+    }
+
+    /// Keeps the write in hand, which does not become the baseline, as the bytes of `entry`.
+    fn keep_refused(&mut self, entry: &mut Entry, write: &Write) {
+        self.plan.keep.push(Kept {
+            is_good: false,
+            digest: write.digest,
+            bytes: write.bytes.clone(),
+        });
+        if write.size > KEPT_BYTES {
+            entry.remark(format!(
+                "of its {} bytes, the first {} MiB are kept",
+                write.size,
+                KEPT_BYTES >> 20
+            ));
+        }
+        entry.version = Some(Version {
+            id: entry.id,
+            digest: write.digest,
+            size: write.size.min(KEPT_BYTES),
+        });
+    }
+
+    pub fn finish(mut self, action: Option<FileAction>) -> Plan {
+        self.plan.action = action.filter(|_| self.seen.is_current);
+        self.plan
+    }
+}
+
+/// The outcomes of a write.
+impl Planner<'_> {
+    pub(super) fn keep_again(mut self, write: &Write) -> Plan {
+        self.plan.keep.push(Kept {
+            is_good: true,
+            digest: write.digest,
+            bytes: write.bytes.clone(),
+        });
+        self.finish(None)
+    }
+
+    pub(super) fn take_as_baseline(
+        mut self,
+        event: Event,
+        note: Option<&str>,
+        judgement: &Judgement,
+    ) -> Plan {
+        let mut entry = self.promoted_write(event, note, judgement);
+        // Of a series of writes that are let through with the same harm, only the first pins.
+        // Otherwise a writer in a loop could fill the disk with pins.
+        let continues_a_series = !judgement.is_stale
+            && self.end.last.as_ref().is_some_and(|last| {
+                let broke = |rule| {
+                    last.violations
+                        .iter()
+                        .chain(&last.warnings)
+                        .any(|reason| reason.rule == rule)
+                };
+                last.event == event
+                    && last.note == entry.note
+                    && judgement
+                        .verdict
+                        .all()
+                        .filter(|reason| reason.is_harm())
+                        .all(|reason| broke(reason.rule))
+            });
+        let is_a_loss = judgement.verdict.loses_something() && !continues_a_series;
+        if is_a_loss || event == Event::Baseline || judgement.verdict.new_run.is_some() {
+            entry.pin_previous_if_different();
+        }
+        self.record(entry);
+        self.finish(None)
+    }
+
+    fn promoted_write(&mut self, event: Event, note: Option<&str>, judgement: &Judgement) -> Entry {
+        let mut entry = self.judged_entry(event, judgement);
+        if let Some((document, write)) = judgement.whole().zip(self.seen.file.write()) {
+            self.promote(&mut entry, document, write.digest);
+        }
+        if let Some(note) = note {
+            entry.remark(note);
+        }
+        entry
+    }
+
+    pub(super) fn adopt_from_git(mut self, judgement: &Judgement) -> Plan {
+        let document = match &judgement.document {
+            Some(Ok(document)) => document,
+            Some(Err(_)) => return self.leave(Event::Conflict, judgement),
+            None => return self.go_dormant(),
+        };
+        let mut entry = self.promoted_write(Event::Adopted, Some(CHECKED_OUT), judgement);
+        self.note_checkout(&mut entry, document);
+        if judgement.verdict.passes() && !entry.discarded {
+            entry.event = Event::Accepted;
+            entry.note = self.end.damage.clone();
+        }
+        // A checkout of an older version is not a stale write.
+        entry.drop_stale_write();
+        if entry.event == Event::Adopted || entry.did_harm() {
+            entry.pin_previous_if_different();
+        }
+        self.record(entry);
+        self.finish(None)
+    }
+
+    /// Adopts the version that git wrote and that the write in hand was made from.
+    pub(super) fn adopt_unseen_checkout(mut self, document: Arc<Document>) -> Plan {
+        let mut entry = self.entry(Event::Adopted);
+        self.promote(&mut entry, &document, Digest::of(document.bytes()));
+        entry.remark(CHECKED_OUT);
+        self.note_checkout(&mut entry, &document);
+        entry.pin_previous_if_different();
+        self.record(entry);
+        self.plan.judge_again = true;
+        self.finish(None)
+    }
+
+    fn note_checkout(&self, entry: &mut Entry, checked_out: &Document) {
+        entry.by_git = true;
+        entry.looks_like_restart = false;
+        if let Some((baseline, answer)) = self
+            .seen
+            .baseline
+            .as_ref()
+            .zip(self.seen.git_answer.as_ref())
+            && let Some(base) = answer.base_of_discarded_work(self.policy, baseline, checked_out)
+        {
+            entry.discarded = true;
+            entry.base = Some(base);
+        }
+    }
+
+    /// A conflict is left as it is, and any document is taken as its resolution.
+    pub(super) fn leave_to_owner(self, judgement: &Judgement) -> Decision {
+        if judgement.whole().is_some() {
+            return self
+                .take_as_baseline(
+                    Event::Adopted,
+                    Some("this resolves a git conflict"),
+                    judgement,
+                )
+                .into();
+        }
+        if self.end.state.mode == Mode::Conflict {
+            return Decision::Idle;
+        }
+        self.leave(Event::Conflict, judgement).into()
+    }
+
+    /// Records what is not a document, and leaves both it and the baseline alone.
+    pub(super) fn leave(mut self, event: Event, judgement: &Judgement) -> Plan {
+        if event == Event::Conflict && self.end.state.mode == Mode::Conflict {
+            return self.finish(None);
+        }
+        let mut entry = self.judged_entry(event, judgement);
+        if let Some(write) = self.seen.file.write() {
+            self.keep_refused(&mut entry, write);
+        }
+        if event == Event::Conflict {
+            entry.state.mode = Mode::Conflict;
+            entry.pin_previous();
+        }
+        self.record(entry);
+        self.finish(None)
+    }
+
+    pub(super) fn go_dormant(mut self) -> Plan {
+        let mut entry = self.entry(Event::Dormant);
+        entry.state.mode = Mode::Dormant;
+        entry.pin_previous();
+        self.record(entry);
+        self.finish(None)
+    }
+
+    pub(super) fn reject(mut self, judgement: &Judgement) -> Plan {
+        let Some(baseline) = &self.seen.baseline else {
+            return self.finish(None);
+        };
+        let repair = match self.policy.on_violation() {
+            OnViolation::Repair => Repair::of(self.policy, baseline, judgement, Side::Ours),
+            _ => None,
+        };
+        let mut entry = self.judged_entry(Event::Rejected, judgement);
+        entry.state.mode = Mode::Guarding;
+        entry.outcome = Some(match repair {
+            Some(_) => Outcome::Repaired,
+            None if self.seen.is_current => Outcome::Restored,
+            None => Outcome::Superseded,
+        });
+        if let Some(write) = self.seen.file.write() {
+            self.keep_refused(&mut entry, write);
+        }
+        self.record(entry);
+        if let Some(repair) = repair {
+            return self.write_repair(repair);
+        }
+        // A writer that renames a file over a symlink replaces the link.
+        let action = match (&self.end.state.identity.link, &self.seen.identity.link) {
+            (Some(link), None) if self.seen.trusts_journal => FileAction::RestoreLink(link.clone()),
+            _ => FileAction::Restore(baseline.document.bytes().clone()),
+        };
+        self.finish(Some(action))
+    }
+
+    /// Adds the work of a repair that never reached the file to the valid write that overtook it.
+    pub(super) fn complete_repair(mut self, judgement: &Judgement) -> Plan {
+        let baseline = self.seen.baseline.as_ref();
+        let repair =
+            baseline.and_then(|ours| Repair::after_overtaking(self.policy, ours, judgement));
+        let Some(repair) = repair else {
+            return self.take_as_baseline(Event::Accepted, None, judgement);
+        };
+        let mut entry = self.judged_entry(Event::Displaced, judgement);
+        entry.remark("this write overtook a repair, and was merged with it");
+        if let Some(write) = self.seen.file.write() {
+            self.keep_refused(&mut entry, write);
+        }
+        self.record(entry);
+        self.write_repair(repair)
+    }
+
+    fn write_repair(mut self, repair: Repair) -> Plan {
+        let mut entry = Entry {
+            source: Some(self.end.last_id),
+            ..self.entry(Event::Repaired)
+        };
+        self.promote(
+            &mut entry,
+            &repair.document,
+            Digest::of(repair.document.bytes()),
+        );
+        if !repair.conflicts.is_empty() {
+            entry.remark(format!(
+                "two writes changed {}, and only one value is kept",
+                some_of(&repair.conflicts, 5)
+            ));
+        }
+        self.record(entry);
+        self.finish(Some(FileAction::Repair(repair.document.bytes().clone())))
+    }
+}
+
+/// The outcomes of a command.
+impl Planner<'_> {
+    /// Makes `document` the file and the baseline. `fill` completes the entry for that.
+    pub fn write(
+        mut self,
+        event: Event,
+        document: &Document,
+        fill: impl FnOnce(&mut Entry),
+    ) -> Plan {
+        if let Some(write) = self
+            .seen
+            .file
+            .write()
+            .filter(|_| !self.seen.holds_baseline(&self.end))
+        {
+            let mut displaced = self.entry(Event::Displaced);
+            self.keep_refused(&mut displaced, write);
+            displaced.remark("this was in the file, and was kept before it was replaced");
+            self.record(displaced);
+        }
+        let mut entry = self.entry(event);
+        self.promote(&mut entry, document, Digest::of(document.bytes()));
+        entry.state.mode = Mode::Guarding;
+        fill(&mut entry);
+        self.record(entry);
+        self.finish(Some(FileAction::Write(document.bytes().clone())))
+    }
+
+    /// Deletes the file, and stops guarding until there is a new one.
+    pub fn delete(mut self, mut entry: Entry) -> Plan {
+        entry.state.mode = Mode::Dormant;
+        entry.pin_previous();
+        self.record(entry);
+        self.finish(Some(FileAction::Delete))
+    }
+
+    /// Only adds an entry, such as a pin.
+    pub fn note(mut self, entry: Entry) -> Plan {
+        self.record(entry);
+        self.finish(None)
+    }
+
+    /// Records a write that raced with a replacement of the file, and that has been kept.
+    pub fn note_raced_write(mut self, write: &Write) -> Plan {
+        let mut entry = self.entry(Event::Displaced);
+        entry.version = Some(Version {
+            id: entry.id,
+            digest: write.digest,
+            size: write.size,
+        });
+        if let (Some(old), Ok(new)) = (&self.seen.baseline, write.parse()) {
+            entry.set_patch(&ClippedPatch::of(Diff::new(
+                self.policy,
+                old.document.root(),
+                new.root(),
+            )));
+        }
+        entry.remark("this write raced with a restore, and was kept");
+        self.record(entry);
+        self.finish(None)
+    }
+}
