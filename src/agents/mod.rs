@@ -216,7 +216,7 @@ fn explain(guarded: &GuardedFile, unread: &[Entry]) -> Result<Option<String>> {
     }
     if !earlier.is_empty() {
         messages.push(format!(
-            "{} earlier writes were rejected too; `{} log --rejected` lists them.",
+            "{} earlier writes were rejected or lost work too; `{} log` lists them.",
             earlier.len(),
             audience.command
         ));

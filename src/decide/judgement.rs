@@ -103,8 +103,17 @@ pub fn made_from(
     if nearest.is_open_ended && !history.is_complete {
         return Err(history.versions.len() * 4);
     }
-    Ok(nearest
+    let mut found = nearest
         .index
         .checked_sub(1)
-        .map(|index| history.versions[index].clone()))
+        .map(|index| &history.versions[index]);
+    if !history.repaired.is_empty() {
+        let so_far = found.map_or(baseline, |backup| backup.document.root());
+        let repaired = history.repaired.iter().map(|write| write.document.root());
+        let nearest = merge::nearest(policy, write, [so_far].into_iter().chain(repaired));
+        if let Some(index) = nearest.and_then(|nearest| nearest.index.checked_sub(1)) {
+            found = Some(&history.repaired[index]);
+        }
+    }
+    Ok(found.cloned())
 }

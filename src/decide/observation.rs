@@ -65,6 +65,8 @@ pub struct Write {
 #[derive(Default)]
 pub struct History {
     pub versions: Vec<Backup>,
+    /// The writes among them that were repaired. A writer may go on from its own copy.
+    pub repaired: Vec<Backup>,
     /// Whether asking for more would give no more.
     pub is_complete: bool,
 }

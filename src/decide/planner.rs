@@ -261,10 +261,14 @@ impl Planner<'_> {
             .baseline
             .as_ref()
             .zip(self.seen.git_answer.as_ref())
-            && let Some(base) = answer.base_of_discarded_work(self.policy, baseline, checked_out)
+            && let Some(work) = answer.discarded_work(self.policy, baseline, checked_out)
         {
             entry.discarded = true;
-            entry.base = Some(base);
+            entry.base = Some(work.base);
+            entry.remark(format!(
+                "it discarded uncommitted work at {}",
+                some_of(&work.paths, 5)
+            ));
         }
     }
 

@@ -28,6 +28,12 @@ impl Repair {
         winner: Side,
     ) -> Option<Self> {
         let (ours, write) = (&baseline.document, judgement.whole()?);
+        // The work of a new run does not belong in the finished one.
+        if merge::is_error_reply(ours.root(), write.root()) || judgement.verdict.looks_like_restart
+        {
+            return None;
+        }
+        let write = merge::with_hidden_work(write.tree());
         let base = judgement.made_from.as_ref().unwrap_or(baseline);
         let versions = Versions {
             base: Some(base.document.root()),

@@ -315,8 +315,8 @@ impl World {
                     Decision::AskGit => seen.git_answer = Some(self.ask_git(&seen).into()),
                     Decision::ReadHistory(_) => {
                         seen.history = Some(History {
-                            versions: Vec::new(),
                             is_complete: true,
+                            ..History::default()
                         })
                     }
                     decision => break decision,

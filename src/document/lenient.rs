@@ -8,8 +8,8 @@ use super::{Builder, Kind, MAX_BYTES, MAX_DEPTH, Node, Tree, text_of};
 /// What could be read of text that is not a document.
 pub struct Recovered {
     pub tree: Tree,
-    /// If so, what the tree lacks was not removed on purpose.
-    pub is_cut_short: bool,
+    /// If the text was cut short, the length of the tree's text before its added closing brackets.
+    pub cut_at: Option<usize>,
     /// Whether nothing but a Markdown fence or a comment comes before the object.
     stands_alone: bool,
 }
@@ -38,7 +38,7 @@ impl Recovered {
                 let tree = reader.json.finish().ok()?;
                 return Some(Self {
                     tree,
-                    is_cut_short: false,
+                    cut_at: None,
                     stands_alone,
                 });
             }
@@ -55,7 +55,7 @@ impl Recovered {
         let tree = reader.json.finish().ok()?;
         Some(Self {
             tree,
-            is_cut_short: true,
+            cut_at: Some(length),
             stands_alone,
         })
     }

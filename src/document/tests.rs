@@ -165,7 +165,7 @@ fn only_what_is_whole_is_recovered_from_other_text() {
     ] {
         let recovered = Recovered::read(text.as_bytes());
         assert_eq!(
-            recovered.map(|read| (read.tree.root().to_value(), read.is_cut_short)),
+            recovered.map(|read| (read.tree.root().to_value(), read.cut_at.is_some())),
             expected,
             "{text:?}"
         );

@@ -10,7 +10,7 @@ use crate::{
     document::Document,
     error::{Error, Result},
     file::read_bounded,
-    history::{Cursor, Entry, EntryId, Mode, Outcome, Version},
+    history::{Cursor, Entry, EntryId, Event, Mode, Outcome, Version},
     policy::Policy,
     report::{
         self, Audience, diff,
@@ -74,7 +74,11 @@ pub fn policy(guarded: &GuardedFile, store: &Store) -> Result<Arc<Policy>> {
 
 /// The recent rejections that no person has recovered since.
 pub fn open_rejections(journal: &Journal) -> Vec<Entry> {
-    let recent: Vec<_> = journal.newest_first().take(RECENT).collect();
+    let recent: Vec<_> = journal
+        .newest_first()
+        .take(RECENT)
+        .take_while(|entry| entry.event != Event::Restarted)
+        .collect();
     let rejections = recent.iter().filter(|entry| entry.is_rejection()).take(3);
     rejections
         .filter(|rejection| !recent.iter().any(|later| later.recovers(rejection)))
@@ -111,6 +115,7 @@ pub fn explain(
         described
             + &report::entry::advice(entry, work_taken(guarded, store, entry).as_ref(), audience)
     } else if entry.is_good()
+        && !entry.discarded
         && let Some(work) = work_taken(guarded, store, entry)
     {
         described + &report::entry::loss(&work, audience)

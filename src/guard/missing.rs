@@ -28,16 +28,26 @@ pub enum Unavailable {
     Pruned,
     #[error("nothing can be read of it: {0}")]
     Unreadable(ParseError),
+    #[error("it is a server's error, and not a version of the file")]
+    ErrorReply,
 }
 
-/// The entries whose work may be missing, oldest first: those that nobody has recovered, since a
-/// person last decided what the file should hold.
+/// The entries of this run whose work may be missing, oldest first.
 pub fn sources(journal: &Journal) -> Vec<Entry> {
     let recent = journal.newest_first().take(MOST_ENTRIES);
     let mut recovered = Vec::new();
     let mut sources = Vec::new();
+    // A restore may have taken back what an earlier command recovered.
+    let mut is_before_a_restore = false;
     for entry in recent.take_while(|entry| !entry.settles_missing_work()) {
-        recovered.extend(entry.source);
+        is_before_a_restore |= entry.event == Event::Restored;
+        match entry.source {
+            None if entry.event == Event::Salvaged && !is_before_a_restore => break,
+            Some(source) if entry.event == Event::Repaired || !is_before_a_restore => {
+                recovered.push(source);
+            }
+            _ => {}
+        }
         if entry.took_work_away() && !recovered.contains(&entry.id) {
             sources.push(entry);
         }
@@ -75,13 +85,15 @@ pub fn was_redone(policy: &Policy, store: &Store, entry: &Entry) -> bool {
         .journal()
         .map(|journal| journal.after(entry.id))
         .unwrap_or_default();
-    let mut later: Vec<Version> = later
-        .iter()
-        .filter(|later| later.is_good())
-        .filter_map(|later| later.version)
-        .collect();
+    let mut later: Vec<_> = later.iter().filter(|later| later.is_good()).collect();
     // The last of them is the current version, which lacks the work.
     later.pop();
+    let later: Vec<Version> = later
+        .iter()
+        .filter(|later| later.event != Event::Salvaged)
+        .filter_map(|later| later.version)
+        .collect();
+
     later.into_iter().take(VERSIONS_AFTERWARDS).any(|version| {
         versions::document(store, version.digest)
             .is_some_and(|later| of_entry(policy, store, entry, &later).is_none())
@@ -159,29 +171,40 @@ pub fn bring_back(
         .and_then(|previous| document(previous.digest))
         .ok_or(Unavailable::Pruned)?;
     if entry.took_work_away() {
-        let base = entry
-            .base
-            .and_then(document)
-            .or_else(|| document(version.digest));
+        let write = document(version.digest);
+        let base = entry.base.and_then(document);
+        // Where the lost work and the write changed one value, it is the lost work that is wanted.
+        let wanted = match (&write, &base) {
+            (Some(write), Some(base)) if entry.discarded => {
+                let versions = Versions {
+                    base: Some(base.root()),
+                    ours: write.root(),
+                    theirs: former.root(),
+                };
+                Some(merge::combine(policy, versions, Side::Theirs).tree)
+            }
+            _ => None,
+        };
+        let base = if wanted.is_some() {
+            write
+        } else {
+            base.or(write)
+        };
         let versions = Versions {
             base: base.as_ref().map(Document::root),
             ours: current.root(),
-            theirs: former.root(),
+            theirs: wanted.as_ref().map_or(former.root(), Tree::root),
         };
         return Ok(merge::merge(policy, versions, Side::Ours));
     }
     let write = document(version.digest).ok_or(Unavailable::Pruned)?;
-    let mut left_out = Vec::new();
-    let fixed = merge::without_violations(policy, former.root(), write.tree(), &mut left_out);
+    let fixed = merge::without_violations(policy, former.root(), write.tree(), &mut Vec::new());
     let versions = Versions {
         base: Some(write.root()),
         ours: current.root(),
         theirs: fixed.root(),
     };
-    Ok(Merged {
-        left_out,
-        ..merge::combine(policy, versions, Side::Ours)
-    })
+    Ok(merge::combine(policy, versions, Side::Ours))
 }
 
 /// Merges a refused write into `current`. `baseline` is that of the time, and `id` the write's entry.
@@ -195,8 +218,8 @@ pub fn salvage(
     leniency: Leniency,
 ) -> Result<Merged, Unavailable> {
     let bytes = bytes::Bytes::from(bytes);
-    let (mut write, is_cut_short) = match Document::from_bytes(bytes.clone()) {
-        Ok(document) => (document.into_tree(), false),
+    let (mut write, cut_at) = match Document::from_bytes(bytes.clone()) {
+        Ok(document) => (merge::with_hidden_work(document.tree()), None),
         Err(error) => {
             let is_wanted = |recovered: &Recovered| {
                 leniency == Leniency::Any || recovered.resembles(current.root())
@@ -204,10 +227,13 @@ pub fn salvage(
             let recovered = Recovered::read(&bytes)
                 .filter(is_wanted)
                 .ok_or(Unavailable::Unreadable(error))?;
-            (recovered.tree, recovered.is_cut_short)
+            (recovered.tree, recovered.cut_at)
         }
     };
     drop(bytes);
+    if leniency == Leniency::OwnFileOnly && merge::is_error_reply(current.root(), write.root()) {
+        return Err(Unavailable::ErrorReply);
+    }
     let baseline = baseline.and_then(|version| {
         // Usually the file has not changed since, and one copy in memory is enough.
         let is_current = current.json().len() as u64 == version.size
@@ -220,8 +246,8 @@ pub fn salvage(
     });
     let mut base = baseline;
     if let Some(baseline) = &base {
-        if is_cut_short {
-            write = merge::without_removals(policy, baseline.root(), write.root());
+        if let Some(length) = cut_at {
+            write = merge::completed(policy, baseline.root(), write.root(), length);
         }
         if let Some(earlier) = made_from(policy, store, id, baseline, &write) {
             base = Some(earlier);
@@ -257,7 +283,7 @@ fn made_from(
 pub fn latest_refused_change(journal: &Journal) -> Option<EntryId> {
     let since_last_save = journal.newest_first().take(MOST_ENTRIES);
     let mut since_last_save =
-        since_last_save.take_while(|entry| !entry.is_good() && !entry.settles_missing_work());
+        since_last_save.take_while(|entry| !entry.is_good() && entry.event != Event::Dismissed);
     let refused = since_last_save.find(|entry| {
         entry.event == Event::Rejected
             && !entry

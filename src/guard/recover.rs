@@ -14,8 +14,8 @@ use crate::{
     edit,
     error::{Error, Result},
     file::read_bounded,
-    history::{Backup, Entry, EntryId, Event},
-    merge::{Conflict, Merged},
+    history::{Backup, Entry, EntryId, Event, Mode},
+    merge::{self, Conflict, Merged, Side, Versions},
     os,
     rules::{self, Violation},
     store::Store,
@@ -68,6 +68,15 @@ impl Recovery {
         selection: Selection,
     ) -> Result<Recovered> {
         let journal = store.journal()?;
+        if self == Self::Salvage && journal.state().mode == Mode::Conflict {
+            return Err(Error::new(
+                format!(
+                    "{} has a git conflict, which a salvage would overwrite",
+                    guarded.name()
+                ),
+                "resolve the conflict, and then salvage",
+            ));
+        }
         let last_good = || versions::last_good(store)?.ok_or_else(|| guarded.no_history());
         let entry = match (self, selection) {
             (_, Selection::All) => return salvage_all(guarded, store, &last_good()?, None),
@@ -205,12 +214,24 @@ fn salvage_all(
         conflicts: Vec::new(),
         left_out: Vec::new(),
     };
+    // Each write is merged with the file first, so that the file's newer values stay. Between two
+    // writes, the later one wins.
+    let current = good.document.tree();
+    let mut add = |one: Merged| {
+        let versions = Versions {
+            base: Some(current.root()),
+            ours: all.tree.root(),
+            theirs: one.tree.root(),
+        };
+        let tree = merge::merge(&policy, versions, Side::Theirs).tree;
+        all.add(Merged { tree, ..one });
+    };
     for entry in missing::sources(&journal) {
         if let Ok(merged) =
-            missing::bring_back(&policy, store, &entry, &all.tree, Leniency::OwnFileOnly)
+            missing::bring_back(&policy, store, &entry, current, Leniency::OwnFileOnly)
             && !missing::was_redone(&policy, store, &entry)
         {
-            all.add(merged);
+            add(merged);
         }
     }
     if let Some(bytes) = unseen {
@@ -221,10 +242,10 @@ fn salvage_all(
             id,
             Some(good.version),
             bytes,
-            &all.tree,
+            current,
             Leniency::OwnFileOnly,
         ) {
-            all.add(merged);
+            add(merged);
         }
     }
     salvaged(guarded, &good.document, all)

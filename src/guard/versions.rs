@@ -6,7 +6,7 @@ use crate::{
     decide::History,
     document::{Digest, Document},
     error::Result,
-    history::{Backup, EntryId, Version},
+    history::{Backup, EntryId, Outcome, Version},
     store::Store,
 };
 
@@ -15,6 +15,7 @@ use crate::{
 const MOST_VERSIONS: usize = 48;
 const MOST_BYTES: u64 = 4 << 20;
 const MOST_ENTRIES: usize = 200;
+const MOST_REPAIRED: usize = 3;
 
 /// Nothing if it is damaged or missing.
 pub fn document(store: &Store, digest: Digest) -> Option<Document> {
@@ -53,18 +54,26 @@ pub fn last_good(store: &Store) -> Result<Option<Backup>> {
 /// where git or a person last set the file to something else, since that began another line of work.
 pub fn history(store: &Store, id: EntryId, count: usize) -> History {
     let mut history = History {
-        versions: Vec::new(),
         is_complete: true,
+        ..History::default()
     };
     let Ok(journal) = store.journal() else {
         return history;
     };
     let (mut seen, mut size) = (HashSet::new(), 0);
-    for entry in journal
-        .before(id)
-        .take(MOST_ENTRIES)
-        .filter(|entry| entry.is_good())
-    {
+    for entry in journal.before(id).take(MOST_ENTRIES) {
+        if let Some(write) = entry
+            .version
+            .filter(|_| entry.outcome == Some(Outcome::Repaired))
+            && history.repaired.len() < MOST_REPAIRED
+            && size + write.size <= MOST_BYTES
+        {
+            size += write.size;
+            history.repaired.extend(read(store, write));
+        }
+        if !entry.is_good() {
+            continue;
+        }
         let Some(previous) = entry.previous.filter(|_| !entry.starts_afresh()) else {
             break;
         };

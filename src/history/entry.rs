@@ -271,16 +271,11 @@ impl Entry {
     }
 
     /// Whether work that earlier entries lost stops counting as missing: a new run has begun, or a
-    /// person has decided what the file should hold.
+    /// person has given that work up.
     pub fn settles_missing_work(&self) -> bool {
         match self.event {
-            Event::Baseline
-            | Event::Restored
-            | Event::Overruled
-            | Event::Restarted
-            | Event::Dismissed => true,
-            Event::Salvaged => self.source.is_none(),
-            _ => self.new_run,
+            Event::Baseline | Event::Restarted | Event::Dismissed => true,
+            _ => self.new_run && !self.by_git,
         }
     }
 

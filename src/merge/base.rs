@@ -1,13 +1,6 @@
-//! Finds the version that a write was made from, and so tells a stale copy from a change of mind.
+//! Finds the version that a write was made from.
 
-use super::{Side, Versions, combine};
-use crate::{
-    diff::{Diff, Operation},
-    document::{Node, Step},
-    policy::{Policy, Rule},
-    rules::Violation,
-    text::{clip, some_of},
-};
+use crate::{diff::Diff, document::Node, policy::Policy};
 
 /// Versions that differ by more changes than this count as equally far apart.
 const FAR: usize = 10_000;
@@ -38,54 +31,4 @@ pub fn nearest<'a>(
         }
     }
     found
-}
-
-/// The rule `stale-write`: `write` was made from `earlier`, since it has nothing of what changed
-/// from there to `baseline`, and it takes several values back. One value alone, or the values of
-/// one entry in a list, may well be changed back on purpose, as when a task is reopened.
-pub fn stale_write(
-    policy: &Policy,
-    earlier: Node,
-    baseline: Node,
-    write: Node,
-) -> Option<Violation> {
-    let versions = Versions {
-        base: Some(earlier),
-        ours: baseline,
-        theirs: write,
-    };
-    let merged = combine(policy, versions, Side::Theirs);
-    let (mut taken_back, mut places) = (0, Vec::new());
-    Diff::new(policy, write, merged.tree.root()).for_each(|change| {
-        if matches!(
-            change.operation,
-            Operation::Within { .. } | Operation::Move { .. }
-        ) {
-            return;
-        }
-        taken_back += 1;
-        if places.len() < 100 {
-            let mut place = change.location.new.clone();
-            // A field of an entry counts as that entry.
-            while place
-                .steps()
-                .iter()
-                .any(|step| matches!(step, Step::Index(_)))
-                && matches!(place.steps().last(), Some(Step::Key(_)))
-            {
-                place.pop();
-            }
-            places.push(clip(&place.to_string(), 100));
-            places.dedup();
-        }
-    });
-    let accounted_for = taken_back + merged.conflicts.len();
-    let changed_since = Diff::new(policy, earlier, baseline).count(accounted_for + 1);
-    (places.len() > 1 && changed_since <= accounted_for).then(|| {
-        let message = format!(
-            "it was made from an older copy, and takes back {}",
-            some_of(&places, 5)
-        );
-        Violation::new(Rule::StaleWrite, "", message)
-    })
 }

@@ -10,12 +10,27 @@ use crate::{
     diff::Matching,
     document::{Builder, Child, Node, Path, Step},
     policy::{Pattern, Policy, Sequence},
-    rules::{Progress, shrank},
+    rules::{Progress, changed_run_marker, shrank},
     text::clip,
 };
 
 /// Where both sides changed one value and no rule says how to join them, `winner` has its way.
 pub fn combine(policy: &Policy, versions: Versions, winner: Side) -> Merged {
+    if let Some(path) = differing_run(policy, versions) {
+        let side = if winner == Side::Ours {
+            versions.ours
+        } else {
+            versions.theirs
+        };
+        return Merged {
+            tree: side.tree().clone(),
+            conflicts: vec![Conflict {
+                path,
+                kind: ConflictKind::DifferentRuns,
+            }],
+            left_out: Vec::new(),
+        };
+    }
     let mut merger = Merger {
         policy,
         winner,
@@ -33,6 +48,13 @@ pub fn combine(policy: &Policy, versions: Versions, winner: Side) -> Merged {
         conflicts: merger.conflicts,
         left_out: Vec::new(),
     }
+}
+
+/// Two runs can use the same ids for different things, so the work of one never goes into the other.
+fn differing_run(policy: &Policy, Versions { base, ours, theirs }: Versions) -> Option<String> {
+    let path = changed_run_marker(policy, ours, theirs)?;
+    let is_unchanged = |side: Node| base.is_some_and(|base| base.has_same_value(side));
+    (!is_unchanged(ours) && !is_unchanged(theirs)).then_some(path)
 }
 
 struct Merger<'a> {
@@ -125,6 +147,9 @@ impl<'a> Merger<'a> {
                 .find(|(key, _)| name == Some(Cow::Borrowed(*key)))
             {
                 Some(&(_, forced)) => self.forced_row(row, forced),
+                None if base.is_some() && ours.is_array() && row.base.is_none() => {
+                    self.added_entry(row)
+                }
                 None => self.row(row),
             }
             self.path.pop();
@@ -153,6 +178,20 @@ impl<'a> Merger<'a> {
                     self.json.child(only);
                 }
             }
+        }
+    }
+
+    /// Two new records that have the same id and disagree are different things, and are not mixed.
+    fn added_entry(&mut self, row: Row<'a>) {
+        let (length, conflicts) = (self.json.length(), self.conflicts.len());
+        self.row(row);
+        if let Some((ours, theirs)) = row.ours.zip(row.theirs)
+            && self.conflicts.len() > conflicts
+        {
+            self.json.truncate(length);
+            self.conflicts.truncate(conflicts);
+            let value = self.choose(None, ours.value, theirs.value);
+            self.json.value(value);
         }
     }
 

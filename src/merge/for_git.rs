@@ -6,7 +6,8 @@ use super::{Conflict, ConflictKind, Side, Versions, combine};
 use crate::{
     document::{Document, ParseError},
     edit,
-    policy::Policy,
+    policy::{Policy, Rule},
+    rules,
 };
 
 /// How git wants a conflict to be marked.
@@ -31,7 +32,10 @@ pub fn merge_for_git(
     let merged = combine(policy, versions, Side::Ours);
     if merged.conflicts.is_empty() {
         let document = edit::rewrite(ours, merged.tree.root())?;
-        return Ok((document.bytes().to_vec(), Vec::new()));
+        return Ok((
+            document.bytes().to_vec(),
+            against_schema(policy, [ours, theirs], &document),
+        ));
     }
 
     // The merge is made once in favour of each side, so that the two differ only in the conflicts.
@@ -55,6 +59,25 @@ pub fn merge_for_git(
     let their_text = edit::rewrite(&our_text, their_way.tree.root())?;
     let marked = markers.around_differences(our_text.source(), their_text.source());
     Ok((layout.encoding().to_bytes(marked), merged.conflicts))
+}
+
+/// Two versions that each fit the schema can merge into one that does not.
+fn against_schema(policy: &Policy, sides: [&Document; 2], merged: &Document) -> Vec<Conflict> {
+    if policy.validator.is_none() {
+        return Vec::new();
+    }
+    let [from_ours, from_theirs] =
+        sides.map(|side| rules::judge(policy, side, Ok(merged)).violations);
+    from_ours
+        .into_iter()
+        .filter(|violation| {
+            violation.rule == Rule::SchemaViolated && from_theirs.contains(violation)
+        })
+        .map(|violation| Conflict {
+            path: violation.path,
+            kind: ConflictKind::BreaksSchema,
+        })
+        .collect()
 }
 
 impl Markers<'_> {

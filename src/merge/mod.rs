@@ -7,9 +7,11 @@ mod base;
 mod combine;
 mod for_git;
 mod rows;
+mod stale;
 mod take_back;
 #[cfg(test)]
 mod tests;
+mod write;
 
 use std::fmt;
 
@@ -17,15 +19,17 @@ use serde::Serialize;
 
 use self::take_back::take_back;
 pub use self::{
-    base::{nearest, stale_write},
+    base::nearest,
     combine::combine,
     for_git::{Markers, merge_for_git},
+    stale::stale_write,
+    write::{completed, is_error_reply, with_hidden_work},
 };
 use crate::{
-    diff::{Diff, Operation},
+    diff::Diff,
     document::{Node, Tree},
     policy::Policy,
-    rules::{self, Undo, Violation},
+    rules::{self, Violation},
 };
 
 /// Taking one change back can uncover a violation in another. A few rounds settle that.
@@ -63,6 +67,10 @@ pub enum ConflictKind {
     /// Theirs removed what ours changed.
     RemovedByTheirs,
     BothReordered,
+    /// One began a new run, and the other went on with the old one.
+    DifferentRuns,
+    /// Only the merge driver reports this.
+    BreaksSchema,
 }
 
 impl fmt::Display for ConflictKind {
@@ -74,6 +82,8 @@ impl fmt::Display for ConflictKind {
                 "one removed it, and the other changed it"
             }
             Self::BothReordered => "both reordered it",
+            Self::BreaksSchema => "together, the changes break the schema",
+            Self::DifferentRuns => "they belong to different runs",
         })
     }
 }
@@ -146,15 +156,4 @@ pub fn without_violations(
         new = take_back(diff, &undo);
     }
     old.tree().clone()
-}
-
-/// `new`, with all that it lacks of `old` put back. This is for a write that was cut short.
-pub fn without_removals(policy: &Policy, old: Node, new: Node) -> Tree {
-    let (diff, mut undo) = (Diff::new(policy, old, new), Undo::default());
-    diff.for_each(|change| {
-        if let Operation::Remove(child) = change.operation {
-            undo.restore(child.value);
-        }
-    });
-    take_back(diff, &undo)
 }

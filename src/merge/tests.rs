@@ -151,7 +151,7 @@ fn a_conflict_keeps_ours_and_is_reported() {
         "records = { '/v' = 'id' }",
         &[(
             [json!([]), record(1), record(2), record(1)],
-            "BothAdded /v/0/s",
+            "BothAdded /v/0",
         )],
     );
 }
@@ -266,14 +266,18 @@ fn a_merge_keeps_the_new_work_and_any_later_work() {
 
 #[test]
 fn a_write_is_stale_if_it_takes_back_several_values_and_has_nothing_newer() {
-    let earlier =
-        json!({"a": 0, "b": 0, "c": 0, "own": 0, "tasks": [{"id": 1, "s": "todo", "at": null}]});
+    let task = |status: &str, [first, second]: [&str; 2]| {
+        let parts = json!([{"id": 1, "s": first}, {"id": 2, "s": second}]);
+        json!({"tasks": [{"id": 1, "s": status, "at": null, "parts": parts}]})
+    };
+    let earlier = json!({"a": 0, "b": 0, "c": 0, "own": 0, "queue": [], "ready": [], "tasks": task("todo", ["todo", "todo"])["tasks"]});
     let with = |patch: Value| {
         let mut value = earlier.clone();
         json_patch::merge(&mut value, &patch);
         document(&value)
     };
-    let done = json!({"tasks": [{"id": 1, "s": "done", "at": "noon"}]});
+    let mut done = task("done", ["todo", "todo"]);
+    done["tasks"][0]["at"] = "noon".into();
     for (baseline, write, expected) in [
         (json!({"a": 1, "b": 1}), json!({"own": 1}), Some("/a, /b")),
         (json!({"a": 1, "b": 1}), json!({}), Some("/a, /b")),
@@ -285,6 +289,26 @@ fn a_write_is_stale_if_it_takes_back_several_values_and_has_nothing_newer() {
         (json!({"a": 1}), json!({"own": 1}), None),
         (json!({"a": 1, "b": 1, "c": 1}), json!({"c": 1}), None),
         (done, json!({"own": 1}), None),
+        // Both writers set one value alike.
+        (
+            json!({"a": 1, "b": 1, "c": 1}),
+            json!({"c": 1, "own": 1}),
+            Some("/a, /b"),
+        ),
+        // A queue is filled, and then drained or worked off.
+        (json!({"queue": ["e", "f"]}), json!({}), None),
+        (
+            json!({"queue": ["e"], "a": 1}),
+            json!({"ready": ["e"]}),
+            None,
+        ),
+        // A task is reopened with its subtask, or two subtasks go back by themselves.
+        (task("done", ["done", "done"]), json!({}), None),
+        (
+            task("todo", ["done", "done"]),
+            json!({}),
+            Some("/tasks/0/parts/0, /tasks/0/parts/1"),
+        ),
     ] {
         let (earlier, baseline, write) = (with(json!({})), with(baseline), with(write));
         let found = stale_write(
@@ -297,6 +321,45 @@ fn a_write_is_stale_if_it_takes_back_several_values_and_has_nothing_newer() {
             expected.map(|paths| format!("it was made from an older copy, and takes back {paths}"));
         assert_eq!(found.map(|violation| violation.message), expected);
     }
+}
+
+#[test]
+fn new_records_with_one_id_and_the_work_of_two_runs_are_never_mixed() {
+    let (mine, other) = (
+        json!({"id": 2, "title": "a"}),
+        json!({"id": 2, "title": "b", "parts": [1]}),
+    );
+    table(
+        "records = { '/v' = 'id' }",
+        &[(
+            [json!([]), json!([mine]), json!([other]), json!([mine])],
+            "BothAdded /v/0",
+        )],
+    );
+    let run = |name: &str, passes: bool| json!({"run": name, "passes": passes});
+    table(
+        "new_run_when_changed = ['/v/run']",
+        &[
+            (
+                [
+                    run("a", false),
+                    run("b", false),
+                    run("a", true),
+                    run("b", false),
+                ],
+                "DifferentRuns /v/run",
+            ),
+            (
+                [
+                    run("a", true),
+                    run("a", true),
+                    json!({"run": "b"}),
+                    json!({"run": "b"}),
+                ],
+                "",
+            ),
+        ],
+    );
 }
 
 /// What one writer does to a file of records, in a way that shows who did what.

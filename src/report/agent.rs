@@ -4,6 +4,7 @@
 use super::{Audience, missing::MissingWork};
 use crate::{
     history::{Entry, Outcome},
+    policy::Rule,
     rules::{Verdict, Violation},
     text::{clip, json, plain},
 };
@@ -77,7 +78,12 @@ pub fn rejection(
     audience: &Audience,
 ) -> String {
     let outcome = match entry.outcome {
-        Some(Outcome::Repaired) => "What it removed was put back, and what it added was kept.",
+        Some(Outcome::Repaired) if entry.base.is_some() => {
+            "It was made from an older copy. The newer values were kept, and so were its own changes that break no rule."
+        }
+        Some(Outcome::Repaired) => {
+            "What it removed was put back, and what it added was kept if it breaks no rule."
+        }
         Some(Outcome::Superseded) => "A later write has replaced it.",
         Some(Outcome::Stuck) => {
             "The last good version could not be put back yet, so do not rely on the file; tell the user."
@@ -90,6 +96,11 @@ pub fn rejection(
         entry.id,
         list(entry.violations.iter().map(reason))
     );
+    let hidden = entry
+        .warnings
+        .iter()
+        .filter(|warning| warning.rule == Rule::DuplicateKey);
+    text += &list(hidden.map(reason));
     if let Some(note) = repair.and_then(|repair| repair.note.as_ref()) {
         text += &format!("Check the file, because {}.\n", clip(&plain(note), 400));
     }

@@ -158,6 +158,12 @@ fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
             "The missing work is no longer reported. `salvage ID` still brings it back.".into()
         }
         (_, Event::Unpinned) => format!("Unpinned {}.", entry.pins?),
+        _ if entry.discarded => format!(
+            "Pinned {}. `{} salvage {}` brings the work back.",
+            entry.pins?,
+            audience.command,
+            entry.id.number()
+        ),
         _ => format!("Pinned {}.", entry.pins?),
     })
 }

@@ -22,6 +22,7 @@ mod verdict;
 pub use self::{
     duplicate_key::hidden_values,
     findings::Undo,
+    new_run::changed_run_marker,
     phases::{Progress, advance, restart},
     value_shrank::shrank,
     verdict::{Verdict, Violation},
@@ -65,7 +66,7 @@ pub fn judge_with_patch(
         &mut findings,
         |change| patch.add(change),
     );
-    if let Some(path) = new_run::changed_marker(policy, old.root(), new.root()) {
+    if let Some(path) = changed_run_marker(policy, old.root(), new.root()) {
         findings = Findings::new(policy);
         findings.verdict.new_run = Some(path);
     }
@@ -86,7 +87,9 @@ pub fn judge_first(policy: &Policy, new: &Document) -> Verdict {
 pub fn judge_for_undo(diff: Diff) -> (Verdict, Undo) {
     let mut findings = Findings::new(diff.policy);
     findings.undo = Some(Undo::default());
-    check_values(diff, &mut findings, |_| {});
+    if changed_run_marker(diff.policy, diff.old, diff.new).is_none() {
+        check_values(diff, &mut findings, |_| {});
+    }
     (findings.verdict, findings.undo.unwrap_or_default())
 }
 

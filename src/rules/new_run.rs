@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// The path of such a value that has content in both versions, and differs.
-pub fn changed_marker(policy: &Policy, old: Node, new: Node) -> Option<String> {
+pub fn changed_run_marker(policy: &Policy, old: Node, new: Node) -> Option<String> {
     let mut changed = None;
     for pattern in &policy.new_run_when_changed {
         let mut before = HashMap::new();

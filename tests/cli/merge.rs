@@ -203,13 +203,13 @@ fn all_missing_work_is_listed_and_comes_back_in_one_step() {
     );
     let pause = workspace.run("brief --pause").out;
     assert!(
-        pause.contains("salvage --all") && !pause.contains("All is saved"),
+        pause.contains("work is missing") && !pause.contains("All is saved"),
         "{pause}"
     );
 
     let preview = workspace.run("salvage --all --dry-run").ok();
     assert!(
-        preview.contains("/uncommitted") && preview.contains("/version"),
+        preview.contains(r#"+   "uncommitted": 1"#) && preview.contains(r#"+   "version": "2""#),
         "{preview}"
     );
     becomes(&workspace, json!({"later": 1}));
@@ -246,4 +246,110 @@ fn the_agent_is_told_what_git_discarded() {
         "{told}"
     );
     assert_eq!(workspace.read(), STATE);
+}
+
+#[test]
+fn a_writer_that_keeps_its_old_copy_never_takes_newer_values_back() {
+    let workspace = Workspace::new();
+    let _guard = repairing(&workspace);
+    workspace.accepts(&state(json!({"a": "todo", "b": "todo"})));
+    workspace.accepts(&state(json!({"a": "done", "b": "done"})));
+    let mut copy = json!({"a": "todo", "b": "todo"});
+    for own in ["x", "y", "z"] {
+        copy[own] = true.into();
+        workspace.write(state(copy.clone()));
+        let mut expected = copy.clone();
+        json_patch::merge(&mut expected, &json!({"a": "done", "b": "done"}));
+        becomes(&workspace, expected);
+    }
+}
+
+#[test]
+fn a_servers_error_is_nobodys_work() {
+    let workspace = Workspace::new();
+    let _guard = repairing(&workspace);
+    workspace.undoes(r#"{"error": {"code": 502}, "version": 2}"#);
+    assert_eq!(missing(&workspace), []);
+    workspace.write(r#"{"note": "only my part"}"#);
+    becomes(&workspace, json!({"note": "only my part"}));
+}
+
+#[test]
+fn work_that_a_second_key_hides_in_a_rejected_write_is_kept() {
+    let workspace = Workspace::new();
+    let _guard = repairing(&workspace);
+    let work = json!({"checkpoints": {"writer": {"units": 1}}});
+    workspace.write(state(work.clone()).replace("\n}", ",\n\"checkpoints\": {}}"));
+    becomes(&workspace, work);
+}
+
+#[test]
+fn of_two_rejected_values_the_later_comes_back() {
+    let workspace = Workspace::new();
+    let _guard = workspace.watch();
+    for name in ["first", "second"] {
+        workspace.undoes(&state(json!({"user_name": null, "project": name})));
+    }
+    workspace.run("salvage --all").ok();
+    becomes(&workspace, json!({"project": "second"}));
+}
+
+#[test]
+fn work_stays_listed_through_an_accept_and_after_its_salvage_is_undone() {
+    let workspace = Workspace::new();
+    let _guard = workspace.watch();
+    workspace.undoes(&state(json!({"project": null, "ana": 1})));
+    workspace.undoes(&state(json!({"user_name": null})));
+    workspace.run("accept 3").ok();
+    assert_eq!(missing(&workspace), [work("rejected", &["/ana"])]);
+    workspace.run("salvage --all").ok();
+    assert_eq!(missing(&workspace), []);
+    workspace.run("restore 4").ok();
+    assert_eq!(missing(&workspace), [work("rejected", &["/ana"])]);
+}
+
+#[test]
+fn a_discarded_value_is_missing_even_if_git_changed_it_too() {
+    let workspace = Workspace::new().in_git();
+    let _guard = workspace.watch();
+    workspace.accepts(&state(json!({"project": "committed", "a": 1})));
+    workspace.commit("second");
+    workspace.accepts(&state(json!({"project": "uncommitted", "a": 1})));
+    workspace.git("reset --hard HEAD~").ok();
+    workspace.settles_on(STATE);
+    assert_eq!(missing(&workspace), [work("git", &["/project"])]);
+    let log = workspace.run("log").ok();
+    assert!(
+        log.contains("discarded uncommitted work at /project")
+            && log.contains("stateguard salvage 4"),
+        "{log}"
+    );
+    workspace.run("salvage --all").ok();
+    becomes(&workspace, json!({"project": "uncommitted"}));
+}
+
+#[test]
+fn a_cut_off_write_keeps_the_lists_that_it_had_finished() {
+    let workspace = Workspace::known();
+    let lists = json!({"phase": "interpretacao", "completed": ["reconhecimento", "escavacao"], "pending": ["interpretacao", "geracao", "revisao"]});
+    let write = state(lists.clone());
+    workspace.write(&write[..write.find("scout").unwrap()]);
+    workspace.run("salvage").ok();
+    becomes(&workspace, lists);
+}
+
+#[test]
+fn a_salvage_never_overwrites_a_git_conflict() {
+    let workspace = Workspace::new().in_git();
+    workspace.git("switch -q -c side").ok();
+    workspace.write(numbered(1));
+    workspace.commit("side");
+    workspace.git("switch -q main").ok();
+    workspace.write(numbered(2));
+    workspace.commit("main");
+    workspace.run("watch --once").ok();
+    workspace.git("merge side").fails(1, "CONFLICT");
+    let conflict = workspace.read();
+    workspace.run("salvage --all").fails(2, "git conflict");
+    assert_eq!(workspace.read(), conflict);
 }

@@ -3,11 +3,12 @@
 use std::{collections::HashMap, sync::Arc};
 
 use crate::{
-    diff::Diff,
+    diff::{Diff, Operation},
     document::{Digest, Document},
     history::Backup,
     merge::{self, Side, Versions},
     policy::Policy,
+    text::clip,
 };
 
 pub enum GitAnswer {
@@ -78,15 +79,21 @@ impl GitFacts {
     }
 }
 
+pub struct DiscardedWork {
+    /// The version that the work was done on.
+    pub base: Digest,
+    /// The first hundred.
+    pub paths: Vec<String>,
+}
+
 impl GitAnswer {
-    /// If the baseline has uncommitted work that `checked_out` lacks, the version that this work
-    /// was done on.
-    pub fn base_of_discarded_work(
+    /// The uncommitted work of the baseline that `checked_out` lacks, if there is any.
+    pub fn discarded_work(
         &self,
         policy: &Policy,
         baseline: &Backup,
         checked_out: &Document,
-    ) -> Option<Digest> {
+    ) -> Option<DiscardedWork> {
         let mut base = (checked_out, Digest::of(checked_out.bytes()));
         if let Self::Facts(facts) = self {
             // Staged work is gone from the index once git has written over it.
@@ -115,6 +122,15 @@ impl GitAnswer {
             theirs: baseline.document.root(),
         };
         let merged = merge::combine(policy, versions, Side::Theirs);
-        (!Diff::new(policy, checked_out.root(), merged.tree.root()).is_empty()).then_some(base.1)
+        let mut paths = Vec::new();
+        Diff::new(policy, checked_out.root(), merged.tree.root()).for_each(|change| {
+            if !matches!(change.operation, Operation::Within { .. }) && paths.len() < 100 {
+                paths.push(clip(&change.location.new.to_string(), 100));
+            }
+        });
+        (!paths.is_empty()).then_some(DiscardedWork {
+            base: base.1,
+            paths,
+        })
     }
 }

@@ -1,0 +1,113 @@
+//! The rule `stale-write`, which tells an old copy from a change of mind.
+
+use std::collections::HashSet;
+
+use super::{Side, Versions, combine};
+use crate::{
+    diff::{Change, Diff, Operation},
+    document::{Node, Path, Step},
+    policy::{Policy, Rule},
+    rules::Violation,
+    text::{clip, some_of},
+};
+
+const MOST_PLACES: usize = 100;
+/// No more of the write's own list entries than this are remembered.
+const MOST_OWN_ENTRIES: usize = 10_000;
+
+/// `write` is nearer to `earlier` than to `baseline`. It is stale if it takes back values in several
+/// places, and shows no sign of having seen them. One place alone may well be changed back on
+/// purpose, as when a task is reopened.
+pub fn stale_write(
+    policy: &Policy,
+    earlier: Node,
+    baseline: Node,
+    write: Node,
+) -> Option<Violation> {
+    let versions = Versions {
+        base: Some(earlier),
+        ours: baseline,
+        theirs: write,
+    };
+    let merged = combine(policy, versions, Side::Theirs);
+    let own_entries = added_entries(Diff::new(policy, earlier, write));
+    let (mut taken_back, mut places) = (0, Vec::new());
+    Diff::new(policy, write, merged.tree.root()).for_each(|change| {
+        match change.operation {
+            Operation::Within { .. } | Operation::Move { .. } => return,
+            // The write has moved this entry to another list, so its writer saw it.
+            Operation::Add(child) if own_entries.contains(&child.value.fingerprint()) => return,
+            _ => taken_back += 1,
+        }
+        if places.len() < MOST_PLACES {
+            places.push(place_of(change));
+            places.dedup();
+        }
+    });
+    let places = outermost(&places);
+
+    // Two writers can set one value alike, such as today's date. But a write that has much of what
+    // came since, or nothing of its own, was made from the newer version.
+    let accounted_for = taken_back + merged.conflicts.len();
+    let shared = Diff::new(policy, earlier, baseline)
+        .count(2 * accounted_for + 1)
+        .saturating_sub(accounted_for);
+    let has_own_work = || Diff::new(policy, earlier, write).count(shared + 1) > shared;
+    let is_old_copy = shared == 0 || (shared * 2 <= taken_back && has_own_work());
+    (places.len() > 1 && is_old_copy).then(|| {
+        let message = format!(
+            "it was made from an older copy, and takes back {}",
+            some_of(&places, 5)
+        );
+        Violation::new(Rule::StaleWrite, "", message)
+    })
+}
+
+fn added_entries(diff: Diff) -> HashSet<u64> {
+    let mut entries = HashSet::new();
+    diff.for_each(|change| {
+        if let Operation::Add(child) = change.operation
+            && child.key.is_none()
+            && entries.len() < MOST_OWN_ENTRIES
+        {
+            entries.insert(child.value.fingerprint());
+        }
+    });
+    entries
+}
+
+/// A field of an entry counts as that entry, and a plain value in a list as that list.
+fn place_of(change: Change) -> String {
+    let mut place: Path = change.location.new.clone();
+    let is_index = |step: &Step| matches!(step, Step::Index(_));
+    let is_plain_entry = match change.operation {
+        Operation::Add(child) | Operation::Remove(child) => {
+            child.key.is_none() && !child.value.is_container()
+        }
+        _ => false,
+    };
+    if is_plain_entry {
+        place.pop();
+    }
+    while place.steps().iter().any(is_index) && !place.steps().last().is_some_and(is_index) {
+        place.pop();
+    }
+    clip(&place.to_string(), 100)
+}
+
+/// A subtask that goes back along with its task counts as that task.
+fn outermost(places: &[String]) -> Vec<String> {
+    let mut kept: Vec<String> = Vec::new();
+    for place in places {
+        let is_entry = |other: &&String| other.ends_with(|last: char| last.is_ascii_digit());
+        let is_inside_another = places.iter().filter(is_entry).any(|other| {
+            place
+                .strip_prefix(other)
+                .is_some_and(|rest| rest.starts_with('/'))
+        });
+        if !is_inside_another && !kept.contains(place) {
+            kept.push(place.clone());
+        }
+    }
+    kept
+}

@@ -1,0 +1,80 @@
+//! Makes a refused write fit to be merged.
+
+use super::take_back;
+use crate::{
+    diff::{Diff, Operation},
+    document::{Builder, Kind, Node, Tree},
+    policy::Policy,
+    rules::Undo,
+};
+
+/// The keys under which servers say what went wrong.
+const ERROR_KEYS: [&str; 4] = ["error", "errors", "message", "detail"];
+
+/// Whether the write is a server's error that was saved over the file, and so nobody's work: it has
+/// a new key of that kind, and no field of the file as it was.
+pub fn is_error_reply(old: Node, write: Node) -> bool {
+    let is_new = |key: &&str| write.get(key).is_some() && old.get(key).is_none();
+    let mut first_fields = write.children().take(20);
+    ERROR_KEYS.iter().any(is_new)
+        && !first_fields.any(|field| {
+            let known = field.name().and_then(|name| old.get(&name));
+            known.is_some_and(|known| known.has_same_value(field.value))
+        })
+}
+
+/// A write that was cut short, with what it had not yet reached of `old` put back. `length` is that
+/// of its text before closing brackets were added.
+pub fn completed(policy: &Policy, old: Node, write: Node, length: usize) -> Tree {
+    let (diff, mut undo) = (Diff::new(policy, old, write), Undo::default());
+    diff.for_each(|change| {
+        let parent = change.location.parents.last();
+        if let Operation::Remove(child) = change.operation
+            && parent.is_some_and(|(_, parent)| parent.span().end > length)
+        {
+            undo.restore(child.value);
+        }
+    });
+    take_back(diff, &undo)
+}
+
+/// The write, with the work that a second key of the same name hides.
+pub fn with_hidden_work(write: &Tree) -> Tree {
+    if !write.root().has_hidden_keys() {
+        return write.clone();
+    }
+    let mut json = Builder::default();
+    uncover(write.root(), &mut json);
+    json.finish().unwrap_or_else(|_| write.clone())
+}
+
+fn uncover(value: Node, json: &mut Builder) {
+    if !value.has_hidden_keys() {
+        return json.value(value);
+    }
+    let hidden: Vec<_> = value
+        .written_children()
+        .filter(|child| child.is_hidden())
+        .take(100)
+        .collect();
+    json.open(value.kind());
+    for child in value.children() {
+        json.key_of(child);
+        let twin = hidden
+            .iter()
+            .find(|twin| twin.name() == child.name() && twin.value.is_container_like(child.value));
+        match twin {
+            Some(twin) if child.value.is_blank() => json.value(twin.value),
+            // Of a key that is in both, the later one counts.
+            Some(twin) if child.value.is_object() => {
+                json.open(Kind::Object);
+                for field in twin.value.children().chain(child.value.children()) {
+                    json.child(field);
+                }
+                json.close(Kind::Object);
+            }
+            _ => uncover(child.value, json),
+        }
+    }
+    json.close(value.kind());
+}
