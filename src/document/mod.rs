@@ -11,6 +11,7 @@ mod parse_error;
 mod path;
 #[cfg(test)]
 mod tests;
+pub mod toml;
 mod tree;
 
 use bytes::Bytes;
