@@ -5,6 +5,7 @@ mod layout;
 mod patch;
 #[cfg(test)]
 mod tests;
+pub mod toml;
 
 pub use self::{
     layout::{rewrite, rewritten_bytes},
