@@ -13,6 +13,7 @@ mod path;
 mod tests;
 pub mod toml;
 mod tree;
+pub mod yaml;
 
 use bytes::Bytes;
 
