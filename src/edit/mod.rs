@@ -6,6 +6,7 @@ mod patch;
 #[cfg(test)]
 mod tests;
 pub mod toml;
+pub mod yaml;
 
 pub use self::{
     layout::{rewrite, rewritten_bytes},
