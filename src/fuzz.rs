@@ -5,7 +5,7 @@ use std::{path::Path, time::Duration};
 
 use crate::{
     diff::Diff,
-    document::{Document, Recovered},
+    document::{Document, Format, Kind, Recovered},
     edit,
     history::{Entry, EntryId, Event},
     merge::{self, Side, Versions},
@@ -19,7 +19,11 @@ const STATE: &[u8] = include_bytes!("../examples/shop/.reversa/state.json");
 /// Parsing, the diagnosis of what does not parse, and all that is then done with a document.
 pub fn document(bytes: &[u8]) {
     let (policy, good) = (
-        preset::DEFAULT.parse().unwrap(),
+        preset::Presets::default()
+            .named(preset::DEFAULT)
+            .unwrap()
+            .policy
+            .clone(),
         Document::parse(STATE).unwrap(),
     );
     if let Ok(commented) = Document::with_comments(bytes.to_vec().into()) {
@@ -31,7 +35,7 @@ pub fn document(bytes: &[u8]) {
                 .has_same_value(good.root())
         );
     }
-    let parsed = Document::parse(bytes);
+    let parsed = good.read_next(bytes.to_vec().into());
     rules::judge(&policy, &good, parsed.as_ref());
     let write = match parsed {
         Ok(document) => {
@@ -48,7 +52,7 @@ pub fn document(bytes: &[u8]) {
         }
         Err(error) => {
             assert!(!error.to_string().contains(char::is_control));
-            Recovered::read(bytes).map(|recovered| recovered.tree)
+            Recovered::read(Format::Json, Kind::Object, bytes).map(|recovered| recovered.tree)
         }
     };
     if let Some(write) = write {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     document::{Document, child},
-    policy::{Config, Policy},
+    policy::{Config, Policy, preset::Presets},
 };
 
 pub const STATE: &str = include_str!("../examples/shop/.reversa/state.json");
@@ -53,6 +53,10 @@ pub fn policy(keys: &str, schema: &str) -> Arc<Policy> {
         .sections
         .remove(0)
         .policy
+}
+
+pub fn preset(name: &str) -> Arc<Policy> {
+    Presets::default().named(name).unwrap().policy.clone()
 }
 
 /// The sample state with a merge patch applied.

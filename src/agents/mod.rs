@@ -20,13 +20,13 @@ use self::{
     edit::{Prediction, ToolEdit},
 };
 use crate::{
-    document::{Document, text_of},
+    document::text_of,
     error::Result,
     guard::{self, Guard, inspect, missing},
     history::{Entry, Event},
     policy::Rule,
     report::{self, Audience, brief},
-    rules::{self, Verdict},
+    rules,
     store::Store,
     text::clip,
     workspace::{GuardedFile, Workspace, home::Home, resolve},
@@ -125,14 +125,15 @@ fn deny(guarded: &GuardedFile, change: &ToolEdit) -> Result<Option<String>> {
     };
     let verdict = match change.predict(&text_of(baseline.document.bytes())) {
         Prediction::Unknown => return Ok(None),
-        Prediction::Gone => Verdict::deleted(
-            policy.level(Rule::FileDeleted),
+        Prediction::Gone => rules::judge_deletion(
+            &policy,
+            Some(&baseline.document),
             "the file would be gone, with every field in it",
         ),
         Prediction::Text(text) => rules::judge(
             &policy,
             &baseline.document,
-            Document::parse(text.as_bytes()).as_ref(),
+            baseline.document.read_next(text.into()).as_ref(),
         ),
     };
     Ok((!verdict.passes()).then(|| report::agent::denial(&verdict, &audience(guarded))))
@@ -176,7 +177,9 @@ fn reconcile_and_tell(agent: Agent, call: &Call, guarded: &GuardedFile) -> Resul
 fn explain(guarded: &GuardedFile, unread: &[Entry]) -> Result<Option<String>> {
     let is_recovered = |entry: &Entry| unread.iter().any(|later| later.recovers(entry));
     let is_worth_telling = |entry: &&Entry| {
-        entry.event == Event::Rejected || (entry.is_good() && entry.took_work_away())
+        // A command has told its caller of its own warnings, and a switch of branch loses nothing.
+        let is_loss = entry.warns_of_loss() && entry.by.is_none() && !entry.by_git;
+        entry.event == Event::Rejected || is_loss || (entry.is_good() && entry.took_work_away())
     };
     let entries: Vec<_> = unread
         .iter()
@@ -210,8 +213,10 @@ fn explain(guarded: &GuardedFile, unread: &[Entry]) -> Result<Option<String>> {
                 work.as_ref(),
                 &audience,
             ));
-        } else if let Some(work) = work {
-            messages.push(report::agent::loss(entry, &work, &audience));
+        } else if let Some(work) = work.as_ref().filter(|_| entry.took_work_away()) {
+            messages.push(report::agent::loss(entry, work, &audience));
+        } else if work.is_some() || (entry.event == Event::Dormant && !guarded.path.exists()) {
+            messages.push(report::agent::warning(entry, &audience));
         }
     }
     if !earlier.is_empty() {

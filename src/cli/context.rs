@@ -190,7 +190,7 @@ impl Context {
             }
             let is_preset_folder = path
                 .file_name()
-                .is_some_and(|name| Path::new(preset::DEFAULT.path).starts_with(name));
+                .is_some_and(|name| Path::new(preset::DEFAULT_PATH).starts_with(name));
             let folder = resolve(&if is_preset_folder {
                 path.with_file_name(".")
             } else {

@@ -154,7 +154,7 @@ fn rehearse(
         format!(
             "{} would change:\n{}",
             audience.file,
-            diff::versions(&policy, &now, would)
+            diff::versions(&policy, guarded.format(), &now, would)
         )
     };
     Ok((recovered, Report { json, words }))

@@ -242,7 +242,10 @@ impl FileWorker {
         match self.role {
             Role::Unsure(Some(_)) => {}
             _ if has_baseline => tracing::info!(file, "guarding {file}"),
-            _ => tracing::info!(file, "waiting for {file} to hold a JSON object"),
+            _ => tracing::info!(
+                file,
+                "waiting for a first version of {file} that can be read"
+            ),
         }
         self.role = Role::Enforcing(owner, liveness_lock);
         Ok(())

@@ -26,22 +26,29 @@ pub struct Judgement {
     /// The earlier version that it was made from, if that is not the baseline.
     pub made_from: Option<Backup>,
     pub is_stale: bool,
+    /// Whether it may be only the first part of what its writer has to write.
+    pub may_be_cut_short: bool,
 }
 
 impl Judgement {
     /// Fails with the number of earlier versions to read, if it needs more than `seen` has.
     pub fn of(policy: &Policy, seen: &Observation) -> Result<Self, usize> {
         let mut judgement = Self::default();
+        let last = seen.baseline.as_ref().map(|baseline| &*baseline.document);
         let parsed = match &seen.file {
-            FileStatus::Present(write) => write.parse().map(Arc::new),
+            FileStatus::Present(write) => {
+                let bytes = write.bytes.as_deref().unwrap_or_default();
+                judgement.may_be_cut_short = last.is_some_and(|last| last.may_continue(bytes));
+                write.parse_after(seen.baseline.as_ref()).map(Arc::new)
+            }
             FileStatus::Missing(what) => {
-                judgement.verdict = Verdict::deleted(Level::Reject, what);
+                judgement.verdict = rules::judge_deletion(policy, last, what);
                 return Ok(judgement);
             }
             FileStatus::Busy => return Ok(judgement),
         };
         match (&parsed, &seen.baseline) {
-            (Err(error), _) => judgement.verdict = Verdict::unreadable(error),
+            (Err(error), _) => judgement.verdict = Verdict::unreadable(policy, error),
             (Ok(new), None) => judgement.verdict = rules::judge_first(policy, new),
             (Ok(new), Some(baseline)) => {
                 let (verdict, patch) = rules::judge_with_patch(policy, &baseline.document, new);

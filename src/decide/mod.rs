@@ -29,7 +29,7 @@ pub use self::{
 use crate::{
     document::ParseError,
     history::{Event, JournalEnd, Mode},
-    policy::{Level, OnViolation, Policy, Rule},
+    policy::{OnViolation, Policy},
 };
 
 /// For a file that is missing, empty or cut short: a writer may be between two opens.
@@ -90,13 +90,19 @@ pub fn decide(policy: &Policy, end: &JournalEnd, seen: &Observation) -> Decision
         }
         (None, _) if !end.state.is_active() => Decision::Idle,
         (None, _) => case.go_dormant_soon("its folder is gone, or is a new one"),
-        (Some(_), None) if policy.level(Rule::FileDeleted) != Level::Reject => {
+        (Some(_), None) if case.judgement.verdict.passes() => {
             case.go_dormant_soon("the rules let it be deleted")
         }
         (Some(_), None) if end.state.identity.installed && !seen.identity.installed => {
             case.go_dormant_soon("its tool was uninstalled")
         }
         (Some(_), Some(Err(_))) if seen.writers == Writers::Open => wait_for_writer(seen),
+        (Some(_), Some(_)) if seen.writers == Writers::Open && case.may_be_unfinished() => {
+            wait_for_writer(seen)
+        }
+        (Some(_), Some(Err(ParseError::Unfinished(_)))) if case.is_half_an_append() => {
+            case.leave_append()
+        }
         (Some(_), _) => case.decide(),
     }
 }
@@ -121,8 +127,13 @@ struct Case<'a> {
 impl Case<'_> {
     fn decide(self) -> Decision {
         let (seen, verdict) = (self.seen, &self.judgement.verdict);
-        let is_in_doubt =
-            !verdict.passes() || self.judgement.is_stale || seen.baseline_was_never_written;
+        let is_in_doubt = !verdict.passes()
+            || self.judgement.is_stale
+            || seen.baseline_was_never_written
+            || self
+                .judgement
+                .whole()
+                .is_some_and(|write| write.has_merge_markers());
         // A checkout that breaks no rule can still discard work, and people are told of that.
         let may_discard = self.judgement.takes_away && seen.git.by_git;
         let mut author = Author::Other;
@@ -156,6 +167,39 @@ impl Case<'_> {
         }
     }
 
+    /// Whether what it lacks may be still to come.
+    fn may_be_unfinished(&self) -> bool {
+        self.judgement.may_be_cut_short && self.judgement.verdict.loses_something()
+    }
+
+    /// Whether it is the whole baseline, and then part of a line.
+    fn is_half_an_append(&self) -> bool {
+        let both = self.seen.file.write().zip(self.seen.baseline.as_ref());
+        both.is_some_and(|(write, baseline)| {
+            !baseline.document.format().is_json()
+                && write.extends(baseline.document.bytes())
+                && write
+                    .bytes
+                    .as_ref()
+                    .is_some_and(|bytes| !bytes.ends_with(b"\n"))
+        })
+    }
+
+    /// Nothing is lost by such a write, so its writer may take as long as it likes.
+    fn leave_append(self) -> Decision {
+        let digest = self.seen.file.write().map(|write| write.digest);
+        let last = self.end.last.as_ref().and_then(|last| last.version);
+        if !self.seen.is_current || last.map(|version| version.digest) == digest {
+            return Decision::Idle;
+        }
+        let until = self.seen.since + GRACE;
+        if self.seen.now < until {
+            return Decision::WaitUntil(until);
+        }
+        debug!("the write only adds part of a line, which its writer may yet finish");
+        self.planner.leave(Event::Tolerated, &self.judgement).into()
+    }
+
     fn wait_for_git(&self) -> Option<Instant> {
         let seen = self.seen;
         let is_waiting_for_content = seen.git.is_lock_held && self.judgement.whole().is_none();
@@ -168,6 +212,11 @@ impl Case<'_> {
     }
 
     fn accept(self) -> Decision {
+        let until = self.seen.since + self.grace();
+        if self.may_be_unfinished() && self.seen.is_current && self.seen.now < until {
+            debug!("the write loses something, but its writer may not have finished");
+            return Decision::WaitUntil(until);
+        }
         if let Some(path) = &self.judgement.verdict.new_run {
             debug!(path, "the write begins a new run");
             let note = format!("{path} changed, so a new run has begun");
@@ -213,19 +262,29 @@ impl Case<'_> {
                 self.planner.leave(Event::Tolerated, &self.judgement).into()
             }
             Some(Err(_)) => self.planner.leave(Event::Observed, &self.judgement).into(),
-            None => self.planner.go_dormant().into(),
+            None => self.planner.go_dormant(None).into(),
         }
     }
 
     /// How long a write that breaks a rule must stay the same before it counts.
     fn grace(&self) -> Duration {
         let is_closed = self.seen.writers == Writers::Closed;
+        let is_cut_short = matches!(
+            self.judgement.document,
+            Some(Err(ParseError::Unfinished(_)))
+        );
         match &self.judgement.document {
+            Some(_) if is_cut_short || self.judgement.may_be_cut_short => {
+                if is_closed {
+                    GRACE
+                } else {
+                    BLIND_GRACE
+                }
+            }
             Some(Ok(_)) if is_closed => Duration::ZERO,
             Some(Ok(_)) => SETTLE,
-            Some(Err(ParseError::Unfinished(_))) if !is_closed => BLIND_GRACE,
-            Some(Err(ParseError::Unfinished(_))) | None => GRACE,
             Some(Err(_)) => SHORT_GRACE,
+            None => GRACE,
         }
     }
 
@@ -241,7 +300,11 @@ impl Case<'_> {
             return Decision::WaitUntil(until);
         }
         debug!(why, "the file was taken away on purpose");
-        self.planner.go_dormant().into()
+        let verdict = &self.judgement.verdict;
+        let is_deleted = self.seen.baseline.is_some() && verdict.passes();
+        self.planner
+            .go_dormant(is_deleted.then_some(verdict))
+            .into()
     }
 }
 

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::{GitAnswer, Writers};
 use crate::{
-    document::{Digest, Document, ParseError},
+    document::{Digest, Document, Format, ParseError},
     history::{Backup, FileIdentity, JournalEnd, Mode},
 };
 
@@ -56,6 +56,7 @@ pub enum FileStatus {
 pub struct Write {
     /// Nothing if the file is too large to load.
     pub bytes: Option<Bytes>,
+    pub format: Format,
     pub digest: Digest,
     pub size: u64,
     pub changed: Timestamp,
@@ -111,7 +112,22 @@ impl FileStatus {
 
 impl Write {
     pub fn parse(&self) -> Result<Document, ParseError> {
-        Document::from_bytes(self.bytes.clone().ok_or(ParseError::TooLarge)?)
+        Document::read(self.format, self.bytes.clone().ok_or(ParseError::TooLarge)?)
+    }
+
+    /// Reads it in the format of the version before it, if there is one.
+    pub fn parse_after(&self, baseline: Option<&Backup>) -> Result<Document, ParseError> {
+        match (baseline, &self.bytes) {
+            (Some(baseline), Some(bytes)) => baseline.document.read_next(bytes.clone()),
+            _ => self.parse(),
+        }
+    }
+
+    /// Whether it has these bytes and more.
+    pub fn extends(&self, start: &[u8]) -> bool {
+        self.bytes
+            .as_ref()
+            .is_some_and(|bytes| bytes.len() > start.len() && bytes.starts_with(start))
     }
 }
 

@@ -11,7 +11,7 @@ use crate::{
     history::{Entry, Event, JournalEnd, Mode, Outcome, Version},
     merge::Side,
     policy::{OnViolation, Policy},
-    rules::Progress,
+    rules::{Progress, Verdict},
     text::some_of,
 };
 
@@ -183,27 +183,11 @@ impl Planner<'_> {
         judgement: &Judgement,
     ) -> Plan {
         let mut entry = self.promoted_write(event, note, judgement);
-        // Of a series of writes that are let through with the same harm, only the first pins.
-        // Otherwise a writer in a loop could fill the disk with pins.
-        let continues_a_series = !judgement.is_stale
-            && self.end.last.as_ref().is_some_and(|last| {
-                let broke = |rule| {
-                    last.violations
-                        .iter()
-                        .chain(&last.warnings)
-                        .any(|reason| reason.rule == rule)
-                };
-                last.event == event
-                    && last.note == entry.note
-                    && judgement
-                        .verdict
-                        .all()
-                        .filter(|reason| reason.is_harm())
-                        .all(|reason| broke(reason.rule))
-            });
-        let is_a_loss = judgement.verdict.loses_something() && !continues_a_series;
-        if is_a_loss || event == Event::Baseline || judgement.verdict.new_run.is_some() {
+        let is_a_loss = judgement.verdict.loses_something();
+        if event == Event::Baseline || judgement.verdict.new_run.is_some() {
             entry.pin_previous_if_different();
+        } else if is_a_loss {
+            entry.pin_loss();
         }
         self.record(entry);
         self.finish(None)
@@ -224,7 +208,7 @@ impl Planner<'_> {
         let document = match &judgement.document {
             Some(Ok(document)) => document,
             Some(Err(_)) => return self.leave(Event::Conflict, judgement),
-            None => return self.go_dormant(),
+            None => return self.go_dormant(None),
         };
         let mut entry = self.promoted_write(Event::Adopted, Some(CHECKED_OUT), judgement);
         self.note_checkout(&mut entry, document);
@@ -306,8 +290,12 @@ impl Planner<'_> {
         self.finish(None)
     }
 
-    pub(super) fn go_dormant(mut self) -> Plan {
+    /// `warnings` is the verdict on a deletion that the rules let stand.
+    pub(super) fn go_dormant(mut self, warnings: Option<&Verdict>) -> Plan {
         let mut entry = self.entry(Event::Dormant);
+        if let Some(verdict) = warnings {
+            entry.set_verdict(verdict);
+        }
         entry.state.mode = Mode::Dormant;
         entry.pin_previous();
         self.record(entry);
@@ -432,7 +420,10 @@ impl Planner<'_> {
             digest: write.digest,
             size: write.size,
         });
-        if let (Some(old), Ok(new)) = (&self.seen.baseline, write.parse()) {
+        if let (Some(old), Ok(new)) = (
+            &self.seen.baseline,
+            write.parse_after(self.seen.baseline.as_ref()),
+        ) {
             entry.set_patch(&ClippedPatch::of(Diff::new(
                 self.policy,
                 old.document.root(),

@@ -11,7 +11,7 @@ use std::{
 use jiff::Timestamp;
 
 use super::{Events, FileStatus, GitSigns, Write};
-use crate::document::{MAX_BYTES, ParseError};
+use crate::document::{Format, MAX_BYTES, ParseError};
 
 /// A rebase or a stash is several steps, with gaps between them.
 const GIT_QUIET: Duration = Duration::from_millis(100);
@@ -77,10 +77,15 @@ impl Readings {
             signs: GitSigns::default(),
             git_writes: before.git_writes,
         };
+        let later = new.file.clone();
         let Some(former) = self.current.replace(new) else {
             return;
         };
-        if former.file.write().is_some_and(is_finished) {
+        if former
+            .file
+            .write()
+            .is_some_and(|write| is_finished(write, later.write()))
+        {
             self.git_writes_seen = former.git_writes;
             self.wait(former);
         }
@@ -226,6 +231,9 @@ impl Readings {
 }
 
 /// Whether it is a version that somebody meant to write, and not half of one.
-fn is_finished(write: &Write) -> bool {
-    matches!(write.parse(), Ok(_) | Err(ParseError::MergeMarkers { .. }))
+fn is_finished(write: &Write, later: Option<&Write>) -> bool {
+    let bytes = write.bytes.as_deref().unwrap_or_default();
+    let was_continued = bytes.is_empty()
+        || (write.format != Format::Json && later.is_some_and(|later| later.extends(bytes)));
+    !was_continued && matches!(write.parse(), Ok(_) | Err(ParseError::MergeMarkers { .. }))
 }

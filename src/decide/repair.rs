@@ -10,6 +10,7 @@ use crate::{
     history::Backup,
     merge::{self, Side, Versions},
     policy::Policy,
+    rules,
 };
 
 pub struct Repair {
@@ -33,6 +34,13 @@ impl Repair {
         {
             return None;
         }
+        // Half a line would be taken for an edit of that line.
+        if judgement.may_be_cut_short
+            && !write.source().ends_with(b"\n")
+            && ours.source().ends_with(b"\n")
+        {
+            return None;
+        }
         let write = merge::with_hidden_work(write.tree());
         let base = judgement.made_from.as_ref().unwrap_or(baseline);
         let versions = Versions {
@@ -42,7 +50,10 @@ impl Repair {
         };
         let merged = merge::merge(policy, versions, winner);
         let document = edit::rewrite(ours, merged.tree.root()).ok()?;
-        if document.bytes() == ours.bytes() {
+        // Outside JSON, the text can read differently from the tree that it was written for.
+        let is_sound =
+            ours.format().is_json() || rules::judge(policy, ours, Ok(&document)).passes();
+        if document.bytes() == ours.bytes() || !is_sound {
             return None;
         }
         let conflicts = merged.conflicts.into_iter();

@@ -10,7 +10,7 @@ use proptest_state_machine::{ReferenceStateMachine, StateMachineTest, prop_state
 
 use super::*;
 use crate::{
-    document::{Digest, Document},
+    document::{Digest, Document, Format},
     history::{Backup, Entry, FileIdentity, Outcome, Suspension},
     samples::{policy, seeded},
 };
@@ -222,6 +222,7 @@ impl World {
                         let (digest, size) = (Digest::of(&bytes), bytes.len() as u64);
                         FileStatus::Present(Write {
                             bytes: Some(bytes),
+                            format: Format::Json,
                             digest,
                             size,
                             changed: self.written_at.1,
@@ -286,9 +287,7 @@ impl World {
     }
 
     fn document(&self, digest: Digest) -> Arc<Document> {
-        Document::from_bytes(self.kept[&digest].clone())
-            .unwrap()
-            .into()
+        Document::parse(&self.kept[&digest]).unwrap().into()
     }
 
     fn ask_git(&self, seen: &Observation) -> GitAnswer {

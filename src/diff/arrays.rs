@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::Pairing;
+use super::{Pairing, lines};
 use crate::{
     document::{Node, Path, hash},
     policy::Policy,
@@ -24,16 +24,28 @@ pub enum Matching<'a> {
     Content,
     /// By its content, or failing that by its place in the array.
     ContentOrPlace,
+    /// As a line of text, by its id, its words or its place.
+    Lines,
+    /// As a line of a log, which may only grow.
+    LogLines,
 }
 
 impl<'a> Matching<'a> {
     /// How the policy has the array at `path` matched.
     pub fn at(policy: &'a Policy, path: &Path) -> Self {
         match policy.record_key(path.steps()) {
+            _ if policy.has_lines_at(path.steps()) && policy.is_append_only(path.steps()) => {
+                Self::LogLines
+            }
+            _ if policy.has_lines_at(path.steps()) => Self::Lines,
             Some(key) => Self::Key(key),
             None if policy.is_append_only(path.steps()) => Self::Content,
             None => Self::ContentOrPlace,
         }
+    }
+
+    pub fn is_of_lines(self) -> bool {
+        matches!(self, Self::Lines | Self::LogLines)
     }
 
     /// What identifies a record. `1` and `"1"` are the same id.
@@ -44,7 +56,17 @@ impl<'a> Matching<'a> {
     }
 }
 
+/// A hash of the value that says which thing an object is about, if it has one.
+pub fn name_of(entry: Node) -> Option<u64> {
+    NAMING_KEYS
+        .iter()
+        .find_map(|key| identifier(entry.get(key)?))
+}
+
 pub fn pair(pairing: &mut Pairing, matching: Matching) {
+    if matching.is_of_lines() {
+        return lines::pair(pairing, matching == Matching::LogLines);
+    }
     if matching == Matching::ContentOrPlace && is_one_edit_in_place(pairing) {
         return join_in_place(pairing);
     }

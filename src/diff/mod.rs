@@ -7,11 +7,13 @@
 //! them takes no more memory than a small one.
 
 mod arrays;
+mod lines;
 mod moves;
 mod pairing;
 mod patch;
 #[cfg(test)]
 mod tests;
+mod words;
 
 use std::ops::ControlFlow;
 
@@ -20,9 +22,10 @@ use serde_json::Value;
 
 use self::moves::Moves;
 pub use self::{
-    arrays::Matching,
+    arrays::{Matching, name_of},
     pairing::Pairing,
     patch::{ClippedPatch, StoredPatch},
+    words::Words,
 };
 use crate::{
     document::{Child, Kind, Node, Path, Step},

@@ -10,6 +10,12 @@ pub struct Builder {
 }
 
 impl Builder {
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self {
+            json: Vec::with_capacity(bytes),
+        }
+    }
+
     /// Starts an object or an array.
     pub fn open(&mut self, kind: Kind) {
         self.raw(if kind == Kind::Object { b"{" } else { b"[" });
@@ -34,7 +40,9 @@ impl Builder {
     }
 
     pub fn string(&mut self, text: &str) {
-        self.raw(serde_json::Value::from(text).to_string().as_bytes());
+        self.raw(b"");
+        // Writing to memory does not fail.
+        serde_json::to_writer(&mut self.json, text).ok();
     }
 
     pub fn value(&mut self, value: Node) {

@@ -1,4 +1,4 @@
-//! The encodings that editors and Windows PowerShell save JSON in.
+//! The encodings that editors and Windows PowerShell save files in.
 //!
 //! Only UTF-16 is converted before parsing. The others write JSON's punctuation as ASCII, so they
 //! are parsed as they are, and an edit leaves the bytes around it alone.
@@ -66,15 +66,20 @@ impl Encoding {
             .collect()
     }
 
+    /// Text as it is to be added to a source in this encoding, if the encoding has its characters.
+    pub fn encode(self, text: &str) -> Option<Vec<u8>> {
+        if self != Self::Windows1252 {
+            return Some(text.into());
+        }
+        let encoded = WINDOWS_1252.encode(text).0;
+        (decode(&encoded) == text).then(|| encoded.into_owned())
+    }
+
     /// A JSON token as it is to be added to a source in this encoding.
     pub fn token(self, token: &[u8]) -> Vec<u8> {
         let text = decode(token);
-        if self != Self::Windows1252 {
-            return text.as_bytes().to_vec();
-        }
-        let encoded = WINDOWS_1252.encode(&text).0;
-        if decode(&encoded) == text {
-            return encoded.into_owned();
+        if let Some(encoded) = self.encode(&text) {
+            return encoded;
         }
         let escape = |unit: u16| match u8::try_from(unit) {
             Ok(byte) if byte.is_ascii() => vec![byte],
@@ -86,7 +91,7 @@ impl Encoding {
 
 /// Reads UTF-8, and any byte that is not part of it as Windows-1252. Reading a mixed file wholly as
 /// one or the other would change its accented keys, which would then count as removed.
-pub(super) fn decode(source: &[u8]) -> Cow<'_, str> {
+pub fn decode(source: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(source) {
         return text.into();
     }

@@ -1,9 +1,11 @@
-//! Reads the object out of text that an agent fenced, commented or cut short, so that its new work
+//! Reads what it can of text that an agent fenced, commented or cut short, so that its new work
 //! can be salvaged.
 
 use jsonc_parser::{Scanner, tokens::Token};
 
-use super::{Builder, Kind, MAX_BYTES, MAX_DEPTH, Node, Tree, text_of};
+use super::{
+    Builder, Document, Format, Kind, MAX_BYTES, MAX_DEPTH, Node, Tree, json_lines, text_of,
+};
 
 /// What could be read of text that is not a document.
 pub struct Recovered {
@@ -15,15 +17,35 @@ pub struct Recovered {
 }
 
 impl Recovered {
-    /// Takes the first object in the text. If that never ends, it takes the complete fields, and
-    /// the complete entries of the list in which it was cut off.
-    pub fn read(bytes: &[u8]) -> Option<Self> {
+    /// `root` is the kind of value that the file holds.
+    pub fn read(format: Format, root: Kind, bytes: &[u8]) -> Option<Self> {
         if bytes.len() as u64 > MAX_BYTES {
             return None;
         }
         let text = text_of(bytes);
         let text = text.split('\0').next()?;
-        let (before, text) = text.split_at(text.find('{')?);
+        if format.is_json() {
+            return Self::read_json(text, if root == Kind::Array { '[' } else { '{' });
+        }
+        let read = |text: Vec<u8>| Document::read(format, text.into()).ok();
+        let document = if format == Format::Jsonl {
+            read(json_lines::whole_lines(text.as_bytes()))?
+        } else {
+            // A value that was cut off spans a few lines at most.
+            let mut line_ends = text.rmatch_indices('\n').take(5);
+            line_ends.find_map(|(end, _)| read(text[..=end].into()))?
+        };
+        Some(Self {
+            tree: document.into_tree(),
+            cut_at: Some(0),
+            stands_alone: true,
+        })
+    }
+
+    /// Takes the first value that opens with `bracket`. If that never ends, it takes the complete
+    /// fields, and the complete entries of the list in which it was cut off.
+    fn read_json(text: &str, bracket: char) -> Option<Self> {
+        let (before, text) = text.split_at(text.find(bracket)?);
         let is_decoration = |line: &str| line.is_empty() || line.starts_with(['`', '/', '*']);
         let stands_alone = before.lines().map(str::trim).all(is_decoration);
 
@@ -62,6 +84,9 @@ impl Recovered {
 
     /// Whether it looks like a damaged version of `root`, and not like some other text.
     pub fn resembles(&self, root: Node) -> bool {
+        if root.is_array() {
+            return self.stands_alone && self.tree.root().is_array();
+        }
         let mut first_fields = self.tree.root().children().take(10);
         self.stands_alone
             && first_fields.any(|field| {

@@ -4,11 +4,16 @@ mod builder;
 mod comments;
 mod digest;
 mod encoding;
+mod format;
+mod json_lines;
 mod lenient;
+mod lines;
+mod markdown;
 mod node;
 mod number;
 mod parse_error;
 mod path;
+mod task;
 #[cfg(test)]
 mod tests;
 pub mod toml;
@@ -20,12 +25,16 @@ use bytes::Bytes;
 pub use self::{
     builder::Builder,
     digest::Digest,
-    encoding::{Encoding, text_of},
+    encoding::{Encoding, decode, text_of},
+    format::{Format, without_marks},
     lenient::Recovered,
+    lines::{LINES, Line, LineKind},
+    markdown::{FRONT_MATTER, FrontMatter},
     node::{Child, Kind, Node, hash},
     number::Decimal,
     parse_error::ParseError,
     path::{Path, Step, child, without_indexes},
+    task::{id as task_id, means_done},
     tree::Tree,
 };
 
@@ -34,46 +43,91 @@ pub const MAX_BYTES: u64 = 16 << 20;
 pub const KEPT_BYTES: u64 = 64 << 20;
 pub const MAX_DEPTH: usize = 100;
 
-/// A whole JSON object, with the bytes that it was read from.
+/// An object or an array, with the bytes that it was read from.
 #[derive(Debug)]
 pub struct Document {
     bytes: Bytes,
+    format: Format,
     encoding: Encoding,
-    /// The text that the tree's offsets point into. Unlike the tree's own, it has its comments.
+    /// The bytes, with UTF-16 converted. For JSON, the tree's offsets point into it.
     source: Bytes,
     tree: Tree,
 }
 
 impl Document {
+    /// Reads JSON.
     pub fn parse(bytes: &[u8]) -> Result<Self, ParseError> {
-        Self::from_bytes(Bytes::copy_from_slice(bytes))
+        Self::read(Format::Json, Bytes::copy_from_slice(bytes))
     }
 
-    /// Like `parse`, but shares the bytes and does not copy them.
-    pub fn from_bytes(bytes: Bytes) -> Result<Self, ParseError> {
-        Self::read(bytes, Bytes::clone)
-    }
-
-    /// Reads JSON that may have comments and trailing commas, as agents' settings do.
+    /// Reads an object that may have comments and trailing commas, as agents' settings do.
     pub fn with_comments(bytes: Bytes) -> Result<Self, ParseError> {
-        Self::read(bytes, comments::blank_out)
+        Self::read(Format::Jsonc, bytes)?.into_object()
     }
 
-    fn read(bytes: Bytes, to_json: fn(&Bytes) -> Bytes) -> Result<Self, ParseError> {
+    pub fn read(format: Format, bytes: Bytes) -> Result<Self, ParseError> {
+        if format == Format::JsonOrText {
+            let json = Self::read(Format::Json, bytes.clone()).and_then(Self::into_object);
+            return json.or_else(|_| Self::read(Format::Text, bytes));
+        }
         let (source, encoding) = source_of(&bytes)?;
-        let tree = Tree::parse(to_json(&source))?;
+        let tree = Tree::parse(format.to_json(&source)?)?;
         if tree.depth() > MAX_DEPTH {
             return Err(ParseError::TooDeep);
         }
         match tree.root().kind() {
-            Kind::Object => Ok(Self {
+            Kind::Object | Kind::Array => Ok(Self {
                 bytes,
+                format,
                 encoding,
                 source,
                 tree,
             }),
+            other if format.is_json() => Err(ParseError::NotAnObject(other)),
+            other => Err(ParseError::Malformed(format!(
+                "the file holds only {other}, and no keys or list"
+            ))),
+        }
+    }
+
+    /// Reads a later version of the same file, which must have the same format.
+    pub fn read_next(&self, bytes: Bytes) -> Result<Self, ParseError> {
+        let next = Self::read(self.format, bytes)?;
+        if self.is_json_object() {
+            next.into_object()
+        } else {
+            Ok(next)
+        }
+    }
+
+    fn into_object(self) -> Result<Self, ParseError> {
+        match self.root().kind() {
+            Kind::Object => Ok(self),
             other => Err(ParseError::NotAnObject(other)),
         }
+    }
+
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    pub fn is_json_object(&self) -> bool {
+        self.format.is_json() && self.root().is_object()
+    }
+
+    /// Whether `next` may be the first part of a later version. Most formats have no closing
+    /// bracket, so all that shows this is that the end of this version is missing.
+    pub fn may_continue(&self, next: &[u8]) -> bool {
+        let bytes = self.bytes.trim_ascii_end();
+        let line_end = memchr::memrchr_iter(b'\n', bytes).nth(2);
+        let last_lines = &bytes[line_end.map_or(0, |end| end + 1)..];
+        !self.format.is_json()
+            && (self.bytes.starts_with(next) || memchr::memmem::rfind(next, last_lines).is_none())
+    }
+
+    /// Whether it may hold a conflict of git's. In text and Markdown, the markers are just lines.
+    pub fn has_merge_markers(&self) -> bool {
+        !self.format.is_json() && ParseError::merge_markers_in(&self.source).is_some()
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -94,6 +148,26 @@ impl Document {
 
     pub fn source(&self) -> &[u8] {
         &self.source
+    }
+
+    /// The end of each line that may have a comment. In YAML and TOML, that includes a `#` in a string.
+    pub fn comments(&self) -> impl Iterator<Item = &[u8]> {
+        let text = match self.format {
+            Format::Jsonc | Format::Yaml | Format::Toml => &self.source[..],
+            Format::Markdown => markdown::front_matter_lines(without_marks(&self.source)),
+            _ => &[],
+        };
+        let mut start = 0;
+        text.split_inclusive(|&byte| byte == b'\n')
+            .filter_map(move |line| {
+                let is_comment = |at: &usize| match self.format {
+                    Format::Jsonc => line[*at] != self.tree.json()[start + at] && line[*at] != b',',
+                    _ => line[*at] == b'#' && (*at == 0 || line[at - 1].is_ascii_whitespace()),
+                };
+                let comment = (0..line.len()).find(is_comment);
+                start += line.len();
+                Some(line[comment?..].trim_ascii_end())
+            })
     }
 
     pub fn has_comments_in(&self, node: Node) -> bool {

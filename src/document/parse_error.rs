@@ -1,6 +1,6 @@
-//! Says in a person's words why some bytes are not one JSON object.
+//! Says in a person's words why some bytes are not a document.
 
-use super::{Kind, MAX_BYTES, MAX_DEPTH, encoding::decode};
+use super::{Kind, MAX_BYTES, MAX_DEPTH, encoding::decode, lines::MAX_LINES};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ParseError {
@@ -17,13 +17,37 @@ pub enum ParseError {
     TooLarge,
     #[error("the file is nested deeper than {MAX_DEPTH} levels")]
     TooDeep,
+    #[error("the file is over the limit of {MAX_LINES} lines")]
+    TooManyLines,
+    #[error("with its aliases written out, the file is over three times as large as it is")]
+    Expands,
 }
 
 impl ParseError {
+    pub fn is_over_a_limit(&self) -> bool {
+        matches!(
+            self,
+            Self::TooLarge | Self::TooDeep | Self::TooManyLines | Self::Expands
+        )
+    }
+
+    pub(super) fn check_for_zero_bytes(text: &[u8]) -> Result<(), Self> {
+        match memchr::memchr(0, text) {
+            None => Ok(()),
+            Some(_) if text.iter().all(|&byte| byte == 0) => Err(Self::Malformed(
+                "the file holds only zero bytes, as a crash can leave it".into(),
+            )),
+            Some(at) => Err(Self::Malformed(locate("zero bytes", text, at))),
+        }
+    }
+
+    /// Only the first marker counts, since a line of equals signs also underlines a heading.
+    pub(super) fn merge_markers_in(text: &[u8]) -> Option<Self> {
+        let line = line_of(text, line_that_starts_with(text, "<<<<<<<")?);
+        Some(Self::MergeMarkers { line })
+    }
     pub(super) fn diagnose(json: &[u8], error: &serde_json::Error) -> Self {
-        let line_that_starts_with = |start: &str| {
-            memchr::memmem::find_iter(json, start).find(|&at| at == 0 || json[at - 1] == b'\n')
-        };
+        let line_that_starts_with = |start| line_that_starts_with(json, start);
         let markers = ["<<<<<<<", "=======", ">>>>>>>"];
         // serde_json calls a number that the end of the text cuts off invalid.
         let ends_in_a_number = offset(json, error) + 1 == json.len()
@@ -32,10 +56,8 @@ impl ParseError {
         let is_unfinished = error.is_eof() || ends_in_a_number;
         let message = if json.trim_ascii().is_empty() {
             "the file is empty".to_owned()
-        } else if json.iter().all(|&byte| byte == 0) {
-            "the file holds only zero bytes, as a crash can leave it".to_owned()
-        } else if let Some(at) = memchr::memchr(0, json) {
-            locate("zero bytes", json, at)
+        } else if let Err(zero_bytes) = Self::check_for_zero_bytes(json) {
+            zero_bytes.to_string()
         } else if let Some(at) = markers.into_iter().find_map(line_that_starts_with) {
             return Self::MergeMarkers {
                 line: line_of(json, at),
@@ -87,6 +109,10 @@ fn explain(json: &[u8], error: &serde_json::Error) -> String {
     } else {
         locate(said, json, at)
     }
+}
+
+fn line_that_starts_with(text: &[u8], start: &str) -> Option<usize> {
+    memchr::memmem::find_iter(text, start).find(|&at| at == 0 || text[at - 1] == b'\n')
 }
 
 fn line_of(json: &[u8], at: usize) -> usize {

@@ -163,7 +163,7 @@ fn only_what_is_whole_is_recovered_from_other_text() {
             None,
         ),
     ] {
-        let recovered = Recovered::read(text.as_bytes());
+        let recovered = Recovered::read(Format::Json, Kind::Object, text.as_bytes());
         assert_eq!(
             recovered.map(|read| (read.tree.root().to_value(), read.cut_at.is_some())),
             expected,

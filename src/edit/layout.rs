@@ -1,4 +1,4 @@
-//! Writes a new tree in the layout of an old document. What did not change keeps its bytes, and so
+//! Writes a new tree in the layout of an old JSON document. What did not change keeps its bytes, and so
 //! do comments and keys that are there twice.
 //!
 //! jsonc-parser has such an editor too, but it keeps a node for each token, which is far beyond the
@@ -8,15 +8,26 @@ use std::{collections::HashSet, ops::Range};
 
 use crate::{
     diff::{Matching, Pairing},
-    document::{Child, Document, Encoding, Kind, MAX_BYTES, Node, ParseError, hash},
+    document::{Child, Document, Encoding, Kind, MAX_BYTES, Node, hash},
 };
 
-/// The document, changed to hold `new`.
-pub fn rewrite(document: &Document, new: Node) -> Result<Document, ParseError> {
-    Document::from_bytes(rewritten_bytes(document, new).into())
+/// The bytes of a JSON document, changed to hold `new`.
+pub fn rewritten_bytes(document: &Document, new: Node) -> Vec<u8> {
+    let (mut writer, root) = (writer_for(document), document.root());
+    writer.copy(0..root.span().start);
+    writer.changed(root, new, 0);
+    writer.copy(root.span().end..document.source().len());
+    document.encoding().to_bytes(writer.out)
 }
 
-pub fn rewritten_bytes(document: &Document, new: Node) -> Vec<u8> {
+/// Another value, spaced like the document.
+pub fn in_layout_of(document: &Document, value: Node) -> Vec<u8> {
+    let mut writer = writer_for(document);
+    writer.fresh(value, 0);
+    writer.out
+}
+
+fn writer_for(document: &Document) -> Writer<'_> {
     let (source, root) = (document.source(), document.root());
     let first = root.children().next();
     let lead = first.map_or(&b"\n  "[..], |first| {
@@ -26,8 +37,10 @@ pub fn rewritten_bytes(document: &Document, new: Node) -> Vec<u8> {
         .iter()
         .rposition(|&byte| byte == b'\n')
         .map(|end| &lead[end + 1..]);
-    let has_tight_colon = first.is_some_and(|first| source[first.value.span().start - 1] == b':');
-    let mut writer = Writer {
+    let first_field = root.entries().next().unwrap_or(root).children().next();
+    let has_tight_colon =
+        first_field.is_some_and(|field| source[field.value.span().start - 1] == b':');
+    Writer {
         source,
         json: document.tree().json(),
         encoding: document.encoding(),
@@ -39,11 +52,7 @@ pub fn rewritten_bytes(document: &Document, new: Node) -> Vec<u8> {
         indent: last_line.map(|line| &line[..line.len() - line.trim_ascii_start().len()]),
         space: if has_tight_colon { b"" } else { b" " },
         out: Vec::with_capacity(source.len()),
-    };
-    writer.copy(0..root.span().start);
-    writer.changed(root, new, 0);
-    writer.copy(root.span().end..source.len());
-    document.encoding().to_bytes(writer.out)
+    }
 }
 
 struct Writer<'a> {

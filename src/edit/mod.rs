@@ -1,14 +1,63 @@
 //! Changes a document. A change is first made to its tree, with no regard for layout, and `rewrite`
-//! then carries it over to the text of the file. That is the only editor of JSON text.
+//! then carries it over to the text of the file, in that file's format.
 
 mod layout;
+mod lines;
 mod patch;
 #[cfg(test)]
 mod tests;
-pub mod toml;
-pub mod yaml;
+mod toml;
+mod yaml;
 
 pub use self::{
-    layout::{rewrite, rewritten_bytes},
-    patch::{EditError, apply_patch, merge_patch, remove, replace_all, set},
+    layout::rewritten_bytes,
+    patch::{apply_patch, merge_patch, remove, replace_all, set},
 };
+use crate::document::{Document, Format, Node, ParseError, decode, without_marks};
+
+#[derive(Debug, thiserror::Error)]
+pub enum EditError {
+    /// The document is not as the edit expects.
+    #[error("{0}")]
+    DoesNotFit(String),
+    #[error("the change cannot be made without harm to the file's comments, layout or encoding")]
+    Unsafe,
+    /// The result is beyond the limits on a document.
+    #[error(transparent)]
+    Unreadable(#[from] ParseError),
+}
+
+/// The document, changed to hold `new`. What did not change keeps its bytes.
+pub fn rewrite(document: &Document, new: Node) -> Result<Document, EditError> {
+    let source = match document.format() {
+        Format::Json | Format::Jsonc | Format::JsonOrText => {
+            return Ok(document.read_next(rewritten_bytes(document, new).into())?);
+        }
+        _ if document.root().raw() == new.raw() => document.source().to_vec(),
+        Format::Jsonl => lines::rewrite_json_lines(document, new)?,
+        Format::Markdown | Format::Text => lines::rewrite_text(document, new)?,
+        Format::Yaml => rewrite_as_text(document, new, yaml::rewrite)?,
+        Format::Toml => rewrite_as_text(document, new, toml::rewrite)?,
+    };
+    Ok(document.read_next(document.encoding().to_bytes(source).into())?)
+}
+
+fn rewrite_as_text(
+    document: &Document,
+    new: Node,
+    rewrite: fn(&str, Node, Node) -> Option<String>,
+) -> Result<Vec<u8>, EditError> {
+    let (source, encoding) = (document.source(), document.encoding());
+    let body = without_marks(source);
+    let text = decode(body);
+    // Text in two encodings at once would come back in one.
+    if encoding.encode(&text).as_deref() != Some(body) {
+        return Err(EditError::Unsafe);
+    }
+    let edited = rewrite(&text, document.root(), new).and_then(|text| encoding.encode(&text));
+    Ok([
+        &source[..source.len() - body.len()],
+        &edited.ok_or(EditError::Unsafe)?,
+    ]
+    .concat())
+}

@@ -9,21 +9,12 @@ use json_patch::{
 };
 use serde_json::Value;
 
+use super::EditError;
 use crate::{
     diff::{Matching, Pairing},
     document::{Builder, Kind, MAX_BYTES, Node, ParseError, Tree},
     policy::Pattern,
 };
-
-#[derive(Debug, thiserror::Error)]
-pub enum EditError {
-    /// The document is not as the edit expects.
-    #[error("{0}")]
-    DoesNotFit(String),
-    /// The result is beyond the limits on a document.
-    #[error(transparent)]
-    Unreadable(#[from] ParseError),
-}
 
 impl From<PatchErrorKind> for EditError {
     fn from(kind: PatchErrorKind) -> Self {

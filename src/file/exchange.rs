@@ -201,7 +201,7 @@ impl FileHandle {
                 return Ok(None);
             }
             match content {
-                Some(content) if written && (content.leased || content.parse().is_ok()) => {
+                Some(content) if written && (content.leased || content.is_whole_json()) => {
                     return Ok(Some(content));
                 }
                 _ if start.elapsed() > LATE_WRITER => return Content::read(out, false).map(Some),

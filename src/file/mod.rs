@@ -15,7 +15,7 @@ use bytes::Bytes;
 
 pub use self::replace::{KeepRacedWrite, Replaced, Replacement};
 use crate::{
-    document::{Digest, Document, KEPT_BYTES, MAX_BYTES, ParseError},
+    document::{Digest, Document, Format, KEPT_BYTES, MAX_BYTES},
     error::{IoContext, Result},
     os::{
         self, Folder, Open,
@@ -86,8 +86,11 @@ impl Content {
             .map_or(self.metadata.len(), |bytes| bytes.len() as u64)
     }
 
-    pub fn parse(&self) -> std::result::Result<Document, ParseError> {
-        Document::from_bytes(self.bytes.clone().ok_or(ParseError::TooLarge)?)
+    /// Only JSON shows by itself that its writer has finished.
+    pub fn is_whole_json(&self) -> bool {
+        self.bytes
+            .clone()
+            .is_some_and(|bytes| Document::read(Format::Json, bytes).is_ok())
     }
 }
 

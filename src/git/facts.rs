@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{GitError, Repository};
 use crate::{
     decide::{GitFacts, GitVersion, Held},
-    document::{Digest, Document},
+    document::{Digest, Document, Format},
 };
 
 /// The time for all the calls of one question.
@@ -62,6 +62,7 @@ pub struct Subject {
 pub struct Inquiry<'a> {
     repository: &'a Repository,
     name: String,
+    format: Format,
     deadline: Instant,
 }
 
@@ -82,10 +83,11 @@ enum Origin {
 }
 
 impl<'a> Inquiry<'a> {
-    pub fn new(repository: &'a Repository, file: &std::path::Path) -> Self {
+    pub fn new(repository: &'a Repository, file: &std::path::Path, format: Format) -> Self {
         Self {
             repository,
             name: repository.name_of(file),
+            format,
             deadline: Instant::now() + DEADLINE,
         }
     }
@@ -241,7 +243,7 @@ impl<'a> Inquiry<'a> {
             };
             size += bytes.len();
             let digest = Digest::of(&bytes);
-            if let Ok(document) = Document::from_bytes(bytes.into()) {
+            if let Ok(document) = Document::read(self.format, bytes.into()) {
                 versions.push(GitVersion {
                     document: Arc::new(document),
                     digest,

@@ -69,7 +69,7 @@ pub fn audit(guarded: &GuardedFile, scope: &Scope) -> Result<Audit> {
     };
     let mut auditor = Auditor {
         git: &git,
-        policy: &*guarded.policy(None)?,
+        guarded,
         shallow_boundary: &shallow_boundary,
         before_damage: HashMap::new(),
     };
@@ -107,7 +107,7 @@ fn explain(git: &Repository, wanted: &str, error: GitError) -> Error {
 
 struct Auditor<'a> {
     git: &'a Repository,
-    policy: &'a Policy,
+    guarded: &'a GuardedFile,
     shallow_boundary: &'a [String],
     /// For a blob that is not a document, the last version before it that was one.
     before_damage: HashMap<String, Version>,
@@ -149,30 +149,37 @@ impl Auditor<'_> {
             parents.extend(self.baseline(parent)?);
         }
         let kept = parents.first().map(|parent| parent.version.clone());
+        let last = parents.first().map(|parent| &parent.document);
+        let policy = &*self.guarded.policy(last)?;
 
         let Some(version) = &commit.version else {
             // A file that goes along with its whole folder was uninstalled, not lost.
             let verdict = if !commit.parents.is_empty() && self.git.has_folder_of(commit)? {
-                Verdict::deleted(self.policy.level(Rule::FileDeleted), "the file was deleted")
+                rules::judge_deletion(policy, last, "the file was deleted")
             } else {
                 Verdict::default()
             };
             return Ok(Finding { verdict, kept });
         };
-        match Document::parse(&self.read(version)?) {
+        let bytes = self.read(version)?.into();
+        let parsed = match last {
+            Some(last) => last.read_next(bytes),
+            None => Document::read(self.guarded.format(), bytes),
+        };
+        match parsed {
             Ok(new) => {
                 let base = match &commit.base {
                     Some(base) => self.baseline(base)?,
                     None => None,
                 };
-                Ok(self.against_parents(&parents, base.as_ref(), &new))
+                Ok(Self::against_parents(policy, &parents, base.as_ref(), &new))
             }
-            Err(damage) => {
+            Err(error) => {
                 if let Some(kept) = &kept {
                     self.before_damage
                         .insert(version.blob.clone(), kept.clone());
                 }
-                let verdict = Verdict::unreadable(&damage);
+                let verdict = Verdict::unreadable(policy, &error);
                 Ok(Finding { verdict, kept })
             }
         }
@@ -182,7 +189,8 @@ impl Auditor<'_> {
     fn baseline(&self, version: &Version) -> Result<Option<Baseline>> {
         let earlier = self.before_damage.get(&version.blob);
         for version in [version].into_iter().chain(earlier) {
-            if let Ok(document) = Document::parse(&self.read(version)?) {
+            if let Ok(document) = Document::read(self.guarded.format(), self.read(version)?.into())
+            {
                 let version = version.clone();
                 return Ok(Some(Baseline { version, document }));
             }
@@ -193,7 +201,8 @@ impl Auditor<'_> {
     /// The version's content, as a checkout would write it.
     fn read(&self, version: &Version) -> Result<Vec<u8>> {
         let Version { commit, name, blob } = version;
-        let is_document = |bytes: &Vec<u8>| Document::parse(bytes).is_ok();
+        let is_document =
+            |bytes: &Vec<u8>| Document::read(self.guarded.format(), bytes.clone().into()).is_ok();
         let filtered = self.git.filtered_blob(blob, name, None);
         if filtered.as_ref().is_ok_and(is_document) {
             return Ok(filtered?);
@@ -219,7 +228,7 @@ impl Auditor<'_> {
 
     /// A merge answers for what it drops itself. What a branch had already dropped is that branch's commit's fault.
     fn against_parents(
-        &self,
+        policy: &Policy,
         parents: &[Baseline],
         base: Option<&Baseline>,
         new: &Document,
@@ -230,12 +239,12 @@ impl Auditor<'_> {
             let mut inherited = Vec::new();
             if let Some(base) = base {
                 for other in parents.iter().filter(|p| p.version != parent.version) {
-                    let branch = rules::judge(self.policy, &base.document, Ok(&other.document));
+                    let branch = rules::judge(policy, &base.document, Ok(&other.document));
                     inherited.extend(branch.all().cloned());
                 }
             }
             let is_own = |found: &Violation| !inherited.iter().any(|known| is_same(known, found));
-            let mut own = rules::judge(self.policy, &parent.document, Ok(new));
+            let mut own = rules::judge(policy, &parent.document, Ok(new));
             own.violations.retain(is_own);
             own.warnings.retain(is_own);
 
@@ -260,7 +269,7 @@ fn is_same(a: &Violation, b: &Violation) -> bool {
     if a.rule != b.rule {
         return false;
     }
-    if matches!(a.rule, Rule::EntryRemoved | Rule::RecordRemoved) {
+    if a.rule.is_about_an_entry() || matches!(a.rule, Rule::SectionRemoved | Rule::TaskReopened) {
         without_indexes(&a.path) == without_indexes(&b.path) && a.message == b.message
     } else {
         a.path == b.path

@@ -81,8 +81,8 @@ pub(super) fn document_in_file(
         }
         (Some(write), _) => write.parse().map(Arc::new).map_err(|error| {
             Error::new(
-                format!("{file} is not a JSON object: {error}"),
-                "mend it, or run `stateguard restore`",
+                format!("{file} cannot be read as {}: {error}", guarded.format()),
+                "correct it, or run `stateguard restore`",
             )
         }),
         (None, _) if end.state.baseline.is_some() => Err(Error::new(
@@ -91,7 +91,7 @@ pub(super) fn document_in_file(
         )),
         (None, _) => Err(Error::new(
             format!("{file} does not exist"),
-            "create it first, as a JSON object",
+            "create it first",
         )),
     }
 }
@@ -163,7 +163,7 @@ impl Guard {
         self.run(|situation| {
             let old = situation.current()?;
             let edited = edit(situation.policy, old.tree())
-                .and_then(|tree| Ok(edit::rewrite(&old, tree.root())?));
+                .and_then(|tree| edit::rewrite(&old, tree.root()));
             let new = match edited {
                 Ok(new) if new.bytes() == old.bytes() => {
                     return Ok(Intent::Answer(Written::Already));
@@ -172,8 +172,12 @@ impl Guard {
                 Err(EditError::DoesNotFit(why)) => {
                     return Ok(Intent::Answer(Written::DoesNotFit(why)));
                 }
+                Err(error @ EditError::Unsafe) => {
+                    return Ok(Intent::Answer(Written::DoesNotFit(error.to_string())));
+                }
                 Err(EditError::Unreadable(error)) => {
                     return Ok(Intent::Answer(Written::Refused(Verdict::unreadable(
+                        situation.policy,
                         &error,
                     ))));
                 }
@@ -185,8 +189,7 @@ impl Guard {
             if !verdict.passes() {
                 return Ok(Intent::Answer(Written::Refused(verdict)));
             }
-            let is_a_loss =
-                event == Event::Restarted || verdict.loses_something() || verdict.new_run.is_some();
+            let ends_a_run = event == Event::Restarted || verdict.new_run.is_some();
             // Whoever edits the file cannot see these values, and may think that they are not there.
             verdict.warnings.extend(rules::hidden_values(&old));
             Ok(Intent::Carry(situation.planner().write(
@@ -195,8 +198,10 @@ impl Guard {
                 |entry| {
                     entry.by = Some(by.clone());
                     entry.set_verdict(&verdict);
-                    if is_a_loss || old.root().has_hidden_keys() {
+                    if ends_a_run {
                         entry.pin_previous();
+                    } else if verdict.loses_something() || old.root().has_hidden_keys() {
+                        entry.pin_loss();
                     }
                 },
             )))

@@ -219,7 +219,7 @@ fn keep_raced(store: &Store, content: &Content, raced: &mut Vec<Write>) -> io::R
     if store.read(content.digest).is_none() {
         let kept = store.keep(VersionKind::Rejected, content.digest, bytes);
         kept.map_err(|error| io::Error::other(error.message))?;
-        raced.push(write_of(content));
+        raced.push(write_of(content, store.format));
     }
     Ok(())
 }

@@ -79,7 +79,7 @@ impl Guard {
         let subjects: Vec<_> = baseline.into_iter().chain(writes).collect();
         let note = GitNote::read(&store);
         let facts = self.running_git(|| {
-            let inquiry = Inquiry::new(&repository, &handle.path());
+            let inquiry = Inquiry::new(&repository, &handle.path(), self.guarded.format());
             inquiry.facts(
                 note.position.as_ref(),
                 &subjects,
@@ -97,7 +97,8 @@ impl Guard {
     pub(super) fn may_be_unmerged(&self) -> bool {
         let file = crate::workspace::resolve(&self.guarded.path);
         Repository::holding(&file).is_some_and(|repository| {
-            let position = self.running_git(|| Inquiry::new(&repository, &file).position());
+            let position = self
+                .running_git(|| Inquiry::new(&repository, &file, self.guarded.format()).position());
             position.ok().is_none_or(|position| position.is_unmerged())
         })
     }
@@ -118,8 +119,9 @@ impl Guard {
         let has_git_run =
             (activity.changed, activity.index_changed) != (old.folder_changed, old.index_changed);
         if has_git_run && !activity.is_locked {
-            let position =
-                self.running_git(|| Inquiry::new(&repository, &handle.path()).position());
+            let position = self.running_git(|| {
+                Inquiry::new(&repository, &handle.path(), self.guarded.format()).position()
+            });
             note.problem = position.as_ref().err().map(ToString::to_string);
             note.position = position.ok().or(note.position);
             note.folder_changed = activity.changed;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-pub use super::versions::last_good;
+pub use super::versions::{document, last_good};
 use super::{git_problem, missing, versions};
 use crate::{
     document::Document,
@@ -64,11 +64,7 @@ pub fn bytes_of(guarded: &GuardedFile, store: &Store, entry: &Entry) -> Result<V
 
 /// The rules, for a file whose last good version is in this store.
 pub fn policy(guarded: &GuardedFile, store: &Store) -> Result<Arc<Policy>> {
-    let good = if guarded.has_rules_by_content() {
-        last_good(store)?
-    } else {
-        None
-    };
+    let good = last_good(store)?;
     guarded.policy(good.as_ref().map(|good| &*good.document))
 }
 
@@ -119,6 +115,8 @@ pub fn explain(
         && let Some(work) = work_taken(guarded, store, entry)
     {
         described + &report::entry::loss(&work, audience)
+    } else if entry.is_good() && entry.warns_of_loss() && !entry.discarded {
+        described + &report::entry::way_back(entry, audience)
     } else {
         described
     }
@@ -137,7 +135,7 @@ pub fn difference(policy: &Policy, store: &Store, entry: &Entry, other: Option<V
         old.map_or(Some(Vec::new()), |old| store.read(old.digest)),
         store.read(new.digest),
     ) {
-        (Some(old), Some(new)) => diff::versions(policy, &old, &new),
+        (Some(old), Some(new)) => diff::versions(policy, store.format, &old, &new),
         _ => match entry.patch.as_ref().filter(|_| other.is_none()) {
             Some(patch) => report::entry::stored_patch(patch, entry.patch_clipped),
             None => "There is no diff, because a version was pruned or is damaged.\n".into(),
@@ -221,7 +219,10 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
     let on_disk = (!status.guarded && guarded.path.is_file())
         .then(|| read_bounded(&guarded.path))
         .transpose()?
-        .map(|bytes| Document::parse(&bytes));
+        .map(|bytes| match &good {
+            Some(good) => good.read_next(bytes.into()),
+            None => Document::read(guarded.format(), bytes.into()),
+        });
     let whole = on_disk.as_ref().and_then(|now| now.as_ref().ok());
     let policy = guarded.policy(good.as_deref().or(whole))?;
     let fault = match (&good, &on_disk) {
@@ -236,7 +237,7 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
     let way_out = if good.is_some() {
         "`stateguard restore` puts the last good version back"
     } else {
-        "there is no backup, so mend it by hand"
+        "there is no backup, so correct it by hand"
     };
     status.problem = status.problem.take().or(fault
         .as_ref()

@@ -18,7 +18,8 @@ pub struct LockedStore {
 
 impl LockedStore {
     pub fn open(guarded: &GuardedFile, timeout: Duration) -> Result<Self> {
-        let store = Store::lock(&guarded.store_root, &guarded.path, timeout)?;
+        let store =
+            Store::lock(&guarded.store_root, &guarded.path, timeout)?.of_format(guarded.format());
         let mut journal = store.journal()?;
         let (last, is_torn) = journal.latest()?;
         let mut end = JournalEnd::default();

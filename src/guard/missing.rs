@@ -3,13 +3,13 @@
 use super::versions;
 use crate::{
     diff::{Diff, Operation},
-    document::{Document, ParseError, Recovered, Tree},
+    document::{Document, Format, Line, ParseError, Recovered, Tree},
     history::{Entry, EntryId, Event, Version},
     merge::{self, Merged, Side, Versions},
     policy::Policy,
     report::missing::{Item, MissingWork},
     store::{Journal, Store},
-    text::clip,
+    text::{clip, json},
 };
 
 /// Older entries than this are no longer looked at.
@@ -117,6 +117,10 @@ pub fn of_entry(
             Operation::Replace { new, .. } => (new, false),
             _ => return,
         };
+        let line = Line::of(value).filter(|_| policy.has_lines_at(change.location.new.parent()));
+        if line.as_ref().is_some_and(Line::is_filler) {
+            return;
+        }
         if work.items.len() == MOST_ITEMS {
             work.unlisted += 1;
             return;
@@ -124,7 +128,10 @@ pub fn of_entry(
         let path = clip(&change.location.new.to_string(), 400);
         work.items.push(Item {
             path,
-            value: value.abridged(240),
+            value: line.map_or_else(
+                || value.abridged(240),
+                |line| json(&clip(&line.written(), 240)),
+            ),
             is_added,
         });
     });
@@ -198,7 +205,7 @@ pub fn bring_back(
         return Ok(merge::merge(policy, versions, Side::Ours));
     }
     let write = document(version.digest).ok_or(Unavailable::Pruned)?;
-    let fixed = merge::without_violations(policy, former.root(), write.tree(), &mut Vec::new());
+    let fixed = merge::without_losses(policy, former.root(), write.root());
     let versions = Versions {
         base: Some(write.root()),
         ours: current.root(),
@@ -218,13 +225,22 @@ pub fn salvage(
     leniency: Leniency,
 ) -> Result<Merged, Unavailable> {
     let bytes = bytes::Bytes::from(bytes);
-    let (mut write, cut_at) = match Document::from_bytes(bytes.clone()) {
+    let format = match policy.format.unwrap_or(store.format) {
+        Format::JsonOrText => Format::Json,
+        format => format,
+    };
+    let (mut write, cut_at) = match Document::read(format, bytes.clone()) {
+        Ok(document) if document.root().kind() != current.root().kind() => {
+            return Err(Unavailable::Unreadable(ParseError::NotAnObject(
+                document.root().kind(),
+            )));
+        }
         Ok(document) => (merge::with_hidden_work(document.tree()), None),
         Err(error) => {
             let is_wanted = |recovered: &Recovered| {
                 leniency == Leniency::Any || recovered.resembles(current.root())
             };
-            let recovered = Recovered::read(&bytes)
+            let recovered = Recovered::read(format, current.root().kind(), &bytes)
                 .filter(is_wanted)
                 .ok_or(Unavailable::Unreadable(error))?;
             (recovered.tree, recovered.cut_at)

@@ -11,6 +11,7 @@ mod locked_store;
 pub mod missing;
 mod observe;
 mod recover;
+mod refusal;
 pub mod share;
 mod versions;
 
@@ -25,6 +26,7 @@ pub use self::{
     commands::{Edit, Written},
     git_note::git_problem,
     recover::{Recovered, Recovery, Selection},
+    refusal::check_guardable,
 };
 use self::{execute::Executed, locked_store::LockedStore, observe::OnDisk};
 use crate::{

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::{Guard, LockedStore, git_note::GitNote, versions};
 use crate::{
     decide::{FileStatus, GitSigns, Observation, Write, Writers},
-    document::Digest,
+    document::{Digest, Format},
     error::Result,
     file::{Content, FileHandle, Found},
     git::Repository,
@@ -30,6 +30,7 @@ pub struct OnDisk {
     /// The link that was followed.
     link: Option<String>,
     folder_id: String,
+    format: Format,
     /// Whether the file is still in the folder that the baseline came from.
     continues: bool,
 }
@@ -65,6 +66,7 @@ impl OnDisk {
             found,
             link,
             folder_id: folder.id,
+            format: guarded.format(),
             continues,
         })
     }
@@ -86,7 +88,7 @@ impl OnDisk {
     fn status(&self) -> FileStatus {
         FileStatus::Missing(match &self.found {
             Found::Busy => return FileStatus::Busy,
-            Found::File(content) => return FileStatus::Present(write_of(content)),
+            Found::File(content) => return FileStatus::Present(write_of(content, self.format)),
             Found::Nothing => "the file was deleted",
             Found::Other(other) if other.is_dir() => "a folder took the file's place",
             Found::Other(other) if other.is_symlink() => "a new symlink took the file's place",
@@ -105,8 +107,9 @@ impl OnDisk {
     }
 }
 
-pub fn write_of(content: &Content) -> Write {
+pub fn write_of(content: &Content, format: Format) -> Write {
     Write {
+        format,
         bytes: content.bytes.clone(),
         digest: content.digest,
         size: content.size(),

@@ -92,7 +92,8 @@ impl Recovery {
             (_, Selection::Latest) => {
                 let is_wanted = |entry: &Entry| {
                     entry.event == Event::Rejected
-                        || (self == Self::Salvage && entry.is_good() && entry.took_work_away())
+                        || (self == Self::Salvage
+                            && (entry.warns_of_loss() || entry.is_good() && entry.took_work_away()))
                 };
                 journal.newest_first().find(is_wanted).ok_or_else(|| {
                     let message = format!("no write to {} has been rejected", guarded.name());
@@ -102,6 +103,23 @@ impl Recovery {
         };
         self.check_kind(guarded, &entry)?;
         let recovered = match self {
+            Self::Salvage if entry.event == Event::Dormant => {
+                let deleted = Entry {
+                    version: entry.previous,
+                    ..entry.clone()
+                };
+                if guarded.path.exists() {
+                    return Err(Error::new(
+                        format!(
+                            "{} has been written anew since {}",
+                            guarded.name(),
+                            entry.id
+                        ),
+                        "`stateguard backups` lists the deleted version, and `stateguard restore ID` puts it back",
+                    ));
+                }
+                whole(guarded, inspect::bytes_of(guarded, store, &deleted)?)?
+            }
             Self::Salvage => {
                 let current = last_good()?.document;
                 let policy = guarded.policy(Some(&current))?;
@@ -141,7 +159,10 @@ impl Recovery {
                 ),
             )),
             Self::Accept | Self::Salvage
-                if !was_refused && entry.violations.is_empty() && !entry.took_work_away() =>
+                if !was_refused
+                    && entry.violations.is_empty()
+                    && !entry.took_work_away()
+                    && !(self == Self::Salvage && entry.warns_of_loss()) =>
             {
                 Err(Error::new(
                     format!("{id} of {name} is not a rejected write"),
@@ -163,15 +184,22 @@ impl Recovery {
         {
             let now = read_bounded(&guarded.path)?;
             let policy = guarded.policy(Some(&good.document))?;
-            let passes =
-                rules::judge(&policy, &good.document, Document::parse(&now).as_ref()).passes();
+            let passes = rules::judge(
+                &policy,
+                &good.document,
+                good.document.read_next(now.clone().into()).as_ref(),
+            )
+            .passes();
             match self {
                 Self::Restore if passes && now != *good.document.bytes() => {
                     return whole(guarded, now);
                 }
                 Self::Accept if !passes => return whole(guarded, now),
                 Self::Salvage if selection == Selection::All && passes => {
-                    let document = Document::parse(&now).map_or(good.document, Arc::new);
+                    let document = good
+                        .document
+                        .read_next(now.into())
+                        .map_or(good.document, Arc::new);
                     return salvage_all(guarded, &store, &Backup { document, ..good }, None);
                 }
                 Self::Salvage if selection == Selection::All => {
@@ -252,7 +280,8 @@ fn salvage_all(
 }
 
 fn whole(guarded: &GuardedFile, bytes: Vec<u8>) -> Result<Recovered> {
-    let document = Document::from_bytes(bytes.into()).map_err(|error| {
+    let format = guarded.format();
+    let document = Document::read(format, bytes.into()).map_err(|error| {
         Error::new(
             format!("that version of {} cannot be a baseline: {error}", guarded.name()),
             "`stateguard salvage` keeps what can be read of it, and `stateguard show --raw` prints it",

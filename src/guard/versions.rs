@@ -19,7 +19,7 @@ const MOST_REPAIRED: usize = 3;
 
 /// Nothing if it is damaged or missing.
 pub fn document(store: &Store, digest: Digest) -> Option<Document> {
-    Document::from_bytes(store.read(digest)?.into()).ok()
+    Document::read(store.format, store.read(digest)?.into()).ok()
 }
 
 pub fn read(store: &Store, version: Version) -> Option<Backup> {
@@ -33,7 +33,7 @@ pub fn newest_whole(store: &Store) -> Result<Option<Backup>> {
     Ok(store.newest_whole_backup()?.and_then(|(version, bytes)| {
         Some(Backup {
             version,
-            document: Arc::new(Document::from_bytes(bytes.into()).ok()?),
+            document: Arc::new(Document::read(store.format, bytes.into()).ok()?),
         })
     }))
 }

@@ -57,7 +57,7 @@ pub enum Event {
     Rejected,
     Adopted,
     Observed,
-    /// A write that is not a JSON object, left in place during a suspension.
+    /// A write that is not a document, left in place during a suspension or as half of an append.
     Tolerated,
     Conflict,
     Dormant,
@@ -144,6 +144,9 @@ pub struct Entry {
     /// The backup that this entry pins, or unpins.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pins: Option<EntryId>,
+    /// Whether that pin is for a loss, and so counts against the limit on such pins.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub pins_loss: bool,
     /// The entry whose bytes were restored, accepted or salvaged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<EntryId>,
@@ -192,6 +195,7 @@ impl Entry {
             version: None,
             previous: state.baseline,
             pins: None,
+            pins_loss: false,
             source: None,
             phase: None,
             by: None,
@@ -257,6 +261,17 @@ impl Entry {
         if digest(self.previous) != digest(self.version) {
             self.pin_previous();
         }
+    }
+
+    pub fn pin_loss(&mut self) {
+        self.pin_previous_if_different();
+        self.pins_loss = self.pins.is_some();
+    }
+
+    /// Whether it is a write or a deletion that stood with a warning of a loss.
+    pub fn warns_of_loss(&self) -> bool {
+        (self.is_good() || self.event == Event::Dormant)
+            && self.warnings.iter().any(Violation::is_harm)
     }
 
     /// Whether the file lost work here that nobody chose to give up.

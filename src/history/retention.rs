@@ -29,12 +29,29 @@ pub struct Kept {
     pub boundary: bool,
     /// The event that pinned it.
     pub pin: Option<Event>,
+    /// Whether a loss pinned it. A writer in a loop can make any number of those, so they have a limit.
+    #[serde(default)]
+    pub is_pinned_by_loss: bool,
     pub note: Option<String>,
 }
 
+/// The kinds of version that have a limit each.
+#[derive(Clone, Copy, PartialEq)]
+enum Budget {
+    Backups,
+    Pins,
+    Rejected,
+}
+
 impl Kept {
-    fn is_protected(&self) -> bool {
-        self.pin.is_some() || self.boundary
+    /// Nothing for a version that is never pruned.
+    fn budget(&self) -> Option<Budget> {
+        match self.pin {
+            _ if self.boundary => None,
+            Some(_) => self.is_pinned_by_loss.then_some(Budget::Pins),
+            None if self.good => Some(Budget::Backups),
+            None => Some(Budget::Rejected),
+        }
     }
 }
 
@@ -63,6 +80,7 @@ impl RetentionIndex {
             phase: entry.phase.clone(),
             boundary,
             pin: None,
+            is_pinned_by_loss: false,
             note: None,
         };
         // The same bytes are listed once, under their latest entry, unless a pin names an earlier
@@ -81,6 +99,10 @@ impl RetentionIndex {
             return;
         };
         let kept = &mut self.kept[at];
+        let was_unpinned = kept.pin.is_none_or(|pin| pin == Event::Compacting);
+        if was_unpinned || entry.event != Event::Compacting {
+            kept.is_pinned_by_loss = entry.pins_loss && (was_unpinned || kept.is_pinned_by_loss);
+        }
         match entry.event {
             Event::Unpinned => (kept.pin, kept.note) = (None, None),
             Event::Pinned => {
@@ -114,13 +136,14 @@ impl RetentionIndex {
     /// to.
     pub fn prune(&mut self, keep: &Keep, baseline: Option<Version>) -> Vec<Kept> {
         let mut dropped = Vec::new();
-        for (good, count, size) in [
-            (true, keep.backups, keep.backups_size),
-            (false, keep.rejected, keep.rejected_size),
+        for (budget, count, size) in [
+            (Budget::Backups, keep.backups, keep.backups_size),
+            (Budget::Pins, keep.pins, keep.backups_size),
+            (Budget::Rejected, keep.rejected, keep.rejected_size),
         ] {
             loop {
                 let budgeted: Vec<_> = (0..self.kept.len())
-                    .filter(|&at| self.kept[at].good == good && !self.kept[at].is_protected())
+                    .filter(|&at| self.kept[at].budget() == Some(budget))
                     .collect();
                 let bytes = budgeted.iter().fold(0_u64, |sum, &at| {
                     sum.saturating_add(self.kept[at].version.size)

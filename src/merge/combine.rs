@@ -127,6 +127,9 @@ impl<'a> Merger<'a> {
         if rows.both_reordered() {
             self.conflict(ConflictKind::BothReordered);
         }
+        if rows.both_rewrote() {
+            self.conflict(ConflictKind::BothRewrote);
+        }
         let mut forced = Vec::new();
         for sequence in self.policy.sequences() {
             if ours.is_object() && sequence.field.matches_parent(self.path.steps()) {

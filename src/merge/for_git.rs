@@ -1,11 +1,13 @@
 //! Merges two branches' versions of a file into the text that git leaves in the work tree.
 
+use std::collections::HashSet;
+
 use similar::{Algorithm, DiffTag};
 
 use super::{Conflict, ConflictKind, Side, Versions, combine};
 use crate::{
-    document::{Document, ParseError},
-    edit,
+    document::Document,
+    edit::{self, EditError},
     policy::{Policy, Rule},
     rules,
 };
@@ -17,19 +19,40 @@ pub struct Markers<'a> {
     pub their_label: &'a str,
 }
 
+/// Why git's own merge of lines will do better.
+#[derive(Debug, thiserror::Error)]
+pub enum Unmergeable {
+    #[error("both sides rewrote the same lines")]
+    BothRewrote,
+    #[error("their version has a new comment")]
+    NewComment,
+    #[error("once merged, {0}")]
+    Edit(#[from] EditError),
+}
+
 /// The merged file in the layout of ours, with markers around the lines of each conflict.
 pub fn merge_for_git(
     policy: &Policy,
     base: Option<&Document>,
     [ours, theirs]: [&Document; 2],
     markers: &Markers,
-) -> Result<(Vec<u8>, Vec<Conflict>), ParseError> {
+) -> Result<(Vec<u8>, Vec<Conflict>), Unmergeable> {
     let versions = Versions {
         base: base.map(Document::root),
         ours: ours.root(),
         theirs: theirs.root(),
     };
     let merged = combine(policy, versions, Side::Ours);
+    if merged
+        .conflicts
+        .iter()
+        .any(|conflict| conflict.kind == ConflictKind::BothRewrote)
+    {
+        return Err(Unmergeable::BothRewrote);
+    }
+    if has_new_comment(theirs, [base.unwrap_or(ours), ours]) {
+        return Err(Unmergeable::NewComment);
+    }
     if merged.conflicts.is_empty() {
         let document = edit::rewrite(ours, merged.tree.root())?;
         return Ok((
@@ -52,13 +75,24 @@ pub fn merge_for_git(
         combine(policy, versions, Side::Theirs)
     };
     // Markers go around whole lines, so a file on one line is spread out.
-    let is_one_line = !ours.root().raw().contains(&b'\n');
-    let spread_out = Document::parse(b"{}\n")?;
+    let is_one_line = ours.format().is_json() && !ours.root().raw().contains(&b'\n');
+    let brackets = if ours.root().is_array() {
+        b"[]\n"
+    } else {
+        b"{}\n"
+    };
+    let spread_out = Document::parse(brackets).map_err(EditError::from)?;
     let layout = if is_one_line { &spread_out } else { ours };
     let our_text = edit::rewrite(layout, merged.tree.root())?;
     let their_text = edit::rewrite(&our_text, their_way.tree.root())?;
     let marked = markers.around_differences(our_text.source(), their_text.source());
     Ok((layout.encoding().to_bytes(marked), merged.conflicts))
+}
+
+/// Comments are not part of the tree, so a merge of values would drop those that only theirs has.
+fn has_new_comment(theirs: &Document, others: [&Document; 2]) -> bool {
+    let known: HashSet<_> = others.into_iter().flat_map(Document::comments).collect();
+    theirs.comments().any(|comment| !known.contains(comment))
 }
 
 /// Two versions that each fit the schema can merge into one that does not.

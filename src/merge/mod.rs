@@ -3,6 +3,7 @@
 //! *Ours* is the version in the file now. *Theirs* is a write that was made from the *base*, and
 //! knew nothing of what has happened since.
 
+mod added_lines;
 mod base;
 mod combine;
 mod for_git;
@@ -27,8 +28,8 @@ pub use self::{
 };
 use crate::{
     diff::Diff,
-    document::{Node, Tree},
-    policy::Policy,
+    document::{Format, Node, Tree},
+    policy::{Level, Policy},
     rules::{self, Violation},
 };
 
@@ -67,6 +68,8 @@ pub enum ConflictKind {
     /// Theirs removed what ours changed.
     RemovedByTheirs,
     BothReordered,
+    /// Both replaced the same lines of a text. The result has both new passages.
+    BothRewrote,
     /// One began a new run, and the other went on with the old one.
     DifferentRuns,
     /// Only the merge driver reports this.
@@ -82,6 +85,7 @@ impl fmt::Display for ConflictKind {
                 "one removed it, and the other changed it"
             }
             Self::BothReordered => "both reordered it",
+            Self::BothRewrote => "both rewrote the same lines",
             Self::BreaksSchema => "together, the changes break the schema",
             Self::DifferentRuns => "they belong to different runs",
         })
@@ -148,7 +152,7 @@ pub fn without_violations(
     let mut new = new.clone();
     for _ in 0..ROUNDS {
         let diff = Diff::new(policy, old, new.root());
-        let (verdict, undo) = rules::judge_for_undo(diff);
+        let (verdict, undo) = rules::judge_for_undo(diff, Level::Reject);
         if verdict.passes() {
             return new;
         }
@@ -156,4 +160,15 @@ pub fn without_violations(
         new = take_back(diff, &undo);
     }
     old.tree().clone()
+}
+
+/// `new`, with all that it lost of `old` put back, even where the rules only warn of that.
+pub fn without_losses(policy: &Policy, old: Node, new: Node) -> Tree {
+    let diff = Diff::new(policy, old, new);
+    let (_, mut undo) = rules::judge_for_undo(diff, Level::Warn);
+    // The lines that went along with a task or a section belong to it.
+    if policy.format.is_some_and(Format::has_lines) {
+        undo.restore_removed(diff);
+    }
+    take_back(diff, &undo)
 }

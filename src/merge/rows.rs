@@ -1,5 +1,6 @@
 //! Lines up the children of a container in the three versions.
 
+use super::added_lines;
 use crate::{
     diff::{Matching, Pairing},
     document::{Child, Node, hash},
@@ -19,6 +20,7 @@ pub struct Row<'a> {
 pub struct Rows<'a> {
     theirs_leads: bool,
     both_reordered: bool,
+    both_rewrote: bool,
     leader_to_follower: Pairing<'a>,
     leader_to_base: Option<Pairing<'a>>,
     follower_to_base: Option<Pairing<'a>>,
@@ -41,6 +43,7 @@ impl<'a> Rows<'a> {
             return Self {
                 theirs_leads: false,
                 both_reordered: false,
+                both_rewrote: false,
                 leader_to_follower: Pairing::new(ours, theirs, matching),
                 leader_to_base: None,
                 follower_to_base: None,
@@ -77,13 +80,19 @@ impl<'a> Rows<'a> {
                     .unwrap_or_else(|| child.value.fingerprint()),
             })
         };
-        both.join_where(
-            |index, child| addition(&to_leader, index, child),
-            |index, child| addition(&to_follower, index, child),
-        );
+        let mut both_rewrote = false;
+        if matching.is_of_lines() {
+            both_rewrote = added_lines::pair(&mut both, [&to_leader, &to_follower]);
+        } else {
+            both.join_where(
+                |index, child| addition(&to_leader, index, child),
+                |index, child| addition(&to_follower, index, child),
+            );
+        }
         Self {
             theirs_leads,
             both_reordered,
+            both_rewrote,
             leader_to_follower: both,
             leader_to_base: Some(to_leader.reversed()),
             follower_to_base: Some(to_follower.reversed()),
@@ -92,6 +101,11 @@ impl<'a> Rows<'a> {
 
     pub fn both_reordered(&self) -> bool {
         self.both_reordered
+    }
+
+    /// Whether both sides put different lines of text in the place of the same old ones.
+    pub fn both_rewrote(&self) -> bool {
+        self.both_rewrote
     }
 
     pub fn for_each(&self, mut visit: impl FnMut(Row<'a>)) {

@@ -70,7 +70,7 @@ impl<'a> Writer<'a> {
     fn restore_before(&mut self, new_to_old: &Pairing, old_index: usize) {
         for removed in new_to_old.unpaired_before(old_index) {
             let removed = new_to_old.right_child(removed);
-            if self.undo.restores(removed.value) {
+            if self.undo.restores_removed(removed.value) {
                 self.json.child(removed);
             }
         }

@@ -4,8 +4,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::{
     document::Document,
-    policy::preset,
-    samples::{document, edited, edits, object, policy, seeded, state},
+    samples::{document, edited, edits, object, policy, preset, seeded, state},
 };
 
 fn merged(policy: &Policy, [base, ours, theirs]: [&Value; 3]) -> (Value, Merged) {
@@ -196,7 +195,7 @@ fn the_phase_and_its_lists_move_as_one() {
             json!({"phase": steps[index], "completed": steps[..index], "pending": steps[index..]}),
         )
     };
-    let policy = preset::DEFAULT.parse().unwrap();
+    let policy = preset("reversa");
     assert_eq!(merged(&policy, [&at(1), &at(2), &at(3)]).0, at(3));
     assert_eq!(merged(&policy, [&at(1), &at(3), &at(2)]).0, at(3));
 
@@ -237,10 +236,7 @@ fn a_merge_keeps_the_new_work_and_any_later_work() {
     let current = state(
         json!({"user_name": "Cris", "checkpoints": {"archaeologist": modules(&["auth", "orders", "payments"])}}),
     );
-    let (result, report) = merged(
-        &preset::DEFAULT.parse().unwrap(),
-        [&state(json!({})), &current, &write],
-    );
+    let (result, report) = merged(&preset("reversa"), [&state(json!({})), &current, &write]);
     let all = modules(&["auth", "orders", "payments", "users"]);
     assert_eq!(
         result,
@@ -464,7 +460,7 @@ proptest! {
 
     #[test]
     fn the_result_passes_and_keeps_a_new_field(extra in object(), before in edits(), written in edits(), later in edits()) {
-        let policy = preset::DEFAULT.parse().unwrap();
+        let policy = preset("reversa");
         let passes = |old: &Value, new: &Value| rules::judge(&policy, &document(old), Ok::<&Document, _>(&document(new))).passes();
         let base = edited(state(json!({"extra": [extra]})), before);
         let (mut write, current) = (edited(base.clone(), written), edited(base.clone(), later));

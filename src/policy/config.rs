@@ -2,11 +2,10 @@
 
 use std::{ops::Range, path::Path, sync::Arc};
 
-use globset::{GlobBuilder, GlobMatcher};
 use serde::{Deserialize, de::DeserializeOwned};
 use toml::Spanned;
 
-use super::{Level, Policy, Rule, preset};
+use super::{FilePath, Level, Policy, Rule, preset::Presets};
 use crate::{document::Document, error::Error, text};
 
 #[derive(Debug, Clone)]
@@ -44,10 +43,11 @@ impl Config {
                 message: "no file is named; add a `[[file]]` table with a `path`".into(),
             });
         }
+        let presets = Presets::default();
         let sections = tables
             .file
             .into_iter()
-            .map(|table| section(table, read_schema));
+            .map(|table| section(table, &presets, read_schema));
         let sections = sections
             .collect::<Result<_, _>>()
             .map_err(|(span, message)| ConfigError::at(text, span, message))?;
@@ -57,19 +57,17 @@ impl Config {
 
 fn section(
     table: Spanned<Policy>,
+    presets: &Presets,
     read_schema: ReadSchema,
 ) -> Result<Section, (Range<usize>, String)> {
     let (whole, mut policy) = (table.span(), table.into_inner());
-    for sequence in &mut policy.sequence {
-        let span = sequence.span();
-        sequence
-            .get_mut()
-            .prepare()
-            .map_err(|fault| (span, fault))?;
-    }
+    policy.prepare()?;
     if let Some(name) = policy.preset.clone() {
-        let base = preset::named(name.get_ref()).and_then(preset::Preset::parse);
-        policy = policy.on_top_of(&*base.map_err(|error| (name.span(), error.to_string()))?);
+        let preset = presets
+            .named(name.get_ref())
+            .map_err(|error| (name.span(), error.to_string()))?;
+        let base = preset.policy.without(&policy.without);
+        policy = policy.on_top_of(&base);
     }
     if let Some(schema) = &policy.schema {
         let path = schema.get_ref().as_str();
@@ -96,7 +94,7 @@ fn section(
             "`installed_with` names a file in the same folder; leave the folder out".into(),
         ));
     }
-    if let Some(rule) = [Rule::InvalidJson, Rule::TooLarge]
+    if let Some(rule) = Rule::UNREADABLE
         .into_iter()
         .find(|&rule| policy.level(rule) != Level::Reject)
     {
@@ -164,84 +162,5 @@ impl ConfigError {
             message,
             "correct that line; docs/configuration.md lists every key",
         )
-    }
-}
-
-/// A path or glob that stays inside the workspace, with `/` between its parts.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(try_from = "String")]
-pub struct FilePath {
-    text: String,
-    glob: Option<GlobMatcher>,
-}
-
-impl FilePath {
-    pub fn as_str(&self) -> &str {
-        &self.text
-    }
-
-    pub fn is_glob(&self) -> bool {
-        self.glob.is_some()
-    }
-
-    pub fn matches(&self, relative: &Path) -> bool {
-        self.glob.as_ref().map_or_else(
-            || relative == Path::new(&self.text),
-            |glob| glob.is_match(relative),
-        )
-    }
-
-    /// The folder that holds every match, and how many levels below it a match can be.
-    pub fn reach(&self) -> (String, usize) {
-        let parts: Vec<_> = self.text.split('/').collect();
-        let fixed = parts
-            .iter()
-            .take_while(|part| !part.contains(GLOB_MARKS))
-            .count()
-            .min(parts.len() - 1);
-        (
-            parts[..fixed].join("/"),
-            if self.text.contains("**") {
-                usize::MAX
-            } else {
-                parts.len() - fixed
-            },
-        )
-    }
-}
-
-const GLOB_MARKS: [char; 4] = ['*', '?', '[', '{'];
-
-impl TryFrom<String> for FilePath {
-    type Error = String;
-
-    fn try_from(written: String) -> Result<Self, String> {
-        let parts: Vec<_> = written
-            .split(['/', '\\'])
-            .filter(|&part| part != ".")
-            .collect();
-        let strays = |part: &&str| {
-            ["", ".."].contains(part) || part.eq_ignore_ascii_case(".git") || part.contains(':')
-        };
-        if parts.is_empty() || written.starts_with("~/") || parts.iter().any(strays) {
-            return Err(format!(
-                "bad path {written:?}: name a local file inside the workspace and outside .git, as in \"plans/state.json\""
-            ));
-        }
-        let text = parts.join("/");
-        let glob = text
-            .contains(GLOB_MARKS)
-            .then(|| GlobBuilder::new(&text).literal_separator(true).build())
-            .transpose();
-        let glob = glob.map_err(|error| {
-            format!(
-                "bad glob {written:?}: {}; try \"plans/*.json\"",
-                error.kind()
-            )
-        })?;
-        Ok(Self {
-            text,
-            glob: glob.map(|glob| glob.compile_matcher()),
-        })
     }
 }

@@ -2,41 +2,54 @@
 //! reference.
 
 mod config;
+mod file_path;
 mod pattern;
 pub mod preset;
+mod removals;
 mod rule;
 mod sequence;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, mem, ops::Range, sync::Arc};
 
 use bytesize::ByteSize;
 use serde::Deserialize;
 use serde_json::Value;
 use toml::Spanned;
 
+use self::removals::Removals;
 pub use self::{
-    config::{Config, FilePath, parse_toml},
+    config::{Config, parse_toml},
+    file_path::FilePath,
     pattern::Pattern,
     rule::{Level, Rule},
     sequence::{Sequence, Transitions, fold, fold_name},
 };
-use crate::document::{Kind, Path, Step};
+use crate::document::{Format, Kind, LINES, Path, Step};
 
 /// One `[[file]]` table.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Policy {
-    path: Option<FilePath>,
+    pub path: Option<FilePath>,
     preset: Option<Spanned<String>>,
+    /// The keys of the preset that do not apply.
+    without: Vec<PresetKey>,
+    /// With nothing, the file's extension chooses.
+    pub format: Option<Format>,
+    pub main: Option<bool>,
+    pub optional: Option<bool>,
     on_violation: Option<OnViolation>,
-    pub may_remove: Vec<Pattern>,
+    may_remove: Vec<Pattern>,
     /// Fields that may go once the named key beside them has content.
     pub may_remove_when: BTreeMap<Pattern, String>,
-    pub warn_on_removal: Vec<Pattern>,
-    /// Exceptions to `may_remove` and `warn_on_removal`.
-    pub never_remove: Vec<Pattern>,
+    warn_on_removal: Vec<Pattern>,
+    never_remove: Vec<Pattern>,
+    /// The three keys on removals, for this table and then for each that it builds on.
+    #[serde(skip)]
+    removals: Vec<Removals>,
+    pub warn_if_unfinished: Vec<Pattern>,
     pub append_only: Vec<Pattern>,
     pub never_blank: Vec<Pattern>,
     pub set_once: Vec<Pattern>,
@@ -60,6 +73,26 @@ pub struct Policy {
     pub brief: Option<BriefFields>,
 }
 
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum PresetKey {
+    MayRemove,
+    MayRemoveWhen,
+    WarnOnRemoval,
+    NeverRemove,
+    WarnIfUnfinished,
+    AppendOnly,
+    NeverBlank,
+    SetOnce,
+    OnlyGrows,
+    NewRunWhenChanged,
+    Types,
+    Records,
+    Sequence,
+    Transitions,
+    Levels,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Deserialize, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum OnViolation {
@@ -75,6 +108,8 @@ pub enum OnViolation {
 pub struct Keep {
     pub backups: usize,
     pub backups_size: ByteSize,
+    /// How many of the versions that a loss pinned are kept.
+    pub pins: usize,
     pub rejected: usize,
     pub rejected_size: ByteSize,
     pub log_size: ByteSize,
@@ -86,6 +121,7 @@ impl Default for Keep {
         Self {
             backups: 200,
             backups_size: size,
+            pins: 50,
             rejected: 100,
             rejected_size: size,
             log_size: size,
@@ -151,19 +187,24 @@ impl Policy {
         Pattern::any_matches(&self.append_only, path)
     }
 
-    /// Whether what is at `path` may go with no remark.
-    pub fn allows_removal(&self, path: &Path) -> bool {
-        self.may_remove
-            .iter()
-            .any(|pattern| pattern.covers(path.steps()))
-            && !Pattern::any_matches(&self.never_remove, path.steps())
+    /// Whether the array at `path` is the lines of a text or Markdown file.
+    pub fn has_lines_at(&self, path: &[Step]) -> bool {
+        self.format.is_some_and(Format::has_lines)
+            && matches!(path, [Step::Key(key)] if key == LINES)
     }
 
-    /// Whether losing what is at `path` is only worth a warning.
-    pub fn warns_on_removal(&self, path: &Path) -> bool {
-        Pattern::any_matches(&self.warn_on_removal, path.steps())
-            && !Pattern::any_matches(&self.never_blank, path.steps())
-            && !Pattern::any_matches(&self.never_remove, path.steps())
+    /// Whether what is at `path` may go with no remark.
+    pub fn allows_removal(&self, path: &Path) -> bool {
+        removals::is_allowed(self, path) == Some(true)
+    }
+
+    pub fn forbids_removal(&self, path: &Path) -> bool {
+        removals::is_allowed(self, path) == Some(false)
+    }
+
+    /// The level at which `rule` reports the loss of what is at `path`.
+    pub fn removal_level(&self, rule: Rule, path: &Path) -> Level {
+        removals::level(self, rule, path)
     }
 
     pub fn sequences(&self) -> impl Iterator<Item = &Sequence> {
@@ -174,6 +215,53 @@ impl Policy {
     pub fn phases(&self) -> Option<&Sequence> {
         self.sequences()
             .find(|sequence| !sequence.field.has_wildcard())
+    }
+
+    /// Checks what deserialising cannot, and makes the table ready for use.
+    fn prepare(&mut self) -> Result<(), (Range<usize>, String)> {
+        for sequence in &mut self.sequence {
+            let span = sequence.span();
+            sequence
+                .get_mut()
+                .prepare()
+                .map_err(|fault| (span, fault))?;
+        }
+        self.removals = vec![Removals {
+            never: mem::take(&mut self.never_remove),
+            allowed: mem::take(&mut self.may_remove),
+            warned: mem::take(&mut self.warn_on_removal),
+            levels: self.levels.keys().copied().collect(),
+        }];
+        Ok(())
+    }
+
+    fn without(&self, keys: &[PresetKey]) -> Self {
+        let mut rest = self.clone();
+        let mut removals = rest.removals.pop().unwrap_or_default();
+        for key in keys {
+            match key {
+                PresetKey::MayRemove => removals.allowed.clear(),
+                PresetKey::MayRemoveWhen => rest.may_remove_when.clear(),
+                PresetKey::WarnOnRemoval => removals.warned.clear(),
+                PresetKey::NeverRemove => removals.never.clear(),
+                PresetKey::WarnIfUnfinished => rest.warn_if_unfinished.clear(),
+                PresetKey::AppendOnly => rest.append_only.clear(),
+                PresetKey::NeverBlank => rest.never_blank.clear(),
+                PresetKey::SetOnce => rest.set_once.clear(),
+                PresetKey::OnlyGrows => rest.only_grows.clear(),
+                PresetKey::NewRunWhenChanged => rest.new_run_when_changed.clear(),
+                PresetKey::Types => rest.types.clear(),
+                PresetKey::Records => rest.records.clear(),
+                PresetKey::Sequence => rest.sequence.clear(),
+                PresetKey::Transitions => rest.transitions.clear(),
+                PresetKey::Levels => {
+                    rest.levels.clear();
+                    removals.levels.clear();
+                }
+            }
+        }
+        rest.removals.push(removals);
+        rest
     }
 
     /// Lists and tables add to those of `base`. A single value, or the order for the same field, replaces its own.
@@ -196,10 +284,12 @@ impl Policy {
         Self {
             path: self.path.or(base.path),
             on_violation: self.on_violation.or(base.on_violation),
-            may_remove: both(&base.may_remove, self.may_remove),
+            format: self.format.or(base.format),
+            main: self.main.or(base.main),
+            optional: self.optional.or(base.optional),
+            removals: both(&self.removals, base.removals),
             may_remove_when: both(&base.may_remove_when, self.may_remove_when),
-            warn_on_removal: both(&base.warn_on_removal, self.warn_on_removal),
-            never_remove: both(&base.never_remove, self.never_remove),
+            warn_if_unfinished: both(&base.warn_if_unfinished, self.warn_if_unfinished),
             append_only: both(&base.append_only, self.append_only),
             never_blank: both(&base.never_blank, self.never_blank),
             set_once: both(&base.set_once, self.set_once),

@@ -65,6 +65,20 @@ impl Pattern {
             .is_some_and(|start| self.matches(start))
     }
 
+    /// Whether `value`, which is at these steps, is or holds a match that has content.
+    pub fn has_match_in(&self, steps: &[Step], value: Node) -> bool {
+        let Some((start, rest)) = self.steps.split_at_checked(steps.len()) else {
+            return false;
+        };
+        let mut has_match = false;
+        if steps_match(start, steps) {
+            visit_matches(rest, value, &mut Path::default(), &mut |_, found| {
+                has_match |= !found.is_blank()
+            });
+        }
+        has_match
+    }
+
     /// Visits every match in `root`.
     pub fn for_each_match<'a>(&self, root: Node<'a>, visit: &mut dyn FnMut(&Path<'a>, Node<'a>)) {
         visit_matches(&self.steps, root, &mut Path::default(), visit);

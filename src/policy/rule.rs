@@ -38,29 +38,68 @@ pub enum Rule {
     DuplicateKey,
     Encoding,
     StaleWrite,
+    InvalidSyntax,
+    FileEmptied,
+    WorkWiped,
+    TaskRemoved,
+    TaskReopened,
+    SectionRemoved,
+    TextLost,
+    ItemRemoved,
+    ListShrank,
+    RecordsReplaced,
+    TextGarbled,
+    UnfinishedRemoved,
+    NoCheckpoint,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Level {
-    Reject,
-    Warn,
     Off,
+    Warn,
+    Reject,
 }
 
 impl Rule {
+    /// The rules for bytes that are not a document.
+    pub const UNREADABLE: [Self; 3] = [Self::InvalidJson, Self::InvalidSyntax, Self::TooLarge];
+
     pub fn usual_level(self) -> Level {
-        if self.is_about_form() || self == Self::StaleWrite {
-            Level::Warn
-        } else {
-            Level::Reject
+        match self {
+            // A JSON object has `field-removed` for these. The other formats turn them on.
+            Self::WorkWiped | Self::ItemRemoved => Level::Off,
+            Self::StaleWrite
+            | Self::TaskRemoved
+            | Self::TaskReopened
+            | Self::SectionRemoved
+            | Self::TextLost
+            | Self::ListShrank
+            | Self::RecordsReplaced
+            | Self::TextGarbled
+            | Self::UnfinishedRemoved => Level::Warn,
+            _ if self.is_about_form() => Level::Warn,
+            _ => Level::Reject,
         }
     }
 
     pub fn is_a_removal(self) -> bool {
         matches!(
             self,
-            Self::FieldRemoved | Self::FileDeleted | Self::EntryRemoved | Self::RecordRemoved
+            Self::FieldRemoved
+                | Self::FileDeleted
+                | Self::FileEmptied
+                | Self::WorkWiped
+                | Self::SectionRemoved
+                | Self::TextLost
+        ) || self.is_about_an_entry()
+    }
+
+    /// Whether it reports one entry that has left a list.
+    pub fn is_about_an_entry(self) -> bool {
+        matches!(
+            self,
+            Self::EntryRemoved | Self::RecordRemoved | Self::ItemRemoved | Self::TaskRemoved
         )
     }
 
@@ -75,7 +114,7 @@ impl Rule {
     pub fn is_about_form(self) -> bool {
         matches!(
             self,
-            Self::PhaseListsDisagree | Self::DuplicateKey | Self::Encoding
+            Self::PhaseListsDisagree | Self::DuplicateKey | Self::Encoding | Self::NoCheckpoint
         )
     }
 }

@@ -23,6 +23,8 @@ pub struct Sequence {
     /// The keys, beside the field, of the lists of steps done and to do.
     pub completed: Option<String>,
     pub pending: Option<String>,
+    /// The key, beside the field, of what a finished run has to show for itself.
+    pub checkpoints: Option<String>,
     /// What `advance` writes after the last step. With it, any value outside the steps means "finished".
     pub finished: Option<String>,
     /// The position for each folded name.

@@ -2,13 +2,33 @@ use super::*;
 use crate::samples::policy;
 
 #[test]
-fn each_preset_parses_and_names_its_own_path() {
-    for preset in &preset::ALL {
-        assert_eq!(
-            preset.parse().unwrap().path.as_ref().unwrap().as_str(),
-            preset.path
-        );
+fn each_preset_parses_and_is_found_by_its_name_and_by_its_path() {
+    let presets = preset::Presets::default();
+    for preset in presets
+        .tools()
+        .unwrap()
+        .into_iter()
+        .flat_map(|tool| &tool.presets)
+    {
+        assert_eq!(presets.named(&preset.name).unwrap().name, preset.name);
+        if let Some(path) = preset
+            .policy
+            .path
+            .as_ref()
+            .filter(|_| preset.name != preset::GENERIC)
+        {
+            let file = format!("/project/{}", path.as_str().replace('*', "one"));
+            assert_eq!(
+                presets.for_path(file.as_ref()).unwrap().unwrap().name,
+                preset.name
+            );
+        }
     }
+    let default = &presets.named(preset::DEFAULT).unwrap().policy;
+    assert_eq!(
+        default.path.as_ref().unwrap().as_str(),
+        preset::DEFAULT_PATH
+    );
 }
 
 #[test]
@@ -36,11 +56,7 @@ fn an_error_has_its_line_and_a_suggestion() {
             "did you mean \"/tasks/*/id\"?",
         ),
         ("records = { '/a/**' = 'id' }", 3, "`*` stands alone"),
-        (
-            "preset = 'reverse'",
-            3,
-            "use one of reversa, task-master, ralph, json",
-        ),
+        ("preset = 'reverse'", 3, "use one of reversa, reversa-plan"),
         (
             "[[file.sequence]]\nfield = '/s'\nsteps = ['a']\noptional = ['b']",
             3,

@@ -3,6 +3,7 @@
 
 use super::{Audience, missing::MissingWork};
 use crate::{
+    document::Format,
     history::{Entry, Outcome},
     policy::Rule,
     rules::{Verdict, Violation},
@@ -45,6 +46,9 @@ fn how_to_write(violations: &[Violation], looks_like_restart: bool, audience: &A
             "The run is finished, and this looks like the start of a new one. If the user has asked for that, run: \
              {command} restart\nIt keeps a backup of the finished run. Otherwise leave the phase as it is."
         );
+    }
+    if !Format::of_path(audience.file.as_ref()).is_json() {
+        return "Read the whole file again, keep all that it has, and change only the lines that you mean to.".into();
     }
     let mut text = format!(
         "Read the file again, keep every field and entry that it has, and only add or update. The safest way is a \
@@ -134,6 +138,20 @@ pub fn loss(entry: &Entry, missing: &MissingWork, audience: &Audience) -> String
         entry.id,
         list(missing.items.iter().map(|item| item.quoted())),
         missing.salvage_command(audience)
+    )
+}
+
+/// For a write that stands with a warning of a loss.
+pub fn warning(entry: &Entry, audience: &Audience) -> String {
+    let losses = entry.warnings.iter().filter(|warning| warning.is_harm());
+    format!(
+        "stateguard: a change to {} stands (entry {}), but it lost something (quoted as data):\n{}\
+         If that was meant, carry on. If not, bring it back with: {} salvage {}",
+        audience.file,
+        entry.id,
+        list(losses.map(reason)),
+        audience.command,
+        entry.id.number()
     )
 }
 

@@ -11,7 +11,7 @@ use similar::{ChangeTag, TextDiff};
 use super::{BAD, DIM, GOOD, WARN, paint};
 use crate::{
     diff::{Diff, Operation},
-    document::{Child, Document, Node, Step, text_of},
+    document::{Child, Document, Format, Node, Step, text_of},
     policy::Policy,
     text::{clip, plain},
 };
@@ -22,12 +22,18 @@ const LINE_BYTES: usize = 300;
 /// The most lines to compare when the text is not a JSON document.
 const MOST_COMPARED_LINES: usize = 50_000;
 
-/// Documents are compared by value, so layout and key order do not show. Anything else is compared
-/// as text.
-pub fn versions(policy: &Policy, old: &[u8], new: &[u8]) -> String {
-    match (Document::parse(old), Document::parse(new)) {
-        (Ok(old), Ok(new)) => changes(Diff::new(policy, old.root(), new.root())),
-        _ => lines(&text_of(old), &text_of(new)),
+/// JSON is compared by value, so layout and key order do not show. Anything else is compared as
+/// text, which is how people know it.
+pub fn versions(policy: &Policy, format: Format, old: &[u8], new: &[u8]) -> String {
+    let json = |bytes: &[u8]| {
+        let document = format
+            .is_json()
+            .then(|| Document::read(format, bytes.to_vec().into()).ok())?;
+        document.filter(|document| document.format().is_json())
+    };
+    match json(old).zip(json(new)) {
+        Some((old, new)) => changes(Diff::new(policy, old.root(), new.root())),
+        None => lines(&text_of(old), &text_of(new)),
     }
 }
 

@@ -136,6 +136,9 @@ fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
         (Some(Outcome::Superseded), _) => "Another write replaced it first.".into(),
         (Some(Outcome::Stuck), _) => "Not restored yet.".into(),
         (_, Event::Observed) => "Left in place, since the guard only observes.".into(),
+        (_, Event::Tolerated) if entry.state.suspension.is_none() => {
+            "Left in place, since it only adds part of a line.".into()
+        }
         (_, Event::Tolerated) => "Left in place until the suspension ends.".into(),
         (_, Event::Conflict) => format!(
             "Git left it so, and it is yours to resolve. Pinned {}.",
@@ -197,7 +200,7 @@ pub fn advice(entry: &Entry, work: Option<&MissingWork>, audience: &Audience) ->
     let is_unreadable = entry
         .violations
         .iter()
-        .any(|reason| matches!(reason.rule, Rule::InvalidJson | Rule::TooLarge));
+        .any(|reason| Rule::UNREADABLE.contains(&reason.rule));
     ways.push(match entry.version {
         _ if is_unreadable => format!("{} prints its bytes", call("show --raw")),
         Some(_) => format!("{} keeps all of it", call("accept")),
@@ -213,6 +216,15 @@ pub fn loss(work: &MissingWork, audience: &Audience) -> String {
         work.paths(),
         paint(BOLD, "hint:"),
         work.salvage_command(audience)
+    )
+}
+
+/// For a write that stands with a warning of a loss.
+pub fn way_back(entry: &Entry, audience: &Audience) -> String {
+    let command = format!("{} salvage {}", audience.command, entry.id.number());
+    format!(
+        "{} if that was not meant, `{command}` brings it back\n",
+        paint(BOLD, "hint:")
     )
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Findings;
+use super::{Findings, quote};
 use crate::{
     diff::{Change, Operation},
     document::{Kind, Node, Step, hash},
@@ -58,8 +58,8 @@ impl EntryRemoved {
             .last()
             .is_some_and(|(_, values)| !values.contains(&identity(sequence, entry)))
         {
-            findings.report_removal(Rule::EntryRemoved, path, entry, || {
-                format!("{} left this append-only list", entry.quote())
+            findings.report_removal(&[Rule::EntryRemoved], path, entry, || {
+                format!("{} left this append-only list", quote(entry))
             });
         }
     }

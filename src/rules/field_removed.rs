@@ -3,7 +3,7 @@
 use super::Findings;
 use crate::{
     diff::{Change, Operation},
-    document::{Node, Step},
+    document::{Format, Node, Path, Step},
     policy::{Policy, Rule},
     text::count,
 };
@@ -11,9 +11,10 @@ use crate::{
 pub fn check(change: Change, findings: &mut Findings) {
     match change.operation {
         Operation::Remove(field) if field.key.is_some() => {
+            let path = &change.location.old;
             findings.report_removal(
-                Rule::FieldRemoved,
-                &change.location.old,
+                &rules_for(findings.policy, path, field.value),
+                path,
                 field.value,
                 || loss(field.value),
             );
@@ -22,17 +23,41 @@ pub fn check(change: Change, findings: &mut Findings) {
             let mut path = change.location.old.clone();
             for field in old.children() {
                 path.push(Step::to(field, 0));
-                findings.report_removal(Rule::FieldRemoved, &path, old, || {
-                    format!(
-                        "this field is gone, because its object became {}",
-                        new.kind()
-                    )
-                });
+                findings.report_removal(
+                    &rules_for(findings.policy, &path, field.value),
+                    &path,
+                    old,
+                    || {
+                        format!(
+                            "this field is gone, because its object became {}",
+                            new.kind()
+                        )
+                    },
+                );
                 path.pop();
             }
         }
         _ => {}
     }
+}
+
+/// A field that goes takes along the records that it holds. In YAML and TOML, a table is a section.
+fn rules_for(policy: &Policy, path: &Path, value: Node) -> Vec<Rule> {
+    let mut rules = vec![Rule::FieldRemoved];
+    if policy
+        .records
+        .keys()
+        .any(|records| records.has_match_in(path.steps(), value))
+    {
+        rules.push(Rule::RecordRemoved);
+    }
+    if matches!(policy.format, Some(Format::Yaml | Format::Toml))
+        && value.is_object()
+        && !value.is_blank()
+    {
+        rules.push(Rule::SectionRemoved);
+    }
+    rules
 }
 
 fn loss(value: Node) -> String {
@@ -69,6 +94,9 @@ impl Releases {
         else {
             return false;
         };
+        if policy.may_remove_when.is_empty() || policy.forbids_removal(&change.location.old) {
+            return false;
+        }
         self.last_answers.resize(policy.may_remove_when.len(), None);
         let mut conditions = policy.may_remove_when.iter().zip(&mut self.last_answers);
         conditions.any(|((pattern, sibling), last_answer)| {

@@ -6,6 +6,7 @@ use fixedbitset::FixedBitSet;
 
 use super::{Verdict, Violation};
 use crate::{
+    diff::{Diff, Operation},
     document::{Node, Path},
     policy::{Level, Policy, Rule},
 };
@@ -18,6 +19,8 @@ pub struct Findings<'a> {
     pub verdict: Verdict,
     /// Collected only for a salvage.
     pub undo: Option<Undo>,
+    /// The lowest level whose findings are taken back.
+    pub undo_from: Level,
     violation_bytes: usize,
     warning_bytes: usize,
 }
@@ -27,6 +30,8 @@ pub struct Findings<'a> {
 pub struct Undo {
     old: FixedBitSet,
     new: FixedBitSet,
+    /// Old values that come back if they were removed, and otherwise keep their changes.
+    removed: FixedBitSet,
 }
 
 impl Undo {
@@ -38,6 +43,27 @@ impl Undo {
     /// Has this new value taken out, or replaced with the old one if there was one.
     pub fn discard(&mut self, new: Node) {
         self.new.grow_and_insert(new.span().start);
+    }
+
+    pub fn restore_if_removed(&mut self, old: Node) {
+        self.removed.grow_and_insert(old.span().start);
+    }
+
+    pub fn restores_removed(&self, old: Node) -> bool {
+        self.restores(old) || self.removed.contains(old.span().start)
+    }
+
+    /// Has everything put back that the diff removes.
+    pub fn restore_removed(&mut self, diff: Diff) {
+        diff.for_each(|change| match change.operation {
+            Operation::Remove(child) => self.restore(child.value),
+            Operation::Replace { old, new }
+                if old.is_container() && (new.is_blank() || new.is_container()) =>
+            {
+                self.restore(old)
+            }
+            _ => {}
+        });
     }
 
     pub fn restores(&self, old: Node) -> bool {
@@ -65,6 +91,7 @@ impl<'a> Findings<'a> {
             policy,
             verdict: Verdict::default(),
             undo: None,
+            undo_from: Level::Reject,
             violation_bytes: 0,
             warning_bytes: 0,
         }
@@ -81,20 +108,21 @@ impl<'a> Findings<'a> {
         self.add(self.policy.level(rule), rule, path, message, fix);
     }
 
-    /// Reports that what was at `path` is gone, unless the policy lets it go.
+    /// Reports that what was at `path` is gone, unless the policy lets it go. Where that breaks
+    /// several rules, it reports the first of the strictest.
     pub fn report_removal(
         &mut self,
-        rule: Rule,
+        rules: &[Rule],
         path: &Path,
         restore: Node,
         message: impl FnOnce() -> String,
     ) {
-        let level = match self.policy.level(rule) {
-            _ if self.policy.allows_removal(path) => Level::Off,
-            Level::Reject if self.policy.warns_on_removal(path) => Level::Warn,
-            level => level,
-        };
-        self.add(level, rule, path, message, |undo| undo.restore(restore));
+        let levels = rules
+            .iter()
+            .map(|&rule| (self.policy.removal_level(rule, path), rule));
+        if let Some((level, rule)) = levels.rev().max_by_key(|&(level, _)| level) {
+            self.add(level, rule, path, message, |undo| undo.restore(restore));
+        }
     }
 
     /// Like `report`, at a level of the rule's own choosing.
@@ -122,7 +150,7 @@ impl<'a> Findings<'a> {
         } else {
             self.verdict.unlisted += 1;
         }
-        if let Some(undo) = self.undo.as_mut().filter(|_| level == Level::Reject) {
+        if let Some(undo) = self.undo.as_mut().filter(|_| level >= self.undo_from) {
             fix(undo);
         }
     }

@@ -5,37 +5,50 @@ mod duplicate_key;
 mod encoding;
 mod entry_removed;
 mod field_removed;
+mod file_deleted;
+mod file_emptied;
 mod findings;
+mod finished;
+mod lines;
+mod lists;
 mod new_run;
 mod phases;
 mod record_removed;
 mod schema_violated;
 #[cfg(test)]
 mod tests;
+mod text_garbled;
 mod transition_forbidden;
 mod type_changed;
+mod unfinished_removed;
 mod value_blanked;
 mod value_changed;
 mod value_shrank;
 mod verdict;
+mod work_wiped;
 
 pub use self::{
     duplicate_key::hidden_values,
+    file_deleted::judge_deletion,
     findings::Undo,
     new_run::changed_run_marker,
     phases::{Progress, advance, restart},
     value_shrank::shrank,
     verdict::{Verdict, Violation},
 };
-use self::{entry_removed::EntryRemoved, field_removed::Releases, findings::Findings};
+use self::{
+    entry_removed::EntryRemoved, field_removed::Releases, findings::Findings, lines::TextLost,
+    lists::Lists, text_garbled::TextGarbled, work_wiped::WorkWiped,
+};
 use crate::{
     diff::{Change, ClippedPatch, Diff},
-    document::{Document, ParseError},
-    policy::Policy,
+    document::{Document, Line, Node, ParseError},
+    policy::{Level, Policy},
+    text,
 };
 
 /// The rules that need nothing but the change in hand.
-const RULES: [fn(Change, &mut Findings); 8] = [
+const RULES: [fn(Change, &mut Findings); 12] = [
     type_changed::check,
     value_blanked::check,
     value_changed::check,
@@ -44,12 +57,16 @@ const RULES: [fn(Change, &mut Findings); 8] = [
     field_removed::check,
     record_removed::check,
     phases::check,
+    unfinished_removed::check,
+    lines::task_removed::check,
+    lines::task_reopened::check,
+    lines::section_removed::check,
 ];
 
 pub fn judge(policy: &Policy, old: &Document, new: Result<&Document, &ParseError>) -> Verdict {
     match new {
         Ok(new) => judge_with_patch(policy, old, new).0,
-        Err(error) => Verdict::unreadable(error),
+        Err(error) => Verdict::unreadable(policy, error),
     }
 }
 
@@ -83,10 +100,12 @@ pub fn judge_first(policy: &Policy, new: &Document) -> Verdict {
     verdict
 }
 
-/// The verdict on a diff, and the changes to take back so that it passes.
-pub fn judge_for_undo(diff: Diff) -> (Verdict, Undo) {
+/// The verdict on a diff, and the changes to take back so that it has no finding of level `from` or
+/// above.
+pub fn judge_for_undo(diff: Diff, from: Level) -> (Verdict, Undo) {
     let mut findings = Findings::new(diff.policy);
     findings.undo = Some(Undo::default());
+    findings.undo_from = from;
     if changed_run_marker(diff.policy, diff.old, diff.new).is_none() {
         check_values(diff, &mut findings, |_| {});
     }
@@ -94,8 +113,16 @@ pub fn judge_for_undo(diff: Diff) -> (Verdict, Undo) {
 }
 
 fn check_values(diff: Diff, findings: &mut Findings, mut also_visit: impl FnMut(Change)) {
+    // Every other finding would only say the same again, piece by piece.
+    if file_emptied::check(diff, findings) {
+        return diff.for_each(also_visit);
+    }
     let mut releases = Releases::default();
     let mut entry_removed = EntryRemoved::default();
+    let mut lists = Lists::new(diff);
+    let mut text_garbled = TextGarbled::default();
+    let mut text_lost = TextLost::default();
+    let mut work_wiped = WorkWiped::default();
     diff.for_each(|change| {
         also_visit(change);
         if releases.allows(diff.policy, change) {
@@ -105,8 +132,22 @@ fn check_values(diff: Diff, findings: &mut Findings, mut also_visit: impl FnMut(
             rule(change, findings);
         }
         entry_removed.check(change, findings);
+        lists.check(change, findings);
+        text_garbled.check(change, findings);
+        text_lost.note(diff.policy, change);
+        work_wiped.note(diff.policy, change);
     });
+    work_wiped.check(diff, findings);
+    text_lost.check(diff, findings);
     schema_violated::check(diff, findings);
+}
+
+/// An entry of a list for a message. A task or a heading is quoted by its text.
+fn quote(entry: Node) -> String {
+    match Line::of(entry).filter(|_| entry.is_object()) {
+        Some(line) => text::json(&text::clip(line.content(), 80)),
+        None => entry.quote(),
+    }
 }
 
 fn check_form(old: Option<&Document>, new: &Document, findings: &mut Findings) {

@@ -15,7 +15,7 @@ pub fn check(change: Change, findings: &mut Findings) {
         && let Some(key) = findings.policy.record_key(path.parent())
         && let Some(id) = entry.value.get(key)
     {
-        findings.report_removal(Rule::RecordRemoved, path, entry.value, || {
+        findings.report_removal(&[Rule::RecordRemoved], path, entry.value, || {
             format!("the record with {key} {} is gone", id.quote())
         });
     }

@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::{
     merge,
-    policy::preset,
-    samples::{self, STATE, document, object, pointers, policy, seeded, state},
+    samples::{self, STATE, document, object, pointers, policy, preset, seeded, state},
 };
 
 fn found(policy: &Policy, old: &Value, new: &Value) -> String {
@@ -42,7 +41,7 @@ fn table(policy: &Policy, steps: &[(Value, Value, &str)]) {
 
 #[test]
 fn the_labelled_writes() {
-    let policy = preset::DEFAULT.parse().unwrap();
+    let policy = preset("reversa");
     for case in include_str!("../../tests/fixtures/writes.jsonl")
         .lines()
         .map(|line| serde_json::from_str::<Value>(line).unwrap())
@@ -78,7 +77,7 @@ fn phases() {
     let three = ["scout", "escavacao", "Interpretação"];
     let four = ["scout", "escavacao", "Interpretação", "writer"];
     table(
-        &preset::DEFAULT.parse().unwrap(),
+        &preset("reversa"),
         &[
             (at(json!(""), &[]), at(json!(" Reconhecimento "), &[]), ""),
             (
@@ -137,7 +136,7 @@ fn phases() {
 fn a_warning_comes_only_from_the_write_that_causes_it() {
     let warnings = |old: &[u8], new: &[u8]| {
         judge(
-            &preset::DEFAULT.parse().unwrap(),
+            &preset("reversa"),
             &Document::parse(old).unwrap(),
             Document::parse(new).as_ref(),
         )
@@ -276,7 +275,7 @@ fn task_master_may_lose_a_tag_or_a_task_but_not_its_main_tag_or_a_field() {
     let old = json!({"master": {"tasks": [{"id": 1, "title": "a"}], "metadata": {"created": 1}}, "old": {"tasks": []}});
     let step = |new, expected| (old.clone(), new, expected);
     table(
-        &preset::named("task-master").unwrap().parse().unwrap(),
+        &preset("task-master"),
         &[
             step(json!({"master": {"tasks": [], "metadata": {}}}), ""),
             step(
@@ -453,7 +452,7 @@ fn millions_of_violations_are_counted_and_not_all_listed() {
 
 #[test]
 fn advancing_passes_at_every_step_in_the_spelling_of_the_file() {
-    let policy = preset::DEFAULT.parse().unwrap();
+    let policy = preset("reversa");
     let (mut value, mut phases) = (
         json!({"phase": "Reconnaissance", "completed": [], "pending": ["Reconnaissance", "extra", "Excavation"]}),
         Vec::new(),
@@ -494,7 +493,7 @@ proptest! {
             let objects: Vec<_> = pointers(&new, "").into_iter().filter(|path| new.pointer(path).unwrap().is_object()).collect();
             new.pointer_mut(place.get::<String>(&objects)).unwrap().as_object_mut().unwrap().entry(key).or_insert(value);
         }
-        prop_assert_eq!(found(&preset::DEFAULT.parse().unwrap(), &old, &new), "");
+        prop_assert_eq!(found(&preset("reversa"), &old, &new), "");
     }
 
     #[test]
@@ -526,7 +525,7 @@ proptest! {
         if adds {
             records.insert(0, json!({"id": "new", "done": true}));
         }
-        let reported = found(&preset::DEFAULT.parse().unwrap(), &old, &new);
+        let reported = found(&preset("reversa"), &old, &new);
         let reported: BTreeSet<_> = reported.split(", ").map(str::to_owned).collect();
         prop_assert_eq!(reported, removed.iter().map(|pointer| format!("field-removed {pointer}")).collect());
     }

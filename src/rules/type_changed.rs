@@ -23,11 +23,10 @@ pub fn check(change: Change, findings: &mut Findings) {
         let message = || format!("was {}, and is now {}", old.kind(), new.kind());
         let mut level = policy.level(Rule::TypeChanged);
         // A value that may go with a warning may also become null with one.
-        if level == Level::Reject
-            && new.kind() == Kind::Null
-            && policy.warns_on_removal(&location.old)
-        {
-            level = Level::Warn;
+        let may_go = policy.level(Rule::FieldRemoved) == Level::Reject
+            && policy.removal_level(Rule::FieldRemoved, &location.old) == Level::Warn;
+        if may_go && new.kind() == Kind::Null {
+            level = level.min(Level::Warn);
         }
         findings.add(level, Rule::TypeChanged, &location.new, message, |undo| {
             undo.restore(old)

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    document::ParseError,
-    policy::{Level, Rule},
+    document::{Format, ParseError},
+    policy::{Level, Policy, Rule},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,23 +43,17 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// The rules `invalid-json` and `too-large`.
-    pub fn unreadable(error: &ParseError) -> Self {
-        let rule = match error {
-            ParseError::TooLarge | ParseError::TooDeep => Rule::TooLarge,
+    /// The rules `invalid-json`, `invalid-syntax` and `too-large`.
+    pub fn unreadable(policy: &Policy, error: &ParseError) -> Self {
+        let rule = match policy.format {
+            _ if error.is_over_a_limit() => Rule::TooLarge,
+            Some(format) if !format.is_json() && format != Format::Jsonl => Rule::InvalidSyntax,
             _ => Rule::InvalidJson,
         };
         Self {
             violations: vec![Violation::new(rule, "", error.to_string())],
             ..Self::default()
         }
-    }
-
-    /// The rule `file-deleted`.
-    pub fn deleted(level: Level, message: &str) -> Self {
-        let mut verdict = Self::default();
-        verdict.add(level, Violation::new(Rule::FileDeleted, "", message));
-        verdict
     }
 
     pub fn add(&mut self, level: Level, violation: Violation) {

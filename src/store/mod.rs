@@ -23,6 +23,7 @@ pub use self::{
     versions::VersionKind,
 };
 use crate::{
+    document::Format,
     error::{Error, IoContext, Result},
     os::{Folder, Open, optional},
     text,
@@ -43,11 +44,17 @@ pub struct Store {
     folder: Folder,
     /// Held from `lock` until the store is dropped.
     lock: Option<File>,
+    /// How its versions are read.
+    pub format: Format,
 }
 
 impl Store {
     pub fn path_for(store_root: &StoreRoot, file: &Path) -> PathBuf {
         store_root.path.join(STORES).join(store_root.key(file))
+    }
+
+    pub fn of_format(self, format: Format) -> Self {
+        Self { format, ..self }
     }
 
     /// Opens it for reading, if it exists.
@@ -61,7 +68,11 @@ impl Store {
         else {
             return Ok(None);
         };
-        let store = Self { folder, lock: None };
+        let store = Self {
+            folder,
+            lock: None,
+            format: Format::default(),
+        };
         store.label()?;
         Ok(Some(store))
     }
@@ -72,7 +83,11 @@ impl Store {
             .make(STORES)?
             .make_sub(store_root.key(file))
             .cannot("open the store at", &Self::path_for(store_root, file))?;
-        let mut store = Self { folder, lock: None };
+        let mut store = Self {
+            folder,
+            lock: None,
+            format: Format::default(),
+        };
         let labelled = store.label()?.is_some();
         let lock = store
             .folder
@@ -120,6 +135,7 @@ impl Store {
             Self {
                 folder: stores.sub(name).ok()?,
                 lock: None,
+                format: Format::default(),
             }
             .read_json::<Label>(LABEL)
         };

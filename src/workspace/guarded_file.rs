@@ -8,7 +8,7 @@ use std::{
 
 use super::{Workspace, resolve};
 use crate::{
-    document::Document,
+    document::{Document, Format},
     error::{Error, Result},
     file::FileHandle,
     os::Folder,
@@ -51,38 +51,40 @@ impl GuardedFile {
     /// The file's rules. `document` is its last good version, or else its current content. Pass
     /// `None` if only settings such as `keep` are needed.
     pub fn policy(&self, document: Option<&Document>) -> Result<Arc<Policy>> {
-        match &self.rules {
-            Rules::Configured(policy) => Ok(policy.clone()),
-            _ => self.presets.get(self.preset(document)?),
-        }
+        let policy = match &self.rules {
+            Rules::Configured(policy) => policy,
+            Rules::Preset => &self.preset(document)?.policy,
+        };
+        self.presets
+            .with_format_defaults(policy, self.format(), document)
     }
 
-    /// The preset that fits it by its name or its content.
-    pub fn preset(&self, document: Option<&Document>) -> Result<&'static Preset> {
-        if let Some(preset) = preset::for_path(&self.path) {
+    pub fn format(&self) -> Format {
+        let configured = match &self.rules {
+            Rules::Configured(policy) => policy.format,
+            Rules::Preset => None,
+        };
+        configured.unwrap_or_else(|| Format::of_path(&self.path))
+    }
+
+    /// The preset that fits it by its name, its content or its format.
+    pub fn preset(&self, document: Option<&Document>) -> Result<&Preset> {
+        if let Some(preset) = self.presets.for_path(&self.path)? {
             return Ok(preset);
         }
-        let Some(document) = document else {
-            return Ok(preset::GENERIC);
-        };
-        let policy = self.presets.get(preset::DEFAULT)?;
-        let is_recognised = Progress::of_run(&policy, document.root())
-            .is_some_and(|progress| progress.is_recognisable());
-        Ok(if is_recognised {
-            preset::DEFAULT
-        } else {
-            preset::GENERIC
-        })
-    }
-
-    pub fn has_rules_by_content(&self) -> bool {
-        matches!(self.rules, Rules::Preset) && preset::for_path(&self.path).is_none()
+        let default = self.presets.named(preset::DEFAULT)?;
+        let progress =
+            document.and_then(|document| Progress::of_run(&default.policy, document.root()));
+        if progress.is_some_and(|progress| progress.is_recognisable()) {
+            return Ok(default);
+        }
+        self.presets.for_format(self.format(), document)
     }
 
     /// Whether a command in its workspace finds it with no `--file` and no configuration.
     pub fn is_default(&self) -> bool {
         matches!(self.rules, Rules::Preset)
-            && self.path.strip_prefix(&self.root) == Ok(Path::new(preset::DEFAULT.path))
+            && self.path.strip_prefix(&self.root) == Ok(Path::new(preset::DEFAULT_PATH))
     }
 
     /// The file's path inside its workspace, safe to print.
@@ -96,7 +98,7 @@ impl GuardedFile {
 
     /// Its store, for reading.
     pub fn store(&self) -> Result<Option<Store>> {
-        Store::open(&self.store_root, &self.path)
+        Ok(Store::open(&self.store_root, &self.path)?.map(|store| store.of_format(self.format())))
     }
 
     /// Its store, which must exist.
@@ -108,7 +110,7 @@ impl GuardedFile {
         let message = format!("no good version of {} is kept", text::path(&self.path));
         Error::new(
             message,
-            "once the file holds a JSON object, `stateguard watch` or `stateguard snapshot` keeps one",
+            "once the file can be read, `stateguard watch` or `stateguard snapshot` keeps one",
         )
     }
 

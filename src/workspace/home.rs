@@ -22,7 +22,7 @@ const ADDED: &str = "added";
 pub struct Home {
     pub store_root: StoreRoot,
     settings_folder: PathBuf,
-    pub(super) presets: Presets,
+    pub presets: Presets,
 }
 
 /// `settings.toml`. A workspace cannot set these, so a cloned repository cannot make the guard run

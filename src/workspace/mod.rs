@@ -4,6 +4,7 @@
 mod approval;
 mod guarded_file;
 pub mod home;
+pub mod tools;
 
 use std::{
     path::{Component, Path, PathBuf},
@@ -18,6 +19,7 @@ pub use self::{
 };
 use self::{guarded_file::Rules, home::Home};
 use crate::{
+    document::Format,
     error::{Error, Result},
     os,
     policy::{
@@ -60,9 +62,9 @@ pub fn resolve(path: &Path) -> PathBuf {
     }
 }
 
-/// A path that does not exist yet is a file if it ends in `.json`, and otherwise a workspace.
+/// A path that does not exist yet is a file if it ends like one of the formats, and otherwise a workspace.
 pub fn names_a_file(path: &Path) -> bool {
-    path.is_file() || (!path.is_dir() && path.extension().is_some_and(|ending| ending == "json"))
+    path.is_file() || (!path.is_dir() && Format::of_path(path) != Format::JsonOrText)
 }
 
 /// Fails for a missing workspace, which is probably a typo. A missing file is fine, since the guard
@@ -121,7 +123,7 @@ impl Workspace {
 
     /// A folder whose guarded files were deleted still counts as a root if it has a store.
     fn is_root(home: &Home, folder: &Path) -> bool {
-        let file = join(folder, preset::DEFAULT.path);
+        let file = join(folder, preset::DEFAULT_PATH);
         let remembered = |store_root: &StoreRoot| {
             Store::path_for(store_root, &file).exists()
                 || approval::path(store_root, folder).exists()
@@ -139,7 +141,7 @@ impl Workspace {
 
     /// False for a folder where a guard once waited for a file that never came.
     fn has_history(&self) -> bool {
-        let store = Store::open(&self.store_root, &join(&self.root, preset::DEFAULT.path));
+        let store = Store::open(&self.store_root, &join(&self.root, preset::DEFAULT_PATH));
         approval::path(&self.store_root, &self.root).exists()
             || store.is_err()
             || store
@@ -152,7 +154,7 @@ impl Workspace {
         let missing = || {
             let message = format!(
                 "no {} and no {CONFIG} in {} or above it",
-                preset::DEFAULT.path,
+                preset::DEFAULT_PATH,
                 text::path(start)
             );
             Error::new(
@@ -169,8 +171,10 @@ impl Workspace {
         let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
         // A preset's own folder may be a symlink. Resolve only the folders above it, so that the
         // file gets the same path however it is named.
-        let preset = preset::for_path(&file);
-        let depth = preset.map_or(1, |preset| preset.path.split('/').count());
+        let known = preset::PATHS_IN_FOLDERS
+            .into_iter()
+            .find(|known| file.ends_with(known));
+        let depth = known.map_or(1, |known| known.split('/').count());
         let folder = file.ancestors().nth(depth).unwrap_or(&file);
         let (root, file) = (
             resolve(folder),
@@ -211,7 +215,7 @@ impl Workspace {
     pub fn guarded_file(&self, file: &Path) -> Option<GuardedFile> {
         let relative = file.strip_prefix(&self.root).ok()?;
         let Some(config) = &self.config else {
-            return (relative == Path::new(preset::DEFAULT.path))
+            return (relative == Path::new(preset::DEFAULT_PATH))
                 .then(|| GuardedFile::new(self, file.into(), Rules::Preset));
         };
         let ours = |part: &std::ffi::OsStr| {
@@ -238,7 +242,7 @@ impl Workspace {
     pub fn files(&self) -> Vec<GuardedFile> {
         let Some(config) = &self.config else {
             return self
-                .guarded_file(&join(&self.root, preset::DEFAULT.path))
+                .guarded_file(&join(&self.root, preset::DEFAULT_PATH))
                 .into_iter()
                 .collect();
         };

@@ -1,11 +1,14 @@
 //! `stateguard approve`
 
+use std::sync::Arc;
+
 use serde_json::json;
 
 use crate::{
-    cli::{Answer, Context},
+    cli::{Answer, Context, output},
     error::Result,
-    report::diff,
+    guard::check_guardable,
+    report::{WARN, diff, paint},
     workspace::{CONFIG, ConfigSource, Workspace},
 };
 
@@ -38,6 +41,9 @@ pub(super) fn approve(workspace: &Workspace) -> Result<Option<String>> {
     if former.as_ref() == Ok(&draft) {
         return Ok(None);
     }
+    if let Some(draft) = &draft {
+        check_files(workspace, draft)?;
+    }
     workspace.approve(draft.as_ref())?;
     Ok(Some(match (former.ok().flatten(), draft) {
         (Some(former), Some(draft)) => {
@@ -49,4 +55,26 @@ pub(super) fn approve(workspace: &Workspace) -> Result<Option<String>> {
         (None, Some(_)) => format!("Approved {CONFIG}.\n"),
         (_, None) => format!("There is no {CONFIG} now, so the default rules apply.\n"),
     }))
+}
+
+/// Refuses a configuration that names a file which cannot be guarded. One such match of a glob must
+/// not keep the other files unguarded, so that only warns.
+pub(super) fn check_files(workspace: &Workspace, draft: &ConfigSource) -> Result<()> {
+    let config = Arc::new(draft.parse(&workspace.root)?);
+    let mut workspace = workspace.clone();
+    workspace.config = Some(config.clone());
+    for guarded in workspace.files() {
+        let Err(error) = check_guardable(&guarded) else {
+            continue;
+        };
+        let is_named = config.sections.iter().any(|section| {
+            section.policy.optional != Some(true)
+                && workspace.root.join(section.path.as_str()) == guarded.path
+        });
+        if is_named {
+            return Err(error);
+        }
+        output::print_stderr(&format!("{} {error}\n", paint(WARN, "warning:")));
+    }
+    Ok(())
 }

@@ -7,10 +7,10 @@ use serde::Serialize;
 use crate::{
     cli::{Answer, Context, output},
     diff::Diff,
-    document::Document,
+    document::{Document, Format},
     error::{Error, Result},
     file::read_bounded,
-    policy::preset,
+    policy::preset::{self, Presets},
     report::{BAD, GOOD, diff, entry::reasons, paint},
     rules::{self, Violation},
     text,
@@ -28,7 +28,7 @@ pub struct Args {
     old: PathBuf,
     /// The version after
     new: PathBuf,
-    /// The rules: reversa (the default), json, task-master or ralph
+    /// The rules, such as json or task-master; by default reversa for JSON, and otherwise the format's own
     #[arg(long, value_name = "NAME")]
     preset: Option<String>,
 }
@@ -39,18 +39,28 @@ impl Args {
             (Some(_), None) => context.files_to_judge()?.into_iter().next(),
             _ => None,
         };
-        let preset = preset::named(self.preset.as_deref().unwrap_or(preset::DEFAULT.name))?;
+        let presets = Presets::default();
+        let format = match &named {
+            Some(guarded) => guarded.format(),
+            None => self.format(&presets)?,
+        };
         let (old, new) = (read_bounded(&self.old)?, read_bounded(&self.new)?);
-        let old = Document::from_bytes(old.into()).map_err(|error| {
+        let old = Document::read(format, old.into()).map_err(|error| {
             Error::new(
                 format!("cannot judge against {}: {error}", text::path(&self.old)),
-                "the old version must be a JSON object",
+                format!("the old version must be {format}"),
             )
         })?;
-        let new = Document::from_bytes(new.into());
-        let policy = match named {
-            Some(guarded) => guarded.policy(Some(&old))?,
-            None => preset.parse()?,
+        let new = old.read_next(new.into());
+        let policy = match (named, &self.preset) {
+            (Some(guarded), _) => guarded.policy(Some(&old))?,
+            (None, None) if !old.is_json_object() => {
+                presets.for_format(format, Some(&old))?.policy.clone()
+            }
+            (None, name) => {
+                let preset = presets.named(name.as_deref().unwrap_or(preset::DEFAULT))?;
+                presets.with_format_defaults(&preset.policy, format, Some(&old))?
+            }
         };
         let verdict = rules::judge(&policy, &old, new.as_ref());
         let patch = new
@@ -76,14 +86,32 @@ impl Args {
         if verdict.unlisted > 0 {
             words += &format!("  … and {} more\n", verdict.unlisted);
         }
-        if let Some(changes) = patch
-            .map(diff::changes)
-            .filter(|changes| !changes.is_empty())
-        {
+        let changes = new
+            .as_ref()
+            .map(|new| diff::versions(&policy, format, old.bytes(), new.bytes()));
+        if let Some(changes) = changes.ok().filter(|changes| !changes.is_empty()) {
             words += &format!("\n{changes}");
         }
         output::print(&words)?;
         Ok(verdict.passes().into())
+    }
+
+    /// That of the preset's file, or else of the old version's name. The default is JSON.
+    fn format(&self, presets: &Presets) -> Result<Format> {
+        let mut format = Format::of_path(&self.old);
+        if let Some(name) = &self.preset {
+            let policy = &presets.named(name)?.policy;
+            let usual = policy.format.or(policy
+                .path
+                .as_ref()
+                .map(|path| Format::of_path(path.as_str().as_ref())));
+            if format == Format::JsonOrText || policy.format.is_some() {
+                return Ok(usual.unwrap_or(Format::Json));
+            }
+        } else if format == Format::JsonOrText {
+            format = Format::Json;
+        }
+        Ok(format)
     }
 }
 

@@ -3,87 +3,80 @@
 use std::{
     fs::File,
     io::{ErrorKind, Write},
+    path::Path,
 };
 
+use serde::Serialize;
 use serde_json::json;
 
+use super::approve::check_files;
 use crate::{
     cli::{Answer, Context},
-    document::Document,
+    document::{Document, Format},
     error::{Error, Result},
     file::read_bounded,
-    policy::preset,
+    policy::preset::{self, Presets},
     text,
-    workspace::{CONFIG, ConfigSource, Workspace},
+    workspace::{
+        CONFIG, ConfigSource, Workspace,
+        tools::{self, ToolFile},
+    },
 };
 
 /// Write a commented stateguard.toml here, and approve it
 ///
-/// It names each state file that it finds a preset for.
+/// It names the files of each tool that it finds, including those that the tool will write later.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   stateguard init
+  stateguard init --file notes/plan.md
   stateguard init --preset json --file progress.json")]
 pub struct Args {
-    /// The rules to start from: reversa, json, task-master or ralph
+    /// The rules to start from, such as reversa, task-master, gsd, markdown or json
     #[arg(long, value_name = "NAME")]
     preset: Option<String>,
 }
 
+/// One `[[file]]` to be written.
+#[derive(Serialize)]
+struct Table {
+    path: String,
+    preset: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    format: Option<&'static str>,
+    /// Whether the file may never come.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    optional: bool,
+}
+
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let root = &context.here;
-        let named = match &context.file {
-            Some(file) => Some(Workspace::of_file(context.home()?, file)?.1),
-            None => None,
+        let (root, home) = (&context.here, context.home()?);
+        let mut tables = match &context.file {
+            Some(file) => vec![self.table_for_file(context, file)?],
+            None => self.tables_for_tools(root, &home.presets)?,
         };
-        let presets = match (&self.preset, &named) {
-            (Some(name), _) => vec![preset::named(name)?],
-            (None, Some(guarded)) => {
-                let document = read_bounded(&guarded.path)
-                    .ok()
-                    .and_then(|bytes| Document::from_bytes(bytes.into()).ok());
-                vec![guarded.preset(document.as_ref())?]
-            }
-            (None, None) => preset::ALL
-                .into_iter()
-                .filter(|preset| root.join(preset.path).exists())
-                .collect(),
-        };
-        if presets.is_empty() {
-            let message = format!("found no known state file in {}", text::path(root));
+        if tables.is_empty() {
             return Err(Error::new(
-                message,
+                format!("found no known state file in {}", text::path(root)),
                 "name one with --file, or choose rules with --preset",
             ));
         }
-        let named = named.map(|guarded| {
-            text::path(guarded.path.strip_prefix(root).unwrap_or(&guarded.path)).replace('\\', "/")
-        });
-        let mut files: Vec<_> = presets
-            .iter()
-            .map(|preset| (named.as_deref().unwrap_or(preset.path), preset.name))
-            .collect();
-        // A configuration replaces the default rules, so list the default file too, or it would no
-        // longer be guarded.
-        let default = preset::DEFAULT;
-        if root.join(default.path).exists() && files.iter().all(|(path, _)| *path != default.path) {
-            files.push((default.path, default.name));
+        // A configuration takes the place of the default, which must not end the guarding of that file.
+        if root.join(preset::DEFAULT_PATH).exists()
+            && tables
+                .iter()
+                .all(|table| table.path != preset::DEFAULT_PATH)
+        {
+            tables.push(Table::new(preset::DEFAULT_PATH.into(), preset::DEFAULT));
         }
-        let tables: String = files
-            .iter()
-            .map(|(path, preset)| {
-                format!(
-                    "\n[[file]]\npath = {}\npreset = \"{preset}\"\n",
-                    text::json(path)
-                )
-            })
-            .collect();
+        let listed: String = tables.iter().map(Table::to_toml).collect();
         let draft = ConfigSource {
-            text: include_str!("init.toml").replace("\n# FILES\n", &tables),
+            text: include_str!("init.toml").replace("\n# FILES\n", &listed),
             schemas: Default::default(),
         };
-        draft.parse(root)?;
+        let workspace = Workspace::unconfigured(home, root);
+        check_files(&workspace, &draft)?;
 
         let file = root.join(CONFIG);
         File::create_new(&file)
@@ -95,23 +88,118 @@ impl Args {
                 ),
                 _ => Error::io("write", &file, &error),
             })?;
-        Workspace::unconfigured(context.home()?, root).approve(Some(&draft))?;
-        let listed: String = files
-            .iter()
-            .map(|(path, preset)| format!("  {path}, by the {preset} rules\n"))
-            .collect();
-        let json: Vec<_> = files
-            .iter()
-            .map(|(path, preset)| json!({ "path": path, "preset": preset }))
-            .collect();
-        let words = format!(
-            "Wrote and approved {CONFIG}, for:\n{listed}hint: `stateguard watch` or `stateguard add` starts guarding\n"
-        );
-        context
-            .report(
-                &json!({ "configuration": file.to_string_lossy(), "files": json }),
-                &words,
-            )
-            .map(|()| Answer::Yes)
+        workspace.approve(Some(&draft))?;
+        let report = json!({ "configuration": file.to_string_lossy(), "files": tables });
+        context.report(&report, &describe(&tables, root))?;
+        Ok(Answer::Yes)
     }
+
+    fn table_for_file(&self, context: &Context, file: &Path) -> Result<Table> {
+        let (_, guarded) = Workspace::of_file(context.home()?, file)?;
+        let bytes = guarded
+            .path
+            .is_file()
+            .then(|| read_bounded(&guarded.path))
+            .transpose()?;
+        let read = |format| Document::read(format, bytes.clone()?.into()).ok();
+        let mut document = read(guarded.format());
+        let mut format = None;
+        // An extension that says nothing is no sign of text: `.eslintrc` may have comments too.
+        let may_be_json = document
+            .as_ref()
+            .is_none_or(|document| document.format() == Format::Text);
+        if guarded.format().is_json()
+            && may_be_json
+            && let Some(commented) = read(Format::Jsonc)
+        {
+            document = Some(commented);
+            format = Some("jsonc").filter(|_| guarded.format() != Format::Jsonc);
+        }
+        let preset = match &self.preset {
+            Some(name) => context.home()?.presets.named(name)?,
+            None => guarded.preset(document.as_ref())?,
+        };
+        let relative = guarded
+            .path
+            .strip_prefix(&context.here)
+            .unwrap_or(&guarded.path);
+        let path = text::path(relative).replace('\\', "/");
+        Ok(Table {
+            format,
+            ..Table::new(path, &preset.name)
+        })
+    }
+
+    fn tables_for_tools(&self, root: &Path, presets: &Presets) -> Result<Vec<Table>> {
+        let mut all = presets.tools()?.into_iter();
+        let files = match &self.preset {
+            None => all
+                .flat_map(|tool| tools::installed_files(root, tool))
+                .collect(),
+            Some(name) => match (presets.named(name), all.find(|tool| tool.name == name)) {
+                (Ok(preset), _) => {
+                    let usual = preset.policy.path.as_ref().ok_or_else(|| {
+                        Error::new(
+                            format!("the preset `{name}` is for any file"),
+                            "name one with --file",
+                        )
+                    })?;
+                    return Ok(vec![Table::new(usual.as_str().into(), name)]);
+                }
+                (Err(_), Some(tool)) => tools::files_in(root, "", tool),
+                (Err(error), None) => return Err(error),
+            },
+        };
+        let table = |ToolFile { path, preset }| {
+            let is_expected = preset.policy.main == Some(true) && root.join(&path).exists();
+            let optional = !is_expected && preset.name != preset::GENERIC && !path.contains('*');
+            Table {
+                optional,
+                ..Table::new(path, &preset.name)
+            }
+        };
+        Ok(files.into_iter().map(table).collect())
+    }
+}
+
+impl Table {
+    fn new(path: String, preset: &str) -> Self {
+        Self {
+            path,
+            preset: preset.into(),
+            format: None,
+            optional: false,
+        }
+    }
+
+    fn to_toml(&self) -> String {
+        let mut table = format!(
+            "\n[[file]]\npath = {}\npreset = \"{}\"\n",
+            text::json(&self.path),
+            self.preset
+        );
+        if let Some(format) = self.format {
+            table += &format!("format = \"{format}\"\n");
+        }
+        if self.optional {
+            table += "optional = true\n";
+        }
+        table
+    }
+}
+
+fn describe(tables: &[Table], root: &Path) -> String {
+    let is_for_later = |table: &&Table| {
+        table.path.contains('*') || (table.optional && !root.join(&table.path).exists())
+    };
+    let (later, now): (Vec<_>, Vec<_>) = tables.iter().partition(is_for_later);
+    let mut words = format!("Wrote and approved {CONFIG}, for:\n");
+    for table in now {
+        words += &format!("  {}, by the {} rules\n", table.path, table.preset);
+    }
+    if !later.is_empty() {
+        let paths: Vec<_> = later.iter().map(|table| table.path.clone()).collect();
+        words += &format!("  whenever they are there: {}\n", text::some_of(&paths, 3));
+    }
+    words + "hint: `stateguard watch` or `stateguard add` starts guarding\n"
 }

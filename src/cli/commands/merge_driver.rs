@@ -164,8 +164,9 @@ impl Request {
 
     fn merge(&self, context: &Context, markers: &Markers) -> Result<(Vec<u8>, Vec<Conflict>)> {
         let refusal = |cause: String| Error::new(cause, "");
+        let guarded = context.file_to_judge(&resolve(&self.path))?;
         let read = |file: &PathBuf, whose: &str| {
-            Document::from_bytes(read_bounded(file)?.into())
+            Document::read(guarded.format(), read_bounded(file)?.into())
                 .map_err(|error| refusal(format!("in {whose} version, {error}")))
         };
         let (ours, theirs) = (read(&self.ours, "our")?, read(&self.theirs, "their")?);
@@ -174,12 +175,15 @@ impl Request {
         let base = has_base
             .then(|| read(&self.base, "the common"))
             .transpose()?;
+        if ours.format() != theirs.format() || ours.root().kind() != theirs.root().kind() {
+            return Err(refusal("the two versions have different formats".into()));
+        }
         if !hidden_values(&theirs).is_empty() {
             return Err(refusal("their version has a key twice".into()));
         }
-        let guarded = context.file_to_judge(&resolve(&self.path))?;
+
         let policy = guarded.policy(Some(&ours))?;
         merge_for_git(&policy, base.as_ref(), [&ours, &theirs], markers)
-            .map_err(|error| refusal(format!("once merged, {error}")))
+            .map_err(|error| refusal(error.to_string()))
     }
 }

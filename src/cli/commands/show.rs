@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use crate::{
     cli::{Answer, Context, output},
     diff::Diff,
-    document::{Document, text_of},
+    document::text_of,
     error::Result,
     guard::inspect,
     history::{Entry, EntryId, Version},
@@ -67,9 +67,7 @@ impl Args {
         let other = other.and_then(|other| other.version);
         let policy = inspect::policy(&guarded, &store)?;
         if context.json {
-            let document = |version: Option<Version>| {
-                Document::from_bytes(store.read(version?.digest)?.into()).ok()
-            };
+            let document = |version: Option<Version>| inspect::document(&store, version?.digest);
             let versions = document(other.or(entry.previous)).zip(document(entry.version));
             let patch = versions
                 .as_ref()

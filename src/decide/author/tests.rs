@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use super::*;
 use crate::{
     decide::{FileStatus, Write, Writers},
+    document::Format,
     history::{EntryId, FileIdentity, Version},
     samples::policy,
 };
@@ -113,6 +114,7 @@ impl Row {
         let file = match self.write {
             Some(text) => FileStatus::Present(Write {
                 bytes: Some(text.into()),
+                format: Format::Json,
                 digest: digest(text),
                 size: text.len() as u64,
                 changed: Timestamp::UNIX_EPOCH,

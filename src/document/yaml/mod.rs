@@ -199,7 +199,7 @@ impl Reader {
             let moved = self.output.set_aside(field.start);
             parent.merges.push(moved.start + key_length..moved.end);
             if parent.merges.len() > merge::MAX_KEYS {
-                return Err(ParseError::TooLarge);
+                return Err(ParseError::Expands);
             }
         }
         Ok(())

@@ -60,7 +60,7 @@ impl Output {
     }
 
     pub fn write_string(&mut self, text: &str) -> Result<(), ParseError> {
-        serde_json::to_writer(self, text).map_err(|_| ParseError::TooLarge)
+        serde_json::to_writer(self, text).map_err(|_| ParseError::Expands)
     }
 
     /// Writes a comma if a value has just ended.
@@ -147,6 +147,6 @@ impl io::Write for Output {
 }
 
 fn spend(allowance: &mut usize, bytes: usize) -> Result<(), ParseError> {
-    *allowance = allowance.checked_sub(bytes).ok_or(ParseError::TooLarge)?;
+    *allowance = allowance.checked_sub(bytes).ok_or(ParseError::Expands)?;
     Ok(())
 }

@@ -136,7 +136,7 @@ fn a_billion_laughs_are_too_large() {
     for level in 0..9 {
         text += &format!("- &{} [{}]\n", level + 1, format!("*{level},").repeat(10));
     }
-    assert_eq!(to_json(&text), Err(ParseError::TooLarge));
+    assert_eq!(to_json(&text), Err(ParseError::Expands));
 }
 
 #[test]

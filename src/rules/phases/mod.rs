@@ -2,6 +2,7 @@
 
 mod commands;
 mod lists_disagree;
+mod no_checkpoint;
 mod progress;
 mod regressed;
 mod skipped;
@@ -62,6 +63,7 @@ pub fn check(change: Change, findings: &mut Findings) {
         let has_bad_list = skipped::check_lists(&change, position, findings);
         if !is_bad_move && !has_bad_list {
             lists_disagree::check(&change, findings);
+            no_checkpoint::check(&change, new, findings);
         }
     }
 }

@@ -1,0 +1,268 @@
+//! Finds each line of an old text in the new one, even if it was ticked, reworded or moved.
+//!
+//! This is Paul Heckel's method, which takes linear time: pair the lines that are there once on each
+//! side, and then their equal neighbours. What is left is paired by id, by words, and by place.
+
+use super::{Pairing, words::Words};
+use crate::document::{Line, LineKind, Node, hash, task_id};
+
+/// A changed line is compared with at most this many others.
+const WINDOW: usize = 32;
+/// A longer run of lines with no words in common is new text, and not an edit of the old.
+const MOST_IN_PLACE: usize = 3;
+
+/// What is compared of one line.
+#[derive(Clone, Copy)]
+struct Summary {
+    /// A hash of its words, without its id.
+    wording: u32,
+    /// A hash of a task's id, or 0.
+    id: u32,
+    kind: LineKind,
+    is_filler: bool,
+    start: u32,
+}
+
+impl Summary {
+    fn of(entry: Node) -> Self {
+        let mut summary = Self {
+            wording: hash(entry.raw()) as u32,
+            id: 0,
+            kind: LineKind::Plain,
+            is_filler: true,
+            start: entry.span().start as u32,
+        };
+        if let Some(line) = Line::of(entry).filter(|line| !line.is_filler()) {
+            let (id, text) = split_id(&line);
+            summary.wording = Words::wording(text) as u32;
+            summary.id = id.map_or(0, |id| hash(id) as u32 | 1);
+            summary.kind = line.kind;
+            summary.is_filler = false;
+        }
+        summary
+    }
+
+    fn is_task(self) -> bool {
+        matches!(self.kind, LineKind::Task { .. })
+    }
+
+    /// Two tasks with different ids are different, however alike they read.
+    fn may_become(self, new: Self) -> bool {
+        let is_same_kind = self.kind == new.kind || (self.is_task() && new.is_task());
+        is_same_kind
+            && !self.is_filler
+            && !new.is_filler
+            && (self.id == new.id || self.id == 0 || new.id == 0)
+    }
+}
+
+fn split_id<'a>(line: &'a Line) -> (Option<&'a str>, &'a str) {
+    let content = line.content();
+    match task_id(content).filter(|_| line.is_task()) {
+        Some(id) => (
+            Some(id),
+            content.split_once(id).map_or(content, |(_, rest)| rest),
+        ),
+        None => (None, content),
+    }
+}
+
+struct Lines<'a, 'pairing> {
+    pairing: &'pairing mut Pairing<'a>,
+    old: Vec<Summary>,
+    new: Vec<Summary>,
+}
+
+/// With `is_exact`, a plain line that was reworded counts as another line.
+pub fn pair(pairing: &mut Pairing, is_exact: bool) {
+    pairing.join_prefix(|line| line.value.raw());
+    if pairing.is_complete() {
+        return;
+    }
+    let mut lines = Lines {
+        old: pairing.left().entries().map(Summary::of).collect(),
+        new: pairing.right().entries().map(Summary::of).collect(),
+        pairing,
+    };
+    lines.join_unique(|line| line.wording ^ line.id);
+    lines.join_unique(|line| line.wording);
+    lines.join_in_order(|line| (line.id != 0).then_some(line.id));
+    lines.join_in_order(|line| (!line.is_filler).then_some(line.wording));
+    for least_likeness in [Words::CONTAINED, Words::ALIKE] {
+        let may_be_reworded =
+            |line: Summary| !is_exact || line.is_task() || least_likeness == Words::CONTAINED;
+        lines.join_alike_in_gaps(least_likeness, may_be_reworded);
+        lines.join_alike_anywhere(least_likeness);
+    }
+    lines.join_equal_neighbours();
+    if !is_exact {
+        lines.join_in_place();
+    }
+}
+
+impl Lines<'_, '_> {
+    fn is_free(&self, old: usize, new: usize) -> bool {
+        self.pairing.partner(old).is_none() && !self.pairing.is_right_paired(new)
+    }
+
+    fn join_unique(&mut self, key: impl Fn(Summary) -> u32) {
+        let old = (0..self.old.len()).filter(|&at| self.pairing.partner(at).is_none());
+        let old = old.map(|at| (self.old[at], false, at));
+        let new = self
+            .pairing
+            .unpaired_right()
+            .map(|at| (self.new[at], true, at));
+        let mut all: Vec<_> = old
+            .chain(new)
+            .filter(|(line, ..)| !line.is_filler)
+            .map(|(line, is_new, at)| (key(line), is_new, at as u32))
+            .collect();
+        all.sort_unstable();
+        for alike in all.chunk_by(|a, b| a.0 == b.0) {
+            if let [(_, false, old), (_, true, new)] = *alike {
+                self.pairing.join(old as usize, new as usize);
+            }
+        }
+        self.join_equal_neighbours();
+    }
+
+    fn join_in_order(&mut self, key: impl Fn(Summary) -> Option<u32>) {
+        let (old, new) = (&self.old, &self.new);
+        self.pairing.join_where(
+            |at, _| key(old[at]).map(u64::from),
+            |at, _| key(new[at]).map(u64::from),
+        );
+        self.join_equal_neighbours();
+    }
+
+    /// The start and the end of the file count as pairs too.
+    fn join_equal_neighbours(&mut self) {
+        for old in 0..self.old.len() {
+            self.join_if_equal(old, self.place_after_previous(old));
+        }
+        for old in (0..self.old.len()).rev() {
+            let next = if old + 1 == self.old.len() {
+                Some(self.new.len())
+            } else {
+                self.pairing.partner(old + 1)
+            };
+            self.join_if_equal(old, next.and_then(|next| next.checked_sub(1)));
+        }
+    }
+
+    fn join_if_equal(&mut self, old: usize, new: Option<usize>) {
+        if let Some(new) = new.filter(|&new| new < self.new.len() && self.is_free(old, new))
+            && (self.old[old].wording, self.old[old].id)
+                == (self.new[new].wording, self.new[new].id)
+        {
+            self.pairing.join(old, new);
+        }
+    }
+
+    /// The new line that follows the partner of the old line before this one.
+    fn place_after_previous(&self, old: usize) -> Option<usize> {
+        match old.checked_sub(1) {
+            Some(previous) => Some(self.pairing.partner(previous)? + 1),
+            None => Some(0),
+        }
+    }
+
+    fn words(side: Node, line: Summary) -> Words {
+        let line = Line::of(side.child_at(line.start as usize).value);
+        line.map_or_else(Words::default, |line| Words::of(split_id(&line).1))
+    }
+
+    /// Compares each old line with the new lines that stand where it stood.
+    fn join_alike_in_gaps(
+        &mut self,
+        least_likeness: u32,
+        may_be_reworded: impl Fn(Summary) -> bool,
+    ) {
+        let mut candidates = Vec::new();
+        for old in 0..self.old.len() {
+            if self.pairing.partner(old).is_some() {
+                continue;
+            }
+            if let Some(start) = self.place_after_previous(old) {
+                // Lines that were compared with the line before keep their words.
+                candidates.retain(|&(new, _)| (start..start + WINDOW).contains(&new));
+                if candidates.first().is_some_and(|&(first, _)| first != start) {
+                    candidates.clear();
+                }
+                let gap = (start + candidates.len()..self.new.len().min(start + WINDOW))
+                    .take_while(|&new| !self.pairing.is_right_paired(new));
+                candidates
+                    .extend(gap.map(|new| (new, Self::words(self.pairing.right(), self.new[new]))));
+            }
+            if may_be_reworded(self.old[old]) {
+                self.join_most_alike(old, &candidates, least_likeness);
+            }
+        }
+    }
+
+    /// Finds the tasks and headings that were both moved and reworded.
+    fn join_alike_anywhere(&mut self, least_likeness: u32) {
+        let unpaired = self
+            .pairing
+            .unpaired_right()
+            .filter(|&new| self.new[new].kind != LineKind::Plain);
+        let candidates: Vec<_> = unpaired
+            .take(4 * WINDOW)
+            .map(|new| (new, Self::words(self.pairing.right(), self.new[new])))
+            .collect();
+        for old in 0..self.old.len() {
+            if self.pairing.partner(old).is_none() && self.old[old].kind != LineKind::Plain {
+                self.join_most_alike(old, &candidates, least_likeness);
+            }
+        }
+    }
+
+    fn join_most_alike(&mut self, old: usize, candidates: &[(usize, Words)], least_likeness: u32) {
+        let mut free = candidates
+            .iter()
+            .filter(|(new, _)| self.is_free(old, *new) && self.old[old].may_become(self.new[*new]))
+            .peekable();
+        if free.peek().is_none() {
+            return;
+        }
+        let words = Self::words(self.pairing.left(), self.old[old]);
+        let scored = free.map(|(new, other)| (words.likeness(other), *new));
+        // Of equals, `max_by_key` gives the last, and so this gives the first.
+        let best = scored.rev().max_by_key(|&(likeness, _)| likeness);
+        if let Some((_, new)) = best.filter(|&(likeness, _)| likeness >= least_likeness) {
+            self.pairing.join(old, new);
+        }
+    }
+
+    /// Pairs the lines of a gap that is as long as it was. A task with nothing left of its words is
+    /// the same task only if it was ticked too.
+    fn join_in_place(&mut self) {
+        for first in 0..self.old.len() {
+            let Some(start) = self.place_after_previous(first) else {
+                continue;
+            };
+            let length = (first..self.old.len())
+                .take_while(|&old| self.pairing.partner(old).is_none())
+                .count();
+            let new_gap =
+                (start..self.new.len()).take_while(|&new| !self.pairing.is_right_paired(new));
+            if length == 0 || new_gap.take(length + 1).count() != length {
+                continue;
+            }
+            for (old, new) in (first..first + length).zip(start..) {
+                let (before, after) = (self.old[old], self.new[new]);
+                let is_same = match (before.kind, after.kind) {
+                    (LineKind::Task { done: was_done }, LineKind::Task { done }) => {
+                        done && !was_done
+                    }
+                    _ => length <= MOST_IN_PLACE,
+                };
+                if (is_same && before.may_become(after))
+                    || (before.is_filler && before.wording == after.wording)
+                {
+                    self.pairing.join(old, new);
+                }
+            }
+        }
+    }
+}

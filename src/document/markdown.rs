@@ -1,0 +1,196 @@
+//! Markdown, as its front matter and its lines. Headings and tasks are marked among the lines.
+//!
+//! pulldown-cmark says which lines are headings, code or comments. Tasks are then found in the
+//! others, because people tick them in more ways than any Markdown dialect has.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+
+use super::{
+    Builder, Kind, ParseError,
+    lines::{self, LINES},
+    task, yaml,
+};
+
+pub const FRONT_MATTER: &str = "front_matter";
+/// pulldown-cmark takes up to a hundred times the memory of its text, so it gets this much at a time.
+const PART_BYTES: usize = 64 << 10;
+
+pub struct FrontMatter {
+    /// The YAML between the two lines of dashes.
+    pub yaml: Range<usize>,
+    /// Where the rest of the file starts.
+    pub end: usize,
+    json: Vec<u8>,
+}
+
+impl FrontMatter {
+    /// Text between dashes that is not a YAML map counts as ordinary lines.
+    pub fn of(text: &str) -> Result<Option<Self>, ParseError> {
+        let mut lines = text.split_inclusive('\n');
+        let Some(first) = lines.next().filter(|line| line.trim_end() == "---") else {
+            return Ok(None);
+        };
+        let mut at = first.len();
+        for line in lines {
+            if line.trim_end() == "---" {
+                return match yaml::to_json(&text[first.len()..at]) {
+                    Ok(json) if json.starts_with(b"{") => Ok(Some(Self {
+                        yaml: first.len()..at,
+                        end: at + line.len(),
+                        json,
+                    })),
+                    Err(error) if error.is_over_a_limit() => Err(error),
+                    _ => Ok(None),
+                };
+            }
+            at += line.len();
+        }
+        Ok(None)
+    }
+}
+
+/// The lines up to the second line of dashes, if the text starts with one.
+pub(super) fn front_matter_lines(text: &[u8]) -> &[u8] {
+    let end = memchr::memmem::find(text, b"\n---").filter(|_| text.starts_with(b"---"));
+    &text[..end.unwrap_or(0)]
+}
+
+pub(super) fn to_json(text: &str) -> Result<Vec<u8>, ParseError> {
+    lines::check_count(text)?;
+    let front_matter = FrontMatter::of(text)?;
+    let body = &text[front_matter.as_ref().map_or(0, |front| front.end)..];
+    let mut json = Builder::with_capacity(text.len());
+    json.open(Kind::Object);
+    json.key(FRONT_MATTER);
+    json.raw(front_matter.as_ref().map_or(b"{}", |front| &front.json));
+    json.key(LINES);
+    json.open(Kind::Array);
+
+    let mut blocks = Blocks::default();
+    let mut lines = body.split_inclusive('\n').peekable();
+    let mut at = 0;
+    while let Some(line) = lines.next() {
+        if at >= blocks.end {
+            blocks = blocks.next_part(body, at);
+        }
+        let span = at..at + line.len();
+        at = span.end;
+        let line = line.lines().next().unwrap_or_default();
+        let is_table_head = lines.peek().is_some_and(|next| is_table_rule(next));
+        if blocks.has_heading_in(&span) {
+            json.open(Kind::Object);
+            json.key("heading");
+            json.string(line);
+            json.close(Kind::Object);
+        } else if let Some(mark) =
+            task::find_mark(line).filter(|_| !is_table_head && !blocks.hides(&span))
+        {
+            add_task(&mut json, line, mark);
+        } else {
+            json.string(line);
+        }
+    }
+    json.close(Kind::Array);
+    json.close(Kind::Object);
+    Ok(json.into_json())
+}
+
+fn add_task(json: &mut Builder, line: &str, place: Range<usize>) {
+    let mark = &line[place.clone()];
+    let done = task::is_done(mark);
+    json.open(Kind::Object);
+    json.key("task");
+    json.string(&[&line[..place.start], task::OPEN, &line[place.end..]].concat());
+    json.key("done");
+    json.raw(if done { b"true" } else { b"false" });
+    if mark != task::usual_mark(done) {
+        json.key("mark");
+        json.string(mark);
+    }
+    json.close(Kind::Object);
+}
+
+/// The line of dashes under a table's head.
+fn is_table_rule(line: &str) -> bool {
+    line.contains('|') && line.contains('-') && line.chars().all(|c| "|-: \t\r\n".contains(c))
+}
+
+/// The headings, code and comments in one part of the text.
+#[derive(Default)]
+struct Blocks<'a> {
+    end: usize,
+    headings: Vec<usize>,
+    hidden: Vec<Range<usize>>,
+    /// The first line of the code or comment that is still open at the end.
+    still_open: &'a str,
+}
+
+impl<'a> Blocks<'a> {
+    fn next_part(self, body: &'a str, start: usize) -> Self {
+        let end = end_of_part(body, start);
+        // A part is parsed after the line that opened its first block, and before a line of its own,
+        // which shows whether its last block is still open.
+        let own = &body[start..body.floor_char_boundary(end.min(start + 2 * PART_BYTES))];
+        let part = format!("{}{own}\nend", self.still_open);
+        let in_body = |offset: usize| (start + offset).saturating_sub(self.still_open.len());
+        let mut blocks = Self {
+            end,
+            ..Self::default()
+        };
+        for (event, span) in Parser::new(&part).into_offset_iter() {
+            let is_hidden = match event {
+                Event::Start(Tag::Heading { .. }) => {
+                    blocks.headings.push(in_body(span.start));
+                    false
+                }
+                Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => true,
+                Event::Start(Tag::HtmlBlock) => part[span.clone()].trim_start().starts_with("<!--"),
+                _ => false,
+            };
+            if !is_hidden {
+                continue;
+            }
+            blocks.hidden.push(in_body(span.start)..in_body(span.end));
+            if span.end == part.len() && span.start < self.still_open.len() {
+                blocks.still_open = self.still_open;
+            } else if span.end == part.len() {
+                let block = &own[span.start - self.still_open.len()..];
+                blocks.still_open = block.split_inclusive('\n').next().unwrap_or_default();
+            }
+        }
+        blocks
+    }
+
+    fn has_heading_in(&self, line: &Range<usize>) -> bool {
+        let next = self.headings.partition_point(|&start| start < line.start);
+        self.headings
+            .get(next)
+            .is_some_and(|&start| start < line.end)
+    }
+
+    fn hides(&self, line: &Range<usize>) -> bool {
+        let next = self.hidden.partition_point(|block| block.end <= line.start);
+        self.hidden
+            .get(next)
+            .is_some_and(|block| block.start <= line.start)
+    }
+}
+
+/// A part ends with a line, and if it can, before a line that is not indented under a list item.
+fn end_of_part(body: &str, start: usize) -> usize {
+    let mut end = start;
+    for line in body[start..].split_inclusive('\n') {
+        let most = if line.starts_with([' ', '\t', '=', '-']) {
+            2 * PART_BYTES
+        } else {
+            PART_BYTES
+        };
+        if end > start && end - start + line.len() > most {
+            break;
+        }
+        end += line.len();
+    }
+    end
+}

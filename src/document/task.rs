@@ -1,0 +1,160 @@
+//! Finds the mark and the id of a task in a line of Markdown: a list item or a table row.
+
+use std::ops::Range;
+
+pub const OPEN: &str = "[ ]";
+const DONE: &str = "[x]";
+const DONE_SIGNS: [char; 4] = ['✅', '✔', '✓', '☑'];
+const OPEN_SIGNS: [char; 6] = ['⬜', '☐', '🔲', '⏳', '🔄', '🚧'];
+/// Asks for a sign to be drawn in colour, and is invisible.
+const VARIATION_SELECTOR: char = '\u{fe0f}';
+
+/// The statuses of finished work, in English, Portuguese and Spanish.
+const DONE_WORDS: &[&str] = &[
+    "done",
+    "complete",
+    "completed",
+    "finished",
+    "closed",
+    "shipped",
+    "passed",
+    "resolved",
+    "cancelled",
+    "canceled",
+    "archived",
+    "concluído",
+    "concluido",
+    "concluída",
+    "concluida",
+    "feito",
+    "hecho",
+    "completado",
+];
+const OPEN_WORDS: &[&str] = &[
+    "todo",
+    "to do",
+    "pending",
+    "planned",
+    "not started",
+    "in progress",
+    "in-progress",
+    "blocked",
+    "deferred",
+    "pendente",
+    "em andamento",
+    "pendiente",
+    "en curso",
+];
+
+pub fn means_done(status: &str) -> bool {
+    status.len() < 20 && DONE_WORDS.contains(&status.trim().to_lowercase().as_str())
+}
+
+/// Where the line's mark is, if the line is a task.
+pub fn find_mark(line: &str) -> Option<Range<usize>> {
+    if line.trim_start().starts_with('|') {
+        return mark_in_row(line);
+    }
+    let item = after_bullet(line)?;
+    let start = line.len() - item.len();
+    let length = box_length(item).or_else(|| sign_length(item))?;
+    Some(start..start + length)
+}
+
+pub fn is_done(mark: &str) -> bool {
+    let inside = mark.trim_start_matches(['[', ' ']);
+    let is_crossed = mark.starts_with('[') && inside.starts_with(['x', 'X']);
+    is_crossed || inside.starts_with(DONE_SIGNS) || means_done(mark)
+}
+
+pub fn usual_mark(done: bool) -> &'static str {
+    if done { DONE } else { OPEN }
+}
+
+/// The task with `mark` in its place. A mark that disagrees with `done` gives way to the usual one.
+pub fn with_mark(task: &str, done: bool, mark: Option<&str>) -> String {
+    let mark = mark
+        .filter(|mark| is_done(mark) == done)
+        .unwrap_or(usual_mark(done));
+    match find_mark(task) {
+        Some(place) => [&task[..place.start], mark, &task[place.end..]].concat(),
+        None => format!("- {mark} {task}"),
+    }
+}
+
+/// The line after its bullet and its box.
+pub fn content(line: &str) -> &str {
+    let item = after_bullet(line).unwrap_or(line);
+    item[box_length(item).unwrap_or(0)..].trim()
+}
+
+/// The first word of a task's content, if it looks like `T001`, `US-3`, `1.2` or `03-01`.
+pub fn id(content: &str) -> Option<&str> {
+    let is_in_id = |c: char| c.is_alphanumeric() || matches!(c, '-' | '.' | '_');
+    let word = content
+        .split(|c| !is_in_id(c))
+        .find(|word| word.contains(char::is_alphanumeric))?;
+    let word = word.trim_matches(['-', '.', '_']);
+    let is_digit = |c: char| c.is_ascii_digit();
+    let is_date = word.len() == 10 && word.split('-').map(str::len).eq([4, 2, 2]);
+    let has_prose = word
+        .split(|c: char| !c.is_lowercase())
+        .any(|run| run.len() > 1)
+        && !word.contains('-');
+    (word.contains(is_digit) && !word.chars().all(is_digit) && !is_date && !has_prose)
+        .then_some(word)
+}
+
+fn after_bullet(line: &str) -> Option<&str> {
+    let line = line.trim_start_matches([' ', '\t', '>']);
+    let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let rest = if after_number.len() < line.len() {
+        after_number.strip_prefix(['.', ')'])?
+    } else {
+        line.strip_prefix(['-', '*', '+'])?
+    };
+    rest.starts_with(char::is_whitespace)
+        .then(|| rest.trim_start())
+}
+
+/// A box holds one sign or none. `[1]` and `[x](url)` are links.
+fn box_length(text: &str) -> Option<usize> {
+    let (inside, rest) = text.strip_prefix('[')?.split_once(']')?;
+    let mut signs = inside
+        .chars()
+        .filter(|&c| !c.is_whitespace() && c != VARIATION_SELECTOR);
+    let is_sign = |c: char| !c.is_alphanumeric() || matches!(c, 'x' | 'X');
+    let is_box =
+        signs.next().is_none_or(is_sign) && signs.next().is_none() && !rest.starts_with(['(', '[']);
+    is_box.then_some(inside.len() + 2)
+}
+
+fn sign_length(text: &str) -> Option<usize> {
+    let rest = text
+        .strip_prefix(DONE_SIGNS)
+        .or_else(|| text.strip_prefix(OPEN_SIGNS))?;
+    Some(text.len() - rest.trim_start_matches(VARIATION_SELECTOR).len())
+}
+
+/// The first cell that is a box, or else the last one that is a status.
+fn mark_in_row(row: &str) -> Option<Range<usize>> {
+    let is_padding = |c: char| c.is_whitespace() || matches!(c, '`' | '*');
+    let (mut status, mut cell_start) = (None, 0);
+    for cell in row.split('|') {
+        let text = cell.trim_matches(is_padding);
+        let start = cell_start + cell.len() - cell.trim_start_matches(is_padding).len();
+        cell_start += cell.len() + 1;
+        if box_length(text) == Some(text.len()) {
+            return Some(start..start + text.len());
+        }
+        let is_open = || text.len() < 20 && OPEN_WORDS.contains(&text.to_lowercase().as_str());
+        if means_done(text) || is_open() {
+            status = Some(start..start + text.len());
+        } else if let Some(length) = sign_length(text) {
+            // A few words beside the sign, as in "✅ Done", are part of the mark.
+            let length = if text.len() < 24 { text.len() } else { length };
+            status = Some(start..start + length);
+        }
+    }
+    status
+}

@@ -1,0 +1,96 @@
+//! Finds the lines that both sides added to a text, so that they are there once.
+//!
+//! Two equal lines are often not the same line: two new sections can both have "- [ ] Write tests".
+//! So what both sides put in one place counts once only if one side's lines include the other's.
+
+use std::{collections::HashMap, ops::Range};
+
+use crate::{
+    diff::Pairing,
+    document::{Child, Line, LineKind, hash, task_id},
+};
+
+/// `both` pairs the two sides, and `from_base` leads from the base to each. Returns whether both
+/// sides put different lines in the place of the same old ones.
+pub fn pair(both: &mut Pairing, from_base: [&Pairing; 2]) -> bool {
+    let [left, right] = from_base;
+    let (left_runs, right_runs) = (added_runs(left), added_runs(right));
+    let mut both_rewrote = false;
+    for (place, left_run) in &left_runs {
+        let Some(right_run) = right_runs.get(place) else {
+            continue;
+        };
+        let values = |side: &Pairing, run: &Range<usize>| -> Vec<u64> {
+            run.clone()
+                .map(|index| side.right_child(index).value.fingerprint())
+                .collect()
+        };
+        let (left_values, right_values) = (values(left, left_run), values(right, right_run));
+        if let Some(places) = places_in(&right_values, &left_values) {
+            for (index, place) in left_run.clone().zip(places) {
+                both.join(index, right_run.start + place);
+            }
+        } else if let Some(places) = places_in(&left_values, &right_values) {
+            for (index, place) in right_run.clone().zip(places) {
+                both.join(left_run.start + place, index);
+            }
+        } else if *place < left.left_count() {
+            both_rewrote |= left.partner(*place).is_none() && right.partner(*place).is_none();
+        }
+    }
+
+    // A task with an id is the same task wherever it is. So is one with the same words, unless a new
+    // section may hold it.
+    let has_new_heading = |side: &Pairing| {
+        let mut added = side
+            .unpaired_right()
+            .filter_map(|index| Line::of(side.right_child(index).value));
+        added.any(|line| line.kind == LineKind::Heading)
+    };
+    let goes_by_words = !has_new_heading(left) && !has_new_heading(right);
+    let task = |side: &Pairing, index: usize, child: Child| {
+        let line =
+            Line::of(child.value).filter(|line| line.is_task() && !side.is_right_paired(index))?;
+        task_id(line.content())
+            .or(goes_by_words.then(|| line.content()))
+            .map(hash)
+    };
+    both.join_where(
+        |index, child| task(left, index, child),
+        |index, child| task(right, index, child),
+    );
+    both_rewrote
+}
+
+/// Each run of added lines, by the index of the base's line in front of which it went.
+fn added_runs(from_base: &Pairing) -> HashMap<usize, Range<usize>> {
+    let mut runs = HashMap::new();
+    for place in 0..=from_base.left_count() {
+        let start = match place.checked_sub(1) {
+            Some(previous) => from_base.partner(previous).map(|partner| partner + 1),
+            None => Some(0),
+        };
+        let Some(start) = start else { continue };
+        let added =
+            (start..from_base.right_count()).take_while(|&index| !from_base.is_right_paired(index));
+        if let Some(last) = added.last() {
+            runs.insert(place, start..last + 1);
+        }
+    }
+    runs
+}
+
+/// Where each of `part` is in `whole`, if all of them are there in their order.
+fn places_in(whole: &[u64], part: &[u64]) -> Option<Vec<usize>> {
+    // Where both runs end alike, as after an earlier merge, that is where the part is.
+    if whole.ends_with(part) {
+        return Some((whole.len() - part.len()..whole.len()).collect());
+    }
+    let mut rest = whole.iter().enumerate();
+    part.iter()
+        .map(|line| {
+            rest.find(|(_, other)| *other == line)
+                .map(|(place, _)| place)
+        })
+        .collect()
+}

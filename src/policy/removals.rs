@@ -1,0 +1,56 @@
+//! How seriously a removal is taken, where a configuration, a preset and a format all have a say.
+
+use std::collections::BTreeSet;
+
+use super::{Level, Pattern, Policy, Rule};
+use crate::document::Path;
+
+/// What one table says of removals.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Removals {
+    pub never: Vec<Pattern>,
+    pub allowed: Vec<Pattern>,
+    pub warned: Vec<Pattern>,
+    /// The rules whose level the table sets.
+    pub levels: BTreeSet<Rule>,
+}
+
+/// The level for the loss of what is at `path`. The first table that speaks of it decides, so a
+/// configuration can both loosen and tighten its preset.
+pub(super) fn level(policy: &Policy, rule: Rule, path: &Path) -> Level {
+    let (steps, level) = (path.steps(), policy.level(rule));
+    let mut is_level_set = false;
+    for table in &policy.removals {
+        if Pattern::any_matches(&table.never, steps) {
+            return if is_level_set || rule == Rule::SectionRemoved {
+                level
+            } else {
+                Level::Reject
+            };
+        }
+        if table.allowed.iter().any(|pattern| pattern.covers(steps)) {
+            return Level::Off;
+        }
+        let is_warned = Pattern::any_matches(&table.warned, steps)
+            && !Pattern::any_matches(&policy.never_blank, steps);
+        if is_warned && !is_level_set {
+            return level.min(Level::Warn);
+        }
+        is_level_set |= table.levels.contains(&rule);
+    }
+    level
+}
+
+/// What the first table that speaks of `path` says: whether it may go, or may never go.
+pub(super) fn is_allowed(policy: &Policy, path: &Path) -> Option<bool> {
+    policy.removals.iter().find_map(|table| {
+        if Pattern::any_matches(&table.never, path.steps()) {
+            return Some(false);
+        }
+        table
+            .allowed
+            .iter()
+            .any(|pattern| pattern.covers(path.steps()))
+            .then_some(true)
+    })
+}
