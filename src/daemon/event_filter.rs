@@ -51,6 +51,8 @@ pub enum Reaction {
     GitRan,
     /// Work out afresh what is guarded and watched, after this long.
     Rescan(Duration),
+    /// Rescan now if this is or was a folder. The event for a rename does not say.
+    RescanIfFolder(PathBuf),
 }
 
 impl WatchedFile {
@@ -153,9 +155,7 @@ impl EventFilter {
                 kind,
                 EventKind::Create(CreateKind::Folder | CreateKind::Any)
             );
-        let may_match_glob = workspace.has_globs()
-            && path.starts_with(&workspace.root)
-            && (may_be_new_folder || workspace.guarded_file(path).is_some());
+        let is_new_file = workspace.awaits_files() && workspace.guarded_file(path).is_some();
         let is_repository = path
             .file_name()
             .is_some_and(|name| name == ".git" || name == ".jj")
@@ -167,10 +167,12 @@ impl EventFilter {
 
         if is_owner_gone {
             Reaction::Rescan(FINISHING_TIME)
-        } else if is_on_the_way || may_match_glob || self.approval == path {
+        } else if is_on_the_way || is_new_file || self.approval == path {
             Reaction::Rescan(Duration::ZERO)
         } else if is_repository || path.file_name() == Some(CONFIG.as_ref()) {
             Reaction::Rescan(FINISHING_TIME)
+        } else if may_be_new_folder && workspace.awaits_files_under(path) {
+            Reaction::RescanIfFolder(path.to_owned())
         } else {
             Reaction::Nothing
         }

@@ -12,6 +12,7 @@ use crate::{
     error::Result,
     guard::{self, Guard, Next},
     history::{Cursor, Entry},
+    report::entry::is_plain_baseline,
     store::{LivenessLock, Owner, Store},
     text,
     workspace::GuardedFile,
@@ -30,6 +31,10 @@ pub struct FileWorker {
     role: Role,
     due: Option<Instant>,
     ready: bool,
+    /// Whether it has yet to look at the file.
+    is_new: bool,
+    /// Whether to leave a routine start out of the log, because one line covers many files.
+    starts_quietly: bool,
     problem: Option<String>,
     /// How far the journal has been reported, and when. The time limits how often repeats are
     /// logged.
@@ -59,6 +64,8 @@ impl FileWorker {
             role: Role::Unsure(None),
             due: Some(now),
             ready: false,
+            is_new: true,
+            starts_quietly: false,
             problem: None,
             reported: None,
             unsynced: None,
@@ -80,6 +87,18 @@ impl FileWorker {
         self.ready
     }
 
+    pub fn is_new(&self) -> bool {
+        self.is_new
+    }
+
+    pub fn is_standing_by(&self) -> bool {
+        matches!(self.role, Role::StandingBy)
+    }
+
+    pub fn start_quietly(&mut self) {
+        self.starts_quietly = true;
+    }
+
     pub fn next_due(&self) -> Option<Instant> {
         self.due.into_iter().chain(self.sync_due()).min()
     }
@@ -94,7 +113,7 @@ impl FileWorker {
     }
 
     pub fn touch(&mut self) {
-        if !matches!(self.role, Role::StandingBy) {
+        if !self.is_standing_by() {
             self.due = Some(Instant::now());
         }
     }
@@ -114,6 +133,7 @@ impl FileWorker {
         if self.due.is_some_and(|due| due <= Instant::now()) {
             std::thread::sleep(self.throttle.pause(Instant::now()));
             let looked = self.look(daemon, polling);
+            self.is_new = false;
             let again = looked
                 .as_ref()
                 .map_or(Some(Instant::now() + RETRY), |again| *again);
@@ -206,7 +226,7 @@ impl FileWorker {
         else {
             return false;
         };
-        if !matches!(self.role, Role::StandingBy) {
+        if !self.is_standing_by() && !self.starts_quietly {
             let file = text::path(&self.guarded().path);
             tracing::info!(file, "standing by: pid {} guards {file}", other.pid);
         }
@@ -241,10 +261,12 @@ impl FileWorker {
         let file = text::path(&self.guarded().path);
         match self.role {
             Role::Unsure(Some(_)) => {}
+            _ if has_baseline && self.starts_quietly => {}
             _ if has_baseline => tracing::info!(file, "guarding {file}"),
             _ => tracing::info!(file, "waiting for {file} to hold a JSON object"),
         }
         self.role = Role::Enforcing(owner, liveness_lock);
+        self.starts_quietly = false;
         Ok(())
     }
 
@@ -268,6 +290,9 @@ impl FileWorker {
             self.unsynced = Some((self.unsynced.map_or(now, |(first, _)| first), now));
             if entry.is_good() {
                 self.throttle = Throttle::new(now);
+            }
+            if self.starts_quietly && is_plain_baseline(&entry) {
+                continue;
             }
             let is_muted = |entry: &Entry| entry.repeats > 3 && now < *last_repeat + RETRY;
             if !is_muted(&entry) {

@@ -19,6 +19,7 @@ use super::{
 use crate::{
     error::Result,
     os::stat,
+    report::HANDFUL,
     store::Store,
     text,
     workspace::{CONFIG, GuardedFile, Workspace, names_a_file, resolve},
@@ -64,6 +65,10 @@ impl WorkspaceFiles {
         self.file_workers.iter_mut().for_each(FileWorker::touch);
     }
 
+    pub fn is_or_was_folder(&self, path: &Path) -> bool {
+        self.folders.iter().any(|folder| folder == path) || path.is_dir()
+    }
+
     pub fn run(
         &mut self,
         daemon: &Arc<Daemon>,
@@ -101,6 +106,8 @@ impl WorkspaceFiles {
         daemon: &Arc<Daemon>,
         worker: &Arc<WorkspaceWorker>,
     ) -> Result<Option<String>> {
+        tracing::debug!("rescanning {}", text::path(&self.subject));
+        let is_first_scan = self.folders.is_empty();
         let (workspace, guarded_files) = match *self
             .is_file
             .get_or_insert_with(|| names_a_file(&self.subject))
@@ -140,16 +147,17 @@ impl WorkspaceFiles {
             );
         }
         self.polling = polling;
-        for file_worker in &mut self.file_workers {
-            file_worker.review();
-            file_worker.poll(daemon, self.polling.as_deref());
+        if is_first_scan && self.file_workers.is_empty() {
+            let file = text::path(&self.subject);
+            tracing::info!(file, "waiting for a file in {file} to match {CONFIG}");
         }
-        // A folder or a glob match may have appeared while the watches were being set. Becoming a
-        // file's first owner also creates a folder that needs watching.
+        self.review_files(daemon);
+        // A folder or a file may have appeared while the watches were being set. Becoming a file's
+        // first owner also creates a folder that needs watching.
         let outdated = self.wanted_folders(&workspace) != self.folders
-            || (workspace.has_globs()
+            || (workspace.awaits_files()
                 && self.is_file == Some(false)
-                && workspace.files().len() != self.file_workers.len());
+                && !self.has_workers_for(&workspace.files()));
         self.next_rescan = if outdated {
             Some(Instant::now())
         } else {
@@ -163,10 +171,52 @@ impl WorkspaceFiles {
         }))
     }
 
+    /// Looks at every file. If many are new, one line announces them all.
+    fn review_files(&mut self, daemon: &Arc<Daemon>) {
+        // New files come first, since nothing protects them until they have a baseline.
+        let (new, known): (Vec<_>, Vec<_>) = self
+            .file_workers
+            .iter_mut()
+            .partition(|file_worker| file_worker.is_new());
+        let are_many = new.len() > HANDFUL;
+        for file_worker in new.into_iter().chain(known) {
+            if are_many && file_worker.is_new() {
+                file_worker.start_quietly();
+            }
+            file_worker.review();
+            file_worker.poll(daemon, self.polling.as_deref());
+        }
+        if !are_many {
+            return;
+        }
+        let file = text::path(&self.subject);
+        let workers = self.file_workers.iter();
+        let elsewhere = workers.filter(|worker| worker.is_standing_by()).count();
+        if elsewhere > 0 {
+            let files = text::count(elsewhere, "file");
+            tracing::info!(
+                file,
+                "standing by: another process guards {files} in {file}"
+            );
+        }
+        if elsewhere < self.file_workers.len() {
+            let files = text::count(self.file_workers.len() - elsewhere, "file");
+            tracing::info!(file, "guarding {files} in {file}");
+        }
+    }
+
+    fn has_workers_for(&self, files: &[GuardedFile]) -> bool {
+        let known = self
+            .file_workers
+            .iter()
+            .map(|worker| &worker.guarded().path);
+        known.eq(files.iter().map(|guarded| &guarded.path))
+    }
+
     /// Folders are watched instead of files, because a rename replaces a file. Their ancestors are
     /// watched too, because deleting and recreating a folder silently ends its watch.
     fn wanted_folders(&self, workspace: &Workspace) -> Vec<PathBuf> {
-        let mut wanted = workspace.glob_folders();
+        let mut wanted = workspace.awaited_folders();
         wanted.extend(workspace.approval_path().parent().map(Path::to_owned));
         for GuardedFile {
             path: file,

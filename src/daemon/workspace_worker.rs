@@ -2,6 +2,7 @@
 //! workspace at a time.
 
 use std::{
+    collections::HashSet,
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
     time::{Duration, Instant},
@@ -32,6 +33,7 @@ pub struct WorkspaceWorker {
 struct Inbox {
     event_filter: EventFilter,
     touched: Vec<PathBuf>,
+    possible_folders: HashSet<PathBuf>,
     /// The time of git's last event, until the files have been checked after it.
     git_ran: Option<Instant>,
     rescan: bool,
@@ -131,6 +133,7 @@ impl WorkspaceWorker {
             }
             let touched = std::mem::take(&mut inbox.touched);
             let rescan = std::mem::take(&mut inbox.rescan);
+            let possible_folders = std::mem::take(&mut inbox.possible_folders);
             if inbox
                 .git_ran
                 .take_if(|time| time.elapsed() >= AFTER_GIT)
@@ -139,6 +142,10 @@ impl WorkspaceWorker {
                 files.touch_all();
             }
             drop(inbox);
+            let rescan = rescan
+                || possible_folders
+                    .iter()
+                    .any(|path| files.is_or_was_folder(path));
             files.run(&self.daemon, &self, &touched, rescan);
         }
     }
@@ -154,6 +161,10 @@ impl Listener for WorkspaceWorker {
         match inbox.event_filter.react(path, kind) {
             Reaction::Nothing => {}
             Reaction::Rescan(delay) => self.rescan_after(&mut inbox, delay),
+            Reaction::RescanIfFolder(path) => {
+                inbox.possible_folders.insert(path);
+                self.wake(&mut inbox);
+            }
             Reaction::GitRan => {
                 let now = Instant::now();
                 inbox.git_ran = Some(now);

@@ -30,6 +30,8 @@ use crate::document::{Kind, Path, Step};
 pub struct Policy {
     path: Option<FilePath>,
     preset: Option<Spanned<String>>,
+    optional: Option<bool>,
+    main: Option<bool>,
     on_violation: Option<OnViolation>,
     pub may_remove: Vec<Pattern>,
     /// Fields that may go once the named key beside them has content.
@@ -112,6 +114,16 @@ pub struct BriefFields {
 }
 
 impl Policy {
+    /// Whether the file may never exist, so that it is guarded only once it does.
+    pub fn is_optional(&self) -> bool {
+        self.optional.unwrap_or(false)
+    }
+
+    /// Whether this is its tool's chief state file, which commands take with no `--file`.
+    pub fn is_main(&self) -> bool {
+        self.main.unwrap_or(false)
+    }
+
     pub fn on_violation(&self) -> OnViolation {
         self.on_violation.unwrap_or_default()
     }
@@ -195,6 +207,8 @@ impl Policy {
             .retain(|table| !ordered.contains(&&table.field));
         Self {
             path: self.path.or(base.path),
+            optional: self.optional.or(base.optional),
+            main: self.main.or(base.main),
             on_violation: self.on_violation.or(base.on_violation),
             may_remove: both(&base.may_remove, self.may_remove),
             may_remove_when: both(&base.may_remove_when, self.may_remove_when),

@@ -58,6 +58,11 @@ pub fn reasons(violations: &[Violation], warnings: &[Violation], most: usize) ->
     }
 }
 
+/// Whether it only says that guarding began, so that a report on many files can just count it.
+pub fn is_plain_baseline(entry: &Entry) -> bool {
+    entry.event == Event::Baseline && entry.warnings.is_empty() && entry.note.is_none()
+}
+
 pub fn tone(entry: &Entry) -> Style {
     match entry.event {
         Event::Rejected => BAD,

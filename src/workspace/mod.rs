@@ -4,24 +4,25 @@
 mod approval;
 mod guarded_file;
 pub mod home;
+pub mod main_file;
+mod search;
 
 use std::{
     path::{Component, Path, PathBuf},
     sync::Arc,
 };
 
-use walkdir::WalkDir;
-
 pub use self::{
     approval::{CONFIG, ConfigSource},
     guarded_file::GuardedFile,
+    search::exists_or_has_history,
 };
 use self::{guarded_file::Rules, home::Home};
 use crate::{
     error::{Error, Result},
     os,
     policy::{
-        Config, FilePath,
+        Config,
         preset::{self, Presets},
     },
     text,
@@ -30,9 +31,6 @@ use crate::{
     git::Repository,
     store::{Store, StoreRoot},
 };
-
-/// A glob does not search these unless it names them.
-const UNSEARCHED: [&str; 4] = [".git", ".stateguard", "node_modules", "target"];
 
 #[derive(Clone)]
 pub struct Workspace {
@@ -233,90 +231,12 @@ impl Workspace {
         ))
     }
 
-    /// Every guarded file: those that the configuration names, those that a glob matches, and glob
-    /// matches that were deleted but still have a store.
-    pub fn files(&self) -> Vec<GuardedFile> {
-        let Some(config) = &self.config else {
-            return self
-                .guarded_file(&join(&self.root, preset::DEFAULT.path))
-                .into_iter()
-                .collect();
-        };
-        let mut files = Vec::new();
-        for section in &config.sections {
-            match section.path.is_glob() {
-                true => files.extend(
-                    self.search(&section.path)
-                        .filter(|entry| !entry.file_type().is_dir())
-                        .map(walkdir::DirEntry::into_path),
-                ),
-                false => files.push(join(&self.root, section.path.as_str())),
-            }
-        }
-        if self.has_globs() {
-            files.extend(Store::known_files(&self.store_root));
-        }
-        let mut seen = std::collections::HashSet::new();
-        files.retain(|file| {
-            seen.insert(file.clone()) && !file.components().any(|part| part == Component::ParentDir)
-        });
-        files
-            .iter()
-            .filter_map(|file| self.guarded_file(file))
-            .collect()
-    }
-
     /// The same workspace, with its history in another place.
     pub fn with_store_root(&self, store_root: StoreRoot) -> Self {
         Self {
             store_root,
             ..self.clone()
         }
-    }
-
-    pub fn has_globs(&self) -> bool {
-        self.config
-            .iter()
-            .flat_map(|config| &config.sections)
-            .any(|section| section.path.is_glob())
-    }
-
-    /// The folders in which a glob could come to match a file.
-    pub fn glob_folders(&self) -> Vec<PathBuf> {
-        let globs = self
-            .config
-            .iter()
-            .flat_map(|config| &config.sections)
-            .map(|section| &section.path)
-            .filter(|path| path.is_glob());
-        let folders = globs.flat_map(|glob| {
-            let (top, depth) = glob.reach();
-            let below = self
-                .search(glob)
-                .filter(move |entry| entry.file_type().is_dir() && entry.depth() < depth);
-            below
-                .map(walkdir::DirEntry::into_path)
-                .chain([join(&self.root, &top)])
-        });
-        folders.collect()
-    }
-
-    fn search(&self, glob: &FilePath) -> impl Iterator<Item = walkdir::DirEntry> + use<> {
-        let (top, depth) = glob.reach();
-        let top = join(&self.root, &top);
-        let depth = if resolve(&top).starts_with(&self.root) {
-            depth
-        } else {
-            0
-        };
-        let walk = WalkDir::new(top)
-            .max_depth(depth)
-            .sort_by_file_name()
-            .into_iter();
-        walk.filter_entry(|entry| {
-            entry.depth() == 0 || !UNSEARCHED.iter().any(|name| entry.file_name() == *name)
-        })
-        .flatten()
     }
 }
 

@@ -1,0 +1,45 @@
+//! Which of a workspace's files say where the run stands, and so are meant when none is named.
+
+use super::{GuardedFile, exists_or_has_history};
+use crate::report::HANDFUL;
+
+pub fn is_marked_main(guarded: &GuardedFile) -> bool {
+    guarded.policy(None).is_ok_and(|policy| policy.is_main())
+}
+
+pub fn has_phases(guarded: &GuardedFile) -> bool {
+    let policy = guarded.policy(None);
+    policy.is_ok_and(|policy| policy.phases().is_some())
+}
+
+/// The files that pass the test, or all of them if none does.
+pub fn prefer(files: Vec<GuardedFile>, test: impl Fn(&GuardedFile) -> bool) -> Vec<GuardedFile> {
+    let preferred: Vec<_> = files.iter().filter(|file| test(file)).cloned().collect();
+    if preferred.is_empty() {
+        files
+    } else {
+        preferred
+    }
+}
+
+/// The main file, or all the files with an equal claim to be it.
+pub fn candidates(files: Vec<GuardedFile>) -> Vec<GuardedFile> {
+    let files = prefer(files, exists_or_has_history);
+    let files = prefer(files, is_marked_main);
+    prefer(files, has_phases)
+}
+
+/// The files that a report covers in full. Each tool's main file is one, with phases or without.
+/// If many files have an equal claim, none stands out.
+pub fn to_report(files: &[GuardedFile]) -> Vec<GuardedFile> {
+    let mut main = prefer(files.to_vec(), exists_or_has_history);
+    if main.iter().any(is_marked_main) {
+        main.retain(is_marked_main);
+    } else {
+        main = prefer(main, has_phases);
+    }
+    if main.len() > HANDFUL {
+        main.clear();
+    }
+    main
+}
