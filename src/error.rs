@@ -10,6 +10,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Error {
     pub message: String,
     pub hint: String,
+    /// Commands to choose from, which are printed under the hint, one a line.
+    pub choices: Vec<String>,
     /// The kind of the I/O error behind this one, if any.
     pub cause: Option<io::ErrorKind>,
 }
@@ -19,6 +21,7 @@ impl Error {
         Self {
             message: message.into(),
             hint: hint.into(),
+            choices: Vec::new(),
             cause: None,
         }
     }

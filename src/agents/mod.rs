@@ -29,7 +29,7 @@ use crate::{
     rules::{self, Verdict},
     store::Store,
     text::clip,
-    workspace::{GuardedFile, Workspace, home::Home, resolve},
+    workspace::{GuardedFile, Workspace, home::Home, main_file, resolve},
 };
 
 /// An agent is waiting, so a hook does not wait long for a writer or for the lock.
@@ -58,17 +58,38 @@ pub fn answer(agent: Agent, payload: &[u8]) -> Option<String> {
         .folders
         .iter()
         .filter_map(|folder| Workspace::find(&home, &resolve(folder)).ok());
-    let mut files: Vec<_> = workspaces
-        .flat_map(|workspace| workspace.files())
+    let by_workspace: Vec<_> = workspaces.map(|workspace| workspace.files()).collect();
+    let mut main_files = Vec::new();
+    if call.moment == Moment::Start {
+        main_files.extend(
+            by_workspace
+                .iter()
+                .flat_map(|files| main_file::to_report(files)),
+        );
+    }
+    let is_main = |guarded: &GuardedFile| main_files.iter().any(|main| main.path == guarded.path);
+    let mut files: Vec<_> = by_workspace
+        .into_iter()
+        .flatten()
         .chain(changed.into_iter().map(|(guarded, _)| guarded))
         .collect();
     files.sort_by(|a, b| a.path.cmp(&b.path));
     files.dedup_by(|a, b| a.path == b.path);
-    let texts: Vec<_> = files
+    files.retain(|guarded| guarded.path.exists() || has_store(guarded));
+    let mut texts: Vec<_> = files
         .iter()
-        .filter(|guarded| guarded.path.exists() || has_store(guarded))
-        .filter_map(|guarded| printing_errors(reconcile_and_tell(agent, &call, guarded)))
+        .filter_map(|guarded| {
+            printing_errors(reconcile_and_tell(agent, &call, guarded, is_main(guarded)))
+        })
         .collect();
+    if call.moment == Moment::Start {
+        let others = files.iter().filter(|guarded| !is_main(guarded));
+        let others = others.map(|guarded| (guard_for(guarded), audience(guarded)));
+        let others = guard::other_files::check(others, WRITER_TIMEOUT);
+        if others.count > 0 {
+            texts.push(others.describe(!texts.is_empty()));
+        }
+    }
     (!texts.is_empty())
         .then(|| agent.context(&call.event, &clip(&texts.join("\n\n"), brief::MOST_BYTES)))
 }
@@ -140,7 +161,12 @@ fn deny(guarded: &GuardedFile, change: &ToolEdit) -> Result<Option<String>> {
 
 /// Handles every hook call except the one before a file edit. It reconciles the file, then returns
 /// any text for the agent. Before a shell command it only reconciles, so that there is a baseline.
-fn reconcile_and_tell(agent: Agent, call: &Call, guarded: &GuardedFile) -> Result<Option<String>> {
+fn reconcile_and_tell(
+    agent: Agent,
+    call: &Call,
+    guarded: &GuardedFile,
+    is_main: bool,
+) -> Result<Option<String>> {
     let mut guard = guard_for(guarded);
     let has_logged = guard.settle(WRITER_TIMEOUT).and_then(|mut reconciled| {
         if call.moment == Moment::Compaction {
@@ -159,7 +185,11 @@ fn reconcile_and_tell(agent: Agent, call: &Call, guarded: &GuardedFile) -> Resul
         Moment::Start => {
             // Mark the unread entries as read, since the brief lists the recent rejections itself.
             cursors::take_unread(guarded, &call.session, LOCK_TIMEOUT)?;
-            Some(guard.brief(&audience(guarded), WRITER_TIMEOUT)?.text)
+            if is_main {
+                Some(guard.brief(&audience(guarded), WRITER_TIMEOUT)?.text)
+            } else {
+                None
+            }
         }
     };
     let synced = match has_logged {

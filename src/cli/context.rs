@@ -1,6 +1,7 @@
 //! What the global options say: which files a command is about, and how it reports.
 
 use std::{
+    cell::OnceCell,
     collections::HashSet,
     path::{Path, PathBuf},
     sync::Arc,
@@ -12,11 +13,15 @@ use serde::Serialize;
 use super::output;
 use crate::{
     error::{Error, IoContext, Result},
+    guard::inspect,
     policy::preset,
     report::{Audience, WARN, paint},
     store::Store,
     text,
-    workspace::{CONFIG, ConfigSource, GuardedFile, Workspace, home::Home, names_a_file, resolve},
+    workspace::{
+        CONFIG, ConfigSource, GuardedFile, Workspace, exists_or_has_history, home::Home,
+        names_a_file, resolve,
+    },
 };
 
 pub struct Context {
@@ -26,6 +31,8 @@ pub struct Context {
     pub file: Option<PathBuf>,
     pub json: bool,
     moved: bool,
+    /// Kept because every hint depends on it, and finding it searches the workspace.
+    file_count: OnceCell<usize>,
 }
 
 impl Context {
@@ -40,6 +47,7 @@ impl Context {
             file,
             json,
             moved: folder.is_some(),
+            file_count: OnceCell::new(),
         })
     }
 
@@ -58,19 +66,53 @@ impl Context {
 
     pub fn audience(&self, guarded: &GuardedFile) -> Audience {
         let mut audience = Audience::anywhere(&guarded.path, TimeZone::system());
-        if self.here.starts_with(&guarded.root) {
-            audience.file = guarded.name();
-            if !self.moved
-                && (guarded.is_default()
-                    || (self.file.is_none()
-                        && self
-                            .guarded_file()
-                            .is_ok_and(|only| only.path == guarded.path)))
-            {
-                audience.command = "stateguard".into();
-            }
+        if !self.here.starts_with(&guarded.root) {
+            return audience;
+        }
+        audience.file = guarded.name();
+        if self.moved {
+            return audience;
+        }
+        if guarded.is_default() || (self.file.is_none() && self.file_count() == 1) {
+            audience.command = "stateguard".into();
+        } else if self.file_count() > 1
+            && self.here == guarded.root
+            && !audience.file.starts_with('-')
+        {
+            audience.command = format!("stateguard --file {}", text::shell_word(&audience.file));
         }
         audience
+    }
+
+    /// How many files the workspace around the current folder guards.
+    fn file_count(&self) -> usize {
+        *self.file_count.get_or_init(|| {
+            let workspace = self
+                .home()
+                .and_then(|home| Workspace::find(home, &self.here));
+            workspace.map_or(0, |workspace| workspace.files().len())
+        })
+    }
+
+    /// The layers below word a hint as if there were one file. Among several, it must name its own.
+    pub fn hint_for(&self, guarded: &GuardedFile, hint: &str) -> String {
+        if self.file_count() > 1 {
+            self.audience(guarded).adapt_commands(hint)
+        } else {
+            hint.to_owned()
+        }
+    }
+
+    /// Does work on one file, and makes the hint of any error name that file.
+    pub fn with_file<T>(
+        &self,
+        guarded: &GuardedFile,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        work().map_err(|error| Error {
+            hint: self.hint_for(guarded, &error.hint),
+            ..error
+        })
     }
 
     /// The nearest workspace's root, or else the current folder.
@@ -108,25 +150,17 @@ impl Context {
         Ok((workspace, files))
     }
 
-    /// For the commands that are about exactly one file.
-    pub fn guarded_file(&self) -> Result<GuardedFile> {
-        let (workspace, mut files) = self.workspace()?;
-        let names: Vec<_> = files.iter().map(GuardedFile::name).collect();
-        let root = text::path(&workspace.root);
-        match files.pop() {
-            Some(guarded) if files.is_empty() => Ok(guarded),
-            Some(_) => Err(Error::new(
-                format!(
-                    "{root} has several guarded files: {}",
-                    text::some_of(&names, 5)
-                ),
-                "name one with --file",
-            )),
-            None => Err(Error::new(
+    /// The file that `--file` names, or else the workspace's, of which there must be at least one.
+    pub fn files(&self) -> Result<Vec<GuardedFile>> {
+        let (workspace, files) = self.workspace()?;
+        if files.is_empty() {
+            let root = text::path(&workspace.root);
+            return Err(Error::new(
                 format!("no file in {root} matches {CONFIG} yet"),
                 "name one with --file",
-            )),
+            ));
         }
+        Ok(files)
     }
 
     /// For commands that only judge: the file that `--file` names, or else all of the workspace's.
@@ -171,7 +205,12 @@ impl Context {
         let others = Store::known_files(&home.store_root)
             .into_iter()
             .filter(|file| !seen.contains(file));
-        files.extend(others.filter_map(|file| Some(Workspace::of_file(home, &file).ok()?.1)));
+        let others = others.filter_map(|file| Some(Workspace::of_file(home, &file).ok()?.1));
+        // An empty store is left by a file that never held a good version. It matters only while a
+        // guard waits for that file.
+        files.extend(others.filter(|guarded| {
+            exists_or_has_history(guarded) || inspect::status(guarded).pid.is_some()
+        }));
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(files)
     }

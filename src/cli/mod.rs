@@ -1,9 +1,11 @@
 //! The command line. Each command parses, calls the layers below, and prints.
 
 mod browse;
+mod choice;
 mod commands;
 mod context;
 mod doctor;
+mod each_file;
 mod logging;
 mod output;
 mod time;
@@ -110,6 +112,9 @@ pub fn run() -> ExitCode {
                 paint(BOLD, "hint:"),
                 plain(&error.hint)
             ));
+            for choice in &error.choices {
+                output::print_stderr(&format!("  {}\n", plain(choice)));
+            }
             ExitCode::from(2)
         }
     }

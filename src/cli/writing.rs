@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{Answer, Context};
+use super::{Answer, Context, choice};
 use crate::{
     error::Result,
     file::read_bounded,
     guard::{Edit, Guard, Recovered, Recovery, Selection, Written, inspect},
-    history::{Entry, Event, Outcome},
+    history::{Entry, EntryId, Event, Outcome},
     report::{self, Audience, BAD, WARN, diff, entry::reasons, paint},
     text::{plain, some_of},
     workspace::GuardedFile,
@@ -31,7 +31,8 @@ pub fn edit(
 ) -> Result<Answer> {
     let audience = context.audience(guarded);
     let refused = paint(BAD.bold(), "refused");
-    let (answer, mut json, words) = match Guard::new(guarded.clone()).edit(event, edit)? {
+    let written = context.with_file(guarded, || Guard::new(guarded.clone()).edit(event, edit))?;
+    let (answer, mut json, words) = match written {
         Written::Done(entry) => {
             let mut words = report::entry::describe(&entry, &audience, 10);
             if event == Event::Restarted {
@@ -61,7 +62,8 @@ pub fn edit(
         }
         Written::DoesNotFit(cause) => {
             let message = format!("{} {}: {cause}", misfit.opening, guarded.name());
-            let words = format!("{refused}  {}; {}\n", plain(&message), misfit.hint);
+            let hint = context.hint_for(guarded, misfit.hint);
+            let words = format!("{refused}  {}; {hint}\n", plain(&message));
             (
                 Answer::No,
                 json!({ "changed": false, "violations": [], "warnings": [], "message": message }),
@@ -85,14 +87,28 @@ struct Report {
     words: String,
 }
 
+/// Recovers the entry with this id, or else the latest, in whichever file that can mean.
 pub fn recover(
     context: &Context,
     recovery: Recovery,
-    selection: Selection,
+    id: Option<EntryId>,
     dry_run: bool,
 ) -> Result<Answer> {
-    let guarded = context.guarded_file()?;
-    let audience = context.audience(&guarded);
+    let guarded = choice::file_to_recover(context, recovery, id, dry_run)?;
+    context.with_file(&guarded, || {
+        recover_file(context, &guarded, recovery, id.into(), dry_run)
+    })?;
+    Ok(Answer::Yes)
+}
+
+pub fn recover_file(
+    context: &Context,
+    guarded: &GuardedFile,
+    recovery: Recovery,
+    selection: Selection,
+    dry_run: bool,
+) -> Result<()> {
+    let audience = context.audience(guarded);
     let (
         recovered,
         Report {
@@ -100,9 +116,9 @@ pub fn recover(
             mut words,
         },
     ) = if dry_run {
-        rehearse(&guarded, &audience, recovery, selection)?
+        rehearse(guarded, &audience, recovery, selection)?
     } else {
-        perform(&guarded, &audience, recovery, selection)?
+        perform(guarded, &audience, recovery, selection)?
     };
     if recovery == Recovery::Salvage {
         let superseded: Vec<_> = recovered
@@ -126,8 +142,7 @@ pub fn recover(
         json["superseded"] = superseded.into();
         json["conflicts"] = json!(recovered.conflicts);
     }
-    context.report(&json, &words)?;
-    Ok(Answer::Yes)
+    context.report(&json, &words)
 }
 
 fn rehearse(

@@ -18,7 +18,7 @@ use crate::{
     merge::{Conflict, Merged},
     os,
     rules::{self, Violation},
-    store::Store,
+    store::{Journal, Store},
     text,
     workspace::GuardedFile,
 };
@@ -80,16 +80,10 @@ impl Recovery {
                     ..Recovered::default()
                 });
             }
-            (_, Selection::Latest) => {
-                let is_wanted = |entry: &Entry| {
-                    entry.event == Event::Rejected
-                        || (self == Self::Salvage && entry.is_good() && entry.took_work_away())
-                };
-                journal.newest_first().find(is_wanted).ok_or_else(|| {
-                    let message = format!("no write to {} has been rejected", guarded.name());
-                    Error::new(message, "`stateguard log` shows what happened")
-                })?
-            }
+            (_, Selection::Latest) => self.latest_entry(&journal).ok_or_else(|| {
+                let message = format!("no write to {} has been rejected", guarded.name());
+                Error::new(message, "`stateguard log` shows what happened")
+            })?,
         };
         self.check_kind(guarded, &entry)?;
         let recovered = match self {
@@ -119,8 +113,16 @@ impl Recovery {
         })
     }
 
+    /// The entry that `accept` or `salvage` takes when none is named.
+    pub fn latest_entry(self, journal: &Journal) -> Option<Entry> {
+        journal.newest_first().find(|entry| {
+            entry.event == Event::Rejected
+                || (self == Self::Salvage && entry.is_good() && entry.took_work_away())
+        })
+    }
+
     /// A good version is restored, and any other write is accepted or salvaged.
-    fn check_kind(self, guarded: &GuardedFile, entry: &Entry) -> Result<()> {
+    pub fn check_kind(self, guarded: &GuardedFile, entry: &Entry) -> Result<()> {
         let (id, number, name) = (entry.id, entry.id.number(), guarded.name());
         let was_refused =
             entry.event == Event::Rejected || (entry.version.is_some() && !entry.is_good());

@@ -5,7 +5,10 @@ pub mod agent;
 pub mod brief;
 pub mod diff;
 pub mod entry;
+pub mod log;
 pub mod missing;
+pub mod other_files;
+pub mod overview;
 pub mod pause;
 pub mod status;
 pub mod summary;
@@ -51,6 +54,11 @@ impl Audience {
             file,
             zone,
         }
+    }
+
+    /// Makes each command that `text` quotes a command about this file.
+    pub fn adapt_commands(&self, text: &str) -> String {
+        text.replace("`stateguard ", &format!("`{} ", self.command))
     }
 
     pub fn time(&self, time: Timestamp) -> String {

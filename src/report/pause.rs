@@ -7,10 +7,11 @@ use crate::{
 };
 
 /// `unsaved` is the command that shows what the file lacks, if it lacks something.
-pub fn message(policy: &Policy, root: Node, file: &str, unsaved: Option<&str>) -> String {
+pub fn message(policy: &Policy, root: Option<Node>, file: &str, unsaved: Option<&str>) -> String {
     let fields = policy.brief.clone().unwrap_or_default();
     let field = |pattern: &Option<Pattern>| {
-        root.pointer(pattern.as_ref()?.as_str())
+        root?
+            .pointer(pattern.as_ref()?.as_str())
             .filter(|value| value.as_str().is_some_and(|text| !text.trim().is_empty()))
     };
     let language = field(&fields.language).map(fold).unwrap_or_default();

@@ -84,6 +84,16 @@ impl Status {
         self.guarded && self.problem.is_none()
     }
 
+    /// Whether a person has something to do about this file in particular.
+    pub fn needs_attention(&self) -> bool {
+        self.problem.is_some()
+            || self.state == State::Conflict
+            || self
+                .missing
+                .as_ref()
+                .is_some_and(|missing| !missing.is_empty())
+    }
+
     pub fn to_json(&self) -> Value {
         let mut json = serde_json::to_value(self).unwrap_or_default();
         json["recent_rejections"] = self

@@ -21,7 +21,7 @@ fn init_detects_the_presets_and_its_examples_are_valid() {
         "prd.json",
         "{\"userStories\": [{\"id\": \"US-1\", \"passes\": false}]}",
     );
-    insta::assert_snapshot!(workspace.transcript(&["init", "init", "advance"]), @"
+    insta::assert_snapshot!(workspace.transcript(&["init", "init"]), @"
     $ stateguard init
     Wrote and approved stateguard.toml, for:
       .reversa/state.json, by the reversa rules
@@ -30,10 +30,6 @@ fn init_detects_the_presets_and_its_examples_are_valid() {
     $ stateguard init
     error: /shop/stateguard.toml exists already
     hint: edit it, then run `stateguard approve`
-    [exit 2]
-    $ stateguard advance
-    error: /shop has several guarded files: .reversa/state.json, prd.json
-    hint: name one with --file
     [exit 2]
     ");
     workspace

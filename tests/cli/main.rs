@@ -10,6 +10,7 @@ mod hooks;
 mod inspect;
 #[cfg(target_os = "linux")]
 mod linux;
+mod many_files;
 mod merge;
 mod merge_driver;
 mod recover;

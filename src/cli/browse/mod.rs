@@ -9,7 +9,10 @@ use ratatui::crossterm::event::{self, Event, KeyEventKind};
 
 use self::model::Browser;
 use super::Context;
-use crate::error::{Error, IoContext, Result};
+use crate::{
+    error::{Error, IoContext, Result},
+    workspace::main_file,
+};
 
 pub fn run(context: &Context) -> Result<()> {
     if !std::io::stdout().is_terminal() || context.json {
@@ -19,13 +22,15 @@ pub fn run(context: &Context) -> Result<()> {
         ));
     }
     let files = context.all_files()?;
-    let here = context.workspace().map(|(_, files)| files);
+    let here = context
+        .workspace()
+        .map(|(_, files)| main_file::candidates(files));
     let first = here
         .iter()
         .flatten()
         .find_map(|here| files.iter().position(|guarded| guarded.path == here.path));
     if files.is_empty() {
-        return here.and(context.guarded_file()).map(drop);
+        return here.and(context.files()).map(drop);
     }
     let mut browser = Browser::new(context, files, first.unwrap_or(0));
     let colour = anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;

@@ -212,13 +212,22 @@ impl<'a> Browser<'a> {
                 self.only_rejected = !self.only_rejected;
                 self.refilter(self.selected_id());
             }
-            KeyCode::Tab | KeyCode::Char('w') => self.switch(1),
+            KeyCode::Tab => self.switch(1),
+            KeyCode::Char('w') => self.switch(self.steps_to_next_workspace()),
             KeyCode::BackTab => self.switch(self.files.len() - 1),
             KeyCode::Char('r') => self.prompt = confirm(Recovery::Restore),
             KeyCode::Char('a') => self.prompt = confirm(Recovery::Accept),
             KeyCode::Char('s') => self.prompt = confirm(Recovery::Salvage),
             _ => {}
         }
+    }
+
+    /// With only one workspace, this leads to its next file.
+    fn steps_to_next_workspace(&self) -> usize {
+        let root_after = |steps: usize| &self.files[(self.current + steps) % self.files.len()].root;
+        (1..self.files.len())
+            .find(|&steps| *root_after(steps) != self.guarded().root)
+            .unwrap_or(1)
     }
 
     fn switch(&mut self, by: usize) {

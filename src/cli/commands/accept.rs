@@ -24,6 +24,6 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        writing::recover(context, Recovery::Accept, self.id.into(), self.dry_run)
+        writing::recover(context, Recovery::Accept, self.id, self.dry_run)
     }
 }

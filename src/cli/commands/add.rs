@@ -12,6 +12,7 @@ use crate::{
     cli::{Answer, Context, output},
     error::Result,
     guard::{Guard, inspect, share},
+    report::overview,
     store::LivenessLock,
     text,
     workspace::{ConfigSource, Workspace, check_subject, names_a_file},
@@ -61,7 +62,7 @@ impl Args {
             .map(|path| format!("Added {}.\n", text::plain(path)))
             .collect();
         match daemon {
-            Some(_) => words.extend(rows.iter().map(|status| status.row())),
+            Some(_) => words += &overview::rows(&rows),
             None => {
                 words += "No daemon is running, so nothing is guarded yet.\nhint: run `stateguard service install`, or `stateguard daemon` in a terminal\n"
             }

@@ -2,7 +2,7 @@
 
 use crate::{
     cli::{
-        Answer, Context,
+        Answer, Context, choice,
         writing::{self, Misfit},
     },
     error::Result,
@@ -20,7 +20,7 @@ pub struct Args {}
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let guarded = context.guarded_file()?;
+        let guarded = choice::main_file_with_phases(context, "advance")?;
         let misfit = Misfit {
             opening: "cannot advance",
             hint: "`stateguard status` shows where it stands, and `stateguard restart` begins a new run",

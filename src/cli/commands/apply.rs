@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::{
     cli::{
-        Answer, Context,
+        Answer, Context, choice,
         writing::{self, Misfit},
     },
     document::{Kind, parse_value, text_of},
@@ -32,7 +32,12 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let guarded = context.guarded_file()?;
+        // An error repeats the command for each candidate, which a long patch would drown.
+        let request = match self.patch.len() {
+            ..=80 => format!("apply {}", text::shell_word(&self.patch)),
+            _ => "apply PATCH".into(),
+        };
+        let guarded = choice::main_file(context, &request)?;
         let bytes = match self.patch.as_str() {
             "-" => read_to_limit(std::io::stdin()).cannot("read", "standard input".as_ref())?,
             inline => inline.into(),

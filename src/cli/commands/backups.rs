@@ -4,7 +4,7 @@ use bytesize::ByteSize;
 use serde_json::json;
 
 use crate::{
-    cli::{Answer, Context},
+    cli::{Answer, Context, choice, output},
     error::Result,
     report::{BAD, DIM, GOOD, paint},
     store::VersionKind,
@@ -21,7 +21,11 @@ pub struct Args {}
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let guarded = context.guarded_file()?;
+        let guarded = choice::main_file(context, "backups")?;
+        if !context.json && context.files()?.len() > 1 {
+            let name = guarded.name();
+            output::print_stderr(&format!("Backups of {name}; --file names another file.\n"));
+        }
         let (audience, mut json, mut words) =
             (context.audience(&guarded), Vec::new(), String::new());
         if let Some(store) = guarded.store()? {

@@ -1,13 +1,19 @@
 //! `stateguard brief`
 
-use serde_json::json;
+use std::path::Path;
+
+use jiff::tz::TimeZone;
+use serde_json::{Value, json};
 
 use crate::{
     cli::{Answer, Context, output},
     decide::BLIND_GRACE,
     error::Result,
-    guard::Guard,
-    report::pause,
+    guard::{Guard, brief::Briefing, other_files},
+    policy::Policy,
+    report::{Audience, brief::Brief, other_files::OtherFiles, pause},
+    text,
+    workspace::{GuardedFile, main_file},
 };
 
 /// Say where the run stands, for an agent that starts with no context
@@ -21,34 +27,141 @@ pub struct Args {
     pause: bool,
 }
 
+/// A file that the brief covers in full.
+struct MainFile {
+    guard: Guard,
+    audience: Audience,
+    briefing: Briefing,
+}
+
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let guarded = context.guarded_file()?;
-        let (audience, mut guard) = (context.audience(&guarded), Guard::new(guarded.clone()));
-        let briefing = guard.brief(&audience, BLIND_GRACE)?;
-        let mut json = json!(briefing.brief);
-        if !self.pause {
-            json["text"] = briefing.text.as_str().into();
-            return context.report(&json, &briefing.text).map(|()| Answer::Yes);
+        let files = context.files()?;
+        let are_several = files.len() > 1;
+        let audience = |guarded: &GuardedFile| {
+            let mut audience = context.audience(guarded);
+            if audience.command.contains("--file") {
+                // An agent may be in another folder by the time that it runs a command.
+                audience.command = Audience::anywhere(&guarded.path, TimeZone::system()).command;
+            }
+            audience
+        };
+        let mut main_files = Vec::new();
+        for guarded in main_file::to_report(&files) {
+            let (audience, mut guard) = (audience(&guarded), Guard::new(guarded));
+            match guard.brief(&audience, BLIND_GRACE) {
+                Ok(briefing) => main_files.push(MainFile {
+                    guard,
+                    audience,
+                    briefing,
+                }),
+                // It is listed among the other files instead, with its problem.
+                Err(_) if are_several => {}
+                Err(error) => return Err(error),
+            }
         }
+        let others = files
+            .iter()
+            .filter(|guarded| {
+                main_files
+                    .iter()
+                    .all(|main| main.guard.guarded.path != guarded.path)
+            })
+            .map(|guarded| (Guard::new(guarded.clone()), audience(guarded)));
+        let others = other_files::check(others, BLIND_GRACE);
+        if main_files.is_empty() && others.count == 0 {
+            return Err(files[0].no_history());
+        }
+
+        let mut json = match main_files.first() {
+            Some(main) => json!(main.briefing.brief),
+            None => json!(Brief::default()),
+        };
+        if are_several {
+            json["main_files"] = main_files.iter().map(MainFile::to_json).collect();
+            json["other_files"] = json!(others);
+        }
+        if !self.pause {
+            let texts: Vec<_> = main_files.iter().map(|main| &*main.briefing.text).collect();
+            let text = texts.join("\n") + &others.describe(!main_files.is_empty());
+            json["text"] = text.as_str().into();
+            return context.report(&json, &text).map(|()| Answer::Yes);
+        }
+
+        let unsaved = pin_and_find_unsaved(&mut main_files, &others, are_several);
+        let message = pause_message(&files[0].root, &main_files, unsaved.as_ref());
+        json["text"] = message.as_str().into();
+        json["saved"] = unsaved.is_none().into();
+        context.report(&json, &message)?;
+        Ok(unsaved.is_none().into())
+    }
+}
+
+impl MainFile {
+    fn to_json(&self) -> Value {
+        let mut json = json!(self.briefing.brief);
+        json["file"] = self.guard.guarded.path.to_string_lossy().into();
+        json
+    }
+}
+
+/// A file that lacks some work, and the command that shows it.
+struct Unsaved {
+    file: String,
+    command: String,
+}
+
+/// Pins the main files, and returns the first file of any kind that lacks work.
+fn pin_and_find_unsaved(
+    main_files: &mut [MainFile],
+    others: &OtherFiles,
+    are_several: bool,
+) -> Option<Unsaved> {
+    let mut unsaved = Vec::new();
+    for MainFile {
+        guard,
+        audience,
+        briefing,
+    } in main_files
+    {
         let pinned = guard
             .pin(Some("pause"), None)
             .inspect_err(|error| output::print_stderr(&format!("warning: {error}\n")));
-        let unsaved = match briefing.unsaved {
-            Some(id) => Some(format!("{} show {}", audience.command, id.number())),
-            None => (briefing.problem.is_some() || pinned.is_err())
-                .then(|| format!("{} status", audience.command)),
+        // Among several files, even old missing work counts, as it does for the other files.
+        let missing = briefing.brief.missing.last().filter(|_| are_several);
+        let command = match briefing.unsaved.or(missing.map(|work| work.entry)) {
+            Some(id) => format!("{} show {}", audience.command, id.number()),
+            None if briefing.problem.is_some() || pinned.is_err() => {
+                format!("{} status", audience.command)
+            }
+            None => continue,
         };
-        let message = pause::message(
-            &briefing.policy,
-            briefing.document.root(),
-            &audience.file,
-            unsaved.as_deref(),
-        );
-        json["text"] = message.as_str().into();
-        json["saved"] = unsaved.is_none().into();
-        context
-            .report(&json, &message)
-            .map(|()| unsaved.is_none().into())
+        unsaved.push(Unsaved {
+            file: audience.file.clone(),
+            command,
+        });
+    }
+    unsaved.extend(others.troubles.iter().map(|trouble| Unsaved {
+        file: trouble.audience.file.clone(),
+        command: trouble.command(),
+    }));
+    unsaved.into_iter().next()
+}
+
+/// The first main file gives the user's name and language.
+fn pause_message(root: &Path, main_files: &[MainFile], unsaved: Option<&Unsaved>) -> String {
+    let names: Vec<_> = main_files
+        .iter()
+        .map(|main| main.audience.file.as_str())
+        .collect();
+    let place = match unsaved {
+        Some(unsaved) => unsaved.file.clone(),
+        None if names.is_empty() => text::path(root),
+        None => names.join(", "),
+    };
+    let command = unsaved.map(|unsaved| unsaved.command.as_str());
+    match main_files.first().map(|main| &main.briefing) {
+        Some(main) => pause::message(&main.policy, Some(main.document.root()), &place, command),
+        None => pause::message(&Policy::default(), None, &place, command),
     }
 }

@@ -8,7 +8,7 @@ use crate::{
         doctor::{Finding, Findings, Health},
     },
     error::Result,
-    report::{BAD, BOLD, GOOD, WARN, paint},
+    report::{BAD, BOLD, GOOD, HANDFUL, WARN, paint},
     text::{plain, plain_lines},
     workspace::Workspace,
 };
@@ -36,10 +36,34 @@ impl Args {
             .all(|finding| finding.health != Health::Problem);
         context.report(
             &json!({ "healthy": healthy, "findings": findings.0 }),
-            &findings.0.iter().map(describe).collect::<String>(),
+            &describe_all(&findings.0),
         )?;
         Ok(healthy.into())
     }
+}
+
+/// With many files the same finding comes for each, so only the first of them is spelled out.
+fn describe_all(findings: &[Finding]) -> String {
+    let mut text = String::new();
+    for (index, finding) in findings.iter().enumerate() {
+        let is_alike = |other: &&Finding| are_alike(finding, other);
+        let alike = findings.iter().filter(is_alike).count();
+        if alike <= HANDFUL {
+            text += &describe(finding);
+        } else if !findings[..index].iter().any(|other| is_alike(&other)) {
+            text += &describe(finding);
+            text += &format!("{:24}… and {} more like it\n", "", alike - 1);
+        }
+    }
+    text
+}
+
+/// Fixes that differ only in the file that they name end in the same word.
+fn are_alike(a: &Finding, b: &Finding) -> bool {
+    fn last_word(finding: &Finding) -> Option<&str> {
+        finding.fix.as_ref()?.rsplit(' ').next()
+    }
+    a.check == b.check && a.health == b.health && last_word(a) == last_word(b)
 }
 
 fn describe(finding: &Finding) -> String {

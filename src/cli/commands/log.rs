@@ -1,6 +1,10 @@
 //! `stateguard log`
 
-use std::time::Duration;
+use std::{
+    collections::HashMap,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 use jiff::{Timestamp, tz::TimeZone};
 
@@ -9,9 +13,12 @@ use crate::{
     error::Result,
     history::{Cursor, Entry},
     policy::Rule,
-    report::{self, Audience, summary::Summary},
+    report::{Audience, log, summary::Summary},
     workspace::GuardedFile,
 };
+
+/// How often `--follow` searches for files that have appeared.
+const SEARCH_PERIOD: Duration = Duration::from_secs(1);
 
 /// List what happened, oldest first
 #[derive(clap::Args)]
@@ -45,11 +52,59 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let files = if self.all {
-            context.all_files()?
+        let mut files = self.files(context)?;
+        let mut cursors = HashMap::new();
+        let entries = self.gather(&files, &mut cursors, self.last)?;
+        if self.summary {
+            let mut summary = Summary::default();
+            for (at, entry) in last_of(&entries, self.last) {
+                summary.add(&files[*at].path.to_string_lossy(), entry);
+            }
+            return context
+                .report(&summary.to_json(), &summary.describe())
+                .map(|()| Answer::Yes);
+        }
+        self.print(context, &files, &entries, self.last)?;
+        if entries.is_empty() && !context.json && !self.follow {
+            output::print_stderr("No entries.\n");
+        }
+        let mut searched = Instant::now();
+        while self.follow && output::has_reader() {
+            std::thread::sleep(Duration::from_millis(200));
+            if searched.elapsed() > SEARCH_PERIOD {
+                files = self.files(context).unwrap_or(files);
+                searched = Instant::now();
+            }
+            let entries = self.gather(&files, &mut cursors, None)?;
+            self.print(context, &files, &entries, None)?;
+        }
+        Ok(Answer::Yes)
+    }
+
+    fn files(&self, context: &Context) -> Result<Vec<GuardedFile>> {
+        if self.all {
+            context.all_files()
         } else {
-            context.workspace()?.1
-        };
+            Ok(context.workspace()?.1)
+        }
+    }
+
+    /// For people, a routine step that many files took together is one line, and counts as one.
+    fn print(
+        &self,
+        context: &Context,
+        files: &[GuardedFile],
+        entries: &[(usize, Entry)],
+        last: Option<usize>,
+    ) -> Result<()> {
+        if context.json {
+            return last_of(entries, last)
+                .iter()
+                .try_for_each(|(at, entry)| output::print_json(&entry.to_json(&files[*at].path)));
+        }
+        if entries.is_empty() {
+            return Ok(());
+        }
         let audience = |guarded: &GuardedFile| {
             if self.all {
                 Audience::anywhere(&guarded.path, TimeZone::system())
@@ -58,42 +113,16 @@ impl Args {
             }
         };
         let audiences: Vec<_> = files.iter().map(audience).collect();
-        let mut cursors = vec![Cursor::default(); files.len()];
-        let print = |entries: &[(usize, Entry)]| {
-            entries
-                .iter()
-                .try_for_each(|(at, entry)| match context.json {
-                    true => output::print_json(&entry.to_json(&files[*at].path)),
-                    false => output::print(&report::entry::describe(entry, &audiences[*at], 10)),
-                })
-        };
-
-        let entries = self.gather(&files, &mut cursors, self.last)?;
-        if self.summary {
-            let mut summary = Summary::default();
-            entries
-                .iter()
-                .for_each(|(at, entry)| summary.add(&files[*at].path.to_string_lossy(), entry));
-            return context
-                .report(&summary.to_json(), &summary.describe())
-                .map(|()| Answer::Yes);
-        }
-        print(&entries)?;
-        if entries.is_empty() && !context.json && !self.follow {
-            output::print_stderr("No entries.\n");
-        }
-        while self.follow && output::has_reader() {
-            std::thread::sleep(Duration::from_millis(200));
-            print(&self.gather(&files, &mut cursors, None)?)?;
-        }
-        Ok(Answer::Yes)
+        last_of(&log::groups(entries), last)
+            .iter()
+            .try_for_each(|group| output::print(&log::describe(group, &audiences)))
     }
 
-    /// The wanted entries after each cursor, with the index of their file.
+    /// At most `last` wanted entries after each file's cursor, with the index of their file.
     fn gather(
         &self,
         files: &[GuardedFile],
-        cursors: &mut [Cursor],
+        cursors: &mut HashMap<PathBuf, Cursor>,
         last: Option<usize>,
     ) -> Result<Vec<(usize, Entry)>> {
         let mut entries = Vec::new();
@@ -110,7 +139,7 @@ impl Args {
             };
             let Some(journal) = journal else { continue };
             let wanted = journal
-                .newest_since(&mut cursors[at])
+                .newest_since(cursors.entry(guarded.path.clone()).or_default())
                 .filter(|entry| self.wants(entry));
             let start = entries.len();
             entries.extend(
@@ -123,7 +152,6 @@ impl Args {
         if files.len() > 1 {
             entries.sort_by_key(|(_, entry)| entry.time);
         }
-        entries.drain(..entries.len().saturating_sub(last.unwrap_or(usize::MAX)));
         Ok(entries)
     }
 
@@ -138,4 +166,8 @@ impl Args {
             })
             && self.since.is_none_or(|since| entry.latest_time() >= since)
     }
+}
+
+fn last_of<T>(items: &[T], last: Option<usize>) -> &[T] {
+    &items[items.len().saturating_sub(last.unwrap_or(usize::MAX))..]
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     cli::{
-        Answer, Context,
+        Answer, Context, choice,
         writing::{self, Misfit},
     },
     error::Result,
@@ -18,7 +18,7 @@ pub struct Args {}
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let guarded = context.guarded_file()?;
+        let guarded = choice::main_file_with_phases(context, "restart")?;
         let misfit = Misfit {
             opening: "cannot restart",
             hint: "docs/configuration.md shows how to add one",

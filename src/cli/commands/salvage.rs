@@ -1,9 +1,11 @@
 //! `stateguard salvage`
 
+use serde_json::json;
+
 use crate::{
-    cli::{Answer, Context, writing},
+    cli::{Answer, Context, each_file, writing},
     error::Result,
-    guard::{Guard, Recovery, Selection},
+    guard::{Guard, Recovery, Selection, needs},
     history::EntryId,
     report,
 };
@@ -20,7 +22,7 @@ use crate::{
 pub struct Args {
     /// A rejected write; the latest by default
     id: Option<EntryId>,
-    /// All missing work, oldest first: from rejected and stale writes, and what git discarded
+    /// All missing work in every file, oldest first: from rejected and stale writes, and what git discarded
     #[arg(long, conflicts_with = "id")]
     all: bool,
     /// Let the missing work go, so that it is no longer reported; the file is not changed
@@ -34,17 +36,55 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         if self.dismiss {
-            let guarded = context.guarded_file()?;
-            let entry = Guard::new(guarded.clone()).dismiss_missing_work()?;
-            let words = report::entry::describe(&entry, &context.audience(&guarded), 0);
-            context.report(&entry.to_json(&guarded.path), &words)?;
-            return Ok(Answer::Yes);
-        }
-        let selection = if self.all {
-            Selection::All
+            dismiss(context)?;
+        } else if self.all {
+            salvage_all(context, self.dry_run)?;
         } else {
-            self.id.into()
-        };
-        writing::recover(context, Recovery::Salvage, selection, self.dry_run)
+            return writing::recover(context, Recovery::Salvage, self.id, self.dry_run);
+        }
+        Ok(Answer::Yes)
     }
+}
+
+const NOTHING_MISSING: &str = "No work is missing from any file.\n";
+
+fn salvage_all(context: &Context, dry_run: bool) -> Result<()> {
+    let mut files = context.files()?;
+    if files.len() > 1 {
+        files.retain(|guarded| {
+            !needs::is_put_away(guarded)
+                && (needs::has_missing_work(guarded) || needs::is_damaged(guarded))
+        });
+    }
+    if files.is_empty() {
+        let mut json =
+            json!({ "changed": false, "left_out": [], "superseded": [], "conflicts": [] });
+        if dry_run {
+            json["dry_run"] = true.into();
+            json["would_change"] = false.into();
+        }
+        return context.report(&json, NOTHING_MISSING);
+    }
+    each_file::run(context, &files, |guarded| {
+        writing::recover_file(context, guarded, Recovery::Salvage, Selection::All, dry_run)
+    })
+}
+
+fn dismiss(context: &Context) -> Result<()> {
+    let mut files = context.files()?;
+    if files.len() > 1 {
+        files.retain(|guarded| {
+            needs::has_missing_work(guarded)
+                || (!needs::is_put_away(guarded)
+                    && needs::has_unrecovered_write(guarded, Recovery::Salvage))
+        });
+    }
+    if files.is_empty() {
+        return context.report(&json!({ "changed": false }), NOTHING_MISSING);
+    }
+    each_file::run(context, &files, |guarded| {
+        let entry = Guard::new(guarded.clone()).dismiss_missing_work()?;
+        let words = report::entry::describe(&entry, &context.audience(guarded), 0);
+        context.report(&entry.to_json(&guarded.path), &words)
+    })
 }

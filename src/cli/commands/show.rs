@@ -6,13 +6,14 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::{
-    cli::{Answer, Context, output},
+    cli::{Answer, Context, choice, output},
     diff::Diff,
     document::{Document, text_of},
     error::Result,
     guard::inspect,
     history::{Entry, EntryId, Version},
     text,
+    workspace::GuardedFile,
 };
 
 /// Show one entry, with its reasons and its diff
@@ -34,18 +35,28 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let guarded = context.guarded_file()?;
+        let mut request = "show".to_owned();
+        request.extend(self.id.map(|id| format!(" {}", id.number())));
+        request.extend(self.against.map(|id| format!(" --against {}", id.number())));
+        if self.raw {
+            request += " --raw";
+        }
+        let guarded = choice::file_to_show(context, self.id, &request)?;
+        context.with_file(&guarded, || self.show(context, &guarded))
+    }
+
+    fn show(&self, context: &Context, guarded: &GuardedFile) -> Result<Answer> {
         let store = guarded.history()?;
         let journal = store.journal()?;
         let entry = match self.id {
-            Some(id) => inspect::entry(&guarded, &journal, id)?,
+            Some(id) => inspect::entry(guarded, &journal, id)?,
             None => journal
                 .newest_first()
                 .next()
                 .ok_or_else(|| guarded.no_history())?,
         };
         if self.raw {
-            let bytes = inspect::bytes_of(&guarded, &store, &entry)?;
+            let bytes = inspect::bytes_of(guarded, &store, &entry)?;
             let shown = if std::io::stdout().is_terminal() {
                 text::plain_lines(&text_of(&bytes)).into_bytes()
             } else {
@@ -55,7 +66,7 @@ impl Args {
         }
         let other = self
             .against
-            .map(|id| inspect::entry(&guarded, &journal, id))
+            .map(|id| inspect::entry(guarded, &journal, id))
             .transpose()?;
         let other = other.map(|other| Entry {
             version: other.version.or(other.state.baseline),
@@ -63,9 +74,9 @@ impl Args {
         });
         other
             .iter()
-            .try_for_each(|other| inspect::bytes_of(&guarded, &store, other).map(drop))?;
+            .try_for_each(|other| inspect::bytes_of(guarded, &store, other).map(drop))?;
         let other = other.and_then(|other| other.version);
-        let policy = inspect::policy(&guarded, &store)?;
+        let policy = inspect::policy(guarded, &store)?;
         if context.json {
             let document = |version: Option<Version>| {
                 Document::from_bytes(store.read(version?.digest)?.into()).ok()
@@ -91,10 +102,10 @@ impl Args {
             return Ok(Answer::Yes);
         }
         let mut words = inspect::explain(
-            &guarded,
+            guarded,
             &store,
             &entry,
-            &context.audience(&guarded),
+            &context.audience(guarded),
             usize::MAX,
         );
         let changes = inspect::difference(&policy, &store, &entry, other);

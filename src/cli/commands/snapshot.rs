@@ -1,14 +1,15 @@
 //! `stateguard snapshot`
 
 use crate::{
-    cli::{Answer, Context},
+    cli::{Answer, Context, choice, each_file, output},
     error::Result,
     guard::Guard,
     history::EntryId,
     report,
+    text::count,
 };
 
-/// Pin the current good version, so that it is never pruned
+/// Pin the current good version of each file, so that it is never pruned
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   stateguard snapshot -m "before the rewrite"
@@ -24,17 +25,27 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        for guarded in if self.unpin.is_some() {
-            vec![context.guarded_file()?]
-        } else {
-            context.workspace()?.1
-        } {
+        let files = match self.unpin {
+            Some(id) => vec![choice::file_to_unpin(context, id)?],
+            None => context.workspace()?.1,
+        };
+        let sums_up = files.len() > 1 && !context.json;
+        let mut pinned = 0;
+        let outcome = each_file::run(context, &files, |guarded| {
             let entry = Guard::new(guarded.clone()).pin(self.note.as_deref(), self.unpin)?;
+            pinned += 1;
+            if sums_up {
+                return Ok(());
+            }
             context.report(
                 &entry.to_json(&guarded.path),
-                &report::entry::describe(&entry, &context.audience(&guarded), 0),
-            )?;
+                &report::entry::describe(&entry, &context.audience(guarded), 0),
+            )
+        });
+        if sums_up && pinned > 0 {
+            let files = count(pinned, "file");
+            output::print(&format!("Pinned the last good version of {files}.\n"))?;
         }
-        Ok(Answer::Yes)
+        outcome.map(|()| Answer::Yes)
     }
 }

@@ -3,45 +3,53 @@
 use crate::{
     cli::{Answer, Context, output},
     error::Result,
-    guard::inspect,
-    report::{WARN, diff, paint, status::Status},
-    workspace::{CONFIG, GuardedFile, Workspace},
+    guard::{inspect, needs},
+    report::{HANDFUL, WARN, diff, overview, paint, status::Status},
+    text::{count, plain, some_of},
+    workspace::{CONFIG, GuardedFile, Workspace, main_file},
 };
 
 /// Say whether the file is guarded, and where the run stands
 ///
-/// The exit code is 1 if it is not guarded, or if the guard has a problem.
+/// The exit code is 1 if any file is not guarded, or if the guard has a problem.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  stateguard status         This workspace
-  stateguard status --all   Every workspace, one a line")]
+  stateguard status          This workspace
+  stateguard status --full   Each of its files in full, however many there are
+  stateguard status --all    Every workspace, one a line")]
 pub struct Args {
     /// Every workspace that was added or is being watched
     #[arg(long)]
     all: bool,
+    /// List every file, where many would be summed up
+    #[arg(long)]
+    full: bool,
 }
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         if self.all {
-            return overview(context);
+            return all_workspaces(context, self.full);
         }
         let (workspace, files) = context.workspace()?;
         let change = workspace
             .unapproved_change()?
             .filter(|_| context.file.is_none() || workspace.config.is_some());
-        let mut healthy = true;
-        for guarded in &files {
-            let status = Status {
-                unapproved_configuration: change.is_some(),
-                ..inspect::full_status(guarded)
-            };
-            context.report(
-                &status.to_json(),
-                &status.describe(&context.audience(guarded)),
-            )?;
-            healthy &= status.is_healthy();
+        let status_of = |guarded| Status {
+            unapproved_configuration: change.is_some(),
+            ..inspect::full_status(guarded)
+        };
+        let statuses: Vec<_> = files.iter().map(status_of).collect();
+        if context.json || self.full || files.len() <= HANDFUL {
+            for (guarded, status) in files.iter().zip(&statuses) {
+                context.report(&status.to_json(), &describe(context, guarded, status))?;
+            }
+        } else {
+            output::print(&describe_many(context, &files, &statuses))?;
         }
+        let healthy = files.iter().zip(&statuses).all(|(guarded, status)| {
+            status.is_healthy() || (context.file.is_none() && may_be_absent(guarded))
+        });
         if files.is_empty() {
             output::print_stderr(&format!("No file matches {CONFIG} yet.\n"));
         }
@@ -59,7 +67,68 @@ impl Args {
     }
 }
 
-fn overview(context: &Context) -> Result<Answer> {
+/// An optional file that was put away is no more a fault than one that never came.
+fn may_be_absent(guarded: &GuardedFile) -> bool {
+    guarded
+        .policy(None)
+        .is_ok_and(|policy| policy.is_optional())
+        && needs::is_put_away(guarded)
+}
+
+fn describe(context: &Context, guarded: &GuardedFile, status: &Status) -> String {
+    let text = status.describe(&context.audience(guarded));
+    match &status.problem {
+        Some(problem) => text.replace(problem, &context.hint_for(guarded, problem)),
+        None => text,
+    }
+}
+
+/// The main files and the first few that need attention, in full, and a count of the rest.
+fn describe_many(context: &Context, files: &[GuardedFile], statuses: &[Status]) -> String {
+    let main_files = main_file::to_report(files);
+    let (mut shown, mut troubled, mut rest) = (Vec::new(), Vec::new(), Vec::new());
+    for (guarded, status) in files.iter().zip(statuses) {
+        if main_files.iter().any(|main| main.path == guarded.path) {
+            shown.push((guarded, status));
+        } else if status.needs_attention() && !needs::is_put_away(guarded) {
+            troubled.push((guarded, status));
+        } else {
+            rest.push(status);
+        }
+    }
+    let unlisted = troubled.split_off(troubled.len().min(HANDFUL));
+    shown.extend(troubled);
+
+    let mut text: String = shown
+        .iter()
+        .map(|(guarded, status)| describe(context, guarded, status))
+        .collect();
+    if !unlisted.is_empty() {
+        let names: Vec<_> = unlisted.iter().map(|(guarded, _)| guarded.name()).collect();
+        text += &format!("Also in need of attention: {}\n", some_of(&names, 3));
+    }
+    if !rest.is_empty() {
+        let noun = if shown.is_empty() {
+            "file"
+        } else {
+            "other file"
+        };
+        text += &format!("{}: {}\n", count(rest.len(), noun), overview::tally(&rest));
+    }
+    // These two hold for the whole workspace, so any file that is shown in full has said them.
+    if shown.is_empty() {
+        if let Some(problem) = rest.iter().find_map(|status| status.git_problem.as_ref()) {
+            let warning = format!("A checkout may be undone, because {}.", plain(problem));
+            text += &format!("{}\n", paint(WARN, warning));
+        }
+        if rest.iter().all(|status| status.pid.is_none()) {
+            text += "hint: no guard is running; `stateguard watch` starts one\n";
+        }
+    }
+    text + "hint: `stateguard status --full` lists every file\n"
+}
+
+fn all_workspaces(context: &Context, full: bool) -> Result<Answer> {
     let home = context.home()?;
     let status = |guarded: &GuardedFile| {
         let change = Workspace::unconfigured(home, &guarded.root).unapproved_change();
@@ -80,8 +149,10 @@ fn overview(context: &Context) -> Result<Answer> {
         .collect();
     let words = if all.is_empty() {
         "Nothing is guarded. Run `stateguard add` in a project.\n".into()
+    } else if full {
+        all.iter().map(Status::row).collect()
     } else {
-        all.iter().map(Status::row).collect::<String>()
+        overview::rows(&all)
     };
     context.report(&all.iter().map(Status::to_json).collect::<Vec<_>>(), &words)?;
     Ok(all

@@ -3,10 +3,12 @@
 use jiff::SignedDuration;
 
 use crate::{
-    cli::{Answer, Context, time::parse_duration},
+    cli::{Answer, Context, each_file, output, time::parse_duration},
     error::Result,
     guard::Guard,
-    report,
+    history::Entry,
+    report::{self, Audience},
+    text::count,
 };
 
 /// Record writes but restore none, for a while
@@ -30,18 +32,41 @@ impl Args {
 
 /// With no duration, resumes.
 pub(super) fn set(context: &Context, duration: Option<SignedDuration>) -> Result<Answer> {
-    for guarded in context.workspace()?.1 {
-        let audience = context.audience(&guarded);
-        match Guard::new(guarded.clone()).suspend(duration)? {
+    let files = context.workspace()?.1;
+    let sums_up = files.len() > 1 && !context.json;
+    let mut entries = Vec::new();
+    let outcome = each_file::run(context, &files, |guarded| {
+        let audience = context.audience(guarded);
+        let entry = Guard::new(guarded.clone()).suspend(duration)?;
+        match entry {
+            _ if sums_up => {
+                entries.extend(entry);
+                Ok(())
+            }
             Some(entry) => context.report(
                 &entry.to_json(&guarded.path),
                 &report::entry::describe(&entry, &audience, 0),
-            )?,
+            ),
             None => context.report(
                 &serde_json::json!({ "changed": false }),
                 &format!("{} is not suspended.\n", audience.file),
-            )?,
+            ),
         }
+    });
+    if sums_up && (outcome.is_ok() || !entries.is_empty()) {
+        output::print(&summary(&entries, &context.audience(&files[0])))?;
     }
-    Ok(Answer::Yes)
+    outcome.map(|()| Answer::Yes)
+}
+
+fn summary(entries: &[Entry], audience: &Audience) -> String {
+    let files = count(entries.len(), "file");
+    match entries.first().map(|entry| entry.state.suspension) {
+        None => "No file is suspended.\n".into(),
+        Some(None) => format!("Resumed {files}.\n"),
+        Some(Some(suspension)) => format!(
+            "Suspended {files}. Nothing is restored until {}.\n",
+            audience.time(suspension.until)
+        ),
+    }
 }

@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 
 use crate::{
-    cli::{Answer, Context, logging, output},
+    cli::{Answer, Context, each_file, logging, output},
     daemon::{self, Options, Subjects},
     decide::BLIND_GRACE,
     error::Result,
     guard::{self, Guard, inspect},
     history::{Entry, Event},
+    report::{HANDFUL, entry::is_plain_baseline},
+    text::count,
     workspace::{GuardedFile, Workspace, check_subject, names_a_file},
 };
 
@@ -63,19 +65,49 @@ impl Args {
             return daemon::run(home.clone(), Subjects::Given(subjects), options)
                 .map(|()| Answer::Yes);
         }
-        let entries = files
-            .iter()
-            .map(|guarded| look_once(context, guarded, self.repair))
-            .collect::<Result<Vec<_>>>()?;
-        Ok(entries
-            .iter()
-            .flatten()
-            .all(|entry| entry.event != Event::Rejected)
-            .into())
+        look_at_all(context, &files, self.repair)
     }
 }
 
-fn look_once(context: &Context, guarded: &GuardedFile, repair: bool) -> Result<Vec<Entry>> {
+/// Of many files, only those where something happened get lines of their own.
+fn look_at_all(context: &Context, files: &[GuardedFile], repair: bool) -> Result<Answer> {
+    let sums_up = files.len() > HANDFUL && !context.json;
+    let (mut baselines, mut unchanged) = (0, 0);
+    let mut has_rejected = false;
+    let outcome = each_file::run(context, files, |guarded| {
+        let entries = look_once(guarded, repair)?;
+        let (store, audience) = (guarded.history()?, context.audience(guarded));
+        for entry in &entries {
+            has_rejected |= entry.event == Event::Rejected;
+            if sums_up && is_plain_baseline(entry) {
+                baselines += 1;
+                continue;
+            }
+            context.report(
+                &entry.to_json(&guarded.path),
+                &inspect::explain(guarded, &store, entry, &audience, 10),
+            )?;
+        }
+        if entries.is_empty() && sums_up {
+            unchanged += 1;
+        } else if entries.is_empty() && !context.json {
+            output::print(&format!("Nothing new in {}.\n", audience.file))?;
+        }
+        Ok(())
+    });
+    if baselines > 0 {
+        output::print(&format!(
+            "Took a baseline of {}.\n",
+            count(baselines, "file")
+        ))?;
+    }
+    if unchanged > 0 {
+        output::print(&format!("Nothing new in {}.\n", count(unchanged, "file")))?;
+    }
+    outcome.map(|()| Answer::from(!has_rejected))
+}
+
+fn look_once(guarded: &GuardedFile, repair: bool) -> Result<Vec<Entry>> {
     let mut cursor = inspect::end(guarded)?;
     let mut guard = Guard::new(guarded.clone());
     guard.repairs = repair.then_some(true);
@@ -83,18 +115,5 @@ fn look_once(context: &Context, guarded: &GuardedFile, repair: bool) -> Result<V
     let entries = reconciled.store().journal()?.unread(&mut cursor);
     guard.release(reconciled);
     guard::sync_and_prune(guarded)?;
-    let store = guarded.history()?;
-    for entry in &entries {
-        context.report(
-            &entry.to_json(&guarded.path),
-            &inspect::explain(guarded, &store, entry, &context.audience(guarded), 10),
-        )?;
-    }
-    if entries.is_empty() && !context.json {
-        output::print(&format!(
-            "Nothing new in {}.\n",
-            context.audience(guarded).file
-        ))?;
-    }
     Ok(entries)
 }

@@ -1,0 +1,163 @@
+//! Chooses the file that a command is about when `--file` names none. A workspace's only file is
+//! always chosen, so that the command itself says what is wrong with the request.
+
+use super::Context;
+use crate::{
+    error::{Error, Result},
+    guard::{Recovery, needs},
+    history::{Entry, EntryId},
+    text,
+    workspace::{
+        GuardedFile,
+        main_file::{self, prefer},
+    },
+};
+
+/// The most commands that an error offers.
+const MOST_CHOICES: usize = 10;
+
+/// `request` is what follows `stateguard` in the command, for the error to repeat.
+pub fn main_file(context: &Context, request: &str) -> Result<GuardedFile> {
+    main_file_among(context, context.files()?, request)
+}
+
+pub fn main_file_with_phases(context: &Context, request: &str) -> Result<GuardedFile> {
+    let files = prefer(context.files()?, main_file::has_phases);
+    main_file_among(context, files, request)
+}
+
+fn main_file_among(
+    context: &Context,
+    files: Vec<GuardedFile>,
+    request: &str,
+) -> Result<GuardedFile> {
+    only_one(
+        context,
+        main_file::candidates(files),
+        "could be the main one",
+        request,
+    )
+}
+
+/// The file to restore, or whose write to accept or salvage.
+pub fn file_to_recover(
+    context: &Context,
+    recovery: Recovery,
+    id: Option<EntryId>,
+    dry_run: bool,
+) -> Result<GuardedFile> {
+    let mut files = context.files()?;
+    let mut request = match recovery {
+        Recovery::Restore => "restore",
+        Recovery::Accept => "accept",
+        Recovery::Salvage => "salvage",
+    }
+    .to_owned();
+    request.extend(id.map(|id| format!(" {}", id.number())));
+    if dry_run {
+        request += " --dry-run";
+    }
+    if files.len() == 1 {
+        return Ok(files.remove(0));
+    }
+    let quality = match (recovery, id) {
+        (_, Some(id)) => {
+            files.retain(|guarded| {
+                entry(guarded, id).is_some_and(|entry| recovery.check_kind(guarded, &entry).is_ok())
+            });
+            match recovery {
+                Recovery::Restore => format!("have a good version {id}"),
+                _ => format!("have a rejected write {id}"),
+            }
+        }
+        (Recovery::Restore, None) => {
+            files.retain(needs::is_damaged);
+            files = prefer(files, |guarded| !needs::is_put_away(guarded));
+            "are damaged or gone".into()
+        }
+        (_, None) => {
+            files.retain(|guarded| {
+                !needs::is_put_away(guarded) && needs::has_unrecovered_write(guarded, recovery)
+            });
+            if recovery == Recovery::Salvage && files.len() > 1 {
+                files = prefer(files, needs::has_work_to_salvage);
+            }
+            "have a write to recover".into()
+        }
+    };
+    only_one(context, files, &quality, &request)
+}
+
+/// The file that has this entry, or else the one with the latest entry of all.
+pub fn file_to_show(context: &Context, id: Option<EntryId>, request: &str) -> Result<GuardedFile> {
+    let mut files = context.files()?;
+    if files.len() == 1 {
+        return Ok(files.remove(0));
+    }
+    let Some(id) = id else {
+        let latest = files.into_iter().filter_map(|guarded| {
+            let time = needs::journal(&guarded)?
+                .newest_first()
+                .next()?
+                .latest_time();
+            Some((time, guarded))
+        });
+        let latest = latest.max_by_key(|(time, _)| *time);
+        let files = latest.into_iter().map(|(_, guarded)| guarded).collect();
+        return only_one(context, files, "have any history", request);
+    };
+    files.retain(|guarded| entry(guarded, id).is_some());
+    only_one(context, files, &format!("have an entry {id}"), request)
+}
+
+pub fn file_to_unpin(context: &Context, id: EntryId) -> Result<GuardedFile> {
+    let mut files = context.files()?;
+    if files.len() == 1 {
+        return Ok(files.remove(0));
+    }
+    files.retain(|guarded| {
+        let index = guarded.history().and_then(|store| store.retention_index());
+        index.is_ok_and(|index| {
+            index
+                .backups()
+                .any(|kept| kept.version.id == id && kept.pin.is_some())
+        })
+    });
+    let request = format!("snapshot --unpin {}", id.number());
+    only_one(context, files, &format!("have a pin on {id}"), &request)
+}
+
+fn entry(guarded: &GuardedFile, id: EntryId) -> Option<Entry> {
+    needs::journal(guarded)?.find(id)
+}
+
+/// `quality` says what made these the candidates, and completes "2 guarded files …".
+fn only_one(
+    context: &Context,
+    mut candidates: Vec<GuardedFile>,
+    quality: &str,
+    request: &str,
+) -> Result<GuardedFile> {
+    match candidates.len() {
+        0 => Err(Error::new(
+            format!("no guarded files {quality}"),
+            "`stateguard log` shows what happened to each; name one with --file",
+        )),
+        1 => Ok(candidates.remove(0)),
+        many => {
+            let mut choices: Vec<_> = candidates
+                .iter()
+                .take(MOST_CHOICES)
+                .map(|guarded| format!("{} {request}", context.audience(guarded).command))
+                .collect();
+            if many > MOST_CHOICES {
+                choices.push(format!("… and {} more", many - MOST_CHOICES));
+            }
+            let message = format!("{} {quality}", text::count(many, "guarded file"));
+            Err(Error {
+                choices,
+                ..Error::new(message, "name one with --file:")
+            })
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Gathers what a brief says about the files that it does not cover in full.
+
+use std::time::Duration;
+
+use super::{Guard, needs};
+use crate::{
+    report::{
+        Audience,
+        other_files::{OtherFiles, Trouble},
+    },
+    workspace::exists_or_has_history,
+};
+
+/// Settles each file first, so that a bad write that no guard has seen yet is counted.
+pub fn check(
+    files: impl Iterator<Item = (Guard, Audience)>,
+    writer_timeout: Duration,
+) -> OtherFiles {
+    let mut others = OtherFiles::default();
+    for (mut guard, audience) in files {
+        if !exists_or_has_history(&guard.guarded) || needs::is_put_away(&guard.guarded) {
+            continue;
+        }
+        others.count += 1;
+        let (problem, unsaved, missing) = match guard.brief(&audience, writer_timeout) {
+            Ok(briefing) => (briefing.problem, briefing.unsaved, briefing.brief.missing),
+            Err(error) => (Some(error.message), None, Vec::new()),
+        };
+        if problem.is_some() || unsaved.is_some() || !missing.is_empty() {
+            others.troubles.push(Trouble {
+                file: guard.guarded.path.to_string_lossy().into(),
+                problem,
+                unsaved: unsaved.or(missing.last().map(|work| work.entry)),
+                missing,
+                audience,
+            });
+        }
+    }
+    others
+}

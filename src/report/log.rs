@@ -1,0 +1,64 @@
+//! Keeps the log of many files short, by folding a routine step that they took together into one
+//! line. Each entry comes with the index of its file.
+
+use std::collections::HashSet;
+
+use super::{Audience, DIM, HANDFUL, entry, paint};
+use crate::{
+    history::{Entry, Event},
+    text::{count, plain, some_of},
+};
+
+/// Splits the entries into those that stand alone, and runs of routine ones.
+pub fn groups(entries: &[(usize, Entry)]) -> Vec<&[(usize, Entry)]> {
+    let mut groups = Vec::new();
+    let mut rest = entries;
+    while let Some((_, first)) = rest.first() {
+        let mut files = HashSet::new();
+        let alike = rest.iter().take_while(|(file, entry)| {
+            is_routine(entry)
+                && entry.event == first.event
+                && entry.note == first.note
+                && files.insert(*file)
+        });
+        let length = match alike.count() {
+            ..=HANDFUL => 1,
+            many => many,
+        };
+        let (group, later) = rest.split_at(length);
+        groups.push(group);
+        rest = later;
+    }
+    groups
+}
+
+fn is_routine(entry: &Entry) -> bool {
+    entry::is_plain_baseline(entry)
+        || matches!(
+            entry.event,
+            Event::Pinned | Event::Compacting | Event::Suspended | Event::Resumed
+        )
+}
+
+pub fn describe(group: &[(usize, Entry)], audiences: &[Audience]) -> String {
+    let Some((file, first)) = group.first() else {
+        return String::new();
+    };
+    let audience = &audiences[*file];
+    if group.len() == 1 {
+        return entry::describe(first, audience, 10);
+    }
+    let names: Vec<_> = group
+        .iter()
+        .map(|(file, _)| audiences[*file].file.clone())
+        .collect();
+    let mut text = format!(
+        "{}  {}  {}: {}\n",
+        paint(entry::tone(first).bold(), first.event),
+        paint(DIM, audience.time(first.time)),
+        count(names.len(), "file"),
+        some_of(&names, 2)
+    );
+    text.extend(first.note.iter().map(|note| format!("  {}\n", plain(note))));
+    text
+}
