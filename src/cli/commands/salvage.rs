@@ -22,7 +22,8 @@ use crate::{
 pub struct Args {
     /// A rejected write; the latest by default
     id: Option<EntryId>,
-    /// All missing work in every file, oldest first: from rejected and stale writes, and what git discarded
+    /// All missing work in every file, oldest first: from rejected and stale writes, and what git
+    /// discarded
     #[arg(long, conflicts_with = "id")]
     all: bool,
     /// Let the missing work go, so that it is no longer reported; the file is not changed
