@@ -7,7 +7,7 @@ use super::{
     commands::Intent,
     inspect,
     missing::{self, Leniency},
-    versions,
+    needs, versions,
 };
 use crate::{
     document::Document,
@@ -17,8 +17,9 @@ use crate::{
     history::{Backup, Entry, EntryId, Event, Mode},
     merge::{self, Conflict, Merged, Side, Versions},
     os,
+    report::missing::Cause,
     rules::{self, Violation},
-    store::Store,
+    store::{Journal, Store},
     text,
     workspace::GuardedFile,
 };
@@ -89,17 +90,10 @@ impl Recovery {
                     ..Recovered::default()
                 });
             }
-            (_, Selection::Latest) => {
-                let is_wanted = |entry: &Entry| {
-                    entry.event == Event::Rejected
-                        || (self == Self::Salvage
-                            && (entry.warns_of_loss() || entry.is_good() && entry.took_work_away()))
-                };
-                journal.newest_first().find(is_wanted).ok_or_else(|| {
-                    let message = format!("no write to {} has been rejected", guarded.name());
-                    Error::new(message, "`stateguard log` shows what happened")
-                })?
-            }
+            (_, Selection::Latest) => self.latest_entry(guarded, &journal).ok_or_else(|| {
+                let message = format!("no write to {} has been rejected", guarded.name());
+                Error::new(message, "`stateguard log` shows what happened")
+            })?,
         };
         self.check_kind(guarded, &entry)?;
         let recovered = match self {
@@ -146,8 +140,24 @@ impl Recovery {
         })
     }
 
+    /// The entry that `accept` or `salvage` takes when none is named. A loss may have been meant, so
+    /// a rejected write whose work is still missing comes before any later loss.
+    pub fn latest_entry(self, guarded: &GuardedFile, journal: &Journal) -> Option<Entry> {
+        let is_loss =
+            |entry: &Entry| entry.warns_of_loss() || (entry.is_good() && entry.took_work_away());
+        let latest = journal.newest_first().find(|entry| {
+            entry.event == Event::Rejected || (self == Self::Salvage && is_loss(entry))
+        })?;
+        if latest.event == Event::Rejected {
+            return Some(latest);
+        }
+        let missing = needs::missing_work(guarded);
+        let rejected = missing.iter().rfind(|work| work.cause == Cause::Rejected);
+        rejected.map_or(Some(latest), |work| journal.find(work.entry))
+    }
+
     /// A good version is restored, and any other write is accepted or salvaged.
-    fn check_kind(self, guarded: &GuardedFile, entry: &Entry) -> Result<()> {
+    pub fn check_kind(self, guarded: &GuardedFile, entry: &Entry) -> Result<()> {
         let (id, number, name) = (entry.id, entry.id.number(), guarded.name());
         let was_refused =
             entry.event == Event::Rejected || (entry.version.is_some() && !entry.is_good());
@@ -158,11 +168,9 @@ impl Recovery {
                     "`stateguard accept {number}` lets it through; `stateguard backups` lists the good versions"
                 ),
             )),
+            Self::Salvage if entry.warns_of_loss() => Ok(()),
             Self::Accept | Self::Salvage
-                if !was_refused
-                    && entry.violations.is_empty()
-                    && !entry.took_work_away()
-                    && !(self == Self::Salvage && entry.warns_of_loss()) =>
+                if !was_refused && entry.violations.is_empty() && !entry.took_work_away() =>
             {
                 Err(Error::new(
                     format!("{id} of {name} is not a rejected write"),

@@ -38,8 +38,9 @@ pub struct Policy {
     without: Vec<PresetKey>,
     /// With nothing, the file's extension chooses.
     pub format: Option<Format>,
-    pub main: Option<bool>,
-    pub optional: Option<bool>,
+
+    optional: Option<bool>,
+    main: Option<bool>,
     on_violation: Option<OnViolation>,
     may_remove: Vec<Pattern>,
     /// Fields that may go once the named key beside them has content.
@@ -148,6 +149,16 @@ pub struct BriefFields {
 }
 
 impl Policy {
+    /// Whether the file may never exist, so that it is guarded only once it does.
+    pub fn is_optional(&self) -> bool {
+        self.optional.unwrap_or(false)
+    }
+
+    /// Whether this is its tool's chief state file, which commands take with no `--file`.
+    pub fn is_main(&self) -> bool {
+        self.main.unwrap_or(false)
+    }
+
     pub fn on_violation(&self) -> OnViolation {
         self.on_violation.unwrap_or_default()
     }
@@ -283,10 +294,10 @@ impl Policy {
             .retain(|table| !ordered.contains(&&table.field));
         Self {
             path: self.path.or(base.path),
+            optional: self.optional.or(base.optional),
+            main: self.main.or(base.main),
             on_violation: self.on_violation.or(base.on_violation),
             format: self.format.or(base.format),
-            main: self.main.or(base.main),
-            optional: self.optional.or(base.optional),
             removals: both(&self.removals, base.removals),
             may_remove_when: both(&base.may_remove_when, self.may_remove_when),
             warn_if_unfinished: both(&base.warn_if_unfinished, self.warn_if_unfinished),

@@ -5,7 +5,10 @@ pub mod agent;
 pub mod brief;
 pub mod diff;
 pub mod entry;
+pub mod log;
 pub mod missing;
+pub mod other_files;
+pub mod overview;
 pub mod pause;
 pub mod status;
 pub mod summary;
@@ -20,6 +23,9 @@ pub const BAD: Style = AnsiColor::Red.on_default();
 pub const WARN: Style = AnsiColor::Yellow.on_default();
 pub const DIM: Style = Style::new().dimmed();
 pub const BOLD: Style = Style::new().bold();
+
+/// A report lists up to this many files one by one, and sums up any more.
+pub const HANDFUL: usize = 5;
 
 pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
@@ -48,6 +54,11 @@ impl Audience {
             file,
             zone,
         }
+    }
+
+    /// Makes each command that `text` quotes a command about this file.
+    pub fn adapt_commands(&self, text: &str) -> String {
+        text.replace("`stateguard ", &format!("`{} ", self.command))
     }
 
     pub fn time(&self, time: Timestamp) -> String {

@@ -68,7 +68,7 @@ pub(super) fn check_files(workspace: &Workspace, draft: &ConfigSource) -> Result
             continue;
         };
         let is_named = config.sections.iter().any(|section| {
-            section.policy.optional != Some(true)
+            !section.policy.is_optional()
                 && workspace.root.join(section.path.as_str()) == guarded.path
         });
         if is_named {

@@ -151,8 +151,8 @@ impl Args {
             },
         };
         let table = |ToolFile { path, preset }| {
-            let is_expected = preset.policy.main == Some(true) && root.join(&path).exists();
-            let optional = !is_expected && preset.name != preset::GENERIC && !path.contains('*');
+            let is_expected = preset.policy.is_main() && root.join(&path).exists();
+            let optional = !is_expected && preset.name != preset::GENERIC;
             Table {
                 optional,
                 ..Table::new(path, &preset.name)
@@ -189,9 +189,7 @@ impl Table {
 }
 
 fn describe(tables: &[Table], root: &Path) -> String {
-    let is_for_later = |table: &&Table| {
-        table.path.contains('*') || (table.optional && !root.join(&table.path).exists())
-    };
+    let is_for_later = |table: &&Table| table.optional && !root.join(&table.path).exists();
     let (later, now): (Vec<_>, Vec<_>) = tables.iter().partition(is_for_later);
     let mut words = format!("Wrote and approved {CONFIG}, for:\n");
     for table in now {
