@@ -68,6 +68,56 @@ pub fn document(bytes: &[u8]) {
     }
 }
 
+/// The same for each of the other formats. The bytes are two versions, with a form feed between.
+pub fn formats(bytes: &[u8]) {
+    let mut versions = bytes.splitn(2, |&byte| byte == b'\x0c');
+    let (old, new) = (
+        versions.next().unwrap_or_default(),
+        versions.next().unwrap_or_default(),
+    );
+    let presets = preset::Presets::default();
+    for format in [
+        Format::Jsonl,
+        Format::Yaml,
+        Format::Toml,
+        Format::Markdown,
+        Format::Text,
+    ] {
+        let Ok(old) = Document::read(format, old.to_vec().into()) else {
+            Recovered::read(format, Kind::Object, old);
+            continue;
+        };
+        let policy = &presets.for_format(format, Some(&old)).unwrap().policy;
+        assert_eq!(
+            rules::judge(policy, &old, Ok(&old)),
+            rules::Verdict::default()
+        );
+        assert_eq!(
+            edit::rewrite(&old, old.root()).unwrap().source(),
+            old.source()
+        );
+        let Ok(new) = old.read_next(new.to_vec().into()) else {
+            continue;
+        };
+        rules::judge(policy, &old, Ok(&new));
+        merge::without_losses(policy, old.root(), new.root());
+        let versions = Versions {
+            base: None,
+            ours: old.root(),
+            theirs: new.root(),
+        };
+        edit::rewrite(&old, merge::merge(policy, versions, Side::Ours).tree.root()).ok();
+        let is_plain =
+            str::from_utf8(bytes).is_ok_and(|text| !text.contains(['\0', '\r', '\u{feff}']));
+        if let Ok(rewritten) = edit::rewrite(&old, new.root())
+            && is_plain
+            && !format.has_lines()
+        {
+            assert!(rewritten.root().has_same_value(new.root()));
+        }
+    }
+}
+
 /// Whatever a journal holds, it can be read from both ends and pruned, and a new entry is found at its end.
 pub fn journal(folder: &Path, bytes: &[u8]) {
     let store = Store::lock(
@@ -107,6 +157,10 @@ mod tests {
 {"id":2,"time":"2026-04-26T10:31:00Z","event":"resumed","violations":[],"warnings":[],"repeats":1,"state":{"mode":"guarding","identity":{}}}
 "#;
 
+    const PLAN: &[u8] = "---\na: [1]\n---\n# Plan\n- [x] T1 é\n```\n- [ ] b\n```\n| T2 | ✅ |\n\x0c---\nb: 2\n---\n- [ ] T1 é c\n## Plan\n".as_bytes();
+    const LOG: &[u8] = b"{\"id\": 1}\n\n[2]\n\x0c{\"id\": 1, \"a\": null}\n3";
+    const SETTINGS: &[u8] = b"a = 1 # one\n[t]\nb = [2]\n\x0c[t]\nb = [2, 3]\n[[u]]\n";
+
     fn damaged(whole: &'static [u8]) -> impl Strategy<Value = Vec<u8>> {
         let byte = prop_oneof![any::<u8>(), prop::sample::select(&b"{}[]\",:\\\n\0/u"[..])];
         (
@@ -133,7 +187,11 @@ mod tests {
         }
 
         #[test]
-        fn damaged_journals(bytes in damaged(JOURNAL)) {
+        fn damaged_files_of_other_formats(bytes in prop_oneof![damaged(PLAN), damaged(LOG), damaged(SETTINGS)]) {
+            formats(&bytes);
+        }
+
+        #[test] fn damaged_journals(bytes in damaged(JOURNAL)) {
             journal(tempfile::tempdir().unwrap().path(), &bytes);
         }
     }

@@ -6,7 +6,7 @@ use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 use serde_json::Value;
 
 use super::{
-    document::{Document, child},
+    document::{Document, Format, child},
     policy::{Config, Policy, preset::Presets},
 };
 
@@ -57,6 +57,14 @@ pub fn policy(keys: &str, schema: &str) -> Arc<Policy> {
 
 pub fn preset(name: &str) -> Arc<Policy> {
     Presets::default().named(name).unwrap().policy.clone()
+}
+
+/// The document, and the rules that its format gets under these keys of a `[[file]]`.
+pub fn in_format(format: Format, keys: &str, text: &str) -> (Document, Arc<Policy>) {
+    let document = Document::read(format, text.to_owned().into()).unwrap();
+    let policy =
+        Presets::default().with_format_defaults(&policy(keys, ""), format, Some(&document));
+    (document, policy.unwrap())
 }
 
 /// The sample state with a merge patch applied.

@@ -12,25 +12,31 @@ use crate::{
 /// The text of entry `n`, in the good version or in the changed one.
 type Entry = fn(usize, bool) -> String;
 
-/// Each is a name, its brackets and its entries. They are the value of `created_files`, which
-/// Reversa's rules hold to be append-only.
-const SHAPES: [(&str, [&str; 2], Entry); 6] = [
-    ("records", ["[", "]"], |n, is_changed| {
+/// The text before the entries, between them and after them. The first part has the `user_name` that
+/// a bad write loses.
+type Frame = [&'static str; 3];
+
+const LIST: Frame = [r#"{"user_name":"Ana","created_files":["#, ",", "]}"];
+const OBJECT: Frame = [r#"{"user_name":"Ana","created_files":{"#, ",", "}}"];
+
+/// Each is a name, the keys of its `[[file]]`, and how it is written.
+const SHAPES: [(&str, &str, Frame, Entry); 11] = [
+    ("records", JSON, LIST, |n, is_changed| {
         format!(r#"{{"id":{n},"title":"Record {n}","done":{is_changed}}}"#)
     }),
-    ("tiny records", ["[", "]"], |n, is_changed| {
+    ("tiny records", JSON, LIST, |n, is_changed| {
         format!(r#"{{"a":{}}}"#, n % 5 + 5 * usize::from(is_changed))
     }),
-    ("digits", ["[", "]"], |n, is_changed| {
+    ("digits", JSON, LIST, |n, is_changed| {
         (n % 5 + 5 * usize::from(is_changed)).to_string()
     }),
-    ("replaced list", ["[", "]"], |n, is_changed| {
+    ("replaced list", JSON, LIST, |n, is_changed| {
         format!(r#""{n:x}{}""#, if is_changed { 'x' } else { 'y' })
     }),
-    ("wide object", ["{", "}"], |n, is_changed| {
+    ("wide object", JSON, OBJECT, |n, is_changed| {
         format!(r#""{n:x}":{}"#, u8::from(is_changed))
     }),
-    ("deep nesting", ["[", "]"], |_, is_changed| {
+    ("deep nesting", JSON, LIST, |_, is_changed| {
         format!(
             "{}{}{}",
             "[".repeat(95),
@@ -38,10 +44,52 @@ const SHAPES: [(&str, [&str; 2], Entry); 6] = [
             "]".repeat(95)
         )
     }),
+    (
+        "JSON Lines",
+        "format = 'jsonl'",
+        [
+            "{\"user_name\":\"Ana\",\"id\":\"me\"}\n",
+            "\n",
+            "\n1\n2\n3\n",
+        ],
+        |n, is_changed| format!(r#"{{"id":{n},"done":{is_changed}}}"#),
+    ),
+    (
+        "YAML",
+        "format = 'yaml'",
+        ["\"user_name\": Ana\n", "\n", "\nx: 1\ny: 2\nz: 3\n"],
+        |n, is_changed| format!("task-{n}: {}", if is_changed { "done" } else { "todo" }),
+    ),
+    (
+        "TOML",
+        "format = 'toml'",
+        ["\"user_name\" = 'Ana'\n", "\n", "\nx = 1\ny = 2\nz = 3\n"],
+        |n, is_changed| format!("task-{n} = {is_changed}"),
+    ),
+    (
+        "Markdown",
+        "format = 'markdown'",
+        ["---\n\"user_name\": Ana\n---\n", "\n", "\n\nThe\nend\n"],
+        |n, is_changed| {
+            format!(
+                "- [{}] T{n} Fire the kiln, time {n}",
+                if is_changed { 'x' } else { ' ' }
+            )
+        },
+    ),
+    (
+        "text",
+        "format = 'text'\nappend_only = ['/lines']",
+        ["\"user_name\"\n", "\n", "\n\nThe\nend\n"],
+        |n, is_changed| format!("{n} the kiln was fired, and it was {is_changed}"),
+    ),
 ];
 
+/// Every entry of this list must stay, which is the most work to judge.
+const JSON: &str = "append_only = ['/created_files']";
+
 /// The good version, and one in which every entry has changed and their order is reversed.
-fn versions([open, close]: [&str; 2], entry: Entry, size: usize) -> [String; 2] {
+fn versions([start, between, end]: Frame, entry: Entry, size: usize) -> [String; 2] {
     let mut length = 0;
     let fits = |&n: &usize| {
         length += entry(n, false).len() + 1;
@@ -50,11 +98,17 @@ fn versions([open, close]: [&str; 2], entry: Entry, size: usize) -> [String; 2] 
     let numbers: Vec<_> = (0..).take_while(fits).collect();
     let good: Vec<_> = numbers.iter().map(|&n| entry(n, false)).collect();
     let changed = numbers.iter().rev().map(|&n| entry(n, true)).collect();
-    [good, changed].map(|entries| {
-        format!(
-            r#"{{"user_name":"Ana","created_files":{open}{}{close}}}"#,
-            entries.join(",")
-        )
+    [good, changed].map(|entries| format!("{start}{}{end}", entries.join(between)))
+}
+
+fn guard(keys: &str, good: &str, command: &str) -> Contender {
+    let workspace = Workspace::empty();
+    let table =
+        format!("[[file]]\npath = '{FILE}'\nlevels = {{ field-removed = 'reject' }}\n{keys}");
+    workspace.put("stateguard.toml", table);
+    workspace.run("approve").ok();
+    Contender::start("stateguard", workspace, good, |workspace| {
+        workspace.command(command)
     })
 }
 
@@ -62,23 +116,21 @@ pub fn run() {
     heading(
         "Shape | ms per MB at 1 MB | At 4 MB | At 16 MB | Peak MB at 16 MB | Repairing | MB 5 s later",
     );
-    for (name, brackets, entry) in SHAPES {
+    for (name, keys, frame, entry) in SHAPES {
         let mut row = format!("| {name} |");
         for size in [1_000_000, 4_000_000, 16_000_000] {
-            let [good, changed] = versions(brackets, entry, size);
-            let guard = Contender::stateguard(&good);
-            let median = percentile(&[1, 2, 3].map(|n| undo(&guard, &bad(&changed, n))), 50);
-            row += &format!(" {:.0} |", median * 1e6 / good.len() as f64);
+            let [good, changed] = versions(frame, entry, size);
+            let restorer = guard(keys, &good, "watch");
+            let time = percentile(&[undo(&restorer, &bad(&changed, 1))], 50);
+            row += &format!(" {:.0} |", time * 1e6 / good.len() as f64);
             if size < 16_000_000 {
                 continue;
             }
-            let repairer = Contender::start("stateguard", Workspace::new(), &good, |workspace| {
-                workspace.command("watch --repair")
-            });
+            let repairer = guard(keys, &good, "watch --repair");
             undo(&repairer, &bad(&changed, 1));
             sleep(Duration::from_secs(5));
             for (contender, figure) in [
-                (&guard, "VmHWM"),
+                (&restorer, "VmHWM"),
                 (&repairer, "VmHWM"),
                 (&repairer, "VmRSS"),
             ] {

@@ -98,6 +98,7 @@ pub fn pair(pairing: &mut Pairing, is_exact: bool) {
     if !is_exact {
         lines.join_in_place();
     }
+    lines.join_fillers();
 }
 
 impl Lines<'_, '_> {
@@ -231,6 +232,20 @@ impl Lines<'_, '_> {
         let best = scored.rev().max_by_key(|&(likeness, _)| likeness);
         if let Some((_, new)) = best.filter(|&(likeness, _)| likeness >= least_likeness) {
             self.pairing.join(old, new);
+        }
+    }
+
+    /// A blank line is still there if new lines have come on both sides of it.
+    fn join_fillers(&mut self) {
+        for old in (0..self.old.len()).filter(|&old| self.old[old].is_filler) {
+            let start = self
+                .place_after_previous(old)
+                .filter(|_| self.pairing.partner(old).is_none());
+            let mut gap = (start.unwrap_or(self.new.len())..self.new.len())
+                .take_while(|&new| !self.pairing.is_right_paired(new));
+            if let Some(new) = gap.find(|&new| self.new[new].wording == self.old[old].wording) {
+                self.pairing.join(old, new);
+            }
         }
     }
 

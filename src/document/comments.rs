@@ -3,15 +3,24 @@
 use bytes::Bytes;
 use jsonc_parser::{Scanner, tokens::Token};
 
+use super::without_marks;
+
 /// Puts spaces in the place of comments and trailing commas. Any other fault is left for the parser.
 pub fn blank_out(source: &Bytes) -> Bytes {
-    let Ok(whole) = str::from_utf8(source) else {
-        return source.clone();
+    // The scanner takes only UTF-8. Any other byte is inside a string or a comment, where a letter
+    // does as well.
+    let body = without_marks(source);
+    let as_ascii = |&byte: &u8| {
+        if byte.is_ascii() {
+            char::from(byte)
+        } else {
+            'x'
+        }
     };
-    let text = whole.trim_start_matches('\u{feff}');
+    let text: String = body.iter().map(as_ascii).collect();
     let mut json = source.to_vec();
-    let after_mark = &mut json[whole.len() - text.len()..];
-    let mut scanner = Scanner::new(text, &Default::default());
+    let after_mark = &mut json[source.len() - body.len()..];
+    let mut scanner = Scanner::new(&text, &Default::default());
     let mut last_comma = None;
     while let Ok(Some(token)) = scanner.scan() {
         match token {

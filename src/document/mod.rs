@@ -5,6 +5,8 @@ mod comments;
 mod digest;
 mod encoding;
 mod format;
+#[cfg(test)]
+mod format_tests;
 mod json_lines;
 mod lenient;
 mod lines;

@@ -39,7 +39,7 @@ fn a_parse_error_is_named_with_its_place() {
             "{“a”: 1}",
             "a quotation mark that is not \" at line 1, column 2",
         ),
-        ("[]", "the file holds an array, not a JSON object"),
+        ("3", "the file holds a number, not a JSON object"),
     ] {
         assert_eq!(
             Document::parse(text.as_bytes()).unwrap_err().to_string(),

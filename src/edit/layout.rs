@@ -124,6 +124,9 @@ impl Writer<'_> {
         let end = old.span().end - 1;
         let last_gap = self.gap_before(end);
         let mut has_left_the_end = false;
+        let is_one_line_record =
+            |entry: Node| entry.is_object() && !entry.is_blank() && !entry.raw().contains(&b'\n');
+        let has_one_line_records = old.entries().next().is_some_and(is_one_line_record);
         let last_kept = (0..pairing.left_count()).rfind(|&index| pairing.partner(index).is_some());
 
         self.copy(old.span().start..old.span().start + 1);
@@ -135,7 +138,12 @@ impl Writer<'_> {
                     has_left_the_end = true;
                 }
                 self.start_child(&mut list, None);
+                let indent = self.indent;
+                if has_one_line_records {
+                    self.indent = None;
+                }
                 self.fresh_child(child, depth + 1);
+                self.indent = indent;
                 list.last_end = self.out.len();
                 continue;
             };

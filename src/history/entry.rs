@@ -328,7 +328,9 @@ impl Entry {
 
     /// Whether this is a person's `accept` or `salvage` of that write.
     pub fn recovers(&self, rejection: &Self) -> bool {
-        self.source == Some(rejection.id) && self.event != Event::Repaired
+        let salvages_all =
+            self.event == Event::Salvaged && self.source.is_none() && self.id > rejection.id;
+        salvages_all || (self.source == Some(rejection.id) && self.event != Event::Repaired)
     }
 
     pub fn cursor(&self) -> Cursor {

@@ -7,6 +7,8 @@ mod added_lines;
 mod base;
 mod combine;
 mod for_git;
+#[cfg(test)]
+mod line_tests;
 mod rows;
 mod stale;
 mod take_back;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Side, Versions, combine};
 use crate::{
     diff::{Change, Diff, Operation},
-    document::{Node, Path, Step},
+    document::{Format, Node, Path, Step},
     policy::{Policy, Rule},
     rules::Violation,
     text::{clip, some_of},
@@ -54,13 +54,38 @@ pub fn stale_write(
         .saturating_sub(accounted_for);
     let has_own_work = || Diff::new(policy, earlier, write).count(shared + 1) > shared;
     let is_old_copy = shared == 0 || (shared * 2 <= taken_back && has_own_work());
-    (places.len() > 1 && is_old_copy).then(|| {
+    // Whoever reopens a task leaves the other tasks alone. Whoever works on another task from an old
+    // copy takes back all that was done to this one.
+    let is_one_entry_overwritten = || {
+        taken_back > 1
+            && !policy.format.is_some_and(Format::has_lines)
+            && places
+                .iter()
+                .any(|place| changes_sibling(Diff::new(policy, earlier, write), place))
+    };
+    (is_old_copy && (places.len() > 1 || is_one_entry_overwritten())).then(|| {
         let message = format!(
             "it was made from an older copy, and takes back {}",
             some_of(&places, 5)
         );
         Violation::new(Rule::StaleWrite, "", message)
     })
+}
+
+/// Whether the diff changes another entry of the list that has the entry at `place`.
+fn changes_sibling(diff: Diff, place: &str) -> bool {
+    let list_of = |place: &str| {
+        let (list, index) = place.rsplit_once('/')?;
+        index.parse::<usize>().is_ok().then(|| list.to_owned())
+    };
+    let (list, mut has_changed) = (list_of(place), false);
+    diff.for_each(|change| {
+        if !has_changed && list.is_some() && !matches!(change.operation, Operation::Within { .. }) {
+            let own = place_of(change);
+            has_changed = own != place && list_of(&own) == list;
+        }
+    });
+    has_changed
 }
 
 fn added_entries(diff: Diff) -> HashSet<u64> {

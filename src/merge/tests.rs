@@ -358,6 +358,27 @@ fn new_records_with_one_id_and_the_work_of_two_runs_are_never_mixed() {
     );
 }
 
+#[test]
+fn a_write_that_works_on_one_task_and_takes_back_all_of_another_is_stale() {
+    let tasks = |first: [&str; 2], second: &str| {
+        document(
+            &json!({"tasks": [{"id": 1, "s": first[0], "note": first[1]}, {"id": 2, "s": second}]}),
+        )
+    };
+    let (earlier, baseline) = (tasks(["todo", ""], "todo"), tasks(["done", "how"], "todo"));
+    let is_stale = |write: Document| {
+        stale_write(
+            &policy("", ""),
+            earlier.root(),
+            baseline.root(),
+            write.root(),
+        )
+        .is_some()
+    };
+    assert!(is_stale(tasks(["todo", ""], "doing")));
+    assert!(!is_stale(tasks(["todo", ""], "todo")));
+}
+
 /// What one writer does to a file of records, in a way that shows who did what.
 #[derive(Debug, Clone)]
 enum Work {

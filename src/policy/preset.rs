@@ -33,8 +33,8 @@ const TOOLS: [(&str, &str); 13] = tools![
     "reversa",
     "task-master",
     "ralph",
-    "spec-kit",
     "openspec",
+    "spec-kit",
     "bmad",
     "gsd",
     "beads",
@@ -136,7 +136,12 @@ impl Presets {
             return Ok(preset);
         }
         let all = self.tools()?.into_iter().flat_map(|tool| &tool.presets);
-        let names: Vec<_> = all.map(|preset| preset.name.as_str()).collect();
+        let mut names: Vec<_> = all.map(|preset| preset.name.as_str()).collect();
+        // The list is long, so it gives the names that are close, if any are.
+        let is_close = |known: &&str| strsim::jaro_winkler(name, known) > 0.8;
+        if names.iter().any(is_close) {
+            names.retain(is_close);
+        }
         Err(Error::new(
             format!("there is no preset `{name}`"),
             format!("use one of {}", names.join(", ")),

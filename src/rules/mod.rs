@@ -9,6 +9,8 @@ mod file_deleted;
 mod file_emptied;
 mod findings;
 mod finished;
+#[cfg(test)]
+mod format_tests;
 mod lines;
 mod lists;
 mod new_run;

@@ -51,11 +51,8 @@ fn the_labelled_writes() {
             (_, Some(encoded)) => BASE64_STANDARD.decode(encoded).unwrap(),
             _ => case["after"].to_string().into_bytes(),
         };
-        let verdict = judge(
-            &policy,
-            &document(&case["before"]),
-            Document::parse(&after).as_ref(),
-        );
+        let before = document(&case["before"]);
+        let verdict = judge(&policy, &before, before.read_next(after.into()).as_ref());
         assert_eq!(verdict.word(), case["verdict"], "{}", case["name"]);
         for (labels, reasons) in [
             ("rules", &verdict.violations),

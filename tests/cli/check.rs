@@ -88,7 +88,7 @@ fn errors_name_the_file_the_cause_and_the_next_step() {
     workspace.put("cut.json", "{\"a\": ");
     let lines = [
         "check cut.json cut.json",
-        "check cut.json cut.json --preset nope",
+        "check cut.json cut.json --preset ralf",
         "status",
         "restore --file cut.json",
         "watch nowhere",
@@ -96,11 +96,11 @@ fn errors_name_the_file_the_cause_and_the_next_step() {
     insta::assert_snapshot!(workspace.transcript(&lines), @"
     $ stateguard check cut.json cut.json
     error: cannot judge against cut.json: the file is cut short at line 1, column 6
-    hint: the old version must be a JSON object
+    hint: the old version must be JSON
     [exit 2]
-    $ stateguard check cut.json cut.json --preset nope
-    error: there is no preset `nope`
-    hint: use one of reversa, task-master, ralph, json
+    $ stateguard check cut.json cut.json --preset ralf
+    error: there is no preset `ralf`
+    hint: use one of ralph
     [exit 2]
     $ stateguard status
     error: no .reversa/state.json and no stateguard.toml in /shop or above it

@@ -26,6 +26,7 @@ fn init_detects_the_presets_and_its_examples_are_valid() {
     Wrote and approved stateguard.toml, for:
       .reversa/state.json, by the reversa rules
       prd.json, by the ralph rules
+      whenever they are there: .reversa/plan.md, .reversa/active-requirements.json, _reversa_forward/*/actions.md and 7 more
     hint: `stateguard watch` or `stateguard add` starts guarding
     $ stateguard init
     error: /shop/stateguard.toml exists already

@@ -290,7 +290,7 @@ fn a_write_in_doubt_stands_and_what_it_lost_comes_back_in_one_step() {
             workspace
                 .run("watch --once")
                 .ok()
-                .contains("The file lost /more")
+                .contains("discarded uncommitted work at /more")
         );
         assert_eq!((workspace.read(), workspace.pins()), (write, vec![work]));
         workspace.run("salvage --all").ok();

@@ -1,15 +1,9 @@
 //! Keeps what `toml_edit` does not: line ends, and comments that belong to no key.
 
-use std::{
-    collections::HashSet,
-    time::{Duration, Instant},
-};
+use std::collections::HashSet;
 
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 use toml_parser::{Source, lexer::TokenKind};
-
-/// After this long the comparison of lines settles for a rough result, which is still a valid one.
-const DIFF_TIME: Duration = Duration::from_millis(500);
 
 /// Splits off the comments that a blank line sets apart at the top, so that they stay there.
 pub fn split_heading(text: &str) -> (&str, &str) {
@@ -46,8 +40,8 @@ pub fn restore(original: &str, edited: &str) -> String {
     let lost = lost_free_comments(original, &old, edited);
 
     let mut result = String::new();
-    let deadline = Some(Instant::now() + DIFF_TIME);
-    for change in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline) {
+
+    for change in capture_diff_slices(Algorithm::Myers, &old, &new) {
         let is_equal = change.tag() == DiffTag::Equal;
         for index in change.old_range() {
             if is_equal || lost.contains(&index) {

@@ -1,0 +1,148 @@
+//! Merges of text and Markdown.
+
+use proptest::{prelude::*, sample::Index};
+
+use super::*;
+use crate::{
+    edit,
+    samples::{in_format, seeded},
+};
+
+fn merged(base: &str, ours: &str, theirs: &str) -> (String, Vec<ConflictKind>) {
+    let [(base, policy), (ours, _), (theirs, _)] =
+        [base, ours, theirs].map(|text| in_format(Format::Markdown, "", text));
+    let versions = Versions {
+        base: Some(base.root()),
+        ours: ours.root(),
+        theirs: theirs.root(),
+    };
+    let merged = combine(&policy, versions, Side::Ours);
+    let text = edit::rewrite(&ours, merged.tree.root())
+        .unwrap()
+        .bytes()
+        .to_vec();
+    (
+        String::from_utf8(text).unwrap(),
+        merged
+            .conflicts
+            .iter()
+            .map(|conflict| conflict.kind)
+            .collect(),
+    )
+}
+
+#[test]
+fn independent_changes_to_a_plan_are_both_kept() {
+    for [base, ours, theirs, expected] in [
+        // Neighbouring lines, which conflict in git's own merge.
+        [
+            "- [ ] a\n- [ ] b\n",
+            "- [x] a\n- [ ] b\n",
+            "- [ ] a\n- ✅ b\n",
+            "- [x] a\n- ✅ b\n",
+        ],
+        [
+            "- [ ] T1 old\n",
+            "- [X] T1 old\n",
+            "- [ ] T1 new\n",
+            "- [X] T1 new\n",
+        ],
+        [
+            "# A\n- [ ] a\n# B\n- [ ] b\n",
+            "# A\n# B\n- [ ] b\n- [ ] a\n",
+            "# A\n- [x] a\n# B\n- [ ] b\n",
+            "# A\n# B\n- [ ] b\n- [x] a\n",
+        ],
+        [
+            "# P\n",
+            "# P\n\n## A\n\n- [ ] Test\n",
+            "# P\n\n## B\n\n- [ ] Test\n",
+            "# P\n\n## A\n\n- [ ] Test\n\n## B\n\n- [ ] Test\n",
+        ],
+        [
+            "# P\n",
+            "# P\n```\na\n```\n",
+            "# P\n```\nb\n```\n",
+            "# P\n```\na\n```\n```\nb\n```\n",
+        ],
+        [
+            "- [ ] a\n",
+            "- [ ] a\n- [ ] b\n- [ ] c\n",
+            "- [ ] a\n- [ ] b\n- [ ] d\n",
+            "- [ ] a\n- [ ] b\n- [ ] c\n- [ ] d\n",
+        ],
+        ["a\r\nb", "a\r\nb\r\nc", "z\na\nb\n", "z\r\na\r\nb\r\nc"],
+        [
+            "---\na: 1 # one\n---\nx\n",
+            "---\na: 2 # one\n---\nx\n",
+            "---\na: 1\nb: 3\n---\nx\ny\n",
+            "---\na: 2 # one\nb: 3\n---\nx\ny\n",
+        ],
+    ] {
+        assert_eq!(
+            merged(base, ours, theirs),
+            (expected.into(), vec![]),
+            "{theirs}"
+        );
+    }
+}
+
+#[test]
+fn two_changes_to_one_line_are_a_conflict() {
+    for ([base, ours, theirs], kind) in [
+        (
+            ["Status: open\n", "Status: done\n", "Status: blocked\n"],
+            ConflictKind::BothChanged,
+        ),
+        (
+            ["# P\nold\n", "# P\none\ntwo\n", "# P\nthree\nfour\n"],
+            ConflictKind::BothRewrote,
+        ),
+        (
+            ["# P\n", "# P\n- [ ] T2 mine\n", "# P\n- [ ] T2 yours\n"],
+            ConflictKind::BothAdded,
+        ),
+        (
+            ["# P\n- [ ] a\n", "# P\n", "# P\n- [x] a\n"],
+            ConflictKind::RemovedByOurs,
+        ),
+    ] {
+        assert_eq!(merged(base, ours, theirs).1, [kind], "{theirs}");
+    }
+}
+
+/// Ticks some of six tasks, and adds notes that show who wrote them.
+fn worked_on(who: &str, work: &[(Index, bool)]) -> Vec<String> {
+    let mut lines: Vec<_> = (0..6)
+        .flat_map(|n| [format!("- [ ] T{n} task"), String::new()])
+        .collect();
+    for (number, (place, is_tick)) in work.iter().enumerate() {
+        let at = place.index(lines.len());
+        if *is_tick {
+            lines[at] = lines[at].replace("[ ]", "[x]");
+        } else {
+            lines.insert(at, format!("{who}{number}"));
+        }
+    }
+    lines
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn no_note_or_tick_is_lost_and_merging_again_changes_nothing(
+        our_work in prop::collection::vec(any::<(Index, bool)>(), 0..6),
+        their_work in prop::collection::vec(any::<(Index, bool)>(), 0..6),
+    ) {
+        let sides = [worked_on("", &[]), worked_on("ours", &our_work), worked_on("theirs", &their_work)];
+        let [base, ours, theirs] = sides.clone().map(|lines| lines.join("\n") + "\n");
+        let (text, conflicts) = merged(&base, &ours, &theirs);
+        prop_assert_eq!(conflicts, []);
+        for line in sides.iter().flatten().filter(|line| !line.is_empty() && !line.contains("[ ]")) {
+            prop_assert_eq!(text.lines().filter(|merged| merged == line).count(), 1, "{} in {}", line, text);
+        }
+        prop_assert_eq!(text.lines().filter(|line| line.is_empty()).count(), 6);
+        prop_assert_eq!(merged(&base, &text, &theirs).0, text);
+    }
+}

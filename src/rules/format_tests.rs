@@ -1,0 +1,466 @@
+//! What is undone, what warns and what is silent, in the formats other than a JSON object.
+
+use super::*;
+use crate::{document::Format, edit, merge, samples::in_format};
+
+/// The violations in capitals, and then the warnings.
+fn found(format: Format, keys: &str, old: &str, new: &str) -> String {
+    let (old, policy) = in_format(format, keys, old);
+    let verdict = judge(&policy, &old, old.read_next(new.to_owned().into()).as_ref());
+    let violations = verdict
+        .violations
+        .iter()
+        .map(|found| found.rule.to_string().to_uppercase());
+    let warnings = verdict
+        .warnings
+        .iter()
+        .map(|found| format!("{} {}", found.rule, found.path));
+    violations
+        .chain(warnings)
+        .map(|found| found.trim().to_owned())
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+const PLAN: &str = "\
+# Plan
+
+Fire the kiln every week.
+
+## Setup
+
+- [x] T001 Create the module
+- [ ] T002 Add the table of firings
+- [ ] Write tests
+
+## Charts
+
+- [ ] Plot the heat of each firing
+- [ ] Write tests
+
+| ID | Work | Status |
+| --- | --- | --- |
+| A-1 | Export to a sheet | `[ ]` |
+";
+
+#[track_caller]
+fn edits_of_the_plan(cases: &[(&str, &str, &str)]) {
+    for (from, to, expected) in cases {
+        assert!(PLAN.contains(from), "{from}");
+        let new = PLAN.replacen(from, to, 1);
+        assert_eq!(
+            found(Format::Markdown, "", PLAN, &new),
+            *expected,
+            "{from} → {to}"
+        );
+    }
+}
+
+#[test]
+fn ticking_rewording_and_moving_a_task_are_silent() {
+    let task = "- [ ] Plot the heat of each firing";
+    edits_of_the_plan(&[
+        (task, "- [x] Plot the heat of each firing", ""),
+        (task, "- [x] Plot the heat of each firing ✅ 2026-07-17", ""),
+        (task, "- [x] ✅ Plot the heat of each firing", ""),
+        (task, "- [✅] Plot the heat of each firing", ""),
+        (task, "- ✅ Plot the heat of each firing", ""),
+        (task, "- [x] Drew a line chart", ""),
+        (
+            task,
+            "- [ ] Plot the **heat** for every firing, in Celsius\n- [ ] Add a legend",
+            "",
+        ),
+        (task, "- ~~Plot the heat of each firing~~", ""),
+        (
+            "T002 Add the table of firings",
+            "T002 Store them in SQLite",
+            "",
+        ),
+        ("T002 Add", "T003 Add", ""),
+        ("Export to a sheet | `[ ]`", "Wrote a CSV | `[X]`", ""),
+        ("- [ ] Write tests", "- [x] Write tests", ""),
+        ("## Charts", "## Graphs ✅", ""),
+        (
+            "Fire the kiln every week.",
+            "Use it daily.\n\nAnd clean it.",
+            "",
+        ),
+        ("Fire the kiln every week.\n\n", "", ""),
+        (
+            "- [ ] Write tests\n\n## Charts\n\n- [ ] Plot the heat of each firing\n",
+            "- [x] Plot the heat of a firing (done early)\n- [ ] Write tests\n\n## Charts\n\n",
+            "",
+        ),
+    ]);
+    assert_eq!(
+        found(Format::Markdown, "", PLAN, &PLAN.replace('\n', "\r\n")),
+        ""
+    );
+}
+
+#[test]
+fn a_loss_in_a_plan_stands_with_a_warning() {
+    edits_of_the_plan(&[
+        (
+            "- [ ] T002 Add the table of firings\n",
+            "",
+            "task-removed /lines/7",
+        ),
+        (
+            "- [x] T001 Create the module\n",
+            "",
+            "task-removed /lines/6",
+        ),
+        ("- [ ] Write tests\n", "", "task-removed /lines/8"),
+        (
+            "Plot the heat of each firing",
+            "List glazes",
+            "task-removed /lines/12",
+        ),
+        (
+            "T002 Add the table of firings",
+            "T009 Add the table of glazes",
+            "task-removed /lines/7",
+        ),
+        ("- [x] T001", "- [ ] T001", "task-reopened /lines/6"),
+        ("## Charts\n\n", "", "section-removed /lines/10"),
+        (
+            "| A-1 | Export to a sheet | `[ ]` |\n",
+            "",
+            "task-removed /lines/17",
+        ),
+    ]);
+    let notes = "# Notes\n\n- one a\n- two b\n- three c\n- four d\n- five e\n\nA long line that stays where it is, and is longer than all of those together.\n";
+    let elided = "# Notes\n\nA long line that stays where it is, and is longer than all of those together.\n";
+    assert_eq!(found(Format::Markdown, "", notes, elided), "text-lost");
+    let front = "---\nname: ports\ntype: project\n---\nUse 8100.\n";
+    assert_eq!(
+        found(
+            Format::Markdown,
+            "",
+            front,
+            "---\nname: ports\n---\nUse 8100.\n"
+        ),
+        "field-removed /front_matter/type"
+    );
+}
+
+#[test]
+fn only_unfinished_work_that_is_wiped_is_undone() {
+    let rejected =
+        |old: &str, new: &str| found(Format::Markdown, "", old, new).starts_with("WORK-WIPED");
+    assert!(rejected(PLAN, "- [x] Plot the heat of each firing\n"));
+    assert!(rejected(PLAN, "# Plan\n\n(the rest is unchanged)\n"));
+    assert!(!rejected(&PLAN.replace("[ ]", "[x]"), "Shipped.\n"));
+    assert!(!rejected(
+        &PLAN.replacen("[ ]", "[x]", 4),
+        "# Plan\n\nShipped, but for the export.\n"
+    ));
+    assert!(!rejected(PLAN, &"- [ ] Glaze a new pot\n".repeat(12)));
+    assert_eq!(found(Format::Markdown, "", PLAN, " \n\n"), "FILE-EMPTIED");
+    assert_eq!(found(Format::Markdown, "", "", PLAN), "");
+}
+
+#[test]
+fn other_text_warns_only_when_most_of_it_goes() {
+    let text = "one a\ntwo b\nthree c\nfour d\nfive e\n";
+    for (keys, new, expected) in [
+        ("", "one a\ntwo b\nthree c\n", ""),
+        ("", "five e\n", "text-lost"),
+        ("", "", "FILE-EMPTIED"),
+        (
+            "append_only = ['/lines']",
+            "one a\ntwo b\nthree c\nfour d\nfive e, and more\n",
+            "",
+        ),
+        (
+            "append_only = ['/lines']",
+            "one a\nother\nthree c\nfour d\nfive e\n",
+            "ENTRY-REMOVED",
+        ),
+    ] {
+        assert_eq!(found(Format::Text, keys, text, new), expected, "{new}");
+    }
+    assert_eq!(found(Format::Text, "", "Phase: 2\n", "Phase: 3\n"), "");
+}
+
+#[test]
+fn keys_and_entries_of_other_formats_may_go_with_a_warning() {
+    let yaml = "name: kiln\ntodo: [a, b]\ndone: []\ntasks:\n  t1: {status: open, note: first of all}\n  t2: {status: open, note: second of all}\n";
+    let lines = "{\"id\": 1, \"s\": \"open\"}\n{\"id\": 2, \"s\": \"open\"}\n{\"id\": 3, \"s\": \"open\"}\n";
+    let toml = "model = 'm'\n[notes]\ncommand = 'n'\n[repl]\ncommand = 'r'\n";
+    let array = r#"[{"name": "a", "passes": true}, {"name": "b", "passes": true}, {"name": "c", "passes": false}]"#;
+    for (format, keys, old, new, expected) in [
+        (
+            Format::Yaml,
+            "",
+            yaml,
+            yaml.replace("name: kiln\n", ""),
+            "field-removed /name",
+        ),
+        (
+            Format::Yaml,
+            "",
+            yaml,
+            yaml.replace("[a, b]", "[b]"),
+            "item-removed /todo/0",
+        ),
+        (
+            Format::Yaml,
+            "",
+            yaml,
+            yaml.replace("[a, b]\ndone: []", "[b]\ndone: [a]"),
+            "",
+        ),
+        (
+            Format::Yaml,
+            "",
+            yaml,
+            "name: kiln\n".into(),
+            "WORK-WIPED, field-removed /todo, field-removed /done, field-removed /tasks",
+        ),
+        (
+            Format::Yaml,
+            "",
+            &yaml.replace("open", "done"),
+            "name: kiln\ntodo: [a, b]\ndone: []\n".into(),
+            "field-removed /tasks",
+        ),
+        (Format::Yaml, "", yaml, "name: [\n".into(), "INVALID-SYNTAX"),
+        (Format::Yaml, "", yaml, "# nothing\n".into(), "FILE-EMPTIED"),
+        (
+            Format::Yaml,
+            "levels = { field-removed = 'reject' }",
+            yaml,
+            yaml.replace("name: kiln\n", ""),
+            "FIELD-REMOVED",
+        ),
+        (
+            Format::Jsonl,
+            "",
+            lines,
+            lines.replace("\"id\": 2, \"s\": \"open\"", "\"id\": 2, \"s\": \"done\""),
+            "",
+        ),
+        (
+            Format::Jsonl,
+            "",
+            lines,
+            lines.replace("{\"id\": 2, \"s\": \"open\"}\n", ""),
+            "item-removed /1",
+        ),
+        (
+            Format::Jsonl,
+            "",
+            lines,
+            "{\"id\": 4, \"s\": \"open\"}\n".into(),
+            "WORK-WIPED, list-shrank",
+        ),
+        (
+            Format::Jsonl,
+            "preset = 'log'",
+            "{\"t\": 1, \"a\": 1}\n",
+            "{\"t\": 1, \"a\": 2}\n".into(),
+            "VALUE-CHANGED",
+        ),
+        (
+            Format::Toml,
+            "",
+            toml,
+            toml.replace("[notes]\ncommand = 'n'\n", ""),
+            "field-removed /notes",
+        ),
+        (
+            Format::Toml,
+            "preset = 'settings'",
+            toml,
+            toml.replace("[notes]\ncommand = 'n'\n", ""),
+            "SECTION-REMOVED",
+        ),
+        (
+            Format::Toml,
+            "preset = 'settings'",
+            toml,
+            toml.replace("model = 'm'\n", ""),
+            "field-removed /model",
+        ),
+        (
+            Format::Json,
+            "",
+            array,
+            r#"[{"name": "c", "passes": false}]"#.into(),
+            "list-shrank",
+        ),
+        (Format::Json, "", array, "[]".into(), "FILE-EMPTIED"),
+        (
+            Format::Jsonc,
+            "",
+            "{\"a\": 1, // one\n\"b\": 2}",
+            "{\"a\": 1}".into(),
+            "FIELD-REMOVED",
+        ),
+    ] {
+        assert_eq!(found(format, keys, old, &new), expected, "{new}");
+    }
+}
+
+#[test]
+fn json_objects_get_the_warnings_too() {
+    let records = |titles: [&str; 3]| {
+        let [a, b, c] = titles;
+        format!(
+            r#"{{"tasks": [{{"id": 1, "title": "{a}"}}, {{"id": 2, "title": "{b}"}}, {{"id": 3, "title": "{c}"}}]}}"#
+        )
+    };
+    let tasks = records(["Log firings", "Chart heat", "Export"]);
+    let run = |more: &str| {
+        format!(
+            r#"{{"phase": "revisao", "completed": ["reconhecimento", "escavacao", "interpretacao", "geracao"], {more}}}"#
+        )
+    };
+    let finished = |more: &str| run(more).replacen("revisao", "concluido", 1);
+    let reversa = "preset = 'reversa'";
+    let cases: [(&str, &str, &str, &str); 16] = [
+        (
+            "",
+            r#"{"a": [1, 2, 3, 4]}"#,
+            r#"{"a": [1]}"#,
+            "list-shrank /a",
+        ),
+        ("", r#"{"a": [1, 2, 3, 4]}"#, r#"{"a": [1, 2]}"#, ""),
+        ("", r#"{"a": [1, 2, 3]}"#, r#"{"a": [4, 5, 6]}"#, ""),
+        (
+            "",
+            r#"{"a": [1, 2, 3], "b": []}"#,
+            r#"{"a": [], "b": [1, 2, 3]}"#,
+            "",
+        ),
+        (
+            "may_remove = ['/a/*']",
+            r#"{"a": [1, 2, 3]}"#,
+            r#"{"a": []}"#,
+            "",
+        ),
+        (
+            "",
+            r#"{"a": "João"}"#,
+            r#"{"a": "JoÃ£o!"}"#,
+            "text-garbled /a",
+        ),
+        (
+            "",
+            r#"{"a": "João"}"#,
+            r#"{"a": "Jo\ufffdo"}"#,
+            "text-garbled /a",
+        ),
+        (
+            "",
+            r#"{"a": ["Jo\u00e3o"]}"#,
+            r#"{"a": ["Jo?o"]}"#,
+            "text-garbled /a/0",
+        ),
+        ("", r#"{"a": "são"}"#, r#"{"a": "SÃO, e não"}"#, ""),
+        ("", r#"{"a": "JoÃ£o"}"#, r#"{"a": "João"}"#, ""),
+        (
+            "records = { '/tasks' = 'id' }",
+            &tasks,
+            &records(["List recipes", "Scale one", "Export"]),
+            "records-replaced /tasks",
+        ),
+        (
+            "records = { '/tasks' = 'id' }",
+            &tasks,
+            &records(["Log all firings", "Chart the heat", "Print"]),
+            "",
+        ),
+        (
+            reversa,
+            &run(r#""checkpoints": {}"#),
+            &finished(r#""checkpoints": {}"#),
+            "no-checkpoint /phase",
+        ),
+        (
+            reversa,
+            &run(r#""checkpoints": {"a": {}}"#),
+            &finished(r#""checkpoints": {"a": {}}"#),
+            "",
+        ),
+        (
+            reversa,
+            r#"{"newproject_progress": {"stage": "drafter"}}"#,
+            "{}",
+            "unfinished-removed /newproject_progress",
+        ),
+        (
+            reversa,
+            r#"{"newproject_progress": {"stage": "done"}}"#,
+            "{}",
+            "",
+        ),
+    ];
+    for (keys, old, new, expected) in cases {
+        assert_eq!(found(Format::Json, keys, old, new), expected, "{new}");
+    }
+}
+
+#[test]
+fn a_configuration_both_loosens_and_tightens_its_preset() {
+    let tag = r#"{"tasks": [{"id": 1, "title": "a", "details": "d", "updatedAt": "t"}]}"#;
+    let old = format!(r#"{{"master": {tag}, "glaze": {tag}}}"#);
+    let (no_tag, no_details) = (
+        format!(r#"{{"master": {tag}}}"#),
+        old.replacen(r#""details": "d", "#, "", 1),
+    );
+    let no_time = old.replacen(r#", "updatedAt": "t""#, "", 1);
+    for (keys, new, expected) in [
+        ("", &no_tag, "field-removed /glaze"),
+        (
+            "levels = { record-removed = 'reject' }",
+            &no_tag,
+            "RECORD-REMOVED",
+        ),
+        ("never_remove = ['/glaze']", &no_tag, "FIELD-REMOVED"),
+        ("without = ['warn_on_removal']", &no_tag, "FIELD-REMOVED"),
+        ("", &no_details, "FIELD-REMOVED"),
+        ("may_remove = ['/*/tasks/*/details']", &no_details, ""),
+        (
+            "levels = { field-removed = 'warn' }",
+            &no_details,
+            "field-removed /master/tasks/0/details",
+        ),
+        ("", &no_time, ""),
+        (
+            "never_remove = ['/*/tasks/*/updatedAt']",
+            &no_time,
+            "FIELD-REMOVED",
+        ),
+    ] {
+        assert_eq!(
+            found(
+                Format::Json,
+                &format!("preset = 'task-master'\n{keys}"),
+                &old,
+                new
+            ),
+            expected,
+            "{keys}"
+        );
+    }
+}
+
+#[test]
+fn what_only_warned_can_be_put_back_beside_the_new_work() {
+    let (old, policy) = in_format(Format::Markdown, "", PLAN);
+    let kept = PLAN.replace("[ ] T002", "[X] T002") + "\nA new note.\n";
+    let section = &PLAN[PLAN.find("## Charts").unwrap()..PLAN.find("| ID").unwrap()];
+    let new = old
+        .read_next(
+            kept.replace(section, "")
+                .replace("[x] T001", "[ ] T001")
+                .into(),
+        )
+        .unwrap();
+    let tree = merge::without_losses(&policy, old.root(), new.root());
+    assert_eq!(edit::rewrite(&new, tree.root()).unwrap().bytes(), &kept);
+}
