@@ -127,6 +127,10 @@ fn what_is_not_text_or_is_past_a_limit_is_refused() {
         read(Format::Markdown, &"\n".repeat(500_001)),
         Err(ParseError::TooManyLines)
     );
+    assert_eq!(
+        read(Format::Markdown, &"- [X] a\n".repeat(100_000)),
+        Err(ParseError::TooDense)
+    );
     let deep = format!("{}{}", "[".repeat(100), "]".repeat(100));
     assert_eq!(read(Format::Jsonl, &deep), Err(ParseError::TooDeep));
 }

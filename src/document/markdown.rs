@@ -16,6 +16,8 @@ use super::{
 pub const FRONT_MATTER: &str = "front_matter";
 /// pulldown-cmark takes up to a hundred times the memory of its text, so it gets this much at a time.
 const PART_BYTES: usize = 64 << 10;
+/// The tree may be two and a half times as large as the text, and this much more.
+const SPARE_BYTES: usize = 2 << 20;
 
 pub struct FrontMatter {
     /// The YAML between the two lines of dashes.
@@ -68,6 +70,7 @@ pub(super) fn to_json(text: &str) -> Result<Vec<u8>, ParseError> {
     json.key(LINES);
     json.open(Kind::Array);
 
+    let most = json.length() + body.len() * 5 / 2 + SPARE_BYTES;
     let mut blocks = Blocks::default();
     let mut lines = body.split_inclusive('\n').peekable();
     let mut at = 0;
@@ -90,6 +93,9 @@ pub(super) fn to_json(text: &str) -> Result<Vec<u8>, ParseError> {
             add_task(&mut json, line, mark);
         } else {
             json.string(line);
+        }
+        if json.length() > most {
+            return Err(ParseError::TooDense);
         }
     }
     json.close(Kind::Array);

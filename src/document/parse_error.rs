@@ -19,15 +19,17 @@ pub enum ParseError {
     TooDeep,
     #[error("the file is over the limit of {MAX_LINES} lines")]
     TooManyLines,
-    #[error("with its aliases written out, the file is over three times as large as it is")]
+    #[error("with its aliases written out, the file would be over three times as large")]
     Expands,
+    #[error("the file has more tasks and headings than its size allows")]
+    TooDense,
 }
 
 impl ParseError {
     pub fn is_over_a_limit(&self) -> bool {
         matches!(
             self,
-            Self::TooLarge | Self::TooDeep | Self::TooManyLines | Self::Expands
+            Self::TooLarge | Self::TooDeep | Self::TooManyLines | Self::Expands | Self::TooDense
         )
     }
 

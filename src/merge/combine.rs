@@ -16,6 +16,17 @@ use crate::{
 
 /// Where both sides changed one value and no rule says how to join them, `winner` has its way.
 pub fn combine(policy: &Policy, versions: Versions, winner: Side) -> Merged {
+    // Usually nothing has happened since the base, and then no copy of the tree is needed.
+    if versions
+        .base
+        .is_some_and(|base| base.raw() == versions.ours.raw())
+    {
+        return Merged {
+            tree: versions.theirs.tree().clone(),
+            conflicts: Vec::new(),
+            left_out: Vec::new(),
+        };
+    }
     if let Some(path) = differing_run(policy, versions) {
         let side = if winner == Side::Ours {
             versions.ours
