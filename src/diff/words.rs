@@ -1,6 +1,8 @@
 //! Says how alike two short texts are, by their words.
 
-use crate::document::hash;
+use unicode_normalization::char::is_combining_mark;
+
+use crate::{document::hash, policy::fold_name};
 
 const MOST_WORDS: usize = 16;
 
@@ -11,16 +13,18 @@ pub struct Words {
     count: usize,
 }
 
+/// Letter case and accents do not count, nor so the way in which an accent is encoded.
 fn words(text: &str) -> impl Iterator<Item = u64> {
-    let words = text
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty());
-    words.map(|word| {
-        let letters = word.chars().flat_map(char::to_lowercase);
-        hash(letters.fold(0, |all: u64, letter| {
-            all.wrapping_mul(1_000_003) ^ u64::from(letter)
-        }))
-    })
+    let words = text.split(|c: char| !c.is_alphanumeric() && !is_combining_mark(c));
+    words
+        .filter(|word| word.contains(char::is_alphanumeric))
+        .map(|word| {
+            let add = |all: u64, byte: u8| {
+                all.wrapping_mul(1_000_003) ^ u64::from(byte.to_ascii_lowercase())
+            };
+            let folded = (!word.is_ascii()).then(|| fold_name(word));
+            hash(folded.as_deref().unwrap_or(word).bytes().fold(0, add))
+        })
 }
 
 impl Words {

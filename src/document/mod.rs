@@ -51,7 +51,9 @@ pub struct Document {
     bytes: Bytes,
     format: Format,
     encoding: Encoding,
-    /// The bytes, with UTF-16 converted. For JSON, the tree's offsets point into it.
+    /// Whether its lines end in a carriage return alone, as on old Macs.
+    has_lone_returns: bool,
+    /// The bytes, with UTF-16 and such line ends converted. For JSON, the tree's offsets point into it.
     source: Bytes,
     tree: Tree,
 }
@@ -72,7 +74,12 @@ impl Document {
             let json = Self::read(Format::Json, bytes.clone()).and_then(Self::into_object);
             return json.or_else(|_| Self::read(Format::Text, bytes));
         }
-        let (source, encoding) = source_of(&bytes)?;
+        let (mut source, encoding) = source_of(&bytes)?;
+        let has_lone_returns =
+            !format.is_json() && !source.contains(&b'\n') && source.contains(&b'\r');
+        if has_lone_returns {
+            source = swap_line_ends(source.to_vec()).into();
+        }
         let tree = Tree::parse(format.to_json(&source)?)?;
         if tree.depth() > MAX_DEPTH {
             return Err(ParseError::TooDeep);
@@ -82,6 +89,7 @@ impl Document {
                 bytes,
                 format,
                 encoding,
+                has_lone_returns,
                 source,
                 tree,
             }),
@@ -177,6 +185,15 @@ impl Document {
         both.any(|(&written, &parsed)| written == b'/' && parsed != b'/')
     }
 
+    /// The bytes for an edited `source`.
+    pub fn to_bytes(&self, source: Vec<u8>) -> Vec<u8> {
+        self.encoding.to_bytes(if self.has_lone_returns {
+            swap_line_ends(source)
+        } else {
+            source
+        })
+    }
+
     pub fn encoding(&self) -> Encoding {
         self.encoding
     }
@@ -186,6 +203,17 @@ impl Document {
 pub fn parse_value(bytes: &[u8]) -> Result<Tree, ParseError> {
     let (source, _) = source_of(&Bytes::copy_from_slice(bytes))?;
     Tree::parse(source)
+}
+
+fn swap_line_ends(mut text: Vec<u8>) -> Vec<u8> {
+    for byte in &mut text {
+        *byte = match *byte {
+            b'\r' => b'\n',
+            b'\n' => b'\r',
+            other => other,
+        };
+    }
+    text
 }
 
 fn source_of(bytes: &Bytes) -> Result<(Bytes, Encoding), ParseError> {

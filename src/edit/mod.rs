@@ -39,7 +39,7 @@ pub fn rewrite(document: &Document, new: Node) -> Result<Document, EditError> {
         Format::Yaml => rewrite_as_text(document, new, yaml::rewrite)?,
         Format::Toml => rewrite_as_text(document, new, toml::rewrite)?,
     };
-    Ok(document.read_next(document.encoding().to_bytes(source).into())?)
+    Ok(document.read_next(document.to_bytes(source).into())?)
 }
 
 fn rewrite_as_text(

@@ -86,7 +86,7 @@ pub fn merge_for_git(
     let our_text = edit::rewrite(layout, merged.tree.root())?;
     let their_text = edit::rewrite(&our_text, their_way.tree.root())?;
     let marked = markers.around_differences(our_text.source(), their_text.source());
-    Ok((layout.encoding().to_bytes(marked), merged.conflicts))
+    Ok((layout.to_bytes(marked), merged.conflicts))
 }
 
 /// Comments are not part of the tree, so a merge of values would drop those that only theirs has.

@@ -93,8 +93,19 @@ fn ticking_rewording_and_moving_a_task_are_silent() {
             "",
         ),
     ]);
+    for line_end in ["\r\n", "\r"] {
+        assert_eq!(
+            found(Format::Markdown, "", PLAN, &PLAN.replace('\n', line_end)),
+            ""
+        );
+    }
     assert_eq!(
-        found(Format::Markdown, "", PLAN, &PLAN.replace('\n', "\r\n")),
+        found(
+            Format::Markdown,
+            "",
+            "- [ ] Módulo\n",
+            "- [ ] Mo\u{301}dulo\n"
+        ),
         ""
     );
 }

@@ -96,7 +96,7 @@ fn errors_name_the_file_the_cause_and_the_next_step() {
     insta::assert_snapshot!(workspace.transcript(&lines), @"
     $ stateguard check cut.json cut.json
     error: cannot judge against cut.json: the file is cut short at line 1, column 6
-    hint: the old version must be JSON
+    hint: the old version must be JSON; --preset chooses another format
     [exit 2]
     $ stateguard check cut.json cut.json --preset ralf
     error: there is no preset `ralf`

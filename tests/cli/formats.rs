@@ -166,7 +166,11 @@ fn a_repair_keeps_the_new_work_and_the_comments() {
 #[test]
 fn apply_changes_only_its_value_however_the_file_was_saved() {
     type Save = fn(&str) -> Vec<u8>;
-    let ways: [Save; 5] = [
+    let ways: [Save; 6] = [
+        |text| {
+            text.replace('\n', if text.contains("//") { "\n" } else { "\r" })
+                .into()
+        },
         |text| text.into(),
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         |text| text.trim_end().into(),

@@ -48,7 +48,7 @@ impl Args {
         let old = Document::read(format, old.into()).map_err(|error| {
             Error::new(
                 format!("cannot judge against {}: {error}", text::path(&self.old)),
-                format!("the old version must be {format}"),
+                format!("the old version must be {format}; --preset chooses another format"),
             )
         })?;
         let new = old.read_next(new.into());

@@ -1,4 +1,4 @@
-//! Says in a person's words why a text is not YAML, and whether more of it could mend that.
+//! Says in a person's words why a text is not YAML, and whether more of it could make it whole.
 
 use granit_parser::{ErrorKind, Marker, ScanError};
 
@@ -20,6 +20,16 @@ pub fn diagnose(text: &str, error: &ScanError) -> ParseError {
     let line_start = before.rfind(['\n', '\r']).map_or(0, |end| end + 1);
     if text[line_start..].starts_with(FENCE) {
         malformed("a Markdown fence", Marker::new(0, at.line(), 0))
+    } else if let Some(line) = text
+        .lines()
+        .take(at.line())
+        .position(|line| line.contains(":\u{a0}"))
+    {
+        // YAML takes such a line for text, so the parser stumbles only further on.
+        ParseError::Malformed(format!(
+            "a no-break space after a colon at line {}",
+            line + 1
+        ))
     } else if let Some(cause) = unclosed(kind) {
         if has_document_marker(rest) {
             return malformed(cause, at);
