@@ -17,6 +17,7 @@ pub mod fuzz;
 mod git;
 mod guard;
 mod history;
+mod mcp;
 mod merge;
 mod os;
 mod policy;

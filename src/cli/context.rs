@@ -129,24 +129,7 @@ impl Context {
     }
 
     pub fn files_of(&self, workspace: Workspace) -> Result<(Workspace, Vec<GuardedFile>)> {
-        let files = workspace.files();
-        let has_default = || {
-            files.iter().any(|guarded| {
-                guarded.folder().exists()
-                    || Store::path_for(&guarded.store_root, &guarded.path).exists()
-            })
-        };
-        if workspace.config.is_none() && workspace.root.join(CONFIG).exists() && !has_default() {
-            ConfigSource::read(&workspace.root)?;
-            let message = format!(
-                "nobody has approved {}",
-                text::path(&workspace.root.join(CONFIG))
-            );
-            return Err(Error::new(
-                message,
-                "read it, then run `stateguard approve`",
-            ));
-        }
+        let files = workspace.approved_files()?;
         Ok((workspace, files))
     }
 

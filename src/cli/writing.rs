@@ -26,12 +26,15 @@ pub fn edit(
     context: &Context,
     guarded: &GuardedFile,
     event: Event,
+    required_version: Option<&str>,
     misfit: Misfit,
     edit: Edit,
 ) -> Result<Answer> {
     let audience = context.audience(guarded);
     let refused = paint(BAD.bold(), "refused");
-    let written = context.with_file(guarded, || Guard::new(guarded.clone()).edit(event, edit))?;
+    let written = context.with_file(guarded, || {
+        Guard::new(guarded.clone()).edit(event, required_version, edit)
+    })?;
     let (answer, mut json, words) = match written {
         Written::Done(entry) => {
             let mut words = report::entry::describe(&entry, &audience, 10);

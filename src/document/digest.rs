@@ -30,6 +30,11 @@ impl Digest {
     pub fn short(self) -> String {
         self.to_string()[..16].to_owned()
     }
+
+    /// Whether `digits` is this digest, in full or in its short form.
+    pub fn matches(self, digits: &str) -> bool {
+        digits == self.short() || digits == self.to_string()
+    }
 }
 
 impl fmt::Display for Digest {

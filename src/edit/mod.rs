@@ -3,6 +3,7 @@
 
 mod layout;
 mod lines;
+mod parsed_patch;
 mod patch;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ mod yaml;
 
 pub use self::{
     layout::rewritten_bytes,
+    parsed_patch::Patch,
     patch::{apply_patch, merge_patch, remove, replace_all, set},
 };
 use crate::document::{Document, Format, Node, ParseError, decode, without_marks};

@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::{Executed, Guard, LockedStore, OnDisk, Reconciled, prune, sync, sync_and_prune};
 use crate::{
     decide::{BLIND_GRACE, Observation, Plan, Planner, Writers},
-    document::{Document, Tree},
+    document::{Digest, Document, Tree},
     edit::{self, EditError},
     error::{Error, IoContext, Result},
     history::{Backup, Entry, EntryId, Event, JournalEnd, Mode, Suspension},
@@ -157,11 +157,41 @@ impl Guard {
         Ok(entry.map(|entry| Written::Done(entry.into())))
     }
 
-    /// Reads, edits, judges and writes under the lock. Only a restart is let past the rules.
-    pub fn edit(&mut self, event: Event, edit: Edit) -> Result<Written> {
-        let by = os::process::user_name();
+    /// Who the journal says gave the command.
+    fn author(&self) -> String {
+        let user = os::process::user_name();
+        match &self.client {
+            Some(client) => format!("{user} via {client}"),
+            None => user,
+        }
+    }
+
+    /// Settles the file, and returns the document that an edit would now start from.
+    pub fn read(&mut self) -> Result<Arc<Document>> {
+        let mut document = None;
+        self.run(|situation| {
+            document = Some(situation.current()?);
+            Ok(Intent::Answer(Written::Already))
+        })?;
+        document.ok_or_else(|| self.guarded.no_history())
+    }
+
+    /// Reads, edits, judges and writes under the lock. Only a restart is let past the rules. With
+    /// `required_version`, the edit fits only a file whose bytes have that digest.
+    pub fn edit(
+        &mut self,
+        event: Event,
+        required_version: Option<&str>,
+        edit: Edit,
+    ) -> Result<Written> {
+        let by = self.author();
         self.run(|situation| {
             let old = situation.current()?;
+            if required_version.is_some_and(|version| !Digest::of(old.bytes()).matches(version)) {
+                // Naming the current version would let a caller try again without reading it.
+                let why = "the file no longer has the version that was read".into();
+                return Ok(Intent::Answer(Written::DoesNotFit(why)));
+            }
             let edited = edit(situation.policy, old.tree())
                 .and_then(|tree| edit::rewrite(&old, tree.root()));
             let new = match edited {
@@ -240,7 +270,7 @@ impl Guard {
         event: Event,
         fill: impl Fn(&Situation, &mut Entry) -> Result<()>,
     ) -> Result<Entry> {
-        let by = os::process::user_name();
+        let by = self.author();
         let written = self.run(|situation| {
             let planner = situation.planner();
             let mut entry = Entry {

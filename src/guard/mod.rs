@@ -16,6 +16,7 @@ mod recover;
 mod refusal;
 pub mod share;
 mod versions;
+pub mod workspace_brief;
 
 use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -55,6 +56,8 @@ pub struct Guard {
     /// Whether to repair whatever the configuration says. With nothing, this follows the running
     /// guard, so that a hook does not restore what that guard would repair.
     pub repairs: Option<bool>,
+    /// The program through which the user makes changes, such as an MCP client, for the journal.
+    pub client: Option<String>,
     readings: Readings,
     busy_since: Option<Instant>,
     /// Where the journal ended when this guard last held the lock.
@@ -101,6 +104,7 @@ impl Guard {
             lock_timeout: LOCK_TIMEOUT,
             events: Arc::default(),
             repairs: None,
+            client: None,
             readings: Readings::default(),
             busy_since: None,
             cursor: Cursor::default(),

@@ -27,7 +27,7 @@ pub fn reason(violation: &Violation) -> String {
     )
 }
 
-fn list(lines: impl Iterator<Item = String>) -> String {
+pub fn list(lines: impl Iterator<Item = String>) -> String {
     let mut lines: Vec<_> = lines.collect();
     if lines.len() > MOST {
         let more = lines.split_off(MOST).len();

@@ -8,6 +8,7 @@ pub mod entry;
 pub mod log;
 pub mod missing;
 pub mod other_files;
+pub mod outline;
 pub mod overview;
 pub mod pause;
 pub mod status;

@@ -209,6 +209,29 @@ impl Workspace {
         Ok((workspace, guarded_files))
     }
 
+    /// Its files. Fails if all that makes it a workspace is a configuration that nobody approved.
+    pub fn approved_files(&self) -> Result<Vec<GuardedFile>> {
+        let files = self.files();
+        let has_default = || {
+            files.iter().any(|guarded| {
+                guarded.folder().exists()
+                    || Store::path_for(&guarded.store_root, &guarded.path).exists()
+            })
+        };
+        if self.config.is_none() && self.root.join(CONFIG).exists() && !has_default() {
+            ConfigSource::read(&self.root)?;
+            let message = format!(
+                "nobody has approved {}",
+                text::path(&self.root.join(CONFIG))
+            );
+            return Err(Error::new(
+                message,
+                "read it, then run `stateguard approve`",
+            ));
+        }
+        Ok(files)
+    }
+
     /// The first section that matches decides a file's rules.
     pub fn guarded_file(&self, file: &Path) -> Option<GuardedFile> {
         let relative = file.strip_prefix(&self.root).ok()?;

@@ -11,6 +11,7 @@ mod inspect;
 #[cfg(target_os = "linux")]
 mod linux;
 mod many_files;
+mod mcp;
 mod merge;
 mod merge_driver;
 mod recover;

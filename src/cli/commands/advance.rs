@@ -25,6 +25,13 @@ impl Args {
             opening: "cannot advance",
             hint: "`stateguard status` shows where it stands, and `stateguard restart` begins a new run",
         };
-        writing::edit(context, &guarded, Event::Advanced, misfit, &rules::advance)
+        writing::edit(
+            context,
+            &guarded,
+            Event::Advanced,
+            None,
+            misfit,
+            &rules::advance,
+        )
     }
 }

@@ -1,16 +1,12 @@
 //! `stateguard apply`
 
-use json_patch::Patch;
-use serde_json::Value;
-
 use crate::{
     cli::{
         Answer, Context, choice,
         writing::{self, Misfit},
     },
-    document::{Kind, parse_value, text_of},
-    edit,
-    error::{Error, IoContext, Result},
+    edit::Patch,
+    error::{IoContext, Result},
     file::read_to_limit,
     history::Event,
     text,
@@ -28,44 +24,27 @@ use crate::{
 pub struct Args {
     /// An object to merge, an array of operations, or - for standard input
     patch: String,
+    /// Refuse unless the file still has this SHA-256, given in full or as its first 16 digits
+    #[arg(long, value_name = "VERSION")]
+    if_version: Option<String>,
 }
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         // An error repeats the command for each candidate, which a long patch would drown.
-        let request = match self.patch.len() {
+        let mut request = match self.patch.len() {
             ..=80 => format!("apply {}", text::shell_word(&self.patch)),
             _ => "apply PATCH".into(),
         };
+        if let Some(version) = &self.if_version {
+            request += &format!(" --if-version {}", text::shell_word(version));
+        }
         let guarded = choice::main_file(context, &request)?;
         let bytes = match self.patch.as_str() {
             "-" => read_to_limit(std::io::stdin()).cannot("read", "standard input".as_ref())?,
             inline => inline.into(),
         };
-        let malformed = |cause: &dyn std::fmt::Display| {
-            let cause = cause.to_string().replace("the file", "it");
-            Error::new(
-                format!("cannot read the patch for {}: {cause}", guarded.name()),
-                "give a JSON object to merge, or an array of JSON Patch operations",
-            )
-        };
-        let patch = parse_value(&bytes).map_err(|error| malformed(&error))?;
-        // Refuse a patch that serde_json reads differently from our parser, since other programs
-        // would also misread or reject it.
-        let strictly_read = serde_json::from_str::<Value>(&text_of(&bytes)).ok();
-        if strictly_read != Some(patch.root().to_value()) {
-            return Err(malformed(
-                &"it has half of a surrogate pair, or a key that serde_json reserves",
-            ));
-        }
-        let operations: Option<Patch> = match patch.root().kind() {
-            Kind::Object => None,
-            Kind::Array => Some(
-                serde_json::from_str(&text::json(&patch.root()))
-                    .map_err(|error| malformed(&error))?,
-            ),
-            _ => return Err(malformed(&"it is neither an object nor an array")),
-        };
+        let patch = Patch::parse(&bytes, &guarded.name())?;
         let misfit = Misfit {
             opening: "the patch does not fit",
             hint: "read the file again; nothing was changed",
@@ -74,11 +53,9 @@ impl Args {
             context,
             &guarded,
             Event::Applied,
+            self.if_version.as_deref(),
             misfit,
-            &|_, tree| match &operations {
-                None => edit::merge_patch(tree, patch.root()),
-                Some(operations) => edit::apply_patch(tree, operations),
-            },
+            &|_, tree| patch.apply(tree),
         )
     }
 }

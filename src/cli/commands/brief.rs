@@ -7,13 +7,12 @@ use serde_json::{Value, json};
 
 use crate::{
     cli::{Answer, Context, output},
-    decide::BLIND_GRACE,
     error::Result,
-    guard::{Guard, brief::Briefing, other_files},
+    guard::workspace_brief::{MainFile, WorkspaceBrief},
     policy::Policy,
     report::{Audience, brief::Brief, other_files::OtherFiles, pause},
     text,
-    workspace::{GuardedFile, main_file},
+    workspace::GuardedFile,
 };
 
 /// Say where the run stands, for an agent that starts with no context
@@ -25,13 +24,6 @@ pub struct Args {
     /// Pin a backup and print the message for the user; the exit code is 1 if some work is not saved
     #[arg(long)]
     pause: bool,
-}
-
-/// A file that the brief covers in full.
-struct MainFile {
-    guard: Guard,
-    audience: Audience,
-    briefing: Briefing,
 }
 
 impl Args {
@@ -46,44 +38,22 @@ impl Args {
             }
             audience
         };
-        let mut main_files = Vec::new();
-        for guarded in main_file::to_report(&files) {
-            let (audience, mut guard) = (audience(&guarded), Guard::new(guarded));
-            match guard.brief(&audience, BLIND_GRACE) {
-                Ok(briefing) => main_files.push(MainFile {
-                    guard,
-                    audience,
-                    briefing,
-                }),
-                // It is listed among the other files instead, with its problem.
-                Err(_) if are_several => {}
-                Err(error) => return Err(error),
-            }
-        }
-        let others = files
-            .iter()
-            .filter(|guarded| {
-                main_files
-                    .iter()
-                    .all(|main| main.guard.guarded.path != guarded.path)
-            })
-            .map(|guarded| (Guard::new(guarded.clone()), audience(guarded)));
-        let others = other_files::check(others, BLIND_GRACE);
-        if main_files.is_empty() && others.count == 0 {
-            return Err(files[0].no_history());
-        }
+        let brief = WorkspaceBrief::gather(&files, audience)?;
+        let text = brief.text();
+        let WorkspaceBrief {
+            mut main_files,
+            others,
+        } = brief;
 
         let mut json = match main_files.first() {
             Some(main) => json!(main.briefing.brief),
             None => json!(Brief::default()),
         };
         if are_several {
-            json["main_files"] = main_files.iter().map(MainFile::to_json).collect();
+            json["main_files"] = main_files.iter().map(to_json).collect();
             json["other_files"] = json!(others);
         }
         if !self.pause {
-            let texts: Vec<_> = main_files.iter().map(|main| &*main.briefing.text).collect();
-            let text = texts.join("\n") + &others.describe(!main_files.is_empty());
             json["text"] = text.as_str().into();
             return context.report(&json, &text).map(|()| Answer::Yes);
         }
@@ -97,12 +67,10 @@ impl Args {
     }
 }
 
-impl MainFile {
-    fn to_json(&self) -> Value {
-        let mut json = json!(self.briefing.brief);
-        json["file"] = self.guard.guarded.path.to_string_lossy().into();
-        json
-    }
+fn to_json(main: &MainFile) -> Value {
+    let mut json = json!(main.briefing.brief);
+    json["file"] = main.guard.guarded.path.to_string_lossy().into();
+    json
 }
 
 /// A file that lacks some work, and the command that shows it.

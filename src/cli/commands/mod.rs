@@ -18,6 +18,7 @@ mod hooks;
 mod init;
 mod log;
 mod manual;
+mod mcp;
 mod merge_driver;
 mod remove;
 mod restart;
@@ -59,6 +60,7 @@ pub enum Command {
     Brief(brief::Args),
     Hooks(hooks::Args),
     Hook(hook::Args),
+    Mcp(mcp::Args),
     Check(check::Args),
     Audit(audit::Args),
     MergeDriver(merge_driver::Args),
@@ -102,6 +104,7 @@ impl Command {
             Self::Brief(args) => args.run(context),
             Self::Hooks(args) => args.run(context),
             Self::Hook(args) => args.run(context),
+            Self::Mcp(args) => args.run(context),
             Self::Check(args) => args.run(context),
             Self::Audit(args) => args.run(context),
             Self::MergeDriver(args) => args.run(context),

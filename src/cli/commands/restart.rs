@@ -23,6 +23,13 @@ impl Args {
             opening: "cannot restart",
             hint: "docs/configuration.md shows how to add one",
         };
-        writing::edit(context, &guarded, Event::Restarted, misfit, &rules::restart)
+        writing::edit(
+            context,
+            &guarded,
+            Event::Restarted,
+            None,
+            misfit,
+            &rules::restart,
+        )
     }
 }

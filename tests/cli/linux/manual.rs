@@ -100,7 +100,7 @@ fn the_demonstration_heals() {
 
 /// The order of `ARCHITECTURE.md`. A module may import only from those before it, so there are no
 /// import circles.
-const MODULES: [&str; 21] = [
+const MODULES: [&str; 22] = [
     "text",
     "error",
     "document",
@@ -121,6 +121,7 @@ const MODULES: [&str; 21] = [
     "service",
     "agents",
     "daemon",
+    "mcp",
     "cli",
 ];
 /// The modules before this one do no I/O.

@@ -1,0 +1,55 @@
+//! A patch that a person or an agent gave as text.
+
+use std::fmt::Display;
+
+use serde_json::Value;
+
+use super::{EditError, apply_patch, merge_patch};
+use crate::{
+    document::{Kind, Tree, parse_value, text_of},
+    error::Error,
+    text,
+};
+
+pub enum Patch {
+    /// A JSON Merge Patch, RFC 7386.
+    Merge(Tree),
+    /// A JSON Patch, RFC 6902.
+    Operations(json_patch::Patch),
+}
+
+impl Patch {
+    /// `file` is the name of the file that the patch is for, which an error repeats.
+    pub fn parse(bytes: &[u8], file: &str) -> Result<Self, Error> {
+        let malformed = |cause: &dyn Display| {
+            let cause = cause.to_string().replace("the file", "it");
+            Error::new(
+                format!("cannot read the patch for {file}: {cause}"),
+                "give a JSON object to merge, or an array of JSON Patch operations",
+            )
+        };
+        let patch = parse_value(bytes).map_err(|error| malformed(&error))?;
+        // Refuse a patch that serde_json reads differently from our parser, since other programs
+        // would also misread or reject it.
+        let strictly_read = serde_json::from_str::<Value>(&text_of(bytes)).ok();
+        if strictly_read != Some(patch.root().to_value()) {
+            return Err(malformed(
+                &"it has half of a surrogate pair, or a key that serde_json reserves",
+            ));
+        }
+        match patch.root().kind() {
+            Kind::Object => Ok(Self::Merge(patch)),
+            Kind::Array => serde_json::from_str(&text::json(&patch.root()))
+                .map(Self::Operations)
+                .map_err(|error| malformed(&error)),
+            _ => Err(malformed(&"it is neither an object nor an array")),
+        }
+    }
+
+    pub fn apply(&self, tree: &Tree) -> Result<Tree, EditError> {
+        match self {
+            Self::Merge(patch) => merge_patch(tree, patch.root()),
+            Self::Operations(operations) => apply_patch(tree, operations),
+        }
+    }
+}

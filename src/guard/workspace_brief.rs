@@ -1,0 +1,66 @@
+//! Gathers the brief of a whole workspace: its main files in full, and the others in short.
+
+use super::{Guard, brief::Briefing, other_files};
+use crate::{
+    decide::BLIND_GRACE,
+    error::Result,
+    report::{Audience, other_files::OtherFiles},
+    workspace::{GuardedFile, main_file},
+};
+
+/// A file that the brief covers in full.
+pub struct MainFile {
+    pub guard: Guard,
+    pub audience: Audience,
+    pub briefing: Briefing,
+}
+
+pub struct WorkspaceBrief {
+    pub main_files: Vec<MainFile>,
+    pub others: OtherFiles,
+}
+
+impl WorkspaceBrief {
+    /// Fails if none of the files has a good version.
+    pub fn gather(
+        files: &[GuardedFile],
+        audience: impl Fn(&GuardedFile) -> Audience,
+    ) -> Result<Self> {
+        let mut main_files = Vec::new();
+        for guarded in main_file::to_report(files) {
+            let (audience, mut guard) = (audience(&guarded), Guard::new(guarded));
+            match guard.brief(&audience, BLIND_GRACE) {
+                Ok(briefing) => main_files.push(MainFile {
+                    guard,
+                    audience,
+                    briefing,
+                }),
+                // It is listed among the other files instead, with its problem.
+                Err(_) if files.len() > 1 => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let others = files
+            .iter()
+            .filter(|guarded| {
+                main_files
+                    .iter()
+                    .all(|main| main.guard.guarded.path != guarded.path)
+            })
+            .map(|guarded| (Guard::new(guarded.clone()), audience(guarded)));
+        let others = other_files::check(others, BLIND_GRACE);
+        if main_files.is_empty()
+            && others.count == 0
+            && let Some(first) = files.first()
+        {
+            return Err(first.no_history());
+        }
+        Ok(Self { main_files, others })
+    }
+
+    pub fn text(&self) -> String {
+        let main_files = self.main_files.iter();
+        let texts: Vec<_> = main_files.map(|main| &*main.briefing.text).collect();
+        texts.join("\n") + &self.others.describe(!texts.is_empty())
+    }
+}

@@ -1,0 +1,74 @@
+//! The tool `apply`.
+
+use rmcp::model::JsonObject;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Call, Effect, FILE, Failure, Parameter, Tool, parse, written};
+use crate::{edit::Patch, guard::Written, history::Event};
+
+pub const TOOL: Tool = Tool {
+    name: "apply",
+    description: "Change a guarded progress file. Use this in place of editing or rewriting it. The patch is checked \
+        against the file's rules and written under a lock, and the layout is kept. A refused patch changes nothing.",
+    parameters: &[
+        FILE,
+        Parameter {
+            name: "patch",
+            json_type: "string",
+            is_required: true,
+            description: r#"JSON text. An object is a JSON Merge Patch, such as {"notes": {"api": "done"}}, in which a list replaces the whole list and null removes a key. An array is a JSON Patch, such as [{"op": "add", "path": "/modules/-", "value": "auth"}]."#,
+        },
+        Parameter {
+            name: "version",
+            json_type: "string",
+            is_required: false,
+            description: "The version that `read` gave. The patch is refused if the file has changed since. Always \
+                give it for a patch that has an index or replaces a list.",
+        },
+    ],
+    effect: Effect::ChangesFile,
+    run,
+};
+
+/// Unknown arguments are refused, so that a misspelt `version` cannot turn its check off.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    file: Option<String>,
+    patch: Value,
+    version: Option<String>,
+}
+
+fn run(call: &Call, arguments: JsonObject) -> Result<String, Failure> {
+    let arguments: Arguments = parse(arguments)?;
+    let guarded = call.files.choose(arguments.file.as_deref())?;
+    let patch = match arguments.patch {
+        Value::String(text) => text,
+        // Models and clients often send the patch itself in place of its text.
+        value => value.to_string(),
+    };
+    let patch = Patch::parse(patch.as_bytes(), &guarded.name())
+        .map_err(|error| Failure(format!("stateguard {error}.")))?;
+    let version = arguments.version.as_deref();
+    let outcome = call
+        .guard(&guarded)
+        .edit(Event::Applied, version, &|_, tree| patch.apply(tree))?;
+
+    // Only a caller that gave a version knows all that the new one holds.
+    let new_version = match &outcome {
+        Written::Done(entry) if version.is_some() => entry.state.baseline,
+        _ => None,
+    };
+    let mut text = written::describe(&guarded, outcome, |cause| {
+        format!(
+            "The patch does not fit {}: {cause}. Nothing was changed. Call `read`, and make the patch again from \
+             what it gives.",
+            guarded.name()
+        )
+    })?;
+    if let Some(version) = new_version {
+        text += &format!("Version: {}\n", version.digest.short());
+    }
+    Ok(text)
+}
