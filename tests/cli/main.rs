@@ -14,6 +14,7 @@ mod many_files;
 mod mcp;
 mod merge;
 mod merge_driver;
+mod plugin;
 mod recover;
 mod runs;
 mod store;
