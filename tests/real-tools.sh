@@ -11,6 +11,10 @@ npm install --silent --ignore-scripts --prefix "$STATEGUARD_TOOLS" \
     task-master-ai@0.43.1
 python3 -m venv "$STATEGUARD_TOOLS/python"
 "$STATEGUARD_TOOLS/python/bin/pip" install --quiet --disable-pip-version-check pre-commit
+# The MCP Inspector needs Node.js 22, which must not be the one that the agents find.
+npm install --silent --ignore-scripts --prefix "$STATEGUARD_TOOLS/inspector" @modelcontextprotocol/inspector@2.12.0 \
+    "node-linux-$(node -p process.arch)@22"
+npm install --silent --ignore-scripts --prefix "$STATEGUARD_TOOLS" @github/copilot@1.0.102
 cargo test --locked --test cli --no-run
 
 # In a network of their own, the tools can reach the mock model and nothing else.

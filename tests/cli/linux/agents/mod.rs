@@ -1,6 +1,8 @@
 //! The real agent CLIs, against a mock model. `tests/real-tools.sh` installs them and runs these with no network.
 
+mod mcp;
 mod model;
+mod plugin;
 
 use serde_json::{Value, json};
 

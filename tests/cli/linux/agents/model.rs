@@ -135,6 +135,11 @@ fn events(agent: &str, turn: Option<&Turn>, id: &str) -> Vec<Value> {
                 Some((name, Value::String(patch), _)) => {
                     json!({"type": "custom_tool_call", "call_id": id, "name": name, "input": patch})
                 }
+                // Codex keeps an MCP server's tools in a namespace, given as `NAMESPACE/TOOL`.
+                Some((name, _, text)) if name.contains('/') => {
+                    let (namespace, name) = name.split_once('/').unwrap();
+                    json!({"type": "function_call", "call_id": id, "namespace": namespace, "name": name, "arguments": text})
+                }
                 Some((name, _, text)) => {
                     json!({"type": "function_call", "call_id": id, "name": name, "arguments": text})
                 }
