@@ -12,8 +12,10 @@ mod inspect;
 #[cfg(target_os = "linux")]
 mod linux;
 mod many_files;
+mod mcp;
 mod merge;
 mod merge_driver;
+mod plugin;
 mod presets;
 mod recover;
 mod runs;
