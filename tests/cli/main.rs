@@ -13,6 +13,7 @@ mod linux;
 mod many_files;
 mod merge;
 mod merge_driver;
+mod presets;
 mod recover;
 mod runs;
 mod store;

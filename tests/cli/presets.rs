@@ -1,0 +1,151 @@
+//! The presets of the tools that tests/real-tools.sh cannot run, on the writes that their sources
+//! describe.
+
+use serde_json::{Value, json};
+
+use crate::workspace::*;
+
+/// What `check` makes of a step: "quiet", or "warns" or "undone" and the first rule.
+fn verdict(preset: &str, extension: &str, old: impl ToString, new: impl ToString) -> String {
+    let workspace = Workspace::empty();
+    workspace.put(&format!("old.{extension}"), old.to_string());
+    workspace.put(&format!("new.{extension}"), new.to_string());
+    let line = format!("check old.{extension} new.{extension} --preset {preset} --json");
+    let found = workspace.run(&line).json();
+    let first_rule = |list: &str| found[list][0]["rule"].as_str();
+    match (first_rule("violations"), first_rule("warnings")) {
+        (Some(rule), _) => format!("undone {rule}"),
+        (None, Some(rule)) => format!("warns {rule}"),
+        (None, None) => "quiet".into(),
+    }
+}
+
+fn patched(old: &Value, patch: Value) -> Value {
+    let mut new = old.clone();
+    json_patch::merge(&mut new, &patch);
+    new
+}
+
+#[test]
+fn a_paused_reversa_feature_does_not_go_unnoticed() {
+    let [first, second, third] = ["001", "002", "003"].map(|name| json!({"feature-dir": name}));
+    let old = json!({"feature-dir": "003", "note": "Mine", "paused-features": [first, second],
+                     "stages-completed": ["requirements", "plan", "to-do"]});
+    let after = |patch| verdict("reversa-requirements", "json", &old, patched(&old, patch));
+
+    let next = json!({"feature-dir": "004", "note": null, "stages-completed": [],
+                      "paused-features": [first, second, third]});
+    assert_eq!(after(next), "quiet");
+    assert_eq!(
+        after(json!({"paused-features": [first]})),
+        "warns record-removed"
+    );
+    assert_eq!(
+        after(json!({"paused-features": null})),
+        "warns record-removed"
+    );
+    assert_eq!(after(json!({"feature-dir": null})), "undone field-removed");
+}
+
+#[test]
+fn reversas_regression_history_may_grow_and_move() {
+    let item = "| W001 | A refund needs a receipt |\n";
+    let block = "### 2026-01-05\n\n| W001 | red | The rule is gone |\n\n";
+    let old = format!("# Watch\n\n{item}\n## History\n\n{block}## Archived\n\n");
+    let after = |new| verdict("reversa-regression-watch", "md", &old, new);
+
+    let newer = "### 2026-02-09\n\n| W001 | green | It is back |\n\n";
+    assert_eq!(
+        after(old.replace(block, &format!("{newer}{block}"))),
+        "quiet"
+    );
+    assert_eq!(after(old.replace(item, "") + item), "quiet");
+    assert_eq!(after(old.replace(block, newer)), "warns entry-removed");
+}
+
+#[test]
+fn a_reversa_migration_may_be_regenerated() {
+    let old = json!({"completedAgents": ["curator"], "pendingAgents": ["designer"],
+                     "pendingDecisions": ["a", "b", "c"], "lastCheckpoint": {"note": "Paused"},
+                     "currentAgent": {"topologyApproved": true}});
+    let after = |patch| verdict("reversa-migration", "json", &old, patched(&old, patch));
+
+    let next = json!({"completedAgents": ["curator", "designer"], "pendingAgents": [],
+                      "pendingDecisions": [], "lastCheckpoint": {"note": null}});
+    assert_eq!(after(next), "quiet");
+    assert_eq!(after(json!({"completedAgents": []})), "warns entry-removed");
+    let withdrawn = json!({"currentAgent": {"topologyApproved": false}});
+    assert_eq!(after(withdrawn), "warns transition-forbidden");
+    assert_eq!(
+        after(json!({"completedAgents": null})),
+        "undone field-removed"
+    );
+}
+
+#[test]
+fn reversa_may_be_uninstalled() {
+    let workspace = Workspace::new();
+    let installed = [
+        (".reversa/plan.md", "# Plan\n\n- [ ] Map the folders\n"),
+        (".reversa/config.toml", "[project]\nname = \"shop\"\n"),
+        (".reversa/version", "1.2.56"),
+    ];
+    for (file, content) in installed {
+        workspace.put(file, content);
+    }
+    workspace.run("init").ok();
+    workspace.run("watch --once").ok();
+
+    let files = installed.map(|(file, _)| workspace.path(file));
+    std::fs::remove_file(&files[0]).unwrap();
+    workspace.run("watch --once");
+    for file in &files {
+        std::fs::remove_file(file).expect("a plan that went alone is restored");
+    }
+    workspace.run("watch --once").ok();
+    assert!(files.iter().all(|file| !file.exists()));
+}
+
+#[test]
+fn only_passes_may_change_in_a_feature_list() {
+    let feature = |name| json!({"description": name, "steps": ["Open", "Look"], "passes": true});
+    let old = json!([feature("Save"), feature("List")]);
+    let after = |patch| {
+        let new = json!([patched(&old[0], patch), old[1]]);
+        verdict("feature-list", "json", &old, new)
+    };
+    assert_eq!(after(json!({"passes": false})), "quiet");
+    assert_eq!(
+        after(json!({"description": "Store"})),
+        "undone record-removed"
+    );
+    assert_eq!(after(json!({"steps": ["Open"]})), "undone value-changed");
+}
+
+#[test]
+fn no_export_of_beads_is_undone() {
+    let issue = "{\"id\": \"kiln-1\", \"status\": \"closed\", \"closed_at\": \"2026-01-05\"}\n";
+    let memory = "{\"key\": \"port\", \"value\": \"8100\"}\n";
+    let old = format!("{issue}{memory}");
+    let after = |new: &str| verdict("beads", "jsonl", &old, new);
+
+    let reopened = "{\"id\": \"kiln-1\", \"status\": \"open\"}\n";
+    assert_eq!(after(&format!("{reopened}{memory}")), "quiet");
+    assert_eq!(after(&old.replace("8100", "8200")), "quiet");
+    assert_eq!(after(issue), "warns item-removed");
+    assert_eq!(after(&old.replace("kiln", "oven")), "warns record-removed");
+    assert_eq!(after(""), "warns file-emptied");
+}
+
+#[test]
+fn ralph_may_reset_its_log() {
+    let head = "# Ralph Progress Log\nStarted: Monday\n---\n";
+    let old =
+        format!("{head}## US-001\n- Made the table, and found that the tests need a database\n");
+    let after = |new: &str| verdict("ralph-progress", "txt", &old, new);
+    assert_eq!(
+        after(&format!("## Codebase Patterns\n- Use UTC\n{old}")),
+        "quiet"
+    );
+    assert_eq!(after(head), "warns text-lost");
+}
