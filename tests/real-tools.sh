@@ -11,6 +11,12 @@ npm install --silent --ignore-scripts --prefix "$STATEGUARD_TOOLS" \
     task-master-ai@0.43.1
 python3 -m venv "$STATEGUARD_TOOLS/python"
 "$STATEGUARD_TOOLS/python/bin/pip" install --quiet --disable-pip-version-check pre-commit
+
+# The workflow tools whose presets are tested. BMAD's scripts need ruamel.yaml.
+npm install --silent --ignore-scripts --prefix "$STATEGUARD_TOOLS" \
+    @fission-ai/openspec@1.13.2 @opengsd/gsd-core@1.14.0 bmad-method@6.12.0
+"$STATEGUARD_TOOLS/python/bin/pip" install --quiet --disable-pip-version-check specify-cli==1.2.3 ruamel.yaml==0.19.1
+
 cargo test --locked --test cli --no-run
 
 # In a network of their own, the tools can reach the mock model and nothing else.

@@ -1,17 +1,22 @@
 //! What needs Linux: its leases, namespaces, users, tools and services.
 
 mod agents;
+mod bmad;
 mod browse;
 mod crashes;
 mod desktop;
 mod faults;
 mod git_kinds;
 mod git_sequences;
+mod gsd;
+mod guarded_tool;
 mod manual;
+mod openspec;
 mod places;
 mod races;
 mod service;
 mod shared;
+mod spec_kit;
 mod task_master;
 mod tools;
 mod writers;

@@ -158,6 +158,10 @@ impl TaskMaster {
         };
         eventually("the guard has judged the write", is_baseline);
         assert_eq!(self.workspace.run("log --rejected").ok(), "", "{line}");
+        for rule in ["list-shrank", "records-replaced"] {
+            let warned = self.workspace.run(&format!("log --rule {rule}")).ok();
+            assert_eq!(warned, "", "task-master {line}");
+        }
         assert!(
             self.content() != before,
             "task-master {line} changed nothing:\n{output}"
