@@ -15,6 +15,12 @@ python3 -m venv "$STATEGUARD_TOOLS/python"
 npm install --silent --ignore-scripts --prefix "$STATEGUARD_TOOLS/inspector" @modelcontextprotocol/inspector@2.12.0 \
     "node-linux-$(node -p process.arch)@22"
 npm install --silent --ignore-scripts --prefix "$STATEGUARD_TOOLS" @github/copilot@1.0.102
+
+# The workflow tools whose presets are tested. BMAD's scripts need ruamel.yaml.
+npm install --silent --ignore-scripts --prefix "$STATEGUARD_TOOLS" \
+    @fission-ai/openspec@1.13.2 @opengsd/gsd-core@1.14.0 bmad-method@6.12.0
+"$STATEGUARD_TOOLS/python/bin/pip" install --quiet --disable-pip-version-check specify-cli==1.2.3 ruamel.yaml==0.19.1
+
 cargo test --locked --test cli --no-run
 
 # In a network of their own, the tools can reach the mock model and nothing else.

@@ -27,8 +27,8 @@ pub use self::{
     readings::{GitFolder, LastLook, Readings},
 };
 use crate::{
-    document::ParseError,
-    history::{Event, JournalEnd, Mode},
+    document::{LINES, MAX_BYTES, MAX_LINES, ParseError},
+    history::{Backup, Event, JournalEnd, Mode},
     policy::{OnViolation, Policy},
 };
 
@@ -103,8 +103,27 @@ pub fn decide(policy: &Policy, end: &JournalEnd, seen: &Observation) -> Decision
         (Some(_), Some(Err(ParseError::Unfinished(_)))) if case.is_half_an_append() => {
             case.leave_append()
         }
+        (Some(baseline), Some(Err(error))) if has_outgrown_limits(baseline, error) => {
+            debug!("the file has grown past a limit, and putting it back would undo its new work");
+            case.planner.give_up(&case.judgement).into()
+        }
         (Some(_), _) => case.decide(),
     }
+}
+
+/// A log or an export that was near a limit passes it by ordinary growth. A JSON object is put back,
+/// as is a small file that suddenly becomes huge.
+fn has_outgrown_limits(baseline: &Backup, error: &ParseError) -> bool {
+    let document = &baseline.document;
+    let is_near = match error {
+        ParseError::TooLarge => baseline.version.size * 2 > MAX_BYTES,
+        ParseError::TooManyLines => document
+            .root()
+            .get(LINES)
+            .is_some_and(|lines| lines.entries().count() * 2 > MAX_LINES),
+        _ => false,
+    };
+    is_near && !document.is_json_object()
 }
 
 /// The event for a close comes just before the close is over, so look again soon, and then ever

@@ -302,6 +302,15 @@ impl Planner<'_> {
         self.finish(None)
     }
 
+    /// Stops guarding a file that can no longer be judged.
+    pub(super) fn give_up(self, judgement: &Judgement) -> Plan {
+        let verdict = Verdict {
+            warnings: judgement.verdict.violations.clone(),
+            ..Verdict::default()
+        };
+        self.go_dormant(Some(&verdict))
+    }
+
     pub(super) fn reject(mut self, judgement: &Judgement) -> Plan {
         let Some(baseline) = &self.seen.baseline else {
             return self.finish(None);

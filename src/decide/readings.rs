@@ -56,6 +56,8 @@ pub struct Readings {
     current: Option<Reading>,
     /// The git writes up to this count are accounted for by the versions before the current one.
     git_writes_seen: u64,
+    /// When the version before the current one was written.
+    previous_write: Option<Timestamp>,
 }
 
 impl Readings {
@@ -87,6 +89,7 @@ impl Readings {
             .is_some_and(|write| is_finished(write, later.write()))
         {
             self.git_writes_seen = former.git_writes;
+            self.previous_write = former.file.write().map(|write| write.changed);
             self.wait(former);
         }
     }
@@ -157,10 +160,13 @@ impl Readings {
                 signs.by_git = write.under_lock;
                 signs.after_git = events.git_writes > self.git_writes_seen;
                 signs.git_ran_since = write.is_followed_by_lock;
-                signs.git_ran_before = current.signs.git_ran_before
-                    || folder
-                        .changed
-                        .is_some_and(|git| changed.duration_since(git).unsigned_abs() < GIT_QUIET);
+                // A step of git's that came before the previous write has nothing to do with this one.
+                let is_just_before = |git: Timestamp| {
+                    changed.duration_since(git).unsigned_abs() < GIT_QUIET
+                        && Some(git) >= self.previous_write
+                };
+                signs.git_ran_before =
+                    current.signs.git_ran_before || folder.changed.is_some_and(is_just_before);
                 signs.index_delay = index_delay.filter(|_| write.is_followed_by_lock);
             }
             None => {
@@ -221,6 +227,7 @@ impl Readings {
         }
         if let Some(current) = self.current.take() {
             self.git_writes_seen = current.git_writes;
+            self.previous_write = current.file.write().map(|write| write.changed);
         }
     }
 

@@ -4,7 +4,7 @@
 //! side, and then their equal neighbours. What is left is paired by id, by words, and by place.
 
 use super::{Pairing, words::Words};
-use crate::document::{Line, LineKind, Node, hash, task_id};
+use crate::document::{Line, LineKind, Node, hash};
 
 /// A changed line is compared with at most this many others.
 const WINDOW: usize = 32;
@@ -33,9 +33,11 @@ impl Summary {
             start: entry.span().start as u32,
         };
         if let Some(line) = Line::of(entry).filter(|line| !line.is_filler()) {
-            let (id, text) = split_id(&line);
+            let (id, text) = line.id_and_text();
             summary.wording = Words::wording(text) as u32;
-            summary.id = id.map_or(0, |id| hash(id) as u32 | 1);
+            // A task that is split, as T4 into T4a and T4b, keeps its id.
+            let stem = id.map(|id| id.trim_end_matches(|c: char| !c.is_ascii_digit()));
+            summary.id = stem.map_or(0, |stem| hash(stem) as u32 | 1);
             summary.kind = line.kind;
             summary.is_filler = false;
         }
@@ -48,22 +50,12 @@ impl Summary {
 
     /// Two tasks with different ids are different, however alike they read.
     fn may_become(self, new: Self) -> bool {
-        let is_same_kind = self.kind == new.kind || (self.is_task() && new.is_task());
+        // A task with a mark that is not known, such as "Skipped", is a plain line.
+        let is_same_kind = (self.kind == LineKind::Heading) == (new.kind == LineKind::Heading);
         is_same_kind
             && !self.is_filler
             && !new.is_filler
             && (self.id == new.id || self.id == 0 || new.id == 0)
-    }
-}
-
-fn split_id<'a>(line: &'a Line) -> (Option<&'a str>, &'a str) {
-    let content = line.content();
-    match task_id(content).filter(|_| line.is_task()) {
-        Some(id) => (
-            Some(id),
-            content.split_once(id).map_or(content, |(_, rest)| rest),
-        ),
-        None => (None, content),
     }
 }
 
@@ -170,7 +162,7 @@ impl Lines<'_, '_> {
 
     fn words(side: Node, line: Summary) -> Words {
         let line = Line::of(side.child_at(line.start as usize).value);
-        line.map_or_else(Words::default, |line| Words::of(split_id(&line).1))
+        line.map_or_else(Words::default, |line| Words::of(line.id_and_text().1))
     }
 
     /// Compares each old line with the new lines that stand where it stood.
@@ -270,7 +262,7 @@ impl Lines<'_, '_> {
                     (LineKind::Task { done: was_done }, LineKind::Task { done }) => {
                         done && !was_done
                     }
-                    _ => length <= MOST_IN_PLACE,
+                    (before, after) => before == after && length <= MOST_IN_PLACE,
                 };
                 if (is_same && before.may_become(after))
                     || (before.is_filler && before.wording == after.wording)

@@ -62,6 +62,25 @@ impl<'a> Line<'a> {
         }
     }
 
+    /// A task's id if it has one, and the rest of its content.
+    pub fn id_and_text(&self) -> (Option<&str>, &str) {
+        let content = self.content();
+        match task::id(content).filter(|_| self.is_task()) {
+            Some(id) => (
+                Some(id),
+                content.split_once(id).map_or(content, |(_, rest)| rest),
+            ),
+            None => (None, content),
+        }
+    }
+
+    /// Whether it is only there for a template to be filled in, as `[Requirement 1]` or `TBD` is.
+    pub fn is_placeholder(&self) -> bool {
+        let text = self.id_and_text().1.trim_matches([' ', '*', ':']);
+        let is_in_brackets = text.starts_with('[') && text.find(']') == Some(text.len() - 1);
+        is_in_brackets || text.starts_with("TBD")
+    }
+
     /// The line as it is written in the file.
     pub fn written(&self) -> Cow<'_, str> {
         match self.kind {

@@ -30,7 +30,7 @@ pub use self::{
     encoding::{Encoding, decode, text_of},
     format::{Format, without_marks},
     lenient::Recovered,
-    lines::{LINES, Line, LineKind},
+    lines::{LINES, Line, LineKind, MAX_LINES},
     markdown::{FRONT_MATTER, FrontMatter},
     node::{Child, Kind, Node, hash},
     number::Decimal,

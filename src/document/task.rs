@@ -47,7 +47,19 @@ const OPEN_WORDS: &[&str] = &[
 ];
 
 pub fn means_done(status: &str) -> bool {
-    status.len() < 20 && DONE_WORDS.contains(&status.trim().to_lowercase().as_str())
+    DONE_WORDS.contains(&status_words(status).as_str())
+}
+
+/// A short status in lower case, without a date or a remark in brackets after it.
+fn status_words(status: &str) -> String {
+    let words = status
+        .split(|c: char| c == '(' || c.is_ascii_digit())
+        .next();
+    words
+        .filter(|_| status.len() < 32)
+        .unwrap_or_default()
+        .trim()
+        .to_lowercase()
 }
 
 /// Where the line's mark is, if the line is a task.
@@ -147,7 +159,7 @@ fn mark_in_row(row: &str) -> Option<Range<usize>> {
         if box_length(text) == Some(text.len()) {
             return Some(start..start + text.len());
         }
-        let is_open = || text.len() < 20 && OPEN_WORDS.contains(&text.to_lowercase().as_str());
+        let is_open = || OPEN_WORDS.contains(&status_words(text).as_str());
         if means_done(text) || is_open() {
             status = Some(start..start + text.len());
         } else if let Some(length) = sign_length(text) {

@@ -41,11 +41,8 @@ impl FilePath {
 
     /// Whether the last parts of `file` match.
     pub fn matches_end_of(&self, file: &Path) -> bool {
-        let skipped = file
-            .iter()
-            .count()
-            .saturating_sub(self.text.split('/').count());
-        self.matches(&file.iter().skip(skipped).collect::<PathBuf>())
+        let mut skipped = 0..file.iter().count();
+        skipped.any(|skipped| self.matches(&file.iter().skip(skipped).collect::<PathBuf>()))
     }
 
     /// The folder that holds every match, and how many levels below it a match can be.

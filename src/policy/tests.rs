@@ -17,7 +17,12 @@ fn each_preset_parses_and_is_found_by_its_name_and_by_its_path() {
             .as_ref()
             .filter(|_| preset.name != preset::GENERIC)
         {
-            let file = format!("/project/{}", path.as_str().replace('*', "one"));
+            let file = format!(
+                "/project/{}",
+                path.as_str()
+                    .replace('*', "one")
+                    .replace("{STATE,ROADMAP,REQUIREMENTS}", "STATE")
+            );
             assert_eq!(
                 presets.for_path(file.as_ref()).unwrap().unwrap().name,
                 preset.name

@@ -149,6 +149,17 @@ fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
             "Git left it so, and it is yours to resolve. Pinned {}.",
             entry.pins?
         ),
+        (_, Event::Dormant)
+            if entry
+                .warnings
+                .iter()
+                .any(|warning| warning.rule == Rule::TooLarge) =>
+        {
+            format!(
+                "It is not guarded until it is smaller. Pinned {}.",
+                entry.pins?
+            )
+        }
         (_, Event::Dormant) => {
             format!(
                 "The file was taken away. `{} restore` brings {} back.",

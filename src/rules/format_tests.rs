@@ -78,6 +78,13 @@ fn ticking_rewording_and_moving_a_task_are_silent() {
             "",
         ),
         ("T002 Add", "T003 Add", ""),
+        (
+            "T002 Add the table of firings",
+            "T002a Add a table\n- [ ] T002b Index it",
+            "",
+        ),
+        ("sheet | `[ ]`", "sheet | Skipped", ""),
+        ("- [ ] Plot", "- [N/A] Plot", ""),
         ("Export to a sheet | `[ ]`", "Wrote a CSV | `[X]`", ""),
         ("- [ ] Write tests", "- [x] Write tests", ""),
         ("## Charts", "## Graphs ✅", ""),
@@ -145,6 +152,38 @@ fn a_loss_in_a_plan_stands_with_a_warning() {
     let notes = "# Notes\n\n- one a\n- two b\n- three c\n- four d\n- five e\n\nA long line that stays where it is, and is longer than all of those together.\n";
     let elided = "# Notes\n\nA long line that stays where it is, and is longer than all of those together.\n";
     assert_eq!(found(Format::Markdown, "", notes, elided), "text-lost");
+    let warned = |old: &str, new: &str| {
+        found(
+            Format::Markdown,
+            "",
+            &format!("{PLAN}{old}"),
+            &format!("{PLAN}{new}"),
+        )
+    };
+    assert_eq!(warned("- one\n- two\n", "... (unchanged)\n"), "text-lost");
+    assert_eq!(
+        warned(
+            "<!--\na\nb\nc\nd\ne\n-->\n### [NAME]\n- [ ] [Requirement 1]\n- [ ] TBD\n",
+            "- [ ] Sell\n"
+        ),
+        ""
+    );
+    assert_eq!(
+        found(
+            Format::Markdown,
+            "",
+            "- [ ] T1 Fire\n- [ ] T2 Glaze\n",
+            "- [ ] T1 Buy\n- [ ] T2 Sell\n"
+        ),
+        "records-replaced"
+    );
+    assert_eq!(
+        warned(
+            "| B-1 | Complete (2026-01-05) |\n",
+            "| B-1 | Not started |\n"
+        ),
+        "task-reopened /lines/18"
+    );
     let front = "---\nname: ports\ntype: project\n---\nUse 8100.\n";
     assert_eq!(
         found(
@@ -163,6 +202,9 @@ fn only_unfinished_work_that_is_wiped_is_undone() {
         |old: &str, new: &str| found(Format::Markdown, "", old, new).starts_with("WORK-WIPED");
     assert!(rejected(PLAN, "- [x] Plot the heat of each firing\n"));
     assert!(rejected(PLAN, "# Plan\n\n(the rest is unchanged)\n"));
+    let long = format!("{PLAN}{}", "- [ ] Glaze a new pot\n".repeat(12));
+    let end = PLAN.find("- [ ] Write").unwrap();
+    assert!(rejected(&long, &PLAN[..end + 8]) && !rejected(&long, &PLAN[..end]));
     assert!(!rejected(&PLAN.replace("[ ]", "[x]"), "Shipped.\n"));
     assert!(!rejected(
         &PLAN.replacen("[ ]", "[x]", 4),

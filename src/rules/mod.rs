@@ -39,8 +39,13 @@ pub use self::{
     verdict::{Verdict, Violation},
 };
 use self::{
-    entry_removed::EntryRemoved, field_removed::Releases, findings::Findings, lines::TextLost,
-    lists::Lists, text_garbled::TextGarbled, work_wiped::WorkWiped,
+    entry_removed::EntryRemoved,
+    field_removed::Releases,
+    findings::Findings,
+    lines::{TasksReplaced, TextLost},
+    lists::Lists,
+    text_garbled::TextGarbled,
+    work_wiped::WorkWiped,
 };
 use crate::{
     diff::{Change, ClippedPatch, Diff},
@@ -124,6 +129,7 @@ fn check_values(diff: Diff, findings: &mut Findings, mut also_visit: impl FnMut(
     let mut lists = Lists::new(diff);
     let mut text_garbled = TextGarbled::default();
     let mut text_lost = TextLost::default();
+    let mut tasks_replaced = TasksReplaced::default();
     let mut work_wiped = WorkWiped::default();
     diff.for_each(|change| {
         also_visit(change);
@@ -137,16 +143,21 @@ fn check_values(diff: Diff, findings: &mut Findings, mut also_visit: impl FnMut(
         lists.check(change, findings);
         text_garbled.check(change, findings);
         text_lost.note(diff.policy, change);
+        tasks_replaced.note(change, findings);
         work_wiped.note(diff.policy, change);
     });
     work_wiped.check(diff, findings);
     text_lost.check(diff, findings);
+    tasks_replaced.check(diff, findings);
     schema_violated::check(diff, findings);
 }
 
 /// An entry of a list for a message. A task or a heading is quoted by its text.
 fn quote(entry: Node) -> String {
     match Line::of(entry).filter(|_| entry.is_object()) {
+        Some(line) if line.content().starts_with('|') => {
+            text::json(&text::clip(line.written().trim(), 80))
+        }
         Some(line) => text::json(&text::clip(line.content(), 80)),
         None => entry.quote(),
     }

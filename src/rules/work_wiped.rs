@@ -49,7 +49,11 @@ impl WorkWiped {
         else {
             return;
         };
-        let kind = |line: Node| Line::of(line).map(|line| line.kind);
+        let kind = |line: Node| {
+            Line::of(line)
+                .filter(|line| !line.is_placeholder())
+                .map(|line| line.kind)
+        };
         match kind(removed.value) {
             Some(LineKind::Task { done: true }) => self.done_tasks += 1,
             Some(LineKind::Task { done: false }) => self.open_tasks += 1,
@@ -89,13 +93,17 @@ impl WorkWiped {
 
     pub fn check(self, diff: Diff, findings: &mut Findings) {
         let (old_size, new_size) = (diff.old.raw().len(), diff.new.raw().len());
-        let lost = if diff.old.get(LINES).is_some()
-            && diff.policy.format.is_some_and(Format::has_lines)
-        {
-            // A plan that keeps its title and loses mostly finished tasks has been archived.
-            let is_archived = !self.has_lost_title && self.done_tasks >= self.open_tasks;
+        let lines = diff.old.get(LINES).zip(diff.new.get(LINES));
+        let lines = lines.filter(|_| diff.policy.format.is_some_and(Format::has_lines));
+        let lost = if let Some((old, new)) = lines {
+            let has_lost_work = self.open_tasks > 0 && self.open_tasks + self.done_tasks >= 3;
+            // Whoever prunes or archives a plan keeps its title, and whole lines, and some tasks.
+            let is_gutted = || {
+                let tasks = new.entries().filter_map(Line::of).filter(Line::is_task);
+                self.open_tasks > self.done_tasks && tasks.count() <= 1
+            };
             let is_wiped =
-                self.open_tasks > 0 && self.open_tasks + self.done_tasks >= 3 && !is_archived;
+                has_lost_work && (self.has_lost_title || is_gutted() || ends_mid_line(old, new));
             (is_wiped && new_size * 2 < old_size).then(|| count(self.open_tasks, "unfinished task"))
         } else {
             let is_wiped = self.values >= 2 && self.bytes * 2 > old_size;
@@ -114,4 +122,17 @@ impl WorkWiped {
             });
         }
     }
+}
+
+/// Whether the new lines are the first of the old ones, and the last of them is only a part.
+fn ends_mid_line(old: Node, new: Node) -> bool {
+    let mut differing = old
+        .entries()
+        .zip(new.entries())
+        .skip_while(|(old, new)| old.raw() == new.raw());
+    let lines = differing
+        .next()
+        .and_then(|(old, new)| Line::of(old).zip(Line::of(new)));
+    differing.next().is_none()
+        && lines.is_some_and(|(old, new)| old.written().starts_with(&*new.written()))
 }

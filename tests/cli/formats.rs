@@ -309,6 +309,23 @@ fn half_an_appended_line_is_left_for_as_long_as_it_takes() {
 }
 
 #[test]
+fn a_log_that_outgrows_the_limit_is_let_go_and_not_cut_back() {
+    let workspace = Workspace::empty();
+    let line = format!("\"{}\"\n", "x".repeat(9 << 20));
+    workspace.put("log.jsonl", &line);
+    workspace.run("watch --once log.jsonl").ok();
+    append(&workspace, "log.jsonl", &line);
+    assert!(
+        workspace
+            .run("watch --once log.jsonl")
+            .out
+            .contains("not guarded until it is smaller")
+    );
+    assert_eq!(workspace.get("log.jsonl").len(), 2 * line.len());
+    workspace.run("status --file log.jsonl").fails(1, "dormant");
+}
+
+#[test]
 fn an_edit_that_cannot_be_made_safely_is_refused_and_a_repair_restores() {
     let sample = Sample {
         name: "a.yaml",

@@ -8,6 +8,7 @@ mod daemon;
 mod formats;
 mod git;
 mod hooks;
+mod init;
 mod inspect;
 #[cfg(target_os = "linux")]
 mod linux;

@@ -11,7 +11,7 @@ use crate::{
 /// An agent starts it, and speaks to it on standard input and output. It ends when its input closes.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  claude mcp add stateguard -- stateguard mcp
+  stateguard mcp             The command to register, as with `claude mcp add stateguard -- stateguard mcp`
   stateguard -C ~/shop mcp   For an agent that starts its servers in another folder")]
 pub struct Args {}
 

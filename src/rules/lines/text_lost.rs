@@ -3,7 +3,7 @@
 use super::removed_line;
 use crate::{
     diff::{Change, Diff, Operation},
-    document::{Format, LINES, Line, LineKind},
+    document::{Child, Format, LINES, Line, LineKind},
     policy::{Policy, Rule},
     rules::Findings,
     text::count,
@@ -12,18 +12,37 @@ use crate::{
 /// Fewer lines than these come and go in everyday edits.
 const SEVERAL_LINES: usize = 5;
 
+/// A model that saves itself the trouble of copying writes one of these in the place of the text.
+const STAND_INS: [&str; 7] = [
+    "unchanged",
+    "as before",
+    "remains the same",
+    "rest of the",
+    "existing content",
+    "omitted",
+    "inalterado",
+];
+
 /// Counts the plain lines that have words.
 #[derive(Default)]
 pub struct TextLost {
     removed: usize,
     added: usize,
     bytes: usize,
+    /// Whether the removed lines are inside a comment, such as a template's advice.
+    is_in_comment: bool,
+    has_stand_in: bool,
 }
 
 impl TextLost {
     pub fn note(&mut self, policy: &Policy, change: Change) {
         let is_prose = |line: &Line| line.kind == LineKind::Plain && !line.is_filler();
         if let Some((entry, line)) = removed_line(policy, change) {
+            let is_comment = self.is_in_comment || line.text.trim_start().starts_with("<!--");
+            self.is_in_comment = is_comment && !line.text.contains("-->");
+            if is_comment && policy.format == Some(Format::Markdown) {
+                return;
+            }
             self.removed += usize::from(is_prose(&line));
             self.bytes += if line.kind == LineKind::Plain {
                 entry.raw().len() + 1
@@ -31,6 +50,11 @@ impl TextLost {
                 0
             };
         } else if policy.has_lines_at(change.location.old.parent()) {
+            if let Operation::Add(Child { value, .. }) | Operation::Replace { new: value, .. } =
+                change.operation
+            {
+                self.has_stand_in |= value.as_str().is_some_and(|line| is_stand_in(&line));
+            }
             match change.operation {
                 Operation::Add(entry) => {
                     self.added +=
@@ -50,7 +74,8 @@ impl TextLost {
         };
         let is_most = self.bytes * 2 > lines.raw().len();
         let is_shorter = diff.policy.format == Some(Format::Markdown)
-            && self.removed >= self.added + SEVERAL_LINES;
+            && (self.removed >= self.added + SEVERAL_LINES
+                || (self.has_stand_in && self.removed > 0));
         if is_most || is_shorter {
             let message = || match is_most {
                 true => format!(
@@ -70,4 +95,15 @@ impl TextLost {
             });
         }
     }
+}
+
+/// A short line in brackets, in a comment or with dots, such as "... (rest unchanged)".
+fn is_stand_in(line: &str) -> bool {
+    let is_set_off =
+        line.contains(['(', '[', '…']) || line.contains("...") || line.contains("<!--");
+    is_set_off
+        && line.len() < 80
+        && STAND_INS
+            .iter()
+            .any(|words| line.to_lowercase().contains(words))
 }
