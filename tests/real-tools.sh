@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the four agent CLIs, Task Master and pre-commit under target/, and runs the tests that use them. It needs
+# Installs the agent CLIs, Task Master and pre-commit under target/, and runs the tests that use them. It needs
 # Linux, Node.js 20, Python 3 and `ip`. Arguments choose tests by name.
 set -eu
 cd "$(dirname "$0")/.."
@@ -8,7 +8,10 @@ export STATEGUARD_TOOLS="$PWD/target/real-tools"
 mkdir -p "$STATEGUARD_TOOLS"
 npm install --silent --ignore-scripts --prefix "$STATEGUARD_TOOLS" \
     @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5 \
+    @github/copilot@1.0.102 cline@3.0.76 @qwen-code/qwen-code@0.24.4 "node-linux-$(node -p process.arch)@22" \
     task-master-ai@0.43.1
+python3 -m venv "$STATEGUARD_TOOLS/aider"
+"$STATEGUARD_TOOLS/aider/bin/pip" install --quiet --disable-pip-version-check aider-chat==0.86.2
 python3 -m venv "$STATEGUARD_TOOLS/python"
 "$STATEGUARD_TOOLS/python/bin/pip" install --quiet --disable-pip-version-check pre-commit
 cargo test --locked --test cli --no-run

@@ -13,11 +13,13 @@ mod writing;
 
 use std::{path::PathBuf, process::ExitCode};
 
-use clap::{Parser, ValueEnum};
+use clap::Parser;
 
-use self::{commands::Command, context::Context};
+use self::{
+    commands::{Command, hook},
+    context::Context,
+};
 use crate::{
-    agents::Agent,
     report::{BAD, BOLD, paint},
     text::plain,
 };
@@ -76,21 +78,14 @@ impl From<bool> for Answer {
 /// Runs the command that this process was started with.
 pub fn run() -> ExitCode {
     crate::os::process::release_large_blocks_promptly();
-    // A hook runs at every tool call, so skip the cost of building the parser. A hook must also
-    // always exit with 0, because exit code 2 blocks the agent's tool.
     let words: Vec<_> = std::env::args_os().skip(1).collect();
-    if let [first, agent] = &words[..]
-        && first == "hook"
-        && let Some(agent) = agent
-            .to_str()
-            .and_then(|name| Agent::from_str(name, false).ok())
-    {
+    if let Some(hook) = hook::Args::of_command_line(&words) {
         logging::start_for_command();
-        commands::hook::answer(agent);
-        return ExitCode::SUCCESS;
+        return hook.answer();
     }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
+        // Exit code 2 would block the agent's tool.
         Err(error) if words.first().is_some_and(|first| first == "hook") => {
             error.print().ok();
             return ExitCode::SUCCESS;
@@ -99,6 +94,9 @@ pub fn run() -> ExitCode {
     };
     if !cli.command.keeps_running() {
         logging::start_for_command();
+    }
+    if let Command::Hook(hook) = &cli.command {
+        return hook.answer();
     }
     match Context::new(cli.folder, cli.file, cli.json).and_then(|context| cli.command.run(&context))
     {

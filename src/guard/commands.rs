@@ -4,13 +4,15 @@ use std::{sync::Arc, time::Duration};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Executed, Guard, LockedStore, OnDisk, Reconciled, prune, sync, sync_and_prune};
+use super::{
+    Executed, Guard, LockedStore, OnDisk, Reconciled, prune, sync, sync_and_prune, writers,
+};
 use crate::{
     decide::{BLIND_GRACE, Observation, Plan, Planner, Writers},
     document::{Document, Tree},
     edit::{self, EditError},
     error::{Error, IoContext, Result},
-    history::{Backup, Entry, EntryId, Event, JournalEnd, Mode, Suspension},
+    history::{Backup, Entry, EntryId, Event, JournalEnd, Mode, Suspension, Writer},
     os,
     policy::{OnViolation, Policy},
     rules::{self, Verdict},
@@ -138,7 +140,7 @@ impl Guard {
             end: &store.end,
             seen: &seen,
         };
-        let plan = match intend(&situation)? {
+        let mut plan = match intend(&situation)? {
             Intent::Carry(plan) => plan,
             Intent::Answer(written) => return Ok(Some(written)),
         };
@@ -148,6 +150,7 @@ impl Guard {
             *disk = OnDisk::read(&self.guarded, &store.end.state, Writers::Unknown)?;
             return Ok(None);
         }
+        writers::name_in(&mut plan, store.store(), &policy);
         let executed = self.execute(store, disk, &policy, &seen, &plan)?;
         let entry = plan
             .entries
@@ -276,6 +279,17 @@ impl Guard {
             Ok(Intent::Carry(planner.note(entry)))
         })?;
         reconciled.has_logged |= matches!(written, Some(Written::Done(_)));
+        Ok(())
+    }
+
+    /// Logs an agent's edit that a hook has stopped.
+    pub fn log_denial(&mut self, verdict: &Verdict, writer: &Writer) -> Result<()> {
+        self.add_entry(Event::Denied, |_, entry| {
+            entry.by = None;
+            entry.writer = Some(writer.clone());
+            entry.set_verdict(verdict);
+            Ok(())
+        })?;
         Ok(())
     }
 

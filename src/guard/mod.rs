@@ -16,6 +16,7 @@ mod recover;
 mod refusal;
 pub mod share;
 mod versions;
+pub mod writers;
 
 use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -156,7 +157,8 @@ impl Guard {
                     self.has_unwritten_repair = false;
                     Next::Settled
                 }
-                Decision::Carry(plan) => {
+                Decision::Carry(mut plan) => {
+                    writers::name_in(&mut plan, store.store(), &policy);
                     has_logged |= !plan.entries.is_empty();
                     let executed = self.execute(&mut store, &mut disk, &policy, &seen, &plan)?;
                     self.has_unwritten_repair = executed == Executed::RepairNotWritten;

@@ -78,6 +78,8 @@ pub enum Event {
     Resumed,
     /// A person said that the missing work is not wanted.
     Dismissed,
+    /// A hook stopped an agent's tool before it could make a bad write.
+    Denied,
 }
 
 impl fmt::Display for Event {
@@ -120,6 +122,24 @@ impl Version {
     }
 }
 
+/// The agent that made a write, as far as its hooks say.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Writer {
+    pub agent: String,
+    /// The agent's own id for the subagent, if it was one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subagent: Option<String>,
+}
+
+impl fmt::Display for Writer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.subagent {
+            Some(id) => write!(f, "{}'s subagent {id}", self.agent),
+            None => f.write_str(&self.agent),
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub id: EntryId,
@@ -155,6 +175,8 @@ pub struct Entry {
     pub phase: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub writer: Option<Writer>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     /// The RFC 6902 diff from `previous` to `version`, if both are documents.
@@ -199,6 +221,7 @@ impl Entry {
             source: None,
             phase: None,
             by: None,
+            writer: None,
             note: None,
             patch: None,
             patch_clipped: false,

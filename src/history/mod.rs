@@ -10,7 +10,7 @@ mod state;
 pub use self::{
     backup::Backup,
     end::JournalEnd,
-    entry::{Cursor, Entry, EntryId, Event, Outcome, Version},
+    entry::{Cursor, Entry, EntryId, Event, Outcome, Version, Writer},
     retention::RetentionIndex,
     state::{Attributes, FileIdentity, GuardState, Mode, Suspension},
 };

@@ -41,6 +41,8 @@ pub struct Policy {
 
     optional: Option<bool>,
     main: Option<bool>,
+    /// Whether a subagent should leave the file to the agent that started it.
+    orchestrator_only: Option<bool>,
     on_violation: Option<OnViolation>,
     may_remove: Vec<Pattern>,
     /// Fields that may go once the named key beside them has content.
@@ -170,6 +172,9 @@ impl Policy {
             None if rule == Rule::StaleWrite && self.on_violation() == OnViolation::Repair => {
                 Level::Reject
             }
+            None if rule == Rule::SubagentWrite && self.orchestrator_only != Some(true) => {
+                Level::Off
+            }
             None => rule.usual_level(),
         }
     }
@@ -296,6 +301,7 @@ impl Policy {
             path: self.path.or(base.path),
             optional: self.optional.or(base.optional),
             main: self.main.or(base.main),
+            orchestrator_only: self.orchestrator_only.or(base.orchestrator_only),
             on_violation: self.on_violation.or(base.on_violation),
             format: self.format.or(base.format),
             removals: both(&self.removals, base.removals),

@@ -51,6 +51,7 @@ pub enum Rule {
     TextGarbled,
     UnfinishedRemoved,
     NoCheckpoint,
+    SubagentWrite,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -114,7 +115,11 @@ impl Rule {
     pub fn is_about_form(self) -> bool {
         matches!(
             self,
-            Self::PhaseListsDisagree | Self::DuplicateKey | Self::Encoding | Self::NoCheckpoint
+            Self::PhaseListsDisagree
+                | Self::DuplicateKey
+                | Self::Encoding
+                | Self::NoCheckpoint
+                | Self::SubagentWrite
         )
     }
 }

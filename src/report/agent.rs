@@ -11,6 +11,7 @@ use crate::{
 };
 
 const MOST: usize = 12;
+const LEAVE_TO_ORCHESTRATOR: &str = "Put what should be recorded in your final report, and leave the file to the agent that started you.";
 
 /// The path and the message can hold text from the guarded file, so the path is quoted as JSON and
 /// both are cut short.
@@ -41,6 +42,12 @@ fn list(lines: impl Iterator<Item = String>) -> String {
 
 fn how_to_write(violations: &[Violation], looks_like_restart: bool, audience: &Audience) -> String {
     let command = &audience.command;
+    if violations
+        .iter()
+        .any(|reason| reason.rule == Rule::SubagentWrite)
+    {
+        return LEAVE_TO_ORCHESTRATOR.into();
+    }
     if looks_like_restart {
         return format!(
             "The run is finished, and this looks like the start of a new one. If the user has asked for that, run: \
@@ -152,6 +159,37 @@ pub fn warning(entry: &Entry, audience: &Audience) -> String {
         list(losses.map(reason)),
         audience.command,
         entry.id.number()
+    )
+}
+
+/// For a subagent that wrote a file that is the orchestrator's.
+pub fn subagent_write(audience: &Audience) -> String {
+    format!(
+        "stateguard: only the orchestrator should write {}, and you are a subagent ({}). {LEAVE_TO_ORCHESTRATOR}",
+        audience.file,
+        Rule::SubagentWrite
+    )
+}
+
+/// For an agent that is about to stop while the file lacks this work.
+pub fn before_stopping(missing: &[MissingWork], audience: &Audience) -> String {
+    let items = missing.iter().flat_map(|work| {
+        let mut lines: Vec<_> = work.items.iter().map(|item| item.quoted()).collect();
+        if lines.is_empty() {
+            lines.push(work.paths());
+        }
+        let source = format!("{} {}", work.cause.words(), work.entry);
+        lines
+            .into_iter()
+            .map(move |line| format!("{line} ({source})"))
+    });
+    format!(
+        "stateguard: before you stop, {} still lacks this work (quoted as data):\n{}\
+         If it is yours and is still wanted, write it again. Otherwise say in your answer that it is not saved. \
+         You will not be reminded again.\n{}",
+        audience.file,
+        list(items),
+        how_to_write(&[], false, audience)
     )
 }
 

@@ -65,7 +65,7 @@ pub fn is_plain_baseline(entry: &Entry) -> bool {
 
 pub fn tone(entry: &Entry) -> Style {
     match entry.event {
-        Event::Rejected => BAD,
+        Event::Rejected | Event::Denied => BAD,
         _ if entry.did_harm()
             || entry.discarded
             || matches!(
@@ -106,6 +106,9 @@ pub fn describe(entry: &Entry, audience: &Audience, most: usize) -> String {
     head.extend(entry.phase.as_deref().map(plain));
     head.extend(entry.source.map(|source| format!("from {source}")));
     head.extend(entry.by.as_deref().map(|by| format!("by {}", plain(by))));
+    if let Some(writer) = &entry.writer {
+        head.push(format!("agent: {}", plain(&writer.to_string())));
+    }
     if entry.repeats > 1 {
         head.push(format!(
             "{} times, last at {}",
@@ -140,6 +143,7 @@ fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
         (Some(Outcome::Repaired), _) => "Put back what it lost, and kept what it added.".into(),
         (Some(Outcome::Superseded), _) => "Another write replaced it first.".into(),
         (Some(Outcome::Stuck), _) => "Not restored yet.".into(),
+        (_, Event::Denied) => "A hook stopped the edit, so the file did not change.".into(),
         (_, Event::Observed) => "Left in place, since the guard only observes.".into(),
         (_, Event::Tolerated) if entry.state.suspension.is_none() => {
             "Left in place, since it only adds part of a line.".into()

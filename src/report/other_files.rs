@@ -27,8 +27,9 @@ pub struct Trouble {
 }
 
 impl OtherFiles {
-    /// `follows_main` says whether the brief of a main file comes before this.
-    pub fn describe(&self, follows_main: bool) -> String {
+    /// `follows_main` says whether the brief of a main file comes before this, and `program` is
+    /// how the reader runs stateguard.
+    pub fn describe(&self, follows_main: bool, program: &str) -> String {
         if self.count == 0 {
             return String::new();
         }
@@ -36,14 +37,14 @@ impl OtherFiles {
             format!("Also guarded: {}.\n", count(self.count, "other file"))
         } else {
             format!(
-                "{OPENING} {}, of which none is the main one. For one of them, run: stateguard --file PATH brief\n",
+                "{OPENING} {}, of which none is the main one. For one of them, run: {program} --file PATH brief\n",
                 count(self.count, "file")
             )
         };
         text.extend(self.troubles.iter().take(HANDFUL).map(Trouble::describe));
         if self.troubles.len() > HANDFUL {
             let more = self.troubles.len() - HANDFUL;
-            text += &format!("And {more} more like that; `stateguard status --full` lists them.\n");
+            text += &format!("And {more} more like that; `{program} status --full` lists them.\n");
         }
         text
     }

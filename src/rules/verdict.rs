@@ -24,6 +24,12 @@ impl Violation {
         }
     }
 
+    /// The rule `subagent-write`. Only a hook can know that it was broken.
+    pub fn subagent_write() -> Self {
+        let message = "only the orchestrator writes this file, and this is a subagent's write";
+        Self::new(Rule::SubagentWrite, "", message)
+    }
+
     /// False for a remark on form, such as the encoding.
     pub fn is_harm(&self) -> bool {
         !self.rule.is_about_form()

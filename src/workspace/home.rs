@@ -46,7 +46,12 @@ impl Default for Settings {
 
 impl Home {
     pub fn find() -> Result<Self> {
-        let (state, settings_folder) = match Self::chosen() {
+        Self::in_folder(Self::chosen())
+    }
+
+    /// With no folder, the platform's usual ones.
+    pub fn in_folder(folder: Option<PathBuf>) -> Result<Self> {
+        let (state, settings_folder) = match folder {
             Some(home) => (home.clone(), home),
             None => {
                 let folders =

@@ -63,7 +63,8 @@ fn are_alike(a: &Finding, b: &Finding) -> bool {
     fn last_word(finding: &Finding) -> Option<&str> {
         finding.fix.as_ref()?.rsplit(' ').next()
     }
-    a.check == b.check && a.health == b.health && last_word(a) == last_word(b)
+    // Each agent's line says something of its own.
+    a.check != "hooks" && a.check == b.check && a.health == b.health && last_word(a) == last_word(b)
 }
 
 fn describe(finding: &Finding) -> String {

@@ -1,32 +1,76 @@
 //! `stateguard hook`
 
+use std::{ffi::OsString, panic, path::PathBuf, process::ExitCode};
+
+use clap::Parser;
+
 use crate::{
-    agents::{self, Agent},
-    cli::{Answer, Context, output},
-    error::Result,
-    file::read_to_limit,
+    agents::{
+        Agent,
+        hook::{self, Reply},
+    },
+    cli::output,
+    workspace::home::Home,
 };
+
+/// The exit code that makes an agent read a reply on standard error.
+const REPLY_CODE: u8 = 2;
 
 /// Answer one call of an agent's hook; `hooks install` sets this up
 ///
-/// It reads the agent's JSON on standard input, and always exits with 0.
-#[derive(clap::Args)]
+/// It reads the agent's JSON on standard input, and exits with 0. Only a reply to Kiro, Windsurf,
+/// Amazon Q or Aider can exit with 2, because they hear it in no other way.
+#[derive(Parser)]
 #[command(after_help = "Examples:
   stateguard hook claude < payload.json")]
 pub struct Args {
     agent: Agent,
+    /// Use this folder in place of STATEGUARD_HOME
+    #[arg(long, value_name = "DIR")]
+    home: Option<PathBuf>,
+    /// Exit with this code in place of 2
+    #[arg(long, value_name = "CODE", default_value_t = REPLY_CODE)]
+    exit_code: u8,
+    /// What an agent or cmd.exe adds to the command.
+    #[arg(hide = true, trailing_var_arg = true)]
+    ignored: Vec<OsString>,
 }
 
 impl Args {
-    pub(super) fn run(self, _: &Context) -> Result<Answer> {
-        answer(self.agent);
-        Ok(Answer::Yes)
+    /// Reads `hook AGENT …`. A hook runs at every tool call, so this saves building the parser of
+    /// all commands, and in the usual case any parser.
+    pub fn of_command_line(words: &[OsString]) -> Option<Self> {
+        match words {
+            [first, agent] if first == "hook" => Some(Self {
+                agent: Agent::named(agent.to_str()?)?,
+                home: None,
+                exit_code: REPLY_CODE,
+                ignored: Vec::new(),
+            }),
+            [first, ..] if first == "hook" => Self::try_parse_from(words).ok(),
+            _ => None,
+        }
     }
-}
 
-pub fn answer(agent: Agent) {
-    let payload = read_to_limit(std::io::stdin()).unwrap_or_default();
-    if let Ok(Some(answer)) = std::panic::catch_unwind(|| agents::answer(agent, &payload)) {
-        output::print_bytes((answer + "\n").as_bytes()).ok();
+    /// No failure, not even a panic, shows in the exit code, since that could block the tool.
+    pub fn answer(&self) -> ExitCode {
+        let reply = panic::catch_unwind(|| {
+            let home = match &self.home {
+                Some(folder) => Home::in_folder(Some(std::path::absolute(folder).ok()?)),
+                None => Home::find(),
+            };
+            hook::answer(&home.ok()?, self.agent, std::io::stdin())
+        });
+        match reply {
+            Ok(Some(Reply::Print(text))) => {
+                output::print_bytes((text + "\n").as_bytes()).ok();
+            }
+            Ok(Some(Reply::Fail(text))) => {
+                output::print_stderr(&(text + "\n"));
+                return ExitCode::from(self.exit_code);
+            }
+            Ok(None) | Err(_) => {}
+        }
+        ExitCode::SUCCESS
     }
 }

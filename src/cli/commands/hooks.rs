@@ -1,11 +1,13 @@
 //! `stateguard hooks`
 
+use std::path::Path;
+
 use serde_json::json;
 
 use crate::{
     agents::{
-        Agent,
-        install::{Settings, in_use},
+        self, Agent,
+        install::{self, Part, Plan, Scope, Shell, Step},
     },
     cli::{Answer, Context},
     error::{Error, Result},
@@ -18,6 +20,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   stateguard hooks install                         For each agent in use here
+  stateguard hooks install --mcp --instructions    The same, with all that an agent can use
   stateguard hooks install --agent claude --user   For all your projects
   stateguard hooks uninstall")]
 pub struct Args {
@@ -28,72 +31,110 @@ pub struct Args {
     /// Use your own settings, in place of the workspace's
     #[arg(long)]
     user: bool,
-}
-
-impl Args {
-    pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let (root, install) = (context.root()?, self.action == Action::Install);
-        let agents = match self.agent {
-            named if !named.is_empty() => named,
-            _ if install => in_use(&root),
-            _ => Agent::ALL.into(),
-        };
-        if agents.is_empty() {
-            return Err(Error::new(
-                format!("found no agent in use in {}", text::path(&root)),
-                "name one, as in `--agent claude`",
-            ));
-        }
-        // Prepare every file before writing any, so that an unreadable one leaves them all
-        // unchanged.
-        let plan = |agent| {
-            let settings = Settings::read(agent, (!self.user).then_some(&root))?;
-            Ok((
-                if install {
-                    settings.with_hooks()?
-                } else {
-                    settings.without_hooks()?
-                },
-                settings,
-            ))
-        };
-        let (mut json, mut words) = (Vec::new(), String::new());
-        for (text, settings) in agents.into_iter().map(plan).collect::<Result<Vec<_>>>()? {
-            let (changed, name) = (settings.save(text.as_deref())?, settings.agent.name());
-            json.push(json!({ "agent": name, "file": settings.file.to_string_lossy(), "changed": changed }));
-            let done = match (install, changed) {
-                (true, true) => "installed in",
-                (true, false) => "already in",
-                (false, true) => "removed from",
-                (false, false) => continue,
-            };
-            words += &format!(
-                "{name}: hooks {done} {}\n",
-                text::path(settings.file.strip_prefix(&root).unwrap_or(&settings.file))
-            );
-            words.extend(
-                settings
-                    .agent
-                    .trap()
-                    .filter(|_| install && (!self.user || settings.agent == Agent::Codex))
-                    .map(|trap| format!("  note: {trap}\n")),
-            );
-        }
-        context
-            .report(
-                &json,
-                if words.is_empty() {
-                    "No hooks were installed.\n"
-                } else {
-                    &words
-                },
-            )
-            .map(|()| Answer::Yes)
-    }
+    /// Also the MCP server, for each agent that lets a project register one
+    #[arg(long, conflicts_with = "user")]
+    mcp: bool,
+    /// Also a short block of instructions, for each agent that cannot be told of a rejection
+    #[arg(long, conflicts_with = "user")]
+    instructions: bool,
+    /// Write the commands for this shell [default: powershell on Windows, and otherwise sh]
+    #[arg(long)]
+    shell: Option<Shell>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Action {
     Install,
     Uninstall,
+}
+
+impl Args {
+    pub(super) fn run(self, context: &Context) -> Result<Answer> {
+        let root = context.root()?;
+        let mut plan = Plan::new(if self.user {
+            Scope::User
+        } else {
+            Scope::Project(&root)
+        })?;
+        if let Some(shell) = self.shell {
+            plan.use_shell(shell);
+        }
+        let mut json = Vec::new();
+        let mut words = String::new();
+        for agent in self.agents(&root)? {
+            for part in self.parts() {
+                let steps = match self.action {
+                    Action::Install => plan.add(agent, part)?,
+                    Action::Uninstall => plan.remove(agent, part)?,
+                };
+                for step in &steps {
+                    let file = step.file.to_string_lossy();
+                    json.push(json!({ "agent": agent.name(), "file": file, "changed": step.is_change, "part": part }));
+                    words.extend(self.describe(agent, part, step, &root));
+                }
+                if part == Part::Hooks && self.action == Action::Install {
+                    words.extend(self.note(agent)?);
+                }
+            }
+        }
+        install::apply_all(&plan.into_changes())?;
+        if words.is_empty() {
+            words += "No hooks were installed.\n";
+        }
+        context.report(&json, &words)?;
+        Ok(Answer::Yes)
+    }
+
+    fn agents(&self, root: &Path) -> Result<Vec<Agent>> {
+        if !self.agent.is_empty() {
+            return Ok(self.agent.clone());
+        }
+        if self.action == Action::Uninstall {
+            return Ok(Agent::ALL.to_vec());
+        }
+        let found = agents::found_in(root)?;
+        if found.is_empty() {
+            return Err(Error::new(
+                format!("found no agent in use in {}", text::path(root)),
+                "name one, as in `--agent claude`",
+            ));
+        }
+        Ok(found.into_iter().map(|(agent, _)| agent).collect())
+    }
+
+    fn parts(&self) -> impl Iterator<Item = Part> {
+        Part::ALL.into_iter().filter(|part| match part {
+            Part::Hooks => true,
+            Part::Mcp => self.mcp,
+            Part::Instructions => self.instructions,
+        })
+    }
+
+    fn describe(&self, agent: Agent, part: Part, step: &Step, root: &Path) -> Option<String> {
+        let what = match part {
+            Part::Hooks => "hooks",
+            Part::Mcp => "MCP server",
+            Part::Instructions => "instructions",
+        };
+        let done = match (self.action, step.is_change) {
+            (Action::Install, true) => "installed in",
+            (Action::Install, false) => "already in",
+            (Action::Uninstall, true) => "removed from",
+            (Action::Uninstall, false) => return None,
+        };
+        let file = text::path(step.file.strip_prefix(root).unwrap_or(&step.file));
+        Some(format!("{agent}: {what} {done} {file}\n"))
+    }
+
+    /// Most notes are about a project's hooks, and do not apply to the user's own.
+    fn note(&self, agent: Agent) -> Result<Option<String>> {
+        let Some(hooks) = agent.setup()?.hooks else {
+            let line =
+                format!("{agent}: it has no hooks; only --mcp and --instructions reach it\n");
+            return Ok(Some(line));
+        };
+        let applies = !self.user || hooks.enabled_with.is_some();
+        let note = hooks.note.filter(|_| applies);
+        Ok(note.map(|note| format!("  note: {note}\n")))
+    }
 }

@@ -101,7 +101,8 @@ impl Command {
             Self::Snapshot(args) => args.run(context),
             Self::Brief(args) => args.run(context),
             Self::Hooks(args) => args.run(context),
-            Self::Hook(args) => args.run(context),
+            // `cli::run` has answered it, since a hook has exit codes of its own.
+            Self::Hook(_) => Ok(Answer::Yes),
             Self::Check(args) => args.run(context),
             Self::Audit(args) => args.run(context),
             Self::MergeDriver(args) => args.run(context),

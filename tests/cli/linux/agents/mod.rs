@@ -35,6 +35,21 @@ fn bad_edit(agent: &str, file: &std::path::Path) -> Vec<Turn> {
             "apply_patch",
             format!("*** Begin Patch\n*** Update File: {FILE}\n@@\n-{NAME}*** End Patch\n").into(),
         )],
+        "copilot" => vec![call(
+            "edit",
+            json!({"path": file, "old_str": NAME, "new_str": ""}),
+        )],
+        "cline" => vec![call(
+            "editor",
+            json!({"path": file, "old_text": NAME, "new_text": ""}),
+        )],
+        "qwen" => vec![
+            call("read_file", json!({"file_path": file})),
+            call(
+                "edit",
+                json!({"file_path": file, "old_string": NAME, "new_string": ""}),
+            ),
+        ],
         _ => vec![
             call("read", json!({"filePath": file})),
             call(
@@ -48,7 +63,9 @@ fn bad_edit(agent: &str, file: &std::path::Path) -> Vec<Turn> {
 fn shell(agent: &str, command: &str) -> Turn {
     match agent {
         "claude" => call("Bash", json!({"command": command})),
-        "gemini" => call("run_shell_command", json!({"command": command})),
+        "copilot" => call("bash", json!({"command": command, "description": "Save."})),
+        "cline" => call("run_commands", json!({"commands": [command]})),
+        "gemini" | "qwen" => call("run_shell_command", json!({"command": command})),
         "codex" => call("exec_command", json!({"cmd": command})),
         _ => call("bash", json!({"command": command})),
     }
@@ -56,14 +73,16 @@ fn shell(agent: &str, command: &str) -> Turn {
 
 /// Points the agent at the mock, and returns how to start it headless.
 fn launch(agent: &str, workspace: &Workspace, url: &str, resume: bool) -> Command {
-    let modules = std::env::var("STATEGUARD_TOOLS").expect("run this through tests/real-tools.sh")
-        + "/node_modules";
+    let tools = std::env::var("STATEGUARD_TOOLS").expect("run this through tests/real-tools.sh");
+    let modules = format!("{tools}/node_modules");
+    let v1 = format!("{url}/v1");
+    let (qwen_flags, aider_flags);
     let processor = if cfg!(target_arch = "aarch64") {
         "arm64"
     } else {
         "x64"
     };
-    let (program, flags, resuming, environment): (_, _, _, &[_]) = match agent {
+    let (program, flags, resuming, environment): (_, &str, _, &[(&str, &str)]) = match agent {
         "claude" => (
             format!("@anthropic-ai/claude-code-linux-{processor}/claude"),
             "--allowedTools Read,Edit,Bash --permission-mode acceptEdits -p",
@@ -107,6 +126,61 @@ fn launch(agent: &str, workspace: &Workspace, url: &str, resume: bool) -> Comman
                 &[("KEY", "none")],
             )
         }
+        "copilot" => (
+            format!("@github/copilot-linux-{processor}/copilot"),
+            "--allow-all --no-auto-update -p Continue.",
+            "--continue",
+            &[
+                ("COPILOT_OFFLINE", "true"),
+                ("COPILOT_PROVIDER_BASE_URL", &v1),
+                ("COPILOT_MODEL", "mock"),
+                ("COPILOT_ALLOW_ALL", "true"),
+            ],
+        ),
+        "qwen" => {
+            let quiet = json!({"general": {"enableAutoUpdate": false}, "privacy": {"usageStatisticsEnabled": false}, "memory": {"enableManagedAutoMemory": false}});
+            workspace.put("../home/.qwen/settings.json", quiet.to_string());
+            qwen_flags = format!("{modules}/.bin/qwen --yolo --auth-type openai");
+            (
+                // It needs a newer Node.js than the others.
+                format!("node-linux-{processor}/bin/node"),
+                &qwen_flags,
+                "--continue",
+                &[
+                    ("OPENAI_BASE_URL", &v1),
+                    ("OPENAI_API_KEY", "none"),
+                    ("OPENAI_MODEL", "mock"),
+                ],
+            )
+        }
+        "cline" => {
+            const QUIET: [(&str, &str); 3] = [
+                ("CLINE_NO_AUTO_UPDATE", "1"),
+                ("CLINE_TELEMETRY_DISABLED", "1"),
+                // Otherwise it leaves a daemon running.
+                ("CLINE_SESSION_BACKEND_MODE", "local"),
+            ];
+            let program = format!("@cline/cli-linux-{processor}/bin/cline");
+            let sign_in = format!(
+                "auth --provider openai-compatible --baseurl {v1} --apikey none --modelid mock"
+            );
+            let mut command = workspace.program(format!("{modules}/{program}"));
+            Run::of(command.args(sign_in.split(' ')).envs(QUIET), "").ok();
+            (program, "--act --auto-approve true", "", &QUIET)
+        }
+        "aider" => {
+            aider_flags = format!(
+                "--model openai/mock --openai-api-base {v1} --openai-api-key none --edit-format diff --yes-always \
+                 --no-git --no-check-update --no-analytics --no-show-model-warnings --no-show-release-notes \
+                 --message Continue. {FILE}"
+            );
+            (
+                "../aider/bin/aider".into(),
+                &aider_flags,
+                "",
+                &[("LITELLM_LOCAL_MODEL_COST_MAP", "True")],
+            )
+        }
         _ => {
             let models = json!({"mock": {"limit": {"context": 200_000, "output": 4096}}});
             let provider = json!({"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": format!("{url}/v1"), "apiKey": "none"}, "models": models});
@@ -148,12 +222,15 @@ fn converse(agent: &'static str, workspace: &Workspace, turns: Vec<Turn>, resume
     model.last_request()
 }
 
-fn closes_the_loop(agent: &'static str) {
+/// `hooks` are the agents whose hooks are installed.
+fn is_stopped_and_told(agent: &'static str, hooks: &[&str]) -> Workspace {
     let workspace = Workspace::new();
     workspace.put("careless.json", CARELESS);
-    workspace
-        .run(&format!("hooks install --agent {agent}"))
-        .ok();
+    for owner in hooks {
+        workspace
+            .run(&format!("hooks install --agent {owner}"))
+            .ok();
+    }
     let changed = || workspace.path(FILE).metadata().unwrap().modified().unwrap();
 
     let before = changed();
@@ -168,10 +245,12 @@ fn closes_the_loop(agent: &'static str) {
         "the reason reached the model"
     );
     assert_eq!(
-        (changed(), workspace.events().contains("rejected")),
-        (before, false),
-        "the edit never reached the disk"
+        heard.matches("stateguard brief for").count(),
+        1,
+        "it was briefed once"
     );
+    assert_eq!(changed(), before, "the edit never reached the disk");
+    assert_eq!(writers_of(&workspace, "denied"), [agent]);
 
     let heard = converse(
         agent,
@@ -186,14 +265,27 @@ fn closes_the_loop(agent: &'static str) {
         heard.matches("did NOT stand").count() == 1 && heard.contains("modules_analyzed/2"),
         "it was reported once"
     );
+    assert_eq!(workspace.read(), STATE);
+    assert_eq!(writers_of(&workspace, "rejected"), [agent]);
+    let reports_stopping = !["opencode", "cline"].contains(&agent);
     assert_eq!(
-        (
-            workspace.read().as_str(),
-            workspace.events().matches("rejected").count()
-        ),
-        (STATE, 1)
+        heard.matches("before you stop, .reversa").count(),
+        usize::from(reports_stopping),
+        "it was reminded once"
     );
+    workspace
+}
 
+fn writers_of(workspace: &Workspace, event: &str) -> Vec<Value> {
+    let entries = workspace.log().into_iter();
+    entries
+        .filter(|entry| entry["event"] == event)
+        .map(|entry| entry["writer"]["agent"].clone())
+        .collect()
+}
+
+fn closes_the_loop(agent: &'static str) {
+    let workspace = is_stopped_and_told(agent, &[agent]);
     workspace
         .run("apply '{\"project\": \"only-in-the-brief\"}'")
         .ok();
@@ -240,4 +332,46 @@ fn gemini() {
 #[ignore = "tests/real-tools.sh runs this"]
 fn opencode() {
     closes_the_loop("opencode");
+}
+
+#[test]
+#[ignore = "tests/real-tools.sh runs this"]
+fn copilot() {
+    is_stopped_and_told("copilot", &["copilot"]);
+}
+
+#[test]
+#[ignore = "tests/real-tools.sh runs this"]
+fn copilot_with_claudes_hooks() {
+    is_stopped_and_told("copilot", &["claude"]);
+}
+
+#[test]
+#[ignore = "tests/real-tools.sh runs this"]
+fn copilot_with_two_sets_of_hooks() {
+    is_stopped_and_told("copilot", &["claude", "copilot"]);
+}
+
+#[test]
+#[ignore = "tests/real-tools.sh runs this"]
+fn cline() {
+    is_stopped_and_told("cline", &["cline"]);
+}
+
+#[test]
+#[ignore = "tests/real-tools.sh runs this"]
+fn qwen() {
+    is_stopped_and_told("qwen", &["qwen"]);
+}
+
+#[test]
+#[ignore = "tests/real-tools.sh runs this"]
+fn aider() {
+    let workspace = Workspace::known();
+    workspace.run("hooks install --agent aider").ok();
+    let edit = format!("{FILE}\n```\n<<<<<<< SEARCH\n{NAME}=======\n>>>>>>> REPLACE\n```\n");
+    let heard = converse("aider", &workspace, vec![call("", edit.into())], false);
+    assert_eq!(heard.matches("did NOT stand").count(), 1);
+    assert_eq!(workspace.read(), STATE);
+    assert_eq!(workspace.events(), "baseline rejected");
 }

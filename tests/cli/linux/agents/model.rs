@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
 
 pub struct Turn {
+    /// Empty for a reply that is just the text in `arguments`.
     pub tool: &'static str,
     pub arguments: Value,
     /// Whether the reply claims that the context is full, which makes the agent compact it.
@@ -37,6 +38,8 @@ impl Model {
                     || ending
                         .into_iter()
                         .any(|message| message.to_string().contains("Respond with TEXT ONLY"));
+                // Aider offers no tools. It takes its edits from the text of a reply.
+                let aside = aside && agent != "aider";
                 let turn = if aside { None } else { turns.next() };
                 if !aside {
                     last = body.to_string();
@@ -149,6 +152,7 @@ fn events(agent: &str, turn: Option<&Turn>, id: &str) -> Vec<Value> {
         }
         _ => {
             let (delta, reason) = match call {
+                Some(("", text, _)) => (json!({"content": text}), "stop"),
                 Some((name, _, text)) => (
                     json!({"tool_calls": [{"index": 0, "id": id, "type": "function", "function": {"name": name, "arguments": text}}]}),
                     "tool_calls",

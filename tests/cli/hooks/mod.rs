@@ -1,5 +1,9 @@
 //! The hooks, with payloads in each agent's shape. `linux/agents` runs the real agents.
 
+mod contracts;
+mod conversations;
+mod install;
+
 use serde_json::{Value, json};
 
 use crate::workspace::*;
@@ -274,89 +278,4 @@ fn a_conversation_is_briefed_and_a_compaction_pins() {
         (workspace.events().as_str(), workspace.pins()),
         ("baseline compacting", vec![STATE.to_owned()])
     );
-}
-
-#[test]
-fn install_keeps_what_is_there_and_uninstall_leaves_it_as_it_was() {
-    let theirs = "{\r\n\t// Reversa's own\r\n\t\"hooks\": {\r\n\t\t\"PreToolUse\": [\r\n\t\t\t{ \"matcher\": \"Write\", \"hooks\": [{ \"type\": \"command\", \"command\": \"node policy.mjs\" }] }\r\n\t\t]\r\n\t},\r\n\t\"model\": \"any\"\r\n}\r\n";
-    let workspace = Workspace::new().with("PATH", "");
-    workspace.put(".claude/settings.json", theirs);
-    [
-        "GEMINI.md",
-        "opencode.json",
-        ".cursorrules",
-        ".codex/config.toml",
-    ]
-    .into_iter()
-    .for_each(|trace| workspace.put(trace, ""));
-    assert_eq!(
-        workspace
-            .run("hooks install --json")
-            .json()
-            .as_array()
-            .unwrap()
-            .len(),
-        5
-    );
-    let installed = workspace.get(".claude/settings.json");
-    assert!(
-        installed.contains("// Reversa's own")
-            && installed.contains("policy.mjs")
-            && installed.matches("hook claude").count() == 5
-    );
-    assert!(
-        workspace
-            .get(".gemini/settings.json")
-            .contains("\"timeout\": 15000")
-    );
-    assert!(!workspace.run("hooks install --json").ok().contains("true"));
-    assert!(
-        workspace
-            .run("doctor")
-            .out
-            .contains("Codex silently skips hooks")
-    );
-
-    workspace.run("hooks uninstall").ok();
-    assert_eq!(workspace.get(".claude/settings.json"), theirs);
-    assert!(
-        [
-            ".codex/hooks.json",
-            ".cursor/hooks.json",
-            ".opencode/plugins/stateguard.js"
-        ]
-        .iter()
-        .all(|file| !workspace.path(file).exists())
-    );
-}
-
-#[test]
-fn install_refuses_a_file_that_it_cannot_parse() {
-    let workspace = Workspace::new();
-    for broken in ["{\"a\": 1 \"b\": 2}", "[]", "{\"hooks\": []}"] {
-        workspace.put(".gemini/settings.json", broken);
-        workspace
-            .run("hooks install --agent claude --agent gemini")
-            .fails(2, "nothing was changed");
-        assert!(
-            workspace.get(".gemini/settings.json") == broken && !workspace.path(".claude").exists()
-        );
-    }
-}
-
-#[test]
-#[cfg(unix)]
-fn the_installed_command_runs_and_survives_a_missing_program() {
-    let workspace = Workspace::new();
-    workspace.run("hooks install --agent gemini").ok();
-    let settings: Value = serde_json::from_str(&workspace.get(".gemini/settings.json")).unwrap();
-    let command = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
-        .as_str()
-        .unwrap();
-    let payload = json!({"hook_event_name": "SessionStart", "cwd": workspace.root}).to_string();
-    let run = |workspace: &Workspace| {
-        Run::of(workspace.program("/bin/sh").args(["-c", command]), &payload).ok()
-    };
-    assert!(run(&workspace).contains("Next step"));
-    assert_eq!(run(&workspace.with("PATH", "/nowhere")), "");
 }

@@ -1,15 +1,13 @@
 //! Checks the set-up, and gives the command that fixes each finding. It changes nothing.
 
+mod agents;
+
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use serde::Serialize;
 
 use crate::{
-    agents::{
-        Agent,
-        install::{Settings, in_use},
-    },
     error::{Error, Result},
     guard::inspect,
     os::{self, process, stat},
@@ -174,7 +172,7 @@ impl Findings {
                 detail,
             });
         }
-        let (has_hooks, added) = (self.check_hooks(&workspace.root), home.added());
+        let (has_hooks, added) = (self.check_agents(&workspace.root), home.added());
         for guarded in files {
             let status = inspect::full_status(guarded);
             if let Some(problem) = &status.git_problem {
@@ -194,74 +192,6 @@ impl Findings {
             });
             self.attempt("store", checked);
         }
-    }
-
-    /// Returns whether any agent has working hooks.
-    fn check_hooks(&mut self, root: &Path) -> bool {
-        let (used, mut any) = (in_use(root), false);
-        for agent in Agent::ALL {
-            let (name, install) = (
-                agent.name(),
-                format!("stateguard hooks install --agent {}", agent.name()),
-            );
-            let read = |root| {
-                Settings::read(agent, root)
-                    .and_then(|settings| Ok((settings.installed()?, settings)))
-            };
-            let found: Vec<_> = [Some(root), None]
-                .into_iter()
-                .filter_map(|root| self.attempt("hooks", read(root)))
-                .collect();
-            let disabled = found
-                .iter()
-                .find(|(_, settings)| settings.disables_hooks())
-                .map(|(_, settings)| text::path(&settings.file));
-            match (
-                found.iter().find_map(|(installed, _)| installed.as_ref()),
-                disabled,
-            ) {
-                (None, _) if used.contains(&agent) => self.flag(
-                    "hooks",
-                    Health::Warning,
-                    format!("{name} has no hooks, so it is not told of rejections"),
-                    install,
-                ),
-                (None, _) => {}
-                (Some(_), Some(file)) => self.flag(
-                    "hooks",
-                    Health::Problem,
-                    format!("{file} turns {name}'s hooks off"),
-                    format!("$EDITOR {}", shell_word(&file)),
-                ),
-                (Some((program, _)), _)
-                    if !Path::new(program).is_file() && process::on_path(program).is_none() =>
-                {
-                    self.flag(
-                        "hooks",
-                        Health::Problem,
-                        format!("{name}'s hooks run {program}, which is not there"),
-                        install,
-                    );
-                }
-                (Some((_, false)), _) => self.flag(
-                    "hooks",
-                    Health::Problem,
-                    format!("some of {name}'s hooks are missing"),
-                    install,
-                ),
-                (Some(_), _) => {
-                    any = true;
-                    match agent.trap() {
-                        Some(trap) if agent == Agent::Codex => {
-                            self.flag("hooks", Health::Warning, trap, "codex")
-                        }
-                        Some(trap) => self.ok("hooks", format!("{name} has its hooks. {trap}")),
-                        None => self.ok("hooks", format!("{name} has its hooks")),
-                    }
-                }
-            }
-        }
-        any
     }
 
     fn check_guard(

@@ -1,0 +1,131 @@
+//! Reads any agent's payload into one shape, as its description says.
+
+use std::{env, path::PathBuf};
+
+use serde_json::Value;
+
+use super::{edit::ToolEdit, tools};
+use crate::{
+    agents::{
+        Agent,
+        contract::{Contract, HookEvent, Moment, OtherCaller, PayloadFields},
+    },
+    document::Digest,
+    history::Writer,
+    report::brief,
+    text::clip,
+};
+
+/// Ids go into the journal, whose lines must stay short.
+const LONGEST_ID: usize = 100;
+
+pub struct Call {
+    pub moment: Moment,
+    /// The agent's own name for the event, which the reply must repeat.
+    pub event: String,
+    pub writer: Writer,
+    /// Empty if the agent does not name its conversations.
+    pub session: String,
+    /// The agent's current folder, then the project's folders, since a `cd` may have left the
+    /// project.
+    pub folders: Vec<PathBuf>,
+    /// The files that the tool writes to, if its arguments name them.
+    pub edits: Vec<(PathBuf, ToolEdit)>,
+    /// The shell command that the tool runs.
+    pub command: Option<String>,
+    /// The agent's id for this call of a tool.
+    id: String,
+}
+
+/// The tool that sent this payload, if it is not the one whose hook this is.
+pub fn other_caller(contract: &Contract, payload: &Value) -> Option<Agent> {
+    let fits = |other: &&OtherCaller| {
+        other.with.find(payload).is_some()
+            && other.without.find(payload).is_none()
+            && other
+                .variable
+                .iter()
+                .all(|name| env::var_os(name).is_some())
+    };
+    let other = contract.other_callers.iter().find(fits)?;
+    Some(other.agent)
+}
+
+impl Call {
+    /// Returns nothing for an event that stateguard has no use for.
+    pub fn read(agent: Agent, contract: &Contract, payload: &Value) -> Option<Self> {
+        let no_fields = PayloadFields::default();
+        let fields = contract.payload.as_ref().unwrap_or(&no_fields);
+        let name = fields.event.text(payload);
+        let mut events = contract.events.iter();
+        let event = events.find(|event| applies(event, name, payload))?;
+
+        let folders = folders(fields, payload);
+        let mut action = tools::Action::default();
+        if let Some(tool) = fields.tool.text(payload)
+            && let Some(forms) = contract.tools.get(tool)
+            && let Some(arguments) = fields.arguments.find(payload)
+        {
+            action = tools::action(forms, arguments);
+        }
+        let here = folders.first()?;
+        let in_folder = |(path, edit)| (here.join(path), edit);
+        let subagent = fields.subagent.text(payload).filter(|id| !id.is_empty());
+        Some(Self {
+            moment: event.moment,
+            event: event.name.clone(),
+            writer: Writer {
+                agent: agent.name().to_owned(),
+                subagent: subagent.map(|id| clip(id, LONGEST_ID)),
+            },
+            session: fields.session.text(payload).unwrap_or_default().to_owned(),
+            edits: action.edits.into_iter().map(in_folder).collect(),
+            command: action.command,
+            id: fields
+                .call
+                .find(payload)
+                .map(Value::to_string)
+                .unwrap_or_default(),
+            folders,
+        })
+    }
+
+    /// The name under which the store remembers this conversation. Subagents can share their
+    /// parent's session, so theirs has a second part.
+    pub fn conversation(&self) -> String {
+        let session = Digest::of(self.session.as_bytes()).short();
+        match &self.writer.subagent {
+            Some(id) => format!("{session}/{}", Digest::of(id.as_bytes()).short()),
+            None => session,
+        }
+    }
+
+    /// The same for two hooks that are about to give one call the same reply.
+    pub fn fingerprint(&self, reply: &str) -> Digest {
+        Digest::of([&self.event, &self.id, reply].join("\n").as_bytes())
+    }
+}
+
+fn applies(event: &HookEvent, name: Option<&str>, payload: &Value) -> bool {
+    let is_this_event = match name {
+        Some(name) => name == event.name,
+        None => event.implied_by.find(payload).is_some(),
+    };
+    let prompt = event.unless_briefed.text(payload).unwrap_or_default();
+    is_this_event && !event.unless.is_true_or_above(0, payload) && !prompt.contains(brief::OPENING)
+}
+
+fn folders(fields: &PayloadFields, payload: &Value) -> Vec<PathBuf> {
+    let named = fields.folders.all(payload).flat_map(|value| match value {
+        Value::Array(paths) => paths.as_slice(),
+        path => std::slice::from_ref(path),
+    });
+    let mut folders: Vec<_> = named.filter_map(Value::as_str).map(PathBuf::from).collect();
+    if folders.is_empty() || fields.starts_in_project {
+        folders.extend(env::current_dir().ok());
+    }
+    let project = fields.project_variable.as_ref().and_then(env::var_os);
+    folders.extend(project.map(PathBuf::from));
+    folders.dedup();
+    folders
+}

@@ -1,0 +1,200 @@
+//! Answers one call of an agent's hook: denies a bad edit before it is made, explains a restore
+//! afterwards, briefs a conversation that has no context, and reminds one that is about to stop.
+
+mod before;
+mod call;
+mod conversations;
+mod edit;
+mod files;
+mod patch;
+mod tell;
+mod tools;
+
+use std::io::{Read, Write};
+
+use serde_json::json;
+
+use self::{
+    call::Call,
+    conversations::Conversation,
+    files::{WRITER_TIMEOUT, audience, guard_for},
+};
+use super::{
+    Agent,
+    contract::{Moment, ReplyForm},
+    template,
+};
+use crate::{
+    document::parse_value,
+    error::Result,
+    file::read_to_limit,
+    guard::{self, writers},
+    report::brief,
+    text::{self, clip},
+    workspace::{GuardedFile, Workspace, home::Home, main_file, resolve},
+};
+
+pub enum Reply {
+    /// Text for standard output, with exit code 0.
+    Print(String),
+    /// Text for standard error, for an agent that listens only if the exit code is 2.
+    Fail(String),
+}
+
+/// The reply to the payload in `input`, if there is anything to say. An error never blocks the
+/// agent.
+pub fn answer(home: &Home, mut agent: Agent, input: impl Read) -> Option<Reply> {
+    let mut contract = printing_errors(agent.contract())?;
+    let mut payload = json!({});
+    if contract.payload.is_some() {
+        payload = parse_value(&read_to_limit(input).ok()?)
+            .ok()?
+            .root()
+            .to_value();
+    }
+    if let Some(caller) = call::other_caller(&contract, &payload) {
+        agent = caller;
+        contract = printing_errors(caller.contract())?;
+    }
+    let call = Call::read(agent, &contract, &payload)?;
+    let texts = if call.moment == Moment::Before && !call.edits.is_empty() {
+        denials(home, &call)
+    } else {
+        check_files(home, &call)
+    };
+    if texts.is_empty() {
+        return None;
+    }
+
+    let text = clip(&texts.join("\n\n"), brief::MOST_BYTES);
+    let form = match call.moment {
+        Moment::Before => contract.replies.deny,
+        Moment::Stop => contract.replies.keep_going,
+        _ => contract.replies.tell,
+    };
+    Some(match form? {
+        ReplyForm::Json(json) => {
+            let values = [("$text", text.into()), ("$event", call.event.into())];
+            Reply::Print(text::json(&template::fill(&json, &values)))
+        }
+        ReplyForm::Text => Reply::Print(text),
+        ReplyForm::ExitCode => Reply::Fail(text),
+    })
+}
+
+fn printing_errors<T>(result: Result<T>) -> Option<T> {
+    result
+        .inspect_err(|error| _ = writeln!(std::io::stderr(), "stateguard: {error}"))
+        .ok()
+}
+
+fn denials(home: &Home, call: &Call) -> Vec<String> {
+    let denials = call.edits.iter().filter_map(|(path, edit)| {
+        let guarded = files::guarded_at(home, path)?;
+        printing_errors(before::edit(&guarded, call, edit))?
+    });
+    denials.collect()
+}
+
+/// Checks each guarded file around the agent, and returns what there is to say of them.
+fn check_files(home: &Home, call: &Call) -> Vec<String> {
+    let wants_brief = matches!(call.moment, Moment::Start | Moment::Request);
+    let mut all = Vec::new();
+    let mut main_files = Vec::new();
+    for folder in &call.folders {
+        if let Ok(workspace) = Workspace::find(home, &resolve(folder)) {
+            let guarded_files = workspace.files();
+            if wants_brief {
+                main_files.extend(main_file::to_report(&guarded_files));
+            }
+            all.extend(guarded_files);
+        }
+    }
+    all.extend(
+        call.edits
+            .iter()
+            .filter_map(|(path, _)| files::guarded_at(home, path)),
+    );
+    all.sort_by(|a, b| a.path.cmp(&b.path));
+    all.dedup_by(|a, b| a.path == b.path);
+    all.retain(files::is_in_use);
+
+    let is_main = |guarded: &GuardedFile| main_files.iter().any(|main| main.path == guarded.path);
+    let mut texts: Vec<_> = all
+        .iter()
+        .filter_map(|guarded| printing_errors(check_file(call, guarded, is_main(guarded)))?)
+        .collect();
+    if wants_brief {
+        let others = all.iter().filter(|guarded| !is_main(guarded));
+        let others = others.map(|guarded| (guard_for(guarded), audience(guarded)));
+        let others = guard::other_files::check(others, WRITER_TIMEOUT);
+        if others.count > 0 {
+            texts.push(others.describe(!texts.is_empty(), &files::program()));
+        }
+    }
+    if call.moment == Moment::Start
+        && let Some(first) = all.first()
+        && printing_errors(has_been_briefed(call, first, &texts.concat())) == Some(true)
+    {
+        return Vec::new();
+    }
+    texts
+}
+
+/// Whether another set of hooks has only just given this brief.
+fn has_been_briefed(call: &Call, guarded: &GuardedFile, brief: &str) -> Result<bool> {
+    if call.session.is_empty() {
+        return Ok(false);
+    }
+    Conversation::update(&files::lock(guarded)?, call, |conversation| {
+        Ok(!conversation.is_first_to_reply(call.fingerprint(brief)))
+    })
+}
+
+/// Reconciles the file, and then returns any text for the agent.
+fn check_file(call: &Call, guarded: &GuardedFile, is_main: bool) -> Result<Option<String>> {
+    let mut guard = guard_for(guarded);
+    let has_logged = guard.settle(WRITER_TIMEOUT).and_then(|mut reconciled| {
+        if call.moment == Moment::Compaction {
+            guard.pin_for_compaction(&mut reconciled, &call.writer.agent)?;
+        }
+        let has_logged = reconciled.has_logged;
+        guard.release(reconciled);
+        Ok(has_logged)
+    });
+    let mut text = update_conversation(call, guarded)?;
+    if is_main {
+        text = Some(guard.brief(&audience(guarded), WRITER_TIMEOUT)?.text);
+    }
+    if printing_errors(has_logged) == Some(true) {
+        printing_errors(guard::sync_and_prune(guarded));
+    }
+    Ok(text)
+}
+
+/// Does what the moment asks of the conversation's record, and returns any news for it.
+fn update_conversation(call: &Call, guarded: &GuardedFile) -> Result<Option<String>> {
+    let store = files::lock(guarded)?;
+    if call.moment != Moment::Before {
+        writers::withdraw(&store, &call.conversation())?;
+    }
+    match call.moment {
+        Moment::Before => before::other_tool(guarded, call, &store)?,
+        Moment::After => {
+            let unread = Conversation::update(&store, call, Conversation::take_unread)?;
+            drop(store);
+            return tell::news(guarded, call, &unread);
+        }
+        Moment::AfterUnheard => {}
+        // The brief lists the recent rejections itself.
+        Moment::Start | Moment::Request => {
+            Conversation::update(&store, call, Conversation::take_unread)?;
+        }
+        Moment::Compaction => Conversation::update(&store, call, |conversation| {
+            conversation.forget_last_reply();
+            Ok(())
+        })?,
+        Moment::Stop => return tell::reminder(guarded, call, &store),
+    }
+    Ok(None)
+}

@@ -1,0 +1,191 @@
+//! An agent's hooks, in a project or for a user: where they go, and what that file holds with them
+//! and without them.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
+
+use super::{Scope, command::Launcher, entries::Entries, read_text, refusal, settings::Settings};
+use crate::{
+    agents::{
+        Agent,
+        contract::{Contract, Moment},
+        setup::{HookEntries, Hooks, HooksForm, Plugin},
+    },
+    error::Result,
+    text,
+    workspace::home::Home,
+};
+
+/// The line of a plugin that names the program, up to its value.
+const PROGRAM_LINE: &str = "const PROGRAM = ";
+
+pub struct HooksFile {
+    pub path: PathBuf,
+    pub description: Hooks,
+    agent: Agent,
+    contract: Contract,
+}
+
+/// The hooks that a file holds.
+pub struct Installed {
+    pub program: String,
+    pub completeness: Completeness,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Completeness {
+    Whole,
+    /// They guard the file, but give no reminder to an agent that stops, as in earlier releases.
+    LacksReminder,
+    Partial,
+}
+
+impl HooksFile {
+    /// Nothing if the agent has no hooks.
+    pub fn of(agent: Agent, scope: Scope) -> Result<Option<Self>> {
+        let Some(description) = agent.setup()?.hooks else {
+            return Ok(None);
+        };
+        let personal = &description.personal;
+        let moved = personal.variable.as_ref().and_then(env::var_os);
+        let path = match (scope, moved.filter(|folder| !folder.is_empty())) {
+            (Scope::Project(root), _) => root.join(&description.file),
+            (Scope::User, Some(folder)) => Path::new(&folder).join(&personal.file),
+            (Scope::User, None) => {
+                let folder = Home::of_user()?.home_dir().join(&personal.folder);
+                folder.join(&personal.file)
+            }
+        };
+        Ok(Some(Self {
+            path,
+            description,
+            agent,
+            contract: agent.contract()?,
+        }))
+    }
+
+    pub fn installed(&self) -> Result<Option<Installed>> {
+        let Some(text) = read_text(&self.path)?.filter(|text| text.contains("stateguard")) else {
+            return Ok(None);
+        };
+        match &self.description.form {
+            HooksForm::Plugin(plugin) => Ok(installed_plugin(*plugin, &text)),
+            HooksForm::Settings(form) => {
+                let settings = self.parse(&text)?;
+                Ok(self.installed_entries(form, &settings))
+            }
+        }
+    }
+
+    fn installed_entries(&self, form: &HookEntries, settings: &Settings) -> Option<Installed> {
+        let mut program = None;
+        let mut completeness = Completeness::Whole;
+        for event in &self.contract.events {
+            match self.entries(form).find(settings, event) {
+                Some(hook) => program = program.or(Some(hook.program)),
+                None if event.moment != Moment::Stop => completeness = Completeness::Partial,
+                None if completeness == Completeness::Whole => {
+                    completeness = Completeness::LacksReminder;
+                }
+                None => {}
+            }
+        }
+        Some(Installed {
+            program: program?,
+            completeness,
+        })
+    }
+
+    /// Whether the file turns all of the agent's hooks off.
+    pub fn turns_hooks_off(&self) -> bool {
+        let text = read_text(&self.path).ok().flatten().unwrap_or_default();
+        let Ok(settings) = self.parse(&text) else {
+            return false;
+        };
+        let mut switches = self.description.turned_off_by.iter();
+        switches.any(|(pointer, off)| {
+            settings
+                .get(pointer)
+                .is_some_and(|on| on.to_value() == *off)
+        })
+    }
+
+    pub(super) fn add_to(&self, text: Option<&str>, launcher: &Launcher) -> Result<String> {
+        let form = match &self.description.form {
+            HooksForm::Plugin(plugin) if text.is_none_or(|text| is_ours(*plugin, text)) => {
+                return Ok(plugin_text(*plugin, launcher));
+            }
+            HooksForm::Plugin(_) => {
+                return Err(refusal(&self.path, &"stateguard did not write it"));
+            }
+            HooksForm::Settings(form) => form,
+        };
+        let command = launcher.hook_command(self.agent, self.contract.replies.use_exit_code())?;
+        let mut settings = self.parse(text.unwrap_or_default())?;
+        let added = self.entries(form).add(&mut settings, &command);
+        added.map_err(|error| refusal(&self.path, &error))?;
+        Ok(settings.text())
+    }
+
+    /// Returns nothing if the file held nothing else.
+    pub(super) fn remove_from(&self, text: &str) -> Result<Option<String>> {
+        let form = match &self.description.form {
+            HooksForm::Plugin(plugin) if is_ours(*plugin, text) => return Ok(None),
+            HooksForm::Plugin(_) => return Ok(Some(text.to_owned())),
+            HooksForm::Settings(form) => form,
+        };
+        let mut settings = self.parse(text)?;
+        let removed = self.entries(form).remove(&mut settings);
+        let has_removed = removed.map_err(|error| refusal(&self.path, &error))?;
+        if has_removed && settings.holds_only(&form.needs) {
+            return Ok(None);
+        }
+        Ok(Some(settings.text()))
+    }
+
+    fn parse(&self, text: &str) -> Result<Settings> {
+        Settings::parse(&self.path, text).map_err(|error| refusal(&self.path, &error))
+    }
+
+    fn entries<'a>(&'a self, form: &'a HookEntries) -> Entries<'a> {
+        Entries {
+            agent: self.agent,
+            form,
+            events: &self.contract.events,
+        }
+    }
+}
+
+fn source(plugin: Plugin) -> &'static str {
+    match plugin {
+        Plugin::Opencode => include_str!("../plugins/opencode.js"),
+        Plugin::Cline => include_str!("../plugins/cline.js"),
+    }
+}
+
+/// The first line of a plugin says that stateguard wrote it.
+fn is_ours(plugin: Plugin, text: &str) -> bool {
+    text.lines().next() == source(plugin).lines().next()
+}
+
+fn plugin_text(plugin: Plugin, launcher: &Launcher) -> String {
+    let mut text = source(plugin).to_owned();
+    let environment = launcher.environment();
+    if !environment.is_null() {
+        let line = format!("ENVIRONMENT = {}", text::json(&environment));
+        text = text.replacen("ENVIRONMENT = {}", &line, 1);
+    }
+    let line = format!("{PROGRAM_LINE}{}", text::json(&launcher.program));
+    text.replacen(&format!("{PROGRAM_LINE}\"stateguard\""), &line, 1)
+}
+
+fn installed_plugin(plugin: Plugin, text: &str) -> Option<Installed> {
+    let mut lines = text.lines().filter(|_| is_ours(plugin, text));
+    let value = lines.find_map(|line| line.strip_prefix(PROGRAM_LINE))?;
+    Some(Installed {
+        program: serde_json::from_str(value.trim_end_matches(';')).ok()?,
+        completeness: Completeness::Whole,
+    })
+}

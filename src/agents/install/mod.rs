@@ -1,0 +1,277 @@
+//! Plans the changes that put stateguard into agents' files, or take it out. All else in those
+//! files stays as it was written.
+//!
+//! Planning writes nothing. Make one [`Plan`] for all agents, because they can share a file:
+//!
+//! ```text
+//! let mut plan = Plan::new(Scope::Project(root))?;
+//! for (agent, _) in found_in(root)? {
+//!     for part in Part::ALL {
+//!         plan.add(agent, part)?;
+//!     }
+//! }
+//! let changes = plan.into_changes();   // show these
+//! apply_all(&changes)?;
+//! ```
+//!
+//! [`Change::reversed`] undoes a change byte for byte, for as long as nobody has edited the file.
+//! [`Plan::remove`] needs no earlier plan, and also works after such edits.
+
+mod change;
+mod command;
+mod entries;
+mod hooks;
+mod instructions;
+mod mcp;
+mod settings;
+
+use std::{
+    fmt::Display,
+    path::{Path, PathBuf},
+};
+
+use self::command::Launcher;
+pub use self::{
+    change::Change,
+    command::Shell,
+    hooks::{Completeness, HooksFile, Installed},
+};
+use super::{Agent, setup::McpSettings};
+use crate::{
+    document::Format,
+    error::{Error, Result},
+    text,
+    workspace::resolve,
+};
+
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    /// The settings of the project with this root.
+    Project(&'a Path),
+    /// The user's own settings, which apply in every project. Only hooks go there.
+    User,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Part {
+    Hooks,
+    /// The registration of `stateguard mcp`.
+    Mcp,
+    /// A marked block in the instruction file. Only an agent that cannot be told gets one.
+    Instructions,
+}
+
+impl Part {
+    pub const ALL: [Self; 3] = [Self::Hooks, Self::Mcp, Self::Instructions];
+}
+
+/// One file that holds a part, and whether planning that part changed it.
+pub struct Step {
+    pub file: PathBuf,
+    pub is_change: bool,
+}
+
+pub struct Plan<'a> {
+    scope: Scope<'a>,
+    launcher: Launcher,
+    /// At most one for each file.
+    changes: Vec<Change>,
+}
+
+/// One file that holds a part.
+enum Place {
+    Hooks(Box<HooksFile>),
+    Mcp(PathBuf, McpSettings),
+    Instructions(PathBuf),
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(scope: Scope<'a>) -> Result<Self> {
+        Ok(Self {
+            scope,
+            launcher: Launcher::of_this_program()?,
+            changes: Vec::new(),
+        })
+    }
+
+    /// Writes hook commands for this shell, in place of the platform's.
+    pub fn use_shell(&mut self, shell: Shell) {
+        self.launcher.shell = shell;
+    }
+
+    /// Plans to install a part, or to bring it up to date. Returns no steps if the agent has no
+    /// such part. After an error, the plan is still good for other agents and parts.
+    pub fn add(&mut self, agent: Agent, part: Part) -> Result<Vec<Step>> {
+        let mut steps = Vec::new();
+        for place in self.places(agent, part)? {
+            let old = self.bytes_of(place.path())?;
+            let text = old.as_deref().map(|bytes| as_text(place.path(), bytes));
+            let new = place.add_to(text.transpose()?, &self.launcher)?;
+            steps.push(self.put(place.path(), old, Some(new.into_bytes())));
+        }
+        Ok(steps)
+    }
+
+    /// Plans to take a part out, along with any file and folder that held nothing else.
+    pub fn remove(&mut self, agent: Agent, part: Part) -> Result<Vec<Step>> {
+        let mut steps = Vec::new();
+        for place in self.places(agent, part)? {
+            let path = place.path();
+            let old = self.bytes_of(path)?;
+            let mut new = old.clone();
+            // A file that has nothing of ours is not parsed, so damage to it does not matter.
+            if let Some(bytes) = old.as_deref().filter(|bytes| mentions_us(bytes)) {
+                new = place
+                    .remove_from(as_text(path, bytes)?)?
+                    .map(String::into_bytes);
+                if new.is_none() && path.is_symlink() {
+                    new = Some(blank(path).into());
+                }
+            }
+            steps.push(self.put(path, old, new));
+        }
+        Ok(steps)
+    }
+
+    /// The files that would change, each once.
+    pub fn into_changes(mut self) -> Vec<Change> {
+        self.changes.retain(|change| change.old != change.new);
+        self.changes
+    }
+
+    fn places(&self, agent: Agent, part: Part) -> Result<Vec<Place>> {
+        let setup = agent.setup()?;
+        Ok(match (part, self.scope) {
+            (Part::Hooks, scope) => {
+                let file = HooksFile::of(agent, scope)?;
+                file.into_iter().map(Box::new).map(Place::Hooks).collect()
+            }
+            (Part::Mcp, Scope::Project(root)) => {
+                let place = |form: McpSettings| Place::Mcp(root.join(&form.file), form);
+                setup.mcp.into_iter().map(place).collect()
+            }
+            (Part::Instructions, Scope::Project(root)) if !setup.can_be_told => {
+                vec![Place::Instructions(root.join(setup.instructions))]
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    /// What the file will hold once the plan so far has been applied.
+    fn bytes_of(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+        match self
+            .changes
+            .iter()
+            .find(|change| is_same_file(&change.path, path))
+        {
+            Some(change) => Ok(change.new.clone()),
+            None => change::read(path),
+        }
+    }
+
+    fn put(&mut self, path: &Path, old: Option<Vec<u8>>, new: Option<Vec<u8>>) -> Step {
+        let step = Step {
+            file: path.to_owned(),
+            is_change: old != new,
+        };
+        let mut earlier = self.changes.iter_mut();
+        if let Some(change) = earlier.find(|change| is_same_file(&change.path, path)) {
+            change.new = new;
+            return step;
+        }
+        let kept_folder = match self.scope {
+            Scope::Project(root) if old.is_some() => Some(root),
+            _ => path.ancestors().skip(1).find(|folder| folder.exists()),
+        };
+        self.changes.push(Change {
+            path: path.to_owned(),
+            old,
+            new,
+            kept_folder: kept_folder.unwrap_or(path).to_owned(),
+        });
+        step
+    }
+}
+
+impl Place {
+    fn path(&self) -> &Path {
+        match self {
+            Self::Hooks(file) => &file.path,
+            Self::Mcp(path, _) | Self::Instructions(path) => path,
+        }
+    }
+
+    fn add_to(&self, text: Option<&str>, launcher: &Launcher) -> Result<String> {
+        let or_empty = text.unwrap_or_default();
+        match self {
+            Self::Hooks(file) => file.add_to(text, launcher),
+            Self::Mcp(path, form) => {
+                mcp::add_to(path, or_empty, form, launcher).map_err(|error| refusal(path, &error))
+            }
+            Self::Instructions(path) => instructions::add_to(or_empty, &launcher.program)
+                .map_err(|error| refusal(path, &error)),
+        }
+    }
+
+    fn remove_from(&self, text: &str) -> Result<Option<String>> {
+        match self {
+            Self::Hooks(file) => file.remove_from(text),
+            Self::Mcp(path, form) => {
+                mcp::remove_from(path, text, form).map_err(|error| refusal(path, &error))
+            }
+            Self::Instructions(path) => {
+                instructions::remove_from(text).map_err(|error| refusal(path, &error))
+            }
+        }
+    }
+}
+
+/// Applies the changes in order. If one fails, those before it are undone.
+pub fn apply_all(changes: &[Change]) -> Result<()> {
+    for (index, change) in changes.iter().enumerate() {
+        if let Err(error) = change.apply() {
+            for done in changes[..index].iter().rev() {
+                // The first error is the one to report, and the other files can still go back.
+                done.reversed().apply().ok();
+            }
+            return Err(error);
+        }
+    }
+    Ok(())
+}
+
+/// People link one agent's instruction file to another's.
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    a == b || resolve(a) == resolve(b)
+}
+
+fn mentions_us(bytes: &[u8]) -> bool {
+    memchr::memmem::find(bytes, b"stateguard").is_some()
+}
+
+/// What is left in a file that cannot be removed, because a link leads to it.
+fn blank(file: &Path) -> &'static str {
+    if Format::of_path(file) == Format::Json {
+        "{}\n"
+    } else {
+        ""
+    }
+}
+
+fn as_text<'a>(file: &Path, bytes: &'a [u8]) -> Result<&'a str> {
+    str::from_utf8(bytes).map_err(|_| refusal(file, &"it is not UTF-8"))
+}
+
+fn read_text(file: &Path) -> Result<Option<String>> {
+    let bytes = change::read(file)?;
+    Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+fn refusal(file: &Path, cause: &dyn Display) -> Error {
+    let cause = cause.to_string().replace("the file", "it");
+    Error::new(
+        format!("cannot use {}: {cause}", text::path(file)),
+        "mend that file and try again; nothing was changed",
+    )
+}

@@ -1,0 +1,110 @@
+//! Checks each agent's hooks, and says whether the agent can be stopped and told.
+
+use std::path::Path;
+
+use super::{Findings, Health};
+use crate::{
+    agents::{
+        self, Agent,
+        install::{Completeness, HooksFile, Installed, Scope},
+        setup::Setup,
+    },
+    os::process,
+    text::{self, shell_word},
+};
+
+const CHECK: &str = "hooks";
+
+impl Findings {
+    /// Returns whether any agent has working hooks.
+    pub(super) fn check_agents(&mut self, root: &Path) -> bool {
+        let found = self
+            .attempt(CHECK, agents::found_in(root))
+            .unwrap_or_default();
+        let mut has_hooks = false;
+        for &agent in Agent::ALL {
+            let is_used = found.iter().any(|(used, _)| *used == agent);
+            if let Some(setup) = self.attempt(CHECK, agent.setup()) {
+                has_hooks |= self.check_agent(agent, &setup, root, is_used);
+            }
+        }
+        has_hooks
+    }
+
+    /// Returns whether it has working hooks.
+    fn check_agent(&mut self, agent: Agent, setup: &Setup, root: &Path, is_used: bool) -> bool {
+        let files: Vec<_> = [Scope::Project(root), Scope::User]
+            .into_iter()
+            .filter_map(|scope| self.attempt(CHECK, HooksFile::of(agent, scope))?)
+            .collect();
+        let installed: Vec<_> = files
+            .iter()
+            .filter_map(|file| self.attempt(CHECK, file.installed())?)
+            .collect();
+        let Some(installed) = installed.first() else {
+            if is_used {
+                self.flag_no_hooks(agent, setup);
+            }
+            return false;
+        };
+        if let Some(file) = files.iter().find(|file| file.turns_hooks_off()) {
+            let file = text::path(&file.path);
+            let message = format!("{file} turns {agent}'s hooks off");
+            let fix = format!("$EDITOR {}", shell_word(&file));
+            self.flag(CHECK, Health::Problem, message, fix);
+            return false;
+        }
+        self.check_installed(agent, setup, installed)
+    }
+
+    fn flag_no_hooks(&mut self, agent: Agent, setup: &Setup) {
+        let abilities = setup.abilities();
+        if setup.hooks.is_none() {
+            self.ok(
+                CHECK,
+                format!("{agent} {abilities}, since it runs no hooks"),
+            );
+            return;
+        }
+        let message = format!(
+            "{agent} has no hooks, so it is not told of rejections; with them it {abilities}"
+        );
+        self.flag(CHECK, Health::Warning, message, install_command(agent));
+    }
+
+    fn check_installed(&mut self, agent: Agent, setup: &Setup, installed: &Installed) -> bool {
+        let program = &installed.program;
+        let install = install_command(agent);
+        if !Path::new(program).is_file() && process::on_path(program).is_none() {
+            let message = format!("{agent}'s hooks run {program}, which is not there");
+            self.flag(CHECK, Health::Problem, message, install);
+            return false;
+        }
+        match installed.completeness {
+            Completeness::Partial => {
+                let message = format!("some of {agent}'s hooks are missing");
+                self.flag(CHECK, Health::Problem, message, install);
+                return false;
+            }
+            Completeness::LacksReminder => {
+                let message = format!("{agent} is not reminded of missing work when it stops");
+                self.flag(CHECK, Health::Warning, message, install);
+            }
+            Completeness::Whole => {}
+        }
+        let mut message = format!("{agent} has its hooks, and {}", setup.abilities());
+        let hooks = setup.hooks.as_ref();
+        if let Some(note) = hooks.and_then(|hooks| hooks.note.as_ref()) {
+            message += &format!(". {note}");
+        }
+        match hooks.and_then(|hooks| hooks.enabled_with.as_ref()) {
+            Some(command) => self.flag(CHECK, Health::Warning, message, command),
+            None => self.ok(CHECK, message),
+        }
+        true
+    }
+}
+
+fn install_command(agent: Agent) -> String {
+    format!("stateguard hooks install --agent {agent}")
+}
