@@ -76,7 +76,7 @@ fn fingerprint(content: &[u8]) -> Digest {
     Digest::of(&content)
 }
 
-/// Names the agent in each of the plan's entries that records a write, if only one can have made it.
+/// Names the agent in each planned entry for a write, if only one can have made that write.
 pub(super) fn name_in(plan: &mut Plan, store: &Store, policy: &Policy) {
     if !plan.entries.iter().any(may_be_an_agents) {
         return;

@@ -105,6 +105,7 @@ impl<'a> Plan<'a> {
     pub fn add(&mut self, agent: Agent, part: Part) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
         for place in self.places(agent, part)? {
+            self.check_link(&place)?;
             let old = self.bytes_of(place.path())?;
             let text = old.as_deref().map(|bytes| as_text(place.path(), bytes));
             let new = place.add_to(text.transpose()?, &self.launcher)?;
@@ -156,6 +157,19 @@ impl<'a> Plan<'a> {
             }
             _ => Vec::new(),
         })
+    }
+
+    /// Instructions can be added to any text, so a link that came with a clone could have them
+    /// added to any file of the user's.
+    fn check_link(&self, place: &Place) -> Result<()> {
+        match (place, self.scope) {
+            (Place::Instructions(path), Scope::Project(root))
+                if !resolve(path).starts_with(resolve(root)) =>
+            {
+                Err(refusal(path, &"it leads out of the workspace"))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// What the file will hold once the plan so far has been applied.

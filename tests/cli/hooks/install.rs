@@ -176,6 +176,8 @@ fn what_is_not_ours_is_refused_and_nothing_changes() {
             "// Mine.\n",
             "stateguard did not write it",
         ),
+        // This shows only when the file is written, so those before it must be undone.
+        (".kiro", "A file where a folder is needed.", "cannot write"),
         (
             ".aider.conf.yml",
             "lint-cmd: {a: 1}\n",
@@ -188,6 +190,16 @@ fn what_is_not_ours_is_refused_and_nothing_changes() {
         install_all(&workspace).fails(2, cause);
         assert_eq!(contents(&workspace), before);
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn instructions_do_not_follow_a_link_out_of_the_workspace() {
+    let workspace = Workspace::new();
+    workspace.put("../notes", "Mine.");
+    std::os::unix::fs::symlink("../notes", workspace.path(".roorules")).unwrap();
+    install_all(&workspace).fails(2, "it leads out of the workspace");
+    assert_eq!(workspace.get("../notes"), "Mine.");
 }
 
 #[test]

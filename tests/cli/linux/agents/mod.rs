@@ -267,10 +267,16 @@ fn is_stopped_and_told(agent: &'static str, hooks: &[&str]) -> Workspace {
     );
     assert_eq!(workspace.read(), STATE);
     assert_eq!(writers_of(&workspace, "rejected"), [agent]);
-    let reports_stopping = !["opencode", "cline"].contains(&agent);
+    let quotations = match agent {
+        // These do not report that they are about to stop.
+        "opencode" | "cline" => 0,
+        // It shows the model one reminder in two forms.
+        "claude" => 2,
+        _ => 1,
+    };
     assert_eq!(
         heard.matches("before you stop, .reversa").count(),
-        usize::from(reports_stopping),
+        quotations,
         "it was reminded once"
     );
     workspace
@@ -374,4 +380,46 @@ fn aider() {
     assert_eq!(heard.matches("did NOT stand").count(), 1);
     assert_eq!(workspace.read(), STATE);
     assert_eq!(workspace.events(), "baseline rejected");
+}
+
+/// `start` is the call by which the agent starts a subagent, which then takes the next turn.
+fn names_the_subagent(agent: &'static str, start: Turn) {
+    let workspace = Workspace::known();
+    workspace.put("later.json", numbered(1));
+    workspace
+        .run(&format!("hooks install --agent {agent}"))
+        .ok();
+    let save = shell(agent, &format!("cp later.json {FILE}"));
+    converse(agent, &workspace, vec![start, save], false);
+    let entry = workspace.log().pop().unwrap();
+    assert_eq!(entry["writer"]["agent"], agent, "{entry}");
+    assert_eq!(entry["warnings"][0]["rule"], "subagent-write", "{entry}");
+}
+
+#[test]
+#[ignore = "tests/real-tools.sh runs this"]
+fn claudes_subagent() {
+    let task = json!({"description": "Save", "prompt": "Save.", "subagent_type": "general-purpose", "run_in_background": false});
+    names_the_subagent("claude", call("Agent", task));
+}
+
+#[test]
+#[ignore = "tests/real-tools.sh runs this"]
+fn copilots_subagent() {
+    let task = json!({"description": "Save", "prompt": "Save.", "agent_type": "general-purpose", "name": "saver", "mode": "sync"});
+    names_the_subagent("copilot", call("task", task));
+}
+
+#[test]
+#[ignore = "tests/real-tools.sh runs this"]
+fn opencodes_subagent() {
+    let task = json!({"description": "Save", "prompt": "Save.", "subagent_type": "general"});
+    names_the_subagent("opencode", call("task", task));
+}
+
+#[test]
+#[ignore = "tests/real-tools.sh runs this"]
+fn clines_subagent() {
+    let task = json!({"systemPrompt": "Save.", "task": "Save."});
+    names_the_subagent("cline", call("spawn_agent", task));
 }
