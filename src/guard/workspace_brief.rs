@@ -61,6 +61,6 @@ impl WorkspaceBrief {
     pub fn text(&self) -> String {
         let main_files = self.main_files.iter();
         let texts: Vec<_> = main_files.map(|main| &*main.briefing.text).collect();
-        texts.join("\n") + &self.others.describe(!texts.is_empty())
+        texts.join("\n") + &self.others.describe(!texts.is_empty(), "stateguard")
     }
 }
