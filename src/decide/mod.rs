@@ -27,7 +27,7 @@ pub use self::{
     readings::{GitFolder, LastLook, Readings},
 };
 use crate::{
-    document::{LINES, MAX_BYTES, MAX_LINES, ParseError},
+    document::{Document, LINES, MAX_BYTES, MAX_LINES, ParseError},
     history::{Backup, Event, JournalEnd, Mode},
     policy::{OnViolation, Policy},
 };
@@ -146,13 +146,20 @@ struct Case<'a> {
 impl Case<'_> {
     fn decide(self) -> Decision {
         let (seen, verdict) = (self.seen, &self.judgement.verdict);
+        let has_markers = |document: &Document| document.has_merge_markers();
+        let has_new_markers = self
+            .judgement
+            .whole()
+            .is_some_and(|write| has_markers(write))
+            && seen
+                .baseline
+                .as_ref()
+                .is_some_and(|baseline| !has_markers(&baseline.document));
         let is_in_doubt = !verdict.passes()
             || self.judgement.is_stale
             || seen.baseline_was_never_written
-            || self
-                .judgement
-                .whole()
-                .is_some_and(|write| write.has_merge_markers());
+            || has_new_markers
+            || (self.end.state.mode != Mode::Guarding && verdict.loses_something());
         // A checkout that breaks no rule can still discard work, and people are told of that.
         let may_discard = self.judgement.takes_away && seen.git.by_git;
         let mut author = Author::Other;
@@ -177,10 +184,16 @@ impl Case<'_> {
                 debug!(%author, "git has answered");
             }
         }
+        let is_unmerged = matches!(seen.git_answer.as_deref(), Some(GitAnswer::Facts(facts)) if facts.is_unmerged);
         match author {
+            Author::Git | Author::Conflict if has_new_markers && is_unmerged => {
+                self.planner.leave(Event::Conflict, &self.judgement).into()
+            }
             Author::Git => self.planner.adopt_from_git(&self.judgement).into(),
             Author::AfterGit(version) => self.planner.adopt_unseen_checkout(version).into(),
-            Author::Conflict if !verdict.passes() => self.planner.leave_to_owner(&self.judgement),
+            Author::Conflict if verdict.loses_something() || !verdict.passes() => {
+                self.planner.leave_to_owner(&self.judgement)
+            }
             _ if verdict.passes() => self.accept(),
             _ => self.handle_violation(),
         }
@@ -191,16 +204,11 @@ impl Case<'_> {
         self.judgement.may_be_cut_short && self.judgement.verdict.loses_something()
     }
 
-    /// Whether it is the whole baseline, and then part of a line.
+    /// Whether it is the whole baseline, and then more.
     fn is_half_an_append(&self) -> bool {
         let both = self.seen.file.write().zip(self.seen.baseline.as_ref());
         both.is_some_and(|(write, baseline)| {
-            !baseline.document.format().is_json()
-                && write.extends(baseline.document.bytes())
-                && write
-                    .bytes
-                    .as_ref()
-                    .is_some_and(|bytes| !bytes.ends_with(b"\n"))
+            !baseline.document.format().is_json() && write.extends(baseline.document.bytes())
         })
     }
 
@@ -215,7 +223,7 @@ impl Case<'_> {
         if self.seen.now < until {
             return Decision::WaitUntil(until);
         }
-        debug!("the write only adds part of a line, which its writer may yet finish");
+        debug!("the write only adds part of a value, which its writer may yet finish");
         self.planner.leave(Event::Tolerated, &self.judgement).into()
     }
 

@@ -35,13 +35,10 @@ impl Repair {
             return None;
         }
         // Half a line would be taken for an edit of that line.
-        if judgement.may_be_cut_short
-            && !write.source().ends_with(b"\n")
-            && ours.source().ends_with(b"\n")
-        {
+        if ours.without_half_line(write.bytes()).len() < write.bytes().len() {
             return None;
         }
-        let write = merge::with_hidden_work(write.tree());
+        let (source, write) = (write.source(), merge::with_hidden_work(write.tree()));
         let base = judgement.made_from.as_ref().unwrap_or(baseline);
         let versions = Versions {
             base: Some(base.document.root()),
@@ -49,7 +46,8 @@ impl Repair {
             theirs: write.root(),
         };
         let merged = merge::merge(policy, versions, winner);
-        let document = edit::rewrite(ours, merged.tree.root()).ok()?;
+        let edited = edit::rewrite(ours, merged.tree.root()).ok()?;
+        let document = edit::with_spelling_of(edited, ours, &[source]);
         // Outside JSON, the text can read differently from the tree that it was written for.
         let is_sound =
             ours.format().is_json() || rules::judge(policy, ours, Ok(&document)).passes();

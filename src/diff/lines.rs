@@ -44,6 +44,12 @@ impl Summary {
         summary
     }
 
+    /// What finds it anywhere in the file. An open task with the words of a done one may well be a new
+    /// task, so it takes its id or its place to pair them.
+    fn key(self) -> u32 {
+        self.wording ^ u32::from(self.kind == LineKind::Task { done: true })
+    }
+
     fn is_task(self) -> bool {
         matches!(self.kind, LineKind::Task { .. })
     }
@@ -76,10 +82,16 @@ pub fn pair(pairing: &mut Pairing, is_exact: bool) {
         new: pairing.right().entries().map(Summary::of).collect(),
         pairing,
     };
-    lines.join_unique(|line| line.wording ^ line.id);
-    lines.join_unique(|line| line.wording);
+    lines.join_unique(|line| line.key() ^ line.id);
+    if lines.is_overwritten() {
+        lines.set_new_text_apart();
+    }
+    lines.join_equal_neighbours();
+    lines.join_unique(Summary::key);
+    lines.join_equal_neighbours();
     lines.join_in_order(|line| (line.id != 0).then_some(line.id));
-    lines.join_in_order(|line| (!line.is_filler).then_some(line.wording));
+    lines.join_in_order(|line| (!line.is_filler).then(|| line.key()));
+    lines.join_ticked();
     for least_likeness in [Words::CONTAINED, Words::ALIKE] {
         let may_be_reworded =
             |line: Summary| !is_exact || line.is_task() || least_likeness == Words::CONTAINED;
@@ -116,7 +128,28 @@ impl Lines<'_, '_> {
                 self.pairing.join(old as usize, new as usize);
             }
         }
-        self.join_equal_neighbours();
+    }
+
+    /// Whether the new text is much shorter, and mostly not from the old one. That is how a log looks
+    /// after `>` in place of `>>`.
+    fn is_overwritten(&self) -> bool {
+        let worded = |lines: &[Summary]| lines.iter().filter(|line| !line.is_filler).count();
+        let is_kept = |&new: &usize| !self.new[new].is_filler && self.pairing.is_right_paired(new);
+        let kept = (0..self.new.len()).filter(is_kept).count();
+        worded(&self.new) * 3 <= worded(&self.old) * 2 && kept * 2 < worded(&self.new)
+    }
+
+    /// The entries of a log all look alike, but a new one is no edit of an old one.
+    fn set_new_text_apart(&mut self) {
+        for new in self.pairing.unpaired_right() {
+            if !self.new[new].is_task() {
+                self.new[new] = Summary {
+                    wording: 0,
+                    is_filler: true,
+                    ..self.new[new]
+                };
+            }
+        }
     }
 
     fn join_in_order(&mut self, key: impl Fn(Summary) -> Option<u32>) {
@@ -124,6 +157,19 @@ impl Lines<'_, '_> {
         self.pairing.join_where(
             |at, _| key(old[at]).map(u64::from),
             |at, _| key(new[at]).map(u64::from),
+        );
+        self.join_equal_neighbours();
+    }
+
+    /// Pairs the open tasks with done ones that have the same words.
+    fn join_ticked(&mut self) {
+        let wording = |line: Summary, done: bool| {
+            (line.kind == LineKind::Task { done }).then_some(line.wording.into())
+        };
+        let (old, new) = (&self.old, &self.new);
+        self.pairing.join_where(
+            |at, _| wording(old[at], false),
+            |at, _| wording(new[at], true),
         );
         self.join_equal_neighbours();
     }
@@ -204,7 +250,16 @@ impl Lines<'_, '_> {
             .map(|new| (new, Self::words(self.pairing.right(), self.new[new])))
             .collect();
         for old in 0..self.old.len() {
-            if self.pairing.partner(old).is_none() && self.old[old].kind != LineKind::Plain {
+            let kind = self.old[old].kind;
+            if self.pairing.partner(old).is_none() && kind != LineKind::Plain {
+                let is_reopened = |new: usize| {
+                    kind == LineKind::Task { done: true } && self.new[new].kind != kind
+                };
+                let candidates: Vec<_> = candidates
+                    .iter()
+                    .copied()
+                    .filter(|&(new, _)| !is_reopened(new))
+                    .collect();
                 self.join_most_alike(old, &candidates, least_likeness);
             }
         }

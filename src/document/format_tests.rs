@@ -63,7 +63,8 @@ fn tasks_are_found_however_they_are_ticked() {
             "..x.",
         ),
         ("Title\n=====\n\n## Part\n#tag", "h..h."),
-        ("---\nnot: yaml: here\n---\n- [ ] a", ".h.o"),
+        ("---\nnot: yaml: here\n---\n- [ ] a", "o"),
+        ("---\nJust words\n---\n- [ ] a", ".h.o"),
     ] {
         assert_eq!(kinds(text), expected, "{text}");
     }
@@ -89,7 +90,7 @@ fn a_task_has_an_id_only_if_it_starts_with_one() {
         ("2026-07-17 met", None),
         ("OAuth2 login", None),
     ] {
-        assert_eq!(task_id(content), id, "{content}");
+        assert_eq!(task::id(content), id, "{content}");
     }
 }
 

@@ -25,8 +25,20 @@ pub fn to_json(source: &[u8]) -> Result<Vec<u8>, ParseError> {
 /// The lines that hold a whole value, of text that has others too.
 pub fn whole_lines(source: &[u8]) -> Vec<u8> {
     let lines = source.split_inclusive(|&byte| byte == b'\n');
-    let whole = lines.filter(|line| serde_json::from_slice::<IgnoredAny>(line).is_ok());
-    whole.flatten().copied().collect()
+    lines.filter_map(whole_value).flatten().copied().collect()
+}
+
+/// After a writer has died in the middle of a line, the next record lands on that line. It starts as
+/// the line does.
+fn whole_value(line: &[u8]) -> Option<&[u8]> {
+    let first_key = &line[..line
+        .iter()
+        .position(|&byte| byte == b':')
+        .unwrap_or(line.len())];
+    let mut starts = memchr::memmem::find_iter(line, first_key)
+        .take(4)
+        .map(|start| &line[start..]);
+    starts.find(|rest| serde_json::from_slice::<IgnoredAny>(rest).is_ok())
 }
 
 /// Only the last line can still be finished, and only while it has no line end.

@@ -28,7 +28,7 @@ pub struct FrontMatter {
 }
 
 impl FrontMatter {
-    /// Text between dashes that is not a YAML map counts as ordinary lines.
+    /// Text between dashes that does not start with a key counts as ordinary lines.
     pub fn of(text: &str) -> Result<Option<Self>, ParseError> {
         let mut lines = text.split_inclusive('\n');
         let Some(first) = lines.next().filter(|line| line.trim_end() == "---") else {
@@ -44,7 +44,11 @@ impl FrontMatter {
                         json,
                     })),
                     Err(error) if error.is_over_a_limit() => Err(error),
-                    _ => Ok(None),
+                    _ => Ok(loose_fields(&text[first.len()..at]).map(|json| Self {
+                        yaml: first.len()..at,
+                        end: at + line.len(),
+                        json,
+                    })),
                 };
             }
             at += line.len();
@@ -53,10 +57,31 @@ impl FrontMatter {
     }
 }
 
-/// The lines up to the second line of dashes, if the text starts with one.
-pub(super) fn front_matter_lines(text: &[u8]) -> &[u8] {
-    let end = memchr::memmem::find(text, b"\n---").filter(|_| text.starts_with(b"---"));
-    &text[..end.unwrap_or(0)]
+/// People write `title: Shop: the plan`, which is not YAML, and their tools read it. So such front
+/// matter is read one key at a time, and a value that does not parse is its text.
+fn loose_fields(text: &str) -> Option<Vec<u8>> {
+    let starts_field = |line: &str| line.starts_with(char::is_alphabetic) && line.contains(':');
+    if !starts_field(text.lines().next()?) || text.len() > PART_BYTES {
+        return None;
+    }
+    let lines: Vec<_> = text.split_inclusive('\n').collect();
+    let mut json = Builder::default();
+    json.open(Kind::Object);
+    for field in lines
+        .chunk_by(|_, next| !starts_field(next))
+        .map(<[&str]>::concat)
+    {
+        match yaml::to_json(&field).as_deref() {
+            Ok([b'{', inside @ .., b'}']) => json.raw(inside),
+            _ => {
+                let (key, value) = field.split_once(':')?;
+                json.key(key);
+                json.string(value.trim());
+            }
+        }
+    }
+    json.close(Kind::Object);
+    Some(json.into_json())
 }
 
 pub(super) fn to_json(text: &str) -> Result<Vec<u8>, ParseError> {

@@ -36,7 +36,7 @@ pub use self::{
     number::Decimal,
     parse_error::ParseError,
     path::{Path, Step, child, without_indexes},
-    task::{id as task_id, means_done},
+    task::means_done,
     tree::Tree,
 };
 
@@ -135,6 +135,30 @@ impl Document {
             && (self.bytes.starts_with(next) || memchr::memmem::rfind(next, last_lines).is_none())
     }
 
+    /// `next` up to its last line end, if it seems to have been cut off in the middle of a line.
+    pub fn without_half_line(&self, next: &Bytes) -> Bytes {
+        let is_cut =
+            self.bytes.ends_with(b"\n") && !next.ends_with(b"\n") && self.may_continue(next);
+        match memchr::memrchr(b'\n', next).filter(|_| is_cut && !self.ends_with_whole_line(next)) {
+            Some(end) => next.slice(..=end),
+            None => next.clone(),
+        }
+    }
+
+    /// Whether the last line of `next` is whole: it is one of this version's, or starts none of them.
+    fn ends_with_whole_line(&self, next: &[u8]) -> bool {
+        let last = next
+            .rsplit(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default();
+        let mut alike = self
+            .bytes
+            .split(|&byte| byte == b'\n')
+            .filter(|line| line.starts_with(last))
+            .peekable();
+        alike.peek().is_none() || alike.any(|line| line.trim_ascii_end() == last)
+    }
+
     /// Whether it may hold a conflict of git's. In text and Markdown, the markers are just lines.
     pub fn has_merge_markers(&self) -> bool {
         !self.format.is_json() && ParseError::merge_markers_in(&self.source).is_some()
@@ -160,24 +184,13 @@ impl Document {
         &self.source
     }
 
-    /// The end of each line that may have a comment. In YAML and TOML, that includes a `#` in a string.
-    pub fn comments(&self) -> impl Iterator<Item = &[u8]> {
-        let text = match self.format {
-            Format::Jsonc | Format::Yaml | Format::Toml => &self.source[..],
-            Format::Markdown => markdown::front_matter_lines(without_marks(&self.source)),
-            _ => &[],
-        };
-        let mut start = 0;
-        text.split_inclusive(|&byte| byte == b'\n')
-            .filter_map(move |line| {
-                let is_comment = |at: &usize| match self.format {
-                    Format::Jsonc => line[*at] != self.tree.json()[start + at] && line[*at] != b',',
-                    _ => line[*at] == b'#' && (*at == 0 || line[at - 1].is_ascii_whitespace()),
-                };
-                let comment = (0..line.len()).find(is_comment);
-                start += line.len();
-                Some(line[comment?..].trim_ascii_end())
-            })
+    /// Outside JSON, a `#` in a string counts too.
+    pub fn may_have_comments(&self) -> bool {
+        if !self.format.is_json() {
+            return self.source.contains(&b'#');
+        }
+        let mut both = self.source.iter().zip(self.tree.json());
+        both.any(|(&written, &parsed)| written == b'/' && parsed != b'/')
     }
 
     pub fn has_comments_in(&self, node: Node) -> bool {

@@ -141,19 +141,11 @@ impl<'a> Node<'a> {
 
     /// Its fields or entries, with the fields that are hidden.
     pub fn written_children(self) -> impl Iterator<Item = Child<'a>> + Clone {
-        self.children_from(if self.is_container() {
+        let mut at = if self.is_container() {
             self.start + 1
         } else {
             self.end
-        })
-    }
-
-    /// The entries of an array that follow this one.
-    pub fn entries_after(self, entry: Node) -> impl Iterator<Item = Node<'a>> + use<'a> {
-        self.children_from(entry.end).map(|child| child.value)
-    }
-
-    fn children_from(self, mut at: usize) -> impl Iterator<Item = Child<'a>> + Clone {
+        };
         std::iter::from_fn(move || {
             at = self.tree.skip_separators(at);
             if at + 1 >= self.end {

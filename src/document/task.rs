@@ -19,6 +19,7 @@ const DONE_WORDS: &[&str] = &[
     "shipped",
     "passed",
     "resolved",
+    "merged",
     "cancelled",
     "canceled",
     "archived",
@@ -85,9 +86,12 @@ pub fn usual_mark(done: bool) -> &'static str {
 
 /// The task with `mark` in its place. A mark that disagrees with `done` gives way to the usual one.
 pub fn with_mark(task: &str, done: bool, mark: Option<&str>) -> String {
-    let mark = mark
-        .filter(|mark| is_done(mark) == done)
-        .unwrap_or(usual_mark(done));
+    let mark = match mark {
+        Some(mark) if is_done(mark) == done => mark,
+        Some(word) if word.starts_with(char::is_alphabetic) && done => "Done",
+        Some(word) if word.starts_with(char::is_alphabetic) => "Pending",
+        _ => usual_mark(done),
+    };
     match find_mark(task) {
         Some(place) => [&task[..place.start], mark, &task[place.end..]].concat(),
         None => format!("- {mark} {task}"),

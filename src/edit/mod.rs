@@ -5,6 +5,7 @@ mod layout;
 mod lines;
 mod parsed_patch;
 mod patch;
+mod spelling;
 #[cfg(test)]
 mod tests;
 mod toml;
@@ -14,6 +15,7 @@ pub use self::{
     layout::rewritten_bytes,
     parsed_patch::Patch,
     patch::{apply_patch, merge_patch, remove, replace_all, set},
+    spelling::with_spelling_of,
 };
 use crate::document::{Document, Format, Node, ParseError, decode, without_marks};
 
@@ -33,7 +35,10 @@ pub enum EditError {
 pub fn rewrite(document: &Document, new: Node) -> Result<Document, EditError> {
     let source = match document.format() {
         Format::Json | Format::Jsonc | Format::JsonOrText => {
-            return Ok(document.read_next(rewritten_bytes(document, new).into())?);
+            return Ok(Document::read(
+                document.format(),
+                rewritten_bytes(document, new).into(),
+            )?);
         }
         _ if document.root().raw() == new.raw() => document.source().to_vec(),
         Format::Jsonl => lines::rewrite_json_lines(document, new)?,

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     decide::{BLIND_GRACE, Observation, Plan, Planner, Writers},
-    document::{Digest, Document, Tree},
+    document::{Digest, Document, Kind, ParseError, Tree},
     edit::{self, EditError},
     error::{Error, IoContext, Result},
     history::{Backup, Entry, EntryId, Event, JournalEnd, Mode, Suspension, Writer},
@@ -200,6 +200,13 @@ impl Guard {
             let new = match edited {
                 Ok(new) if new.bytes() == old.bytes() => {
                     return Ok(Intent::Answer(Written::Already));
+                }
+                Ok(new) if old.is_json_object() && new.root().is_array() => {
+                    let verdict = Verdict::unreadable(
+                        situation.policy,
+                        &ParseError::NotAnObject(Kind::Array),
+                    );
+                    return Ok(Intent::Answer(Written::Refused(verdict)));
                 }
                 Ok(new) => new,
                 Err(EditError::DoesNotFit(why)) => {

@@ -205,7 +205,12 @@ pub fn bring_back(
         return Ok(merge::merge(policy, versions, Side::Ours));
     }
     let write = document(version.digest).ok_or(Unavailable::Pruned)?;
-    let fixed = merge::without_losses(policy, former.root(), write.root());
+    let whole_lines = former.read_next(former.without_half_line(write.bytes()));
+    let fixed = merge::without_losses(
+        policy,
+        former.root(),
+        whole_lines.as_ref().unwrap_or(&write).root(),
+    );
     let versions = Versions {
         base: Some(write.root()),
         ours: current.root(),
@@ -224,7 +229,13 @@ pub fn salvage(
     current: &Tree,
     leniency: Leniency,
 ) -> Result<Merged, Unavailable> {
-    let bytes = bytes::Bytes::from(bytes);
+    let mut bytes = bytes::Bytes::from(bytes);
+    if let Some(last) = baseline
+        .filter(|_| !store.format.is_json())
+        .and_then(|last| versions::document(store, last.digest))
+    {
+        bytes = last.without_half_line(&bytes);
+    }
     let format = match policy.format.unwrap_or(store.format) {
         Format::JsonOrText => Format::Json,
         format => format,

@@ -119,10 +119,12 @@ impl Recovery {
                 let policy = guarded.policy(Some(&current))?;
                 let merged =
                     missing::bring_back(&policy, store, &entry, current.tree(), Leniency::Any);
+                let merged = merged.map_err(|why| cannot_salvage(guarded, &why))?;
                 salvaged(
                     guarded,
                     &current,
-                    merged.map_err(|why| cannot_salvage(guarded, &why))?,
+                    merged,
+                    &texts_of(store, std::slice::from_ref(&entry)),
                 )?
             }
             Self::Accept if entry.version.is_none() => Recovered::default(),
@@ -228,6 +230,7 @@ impl Recovery {
                         guarded,
                         &good.document,
                         merged.map_err(|why| cannot_salvage(guarded, &why))?,
+                        &[],
                     );
                 }
                 _ => {}
@@ -262,10 +265,11 @@ fn salvage_all(
         let tree = merge::merge(&policy, versions, Side::Theirs).tree;
         all.add(Merged { tree, ..one });
     };
-    for entry in missing::sources(&journal) {
+    let sources = missing::sources(&journal);
+    for entry in &sources {
         if let Ok(merged) =
-            missing::bring_back(&policy, store, &entry, current, Leniency::OwnFileOnly)
-            && !missing::was_redone(&policy, store, &entry)
+            missing::bring_back(&policy, store, entry, current, Leniency::OwnFileOnly)
+            && !missing::was_redone(&policy, store, entry)
         {
             add(merged);
         }
@@ -284,7 +288,7 @@ fn salvage_all(
             add(merged);
         }
     }
-    salvaged(guarded, &good.document, all)
+    salvaged(guarded, &good.document, all, &texts_of(store, &sources))
 }
 
 fn whole(guarded: &GuardedFile, bytes: Vec<u8>) -> Result<Recovered> {
@@ -301,9 +305,33 @@ fn whole(guarded: &GuardedFile, bytes: Vec<u8>) -> Result<Recovered> {
     })
 }
 
-fn salvaged(guarded: &GuardedFile, current: &Document, merged: Merged) -> Result<Recovered> {
+/// The small versions that the entries' work comes from.
+fn texts_of(store: &Store, entries: &[Entry]) -> Vec<Vec<u8>> {
+    let versions = entries.iter().filter_map(|entry| {
+        if entry.is_good() {
+            entry.previous
+        } else {
+            entry.version
+        }
+    });
+    let small = versions
+        .filter(|version| !store.format.is_json() && version.size < 1 << 20)
+        .take(8);
+    small
+        .filter_map(|version| store.read(version.digest))
+        .collect()
+}
+
+fn salvaged(
+    guarded: &GuardedFile,
+    current: &Document,
+    merged: Merged,
+    donors: &[Vec<u8>],
+) -> Result<Recovered> {
     let document = edit::rewrite(current, merged.tree.root())
         .map_err(|error| cannot_salvage(guarded, &error))?;
+    let donors: Vec<_> = donors.iter().map(Vec::as_slice).collect();
+    let document = edit::with_spelling_of(document, current, &donors);
     Ok(Recovered {
         source: None,
         document: Some(document.into()),

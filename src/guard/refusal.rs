@@ -35,6 +35,9 @@ pub fn check_guardable(guarded: &GuardedFile) -> Result<()> {
         _ if format == Format::Json && Document::read(Format::Jsonc, bytes.clone()).is_ok() => {
             "add `format = \"jsonc\"` to its `[[file]]`"
         }
+        _ if format == Format::Json && Format::of_path(&guarded.path) != format => {
+            "to guard it, name it or its extension in the `path` of a `[[file]]`"
+        }
         ParseError::Malformed(_) if bytes.contains(&0) => "only text can be guarded",
         _ => "correct the file, or guard it with `format = \"text\"` in its `[[file]]`",
     };

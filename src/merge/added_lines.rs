@@ -1,4 +1,4 @@
-//! Finds the lines that both sides added to a text, so that they are there once.
+//! Finds the lines that both sides added to a text or to JSON Lines, so that they are there once.
 //!
 //! Two equal lines are often not the same line: two new sections can both have "- [ ] Write tests".
 //! So what both sides put in one place counts once only if one side's lines include the other's.
@@ -6,8 +6,8 @@
 use std::{collections::HashMap, ops::Range};
 
 use crate::{
-    diff::Pairing,
-    document::{Child, Line, LineKind, hash, task_id},
+    diff::{Pairing, name_of},
+    document::{Child, Line, hash},
 };
 
 /// `both` pairs the two sides, and `from_base` leads from the base to each. Returns whether both
@@ -34,30 +34,38 @@ pub fn pair(both: &mut Pairing, from_base: [&Pairing; 2]) -> bool {
             for (index, place) in right_run.clone().zip(places) {
                 both.join(left_run.start + place, index);
             }
-        } else if *place < left.left_count() {
-            both_rewrote |= left.partner(*place).is_none() && right.partner(*place).is_none();
+        } else {
+            // Both lists of new tasks may start alike.
+            let is_same_task = |&(one, other): &(usize, usize)| {
+                let (one, other) = (left.right_child(one).value, right.right_child(other).value);
+                one.has_same_value(other) && Line::of(one).is_some_and(|line| line.is_task())
+            };
+            for (one, other) in left_run
+                .clone()
+                .zip(right_run.clone())
+                .take_while(is_same_task)
+            {
+                both.join(one, other);
+            }
+            let is_gone =
+                |side: &Pairing| *place < side.left_count() && side.partner(*place).is_none();
+            both_rewrote |= is_gone(left) && is_gone(right);
         }
     }
 
-    // A task with an id is the same task wherever it is. So is one with the same words, unless a new
-    // section may hold it.
-    let has_new_heading = |side: &Pairing| {
-        let mut added = side
-            .unpaired_right()
-            .filter_map(|index| Line::of(side.right_child(index).value));
-        added.any(|line| line.kind == LineKind::Heading)
-    };
-    let goes_by_words = !has_new_heading(left) && !has_new_heading(right);
-    let task = |side: &Pairing, index: usize, child: Child| {
-        let line =
-            Line::of(child.value).filter(|line| line.is_task() && !side.is_right_paired(index))?;
-        task_id(line.content())
-            .or(goes_by_words.then(|| line.content()))
-            .map(hash)
+    // What has an id is the same thing wherever it is.
+    let id = |side: &Pairing, index: usize, child: Child| {
+        if side.is_right_paired(index) {
+            return None;
+        }
+        match Line::of(child.value).filter(Line::is_task) {
+            Some(task) => task.id_and_text().0.map(hash),
+            None => name_of(child.value).map(|_| child.value.fingerprint()),
+        }
     };
     both.join_where(
-        |index, child| task(left, index, child),
-        |index, child| task(right, index, child),
+        |index, child| id(left, index, child),
+        |index, child| id(right, index, child),
     );
     both_rewrote
 }

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     diff::Matching,
-    document::{Builder, Child, Node, Path, Step},
+    document::{Builder, Child, Format, Node, Path, Step},
     policy::{Pattern, Policy, Sequence},
     rules::{Progress, changed_run_marker, shrank},
     text::clip,
@@ -77,7 +77,7 @@ struct Merger<'a> {
     conflicts: Vec<Conflict>,
 }
 
-/// How a field of a sequence is merged when both sides have changed the sequence.
+/// How a field is merged that goes together with others, as a sequence's lists do.
 #[derive(Clone, Copy)]
 enum Forced {
     /// This side is further on.
@@ -134,7 +134,15 @@ impl<'a> Merger<'a> {
     }
 
     fn container(&mut self, base: Option<Node<'a>>, ours: Node<'a>, theirs: Node<'a>) {
-        let rows = Rows::new(base, ours, theirs, Matching::at(self.policy, &self.path));
+        let is_json_lines =
+            self.policy.format == Some(Format::Jsonl) && self.path.steps().is_empty();
+        let rows = Rows::new(
+            base,
+            ours,
+            theirs,
+            Matching::at(self.policy, &self.path),
+            is_json_lines,
+        );
         if rows.both_reordered() {
             self.conflict(ConflictKind::BothReordered);
         }
@@ -142,6 +150,9 @@ impl<'a> Merger<'a> {
             self.conflict(ConflictKind::BothRewrote);
         }
         let mut forced = Vec::new();
+        if self.policy.has_lines_at(self.path.parent()) {
+            forced.extend(forced_tick(base, ours, theirs));
+        }
         for sequence in self.policy.sequences() {
             if ours.is_object() && sequence.field.matches_parent(self.path.steps()) {
                 forced.extend(forced_fields(sequence, base, ours, theirs));
@@ -237,6 +248,20 @@ impl<'a> Merger<'a> {
             });
         }
     }
+}
+
+/// A task's `done` and `mark` are one value. Two ways of ticking it are no conflict.
+fn forced_tick(base: Option<Node>, ours: Node, theirs: Node) -> Vec<(&'static str, Forced)> {
+    let keys = ["done", "mark"];
+    let tick = |task: Node| keys.map(|key| task.get(key).map(Node::fingerprint));
+    let is_done = |task: Node| task.get("done").is_some_and(|done| done.raw() == b"true");
+    let forced = match base.map(tick) {
+        Some(base) if base == tick(ours) => Forced::Further(Side::Theirs),
+        Some(base) if base == tick(theirs) => Forced::Further(Side::Ours),
+        _ if is_done(ours) && is_done(theirs) => Forced::Further(Side::Ours),
+        _ => Forced::Conflict,
+    };
+    keys.map(|key| (key, forced)).into()
 }
 
 /// A sequence's field and lists move as one. If both sides went forward, the field is that of the

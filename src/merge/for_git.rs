@@ -1,12 +1,10 @@
 //! Merges two branches' versions of a file into the text that git leaves in the work tree.
 
-use std::collections::HashSet;
-
 use similar::{Algorithm, DiffTag};
 
 use super::{Conflict, ConflictKind, Side, Versions, combine};
 use crate::{
-    document::Document,
+    document::{Document, Format, Tree},
     edit::{self, EditError},
     policy::{Policy, Rule},
     rules,
@@ -24,8 +22,8 @@ pub struct Markers<'a> {
 pub enum Unmergeable {
     #[error("both sides rewrote the same lines")]
     BothRewrote,
-    #[error("their version has a new comment")]
-    NewComment,
+    #[error("their version changes comments or spellings, and not only values")]
+    NotOnlyValues,
     #[error("once merged, {0}")]
     Edit(#[from] EditError),
 }
@@ -43,6 +41,10 @@ pub fn merge_for_git(
         theirs: theirs.root(),
     };
     let merged = combine(policy, versions, Side::Ours);
+    let carry_over = |document: &Document, tree: &Tree| {
+        edit::rewrite(document, tree.root())
+            .map(|edited| edit::with_spelling_of(edited, document, &[theirs.source()]))
+    };
     if merged
         .conflicts
         .iter()
@@ -50,11 +52,11 @@ pub fn merge_for_git(
     {
         return Err(Unmergeable::BothRewrote);
     }
-    if has_new_comment(theirs, [base.unwrap_or(ours), ours]) {
-        return Err(Unmergeable::NewComment);
+    if !can_be_replayed(base.unwrap_or(ours), theirs) {
+        return Err(Unmergeable::NotOnlyValues);
     }
     if merged.conflicts.is_empty() {
-        let document = edit::rewrite(ours, merged.tree.root())?;
+        let document = carry_over(ours, &merged.tree)?;
         return Ok((
             document.bytes().to_vec(),
             against_schema(policy, [ours, theirs], &document),
@@ -83,16 +85,28 @@ pub fn merge_for_git(
     };
     let spread_out = Document::parse(brackets).map_err(EditError::from)?;
     let layout = if is_one_line { &spread_out } else { ours };
-    let our_text = edit::rewrite(layout, merged.tree.root())?;
-    let their_text = edit::rewrite(&our_text, their_way.tree.root())?;
+    let our_text = carry_over(layout, &merged.tree)?;
+    let their_text = carry_over(&our_text, &their_way.tree)?;
     let marked = markers.around_differences(our_text.source(), their_text.source());
     Ok((layout.to_bytes(marked), merged.conflicts))
 }
 
-/// Comments are not part of the tree, so a merge of values would drop those that only theirs has.
-fn has_new_comment(theirs: &Document, others: [&Document; 2]) -> bool {
-    let known: HashSet<_> = others.into_iter().flat_map(Document::comments).collect();
-    theirs.comments().any(|comment| !known.contains(comment))
+/// Comments and spellings are not part of the tree. If making their changes again on the base does
+/// not give their very text, a merge of values would drop some of what they did.
+fn can_be_replayed(base: &Document, theirs: &Document) -> bool {
+    if matches!(theirs.format(), Format::Json | Format::Jsonl) {
+        return true;
+    }
+    let without_spaces = |document: &Document| {
+        let mut text = document.source().to_vec();
+        text.retain(|byte| !byte.is_ascii_whitespace());
+        text
+    };
+    let replayed = edit::rewrite(base, theirs.root());
+    replayed.is_ok_and(|replayed| {
+        without_spaces(&edit::with_spelling_of(replayed, base, &[theirs.source()]))
+            == without_spaces(theirs)
+    })
 }
 
 /// Two versions that each fit the schema can merge into one that does not.

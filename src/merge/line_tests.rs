@@ -4,6 +4,7 @@ use proptest::{prelude::*, sample::Index};
 
 use super::*;
 use crate::{
+    document::Format,
     edit,
     samples::{in_format, seeded},
 };
@@ -34,6 +35,13 @@ fn merged(base: &str, ours: &str, theirs: &str) -> (String, Vec<ConflictKind>) {
 #[test]
 fn independent_changes_to_a_plan_are_both_kept() {
     for [base, ours, theirs, expected] in [
+        [
+            "- [ ] a\n- [ ] b\n",
+            "- [ ] a\n  - [ ] Review\n- [ ] b\n",
+            "- [ ] a\n- [ ] b\n  - [ ] Review\n",
+            "- [ ] a\n  - [ ] Review\n- [ ] b\n  - [ ] Review\n",
+        ],
+        ["- [ ] a\n", "- [X] a\n", "- ✅ a\n", "- [X] a\n"],
         // Neighbouring lines, which conflict in git's own merge.
         [
             "- [ ] a\n- [ ] b\n",
@@ -109,6 +117,71 @@ fn two_changes_to_one_line_are_a_conflict() {
     ] {
         assert_eq!(merged(base, ours, theirs).1, [kind], "{theirs}");
     }
+}
+
+#[test]
+fn a_status_in_a_table_is_one_value() {
+    let row = |status: &str| format!("| F2 | {status} |\n");
+    let (text, conflicts) = merged(&row("Pending"), &row("Blocked"), &row("Done"));
+    assert_eq!(
+        (text, conflicts[0]),
+        (row("Blocked"), ConflictKind::BothChanged)
+    );
+}
+
+#[test]
+fn equal_events_that_both_sides_logged_are_both_kept() {
+    let [(base, policy), (ours, _), (theirs, _)] =
+        ["1\n", "1\n2\n9\n", "1\n3\n9\n"].map(|text| in_format(Format::Jsonl, "", text));
+    let versions = Versions {
+        base: Some(base.root()),
+        ours: ours.root(),
+        theirs: theirs.root(),
+    };
+    assert_eq!(
+        combine(&policy, versions, Side::Ours).tree.json(),
+        b"[1,2,9,3,9]"
+    );
+}
+
+#[test]
+fn the_merge_for_git_keeps_their_spelling_or_leaves_the_file_to_git() {
+    let markers = Markers {
+        size: 7,
+        our_label: "",
+        their_label: "",
+    };
+    let for_git = |format, texts: [&str; 3]| {
+        let [(base, policy), (ours, _), (theirs, _)] =
+            texts.map(|text| in_format(format, "", text));
+        let merged = merge_for_git(&policy, Some(&base), [&ours, &theirs], &markers);
+        merged
+            .ok()
+            .map(|(text, _)| String::from_utf8(text).unwrap())
+    };
+    let added = "t: !Ref foo\nmode: 0755\non: yes # why\nday: 2026-01-05\n";
+    assert_eq!(
+        for_git(
+            Format::Yaml,
+            ["a: 1\n", "a: 2\n", &format!("a: 1\n{added}")]
+        ),
+        Some(format!("a: 2\n{added}"))
+    );
+    let added = "day = 2026-01-05\nmost = inf\n";
+    assert_eq!(
+        for_git(
+            Format::Toml,
+            ["a = 1\n", "a = 2\n", &format!("a = 1\n{added}")]
+        ),
+        Some(format!("a = 2\n{added}"))
+    );
+    assert_eq!(
+        for_git(
+            Format::Yaml,
+            ["# old\na: 1\n", "# old\na: 2\n", "a: 1\nb: 1\n"]
+        ),
+        None
+    );
 }
 
 /// Ticks some of six tasks, and adds notes that show who wrote them.

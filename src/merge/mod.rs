@@ -30,7 +30,7 @@ pub use self::{
 };
 use crate::{
     diff::Diff,
-    document::{Format, Node, Tree},
+    document::{Node, Tree},
     policy::{Level, Policy},
     rules::{self, Violation},
 };
@@ -167,10 +167,6 @@ pub fn without_violations(
 /// `new`, with all that it lost of `old` put back, even where the rules only warn of that.
 pub fn without_losses(policy: &Policy, old: Node, new: Node) -> Tree {
     let diff = Diff::new(policy, old, new);
-    let (_, mut undo) = rules::judge_for_undo(diff, Level::Warn);
-    // The lines that went along with a task or a section belong to it.
-    if policy.format.is_some_and(Format::has_lines) {
-        undo.restore_removed(diff);
-    }
+    let (_, undo) = rules::judge_for_undo(diff, Level::Warn);
     take_back(diff, &undo)
 }

@@ -32,6 +32,7 @@ impl<'a> Rows<'a> {
         ours: Node<'a>,
         theirs: Node<'a>,
         matching: Matching,
+        is_json_lines: bool,
     ) -> Self {
         let Some(base) = base else {
             // Two entries that were written apart are not the same for standing in the same place.
@@ -81,8 +82,9 @@ impl<'a> Rows<'a> {
             })
         };
         let mut both_rewrote = false;
-        if matching.is_of_lines() {
-            both_rewrote = added_lines::pair(&mut both, [&to_leader, &to_follower]);
+        if matching.is_of_lines() || (is_json_lines && !matches!(matching, Matching::Key(_))) {
+            both_rewrote =
+                added_lines::pair(&mut both, [&to_leader, &to_follower]) && matching.is_of_lines();
         } else {
             both.join_where(
                 |index, child| addition(&to_leader, index, child),

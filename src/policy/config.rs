@@ -6,7 +6,11 @@ use serde::{Deserialize, de::DeserializeOwned};
 use toml::Spanned;
 
 use super::{FilePath, Level, Policy, Rule, preset::Presets};
-use crate::{document::Document, error::Error, text};
+use crate::{
+    document::{Document, Format},
+    error::Error,
+    text,
+};
 
 #[derive(Debug, Clone)]
 pub struct Config {
@@ -108,6 +112,10 @@ fn section(
         whole,
         "this `[[file]]` has no `path`; add one, or a `preset`".into(),
     ))?;
+    // Such a glob also matches lock files and logs, which nobody meant to have guarded.
+    if path.as_str().ends_with('*') {
+        policy.format.get_or_insert(Format::Json);
+    }
     Ok(Section {
         path,
         policy: Arc::new(policy),

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Audience, agent::reason, missing::MissingWork, status};
 use crate::{
-    document::{Document, Node, Step},
+    document::{Document, LINES, Line, LineKind, Node, Step},
     history::Entry,
     policy::Policy,
     rules::{self, Progress, Violation},
@@ -40,6 +40,8 @@ pub struct Brief {
     current_step: String,
     #[serde(skip)]
     position: usize,
+    #[serde(skip)]
+    is_json_object: bool,
 }
 
 impl Brief {
@@ -66,7 +68,12 @@ impl Brief {
             brief.current_step = progress.name().into();
             brief.position = progress.position;
         }
+        brief.is_json_object = document.is_json_object();
+        brief.note_entries(document);
         let Some(fields) = &policy.brief else {
+            if !root.is_object() || document.format().has_lines() {
+                return brief;
+            }
             let keys = root
                 .children()
                 .filter_map(|field| field.key)
@@ -105,6 +112,33 @@ impl Brief {
             brief.facts.insert(label.clone(), values.into());
         }
         brief
+    }
+
+    /// Counts the entries of a list, and names the open tasks of a plan.
+    fn note_entries(&mut self, document: &Document) {
+        let root = document.root();
+        if root.is_array() {
+            self.facts
+                .insert("Entries".into(), [root.entries().count()].into());
+        }
+        let lines = root.get(LINES).filter(|_| document.format().has_lines());
+        let tasks = || {
+            lines
+                .into_iter()
+                .flat_map(Node::entries)
+                .filter_map(Line::of)
+                .filter(Line::is_task)
+        };
+        let is_open = |task: &Line| task.kind == LineKind::Task { done: false };
+        if tasks().next().is_some() {
+            let done = tasks().filter(|task| !is_open(task)).count();
+            self.facts.insert("Tasks done".into(), [done].into());
+            let open = tasks().filter(is_open).take(MOST_VALUES);
+            self.facts.insert(
+                "Open tasks".into(),
+                open.map(|task| clip(task.content(), 200)).collect(),
+            );
+        }
     }
 
     fn is_finished(&self) -> bool {
@@ -233,9 +267,14 @@ impl Brief {
         } else {
             " Look into the missing files first."
         };
-        format!(
-            "Next step: {step}.{redo}\nNever remove a field. Save with a merge patch: {command} apply '{{\"key\": \"value\"}}'\n"
-        )
+        let how = if self.is_json_object {
+            format!(
+                "Never remove a field. Save with a merge patch: {command} apply '{{\"key\": \"value\"}}'"
+            )
+        } else {
+            "Keep all that the file has, and change only the lines that you mean to.".into()
+        };
+        format!("Next step: {step}.{redo}\n{how}\n")
     }
 }
 
@@ -243,6 +282,7 @@ impl Brief {
 fn quoted(value: &Value) -> String {
     match value {
         Value::Null | Value::Bool(_) => json(value),
+        Value::Number(number) if number.is_u64() => number.to_string(),
         Value::String(text) => json(&clip(&plain(text), 80)),
         other => json(&clip(&json(other), 80)),
     }

@@ -146,7 +146,7 @@ fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
         (_, Event::Denied) => "A hook stopped the edit, so the file did not change.".into(),
         (_, Event::Observed) => "Left in place, since the guard only observes.".into(),
         (_, Event::Tolerated) if entry.state.suspension.is_none() => {
-            "Left in place, since it only adds part of a line.".into()
+            "Left in place, since it only adds a part that its writer may yet finish.".into()
         }
         (_, Event::Tolerated) => "Left in place until the suspension ends.".into(),
         (_, Event::Conflict) => format!(

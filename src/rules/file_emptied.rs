@@ -1,7 +1,7 @@
 //! `file-emptied`: nothing is left in a file that had content. A JSON object that becomes `{}` has
 //! `field-removed` for each of its fields instead.
 
-use super::Findings;
+use super::{Findings, finished::is_finished};
 use crate::{
     diff::Diff,
     document::{Format, Node},
@@ -12,7 +12,13 @@ use crate::{
 pub fn check(diff: Diff, findings: &mut Findings) -> bool {
     let policy = diff.policy;
     let is_json_object = policy.format.is_none_or(Format::is_json) && diff.old.is_object();
-    if is_json_object || policy.level(Rule::FileEmptied) == Level::Off {
+    // No accident leaves `[]`, so an array of finished work may be archived that way.
+    let is_archived = || {
+        policy.format.is_none_or(Format::is_json)
+            && diff.new.is_blank()
+            && diff.old.entries().all(is_finished)
+    };
+    if is_json_object || is_archived() || policy.level(Rule::FileEmptied) == Level::Off {
         return false;
     }
     let is_emptied = is_empty(policy, diff.new) && !is_empty(policy, diff.old);

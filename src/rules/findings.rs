@@ -30,8 +30,6 @@ pub struct Findings<'a> {
 pub struct Undo {
     old: FixedBitSet,
     new: FixedBitSet,
-    /// Old values that come back if they were removed, and otherwise keep their changes.
-    removed: FixedBitSet,
 }
 
 impl Undo {
@@ -43,14 +41,6 @@ impl Undo {
     /// Has this new value taken out, or replaced with the old one if there was one.
     pub fn discard(&mut self, new: Node) {
         self.new.grow_and_insert(new.span().start);
-    }
-
-    pub fn restore_if_removed(&mut self, old: Node) {
-        self.removed.grow_and_insert(old.span().start);
-    }
-
-    pub fn restores_removed(&self, old: Node) -> bool {
-        self.restores(old) || self.removed.contains(old.span().start)
     }
 
     /// Has everything put back that the diff removes.

@@ -2,7 +2,7 @@
 
 use crate::document::{Document, Format, LINES, Line, LineKind, Node, means_done};
 
-const DONE_KEYS: [&str; 4] = ["done", "passes", "completed", "finished"];
+const DONE_KEYS: [&str; 5] = ["done", "checked", "passes", "completed", "finished"];
 const STATUS_KEYS: [&str; 3] = ["status", "state", "stage"];
 
 /// Whether the value is a status such as "done", or an object that has one.

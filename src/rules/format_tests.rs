@@ -517,3 +517,72 @@ fn what_only_warned_can_be_put_back_beside_the_new_work() {
     let tree = merge::without_losses(&policy, old.root(), new.root());
     assert_eq!(edit::rewrite(&new, tree.root()).unwrap().bytes(), &kept);
 }
+
+#[test]
+fn what_went_together_comes_back_together_and_in_its_place() {
+    let entry = |n| format!("## Day {n}\nFired pot number {n}\nStatus: ok\n---\n");
+    let plan = "# A\n- [ ] Ship\n  by May\n# B\n- [x] Test\nMore\n# C\n- [ ] Sell\n";
+    for (format, old, new, expected) in [
+        (
+            Format::Text,
+            entry(1) + &entry(2),
+            entry(5),
+            entry(1) + &entry(2) + &entry(5),
+        ),
+        (
+            Format::Markdown,
+            entry(1) + &entry(2),
+            entry(5),
+            entry(1) + &entry(2) + &entry(5),
+        ),
+        (
+            Format::Markdown,
+            plan.into(),
+            plan.replace("- [ ] Ship\n  by May\n", ""),
+            plan.into(),
+        ),
+        (
+            Format::Markdown,
+            plan.into(),
+            plan.replace("# B\n- [x] Test\nMore\n", "") + "- [ ] Test\n",
+            format!("{plan}- [ ] Test\n"),
+        ),
+    ] {
+        let (old, policy) = in_format(format, "", &old);
+        let new = old.read_next(new.into()).unwrap();
+        let tree = merge::without_losses(&policy, old.root(), new.root());
+        assert_eq!(edit::rewrite(&new, tree.root()).unwrap().bytes(), &expected);
+    }
+}
+
+#[test]
+fn trimming_archiving_and_wrapping_are_not_undone() {
+    let events = |from| {
+        (from..20)
+            .map(|n| format!("{{\"at\": {n}}}\n"))
+            .collect::<String>()
+    };
+    assert_eq!(
+        found(Format::Jsonl, "", &events(0), &events(15)),
+        "list-shrank"
+    );
+    assert_eq!(
+        found(Format::Json, "", r#"[{"done": true}]"#, "[]"),
+        "item-removed /0"
+    );
+    let words = "one two three four five six seven eight nine ten eleven twelve\n";
+    assert_eq!(
+        found(Format::Markdown, "", &words.replace(' ', "\n"), words),
+        ""
+    );
+    let front = |title| format!("---\ntitle: {title}\nowner: Ana\n---\n");
+    assert_eq!(
+        found(
+            Format::Markdown,
+            "",
+            &front("Shop"),
+            &front("Shop: the plan")
+        ),
+        ""
+    );
+}

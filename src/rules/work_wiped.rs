@@ -18,6 +18,7 @@ pub struct WorkWiped {
     /// Outside Markdown: the values that were not finished, and their bytes.
     values: usize,
     bytes: usize,
+    is_trimmed: Option<bool>,
 }
 
 impl WorkWiped {
@@ -34,12 +35,15 @@ impl WorkWiped {
         if policy.has_lines_at(path.parent()) {
             return self.note_line(change);
         }
-        // A line of JSON Lines that names nothing tells of an event, and is never finished with.
-        let is_event = policy.format == Some(Format::Jsonl) && name_of(removed).is_none();
-        if is_event && path.parent().is_empty() {
-            self.add(removed);
-        } else {
-            self.add_unfinished(removed);
+        // A line of JSON Lines that names nothing tells of an event. Old events may be trimmed away,
+        // which leaves the latest.
+        let is_event = policy.format == Some(Format::Jsonl)
+            && path.parent().is_empty()
+            && name_of(removed).is_none();
+        match change.location.parents.last().filter(|_| is_event) {
+            Some(&(old, new)) if *self.is_trimmed.get_or_insert_with(|| keeps_last(old, new)) => {}
+            Some(_) => self.add(removed),
+            None => self.add_unfinished(removed),
         }
     }
 
@@ -135,4 +139,9 @@ fn ends_mid_line(old: Node, new: Node) -> bool {
         .and_then(|(old, new)| Line::of(old).zip(Line::of(new)));
     differing.next().is_none()
         && lines.is_some_and(|(old, new)| old.written().starts_with(&*new.written()))
+}
+
+fn keeps_last(old: Node, new: Node) -> bool {
+    let last = old.entries().last();
+    last.is_some_and(|last| new.entries().any(|entry| entry.raw() == last.raw()))
 }

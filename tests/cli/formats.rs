@@ -326,6 +326,64 @@ fn a_log_that_outgrows_the_limit_is_let_go_and_not_cut_back() {
 }
 
 #[test]
+fn a_record_that_lands_on_a_dead_writers_half_line_can_be_salvaged() {
+    let sample = &SAMPLES[1];
+    let workspace = sample.known("");
+    append(&workspace, sample.name, "{\"id\": 4, \"s\": {\"id\": 5}\n");
+    workspace.run("salvage").ok();
+    assert_eq!(
+        workspace.get(sample.name),
+        format!("{}{{\"id\": 5}}\n", sample.text)
+    );
+}
+
+#[test]
+fn a_conflict_in_markdown_never_becomes_the_baseline() {
+    let sample = &SAMPLES[0];
+    let workspace = sample.known("").in_git();
+    let _guard = workspace.watch();
+    workspace.git("switch -q -c side").ok();
+    workspace.put(sample.name, sample.with(&[sample.theirs]));
+    workspace.commit("theirs");
+    workspace.git("switch -q main").ok();
+    workspace.put(sample.name, sample.with(&[sample.ours]));
+    workspace.commit("ours");
+    workspace.git("merge side").fails(1, "CONFLICT");
+    workspace.logs("conflict");
+    workspace.put(sample.name, sample.with(&[sample.ours, sample.theirs]));
+    workspace.logs("conflict accepted");
+    assert_eq!(workspace.log().pop().unwrap()["warnings"], json!([]));
+}
+
+#[test]
+fn a_glob_with_no_extension_takes_only_json() {
+    let workspace = Workspace::empty();
+    workspace.put("st/a.json", "{}");
+    workspace.put("st/run.lock", "123 busy");
+    workspace.put("stateguard.toml", "[[file]]\npath = 'st/*'");
+    workspace
+        .run("approve")
+        .fails(0, "name it or its extension");
+    workspace.run("watch --once");
+    fs::remove_file(workspace.path("st/run.lock")).unwrap();
+    workspace.run("watch --once").ok();
+    assert!(!workspace.path("st/run.lock").exists());
+}
+
+#[test]
+fn the_brief_of_a_plan_lists_its_open_tasks() {
+    let sample = Sample {
+        text: "- [x] Fire\n- [ ] Glaze\n",
+        ..SAMPLES[0]
+    };
+    let brief = sample.known("").run("brief").ok();
+    assert!(
+        brief.contains("Tasks done: 1\nOpen tasks: \"Glaze\"\n") && !brief.contains("apply"),
+        "{brief}"
+    );
+}
+
+#[test]
 fn an_edit_that_cannot_be_made_safely_is_refused_and_a_repair_restores() {
     let sample = Sample {
         name: "a.yaml",

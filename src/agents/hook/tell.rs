@@ -16,8 +16,11 @@ use crate::{
 pub fn news(guarded: &GuardedFile, call: &Call, unread: &[Entry]) -> Result<Option<String>> {
     let is_recovered = |entry: &Entry| unread.iter().any(|later| later.recovers(entry));
     let is_worth_telling = |entry: &&Entry| {
-        // A command has told its caller of its own warnings, and a switch of branch loses nothing.
-        let is_loss = entry.warns_of_loss() && entry.by.is_none() && !entry.by_git;
+        // A command has told its caller of its own warnings, and what was adopted is a person's doing.
+        let is_loss = entry.warns_of_loss()
+            && entry.by.is_none()
+            && !entry.by_git
+            && entry.event != Event::Adopted;
         entry.event == Event::Rejected || is_loss || (entry.is_good() && entry.took_work_away())
     };
     let entries: Vec<_> = unread

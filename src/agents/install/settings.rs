@@ -42,7 +42,7 @@ impl Settings {
     pub fn holds_only(&self, keys: &Map<String, Value>) -> bool {
         let is_listed = |name: &str, value: Node| keys.get(name) == Some(&value.to_value());
         let mut fields = self.document.root().children();
-        self.document.comments().next().is_none()
+        !self.document.may_have_comments()
             && fields.all(|field| is_listed(&field.name().unwrap_or_default(), field.value))
     }
 

@@ -1,9 +1,11 @@
 //! `text-lost`: most of a text is gone at once, or a Markdown file is several lines of prose shorter.
 
+use std::collections::HashMap;
+
 use super::removed_line;
 use crate::{
     diff::{Change, Diff, Operation},
-    document::{Child, Format, LINES, Line, LineKind},
+    document::{Child, Format, LINES, Line, LineKind, Node, hash},
     policy::{Policy, Rule},
     rules::Findings,
     text::count,
@@ -76,13 +78,18 @@ impl TextLost {
         let is_shorter = diff.policy.format == Some(Format::Markdown)
             && (self.removed >= self.added + SEVERAL_LINES
                 || (self.has_stand_in && self.removed > 0));
-        if is_most || is_shorter {
+        if (is_most || is_shorter)
+            && !diff
+                .new
+                .get(LINES)
+                .is_some_and(|new| is_rewrapped(lines, new, self.bytes))
+        {
             let message = || match is_most {
                 true => format!(
                     "{}% of the text is gone at once",
                     100 * self.bytes / lines.raw().len()
                 ),
-                false => format!("{} of text are gone", count(self.removed, "line")),
+                false => format!("the file lost {} of text", count(self.removed, "line")),
             };
             findings.report(Rule::TextLost, "", message, |undo| {
                 diff.for_each(|change| match change.operation {
@@ -106,4 +113,26 @@ fn is_stand_in(line: &str) -> bool {
         && STAND_INS
             .iter()
             .any(|words| line.to_lowercase().contains(words))
+}
+
+/// Whether the words of the lines that went are nearly all still there, in other lines.
+fn is_rewrapped(old: Node, new: Node, lost_bytes: usize) -> bool {
+    const LARGEST: usize = 1 << 20;
+    if old.raw().len().max(new.raw().len()) > LARGEST {
+        return false;
+    }
+    let mut surplus: HashMap<u64, isize> = HashMap::new();
+    for (lines, sign) in [(old, 1), (new, -1)] {
+        for line in lines.entries().filter_map(Line::of) {
+            for word in line.text.split_whitespace() {
+                *surplus.entry(hash(word)).or_default() += sign * word.len() as isize;
+            }
+        }
+    }
+    surplus
+        .values()
+        .map(|&bytes| bytes.max(0) as usize)
+        .sum::<usize>()
+        * 8
+        < lost_bytes
 }

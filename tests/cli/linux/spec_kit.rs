@@ -70,7 +70,7 @@ fn upgrades_and_presets_stand() {
     cli.workspace
         .put("../short/short.md", "# Constitution\n\nTest first.\n");
     let add = specify("preset add --dev ../short");
-    assert_eq!(cli.run(&add), "section-removed text-lost");
+    assert_eq!(cli.run(&add), "section-removed");
     assert_eq!(cli.run(&specify("preset remove short")), "stale-write");
 
     cli.undoes(CONSTITUTION, "", "file-emptied");
