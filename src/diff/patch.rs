@@ -1,4 +1,5 @@
-//! Writes a diff as the JSON of RFC 6902: whole for a command's output, and clipped for the journal.
+//! Writes a diff as the JSON of RFC 6902: whole for a command's output, and clipped and without
+//! secrets for the journal.
 
 use std::ops::ControlFlow;
 
@@ -7,7 +8,7 @@ use serde_json::{Value, value::RawValue};
 
 use super::{Change, Diff, Operation};
 use crate::{
-    document::{Node, Step, Tree},
+    document::{HIDDEN, Masked, Node, Step, Tree},
     text::clip,
 };
 
@@ -54,6 +55,17 @@ impl<'a> Written<Node<'a>> {
         })
     }
 
+    fn masked(self) -> Written<Masked<'a>> {
+        Written {
+            op: self.op,
+            from: self.from,
+            path: self.path,
+            value: self.value.map(Masked),
+        }
+    }
+}
+
+impl Written<Masked<'_>> {
     /// Its JSON, or nothing if that is longer than `room`.
     fn within(&self, room: usize) -> Option<String> {
         let mut buffer = std::io::Cursor::new([0; STORED_BYTES]);
@@ -125,7 +137,7 @@ impl ClippedPatch {
         if self.is_full {
             return;
         }
-        let Some(written) = Written::of(change) else {
+        let Some(written) = Written::of(change).map(Written::masked) else {
             return;
         };
         let room = STORED_BYTES.saturating_sub(self.operations.len() + "[,]".len());
@@ -137,6 +149,7 @@ impl ClippedPatch {
             self.is_full = true;
             return;
         }
+        self.is_clipped |= json.contains(HIDDEN);
         if !self.operations.is_empty() {
             self.operations.push(',');
         }
@@ -148,7 +161,8 @@ impl ClippedPatch {
         self.losses
     }
 
-    /// Whether operations were left out or values cut short, so that it cannot be applied.
+    /// Whether operations were left out, or values cut short or hidden, so that it cannot be
+    /// applied.
     pub fn is_clipped(&self) -> bool {
         self.is_clipped
     }

@@ -15,6 +15,7 @@ mod node;
 mod number;
 mod parse_error;
 mod path;
+mod secrets;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -36,6 +37,7 @@ pub use self::{
     number::Decimal,
     parse_error::ParseError,
     path::{Path, Step, child, without_indexes},
+    secrets::{HIDDEN, Masked, mask_lines, mask_text},
     task::{id as task_id, means_done},
     tree::Tree,
 };

@@ -12,7 +12,7 @@ use json_patch::jsonptr::Pointer;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::Value;
 
-use super::{Decimal, Tree, encoding::decode};
+use super::{Decimal, Masked, Tree, encoding::decode};
 use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
@@ -245,32 +245,39 @@ impl<'a> Node<'a> {
         serde_json::to_value(self).unwrap_or_default()
     }
 
-    /// A copy for a report. A value of over 1,000 bytes becomes a string with its start.
+    /// A copy for a report, without secrets. A value of over 1,000 bytes becomes a string with its
+    /// start.
     pub fn to_small_value(self) -> Value {
         const MOST: usize = 1000;
-        match self.as_str() {
+        let masked = Masked(self);
+        match masked.as_str() {
             Some(string) => text::clip(&string, MOST).into(),
-            None if self.raw().len() > MOST => self.abridged(MOST).into(),
-            None => self.to_value(),
+            None if self.raw().len() > MOST => masked.abridged(MOST).into(),
+            None => serde_json::to_value(masked).unwrap_or_default(),
         }
     }
 
-    /// Compact JSON of at most `most` bytes, and an ellipsis if that is not all.
+    /// Compact JSON of at most `most` bytes, and an ellipsis if that is not all. It may hold
+    /// secrets, so use [`Masked`] for anything that is shown.
     pub fn abridged(self, most: usize) -> String {
-        // The spare bytes show that there is more, and may hold part of a character.
-        let mut buffer = io::Cursor::new(vec![0; most + 4]);
-        serde_json::to_writer(&mut buffer, &self).ok();
-        let written = &buffer.get_ref()[..buffer.position() as usize];
-        text::clip(&String::from_utf8_lossy(written), most)
+        abridged(&self, most)
     }
 
     /// The value as short JSON that is safe to print, for use inside a sentence.
     pub fn quote(self) -> String {
-        match self.as_str() {
+        match Masked(self).as_str() {
             Some(string) => text::json(&text::clip(&string, 60)),
-            None => text::plain(&self.abridged(60)),
+            None => text::plain(&Masked(self).abridged(60)),
         }
     }
+}
+
+pub(super) fn abridged(value: &impl Serialize, most: usize) -> String {
+    // The spare bytes show that there is more, and may hold part of a character.
+    let mut buffer = io::Cursor::new(vec![0; most + 4]);
+    serde_json::to_writer(&mut buffer, value).ok();
+    let written = &buffer.get_ref()[..buffer.position() as usize];
+    text::clip(&String::from_utf8_lossy(written), most)
 }
 
 impl Serialize for Node<'_> {

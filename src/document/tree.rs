@@ -3,12 +3,15 @@
 //! No value is stored apart from the text. A `Node` is a range of it, and finds its children by
 //! scanning. So a tree takes little more memory than its text, whatever its shape.
 
-use std::sync::Arc;
+use std::{
+    ops::Range,
+    sync::{Arc, OnceLock},
+};
 
 use bytes::Bytes;
 use serde::{Serialize, de::IgnoredAny};
 
-use super::{Node, ParseError, hash, node::unquote};
+use super::{Node, ParseError, hash, node::unquote, secrets};
 
 /// The index holds the end of each container that would take a scan of this many bytes, not counting
 /// those of the indexed containers inside it. So it is at most an eighth of the size of the text.
@@ -28,6 +31,8 @@ pub struct Tree {
     containers: Arc<Vec<(u32, u32)>>,
     /// The start of each key that a later one of the same name hides, in the order of the text.
     hidden_keys: Vec<u32>,
+    /// Looked for only once a value is to be shown.
+    secrets: OnceLock<Vec<Range<u32>>>,
 }
 
 impl Tree {
@@ -46,6 +51,7 @@ impl Tree {
             depth: 0,
             containers: Arc::default(),
             hidden_keys: Vec::new(),
+            secrets: OnceLock::new(),
         };
         tree.build_index()?;
         let text = &tree.json[start..];
@@ -74,6 +80,10 @@ impl Tree {
 
     pub(super) fn hidden_keys(&self) -> &[u32] {
         &self.hidden_keys
+    }
+
+    pub(super) fn secrets(&self) -> &[Range<u32>] {
+        self.secrets.get_or_init(|| secrets::find(self))
     }
 
     /// The value or key that starts at this offset.
@@ -218,7 +228,7 @@ struct Key {
 }
 
 /// The offset after the closing quote of the string that opens at `start`, or the end of the text.
-fn end_of_string(json: &[u8], start: usize) -> usize {
+pub(super) fn end_of_string(json: &[u8], start: usize) -> usize {
     let mut at = start + 1;
     while let Some(found) = json
         .get(at..)

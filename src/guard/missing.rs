@@ -3,7 +3,7 @@
 use super::versions;
 use crate::{
     diff::{Diff, Operation},
-    document::{Document, Format, Line, ParseError, Recovered, Tree},
+    document::{Document, Format, Line, Masked, ParseError, Recovered, Tree, mask_text},
     history::{Entry, EntryId, Event, Version},
     merge::{self, Merged, Side, Versions},
     policy::Policy,
@@ -129,8 +129,8 @@ pub fn of_entry(
         work.items.push(Item {
             path,
             value: line.map_or_else(
-                || value.abridged(240),
-                |line| json(&clip(&line.written(), 240)),
+                || Masked(value).abridged(240),
+                |line| json(&clip(&mask_text(&line.written()), 240)),
             ),
             is_added,
         });

@@ -1,6 +1,7 @@
 //! The difference between two versions, for reading.
 
 use std::{
+    borrow::Cow,
     collections::{HashMap, HashSet, VecDeque},
     ops::ControlFlow,
     time::Duration,
@@ -11,7 +12,7 @@ use similar::{ChangeTag, TextDiff};
 use super::{BAD, DIM, GOOD, WARN, paint};
 use crate::{
     diff::{Diff, Operation},
-    document::{Child, Document, Format, Node, Step, text_of},
+    document::{Child, Document, Format, Masked, Node, Step, mask_lines, text_of},
     policy::Policy,
     text::{clip, plain},
 };
@@ -23,7 +24,7 @@ const LINE_BYTES: usize = 300;
 const MOST_COMPARED_LINES: usize = 50_000;
 
 /// JSON is compared by value, so layout and key order do not show. Anything else is compared as
-/// text, which is how people know it.
+/// text, which is how people know it. Secrets are hidden.
 pub fn versions(policy: &Policy, format: Format, old: &[u8], new: &[u8]) -> String {
     let json = |bytes: &[u8]| {
         let document = format
@@ -33,7 +34,7 @@ pub fn versions(policy: &Policy, format: Format, old: &[u8], new: &[u8]) -> Stri
     };
     match json(old).zip(json(new)) {
         Some((old, new)) => changes(Diff::new(policy, old.root(), new.root())),
-        None => lines(&text_of(old), &text_of(new)),
+        None => lines_shown_by(&text_of(old), &text_of(new), mask_lines),
     }
 }
 
@@ -181,7 +182,7 @@ fn first_line(child: Child, depth: usize, comma: bool) -> String {
     let value = match child.value {
         value if value.is_object() && !value.is_blank() => "{".to_owned(),
         value if value.is_array() && !value.is_blank() => "[".to_owned(),
-        value => value.abridged(LINE_BYTES) + if comma { "," } else { "" },
+        value => Masked(value).abridged(LINE_BYTES) + if comma { "," } else { "" },
     };
     format!("{}{key}{value}", "  ".repeat(depth))
 }
@@ -195,8 +196,19 @@ fn last_line(container: Node, depth: usize, comma: bool) -> String {
     )
 }
 
-/// Compares any text, line by line.
+/// Compares any text, line by line, and hides nothing.
 pub fn lines(old: &str, new: &str) -> String {
+    lines_shown_by(old, new, |lines| {
+        lines.iter().map(|&line| line.into()).collect()
+    })
+}
+
+/// `show` gives the text to print for each line of a version.
+fn lines_shown_by(
+    old: &str,
+    new: &str,
+    show: for<'a> fn(&[&'a str]) -> Vec<Cow<'a, str>>,
+) -> String {
     let [old, new] =
         [old, new].map(|text| text.lines().take(MOST_COMPARED_LINES).collect::<Vec<_>>());
     // Ignore trailing commas, so that a line does not count as changed just because one was added
@@ -210,12 +222,13 @@ pub fn lines(old: &str, new: &str) -> String {
     let diff = TextDiff::configure()
         .timeout(Duration::from_secs(2))
         .diff_slices(&bare_old, &bare_new);
+    let (shown_old, shown_new) = (show(&old), show(&new));
     let mut hunks = Hunks::default();
     for change in diff.iter_all_changes() {
         let line = change
             .new_index()
-            .map(|at| new[at])
-            .or(change.old_index().map(|at| old[at]));
+            .map(|at| &*shown_new[at])
+            .or(change.old_index().map(|at| &*shown_old[at]));
         let mark = match change.tag() {
             ChangeTag::Delete => Mark::Removed,
             ChangeTag::Insert => Mark::Added,

@@ -44,7 +44,7 @@ use self::{
 };
 use crate::{
     diff::{Change, ClippedPatch, Diff},
-    document::{Document, Line, Node, ParseError},
+    document::{Document, Line, Masked, Node, ParseError, mask_text},
     policy::{Level, Policy},
     text,
 };
@@ -146,8 +146,8 @@ fn check_values(diff: Diff, findings: &mut Findings, mut also_visit: impl FnMut(
 
 /// An entry of a list for a message. A task or a heading is quoted by its text.
 fn quote(entry: Node) -> String {
-    match Line::of(entry).filter(|_| entry.is_object()) {
-        Some(line) => text::json(&text::clip(line.content(), 80)),
+    match Line::of(entry).filter(|_| entry.is_object() && !Masked(entry).is_secret()) {
+        Some(line) => text::json(&text::clip(&mask_text(line.content()), 80)),
         None => entry.quote(),
     }
 }

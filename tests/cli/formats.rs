@@ -7,19 +7,19 @@ use serde_json::{Value, json};
 use crate::workspace::*;
 
 /// A file with a comment where its format has them, and what two people each add to it.
-struct Sample {
-    name: &'static str,
-    text: &'static str,
+pub struct Sample {
+    pub name: &'static str,
+    pub text: &'static str,
     /// What a careless write drops.
-    part: &'static str,
+    pub part: &'static str,
     /// Each is the old text to find, and the text to put in its place.
-    ours: [&'static str; 2],
-    theirs: [&'static str; 2],
+    pub ours: [&'static str; 2],
+    pub theirs: [&'static str; 2],
     /// The patch that makes the change `ours`.
     patch: &'static str,
 }
 
-const SAMPLES: [Sample; 7] = [
+pub const SAMPLES: [Sample; 7] = [
     Sample {
         name: "plan.md",
         text: "---\nowner: João # leads\n---\n# Plan\n\n- [ ] T1 Fire\n- [ ] T2 Glaze\n- [ ] T3 Sell the pots\n",
@@ -78,11 +78,11 @@ const SAMPLES: [Sample; 7] = [
     },
 ];
 
-const STRICT: &str = "levels = { field-removed = 'reject', task-removed = 'reject', item-removed = 'reject', text-lost = 'reject' }";
+pub const STRICT: &str = "levels = { field-removed = 'reject', task-removed = 'reject', item-removed = 'reject', text-lost = 'reject' }";
 
 impl Sample {
     /// A workspace that guards it with these keys, and has it as the baseline.
-    fn known(&self, keys: &str) -> Workspace {
+    pub fn known(&self, keys: &str) -> Workspace {
         let workspace = Workspace::empty();
         workspace.put(self.name, self.text);
         workspace.put(
@@ -94,7 +94,7 @@ impl Sample {
         workspace
     }
 
-    fn with(&self, changes: &[[&str; 2]]) -> String {
+    pub fn with(&self, changes: &[[&str; 2]]) -> String {
         changes
             .iter()
             .fold(self.text.into(), |text: String, [from, to]| {

@@ -17,6 +17,7 @@ mod merge_driver;
 mod presets;
 mod recover;
 mod runs;
+mod secrets;
 mod store;
 mod watch;
 mod workspace;

@@ -1,0 +1,279 @@
+//! Keeps the values of keys that look like secrets out of whatever is shown or logged.
+
+use std::{borrow::Cow, ops::Range};
+
+use serde::{Serialize, Serializer};
+
+use super::{Kind, Node, Tree, node::abridged, tree::end_of_string};
+
+/// What is shown in the place of a secret.
+pub const HIDDEN: &str = "[hidden]";
+
+/// Only the end of a name counts, since that says what the value is: `token_count` is a count.
+const ENDINGS: [&str; 24] = [
+    "accesskey",
+    "apikey",
+    "apikeys",
+    "authorization",
+    "connectionstring",
+    "cookie",
+    "credential",
+    "credentials",
+    "encryptionkey",
+    "masterkey",
+    "passphrase",
+    "passwd",
+    "password",
+    "passwordhash",
+    "passwords",
+    "privatekey",
+    "secret",
+    "secretkey",
+    "secretkeybase",
+    "secrets",
+    "senha",
+    "signingkey",
+    "sshkey",
+    "token",
+];
+/// These count only as environment variables spell them, since `sort_key` is no secret.
+const VARIABLE_ENDINGS: [&str; 4] = ["_KEY", "_PASS", "_PAT", "_PWD"];
+/// No ending is longer, and most names are told apart by their last letter.
+const LONGEST_ENDING: usize = 16;
+
+fn is_secret_name(name: &[u8]) -> bool {
+    let (mut tail, mut start) = ([0; LONGEST_ENDING], LONGEST_ENDING);
+    let letters = name.iter().rev().filter(|byte| byte.is_ascii_alphabetic());
+    for letter in letters.take(LONGEST_ENDING) {
+        start -= 1;
+        tail[start] = letter.to_ascii_lowercase();
+    }
+    let ends_with = |name: &[u8], ending: &str| {
+        name.last() == ending.as_bytes().last() && name.ends_with(ending.as_bytes())
+    };
+    ENDINGS.iter().any(|ending| ends_with(&tail, ending))
+        || VARIABLE_ENDINGS
+            .iter()
+            .any(|ending| ends_with(name, ending))
+}
+
+/// Where the values of such keys are in the tree's text, in order.
+pub(super) fn find(tree: &Tree) -> Vec<Range<u32>> {
+    let (json, mut found, mut at) = (tree.json(), Vec::new(), 0);
+    while let Some(distance) = memchr::memchr(b'"', &json[at..]) {
+        let start = at + distance;
+        at = end_of_string(json, start);
+        let is_key = json[at..].trim_ascii_start().starts_with(b":");
+        if is_key && is_secret_name(&json[start + 1..at - 1]) {
+            let value = tree.node_at(tree.skip_separators(at)).span();
+            found.push(value.start as u32..value.end as u32);
+            at = value.end;
+        }
+    }
+    found
+}
+
+/// A value as it may be shown: with every secret in it, or around it, replaced by [`HIDDEN`].
+#[derive(Clone, Copy)]
+pub struct Masked<'a>(pub Node<'a>);
+
+impl<'a> Masked<'a> {
+    /// Whether all of it is hidden. That a secret is blank, or a flag, gives nothing away.
+    pub fn is_secret(self) -> bool {
+        let (secrets, start) = (self.0.tree().secrets(), self.0.span().start as u32);
+        let next = secrets.partition_point(|secret| secret.end <= start);
+        secrets
+            .get(next)
+            .is_some_and(|secret| secret.contains(&start))
+            && !self.0.is_blank()
+            && self.0.kind() != Kind::Boolean
+    }
+
+    /// Its text, if it is shown as a string.
+    pub fn as_str(self) -> Option<Cow<'a, str>> {
+        if self.is_secret() {
+            return Some(HIDDEN.into());
+        }
+        let string = self.0.as_str()?;
+        Some(match mask_text(&string) {
+            Cow::Owned(masked) => masked.into(),
+            Cow::Borrowed(_) => string,
+        })
+    }
+
+    /// Compact JSON of at most `most` bytes, and an ellipsis if that is not all.
+    pub fn abridged(self, most: usize) -> String {
+        abridged(&self, most)
+    }
+}
+
+impl Serialize for Masked<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if let Some(text) = self.as_str() {
+            return serializer.serialize_str(&text);
+        }
+        match self.0.kind() {
+            Kind::Object => serializer.collect_map(
+                (self.0.children())
+                    .map(|field| (field.name().unwrap_or_default(), Masked(field.value))),
+            ),
+            Kind::Array => serializer.collect_seq(self.0.entries().map(Masked)),
+            _ => self.0.serialize(serializer),
+        }
+    }
+}
+
+/// The offset after the first `:` or `=` that follows a secret's name.
+fn after_secret_name(text: &str) -> Option<usize> {
+    let mut start = 0;
+    memchr::memchr2_iter(b':', b'=', text.as_bytes()).find_map(|sign| {
+        let before = text[start..sign].trim_end_matches([' ', '\t', '"', '\'', '\\', '`', '*']);
+        start = sign + 1;
+        let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_- ".contains(c);
+        let name = before.rsplit(|c| !is_in_name(c)).next()?;
+        is_secret_name(name.as_bytes()).then_some(start)
+    })
+}
+
+/// Hides the values in text such as `API_KEY=value` or `"password": "value"`. A value that is not
+/// in double quotation marks is taken to run to the end of its line.
+pub fn mask_text(text: &str) -> Cow<'_, str> {
+    let (mut masked, mut rest) = (String::new(), text);
+    while let Some(after_name) = after_secret_name(rest) {
+        let value = rest[after_name..].trim_start_matches([' ', '\t']);
+        masked += &rest[..rest.len() - value.len()];
+        let length = if value.starts_with('"') && !value.starts_with("\"\"\"") {
+            end_of_string(value.as_bytes(), 0)
+        } else {
+            value.find(['\r', '\n']).unwrap_or(value.len())
+        };
+        if length > 0 {
+            masked += HIDDEN;
+        }
+        rest = value.get(length..).unwrap_or_default();
+    }
+    if masked.is_empty() {
+        return text.into();
+    }
+    (masked + rest).into()
+}
+
+/// A secret that goes on after the line with its name.
+#[derive(Clone, Copy)]
+enum Continuation {
+    /// What is indented further than its name is, or is a list under it.
+    Indented(usize),
+    /// Up to the line that has this.
+    Until(&'static str),
+    /// A TOML table, up to the next one.
+    Table,
+}
+
+impl Continuation {
+    fn begun_by(line: &str) -> Option<Self> {
+        let header = line.trim().strip_prefix('[');
+        if let Some(header) = header.and_then(|header| header.strip_suffix(']'))
+            && header.split('.').any(|key| is_secret_name(key.as_bytes()))
+        {
+            return Some(Self::Table);
+        }
+        let value = line[after_secret_name(line)?..].trim();
+        let open_quote = ["\"\"\"", "'''", "\"", "'"]
+            .into_iter()
+            .find(|quote| value.starts_with(quote))
+            .filter(|quote| !value[quote.len()..].contains(quote));
+        let name_column = line.len() - line.trim_start_matches([' ', '\t', '-']).len();
+        Some(match open_quote {
+            Some(quote) => Self::Until(quote),
+            None if value.starts_with('[') && !value.contains(']') => Self::Until("]"),
+            None => Self::Indented(name_column),
+        })
+    }
+
+    fn covers(self, line: &str) -> bool {
+        let text = line.trim_start();
+        let column = line.len() - text.len();
+        match self {
+            Self::Indented(name) => column > name || (column == name && text.starts_with("- ")),
+            Self::Until(_) => true,
+            Self::Table => !text.starts_with('['),
+        }
+    }
+}
+
+/// Like [`mask_text`] for each line of a file, which need not parse. It also hides the further
+/// lines of a secret that has several.
+pub fn mask_lines<'a>(lines: &[&'a str]) -> Vec<Cow<'a, str>> {
+    let mut open: Option<Continuation> = None;
+    let mask = |&line: &&'a str| {
+        if line.trim().is_empty() {
+            return line.into();
+        }
+        let Some(secret) = open.filter(|secret| secret.covers(line)) else {
+            open = Continuation::begun_by(line);
+            return mask_text(line);
+        };
+        if matches!(secret, Continuation::Until(end) if line.contains(end)) {
+            open = None;
+        }
+        let indentation = &line[..line.len() - line.trim_start().len()];
+        format!("{indentation}{HIDDEN}").into()
+    };
+    lines.iter().map(mask).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_end_of_a_name_decides() {
+        for name in ["token", "apiKey", "DB_PASS", "client-secret", "Password2"] {
+            assert!(is_secret_name(name.as_bytes()), "{name}");
+        }
+        for name in ["maxTokens", "token_count", "sort_key", "secretaria", ""] {
+            assert!(!is_secret_name(name.as_bytes()), "{name}");
+        }
+        assert!(ENDINGS.iter().all(|ending| ending.len() <= LONGEST_ENDING));
+    }
+
+    #[test]
+    fn a_secret_is_hidden_from_above_and_from_within() {
+        let json =
+            r#"{"a": {"token": 7, "b": "token"}, "secrets": {"c": ["x"]}, "password": null}"#;
+        let tree = Tree::parse(json.into()).unwrap();
+        assert_eq!(
+            Masked(tree.root()).abridged(200),
+            r#"{"a":{"token":"[hidden]","b":"token"},"secrets":"[hidden]","password":null}"#
+        );
+        let inner = tree.root().pointer("/secrets/c/0").unwrap();
+        assert_eq!(inner.quote(), r#""[hidden]""#);
+    }
+
+    #[test]
+    fn text_keeps_all_but_the_values() {
+        for (text, shown) in [
+            ("export A_KEY=x y\nb=1", "export A_KEY=[hidden]\nb=1"),
+            (r#"{"token":"x\"é","b":1}"#, r#"{"token":[hidden],"b":1}"#),
+            ("**API key**: x", "**API key**: [hidden]"),
+            ("token = \"é\\", "token = [hidden]"),
+            ("tokens: 5, password:", "tokens: 5, password:"),
+        ] {
+            assert_eq!(mask_text(text), shown);
+        }
+    }
+
+    #[test]
+    fn a_secret_of_several_lines_is_hidden_to_its_end() {
+        for (text, shown) in [
+            ("token: |\n  x\nb: 1", "token: [hidden]\n  [hidden]\nb: 1"),
+            ("secrets:\n- x\nb: 1", "secrets:\n[hidden]\nb: 1"),
+            ("- token: x\n  b: 1", "- token: [hidden]\n  b: 1"),
+            ("token = '''\nx'''\nb", "token = [hidden]\n[hidden]\nb"),
+            ("[a.secrets]\nx = 1\n[b]", "[a.secrets]\n[hidden]\n[b]"),
+        ] {
+            let lines: Vec<_> = text.lines().collect();
+            assert_eq!(mask_lines(&lines).join("\n"), shown);
+        }
+    }
+}
