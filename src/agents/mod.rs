@@ -177,6 +177,12 @@ fn reconcile_and_tell(
         guard.release(reconciled);
         Ok(has_logged)
     });
+    if let Err(error) = &has_logged
+        && error.cause.is_some()
+        && matches!(call.moment, Moment::After | Moment::Start)
+    {
+        return Ok(Some(report::agent::trouble(error, &audience(guarded))));
+    }
     let text = match call.moment {
         Moment::Before | Moment::Compaction => None,
         Moment::After => explain(

@@ -1,5 +1,6 @@
-//! Reports rejections through desktop notifications and the user's `on_rejection` command. Each has
-//! its own thread and bounded queue, so neither can delay a restore or the other.
+//! Reports rejections through desktop notifications and the user's `on_rejection` command, and
+//! trouble through the former. Each has its own thread and bounded queue, so neither can delay a
+//! restore or the other.
 
 use std::{
     io::Write,
@@ -18,7 +19,7 @@ use crate::{
     os,
     report::{Audience, entry::headline},
     store::Store,
-    text::{clip, count, json, plain},
+    text::{self, clip, count, json, plain},
     workspace::{
         GuardedFile,
         home::{Home, Settings},
@@ -35,23 +36,23 @@ struct Alert {
     lost: Option<String>,
 }
 
+enum Notice {
+    Write(Box<Alert>),
+    /// Why a file is not guarded.
+    Trouble(String),
+}
+
 pub struct Alerts {
-    desktop: Option<SyncSender<Box<Alert>>>,
+    desktop: Option<SyncSender<Notice>>,
     command: SyncSender<Box<Alert>>,
 }
 
 impl Alerts {
     pub fn start(home: &Home, desktop: bool) -> Self {
         settings(home);
-        let start = |serve: fn(&Home, &Receiver<Box<Alert>>)| {
-            let (sender, receiver) = sync_channel(256);
-            let home = home.clone();
-            spawn(move || serve(&home, &receiver));
-            sender
-        };
         Self {
-            desktop: desktop.then(|| start(serve_desktop)),
-            command: start(serve_command),
+            desktop: desktop.then(|| start_queue(home, serve_desktop)),
+            command: start_queue(home, serve_command),
         }
     }
 
@@ -65,15 +66,33 @@ impl Alerts {
             })
         };
         if entry.event == Event::Rejected {
-            for queue in self.desktop.iter().chain([&self.command]) {
-                queue.try_send(alert(None)).ok();
-            }
-        } else if let Some(desktop) = self.desktop.as_ref().filter(|_| entry.is_good())
+            self.notify(Notice::Write(alert(None)));
+            self.command.try_send(alert(None)).ok();
+        } else if self.desktop.is_some()
+            && entry.is_good()
             && let Some(work) = inspect::work_taken(guarded, store, entry)
         {
-            desktop.try_send(alert(Some(work.paths()))).ok();
+            self.notify(Notice::Write(alert(Some(work.paths()))));
         }
     }
+
+    pub fn trouble(&self, guarded: &GuardedFile, problem: String) {
+        let file = text::path(&guarded.path);
+        self.notify(Notice::Trouble(format!("{file}: {}", clip(&problem, 400))));
+    }
+
+    fn notify(&self, notice: Notice) {
+        if let Some(desktop) = &self.desktop {
+            desktop.try_send(notice).ok();
+        }
+    }
+}
+
+fn start_queue<T: Send + 'static>(home: &Home, serve: fn(&Home, &Receiver<T>)) -> SyncSender<T> {
+    let (sender, receiver) = sync_channel(256);
+    let home = home.clone();
+    spawn(move || serve(&home, &receiver));
+    sender
 }
 
 /// Read for each alert, so that a change needs no restart.
@@ -84,20 +103,14 @@ fn settings(home: &Home) -> Settings {
 }
 
 /// Alerts that arrive during the pause after a notification are summed up in the next one.
-fn serve_desktop(home: &Home, alerts: &Receiver<Box<Alert>>) {
+fn serve_desktop(home: &Home, alerts: &Receiver<Notice>) {
     let mut has_warned = false;
     while let Ok(first) = alerts.recv() {
         let waiting: Vec<_> = [first].into_iter().chain(alerts.try_iter()).collect();
         if !settings(home).desktop_notifications {
             continue;
         }
-        let (losses, rejections): (Vec<_>, Vec<_>) =
-            waiting.iter().partition(|alert| alert.lost.is_some());
-        for (latest, total) in [&rejections, &losses]
-            .into_iter()
-            .filter_map(|alerts| Some((alerts.last()?, alerts.len())))
-        {
-            let (title, body) = notification(latest, total);
+        for (title, body) in sum_up(waiting) {
             if let Err(cause) = os::desktop::notify(&title, &body)
                 && !has_warned
             {
@@ -107,6 +120,27 @@ fn serve_desktop(home: &Home, alerts: &Receiver<Box<Alert>>) {
         }
         sleep(DESKTOP_GAP);
     }
+}
+
+/// A title and a body for each kind of notice among these.
+fn sum_up(notices: Vec<Notice>) -> Vec<(String, String)> {
+    let (mut rejections, mut losses, mut troubles) = (Vec::new(), Vec::new(), Vec::new());
+    for notice in notices {
+        match notice {
+            Notice::Write(alert) if alert.lost.is_some() => losses.push(alert),
+            Notice::Write(alert) => rejections.push(alert),
+            Notice::Trouble(problem) => troubles.push(problem),
+        }
+    }
+    let mut notifications: Vec<_> = [rejections, losses]
+        .iter()
+        .filter_map(|alerts| Some(notification(alerts.last()?, alerts.len())))
+        .collect();
+    if let Some(latest) = troubles.last() {
+        let files = count(troubles.len(), "file");
+        notifications.push((format!("stateguard cannot guard {files}"), latest.clone()));
+    }
+    notifications
 }
 
 /// The title and the body for the latest of `total` alerts.

@@ -6,12 +6,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Daemon, POLL, logging, throttle::Throttle};
+use super::{Daemon, POLL, logging, panics, throttle::Throttle};
 use crate::{
     decide::Events,
-    error::Result,
-    guard::{self, Guard, Next},
+    error::{Error, Result},
+    guard::{
+        self, Guard, Next,
+        health::{self, StallCheck},
+    },
     history::{Cursor, Entry},
+    os::claim::Claim,
     report::entry::is_plain_baseline,
     store::{LivenessLock, Owner, Store},
     text,
@@ -19,6 +23,7 @@ use crate::{
 };
 
 const RETRY: Duration = Duration::from_secs(1);
+const HEARTBEAT: Duration = Duration::from_secs(2);
 /// A writer that keeps the file open for longer than this is reported.
 const HELD_TOO_LONG: Duration = Duration::from_secs(5);
 /// New entries are synced to the disk once none has been added for this long.
@@ -36,6 +41,13 @@ pub struct FileWorker {
     /// Whether to leave a routine start out of the log, because one line covers many files.
     starts_quietly: bool,
     problem: Option<String>,
+    /// How many looks in a row have failed.
+    failures: u32,
+    next_heartbeat: Option<Instant>,
+    stall_check: StallCheck,
+    /// Held while it owns the file.
+    claim: Option<Claim>,
+    has_reported_rival: bool,
     /// How far the journal has been reported, and when. The time limits how often repeats are
     /// logged.
     reported: Option<(Cursor, Instant)>,
@@ -67,6 +79,11 @@ impl FileWorker {
             is_new: true,
             starts_quietly: false,
             problem: None,
+            failures: 0,
+            next_heartbeat: None,
+            stall_check: StallCheck::default(),
+            claim: None,
+            has_reported_rival: false,
             reported: None,
             unsynced: None,
             throttle: Throttle::new(now),
@@ -132,7 +149,12 @@ impl FileWorker {
         let link = self.link.clone();
         if self.due.is_some_and(|due| due <= Instant::now()) {
             std::thread::sleep(self.throttle.pause(Instant::now()));
-            let looked = self.look(daemon, polling);
+            let file = self.guarded().path.clone();
+            let looked = panics::contain(&file, || self.look(daemon, polling))
+                .inspect_err(|_| self.guard.reset())
+                .flatten();
+            self.count_failure(daemon, looked.as_ref().err());
+            self.send_heartbeat(!matches!(looked, Ok(None)));
             self.is_new = false;
             let again = looked
                 .as_ref()
@@ -159,6 +181,44 @@ impl FileWorker {
             daemon.in_background(move || sync_and_prune(&guarded));
         }
         link != self.link
+    }
+
+    /// One failure may be only a lock that was busy, so the desktop hears of the second in a row.
+    fn count_failure(&mut self, daemon: &Daemon, error: Option<&Error>) {
+        let Some(error) = error else {
+            self.failures = 0;
+            return;
+        };
+        self.failures = self.failures.saturating_add(1);
+        if self.failures == 2 {
+            daemon.alerts.trouble(self.guarded(), error.to_string());
+        }
+    }
+
+    /// A write that stays unjudged for long would otherwise make this guard look hung.
+    fn send_heartbeat(&mut self, has_work_left: bool) {
+        let is_owner = matches!(self.role, Role::Enforcing(..) | Role::Unsure(Some(_)));
+        if !has_work_left || !is_owner {
+            self.next_heartbeat = None;
+            return;
+        }
+        let now = Instant::now();
+        if now < *self.next_heartbeat.get_or_insert(now + HEARTBEAT) {
+            return;
+        }
+        self.next_heartbeat = Some(now + HEARTBEAT);
+        if let Ok(Some(store)) = self.guarded().store() {
+            store.send_heartbeat();
+        }
+    }
+
+    fn report_rival(&mut self, daemon: &Daemon) {
+        let rival = health::rival(self.guarded());
+        let was_reported = std::mem::replace(&mut self.has_reported_rival, rival.is_some());
+        if let Some(problem) = rival.filter(|_| !was_reported) {
+            tracing::warn!(file = text::path(&self.guarded().path), "{problem}");
+            daemon.alerts.trouble(self.guarded(), problem);
+        }
     }
 
     /// Reconciles the file. Returns when to do so again if no event comes first.
@@ -209,7 +269,9 @@ impl FileWorker {
         let owned = liveness_lock
             .map(|liveness_lock| self.become_owner(liveness_lock?, has_baseline, polling));
         let (next, _) = next?;
-        owned.transpose()?;
+        if owned.transpose()?.is_some() && !self.is_standing_by() {
+            self.report_rival(daemon);
+        }
         self.ready |= !matches!(next, Next::Undecided(_)) || self.guard.busy_for().is_some();
         Ok(match next {
             Next::Settled => None,
@@ -217,7 +279,7 @@ impl FileWorker {
         })
     }
 
-    /// Goes on standby and returns true if another live guard owns the file.
+    /// Goes on standby and returns true if another guard owns the file, and is doing its job.
     fn stands_by(&mut self, store: &Store, ours: Option<&Arc<LivenessLock>>) -> bool {
         let is_ours = |owner: &Owner| ours.is_some_and(|ours| ours.name == owner.liveness_lock);
         let Some(other) = store
@@ -226,11 +288,19 @@ impl FileWorker {
         else {
             return false;
         };
+        let file = text::path(&self.guarded().path);
+        if let Some(stall) = self.stall_check.run(&self.guard.guarded, store, &other) {
+            // If that guard ever runs again, it sees its record go, and stands by.
+            if store.set_owner(None).is_ok() {
+                tracing::warn!(file, "taking over {file}: pid {} {stall}", other.pid);
+            }
+            return false;
+        }
         if !self.is_standing_by() && !self.starts_quietly {
-            let file = text::path(&self.guarded().path);
             tracing::info!(file, "standing by: pid {} guards {file}", other.pid);
         }
         self.role = Role::StandingBy;
+        self.claim = None;
         self.ready = true;
         self.reported = None;
         true
@@ -269,6 +339,9 @@ impl FileWorker {
             ),
         }
         self.role = Role::Enforcing(owner, liveness_lock);
+        if self.claim.is_none() {
+            self.claim = Some(health::claim(self.guarded()));
+        }
         self.starts_quietly = false;
         Ok(())
     }
@@ -289,6 +362,7 @@ impl FileWorker {
             return;
         };
         let now = Instant::now();
+        let mut has_rejected = false;
         for entry in journal.unread(cursor) {
             self.unsynced = Some((self.unsynced.map_or(now, |(first, _)| first), now));
             if entry.is_good() {
@@ -302,7 +376,11 @@ impl FileWorker {
                 *last_repeat = now;
                 logging::entry(&self.guard.guarded, store, &entry);
                 daemon.alerts.tell(&self.guard.guarded, store, &entry);
+                has_rejected |= entry.is_rejection();
             }
+        }
+        if has_rejected {
+            self.report_rival(daemon);
         }
     }
 
@@ -351,7 +429,8 @@ impl FileWorker {
 }
 
 fn sync_and_prune(guarded: &GuardedFile) {
-    if let Err(error) = guard::sync_and_prune(guarded) {
+    let synced = panics::contain(&guarded.path, || guard::sync_and_prune(guarded));
+    if let Err(error) = synced.flatten() {
         tracing::error!(file = text::path(&guarded.path), "{error}");
     }
 }

@@ -7,6 +7,7 @@ mod alerts;
 mod event_filter;
 mod file_worker;
 mod logging;
+mod panics;
 mod throttle;
 mod watches;
 mod workspace_files;
@@ -68,13 +69,7 @@ pub struct Options {
 }
 
 pub fn run(home: Home, subjects: Subjects, options: Options) -> Result<()> {
-    // Abort on any panic, so that the service manager restarts the process. Otherwise a worker
-    // could die and silently leave its files unguarded.
-    let report = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        report(panic);
-        std::process::abort();
-    }));
+    panics::install_hook();
     os::process::raise_file_limit();
     let cannot_start = |cause: &dyn std::fmt::Display| {
         Error::new(

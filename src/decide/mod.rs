@@ -227,7 +227,12 @@ impl Case<'_> {
             return self.planner.complete_repair(&self.judgement).into();
         }
         debug!("the write passes");
-        self.take_as_baseline(Event::Accepted, None)
+        let is_new_mode =
+            self.seen.holds_baseline(self.end) && self.seen.was_made_private(self.end);
+        self.take_as_baseline(
+            Event::Accepted,
+            is_new_mode.then_some("its mode is now stricter"),
+        )
     }
 
     fn handle_violation(self) -> Decision {
@@ -248,14 +253,16 @@ impl Case<'_> {
             debug!("the write breaks a rule, and was made while the guard was suspended");
             return self.take_as_baseline(Event::Adopted, Some("the guard was suspended"));
         }
-        if !is_suspended && self.policy.on_violation() != OnViolation::Observe {
+        // Restoring an outdated baseline would undo the valid write that came after it.
+        let may_restore = !is_suspended && !seen.baseline_is_outdated;
+        if may_restore && self.policy.on_violation() != OnViolation::Observe {
             debug!(
                 violations = self.judgement.verdict.violations.len(),
                 "the write is rejected"
             );
             return self.planner.reject(&self.judgement).into();
         }
-        debug!("the write breaks a rule, but the guard is suspended or only observes");
+        debug!("the write breaks a rule, but the guard may not undo it");
         match &self.judgement.document {
             Some(Ok(_)) => self.take_as_baseline(Event::Observed, None),
             Some(Err(_)) if is_suspended => {

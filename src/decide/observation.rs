@@ -35,7 +35,9 @@ pub struct Observation {
     pub has_backup: bool,
     /// The baseline is a repair that another write overtook, so no writer can have read it.
     pub baseline_was_never_written: bool,
-    /// Other users can edit a shared journal, so a symlink is never made from what it says.
+    /// A valid write came after the baseline, and the store could not keep it.
+    pub baseline_is_outdated: bool,
+    /// Other users can edit a shared journal, so no symlink or mode is taken from what it says.
     pub trusts_journal: bool,
     pub git: GitSigns,
     /// These two are costly, and are gathered only once a decision has asked for them.
@@ -138,6 +140,12 @@ impl Observation {
         both.is_some_and(|(write, baseline)| write.digest == baseline.digest)
     }
 
+    /// Whether fewer people may read the file than the journal says. A restore must know that.
+    pub fn was_made_private(&self, end: &JournalEnd) -> bool {
+        let both = end.state.identity.attributes.zip(self.identity.attributes);
+        self.trusts_journal && both.is_some_and(|(known, now)| known.exposes_more_than(now))
+    }
+
     /// Whether there is nothing to record. Even the baseline's own bytes are recorded after a damaged
     /// journal, and when they end a conflict.
     pub fn is_unchanged(&self, end: &JournalEnd) -> bool {
@@ -146,5 +154,6 @@ impl Observation {
             && end.last.is_some()
             && end.state.mode != Mode::Conflict
             && self.identity.link == end.state.identity.link
+            && !self.was_made_private(end)
     }
 }

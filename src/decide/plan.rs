@@ -17,6 +17,12 @@ pub struct Plan {
     pub judge_again: bool,
 }
 
+impl Plan {
+    pub fn has_new_baseline(&self) -> bool {
+        self.entries.iter().any(Entry::is_good)
+    }
+}
+
 #[derive(Debug)]
 pub struct Kept {
     pub is_good: bool,

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     diff::{ClippedPatch, Diff},
     document::{Digest, Document, KEPT_BYTES},
-    history::{Entry, Event, JournalEnd, Mode, Outcome, Version},
+    history::{Attributes, Entry, Event, JournalEnd, Mode, Outcome, Version},
     merge::Side,
     policy::{OnViolation, Policy},
     rules::{Progress, Verdict},
@@ -16,10 +16,14 @@ use crate::{
 };
 
 const CHECKED_OUT: &str = "git checked this version out";
+const NOT_UNDONE: &str =
+    "it was not undone, because a valid write before it could not be backed up";
 
 pub struct Planner<'a> {
     policy: &'a Policy,
     seen: &'a Observation,
+    /// The mode and owner for bytes that the guard puts in the file.
+    attributes: Option<Attributes>,
     /// As it will be once the plan so far has been carried out.
     end: JournalEnd,
     plan: Plan,
@@ -28,9 +32,14 @@ pub struct Planner<'a> {
 /// The steps that all plans are made of.
 impl<'a> Planner<'a> {
     pub fn new(policy: &'a Policy, end: &JournalEnd, seen: &'a Observation) -> Self {
+        let attributes = match (seen.identity.attributes, end.state.identity.attributes) {
+            (Some(now), Some(former)) if seen.trusts_journal => Some(now.as_private_as(former)),
+            (now, _) => now,
+        };
         Self {
             policy,
             seen,
+            attributes,
             end: end.clone(),
             plan: Plan::default(),
         }
@@ -54,6 +63,9 @@ impl<'a> Planner<'a> {
     fn judged_entry(&self, event: Event, judgement: &Judgement) -> Entry {
         let mut entry = self.entry(event);
         entry.set_verdict(&judgement.verdict);
+        if self.seen.baseline_is_outdated && event == Event::Observed {
+            entry.remark(NOT_UNDONE);
+        }
         entry.base = judgement
             .made_from
             .as_ref()
@@ -320,16 +332,19 @@ impl Planner<'_> {
         if let Some(write) = self.seen.file.write() {
             self.keep_refused(&mut entry, write);
         }
-        self.record(entry);
-        if let Some(repair) = repair {
-            return self.write_repair(repair);
-        }
         // A writer that renames a file over a symlink replaces the link.
         let action = match (&self.end.state.identity.link, &self.seen.identity.link) {
             (Some(link), None) if self.seen.trusts_journal => FileAction::RestoreLink(link.clone()),
             _ => FileAction::Restore(baseline.document.bytes().clone()),
         };
-        self.finish(Some(action))
+        if matches!(action, FileAction::Restore(_)) && self.seen.is_current {
+            entry.state.identity.attributes = self.attributes;
+        }
+        self.record(entry);
+        match repair {
+            Some(repair) => self.write_repair(repair),
+            None => self.finish(Some(action)),
+        }
     }
 
     /// Adds the work of a repair that never reached the file to the valid write that overtook it.
@@ -359,6 +374,7 @@ impl Planner<'_> {
             &repair.document,
             Digest::of(repair.document.bytes()),
         );
+        entry.state.identity.attributes = self.attributes;
         if !repair.conflicts.is_empty() {
             entry.remark(format!(
                 "two writes changed {}, and only one value is kept",
@@ -393,6 +409,7 @@ impl Planner<'_> {
         let mut entry = self.entry(event);
         self.promote(&mut entry, document, Digest::of(document.bytes()));
         entry.state.mode = Mode::Guarding;
+        entry.state.identity.attributes = self.attributes;
         fill(&mut entry);
         self.record(entry);
         self.finish(Some(FileAction::Write(document.bytes().clone())))

@@ -279,6 +279,7 @@ impl World {
             former_baseline: None,
             has_backup: true,
             baseline_was_never_written: self.has_unwritten_repair,
+            baseline_is_outdated: false,
             trusts_journal: true,
             git,
             git_answer: None,

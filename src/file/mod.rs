@@ -49,6 +49,8 @@ pub struct Content {
     pub id: Option<String>,
     /// Whether it was read under a lease, which proves that no writer had it open.
     pub leased: bool,
+    /// Whether it is on a file system where a lease proves nothing. The caller finds that out.
+    pub hides_writers: bool,
 }
 
 impl Content {
@@ -69,6 +71,7 @@ impl Content {
             id: os::file_id(file, &metadata),
             metadata,
             leased,
+            hides_writers: false,
         })
     }
 

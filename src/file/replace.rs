@@ -2,6 +2,7 @@
 //! explains the order in which the methods are tried.
 
 use std::{
+    borrow::Cow,
     fs::File,
     io::{self, ErrorKind, Seek, Write},
 };
@@ -10,13 +11,13 @@ use super::{Content, FileHandle, Found, is_transient};
 use crate::{
     error::{Error, IoContext, Result},
     history::Attributes,
-    os::{self, Open, lease::Lease},
+    os::{self, Open, lease::Lease, stat},
     text,
 };
 
 #[derive(Clone, Copy)]
 pub enum Replacement<'a> {
-    /// The content, and the attributes to set if the file has to be recreated.
+    /// The content, and the attributes that the file is to have.
     Bytes(&'a [u8], Option<Attributes>),
     Link(&'a str),
 }
@@ -40,8 +41,8 @@ impl FileHandle {
     ) -> Result<Replaced> {
         let replaced = match (judged, new) {
             (Found::Busy, _) => Ok(Replaced::Superseded),
-            (Found::File(judged), Replacement::Bytes(bytes, _)) => {
-                self.replace_file(judged, bytes, new, keep_raced)
+            (Found::File(judged), Replacement::Bytes(bytes, attributes)) => {
+                self.replace_file(judged, bytes, attributes, keep_raced)
             }
             (Found::File(judged), Replacement::Link(_)) => self.exchange(judged, new, keep_raced),
             (Found::Nothing, _) => self.create(new),
@@ -77,13 +78,16 @@ impl FileHandle {
         &self,
         judged: &Content,
         bytes: &[u8],
-        new: Replacement,
+        attributes: Option<Attributes>,
         keep_raced: KeepRacedWrite,
     ) -> io::Result<Replaced> {
         match self.folder.file(&self.name, Open::Update) {
+            // A writer that cannot be seen would go on writing into the restored bytes. After an
+            // exchange, it writes into the file that came out.
+            Ok(_) if judged.hides_writers => {}
             Ok(file) => {
                 if let Ok(_lease) = Lease::write(&file) {
-                    return overwrite(&file, judged, bytes);
+                    return overwrite(&file, judged, bytes, attributes);
                 }
             }
             // Another user's file, or a hard link, can still be exchanged. A read-only file is left
@@ -94,7 +98,7 @@ impl FileHandle {
             Err(error) if error.kind() == ErrorKind::TooManyLinks => {}
             Err(error) => return Err(error),
         }
-        match self.exchange(judged, new, keep_raced) {
+        match self.exchange(judged, Replacement::Bytes(bytes, attributes), keep_raced) {
             // A bind-mounted file, or one in a folder that this user may not change, can only be
             // written in place.
             Err(error)
@@ -108,7 +112,12 @@ impl FileHandle {
                 if Content::read_unless_busy(&self.open()?)?.is_none() {
                     return Ok(Replaced::Superseded);
                 }
-                overwrite(&self.folder.file(&self.name, Open::Update)?, judged, bytes)
+                overwrite(
+                    &self.folder.file(&self.name, Open::Update)?,
+                    judged,
+                    bytes,
+                    attributes,
+                )
             }
             other => other,
         }
@@ -124,21 +133,43 @@ impl FileHandle {
     }
 }
 
-/// Writes in place, which keeps the mode, the owner and a bind mount.
-fn overwrite(mut file: &File, judged: &Content, bytes: &[u8]) -> io::Result<Replaced> {
+/// Writes in place, which keeps a bind mount, and the mode and owner unless they expose too much.
+fn overwrite(
+    mut file: &File,
+    judged: &Content,
+    bytes: &[u8],
+    attributes: Option<Attributes>,
+) -> io::Result<Replaced> {
     let now = Content::read(file, false)?;
     if (now.digest, now.size()) != (judged.digest, judged.size()) {
         return Ok(Replaced::Superseded);
     }
+    if let Some((wanted, present)) = attributes.zip(stat::attributes(&judged.metadata))
+        && present.exposes_more_than(wanted)
+    {
+        os::set_attributes(file, wanted)?;
+    }
     if bytes.len() as u64 > now.size() {
         os::reserve(file, bytes.len() as u64)?;
     }
-    let mut put = |bytes: &[u8]| {
-        file.rewind()
-            .and_then(|()| file.write_all(bytes))
-            .and_then(|()| file.set_len(bytes.len() as u64))
+    let mut put = |padded: &[u8], length: usize| {
+        file.rewind()?;
+        file.write_all(padded)?;
+        file.set_len(length as u64)
     };
     // If the write fails, put the old bytes back: a mix of both versions is worse than the bad one.
-    put(bytes).inspect_err(|_| drop(now.bytes.as_deref().map(put)))?;
+    let old = now.bytes.as_deref();
+    put(&padded(bytes, old.map_or(0, <[u8]>::len)), bytes.len())
+        .inspect_err(|_| drop(old.map(|old| put(old, old.len()))))?;
     Ok(Replaced::Done)
+}
+
+/// A crash before the file is cut to length would leave the old bytes' tail after the new ones, and
+/// outside JSON that can pass for a valid write. No format allows the zero byte that this adds.
+fn padded(bytes: &[u8], old_length: usize) -> Cow<'_, [u8]> {
+    if old_length > bytes.len() {
+        [bytes, &[0]].concat().into()
+    } else {
+        bytes.into()
+    }
 }

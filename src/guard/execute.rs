@@ -8,7 +8,7 @@ use crate::{
     document::KEPT_BYTES,
     error::{Error, IoContext, Result},
     file::{Content, Replaced, Replacement},
-    history::{Attributes, Outcome},
+    history::{Attributes, JournalEnd, Outcome},
     os::stat,
     policy::{OnViolation, Policy},
     store::{Store, VersionKind},
@@ -32,20 +32,20 @@ impl Guard {
         seen: &Observation,
         plan: &Plan,
     ) -> Result<Executed> {
-        for kept in &plan.keep {
-            self.keep(store.store(), disk, kept)?;
+        let recorded = self.keep_and_record(store, disk, plan);
+        let has_new_baseline = plan.has_new_baseline();
+        if has_new_baseline && plan.action.is_none() && recorded.is_err() {
+            // The first error is the one to report.
+            store.store().set_missed_a_write(true).ok();
         }
-        let mut before_last_entry = None;
-        for entry in &plan.entries {
-            let is_announcement = entry.is_good() && plan.action.is_some();
-            before_last_entry = is_announcement.then(|| store.end.clone());
-            store.record(entry)?;
+        let before_last_entry = recorded?;
+        if has_new_baseline && seen.baseline_is_outdated {
+            store.store().set_missed_a_write(false)?;
         }
         let Some(action) = &plan.action else {
             let is_unwritten_repair =
                 !seen.is_current && plan.entries.iter().any(|entry| entry.source.is_some());
-            let is_still_unwritten = seen.baseline_was_never_written
-                && !plan.entries.iter().any(|entry| entry.is_good());
+            let is_still_unwritten = seen.baseline_was_never_written && !has_new_baseline;
             return Ok(if is_unwritten_repair || is_still_unwritten {
                 Executed::RepairNotWritten
             } else {
@@ -76,6 +76,26 @@ impl Guard {
         };
         let noted = self.note_raced(store, policy, seen, raced);
         replaced.and(noted).and(executed)
+    }
+
+    /// If the last entry announces a version that is yet to be written, this returns the end of the
+    /// journal as it was before that entry.
+    fn keep_and_record(
+        &self,
+        store: &mut LockedStore,
+        disk: &OnDisk,
+        plan: &Plan,
+    ) -> Result<Option<JournalEnd>> {
+        for kept in &plan.keep {
+            self.keep(store.store(), disk, kept)?;
+        }
+        let mut before_last_entry = None;
+        for entry in &plan.entries {
+            let is_announcement = entry.is_good() && plan.action.is_some();
+            before_last_entry = is_announcement.then(|| store.end.clone());
+            store.record(entry)?;
+        }
+        Ok(before_last_entry)
     }
 
     fn keep(&self, store: &Store, disk: &OnDisk, kept: &Kept) -> Result<()> {
@@ -128,15 +148,15 @@ impl Guard {
         Ok(replaced)
     }
 
-    /// The mode and owner for a file that has to be made anew: those it has, or else those it had.
+    /// The mode and owner that the file is to have, which the plan's last entry has recorded.
     fn attributes(&self, store: &LockedStore, disk: &OnDisk) -> Option<Attributes> {
+        if !self.guarded.store_root.is_shared() {
+            return store.end.state.identity.attributes;
+        }
         let current = disk
             .found
             .content()
             .and_then(|content| stat::attributes(&content.metadata));
-        if !self.guarded.store_root.is_shared() {
-            return current.or(store.end.state.identity.attributes);
-        }
         // Other users can edit a shared journal, so never take an owner or mode from it. The
         // folder's group must always be able to write the file.
         let folder = stat::attributes(&self.guarded.folder().metadata().ok()?)?;

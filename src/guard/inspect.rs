@@ -5,7 +5,11 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 pub use super::versions::{document, last_good};
-use super::{git_problem, missing, versions};
+use super::{
+    git_problem,
+    health::{self, StallCheck},
+    missing, versions,
+};
 use crate::{
     document::Document,
     error::{Error, Result},
@@ -188,11 +192,17 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
         let journal = store.journal()?;
         let state = journal.state();
         status.suspended_until = state.suspended_until(Timestamp::now());
-        status.guarded = owner.is_some() && state.baseline.is_some() && state.mode != Mode::Dormant;
+        let stall = owner.as_ref().and_then(|owner| {
+            let stall = StallCheck::default().run(guarded, store, owner)?;
+            Some(stall.problem(owner.pid))
+        });
+        let has_missed_a_write = state.is_active() && store.has_missed_a_write();
+        let is_working = owner.is_some() && stall.is_none() && !has_missed_a_write;
+        status.guarded = is_working && state.is_active();
         status.state = match state.mode {
             Mode::Dormant => State::Dormant,
             _ if status.suspended_until.is_some() => State::Suspended,
-            _ if owner.is_none() => State::Unguarded,
+            _ if !is_working => State::Unguarded,
             Mode::Conflict => State::Conflict,
             _ if status.guarded => State::Guarded,
             _ => State::Waiting,
@@ -205,6 +215,8 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
                 status.on_violation = guarded.policy(None)?.repairing().on_violation();
             }
         }
+        let missed = has_missed_a_write.then(|| health::MISSED_A_WRITE.to_owned());
+        status.problem = stall.or(status.problem.take()).or(missed);
         good = last_good(store)?;
         status.baseline = good.as_ref().map(|good| good.version.id);
         status.last_backup = status
@@ -213,6 +225,8 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
             .map(|entry| entry.time);
         status.recent_rejections = recent_rejections(&journal);
     }
+
+    status.problem = status.problem.take().or_else(|| health::rival(guarded));
 
     let good = good.map(|good| good.document);
     // Under a live guard the baseline is the truth, and opening the file would only get in the way of its lease.

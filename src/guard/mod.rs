@@ -6,6 +6,7 @@ pub mod brief;
 mod commands;
 mod execute;
 mod git_note;
+pub mod health;
 pub mod inspect;
 mod locked_store;
 pub mod missing;
@@ -30,7 +31,11 @@ pub use self::{
     recover::{Recovered, Recovery, Selection},
     refusal::check_guardable,
 };
-use self::{execute::Executed, locked_store::LockedStore, observe::OnDisk};
+use self::{
+    execute::Executed,
+    locked_store::LockedStore,
+    observe::{FileSystem, OnDisk},
+};
 use crate::{
     decide::{self, Decision, Events, FileStatus, GitAnswer, Observation, Readings, Writers},
     error::{Error, Result},
@@ -63,6 +68,7 @@ pub struct Guard {
     has_unwritten_repair: bool,
     /// Whether files that a crash left beside the guarded one have been looked for.
     has_swept: bool,
+    file_system: FileSystem,
 }
 
 /// Whether the file needs another look even if no event comes.
@@ -106,7 +112,18 @@ impl Guard {
             cursor: Cursor::default(),
             has_unwritten_repair: false,
             has_swept: false,
+            file_system: FileSystem::default(),
         }
+    }
+
+    /// Drops all that earlier looks left in memory, as a restart would.
+    pub fn reset(&mut self) {
+        *self = Self {
+            lock_timeout: self.lock_timeout,
+            events: self.events.clone(),
+            repairs: self.repairs,
+            ..Self::new(self.guarded.clone())
+        };
     }
 
     /// For how long a writer has had the file open.
@@ -128,6 +145,8 @@ impl Guard {
         loop {
             let mut disk = self.read_disk(&mut store)?;
             let (mut seen, policy) = self.observe(&mut store, &disk)?;
+            #[cfg(debug_assertions)]
+            panic_if_a_test_asks(&seen);
             let subject = seen.file.write().map(|write| write.digest);
             seen.git_answer = git_answer
                 .clone()
@@ -154,11 +173,22 @@ impl Guard {
                         continue;
                     }
                     self.has_unwritten_repair = false;
+                    if seen.baseline_is_outdated && seen.holds_baseline(&store.end) {
+                        // Somebody has put the baseline back, so it is the newest version again.
+                        store.store().set_missed_a_write(false)?;
+                    }
                     Next::Settled
                 }
                 Decision::Carry(plan) => {
                     has_logged |= !plan.entries.is_empty();
-                    let executed = self.execute(&mut store, &mut disk, &policy, &seen, &plan)?;
+                    let executed = self.execute(&mut store, &mut disk, &policy, &seen, &plan);
+                    if executed.is_err() && !seen.is_current && !plan.has_new_baseline() {
+                        // A bad write that is gone, and cannot be kept, must not hide a valid one
+                        // that came after it.
+                        self.readings.mark_judged();
+                        continue;
+                    }
+                    let executed = executed?;
                     self.has_unwritten_repair = executed == Executed::RepairNotWritten;
                     disk.note_baseline(&store.end.state);
                     if !plan.judge_again {
@@ -234,6 +264,15 @@ impl Guard {
             format!("{writer} keeps {file} open for writing, so it cannot be judged"),
             "let that program finish, or close it",
         )
+    }
+}
+
+/// No input is known to cause a panic, so a test names one. A release build does not have this.
+#[cfg(debug_assertions)]
+fn panic_if_a_test_asks(seen: &Observation) {
+    let bytes = seen.file.write().and_then(|write| write.bytes.as_deref());
+    if let Some((text, bytes)) = std::env::var("STATEGUARD_PANIC_ON").ok().zip(bytes) {
+        assert!(bytes != text.as_bytes(), "the file holds {text}");
     }
 }
 

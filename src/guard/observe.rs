@@ -35,6 +35,13 @@ pub struct OnDisk {
     continues: bool,
 }
 
+/// The file system that the file was last found on.
+#[derive(Default)]
+pub struct FileSystem {
+    device: Option<u64>,
+    hides_writers: bool,
+}
+
 impl OnDisk {
     pub fn read(guarded: &GuardedFile, state: &GuardState, writers: Writers) -> Result<Self> {
         let Some(mut handle) = guarded.handle(&guarded.path)? else {
@@ -134,13 +141,16 @@ impl Guard {
     /// Reads the file, and adds it to the versions that are to be judged.
     pub(super) fn read_disk(&mut self, store: &mut LockedStore) -> Result<OnDisk> {
         let before = *self.events();
-        let disk = OnDisk::read(
+        let mut disk = OnDisk::read(
             &self.guarded,
             &store.end.state,
             before.writers(Instant::now()),
         )?;
         if matches!(disk.found, Found::Busy) {
             return Ok(disk);
+        }
+        if let Found::File(content) = &mut disk.found {
+            content.hides_writers = self.hides_writers(content);
         }
         self.readings.note(disk.status(), &before, Instant::now());
         let baseline = store.end.state.baseline.map(|version| version.digest);
@@ -163,6 +173,18 @@ impl Guard {
             self.sweep(store, &disk)?;
         }
         Ok(disk)
+    }
+
+    /// The system is asked once for each file system, and not before every restore.
+    fn hides_writers(&mut self, content: &Content) -> bool {
+        let device = stat::device(&content.metadata);
+        if device != self.file_system.device {
+            self.file_system = FileSystem {
+                device,
+                hides_writers: stat::hides_writers(&self.guarded.path),
+            };
+        }
+        self.file_system.hides_writers
     }
 
     /// Observes the oldest version that is still to be judged, and chooses the rules for it.
@@ -241,7 +263,7 @@ impl Guard {
     pub(super) fn describe(&self, store: &LockedStore, disk: &OnDisk) -> Observation {
         let (now, content) = (Instant::now(), disk.found.content());
         let attributes = content.and_then(|content| stat::attributes(&content.metadata));
-        let is_closed = content.is_none_or(|content| content.leased);
+        let is_closed = content.is_none_or(|content| content.leased && !content.hides_writers);
         Observation {
             now,
             time: Timestamp::now(),
@@ -264,6 +286,7 @@ impl Guard {
             former_baseline: None,
             has_backup: true,
             baseline_was_never_written: self.has_unwritten_repair,
+            baseline_is_outdated: store.store().has_missed_a_write(),
             trusts_journal: !self.guarded.store_root.is_shared(),
             git: GitSigns::default(),
             git_answer: None,

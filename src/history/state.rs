@@ -70,3 +70,21 @@ pub struct Attributes {
     pub owner: u32,
     pub group: u32,
 }
+
+impl Attributes {
+    /// Whether the group or others may read it, and could not read a file with `other`.
+    pub fn exposes_more_than(self, other: Self) -> bool {
+        self.mode & !other.mode & 0o044 != 0
+    }
+
+    /// These, unless they would show a file that had `former` to more people.
+    pub fn as_private_as(self, former: Self) -> Self {
+        if !self.exposes_more_than(former) {
+            return self;
+        }
+        Self {
+            mode: former.mode & (self.mode | 0o700),
+            ..former
+        }
+    }
+}

@@ -3,11 +3,14 @@
 
 use std::fs::File;
 
-use super::{RESTORE_METHOD, RestoreMethod};
+use super::{RESTORE_METHOD, RestoreMethod, ctrl_z};
 
 /// Released when dropped. Hold it for microseconds: meanwhile, a non-blocking open of the file
 /// fails.
-pub struct Lease<'a>(&'a File);
+pub struct Lease<'a> {
+    file: &'a File,
+    _delay: ctrl_z::Delay,
+}
 
 #[derive(PartialEq, Eq)]
 pub enum Refusal {
@@ -31,7 +34,10 @@ impl<'a> Lease<'a> {
     /// On Windows, `Open::Update` has already shut other writers out.
     pub fn write(file: &'a File) -> Result<Self, Refusal> {
         if cfg!(windows) {
-            Ok(Self(file))
+            Ok(Self {
+                file,
+                _delay: ctrl_z::Delay::begin(),
+            })
         } else {
             Self::take(file, Kind::Write)
         }
@@ -41,7 +47,12 @@ impl<'a> Lease<'a> {
         if *RESTORE_METHOD < RestoreMethod::Lease {
             return Err(Refusal::Unavailable);
         }
-        set(file, kind).map(|()| Self(file))
+        let delay = ctrl_z::Delay::begin();
+        set(file, kind)?;
+        Ok(Self {
+            file,
+            _delay: delay,
+        })
     }
 }
 
@@ -49,7 +60,7 @@ impl Drop for Lease<'_> {
     fn drop(&mut self) {
         // Closing is not enough: a child process that another thread is starting may share the
         // descriptor.
-        set(self.0, Kind::Release).ok();
+        set(self.file, Kind::Release).ok();
     }
 }
 

@@ -1,6 +1,7 @@
-//! All that differs between platforms, behind safe functions. The only `unsafe` is in `lease` and
-//! `process`.
+//! All that differs between platforms, behind safe functions. All `unsafe` code is in this module.
 
+pub mod claim;
+pub mod ctrl_z;
 pub mod desktop;
 mod folder;
 pub mod lease;

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use crate::history::Attributes;
 
 struct UnixFacts {
+    device: u64,
     inode: u64,
     links: u64,
     attributes: Attributes,
@@ -18,6 +19,7 @@ struct UnixFacts {
 #[cfg(unix)]
 fn unix_facts(file: &Metadata) -> Option<UnixFacts> {
     Some(UnixFacts {
+        device: file.dev(),
         inode: file.ino(),
         links: file.nlink(),
         attributes: Attributes {
@@ -37,6 +39,11 @@ fn unix_facts(_: &Metadata) -> Option<UnixFacts> {
 
 pub fn links(file: &Metadata) -> u64 {
     unix_facts(file).map_or(1, |facts| facts.links)
+}
+
+/// Which file system it is on.
+pub fn device(file: &Metadata) -> Option<u64> {
+    unix_facts(file).map(|facts| facts.device)
 }
 
 pub fn attributes(file: &Metadata) -> Option<Attributes> {
@@ -88,6 +95,18 @@ pub fn why_no_events(path: &Path) -> Option<String> {
         .stx_attributes
         .contains(StatxAttributes::MOUNT_ROOT);
     (mounted && path.is_file()).then(|| "it is a bind-mounted file".into())
+}
+
+/// Whether a writer can have the file open without a lease showing that, as on another machine.
+#[cfg(target_os = "linux")]
+pub fn hides_writers(path: &Path) -> bool {
+    rustix::fs::statfs(path).is_ok_and(|disk| remote_name(&disk).is_some())
+}
+
+/// macOS has no leases to mislead, and a Windows server enforces share modes for all its clients.
+#[cfg(not(target_os = "linux"))]
+pub fn hides_writers(_: &Path) -> bool {
+    false
 }
 
 /// Names the file system if it can change without this kernel seeing the write. The numbers are

@@ -4,6 +4,7 @@
 use super::{Audience, missing::MissingWork};
 use crate::{
     document::Format,
+    error::Error,
     history::{Entry, Outcome},
     policy::Rule,
     rules::{Verdict, Violation},
@@ -63,6 +64,15 @@ fn how_to_write(violations: &[Violation], looks_like_restart: bool, audience: &A
         );
     }
     text
+}
+
+/// For a fault of the disk, such as a full store.
+pub fn trouble(error: &Error, audience: &Audience) -> String {
+    format!(
+        "stateguard cannot guard {}: {}.\nUntil that is mended, no write to it is backed up or undone. Tell the user.",
+        audience.file,
+        clip(&error.to_string(), 600)
+    )
 }
 
 pub fn denial(verdict: &Verdict, audience: &Audience) -> String {

@@ -2,20 +2,21 @@
 //! layout.
 
 mod journal;
+mod lock;
 mod owner;
 mod retention;
 mod root;
 mod versions;
 
 use std::{
-    fs::{File, TryLockError},
     io,
     path::{Path, PathBuf},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+use self::lock::Lock;
 pub use self::{
     journal::Journal,
     owner::{LivenessLock, Owner, Runner},
@@ -25,7 +26,7 @@ pub use self::{
 use crate::{
     document::Format,
     error::{Error, IoContext, Result},
-    os::{Folder, Open, optional},
+    os::{Folder, optional},
     text,
 };
 
@@ -43,7 +44,7 @@ struct Label {
 pub struct Store {
     folder: Folder,
     /// Held from `lock` until the store is dropped.
-    lock: Option<File>,
+    lock: Option<Lock>,
     /// How its versions are read.
     pub format: Format,
 }
@@ -89,31 +90,7 @@ impl Store {
             format: Format::default(),
         };
         let labelled = store.label()?.is_some();
-        let lock = store
-            .folder
-            .file("lock", Open::Keep)
-            .cannot("open", &store.path().join("lock"))?;
-        let start = Instant::now();
-        while let Err(refusal) = lock.try_lock() {
-            match refusal {
-                TryLockError::Error(error) => return Err(Error::io("lock", store.path(), &error)),
-                TryLockError::WouldBlock if start.elapsed() > timeout => {
-                    let message = format!(
-                        "another stateguard keeps the store of {} locked",
-                        text::path(file)
-                    );
-                    return Err(Error::new(
-                        message,
-                        "if that process is stopped or hangs, resume it or end it",
-                    ));
-                }
-                TryLockError::WouldBlock => std::thread::sleep(
-                    (start.elapsed() / 4)
-                        .clamp(Duration::from_micros(100), Duration::from_millis(5)),
-                ),
-            }
-        }
-        store.lock = Some(lock);
+        store.lock = Some(Lock::take(&store.folder, file, timeout)?);
         if !labelled {
             store.write_json(
                 LABEL,

@@ -3,9 +3,12 @@
 
 use std::{
     fs::{File, TryLockError},
+    io::{self, Write},
     path::PathBuf,
+    time::SystemTime,
 };
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, StoreRoot, read_json, write_json};
@@ -59,7 +62,7 @@ impl LivenessLock {
             "{}{}-{}",
             runner.prefix(),
             std::process::id(),
-            jiff::Timestamp::now().as_nanosecond()
+            Timestamp::now().as_nanosecond()
         );
         let lock = guards
             .file(&name, Open::New)
@@ -129,9 +132,36 @@ impl Store {
 
     pub fn set_owner(&self, owner: Option<&Owner>) -> Result<()> {
         let live = self.folder.make_sub(LIVE).cannot("write to", self.path())?;
-        owner.map_or_else(
-            || live.remove(OWNER).cannot("write to", live.path()),
-            |owner| write_json(&live, OWNER, owner),
-        )
+        let Some(owner) = owner else {
+            return live.remove(OWNER).cannot("write to", live.path());
+        };
+        // A full disk has no room for a new record, and that is just when there is a problem to
+        // report. The old record's block has room.
+        write_json(&live, OWNER, owner).or_else(|error| overwrite(&live, owner).map_err(|_| error))
     }
+
+    /// Shows that the owner is still at work on a write, by the time of its record. That takes no
+    /// space. If it fails, the owner may be taken for hung, which harms no file.
+    pub fn send_heartbeat(&self) {
+        let live = self.folder.sub(LIVE);
+        if let Ok(record) = live.and_then(|live| live.file(OWNER, Open::Update)) {
+            record.set_modified(SystemTime::now()).ok();
+        }
+    }
+
+    pub fn last_heartbeat(&self) -> Option<Timestamp> {
+        let record = self.folder.sub(LIVE).ok()?.look(OWNER).ok()??;
+        record.modified().ok()?.try_into().ok()
+    }
+}
+
+fn overwrite(live: &Folder, owner: &Owner) -> io::Result<()> {
+    let mut record = live.file(OWNER, Open::Update)?;
+    let mut json = serde_json::to_vec(owner)?;
+    // Spaces cover the rest of a longer record, so that one write replaces it.
+    let length = json
+        .len()
+        .max(record.metadata()?.len().min(1 << 16) as usize);
+    json.resize(length, b' ');
+    record.write_all(&json)
 }

@@ -142,6 +142,7 @@ impl Row {
             former_baseline: None,
             has_backup: true,
             baseline_was_never_written: false,
+            baseline_is_outdated: false,
             trusts_journal: true,
             git: self.signs,
             git_answer: None,

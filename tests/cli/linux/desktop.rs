@@ -2,13 +2,13 @@
 
 use super::*;
 
-#[test]
-fn the_daemon_notifies_with_the_commands_and_sums_up_a_burst() {
+/// A workspace whose notifications go to a bus of its own, that bus, and a monitor that prints them.
+pub(super) fn with_desktop() -> Option<(Workspace, Running, Running)> {
     if !["dbus-daemon", "dbus-monitor"]
         .into_iter()
         .all(needs_program)
     {
-        return;
+        return None;
     }
     let workspace = Workspace::new();
     let address = format!("unix:path={}/bus", workspace.top.display());
@@ -29,6 +29,14 @@ fn the_daemon_notifies_with_the_commands_and_sums_up_a_burst() {
     let monitor = workspace.spawn(workspace.program("dbus-monitor").arg("member=Notify"));
     monitor.says("NameLost");
 
+    Some((workspace, bus, monitor))
+}
+
+#[test]
+fn the_daemon_notifies_with_the_commands_and_sums_up_a_burst() {
+    let Some((workspace, _bus, monitor)) = with_desktop() else {
+        return;
+    };
     let daemon = workspace.start("daemon");
     workspace.run("add").ok();
     workspace.is_guarded_by(&daemon);
