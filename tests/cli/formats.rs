@@ -104,7 +104,7 @@ impl Sample {
 }
 
 /// Each sample waits out a grace period or two, so they run side by side.
-fn each(test: impl Fn(&Sample) + Sync) {
+pub fn each(test: impl Fn(&Sample) + Sync) {
     std::thread::scope(|scope| {
         for sample in &SAMPLES {
             let thread = std::thread::Builder::new().name(sample.name.into());

@@ -1,6 +1,6 @@
 //! `stateguard merge-driver`
 
-use std::{fs, path::PathBuf};
+use std::{fs, io, path::PathBuf};
 
 use serde_json::json;
 
@@ -152,7 +152,7 @@ impl Request {
                 return Ok(merge_lines(&repository(context)?, files, &markers)?.into());
             }
         };
-        fs::write(&self.ours, merged).cannot("write", &self.ours)?;
+        self.write_result(&merged).cannot("write", &self.ours)?;
         for Conflict { path, kind } in &conflicts {
             output::print_stderr(&format!(
                 "stateguard: conflict in {name} at {}: {kind}\n",
@@ -160,6 +160,16 @@ impl Request {
             ));
         }
         Ok(conflicts.is_empty().into())
+    }
+
+    /// In one step, because git puts whatever a failed driver leaves there into the work tree.
+    fn write_result(&self, merged: &[u8]) -> io::Result<()> {
+        let draft = self.ours.with_added_extension("new");
+        let written = fs::write(&draft, merged).and_then(|()| fs::rename(&draft, &self.ours));
+        if written.is_err() {
+            fs::remove_file(&draft).ok();
+        }
+        written
     }
 
     fn merge(&self, context: &Context, markers: &Markers) -> Result<(Vec<u8>, Vec<Conflict>)> {

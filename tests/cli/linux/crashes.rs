@@ -4,43 +4,28 @@
 use std::collections::HashMap;
 
 use super::*;
+use crate::formats::{SAMPLES, STRICT, each};
 
 const FILE_OPERATIONS: &str = "trace=open,openat,write,copy_file_range,ftruncate,fallocate,fchmod,fchown,fcntl,flock,\
                                mkdirat,linkat,renameat,renameat2,unlinkat,fsync,fdatasync";
 
-/// `prepare` leaves `numbered(3)` as the baseline, `numbered(1)` pinned, and whatever it likes in the file.
-fn at_every_operation(
-    way: &str,
-    line: &str,
-    prepare: impl Fn(&Workspace) + Sync,
-    check: impl Fn(&Workspace) -> bool + Sync,
+/// The words that run a program under strace, with this fault.
+fn strace(fault: Option<&str>) -> String {
+    let fault = fault.map_or(String::new(), |fault| format!("-e {fault}"));
+    format!("strace -o ../trace -y -e {FILE_OPERATIONS} {fault}")
+}
+
+/// Calls `run` with no fault, to see which operations there are, and then with each fault in turn. `run` is given the
+/// words to put before the program. `has_survived` is asked after one more look at the file.
+fn with_every_fault(
+    fewest: usize,
+    run: impl Fn(&str) -> Workspace + Sync,
+    has_survived: impl Fn(&Workspace) -> bool + Sync,
 ) {
     if !needs_program("strace") {
         return;
     }
-    let run = |injection: Option<String>| {
-        let workspace = Workspace::new().with("STATEGUARD_RESTORE", way);
-        workspace.put(
-            "stateguard.toml",
-            "[[file]]\npreset = 'reversa'\nkeep = { backups = 1, log_size = '3 KiB' }",
-        );
-        workspace.run("approve").ok();
-        for (n, line) in [(1, "snapshot"), (3, "watch --once")] {
-            workspace.write(numbered(n));
-            workspace.run(line).ok();
-        }
-        prepare(&workspace);
-        let mut strace = workspace.program("strace");
-        strace
-            .args(["-o", "../trace", "-y", "-e", FILE_OPERATIONS])
-            .args(injection.iter().flat_map(|injection| ["-e", injection]));
-        Run::of(
-            strace.arg("stateguard").args(shlex::split(line).unwrap()),
-            "",
-        );
-        workspace
-    };
-    let (traced, mut seen) = (run(None), HashMap::new());
+    let (traced, mut seen) = (run(&strace(None)), HashMap::new());
     let mut injections = Vec::new();
     for call in traced.get("../trace").lines() {
         let name = call.split('(').next().unwrap().to_owned();
@@ -59,29 +44,17 @@ fn at_every_operation(
             );
         }
     }
-    assert!(injections.len() >= 20, "{}", traced.get("../trace"));
+    assert!(injections.len() >= fewest, "{}", traced.get("../trace"));
 
     let survive = |injection: &String| {
-        let workspace = run(Some(injection.clone()));
+        let workspace = run(&strace(Some(injection)));
         let healed = workspace.run("watch --once");
-        let story = || {
-            format!(
-                "{way}, {injection}: {healed:?}\n{}{}",
-                workspace.get("../trace"),
-                workspace.run("log").out
-            )
-        };
-        assert!(healed.code < 2 && check(&workspace), "{}", story());
         assert!(
-            workspace.neighbours() == ["state.json"] && workspace.pins().contains(&numbered(1)),
-            "{}",
-            story()
-        );
-        assert_eq!(
-            workspace.backups(|backup| backup["current"] == true),
-            [workspace.read()],
-            "{}",
-            story()
+            healed.code < 2 && has_survived(&workspace),
+            "{:?}, {injection}: {healed:?}\n{}{}",
+            workspace.environment,
+            workspace.get("../trace"),
+            workspace.run("log").out
         );
     };
     std::thread::scope(|scope| {
@@ -89,6 +62,40 @@ fn at_every_operation(
             .chunks(8)
             .for_each(|chunk| drop(scope.spawn(|| chunk.iter().for_each(survive))))
     });
+}
+
+/// `prepare` leaves `numbered(3)` as the baseline, `numbered(1)` pinned, and whatever it likes in the file.
+fn at_every_operation(
+    way: &str,
+    line: &str,
+    prepare: impl Fn(&Workspace) + Sync,
+    check: impl Fn(&Workspace) -> bool + Sync,
+) {
+    let run = |strace: &str| {
+        let workspace = Workspace::new().with("STATEGUARD_RESTORE", way);
+        workspace.put(
+            "stateguard.toml",
+            "[[file]]\npreset = 'reversa'\nkeep = { backups = 1, log_size = '3 KiB' }",
+        );
+        workspace.run("approve").ok();
+        for (n, line) in [(1, "snapshot"), (3, "watch --once")] {
+            workspace.write(numbered(n));
+            workspace.run(line).ok();
+        }
+        prepare(&workspace);
+        workspace.shell(&format!("{strace} stateguard {line}"));
+        workspace
+    };
+    with_every_fault(20, run, |workspace| {
+        check(workspace)
+            && workspace.neighbours() == ["state.json"]
+            && workspace.pins().contains(&numbered(1))
+            && is_baseline(workspace, &workspace.read())
+    });
+}
+
+fn is_baseline(workspace: &Workspace, content: &str) -> bool {
+    workspace.backups(|backup| backup["current"] == true) == [content]
 }
 
 fn has_kept(workspace: &Workspace, content: &str) -> bool {
@@ -140,4 +147,81 @@ fn during_the_accept_command() {
     at_every_operation("lease", "accept", reject, |workspace| {
         either(workspace) && both_kept(workspace)
     });
+}
+
+#[test]
+fn during_a_repair() {
+    let bad = numbered(3).replacen("\"project\"", "\"renamed\"", 1);
+    for way in WAYS {
+        at_every_operation(
+            way,
+            "watch --once --repair",
+            |workspace| workspace.write(&bad),
+            // The look after the fault does not repair, so the new work may be only in the store.
+            |workspace| {
+                let mut value = workspace.value();
+                value.as_object_mut().unwrap().shift_remove("renamed");
+                value == serde_json::from_str::<serde_json::Value>(&numbered(3)).unwrap()
+                    && has_kept(workspace, &bad)
+            },
+        );
+    }
+}
+
+/// The bad write is the longer one, so that a restore which stops half-way leaves its tail behind.
+#[test]
+fn during_a_restore_in_each_format() {
+    each(|sample| {
+        let bad = sample.text.replacen(sample.part, "", 1) + &"\n".repeat(100);
+        let run = |strace: &str| {
+            let workspace = sample.known(STRICT);
+            workspace.put(sample.name, &bad);
+            workspace.shell(&format!("{strace} stateguard watch --once"));
+            workspace
+        };
+        with_every_fault(10, run, |workspace| {
+            workspace.get(sample.name) == sample.text
+                && is_baseline(workspace, sample.text)
+                && has_kept(workspace, &bad)
+        });
+    });
+}
+
+#[test]
+fn during_a_merge_by_the_driver() {
+    // One format that is edited as JSON, and one that is not.
+    for sample in [&SAMPLES[4], &SAMPLES[0]] {
+        let run = |strace: &str| {
+            let workspace = sample.known("").in_git();
+            workspace.run("merge-driver install").ok();
+            let driver = workspace.git("config merge.stateguard.driver").ok();
+            let traced = driver
+                .trim()
+                .replacen("then ", &format!("then {strace} "), 1);
+            let traced = format!("merge.stateguard.driver={traced}");
+            for (switch, change) in [("-c side", sample.theirs), ("main", sample.ours)] {
+                workspace.git(&format!("switch -q {switch}")).ok();
+                workspace.put(sample.name, sample.with(&[change]));
+                workspace.commit("change");
+            }
+            workspace.run("watch --once").ok();
+            workspace.git(&format!(
+                "-c {} merge side",
+                shlex::try_quote(&traced).unwrap()
+            ));
+            workspace
+        };
+        let merged = sample.with(&[sample.ours, sample.theirs]);
+        with_every_fault(4, run, |workspace| {
+            let has_merged = workspace.git("merge-base --is-ancestor side HEAD").code == 0;
+            if !has_merged {
+                if workspace.get(sample.name) != sample.with(&[sample.ours]) {
+                    return false;
+                }
+                workspace.git("reset -q --hard").ok();
+                workspace.git("merge side").ok();
+            }
+            workspace.get(sample.name) == merged
+        });
+    }
 }

@@ -9,6 +9,7 @@ use super::*;
 
 /// Set in the copy of this test that runs in namespaces of its own, where it can mount a small disk.
 const IS_ISOLATED: &str = "STATEGUARD_SOAK_IS_ISOLATED";
+const ON_THE_BRANCH: &str = r#"{"project": "another"}"#;
 const MOST_GROWTH_KB: u64 = 2048;
 
 fn number_from(variable: &str, default: u64) -> u64 {
@@ -73,7 +74,7 @@ impl Subject {
         self.write_well(0);
         self.workspace.commit("work");
         self.workspace.git("switch -q side").ok();
-        self.workspace.settles_on(CARELESS);
+        self.workspace.settles_on(ON_THE_BRANCH);
         self.workspace.git("switch -q main").ok();
         self.workspace.settles_on(&self.good);
     }
@@ -113,7 +114,7 @@ impl Subject {
 fn subject(workspace: Workspace) -> Subject {
     let workspace = workspace.in_git();
     workspace.git("switch -qc side").ok();
-    workspace.write(CARELESS);
+    workspace.write(ON_THE_BRANCH);
     workspace.commit("side");
     workspace.git("switch -q main").ok();
     Subject {
