@@ -1,14 +1,15 @@
-//! Finds out whether a guard that is alive is also doing its job. The guard is never asked, so an
-//! idle one is not woken.
+//! Finds out what keeps a file from being guarded although a guard is alive. The guard is never
+//! asked, so an idle one is not woken.
 
 use std::fmt;
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::inspect::RECENT;
 use crate::{
-    document::Digest,
+    document::{Digest, MAX_BYTES},
     file::read_bounded,
-    history::{Event, Mode},
+    history::{Entry, Event, Mode, Version},
     os::{self, claim, stat},
     store::{Owner, Store},
     text,
@@ -26,7 +27,7 @@ pub enum Stall {
 }
 
 impl Stall {
-    pub fn problem(self, pid: u32) -> String {
+    fn problem(self, pid: u32) -> String {
         let way_out = match self {
             Self::Stopped => format!("`fg` or `kill -CONT {pid}` resumes it"),
             Self::Hung => "end it, and start it again".to_owned(),
@@ -74,24 +75,51 @@ impl StallCheck {
     }
 }
 
-/// Whether the file holds something that the journal does not account for.
+/// Whether the file holds something that the journal does not account for, if that can be told.
 fn awaits_verdict(guarded: &GuardedFile, store: &Store) -> Option<bool> {
-    let last = store.journal().ok()?.newest_first().next()?;
-    if !last.state.is_active() || last.state.mode == Mode::Conflict {
+    let journal = store.journal().ok()?;
+    let state = journal.state();
+    if !state.is_active() || state.mode == Mode::Conflict {
         return Some(false);
     }
-    let was_left = matches!(last.event, Event::Tolerated | Event::Observed);
-    let left = last.version.filter(|_| was_left);
-    if !guarded.path.is_file() {
-        return Some(!was_left || left.is_some());
-    }
-    let digest = Digest::of(&read_bounded(&guarded.path).ok()?);
-    let mut known = last.state.baseline.into_iter().chain(left);
-    Some(!known.any(|version| version.digest == digest || !version.can_be_judged()))
+    let digest = if guarded.path.is_file() {
+        let bytes = read_bounded(&guarded.path).ok()?;
+        // The journal knows a larger file by the digest of more bytes than are read here.
+        if bytes.len() as u64 > MAX_BYTES {
+            return None;
+        }
+        Some(Digest::of(&bytes))
+    } else {
+        None
+    };
+    let is_in_file = |version: Option<Version>| version.map(|version| version.digest) == digest;
+    let was_left_in_place = |entry: Entry| {
+        matches!(entry.event, Event::Tolerated | Event::Observed) && is_in_file(entry.version)
+    };
+    let mut recent = journal.newest_first().take(RECENT);
+    Some(!is_in_file(state.baseline) && !recent.any(was_left_in_place))
 }
 
-pub const MISSED_A_WRITE: &str = "a valid write could not be backed up, so nothing is undone until \
+const MISSED_A_WRITE: &str = "a valid write could not be backed up, so nothing is undone until \
     the next backup; check that the store's disk has room, and that the file can be read";
+
+/// Why the file is not guarded, apart from there being no guard.
+pub fn problem(guarded: &GuardedFile, store: &Store, owner: Option<&Owner>) -> Option<String> {
+    if let Some(owner) = owner {
+        if let Some(stall) = StallCheck::default().run(guarded, store, owner) {
+            return Some(stall.problem(owner.pid));
+        }
+        if owner.problem.is_some() {
+            return owner.problem.clone();
+        }
+    }
+    let is_active = || {
+        store
+            .journal()
+            .is_ok_and(|journal| journal.state().is_active())
+    };
+    (store.has_missed_a_write() && is_active()).then(|| MISSED_A_WRITE.to_owned())
+}
 
 /// Makes it known to guards with other stores that this process guards the file.
 pub fn claim(guarded: &GuardedFile) -> claim::Claim {

@@ -5,11 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 pub use super::versions::{document, last_good};
-use super::{
-    git_problem,
-    health::{self, StallCheck},
-    missing, versions,
-};
+use super::{git_problem, health, missing, versions};
 use crate::{
     document::Document,
     error::{Error, Result},
@@ -192,12 +188,8 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
         let journal = store.journal()?;
         let state = journal.state();
         status.suspended_until = state.suspended_until(Timestamp::now());
-        let stall = owner.as_ref().and_then(|owner| {
-            let stall = StallCheck::default().run(guarded, store, owner)?;
-            Some(stall.problem(owner.pid))
-        });
-        let has_missed_a_write = state.is_active() && store.has_missed_a_write();
-        let is_working = owner.is_some() && stall.is_none() && !has_missed_a_write;
+        status.problem = health::problem(guarded, store, owner.as_ref());
+        let is_working = owner.is_some() && status.problem.is_none();
         status.guarded = is_working && state.is_active();
         status.state = match state.mode {
             Mode::Dormant => State::Dormant,
@@ -210,13 +202,10 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
         if let Some(owner) = owner {
             status.pid = Some(owner.pid);
             status.polling = owner.polling;
-            status.problem = owner.problem;
             if owner.repairs {
                 status.on_violation = guarded.policy(None)?.repairing().on_violation();
             }
         }
-        let missed = has_missed_a_write.then(|| health::MISSED_A_WRITE.to_owned());
-        status.problem = stall.or(status.problem.take()).or(missed);
         good = last_good(store)?;
         status.baseline = good.as_ref().map(|good| good.version.id);
         status.last_backup = status
@@ -226,11 +215,12 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
         status.recent_rejections = recent_rejections(&journal);
     }
 
+    let has_troubled_guard = status.pid.is_some() && status.problem.is_some();
     status.problem = status.problem.take().or_else(|| health::rival(guarded));
 
     let good = good.map(|good| good.document);
     // Under a live guard the baseline is the truth, and opening the file would only get in the way of its lease.
-    let on_disk = (!status.guarded && guarded.path.is_file())
+    let on_disk = (!status.guarded && !has_troubled_guard && guarded.path.is_file())
         .then(|| read_bounded(&guarded.path))
         .transpose()?
         .map(|bytes| match &good {

@@ -149,7 +149,14 @@ fn a_hung_guard_is_reported_and_a_standby_takes_over() {
 }
 
 #[test]
-fn a_guard_that_waits_for_a_writer_is_not_taken_for_hung() {
+fn a_guard_that_waits_or_leaves_a_write_alone_is_not_taken_for_hung() {
+    let suspended = Workspace::new();
+    let _guard = suspended.watch();
+    suspended.run("suspend").ok();
+    suspended.write("{");
+    suspended.logs("tolerated");
+    suspended.run("snapshot").ok();
+
     let workspace = Workspace::new();
     let first = workspace.watch();
     let second = standby(&workspace);
@@ -157,6 +164,7 @@ fn a_guard_that_waits_for_a_writer_is_not_taken_for_hung() {
     std::thread::sleep(Duration::from_secs(12));
     workspace.run("status").fails(1, "open for writing");
     assert!(!second.log().contains("taking over"));
+    suspended.run("status").ok();
     drop(writer);
     workspace.holds(STATE);
     workspace.is_guarded_by(&first);
@@ -230,6 +238,7 @@ fn a_panic_is_reported_for_its_file_and_the_others_stay_guarded() {
             .contains("a bug in stateguard, at src/")
     });
     assert_eq!(workspace.run("status").code, 1);
+    assert_eq!(workspace.status().unwrap()["guarded"], false);
     other.undoes(CARELESS);
     other.run("status").ok();
     assert_eq!(workspace.read(), poison);
