@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 pub use super::versions::{document, last_good};
-use super::{git_problem, missing, versions};
+use super::{git_problem, health, missing, versions};
 use crate::{
     document::Document,
     error::{Error, Result},
@@ -188,11 +188,13 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
         let journal = store.journal()?;
         let state = journal.state();
         status.suspended_until = state.suspended_until(Timestamp::now());
-        status.guarded = owner.is_some() && state.baseline.is_some() && state.mode != Mode::Dormant;
+        status.problem = health::problem(guarded, store, owner.as_ref());
+        let is_working = owner.is_some() && status.problem.is_none();
+        status.guarded = is_working && state.is_active();
         status.state = match state.mode {
             Mode::Dormant => State::Dormant,
             _ if status.suspended_until.is_some() => State::Suspended,
-            _ if owner.is_none() => State::Unguarded,
+            _ if !is_working => State::Unguarded,
             Mode::Conflict => State::Conflict,
             _ if status.guarded => State::Guarded,
             _ => State::Waiting,
@@ -200,7 +202,6 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
         if let Some(owner) = owner {
             status.pid = Some(owner.pid);
             status.polling = owner.polling;
-            status.problem = owner.problem;
             if owner.repairs {
                 status.on_violation = guarded.policy(None)?.repairing().on_violation();
             }
@@ -214,9 +215,12 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
         status.recent_rejections = recent_rejections(&journal);
     }
 
+    let has_troubled_guard = status.pid.is_some() && status.problem.is_some();
+    status.problem = status.problem.take().or_else(|| health::rival(guarded));
+
     let good = good.map(|good| good.document);
     // Under a live guard the baseline is the truth, and opening the file would only get in the way of its lease.
-    let on_disk = (!status.guarded && guarded.path.is_file())
+    let on_disk = (!status.guarded && !has_troubled_guard && guarded.path.is_file())
         .then(|| read_bounded(&guarded.path))
         .transpose()?
         .map(|bytes| match &good {

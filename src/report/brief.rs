@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Audience, agent::reason, missing::MissingWork, status};
 use crate::{
-    document::{Document, LINES, Line, LineKind, Node, Step},
+    document::{Document, LINES, Line, LineKind, Node, Step, mask_text},
     history::Entry,
     policy::Policy,
     rules::{self, Progress, Violation},
@@ -136,7 +136,8 @@ impl Brief {
             let open = tasks().filter(is_open).take(MOST_VALUES);
             self.facts.insert(
                 "Open tasks".into(),
-                open.map(|task| clip(task.content(), 200)).collect(),
+                open.map(|task| clip(&mask_text(task.content()), 200))
+                    .collect(),
             );
         }
     }

@@ -49,7 +49,7 @@ use self::{
 };
 use crate::{
     diff::{Change, ClippedPatch, Diff},
-    document::{Document, Line, Node, ParseError},
+    document::{Document, Line, Masked, Node, ParseError, mask_text},
     policy::{Level, Policy},
     text,
 };
@@ -154,11 +154,11 @@ fn check_values(diff: Diff, findings: &mut Findings, mut also_visit: impl FnMut(
 
 /// An entry of a list for a message. A task or a heading is quoted by its text.
 fn quote(entry: Node) -> String {
-    match Line::of(entry).filter(|_| entry.is_object()) {
+    match Line::of(entry).filter(|_| entry.is_object() && !Masked(entry).is_secret()) {
         Some(line) if line.content().starts_with('|') => {
-            text::json(&text::clip(line.written().trim(), 80))
+            text::json(&text::clip(&mask_text(line.written().trim()), 80))
         }
-        Some(line) => text::json(&text::clip(line.content(), 80)),
+        Some(line) => text::json(&text::clip(&mask_text(line.content()), 80)),
         None => entry.quote(),
     }
 }

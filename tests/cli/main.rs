@@ -20,6 +20,7 @@ mod plugin;
 mod presets;
 mod recover;
 mod runs;
+mod secrets;
 mod store;
 mod watch;
 mod workspace;

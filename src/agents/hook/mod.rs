@@ -29,7 +29,7 @@ use crate::{
     error::Result,
     file::read_to_limit,
     guard::{self, writers},
-    report::brief,
+    report::{self, brief},
     text::{self, clip},
     workspace::{GuardedFile, Workspace, home::Home, main_file, resolve},
 };
@@ -162,6 +162,12 @@ fn check_file(call: &Call, guarded: &GuardedFile, is_main: bool) -> Result<Optio
         guard.release(reconciled);
         Ok(has_logged)
     });
+    if let Err(error) = &has_logged
+        && error.cause.is_some()
+        && matches!(call.moment, Moment::After | Moment::Start | Moment::Request)
+    {
+        return Ok(Some(report::agent::trouble(error, &audience(guarded))));
+    }
     let mut text = update_conversation(call, guarded)?;
     if is_main {
         text = Some(guard.brief(&audience(guarded), WRITER_TIMEOUT)?.text);

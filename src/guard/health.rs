@@ -1,0 +1,138 @@
+//! Finds out what keeps a file from being guarded although a guard is alive. The guard is never
+//! asked, so an idle one is not woken.
+
+use std::fmt;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::inspect::RECENT;
+use crate::{
+    document::{Digest, MAX_BYTES},
+    file::read_bounded,
+    history::{Entry, Event, Mode, Version},
+    os::{self, claim, stat},
+    store::{Owner, Store},
+    text,
+    workspace::{GuardedFile, resolve},
+};
+
+/// A guard that waits for something looks again within the longest grace period. This leaves it
+/// ample time on top of that.
+const PATIENCE: SignedDuration = SignedDuration::from_secs(10);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stall {
+    Stopped,
+    Hung,
+}
+
+impl Stall {
+    fn problem(self, pid: u32) -> String {
+        let way_out = match self {
+            Self::Stopped => format!("`fg` or `kill -CONT {pid}` resumes it"),
+            Self::Hung => "end it, and start it again".to_owned(),
+        };
+        format!("the guard {self}; {way_out}")
+    }
+}
+
+impl fmt::Display for Stall {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Stopped => f.write_str("is stopped"),
+            Self::Hung => write!(
+                f,
+                "has left a write unjudged for over {} seconds",
+                PATIENCE.as_secs()
+            ),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct StallCheck {
+    /// The last change that was found to be dealt with, so that a standby reads the file only once.
+    judged: Option<Timestamp>,
+}
+
+impl StallCheck {
+    pub fn run(&mut self, guarded: &GuardedFile, store: &Store, owner: &Owner) -> Option<Stall> {
+        if os::process::is_stopped(owner.pid) {
+            return Some(Stall::Stopped);
+        }
+        // For a file that is gone, its folder's time stands in.
+        let metadata = guarded.path.metadata();
+        let changed = stat::changed(&metadata.or_else(|_| guarded.folder().metadata()).ok()?);
+        let last_sign = changed.max(store.last_heartbeat()?);
+        if self.judged == Some(changed) || Timestamp::now().duration_since(last_sign) < PATIENCE {
+            return None;
+        }
+        if awaits_verdict(guarded, store) == Some(true) {
+            return Some(Stall::Hung);
+        }
+        self.judged = Some(changed);
+        None
+    }
+}
+
+/// Whether the file holds something that the journal does not account for, if that can be told.
+fn awaits_verdict(guarded: &GuardedFile, store: &Store) -> Option<bool> {
+    let journal = store.journal().ok()?;
+    let state = journal.state();
+    if !state.is_active() || state.mode == Mode::Conflict {
+        return Some(false);
+    }
+    let digest = if guarded.path.is_file() {
+        let bytes = read_bounded(&guarded.path).ok()?;
+        // The journal knows a larger file by the digest of more bytes than are read here.
+        if bytes.len() as u64 > MAX_BYTES {
+            return None;
+        }
+        Some(Digest::of(&bytes))
+    } else {
+        None
+    };
+    let is_in_file = |version: Option<Version>| version.map(|version| version.digest) == digest;
+    let was_left_in_place = |entry: Entry| {
+        matches!(entry.event, Event::Tolerated | Event::Observed) && is_in_file(entry.version)
+    };
+    let mut recent = journal.newest_first().take(RECENT);
+    Some(!is_in_file(state.baseline) && !recent.any(was_left_in_place))
+}
+
+const MISSED_A_WRITE: &str = "a valid write could not be backed up, so nothing is undone until \
+    the next backup; check that the store's disk has room, and that the file can be read";
+
+/// Why the file is not guarded, apart from there being no guard.
+pub fn problem(guarded: &GuardedFile, store: &Store, owner: Option<&Owner>) -> Option<String> {
+    if let Some(owner) = owner {
+        if let Some(stall) = StallCheck::default().run(guarded, store, owner) {
+            return Some(stall.problem(owner.pid));
+        }
+        if owner.problem.is_some() {
+            return owner.problem.clone();
+        }
+    }
+    let is_active = || {
+        store
+            .journal()
+            .is_ok_and(|journal| journal.state().is_active())
+    };
+    (store.has_missed_a_write() && is_active()).then(|| MISSED_A_WRITE.to_owned())
+}
+
+/// Makes it known to guards with other stores that this process guards the file.
+pub fn claim(guarded: &GuardedFile) -> claim::Claim {
+    claim::Claim::new(&resolve(&guarded.path), &guarded.store_root.path)
+}
+
+/// The problem to report if a guard with another store has the file too.
+pub fn rival(guarded: &GuardedFile) -> Option<String> {
+    claim::has_rival(&resolve(&guarded.path), &guarded.store_root.path).then(|| {
+        format!(
+            "another user's guard has {} too, with a history of its own, so it can undo what is \
+             done here; `stateguard add --shared` gives both one history",
+            text::path(&guarded.path)
+        )
+    })
+}
