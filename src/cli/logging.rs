@@ -1,14 +1,23 @@
-//! Sends tracing's records to journald, with fields to filter by, or else to standard error.
+//! Sends tracing's records to journald, with fields to filter by, to files, or to standard error.
+
+use std::path::Path;
 
 use tracing::Level;
-use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
+use tracing_appender::{
+    non_blocking::{NonBlockingBuilder, WorkerGuard},
+    rolling::{RollingFileAppender, Rotation},
+};
 use tracing_subscriber::{
     filter::Targets,
     fmt::{self, MakeWriter},
     prelude::*,
 };
 
-use crate::os;
+use crate::{os, text};
+
+const KEPT_LOG_FILES: usize = 7;
+/// Past this many lines that wait to be written, new ones are dropped.
+const WAITING_LINES: usize = 2048;
 
 /// What `RUST_LOG` asks for, if it is set and can be read.
 fn requested() -> Option<Targets> {
@@ -35,7 +44,7 @@ fn is_verbose() -> bool {
 /// For a command that prints its own results. It logs only if `RUST_LOG` asks for debug output.
 pub fn start_for_command() {
     if is_verbose() {
-        log_to(std::io::stderr);
+        log_to(std::io::stderr, Times::Omitted);
     }
 }
 
@@ -51,13 +60,47 @@ pub fn start_for_guard() -> Option<WorkerGuard> {
     // A paused terminal, or a pipe that nobody reads, must not stop the guard. Lines are dropped
     // instead.
     let (stderr, flush) = NonBlockingBuilder::default()
-        .buffered_lines_limit(2048)
+        .buffered_lines_limit(WAITING_LINES)
         .finish(std::io::stderr());
-    log_to(stderr);
+    log_to(stderr, Times::Omitted);
     Some(flush)
 }
 
-fn log_to(writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static) {
+/// For a service whose supervisor keeps no log. A day's file is begun by its first line, so this
+/// needs no timer. A folder that cannot be written must not stop the guard.
+pub fn start_in_folder(folder: &Path) -> Option<WorkerGuard> {
+    // The appender complains on standard error if it has to make the folder itself.
+    std::fs::create_dir_all(folder).ok();
+    let files = RollingFileAppender::builder()
+        .rotation(Rotation::DAILY)
+        .filename_prefix("stateguard")
+        .filename_suffix("log")
+        .max_log_files(KEPT_LOG_FILES)
+        .build(folder);
+    match files {
+        Ok(files) => {
+            let (writer, flush) = NonBlockingBuilder::default()
+                .buffered_lines_limit(WAITING_LINES)
+                .finish(files);
+            log_to(writer, Times::Shown);
+            Some(flush)
+        }
+        Err(error) => {
+            let flush = start_for_guard();
+            tracing::warn!("cannot log to {}: {error}", text::path(folder));
+            flush
+        }
+    }
+}
+
+/// Whether each line starts with its time. Debug output always has it.
+#[derive(PartialEq)]
+enum Times {
+    Shown,
+    Omitted,
+}
+
+fn log_to(writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static, times: Times) {
     let registry = tracing_subscriber::registry().with(filter());
     let layer = fmt::layer().with_target(false).with_writer(writer);
     if is_verbose() {
@@ -71,9 +114,10 @@ fn log_to(writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static) {
             Ok(())
         }
     });
-    let layer = layer
-        .without_time()
-        .with_level(false)
-        .fmt_fields(message_only);
-    tracing::subscriber::set_global_default(registry.with(layer)).ok();
+    let layer = layer.with_level(false).fmt_fields(message_only);
+    if times == Times::Shown {
+        tracing::subscriber::set_global_default(registry.with(layer)).ok();
+    } else {
+        tracing::subscriber::set_global_default(registry.with(layer.without_time())).ok();
+    }
 }

@@ -9,6 +9,7 @@ use std::{
 
 use notify::{
     Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher,
+    WatcherKind,
 };
 
 use super::lock;
@@ -58,6 +59,17 @@ impl Watches {
             .get_or_init(|| Routes::new(Some(EventKindMask::ACCESS_OPEN)))
     }
 
+    /// Where one watch covers all the folders below it, spends one on the folder of all stores, so
+    /// that no store needs its own. If that fails, each store is watched by itself.
+    pub fn cover_stores(&self, stores: &Path) {
+        let depth = depth(RecommendedWatcher::kind());
+        if depth == RecursiveMode::Recursive
+            && let Ok(watcher) = &self.folders.watcher
+        {
+            lock(watcher).watch(stores, depth).ok();
+        }
+    }
+
     /// Whether the thread that delivers events is running. This blocks if it is stuck.
     pub fn responds(&self) -> bool {
         self.folders.watcher.as_ref().map_or(true, |watcher| {
@@ -96,12 +108,9 @@ impl Routes {
             }
         }
         watcher
-            .watch(folder, RecursiveMode::NonRecursive)
+            .watch(folder, depth(RecommendedWatcher::kind()))
             .map_err(|error| match error.kind {
-                ErrorKind::MaxFilesWatch => {
-                    "the limit on inotify watches is reached (raise fs.inotify.max_user_watches)"
-                        .into()
-                }
+                ErrorKind::MaxFilesWatch => limit_reached(RecommendedWatcher::kind()).into(),
                 _ => format!(
                     "{} cannot be watched ({})",
                     text::path(folder),
@@ -128,6 +137,29 @@ impl Routes {
     }
 }
 
+/// FSEvents reports on whole trees in any case, and takes only some 850 paths. notify does not
+/// count a path that lies under a recursive watch, so with those a workspace costs one. `route`
+/// drops the events of folders that nobody listens to.
+fn depth(watcher: WatcherKind) -> RecursiveMode {
+    match watcher {
+        WatcherKind::Fsevent => RecursiveMode::Recursive,
+        _ => RecursiveMode::NonRecursive,
+    }
+}
+
+/// Completes "polling because …".
+fn limit_reached(watcher: WatcherKind) -> &'static str {
+    match watcher {
+        WatcherKind::Inotify => {
+            "the limit on inotify watches is reached (raise fs.inotify.max_user_watches)"
+        }
+        WatcherKind::Fsevent => {
+            "the limit on FSEvents paths is reached (remove workspaces that you no longer use)"
+        }
+        _ => "the limit on watched folders is reached (remove workspaces that you no longer use)",
+    }
+}
+
 fn route(listeners: &Listeners, event: notify::Result<Event>) {
     let listeners = lock(listeners);
     // A queue overflow comes as an ordinary event with a flag.
@@ -142,5 +174,39 @@ fn route(listeners: &Listeners, event: notify::Result<Event>) {
         for listener in folders.filter_map(|folder| listeners.get(folder)).flatten() {
             listener.clone().on_event(Some((path, event.kind)));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_inotify_gets_advice_about_inotify() {
+        assert!(limit_reached(WatcherKind::Inotify).contains("fs.inotify.max_user_watches"));
+        for other in [
+            WatcherKind::Fsevent,
+            WatcherKind::ReadDirectoryChangesWatcher,
+        ] {
+            assert!(!limit_reached(other).contains("inotify"));
+        }
+    }
+
+    #[test]
+    fn a_recursive_watch_wakes_a_listener_only_for_its_own_folder() {
+        #[derive(Default)]
+        struct Heard(Mutex<Vec<PathBuf>>);
+        impl Listener for Heard {
+            fn on_event(self: Arc<Self>, event: Option<(&Path, EventKind)>) {
+                lock(&self.0).push(event.unwrap().0.to_owned());
+            }
+        }
+        let heard = Arc::new(Heard::default());
+        let listener: Arc<dyn Listener> = heard.clone();
+        let listeners = Mutex::new(HashMap::from([("/shop".into(), vec![listener])]));
+        for path in ["/shop/target/debug/build", "/shop/plan.md"] {
+            route(&listeners, Ok(Event::default().add_path(path.into())));
+        }
+        assert_eq!(*lock(&heard.0), [Path::new("/shop/plan.md")]);
     }
 }

@@ -277,6 +277,10 @@ impl WorkspaceFiles {
             &mut self.ancestors,
             ancestors.map(Path::to_owned).collect(),
         );
+        let stores = Store::parent_folder(&daemon.home.store_root);
+        if stat::why_no_events(&stores).is_none() {
+            daemon.watches.cover_stores(&stores);
+        }
         let polling = rewatch(
             &daemon.watches.folders,
             &listener,

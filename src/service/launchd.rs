@@ -17,15 +17,32 @@ use crate::{
 
 pub const LABEL: &str = "dev.stateguard.daemon";
 
-/// Console.app lists this folder under Log Reports.
+/// launchd rotates nothing, so the daemon keeps its own log here. Console.app lists it under Log
+/// Reports.
+fn log_folder() -> Result<PathBuf> {
+    Ok(Home::of_user()?.home_dir().join("Library/Logs/stateguard"))
+}
+
+/// Takes what the daemon cannot log itself, such as a failure to start.
+fn output_file() -> Result<PathBuf> {
+    Ok(log_folder()?.with_extension("log"))
+}
+
+/// Where to look. There is no folder if the daemon never started, or if an earlier release
+/// installed the service.
 pub(super) fn log() -> Result<PathBuf> {
-    Ok(Home::of_user()?
-        .home_dir()
-        .join("Library/Logs/stateguard.log"))
+    let folder = log_folder()?;
+    if folder.is_dir() {
+        Ok(folder)
+    } else {
+        output_file()
+    }
 }
 
 pub fn agent(launch: &Launch) -> Result<String> {
-    let log = Value::from(log()?.to_string_lossy().into_owned());
+    let output = Value::from(output_file()?.to_string_lossy().into_owned());
+    let log_folder = log_folder()?.to_string_lossy().into_owned();
+    let arguments = [&launch.program, "daemon", "--log-folder", &log_folder].map(Value::from);
     let environment: Dictionary = launch
         .environment
         .iter()
@@ -33,10 +50,7 @@ pub fn agent(launch: &Launch) -> Result<String> {
         .collect();
     let keys: [(&str, Value); 8] = [
         ("Label", LABEL.into()),
-        (
-            "ProgramArguments",
-            vec![launch.program.as_str().into(), "daemon".into()].into(),
-        ),
+        ("ProgramArguments", arguments.to_vec().into()),
         ("EnvironmentVariables", environment.into()),
         ("RunAtLoad", true.into()),
         // Start it again unless it exited with 0.
@@ -46,8 +60,8 @@ pub fn agent(launch: &Launch) -> Result<String> {
         ),
         // launchd throttles the CPU and I/O of other process types, which would delay a restore.
         ("ProcessType", "Interactive".into()),
-        ("StandardOutPath", log.clone()),
-        ("StandardErrorPath", log),
+        ("StandardOutPath", output.clone()),
+        ("StandardErrorPath", output),
     ];
     let mut xml = Vec::new();
     let written = Value::from(Dictionary::from_iter(keys)).to_writer_xml(&mut xml);
@@ -77,7 +91,7 @@ fn launchctl(arguments: &[&str]) -> Result<String> {
 }
 
 pub(super) fn start(definition: &Path) -> Result<()> {
-    let log = log()?;
+    let log = output_file()?;
     log.parent()
         .map_or(Ok(()), std::fs::create_dir_all)
         .cannot("make the folder of", &log)?;

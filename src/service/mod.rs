@@ -1,7 +1,8 @@
-//! Runs `stateguard daemon` as the user's own service, under systemd or launchd.
+//! Runs `stateguard daemon` as the user's own service, under systemd, launchd or Task Scheduler.
 
 pub mod launchd;
 pub mod systemd;
+pub mod task_scheduler;
 
 use std::{
     fs,
@@ -14,7 +15,7 @@ use serde::Serialize;
 use crate::{
     error::{Error, IoContext, Result},
     text,
-    workspace::home::Home,
+    workspace::home::{CHOSEN_HOME, Home},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -22,12 +23,13 @@ use crate::{
 pub enum Supervisor {
     Systemd,
     Launchd,
+    TaskScheduler,
 }
 
 /// What the service runs.
 pub struct Launch {
     pub program: String,
-    /// The variables that change where the store is. A service does not inherit the shell's
+    /// The variables that say where the store and git are. A service does not inherit the shell's
     /// environment, so they are written into its definition.
     pub environment: Vec<(&'static str, String)>,
 }
@@ -46,33 +48,42 @@ pub struct Report {
 
 impl Launch {
     pub fn of(program: &Path) -> Self {
-        let chosen =
-            Home::chosen().map(|home| ("STATEGUARD_HOME", home.to_string_lossy().into_owned()));
+        let chosen = Home::chosen().map(|home| (CHOSEN_HOME, home.to_string_lossy().into_owned()));
         let standard = ["XDG_STATE_HOME", "XDG_CONFIG_HOME"]
             .into_iter()
             .filter_map(|name| Some((name, std::env::var(name).ok()?)));
+        let mut environment = chosen.map_or_else(|| standard.collect(), |home| vec![home]);
+        environment.extend(search_path().map(|path| ("PATH", path)));
         Self {
             program: program.to_string_lossy().into(),
-            environment: chosen.map_or_else(|| standard.collect(), |home| vec![home]),
+            environment,
         }
     }
 }
 
+/// The user's `PATH`, without its relative folders. The daemon runs git inside workspaces, where
+/// such a folder would let a repository supply the program.
+fn search_path() -> Option<String> {
+    let path = std::env::var_os("PATH")?;
+    let is_usable = |folder: &PathBuf| {
+        let text = folder.to_str();
+        folder.is_absolute() && text.is_some_and(|text| !text.contains(char::is_control))
+    };
+    let usable = std::env::join_paths(std::env::split_paths(&path).filter(is_usable)).ok()?;
+    usable.into_string().ok().filter(|path| !path.is_empty())
+}
+
 impl Supervisor {
-    /// `STATEGUARD_SUPERVISOR=launchd` lets tests on Linux run the launchd code against a fake
-    /// `launchctl`.
+    /// `STATEGUARD_SUPERVISOR` lets tests on Linux run another platform's code against a fake
+    /// `launchctl` or `schtasks`.
     pub fn of_platform() -> Result<Self> {
-        if cfg!(target_os = "macos")
-            || std::env::var_os("STATEGUARD_SUPERVISOR").is_some_and(|name| name == "launchd")
-        {
-            Ok(Self::Launchd)
-        } else if cfg!(windows) {
-            let hint = "have Task Scheduler start the daemon when you log on: \
-                        schtasks /Create /SC ONLOGON /TN stateguard /TR \"stateguard daemon\"";
-            Err(Error::new("there is no service for Windows", hint))
-        } else {
-            Ok(Self::Systemd)
-        }
+        Ok(match std::env::var("STATEGUARD_SUPERVISOR").as_deref() {
+            _ if cfg!(target_os = "macos") => Self::Launchd,
+            _ if cfg!(windows) => Self::TaskScheduler,
+            Ok("launchd") => Self::Launchd,
+            Ok("task-scheduler") => Self::TaskScheduler,
+            _ => Self::Systemd,
+        })
     }
 
     fn definition(self) -> Result<PathBuf> {
@@ -82,23 +93,29 @@ impl Supervisor {
             Self::Launchd => user
                 .home_dir()
                 .join(format!("Library/LaunchAgents/{}.plist", launchd::LABEL)),
+            Self::TaskScheduler => task_scheduler::definition()?,
         })
     }
 
     /// Safe to repeat. It restarts the service, so that an upgraded program takes over.
     pub fn install(self, launch: &Launch) -> Result<()> {
         let file = self.definition()?;
-        let text = match self {
-            Self::Systemd => systemd::check_running().map(|()| systemd::user_unit(launch))?,
-            Self::Launchd => launchd::agent(launch)?,
+        let content = match self {
+            Self::Systemd => {
+                systemd::check_running()?;
+                systemd::user_unit(launch).into_bytes()
+            }
+            Self::Launchd => launchd::agent(launch)?.into_bytes(),
+            Self::TaskScheduler => task_scheduler::file_content(launch)?,
         };
         file.parent()
             .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(&file, text))
+            .and_then(|()| fs::write(&file, content))
             .cannot("write", &file)?;
         match self {
             Self::Systemd => systemd::start(),
             Self::Launchd => launchd::start(&file),
+            Self::TaskScheduler => task_scheduler::start(&file),
         }
     }
 
@@ -109,6 +126,7 @@ impl Supervisor {
             Self::Systemd if report.installed || report.running => systemd::stop()?,
             Self::Systemd => {}
             Self::Launchd => launchd::stop()?,
+            Self::TaskScheduler => task_scheduler::stop()?,
         }
         crate::os::optional(fs::remove_file(&file)).cannot("remove", &file)?;
         if self == Self::Systemd {
@@ -131,6 +149,15 @@ impl Supervisor {
                 launchd::is_running(),
                 None,
                 format!("open {}", text::shell_word(&text::path(&launchd::log()?))),
+            ),
+            Self::TaskScheduler => (
+                task_scheduler::is_registered(),
+                task_scheduler::is_running(),
+                None,
+                format!(
+                    "explorer \"{}\"",
+                    text::path(&task_scheduler::log_folder()?)
+                ),
             ),
         };
         Ok(Report {

@@ -49,8 +49,13 @@ pub struct Store {
 }
 
 impl Store {
+    /// The folder that holds every store under this root.
+    pub fn parent_folder(store_root: &StoreRoot) -> PathBuf {
+        store_root.path.join(STORES)
+    }
+
     pub fn path_for(store_root: &StoreRoot, file: &Path) -> PathBuf {
-        store_root.path.join(STORES).join(store_root.key(file))
+        Self::parent_folder(store_root).join(store_root.key(file))
     }
 
     pub fn of_format(self, format: Format) -> Self {

@@ -16,6 +16,8 @@ use crate::{
     text,
 };
 
+/// The variable that names one folder for all of the user's stores and settings.
+pub const CHOSEN_HOME: &str = "STATEGUARD_HOME";
 const ADDED: &str = "added";
 
 #[derive(Debug, Clone)]
@@ -46,30 +48,29 @@ impl Default for Settings {
 
 impl Home {
     pub fn find() -> Result<Self> {
-        let (state, settings_folder) = match Self::chosen() {
-            Some(home) => (home.clone(), home),
-            None => {
-                let folders =
-                    directories::ProjectDirs::from("", "", "stateguard").ok_or_else(no_home)?;
-                (
-                    folders
-                        .state_dir()
-                        .unwrap_or(folders.data_local_dir())
-                        .to_owned(),
-                    folders.config_dir().to_owned(),
-                )
-            }
-        };
+        if let Some(folder) = Self::chosen() {
+            return Ok(Self::in_folder(&folder));
+        }
+        let folders = directories::ProjectDirs::from("", "", "stateguard").ok_or_else(no_home)?;
+        let state = folders.state_dir().unwrap_or(folders.data_local_dir());
         Ok(Self {
-            store_root: StoreRoot::personal(super::resolve(&state)),
-            settings_folder,
-            presets: Presets::default(),
+            settings_folder: folders.config_dir().to_owned(),
+            ..Self::in_folder(state)
         })
+    }
+
+    /// With the stores and the settings in one folder.
+    pub fn in_folder(folder: &Path) -> Self {
+        Self {
+            store_root: StoreRoot::personal(super::resolve(folder)),
+            settings_folder: folder.to_owned(),
+            presets: Presets::default(),
+        }
     }
 
     /// The folder that `STATEGUARD_HOME` names.
     pub fn chosen() -> Option<PathBuf> {
-        std::path::absolute(std::env::var_os("STATEGUARD_HOME")?).ok()
+        std::path::absolute(std::env::var_os(CHOSEN_HOME)?).ok()
     }
 
     /// The platform's folders for this user, which hold other programs' settings.

@@ -6,11 +6,11 @@ use crate::{
     cli::{Answer, Context, output},
     error::Result,
     os::process,
-    service::{Launch, Report, Supervisor, launchd, systemd},
+    service::{Launch, Report, Supervisor, launchd, systemd, task_scheduler},
     text,
 };
 
-/// Run the daemon as a systemd or launchd service
+/// Run the daemon as a service, under systemd, launchd or Task Scheduler
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   stateguard service install                  Start it now, and at each login
@@ -30,14 +30,16 @@ impl Args {
                 },
                 None => Launch::of(&process::this_program()?),
             };
-            let text = match format.unwrap_or(if cfg!(target_os = "macos") {
-                Format::Launchd
-            } else {
-                Format::Systemd
-            }) {
+            let usual = match Supervisor::of_platform()? {
+                Supervisor::Systemd => Format::Systemd,
+                Supervisor::Launchd => Format::Launchd,
+                Supervisor::TaskScheduler => Format::TaskScheduler,
+            };
+            let text = match format.unwrap_or(usual) {
                 Format::Systemd => systemd::user_unit(&launch),
                 Format::SystemdTemplate => systemd::template_unit(&launch),
                 Format::Launchd => launchd::agent(&launch)?,
+                Format::TaskScheduler => task_scheduler::task(&launch)?,
             };
             return output::print_bytes(text.as_bytes()).map(|()| Answer::Yes);
         }
@@ -87,6 +89,7 @@ enum Format {
     Systemd,
     SystemdTemplate,
     Launchd,
+    TaskScheduler,
 }
 
 fn describe(report: &Report) -> String {

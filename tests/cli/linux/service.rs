@@ -1,4 +1,4 @@
-//! The service, against a real systemd, and against a stand-in for launchctl.
+//! The service, against a real systemd, and against stand-ins for launchctl and schtasks.
 
 use super::*;
 
@@ -50,6 +50,7 @@ fn systemd_starts_it_logs_for_it_restarts_it_and_lets_it_go() {
         done
 
         pid() {{ systemctl --user show --value -p MainPID stateguard; }}
+        tr '\0' '\n' < /proc/$(pid)/environ | grep -Fx "PATH=$PATH"
         first=$(pid); kill -9 $first; cp careless .reversa/state.json
         wait_for 'cmp good .reversa/state.json'; wait_for 'stateguard service status'; test $(pid) != $first
 
@@ -97,7 +98,16 @@ fn launchd_gets_an_agent_and_the_documented_calls() {
     let agent: serde_json::Value = plist::from_file(&file).unwrap();
     assert_eq!(
         agent["ProgramArguments"],
-        serde_json::json!([workspace.binary, "daemon"])
+        serde_json::json!([
+            workspace.binary,
+            "daemon",
+            "--log-folder",
+            workspace.home.join("Library/Logs/stateguard")
+        ])
+    );
+    assert_eq!(
+        agent["EnvironmentVariables"]["PATH"],
+        format!("{}:/usr/bin:/bin", workspace.root.display())
     );
     assert!(
         agent["KeepAlive"]["SuccessfulExit"] == false
@@ -122,4 +132,127 @@ fn launchd_gets_an_agent_and_the_documented_calls() {
             .collect::<Vec<_>>(),
         [&bootstrap, &bootout, &bootstrap, &bootout]
     );
+}
+
+#[test]
+fn the_service_gets_the_absolute_folders_of_the_path_as_text() {
+    let workspace = Workspace::empty().with("PATH", "/opt/a b/%h:.::bin:/x\"<&$HOME:/line\nbreak");
+    let unit = workspace.run("service print --format systemd").ok();
+    let line = r#"Environment="PATH=/opt/a b/%%h:/x\"<&$HOME""#;
+    assert!(unit.lines().any(|found| found == line), "{unit}");
+    let agent = workspace.run("service print --format launchd").ok();
+    let agent: serde_json::Value = plist::from_bytes(agent.as_bytes()).unwrap();
+    assert_eq!(
+        agent["EnvironmentVariables"]["PATH"],
+        "/opt/a b/%h:/x\"<&$HOME"
+    );
+}
+
+#[test]
+fn the_daemon_keeps_seven_days_of_its_own_log() {
+    let workspace = Workspace::new();
+    workspace.run("add").ok();
+    for day in 10..20 {
+        workspace.put(&format!("../logs/stateguard.2020-01-{day}.log"), "old");
+    }
+    workspace.put("../logs/notes.txt", "not ours");
+    let mut command = workspace.command("daemon --log-folder ../logs --home ../home");
+    let daemon = workspace.spawn(command.env("STATEGUARD_HOME", workspace.top.join("other")));
+    workspace.is_guarded_by(&daemon);
+    workspace.undoes(CARELESS);
+    let all_logs = || workspace.shell("cat ../logs/*.log").ok();
+    let timed_line = regex::Regex::new(r"\d\d:\d\d:\d\d\S*Z .*rejected #2").unwrap();
+    eventually("it is logged", || timed_line.is_match(&all_logs()));
+    assert_eq!(workspace.shell("ls ../logs/*.log").ok().lines().count(), 7);
+    assert_eq!(workspace.get("../logs/notes.txt"), "not ours");
+    assert_eq!(daemon.log(), "");
+}
+
+#[test]
+fn a_log_folder_that_cannot_be_made_does_not_stop_the_daemon() {
+    let workspace = Workspace::new();
+    workspace.run("add").ok();
+    let daemon = workspace.start("daemon --log-folder .reversa/state.json/logs");
+    daemon.says("cannot log to");
+    workspace.is_guarded_by(&daemon);
+}
+
+/// The text of each element, under the names of its parent and itself.
+fn elements(xml: &str) -> std::collections::HashMap<String, String> {
+    use quick_xml::events::Event;
+    let mut reader = quick_xml::Reader::from_str(xml);
+    let mut open = vec![(String::new(), 0)];
+    let mut found = std::collections::HashMap::new();
+    loop {
+        let before = reader.buffer_position() as usize;
+        match reader.read_event().unwrap() {
+            Event::Start(_) => {
+                let after = reader.buffer_position() as usize;
+                let name = xml[before + 1..after].split([' ', '>']).next().unwrap();
+                open.push((name.to_owned(), after));
+            }
+            Event::End(_) => {
+                let (name, start) = open.pop().unwrap();
+                let text = quick_xml::escape::unescape(&xml[start..before]).unwrap();
+                found.insert(format!("{}/{name}", open.last().unwrap().0), text.into());
+            }
+            Event::Eof => return found,
+            _ => {}
+        }
+    }
+}
+
+#[test]
+fn task_scheduler_gets_a_task_of_the_users_own_with_no_limits() {
+    let workspace = Workspace::empty();
+    let home = workspace.top.join("R&D <é>");
+    let stand_in = "#!/bin/sh\necho \"$1\" >> calls\ncase $1 in\n  /Create) cp \"$5\" task;;\n  /Delete) rm task;;\n  *) test -e task;;\nesac\n";
+    let script = "cat > schtasks; chmod +x schtasks";
+    Run::of(workspace.program("sh").args(["-c", script]), stand_in).ok();
+    let path = format!("{}:/usr/bin:/bin", workspace.root.display());
+    let workspace = workspace
+        .with("STATEGUARD_SUPERVISOR", "task-scheduler")
+        .with("STATEGUARD_HOME", home.to_str().unwrap())
+        .with("USERDOMAIN", "R&D")
+        .with("USERNAME", "ana")
+        .with("PATH", &path);
+    workspace.run("service install").ok();
+    workspace.run("service install").ok();
+
+    let bytes = fs::read(workspace.path("task")).unwrap();
+    assert_eq!(bytes[..2], [0xff, 0xfe]);
+    let task = elements(&encoding_rs::UTF_16LE.decode(&bytes).0);
+    let program = format!("\"{}\"", workspace.binary.display());
+    let arguments = format!(
+        r#"daemon --log-folder "{0}/logs" --home "{0}""#,
+        home.display()
+    );
+    for (element, expected) in [
+        ("LogonTrigger/UserId", r"R&D\ana"),
+        ("Principal/UserId", r"R&D\ana"),
+        ("Principal/LogonType", "InteractiveToken"),
+        ("Principal/RunLevel", "LeastPrivilege"),
+        ("Settings/ExecutionTimeLimit", "PT0S"),
+        ("Settings/DisallowStartIfOnBatteries", "false"),
+        ("Settings/StopIfGoingOnBatteries", "false"),
+        ("Exec/Command", &program),
+        ("Exec/Arguments", &arguments),
+    ] {
+        assert_eq!(task[element], expected, "{element}");
+    }
+
+    workspace
+        .run("service status")
+        .fails(1, "installed, but not running");
+    let _daemon = workspace.start(&arguments);
+    eventually("it runs", || workspace.run("service status").code == 0);
+    workspace.run("service uninstall").ok();
+    workspace.run("service uninstall").ok();
+    assert_eq!(
+        workspace.get("calls").replace("/Query\n", ""),
+        "/Create\n/Run\n/Create\n/Run\n/End\n/Delete\n"
+    );
+    workspace
+        .run("service print --program 'C:/%TEMP%/stateguard.exe'")
+        .fails(2, "a task cannot hold the path");
 }
