@@ -57,7 +57,7 @@ pub fn answer(agent: Agent, payload: &[u8]) -> Option<String> {
     let workspaces = call
         .folders
         .iter()
-        .filter_map(|folder| Workspace::find(&home, &resolve(folder)).ok());
+        .filter_map(|folder| Workspace::find_and_follow(&home, &resolve(folder)).ok());
     let by_workspace: Vec<_> = workspaces.map(|workspace| workspace.files()).collect();
     let mut main_files = Vec::new();
     if call.moment == Moment::Start {

@@ -10,12 +10,12 @@ use std::{
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use super::output;
+use super::{arrival::arrive, output};
 use crate::{
     error::{Error, IoContext, Result},
     guard::inspect,
     policy::preset,
-    report::{Audience, WARN, paint},
+    report::{self, Audience, WARN, paint},
     store::Store,
     text,
     workspace::{
@@ -30,6 +30,7 @@ pub struct Context {
     pub here: PathBuf,
     pub file: Option<PathBuf>,
     pub json: bool,
+    /// Whether `-C` was given, so that the user's shell may be in another folder than `here`.
     moved: bool,
     /// Kept because every hint depends on it, and finding it searches the workspace.
     file_count: OnceCell<usize>,
@@ -66,11 +67,12 @@ impl Context {
 
     pub fn audience(&self, guarded: &GuardedFile) -> Audience {
         let mut audience = Audience::anywhere(&guarded.path, TimeZone::system());
+        audience.is_workspace_gone = !guarded.root.exists();
         if !self.here.starts_with(&guarded.root) {
             return audience;
         }
         audience.file = guarded.name();
-        if self.moved {
+        if self.moved || (self.file.is_some() && !self.is_in(&guarded.root)) {
             return audience;
         }
         if guarded.is_default() || (self.file.is_none() && self.file_count() == 1) {
@@ -94,13 +96,44 @@ impl Context {
         })
     }
 
-    /// The layers below word a hint as if there were one file. Among several, it must name its own.
-    pub fn hint_for(&self, guarded: &GuardedFile, hint: &str) -> String {
-        if self.file_count() > 1 {
-            self.audience(guarded).adapt_commands(hint)
+    /// Whether a command with no options, typed in the user's shell, works on this workspace.
+    fn is_in(&self, root: &Path) -> bool {
+        !self.moved && self.root().is_ok_and(|found| found == root)
+    }
+
+    /// How the user calls stateguard for the workspace at `root` as a whole.
+    pub fn command_in(&self, root: &Path) -> String {
+        if self.is_in(root) {
+            "stateguard".into()
         } else {
-            hint.to_owned()
+            report::command_in(root)
         }
+    }
+
+    /// The layers below word a hint as if it were typed in the workspace. This makes its commands
+    /// repeat the user's `--file` or `-C`.
+    pub fn hint(&self, hint: &str) -> String {
+        let mut hint = hint.to_owned();
+        if self.moved {
+            let here = text::shell_word(&text::path(&self.here));
+            for verb in ["fetch", "fsck", "commit", "status"] {
+                hint = hint.replace(&format!("`git {verb}"), &format!("`git -C {here} {verb}"));
+            }
+        }
+        let named = self
+            .file
+            .as_ref()
+            .and_then(|file| Workspace::of_file(self.home().ok()?, file).ok());
+        match named {
+            Some((_, guarded)) => self.hint_for(&guarded, &hint),
+            None if self.moved => report::adapt_commands(&hint, &report::command_in(&self.here)),
+            None => hint,
+        }
+    }
+
+    /// Makes the commands in a hint work on this one file.
+    pub fn hint_for(&self, guarded: &GuardedFile, hint: &str) -> String {
+        self.audience(guarded).adapt_commands(hint)
     }
 
     /// Does work on one file, and makes the hint of any error name that file.
@@ -142,9 +175,10 @@ impl Context {
                 "nobody has approved {}",
                 text::path(&workspace.root.join(CONFIG))
             );
+            let command = self.command_in(&workspace.root);
             return Err(Error::new(
                 message,
-                "read it, then run `stateguard approve`",
+                format!("read it, then run `{command} approve`"),
             ));
         }
         Ok((workspace, files))
@@ -219,6 +253,7 @@ impl Context {
     /// one file.
     pub fn subjects(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let subject = |path: &PathBuf| {
+            arrive(self, path);
             if names_a_file(path) {
                 let (_, guarded) = Workspace::of_file(self.home()?, path)?;
                 return Ok(if guarded.is_default() {
@@ -244,6 +279,7 @@ impl Context {
             .map(subject)
             .collect::<Result<Vec<_>>>()?;
         if subjects.is_empty() {
+            arrive(self, &self.here);
             subjects.push(self.root()?);
         }
         subjects.sort();

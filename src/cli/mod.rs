@@ -1,5 +1,6 @@
 //! The command line. Each command parses, calls the layers below, and prints.
 
+mod arrival;
 mod browse;
 mod choice;
 mod commands;
@@ -18,6 +19,7 @@ use clap::{Parser, ValueEnum};
 use self::{commands::Command, context::Context};
 use crate::{
     agents::Agent,
+    error::Error,
     report::{BAD, BOLD, paint},
     text::plain,
 };
@@ -100,8 +102,13 @@ pub fn run() -> ExitCode {
     if !cli.command.keeps_running() {
         logging::start_for_command();
     }
-    match Context::new(cli.folder, cli.file, cli.json).and_then(|context| cli.command.run(&context))
-    {
+    let outcome = Context::new(cli.folder, cli.file, cli.json).and_then(|context| {
+        cli.command.run(&context).map_err(|error| Error {
+            hint: context.hint(&error.hint),
+            ..error
+        })
+    });
+    match outcome {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::from(1),
         Err(error) => {

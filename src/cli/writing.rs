@@ -245,7 +245,12 @@ fn changed(guarded: &GuardedFile, entry: &Entry) -> Value {
 }
 
 fn undo(entry: &Entry, audience: &Audience) -> String {
-    let Some(previous) = entry.previous else {
+    // Bringing back a deleted file replaces no version, so there is none to go back to.
+    let written = entry.version.map(|version| version.digest);
+    let Some(previous) = entry
+        .previous
+        .filter(|previous| Some(previous.digest) != written)
+    else {
         return String::new();
     };
     format!(

@@ -133,10 +133,11 @@ fn notification(alert: &Alert, total: usize) -> (String, String) {
         _ => "stateguard rejected a write".into(),
     };
     let headline = clip(&headline(entry), 120);
-    (
-        title,
-        format!("{file}: {headline}\nInspect: {command} show {id}\nUndo: {command} accept {id}"),
-    )
+    let mut body = format!("{file}: {headline}\nInspect: {command} show {id}");
+    if !crate::report::entry::is_unreadable(entry) {
+        body += &format!("\nUndo: {command} accept {id}");
+    }
+    (title, body)
 }
 
 fn serve_command(home: &Home, alerts: &Receiver<Box<Alert>>) {

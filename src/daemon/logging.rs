@@ -14,6 +14,7 @@ use crate::{
 
 pub fn entry(guarded: &GuardedFile, store: &Store, entry: &Entry) {
     let mut audience = Audience::anywhere(&guarded.path, TimeZone::system());
+    audience.is_workspace_gone = !guarded.root.exists();
     let file = audience.file.clone();
     if guarded.is_default() && std::env::current_dir().is_ok_and(|here| here == guarded.root) {
         audience.file = guarded.name();

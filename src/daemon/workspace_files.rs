@@ -19,10 +19,10 @@ use super::{
 use crate::{
     error::Result,
     os::stat,
-    report::HANDFUL,
+    report::{self, HANDFUL},
     store::Store,
     text,
-    workspace::{CONFIG, GuardedFile, Workspace, names_a_file, resolve},
+    workspace::{CONFIG, GuardedFile, Workspace, moves, names_a_file, resolve},
 };
 
 #[derive(Default)]
@@ -107,6 +107,7 @@ impl WorkspaceFiles {
         worker: &Arc<WorkspaceWorker>,
     ) -> Result<Option<String>> {
         tracing::debug!("rescanning {}", text::path(&self.subject));
+        self.follow_moves(daemon);
         let is_first_scan = self.folders.is_empty();
         let (workspace, guarded_files) = match *self
             .is_file
@@ -152,6 +153,8 @@ impl WorkspaceFiles {
             tracing::info!(file, "waiting for a file in {file} to match {CONFIG}");
         }
         self.review_files(daemon);
+        let files = self.file_workers.iter().map(FileWorker::guarded);
+        moves::keep_on_record(&daemon.home, &workspace.root, files);
         // A folder or a file may have appeared while the watches were being set. Becoming a file's
         // first owner also creates a folder that needs watching.
         let outdated = self.wanted_folders(&workspace) != self.folders
@@ -166,9 +169,27 @@ impl WorkspaceFiles {
 
         let differs = self.is_file == Some(false) && workspace.unapproved_change()?.is_some();
         let config = text::path(&workspace.root.join(CONFIG));
+        let command = report::command_in(&workspace.root);
         Ok(differs.then(|| {
-            format!("{config} has changes that nobody approved, and they are not obeyed; see `stateguard status`")
+            format!("{config} has changes that nobody approved, and they are not obeyed; see `{command} status`")
         }))
+    }
+
+    /// A workspace may have moved onto this path. If that cannot be followed, the files are still
+    /// guarded.
+    fn follow_moves(&self, daemon: &Daemon) {
+        if moves::is_on_record(&daemon.home, &self.subject) {
+            return;
+        }
+        let file = text::path(&self.subject);
+        match moves::follow(&daemon.home, &self.subject) {
+            Ok(moves) => {
+                for moved in moves {
+                    tracing::info!(file, "{}", moved.describe());
+                }
+            }
+            Err(error) => tracing::warn!(file, "a move was not followed: {error}"),
+        }
     }
 
     /// Looks at every file. If many are new, one line announces them all.

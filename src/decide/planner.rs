@@ -297,6 +297,7 @@ impl Planner<'_> {
             entry.set_verdict(verdict);
         }
         entry.state.mode = Mode::Dormant;
+        entry.folder_gone = !self.seen.continues;
         entry.pin_previous();
         self.record(entry);
         self.finish(None)

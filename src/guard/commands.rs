@@ -13,6 +13,7 @@ use crate::{
     history::{Backup, Entry, EntryId, Event, JournalEnd, Mode, Suspension},
     os,
     policy::{OnViolation, Policy},
+    report,
     rules::{self, Verdict},
     store::Store,
     text,
@@ -82,9 +83,16 @@ pub(super) fn document_in_file(
         (Some(write), _) => write.parse().map(Arc::new).map_err(|error| {
             Error::new(
                 format!("{file} cannot be read as {}: {error}", guarded.format()),
-                "correct it, or run `stateguard restore`",
+                match end.state.baseline {
+                    Some(_) => "correct it, or run `stateguard restore`",
+                    None => "there is no backup, so correct it by hand",
+                },
             )
         }),
+        (None, _) if end.state.baseline.is_some() && !guarded.root.exists() => Err(Error::new(
+            format!("{file} is gone"),
+            report::WORKSPACE_IS_GONE,
+        )),
         (None, _) if end.state.baseline.is_some() => Err(Error::new(
             format!("{file} is gone"),
             "`stateguard restore` brings it back",

@@ -234,7 +234,9 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
         (None, Some(Err(damage))) => Some(damage.to_string()),
         _ => None,
     };
-    let way_out = if good.is_some() {
+    let way_out = if !guarded.root.exists() {
+        report::WORKSPACE_IS_GONE
+    } else if good.is_some() {
         "`stateguard restore` puts the last good version back"
     } else {
         "there is no backup, so correct it by hand"

@@ -7,7 +7,7 @@ use crate::{
     error::Result,
     history::{Backup, Cursor, Entry, EntryId, JournalEnd},
     store::{Journal, Store},
-    workspace::GuardedFile,
+    workspace::{GuardedFile, place},
 };
 
 pub struct LockedStore {
@@ -29,6 +29,7 @@ impl LockedStore {
             end.last = Some(last).filter(|_| !is_torn);
         }
         if end.last.is_none() {
+            place::remember(&guarded.store_root, &guarded.root);
             // The lost lines may have named a newer good version than the last line that is left.
             end.last_id = end.last_id.max(store.indexed_through());
             if let Some((newest, _)) = store.newest_whole_backup()?

@@ -96,6 +96,7 @@ impl Recovery {
             })?,
         };
         self.check_kind(guarded, &entry)?;
+        let id = Some(entry.id);
         let recovered = match self {
             Self::Salvage if entry.event == Event::Dormant => {
                 let deleted = Entry {
@@ -112,7 +113,7 @@ impl Recovery {
                         "`stateguard backups` lists the deleted version, and `stateguard restore ID` puts it back",
                     ));
                 }
-                whole(guarded, inspect::bytes_of(guarded, store, &deleted)?)?
+                whole(guarded, id, inspect::bytes_of(guarded, store, &deleted)?)?
             }
             Self::Salvage => {
                 let current = last_good()?.document;
@@ -121,8 +122,9 @@ impl Recovery {
                     missing::bring_back(&policy, store, &entry, current.tree(), Leniency::Any);
                 salvaged(
                     guarded,
+                    id,
                     &current,
-                    merged.map_err(|why| cannot_salvage(guarded, &why))?,
+                    merged.map_err(|why| cannot_salvage(guarded, id, &why))?,
                 )?
             }
             Self::Accept if entry.version.is_none() => Recovered::default(),
@@ -131,7 +133,7 @@ impl Recovery {
                     version: entry.version.or(entry.state.baseline),
                     ..entry.clone()
                 };
-                whole(guarded, inspect::bytes_of(guarded, store, &entry)?)?
+                whole(guarded, id, inspect::bytes_of(guarded, store, &entry)?)?
             }
         };
         Ok(Recovered {
@@ -172,11 +174,14 @@ impl Recovery {
             Self::Accept | Self::Salvage
                 if !was_refused && entry.violations.is_empty() && !entry.took_work_away() =>
             {
+                let current = needs::journal(guarded).and_then(|journal| journal.state().baseline);
+                let mut hint = "`stateguard log --rejected` lists those".to_owned();
+                if entry.state.baseline.map(|then| then.digest) != current.map(|now| now.digest) {
+                    hint += &format!("; `stateguard restore {number}` puts that good version back");
+                }
                 Err(Error::new(
                     format!("{id} of {name} is not a rejected write"),
-                    format!(
-                        "`stateguard restore {number}` puts a good version back; `stateguard log --rejected` lists the others"
-                    ),
+                    hint,
                 ))
             }
             _ => Ok(()),
@@ -200,9 +205,9 @@ impl Recovery {
             .passes();
             match self {
                 Self::Restore if passes && now != *good.document.bytes() => {
-                    return whole(guarded, now);
+                    return whole(guarded, None, now);
                 }
-                Self::Accept if !passes => return whole(guarded, now),
+                Self::Accept if !passes => return whole(guarded, None, now),
                 Self::Salvage if selection == Selection::All && passes => {
                     let document = good
                         .document
@@ -226,8 +231,9 @@ impl Recovery {
                     );
                     return salvaged(
                         guarded,
+                        None,
                         &good.document,
-                        merged.map_err(|why| cannot_salvage(guarded, &why))?,
+                        merged.map_err(|why| cannot_salvage(guarded, None, &why))?,
                     );
                 }
                 _ => {}
@@ -284,15 +290,19 @@ fn salvage_all(
             add(merged);
         }
     }
-    salvaged(guarded, &good.document, all)
+    salvaged(guarded, None, &good.document, all)
 }
 
-fn whole(guarded: &GuardedFile, bytes: Vec<u8>) -> Result<Recovered> {
+/// `id` is the entry that the bytes come from, if they come from one.
+fn whole(guarded: &GuardedFile, id: Option<EntryId>, bytes: Vec<u8>) -> Result<Recovered> {
     let format = guarded.format();
     let document = Document::read(format, bytes.into()).map_err(|error| {
         Error::new(
             format!("that version of {} cannot be a baseline: {error}", guarded.name()),
-            "`stateguard salvage` keeps what can be read of it, and `stateguard show --raw` prints it",
+            match id.map(|id| id.number()) {
+                Some(id) => format!("`stateguard show --raw {id}` prints it, and `stateguard salvage {id}` tries to keep what can be read"),
+                None => "`stateguard salvage` tries to keep what can be read of it".into(),
+            },
         )
     })?;
     Ok(Recovered {
@@ -301,9 +311,14 @@ fn whole(guarded: &GuardedFile, bytes: Vec<u8>) -> Result<Recovered> {
     })
 }
 
-fn salvaged(guarded: &GuardedFile, current: &Document, merged: Merged) -> Result<Recovered> {
+fn salvaged(
+    guarded: &GuardedFile,
+    id: Option<EntryId>,
+    current: &Document,
+    merged: Merged,
+) -> Result<Recovered> {
     let document = edit::rewrite(current, merged.tree.root())
-        .map_err(|error| cannot_salvage(guarded, &error))?;
+        .map_err(|error| cannot_salvage(guarded, id, &error))?;
     Ok(Recovered {
         source: None,
         document: Some(document.into()),
@@ -312,11 +327,18 @@ fn salvaged(guarded: &GuardedFile, current: &Document, merged: Merged) -> Result
     })
 }
 
-fn cannot_salvage(guarded: &GuardedFile, why: &dyn std::fmt::Display) -> Error {
+fn cannot_salvage(
+    guarded: &GuardedFile,
+    id: Option<EntryId>,
+    why: &dyn std::fmt::Display,
+) -> Error {
     let message = format!("cannot salvage that write to {}: {why}", guarded.name());
     Error::new(
         message,
-        "`stateguard show --raw` prints its bytes, if they are kept",
+        match id.map(|id| id.number()) {
+            Some(id) => format!("`stateguard show --raw {id}` prints its bytes, if they are kept"),
+            None => "`stateguard log --rejected` lists the writes, to salvage one at a time".into(),
+        },
     )
 }
 

@@ -78,6 +78,8 @@ pub enum Event {
     Resumed,
     /// A person said that the missing work is not wanted.
     Dismissed,
+    /// The workspace was found at another path, which ends the dormancy that its move began.
+    Moved,
 }
 
 impl fmt::Display for Event {
@@ -169,6 +171,9 @@ pub struct Entry {
     /// Git overwrote uncommitted work.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub discarded: bool,
+    /// The file went dormant because its whole folder was gone.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub folder_gone: bool,
     /// If work was lost, the version that the work was based on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<Digest>,
@@ -205,6 +210,7 @@ impl Entry {
             new_run: false,
             by_git: false,
             discarded: false,
+            folder_gone: false,
             base: None,
             looks_like_restart: false,
             state,

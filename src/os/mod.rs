@@ -2,6 +2,7 @@
 //! `process`.
 
 pub mod desktop;
+pub mod disk;
 mod folder;
 pub mod lease;
 pub mod process;

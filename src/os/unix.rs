@@ -195,6 +195,25 @@ pub fn file_id(_: &File, metadata: &Metadata) -> Option<String> {
     Some(metadata.ino().to_string())
 }
 
+/// An inode number is used again, and other disks have the same numbers, so a generation or a
+/// creation time must go with it. The device number is left out, since a restart may change it.
+pub fn fingerprint(folder: &Path) -> Option<String> {
+    let Handle(file) = Handle::open(folder).ok()?;
+    let metadata = file.metadata().ok()?;
+    let (inode, born) = (metadata.ino(), birth(&metadata));
+    let generation = file_id(&file, &metadata)
+        .filter(|id| cfg!(target_os = "linux") && Some(id) != born.as_ref());
+    // Some file systems give every folder a creation time of zero.
+    match (generation, born.filter(|born| born != "0")) {
+        (None, None) => None,
+        (generation, born) => Some(format!(
+            "{inode}:{}:{}",
+            generation.unwrap_or_default(),
+            born.unwrap_or_default()
+        )),
+    }
+}
+
 /// Sets the mode, and the owner and group as far as this user is allowed to.
 pub fn set_attributes(
     file: &File,

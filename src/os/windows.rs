@@ -121,6 +121,17 @@ fn id_of(path: &Path) -> io::Result<String> {
     })
 }
 
+/// Other disks have the same file ids, and FAT uses one again, so the creation time goes with it.
+pub fn fingerprint(folder: &Path) -> Option<String> {
+    use std::os::windows::fs::MetadataExt;
+    let metadata = fs::metadata(folder).ok().filter(fs::Metadata::is_dir)?;
+    Some(format!(
+        "{}:{}",
+        id_of(folder).ok()?,
+        metadata.creation_time()
+    ))
+}
+
 /// Uses the file index: NTFS may give a recreated file its old creation time, but never its old
 /// index.
 pub fn file_id(file: &File, _: &fs::Metadata) -> Option<String> {

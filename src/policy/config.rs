@@ -116,12 +116,55 @@ fn section(
 
 pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, ConfigError> {
     toml::from_str(text).map_err(|error| {
-        ConfigError::at(
-            text,
-            error.span().unwrap_or_default(),
-            suggest(error.message()),
-        )
+        let span = error.span().unwrap_or_default();
+        let mut error = ConfigError::at(text, span, suggest(error.message()));
+        // An error in a key or a value is exact. Only broken syntax leaves the cause unclear.
+        if text.parse::<toml::Table>().is_err()
+            && let Some(cause) = text.lines().nth(error.line - 1).and_then(pasting_damage)
+        {
+            error.message = cause;
+        }
+        error
     })
+}
+
+/// Names what copying from a web page or a chat has left in a line, and the eye passes over.
+fn pasting_damage(line: &str) -> Option<String> {
+    if ["```", "~~~"]
+        .iter()
+        .any(|fence| line.trim_start().starts_with(fence))
+    {
+        return Some("this is a Markdown code fence, not TOML; delete it and its partner".into());
+    }
+    let mut open_quote = None;
+    for (index, character) in line.chars().enumerate() {
+        let (name, remedy) = match character {
+            _ if open_quote == Some(character) => {
+                open_quote = None;
+                continue;
+            }
+            _ if open_quote.is_some() => continue,
+            '"' | '\'' => {
+                open_quote = Some(character);
+                continue;
+            }
+            '#' => return None,
+            '\u{a0}' | '\u{2007}' | '\u{202f}' => ("a no-break space", "type a plain space"),
+            '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}' => {
+                ("an invisible character", "delete it")
+            }
+            '‘' | '’' | '“' | '”' => ("a curly quote", "type a straight one"),
+            _ if character.is_whitespace() && !character.is_ascii() => {
+                ("an unusual space", "type a plain one")
+            }
+            _ => continue,
+        };
+        let (column, code) = (index + 1, u32::from(character));
+        return Some(format!(
+            "column {column} has {name} (U+{code:04X}); {remedy}"
+        ));
+    }
+    None
 }
 
 /// Turns serde's "unknown field `x`, expected one of `a`, `b`" into a suggestion where one name is close.

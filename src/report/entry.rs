@@ -151,8 +151,8 @@ fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
         ),
         (_, Event::Dormant) => {
             format!(
-                "The file was taken away. `{} restore` brings {} back.",
-                audience.command, entry.pins?
+                "The file was taken away. {}.",
+                audience.how_to_bring_back(entry.pins?)
             )
         }
         (_, Event::Overruled) if entry.version.is_none() => {
@@ -163,7 +163,10 @@ fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
             audience.time(entry.state.suspension?.until)
         ),
         (_, Event::Dismissed) => {
-            "The missing work is no longer reported. `salvage ID` still brings it back.".into()
+            format!(
+                "The missing work is no longer reported. `{} salvage ID` still brings it back.",
+                audience.command
+            )
         }
         (_, Event::Unpinned) => format!("Unpinned {}.", entry.pins?),
         _ if entry.discarded => format!(
@@ -174,6 +177,12 @@ fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
         ),
         _ => format!("Pinned {}.", entry.pins?),
     })
+}
+
+/// Whether the write is no document, so that it cannot be accepted.
+pub fn is_unreadable(entry: &Entry) -> bool {
+    let mut rules = entry.violations.iter().map(|reason| reason.rule);
+    rules.any(|rule| Rule::UNREADABLE.contains(&rule))
 }
 
 /// Hints on how to recover an undone write. `work` is what that write added or changed.
@@ -202,12 +211,8 @@ pub fn advice(entry: &Entry, work: Option<&MissingWork>, audience: &Audience) ->
         };
         ways.push(format!("{} keeps what it {verb}", call("salvage")));
     }
-    let is_unreadable = entry
-        .violations
-        .iter()
-        .any(|reason| Rule::UNREADABLE.contains(&reason.rule));
     ways.push(match entry.version {
-        _ if is_unreadable => format!("{} prints its bytes", call("show --raw")),
+        _ if is_unreadable(entry) => format!("{} prints its bytes", call("show --raw")),
         Some(_) => format!("{} keeps all of it", call("accept")),
         None => format!("{} lets the file go", call("accept")),
     });

@@ -35,6 +35,31 @@ pub fn unpainted(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
 
+/// Takes the place of a hint to restore, which would make the old folder of a moved workspace anew.
+pub const WORKSPACE_IS_GONE: &str = "`stateguard stores` lists its workspace as gone; if that was moved, run any command in its new place";
+
+/// How to call stateguard for this folder from any other.
+pub fn command_in(folder: &std::path::Path) -> String {
+    format!(
+        "stateguard -C {}",
+        super::text::shell_word(&super::text::path(folder))
+    )
+}
+
+/// Puts `command` in the place of `stateguard` in each command that `text` quotes. Those that
+/// already say where they work are left alone, and so are those that work the same anywhere.
+pub fn adapt_commands(text: &str, command: &str) -> String {
+    const LEFT_ALONE: [&str; 5] = ["--file ", "-C ", "service", "daemon", "stores"];
+    let mut parts = text.split("`stateguard ");
+    let mut adapted = parts.next().unwrap_or_default().to_owned();
+    for rest in parts {
+        let is_left_alone = LEFT_ALONE.iter().any(|start| rest.starts_with(start));
+        let program = if is_left_alone { "stateguard" } else { command };
+        adapted += &format!("`{program} {rest}");
+    }
+    adapted
+}
+
 /// What a report needs to know of its reader.
 #[derive(Clone)]
 pub struct Audience {
@@ -43,6 +68,8 @@ pub struct Audience {
     /// How the reader calls stateguard for this file, as in `stateguard --file PATH`.
     pub command: String,
     pub zone: TimeZone,
+    /// Whether the file's workspace is gone. It may have moved, so no hint may make it anew.
+    pub is_workspace_gone: bool,
 }
 
 impl Audience {
@@ -53,12 +80,22 @@ impl Audience {
             command: format!("stateguard --file {}", super::text::shell_word(&file)),
             file,
             zone,
+            is_workspace_gone: false,
         }
     }
 
     /// Makes each command that `text` quotes a command about this file.
     pub fn adapt_commands(&self, text: &str) -> String {
-        text.replace("`stateguard ", &format!("`{} ", self.command))
+        adapt_commands(text, &self.command)
+    }
+
+    /// What to do about a file that was taken away. `version` is the version to bring back.
+    pub fn how_to_bring_back(&self, version: impl Display) -> String {
+        if self.is_workspace_gone {
+            WORKSPACE_IS_GONE.into()
+        } else {
+            format!("`{} restore` brings {version} back", self.command)
+        }
     }
 
     pub fn time(&self, time: Timestamp) -> String {

@@ -158,11 +158,11 @@ impl Status {
             paint(style, format!("{word:11}")),
             plain(&self.file)
         );
-        row.extend(
-            self.problem
-                .as_deref()
-                .map(|problem| format!("  {}\n", paint(BAD, plain(problem)))),
-        );
+        if let Some(problem) = &self.problem {
+            let audience = Audience::anywhere(self.file.as_ref(), jiff::tz::TimeZone::UTC);
+            let problem = plain(&audience.adapt_commands(problem));
+            row += &format!("  {}\n", paint(BAD, problem));
+        }
         row.extend(self.unapproved_configuration.then(|| {
             format!(
                 "  {}\n",
@@ -207,7 +207,7 @@ impl Status {
             ),
             State::Dormant => line(
                 "file",
-                format!("taken away; `{} restore` brings it back", audience.command),
+                format!("taken away; {}", audience.how_to_bring_back("it")),
             ),
             State::Conflict => line(
                 "file",
@@ -281,7 +281,7 @@ impl Status {
             line(
                 "",
                 format!(
-                    "`{} salvage --all` brings it back, and `--dismiss` lets it go",
+                    "`{0} salvage --all` brings it back, and `{0} salvage --dismiss` lets it go",
                     audience.command
                 ),
             );

@@ -3,6 +3,7 @@
 
 mod journal;
 mod owner;
+mod relocation;
 mod retention;
 mod root;
 mod versions;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 pub use self::{
     journal::Journal,
     owner::{LivenessLock, Owner, Runner},
+    relocation::path_aside,
     root::{StoreRoot, key},
     versions::VersionKind,
 };
@@ -38,6 +40,16 @@ struct Label {
     format: u64,
     #[serde(default)]
     file: String,
+    /// The file that it belonged to before it was last moved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    moved_from: Option<String>,
+}
+
+impl Label {
+    /// Whether the store that was opened for `file` has been given to another path.
+    fn has_left(&self, file: &Path) -> bool {
+        self.moved_from.is_some() && Path::new(&self.file) != file
+    }
 }
 
 pub struct Store {
@@ -93,7 +105,10 @@ impl Store {
             lock: None,
             format: Format::default(),
         };
-        let labelled = store.label()?.is_some();
+        if !matches!(store.folder.look("lock"), Ok(Some(_))) {
+            // A store of a newer format must not get even a lock file.
+            store.label()?;
+        }
         let lock = store
             .folder
             .file("lock", Open::Keep)
@@ -119,14 +134,25 @@ impl Store {
             }
         }
         store.lock = Some(lock);
-        if !labelled {
-            store.write_json(
+        // Read under the lock, since the store may have gone to another path during the wait.
+        match store.label()? {
+            Some(label) if label.has_left(file) => {
+                let message = format!(
+                    "the history of {} has moved to {}",
+                    text::path(file),
+                    text::plain(&label.file)
+                );
+                return Err(Error::new(message, "run the command there"));
+            }
+            Some(_) => {}
+            None => store.write_json(
                 LABEL,
                 &Label {
                     format: FORMAT,
                     file: file.to_string_lossy().into(),
+                    moved_from: None,
                 },
-            )?;
+            )?,
         }
         Ok(store)
     }

@@ -7,13 +7,14 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Workspace, resolve};
+use super::{Workspace, place, resolve};
 use crate::{
     document::text_of,
     error::{Error, IoContext, Result},
     file::read_bounded,
     os::{Folder, optional},
     policy::Config,
+    report,
     store::{StoreRoot, write_json},
     text,
 };
@@ -105,7 +106,11 @@ impl Workspace {
                     "the approved copy of {} is damaged",
                     text::path(&self.root.join(CONFIG))
                 );
-                Error::new(message, "read that file, then run `stateguard approve`")
+                let command = report::command_in(&self.root);
+                Error::new(
+                    message,
+                    format!("read that file, then run `{command} approve`"),
+                )
             })
     }
 
@@ -115,6 +120,7 @@ impl Workspace {
             self.make_approval_folder()?,
             name(&self.store_root, &self.root),
         );
+        place::remember(&self.store_root, &self.root);
         match draft {
             Some(draft) => write_json(&folder, &name, draft)
                 .and_then(|()| folder.sync_file(&name).cannot("sync", folder.path())),

@@ -112,6 +112,10 @@ impl Home {
         paths
     }
 
+    pub fn is_added(&self, path: &Path) -> bool {
+        self.registry().join(key(path)).exists()
+    }
+
     pub fn add(&self, path: &Path) -> Result<()> {
         let not_text = || {
             Error::new(

@@ -2,11 +2,15 @@
 //! kept.
 
 mod approval;
+pub mod gone;
 mod guarded_file;
 pub mod home;
 pub mod main_file;
+pub mod moves;
+pub mod place;
 mod search;
 pub mod tools;
+mod transfer;
 
 use std::{
     path::{Component, Path, PathBuf},
@@ -149,6 +153,10 @@ impl Workspace {
     }
 
     pub fn find(home: &Home, start: &Path) -> Result<Self> {
+        Self::at(home, &Self::root_at_or_above(home, start)?)
+    }
+
+    fn root_at_or_above(home: &Home, start: &Path) -> Result<PathBuf> {
         let missing = || {
             let message = format!(
                 "no {} and no {CONFIG} in {} or above it",
@@ -160,7 +168,7 @@ impl Workspace {
                 "go to the project, name a file with --file, or run `stateguard init`",
             )
         };
-        Self::at(home, &Self::find_root(home, start).ok_or_else(missing)?)
+        Self::find_root(home, start).ok_or_else(missing)
     }
 
     /// The workspace of a file that a person named, and that file, whether or not a configuration

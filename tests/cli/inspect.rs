@@ -29,7 +29,7 @@ fn what_a_person_reads() {
       rejected   #4 at TIME  invalid-json
                  #2 at TIME  field-removed /checkpoints/scout
       missing    /checkpoints/archaeologist/modules_analyzed/2 (from rejected write #2)
-                 `stateguard salvage --all` brings it back, and `--dismiss` lets it go
+                 `stateguard salvage --all` brings it back, and `stateguard salvage --dismiss` lets it go
     $ stateguard status --all
     guarded      ✓·▶·· interpretacao   /shop/.reversa/state.json
     $ stateguard log

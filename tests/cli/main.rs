@@ -7,6 +7,8 @@ mod configuration;
 mod daemon;
 mod formats;
 mod git;
+#[cfg(unix)]
+mod hints;
 mod hooks;
 mod inspect;
 #[cfg(target_os = "linux")]
@@ -14,6 +16,8 @@ mod linux;
 mod many_files;
 mod merge;
 mod merge_driver;
+#[cfg(unix)]
+mod moves;
 mod presets;
 mod recover;
 mod runs;

@@ -178,7 +178,7 @@ fn reports_on_fifty_files_are_short() {
       backup     #1 at TIME
       rejected   #2 at TIME  field-removed /a
       missing    /b (from rejected write #2)
-                 `stateguard --file specs/07/lists/a.json salvage --all` brings it back, and `--dismiss` lets it go
+                 `stateguard --file specs/07/lists/a.json salvage --all` brings it back, and `stateguard --file specs/07/lists/a.json salvage --dismiss` lets it go
     48 other files: 48 not guarded
     hint: `stateguard status --full` lists every file
     [exit 1]
@@ -333,7 +333,7 @@ fn recovery_asks_for_a_file_only_when_several_fit() {
     [exit 2]
     $ stateguard accept 1 --file specs/01/lists/a.json
     error: #1 of specs/01/lists/a.json is not a rejected write
-    hint: `stateguard --file specs/01/lists/a.json restore 1` puts a good version back; `stateguard --file specs/01/lists/a.json log --rejected` lists the others
+    hint: `stateguard --file specs/01/lists/a.json log --rejected` lists those
     [exit 2]
     ");
     workspace.run(&format!("--file {} salvage", list(1))).ok();

@@ -85,7 +85,7 @@ fn what_a_person_reads() {
     [exit 2]
     $ stateguard accept 1
     error: #1 of .reversa/state.json is not a rejected write
-    hint: `stateguard restore 1` puts a good version back; `stateguard log --rejected` lists the others
+    hint: `stateguard log --rejected` lists those
     [exit 2]
     $ stateguard accept 9
     error: .reversa/state.json has no entry #9

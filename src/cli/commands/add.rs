@@ -15,7 +15,7 @@ use crate::{
     report::overview,
     store::LivenessLock,
     text,
-    workspace::{ConfigSource, Workspace, check_subject, names_a_file},
+    workspace::{ConfigSource, Workspace, check_subject, names_a_file, place},
 };
 
 /// Have the background daemon guard a workspace
@@ -92,9 +92,10 @@ impl Args {
             ));
         }
         home.add(subject)?;
+        let (workspace, files) = Workspace::of_subject(home, subject)?;
+        place::remember(&home.store_root, &workspace.root);
         // With no daemon running, take the first baseline here.
-        for guarded in Workspace::of_subject(home, subject)?
-            .1
+        for guarded in files
             .into_iter()
             .filter(|guarded| !has_daemon && guarded.path.exists())
         {

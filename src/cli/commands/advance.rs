@@ -23,7 +23,7 @@ impl Args {
         let guarded = choice::main_file_with_phases(context, "advance")?;
         let misfit = Misfit {
             opening: "cannot advance",
-            hint: "`stateguard status` shows where it stands, and `stateguard restart` begins a new run",
+            hint: "`stateguard status` shows where it stands; after a finished run, `stateguard restart` begins a new one",
         };
         writing::edit(context, &guarded, Event::Advanced, misfit, &rules::advance)
     }

@@ -58,16 +58,18 @@ impl Args {
         }
         if !shallow_boundary.is_empty() {
             let commits: Vec<_> = shallow_boundary.iter().map(|id| short(id)).collect();
-            output::print_stderr(&format!(
+            output::print_stderr(&context.hint(&format!(
                 "{} this is a shallow clone, so a loss in or before {} cannot be seen\n\
                  hint: run `git fetch --unshallow`, then audit again\n",
                 paint(WARN, "warning:"),
                 some_of(&commits, 3)
-            ));
+            )));
         }
         if self.staged && rejected > 0 {
             output::print_stderr(
-                "hint: if this change is meant, commit it with `git commit --no-verify`\n",
+                &context.hint(
+                    "hint: if this change is meant, commit it with `git commit --no-verify`\n",
+                ),
             );
         }
         Ok((rejected == 0).into())

@@ -83,7 +83,7 @@ impl Args {
         }
         if !self.pause {
             let texts: Vec<_> = main_files.iter().map(|main| &*main.briefing.text).collect();
-            let text = texts.join("\n") + &others.describe(!main_files.is_empty());
+            let text = texts.join("\n") + &context.hint(&others.describe(!main_files.is_empty()));
             json["text"] = text.as_str().into();
             return context.report(&json, &text).map(|()| Answer::Yes);
         }

@@ -16,6 +16,7 @@ use crate::{
     error::{Error, Result},
     file::read_bounded,
     policy::preset::{self, Presets},
+    report::adapt_commands,
     text,
     workspace::{
         CONFIG, ConfigSource, Workspace,
@@ -84,13 +85,14 @@ impl Args {
             .map_err(|error| match error.kind() {
                 ErrorKind::AlreadyExists => Error::new(
                     format!("{} exists already", text::path(&file)),
-                    "edit it, then run `stateguard approve`",
+                    format!("edit it, then run `{} approve`", context.command_in(root)),
                 ),
                 _ => Error::io("write", &file, &error),
             })?;
         workspace.approve(Some(&draft))?;
         let report = json!({ "configuration": file.to_string_lossy(), "files": tables });
-        context.report(&report, &describe(&tables, root))?;
+        let words = adapt_commands(&describe(&tables, root), &context.command_in(root));
+        context.report(&report, &words)?;
         Ok(Answer::Yes)
     }
 

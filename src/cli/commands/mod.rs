@@ -28,10 +28,11 @@ mod service;
 mod show;
 mod snapshot;
 mod status;
+mod stores;
 mod suspend;
 mod watch;
 
-use super::{Answer, Context};
+use super::{Answer, Context, arrival::arrive};
 use crate::error::Result;
 
 #[derive(clap::Subcommand)]
@@ -49,6 +50,7 @@ pub enum Command {
     Backups(backups::Args),
     Browse(browse::Args),
     Doctor(doctor::Args),
+    Stores(stores::Args),
     Restore(restore::Args),
     Accept(accept::Args),
     Salvage(salvage::Args),
@@ -77,7 +79,27 @@ impl Command {
         )
     }
 
+    /// Whether the command works on the workspace around it. `Context::subjects` sees to those
+    /// that take paths.
+    fn works_here(&self) -> bool {
+        !matches!(
+            self,
+            Self::Watch(_)
+                | Self::Add(_)
+                | Self::Remove(_)
+                | Self::Daemon(_)
+                | Self::Service(_)
+                | Self::Stores(_)
+                | Self::Hook(_)
+                | Self::Completions(_)
+                | Self::Manual(_)
+        )
+    }
+
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
+        if self.works_here() {
+            arrive(context, context.file.as_ref().unwrap_or(&context.here));
+        }
         match self {
             Self::Watch(args) => args.run(context),
             Self::Add(args) => args.run(context),
@@ -92,6 +114,7 @@ impl Command {
             Self::Backups(args) => args.run(context),
             Self::Browse(args) => args.run(context),
             Self::Doctor(args) => args.run(context),
+            Self::Stores(args) => args.run(context),
             Self::Restore(args) => args.run(context),
             Self::Accept(args) => args.run(context),
             Self::Salvage(args) => args.run(context),

@@ -59,8 +59,9 @@ impl Args {
                 format!("{CONFIG} has changes that nobody approved, and they are not obeyed:"),
             );
             output::print(&format!(
-                "{warning}\n{}hint: if they are yours, run `stateguard approve`\n",
-                diff::lines(&approved, &present)
+                "{warning}\n{}hint: if they are yours, run `{} approve`\n",
+                diff::lines(&approved, &present),
+                context.command_in(&workspace.root)
             ))?;
         }
         Ok(healthy.into())
@@ -77,10 +78,11 @@ fn may_be_absent(guarded: &GuardedFile) -> bool {
 
 fn describe(context: &Context, guarded: &GuardedFile, status: &Status) -> String {
     let text = status.describe(&context.audience(guarded));
-    match &status.problem {
+    let text = match &status.problem {
         Some(problem) => text.replace(problem, &context.hint_for(guarded, problem)),
         None => text,
-    }
+    };
+    context.hint(&text)
 }
 
 /// The main files and the first few that need attention, in full, and a count of the rest.
@@ -122,10 +124,10 @@ fn describe_many(context: &Context, files: &[GuardedFile], statuses: &[Status]) 
             text += &format!("{}\n", paint(WARN, warning));
         }
         if rest.iter().all(|status| status.pid.is_none()) {
-            text += "hint: no guard is running; `stateguard watch` starts one\n";
+            text += &context.hint("hint: no guard is running; `stateguard watch` starts one\n");
         }
     }
-    text + "hint: `stateguard status --full` lists every file\n"
+    text + &context.hint("hint: `stateguard status --full` lists every file\n")
 }
 
 fn all_workspaces(context: &Context, full: bool) -> Result<Answer> {

@@ -16,17 +16,20 @@ use crate::{
 /// What a write replaces meanwhile is kept, and the suspension ends by itself.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  stateguard suspend            For ten minutes
-  stateguard suspend --for 1h   For an hour")]
+  stateguard suspend      For ten minutes
+  stateguard suspend 1h   For an hour")]
 pub struct Args {
     /// How long, as in 30s, 10m or 2h
-    #[arg(long = "for", value_name = "DURATION", default_value = "10m", value_parser = parse_duration)]
+    #[arg(default_value = "10m", value_parser = parse_duration)]
     duration: SignedDuration,
+    /// Another way to say how long
+    #[arg(long = "for", value_name = "DURATION", conflicts_with = "duration", value_parser = parse_duration)]
+    for_duration: Option<SignedDuration>,
 }
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        set(context, Some(self.duration))
+        set(context, Some(self.for_duration.unwrap_or(self.duration)))
     }
 }
 

@@ -132,7 +132,9 @@ fn imports_follow_the_layers() {
     let level_of = |name: &str| MODULES.iter().position(|module| *module == name);
     for entry in walkdir::WalkDir::new(&source) {
         let file = entry.unwrap().into_path();
-        if file.extension().is_none_or(|ending| ending != "rs") || file.ends_with("tests.rs") {
+        if file.extension().is_none_or(|ending| ending != "rs")
+            || file.to_string_lossy().ends_with("tests.rs")
+        {
             continue;
         }
         let top = file.strip_prefix(&source).unwrap().iter().next().unwrap();

@@ -8,6 +8,7 @@ mod faults;
 mod git_kinds;
 mod git_sequences;
 mod manual;
+mod moves;
 mod places;
 mod races;
 mod service;

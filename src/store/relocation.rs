@@ -1,0 +1,110 @@
+//! Gives a store to another path, or deletes it. Both are only for the user's own stores.
+//!
+//! A store moves in two steps: its label takes the new path, and then its folder is renamed. If the
+//! program dies in between, the label says what is left to do.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use super::{FORMAT, LABEL, Label, STORES, Store, StoreRoot, read_json};
+use crate::{
+    error::{IoContext, Result},
+    os::optional,
+};
+
+const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A path that nothing has, for history that must make room at `path`.
+pub fn path_aside(path: &Path) -> PathBuf {
+    let now = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6f");
+    let mut aside = path.as_os_str().to_owned();
+    aside.push(format!(".replaced-{now}"));
+    aside.into()
+}
+
+impl Store {
+    /// Makes the history of `from` that of `to`. Any history that `to` had is set aside.
+    pub fn relocate(store_root: &StoreRoot, from: &Path, to: &Path) -> Result<()> {
+        let Some(store) = Self::open(store_root, from)? else {
+            return Ok(());
+        };
+        if let Some(label) = store.label()?.filter(|label| label.has_left(from)) {
+            return Self::rename(store_root, from, label.file.as_ref());
+        }
+        let store = Self::lock(store_root, from, LOCK_TIMEOUT)?;
+        // A guard that waits for a file leaves an empty store, which must not displace a full one.
+        if store.journal()?.size() == 0 && store.newest_whole_backup()?.is_none() {
+            drop(store);
+            return Self::delete(store_root, from);
+        }
+        store.set_owner(None)?;
+        let label = Label {
+            format: FORMAT,
+            file: to.to_string_lossy().into(),
+            moved_from: Some(from.to_string_lossy().into()),
+        };
+        store.write_json(LABEL, &label)?;
+        store.folder.sync_file(LABEL).cannot("sync", store.path())?;
+        // Windows renames no folder that holds an open file. The label now keeps other users of the
+        // old path out.
+        drop(store);
+        Self::rename(store_root, from, to)
+    }
+
+    /// Renames each store whose label took a new path just before the program died.
+    pub fn finish_relocations(store_root: &StoreRoot) -> Result<()> {
+        let Ok(stores) = store_root.open(STORES) else {
+            return Ok(());
+        };
+        for name in stores.names().cannot("read", stores.path())? {
+            let folder = stores.sub(&name).ok();
+            let label = folder.and_then(|folder| read_json::<Label>(&folder, LABEL));
+            if let Some(label) = label
+                && let Some(from) = &label.moved_from
+                && name == *store_root.key(from.as_ref())
+            {
+                Self::relocate(store_root, from.as_ref(), label.file.as_ref())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn rename(store_root: &StoreRoot, from: &Path, to: &Path) -> Result<()> {
+        Self::relocate(store_root, to, &path_aside(to))?;
+        let stores = store_root.make(STORES)?;
+        stores
+            .rename(store_root.key(from), store_root.key(to))
+            .and_then(|()| stores.sync())
+            .cannot("move the store at", &Self::path_for(store_root, from))
+    }
+
+    /// The label goes last, so that a store that is half deleted can still be found.
+    pub fn delete(store_root: &StoreRoot, file: &Path) -> Result<()> {
+        let Some(store) = Self::open(store_root, file)? else {
+            return Ok(());
+        };
+        for name in store.folder.names().cannot("read", store.path())? {
+            let path = store.path().join(&name);
+            if store.folder.sub(&name).is_ok() {
+                fs::remove_dir_all(&path).cannot("delete", &path)?;
+            } else if name != LABEL {
+                store.folder.remove(&name).cannot("delete", &path)?;
+            }
+        }
+        optional(fs::remove_dir_all(store.path())).cannot("delete", store.path())?;
+        Ok(())
+    }
+
+    /// How many bytes its files hold.
+    pub fn size(&self) -> u64 {
+        let entries = walkdir::WalkDir::new(self.path()).into_iter().flatten();
+        entries
+            .filter_map(|entry| entry.metadata().ok())
+            .filter(|metadata| metadata.is_file())
+            .map(|file| file.len())
+            .sum()
+    }
+}

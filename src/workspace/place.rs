@@ -1,0 +1,145 @@
+//! Remembers which folder each workspace is, so that it can be recognised under another path.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::resolve;
+use crate::{
+    error::{IoContext, Result},
+    os::disk,
+    store::{StoreRoot, key, read_json, write_json},
+};
+
+pub(super) const PLACES: &str = "places";
+/// For each fingerprint, the root that has it. This spares a search through all places.
+const FINGERPRINTS: &str = "fingerprints";
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Place {
+    pub root: PathBuf,
+    pub fingerprint: Option<String>,
+    /// Tells a deleted folder from one on a disk that is not mounted.
+    pub mount_point: Option<PathBuf>,
+    /// Set from the start of a move, so that a move that is cut short can be finished.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moving: Option<Destination>,
+    /// For a workspace that was set aside: what of it had been added, relative to its root.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub was_added: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Destination {
+    pub to: PathBuf,
+    pub reason: Reason,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Reason {
+    /// The folder at the new path has the workspace's fingerprint.
+    Recognised,
+    /// A person said where the workspace is now.
+    Named,
+    /// Another workspace has moved onto its path.
+    SetAside,
+}
+
+fn file_name(path: impl AsRef<Path>) -> String {
+    format!("{}.json", key(path.as_ref()))
+}
+
+impl Place {
+    /// As the folder is now.
+    pub fn observe(root: &Path) -> Self {
+        Self {
+            root: root.to_owned(),
+            fingerprint: disk::fingerprint(root),
+            mount_point: disk::mount_point(root),
+            ..Self::default()
+        }
+    }
+
+    pub fn read(store_root: &StoreRoot, root: &Path) -> Option<Self> {
+        read_json(&store_root.open(PLACES).ok()?, &file_name(root))
+    }
+
+    pub fn all(store_root: &StoreRoot) -> Vec<Self> {
+        let Ok(places) = store_root.open(PLACES) else {
+            return Vec::new();
+        };
+        let names = places.names().unwrap_or_default();
+        names
+            .iter()
+            .filter_map(|name| name.to_str().filter(|name| name.ends_with(".json")))
+            .filter_map(|name| read_json(&places, name))
+            .collect()
+    }
+
+    /// The place on record for the folder that is now at this path, wherever that place is.
+    pub fn of_folder(store_root: &StoreRoot, folder: &Path) -> Option<Self> {
+        let index = store_root.open(FINGERPRINTS).ok()?;
+        let fingerprint = disk::fingerprint(folder)?;
+        let root: PathBuf = read_json(&index, &file_name(&fingerprint))?;
+        Self::read(store_root, &root).filter(|place| place.fingerprint == Some(fingerprint))
+    }
+
+    /// Whether the folder on record is still at its path. A link left behind does not count.
+    pub fn is_in_place(&self) -> bool {
+        self.fingerprint == disk::fingerprint(&self.root) && resolve(&self.root) == self.root
+    }
+
+    pub fn write(&self, store_root: &StoreRoot) -> Result<()> {
+        write_json(&store_root.make(PLACES)?, &file_name(&self.root), self)?;
+        if let Some(fingerprint) = &self.fingerprint {
+            let index = store_root.make(FINGERPRINTS)?;
+            write_json(&index, &file_name(fingerprint), &self.root)?;
+        }
+        Ok(())
+    }
+
+    /// Waits until what was written is on the disk.
+    pub fn sync(&self, store_root: &StoreRoot) -> Result<()> {
+        let places = store_root.make(PLACES)?;
+        places
+            .sync_file(&file_name(&self.root))
+            .and_then(|()| places.sync())
+            .cannot("sync", places.path())
+    }
+
+    pub fn remove(&self, store_root: &StoreRoot) -> Result<()> {
+        if let Some(fingerprint) = &self.fingerprint {
+            let (index, name) = (store_root.make(FINGERPRINTS)?, file_name(fingerprint));
+            if read_json(&index, &name).as_ref() == Some(&self.root) {
+                index.remove(&name).cannot("write to", index.path())?;
+            }
+        }
+        let places = store_root.make(PLACES)?;
+        places
+            .remove(file_name(&self.root))
+            .cannot("write to", places.path())
+    }
+}
+
+/// Records the folder at `root`, unless the path is on record already.
+pub fn remember(store_root: &StoreRoot, root: &Path) {
+    if !store_root.is_shared() && Place::read(store_root, root).is_none() {
+        record(store_root, root);
+    }
+}
+
+/// Records the folder at `root`, in place of any other. A failure is no error: it costs only that
+/// a later move must be named by hand.
+pub(super) fn record(store_root: &StoreRoot, root: &Path) {
+    // A folder that is on record under another path has history that is yet to follow it.
+    if !root.is_dir() || Place::of_folder(store_root, root).is_some() {
+        return;
+    }
+    let former = Place::read(store_root, root);
+    let removed = former.map_or(Ok(()), |former| former.remove(store_root));
+    if let Err(error) = removed.and_then(|()| Place::observe(root).write(store_root)) {
+        tracing::debug!("{error}");
+    }
+}

@@ -1,0 +1,211 @@
+//! Gives what belongs to a workspace to another path: its stores, its approval, and its entries in
+//! the list of added paths.
+//!
+//! A transfer first writes down where it is going, and each later step can be repeated. So one
+//! that is cut short is finished by the next.
+
+use std::{
+    fs::{self, File, TryLockError},
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use jiff::Timestamp;
+
+use super::{
+    approval,
+    home::Home,
+    moves::rebase,
+    place::{Destination, PLACES, Place, Reason},
+};
+use crate::{
+    error::{Error, IoContext, Result},
+    history::{Entry, Event, Mode},
+    os::{Folder, Open, optional},
+    store::{Store, path_aside},
+    text,
+};
+
+const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The right to make transfers, which one process has at a time.
+pub(super) struct Transfers<'a> {
+    home: &'a Home,
+    _lock: File,
+}
+
+impl<'a> Transfers<'a> {
+    /// Waits for any other process, and finishes the transfers of one that died.
+    pub fn begin(home: &'a Home) -> Result<Self> {
+        let transfers = Self {
+            home,
+            _lock: lock(&home.store_root.make(PLACES)?)?,
+        };
+        Store::finish_relocations(&home.store_root)?;
+        for place in Place::all(&home.store_root) {
+            // One that cannot be finished must not hold up the others. `carry_out` reports it.
+            if let Some(destination) = &place.moving {
+                transfers.finish(&place, destination).ok();
+            }
+        }
+        Ok(transfers)
+    }
+
+    pub fn carry_out(&self, mut place: Place, to: &Path, reason: Reason) -> Result<()> {
+        let store_root = &self.home.store_root;
+        if let Some(destination) = &place.moving {
+            return self.finish(&place, destination);
+        }
+        if to.to_str().is_none() {
+            return Err(Error::new(
+                format!(
+                    "history cannot move to {}, which is not valid UTF-8",
+                    text::path(to)
+                ),
+                "rename the folder",
+            ));
+        }
+        // What an earlier workspace left at the new path must not mix with this one's.
+        if reason == Reason::Recognised
+            && let Some(earlier) = Place::read(store_root, to)
+        {
+            self.carry_out(earlier, &path_aside(to), Reason::SetAside)?;
+        }
+        let destination = Destination {
+            to: to.to_owned(),
+            reason,
+        };
+        place.moving = Some(destination.clone());
+        place.write(store_root)?;
+        place.sync(store_root)?;
+        self.finish(&place, &destination)
+    }
+
+    fn finish(&self, place: &Place, destination: &Destination) -> Result<()> {
+        let (home, store_root) = (self.home, &self.home.store_root);
+        let (from, to, reason) = (&place.root, &destination.to, destination.reason);
+        let others = self.roots_inside(from, to);
+        let with_new_path = |old: PathBuf| {
+            let is_anothers = others.iter().any(|root| old.starts_with(root));
+            let new = rebase(&old, from, to).filter(|_| !is_anothers)?;
+            Some((old, new))
+        };
+
+        for (old, new) in Store::known_files(store_root)
+            .into_iter()
+            .filter_map(with_new_path)
+        {
+            if reason == Reason::Recognised {
+                self.end_dormancy(&old, &new)?;
+            }
+            Store::relocate(store_root, &old, &new)?;
+        }
+        self.move_approval(from, destination)?;
+
+        let observed = Place::observe(to);
+        let mut arrived = Place {
+            root: to.clone(),
+            fingerprint: match reason {
+                Reason::Named => observed.fingerprint,
+                Reason::Recognised | Reason::SetAside => place.fingerprint.clone(),
+            },
+            mount_point: observed.mount_point.or(place.mount_point.clone()),
+            ..Place::default()
+        };
+        let added: Vec<_> = home.added().into_iter().filter_map(with_new_path).collect();
+        if reason == Reason::SetAside {
+            // The daemon goes on guarding the path, and has nothing to guard at the new one.
+            let inside = added
+                .iter()
+                .filter_map(|(old, _)| old.strip_prefix(from).ok());
+            arrived.was_added = inside.map(Path::to_owned).collect();
+        } else {
+            for (old, new) in &added {
+                home.add(new)?;
+                home.remove(old)?;
+            }
+            for inside in &place.was_added {
+                home.add(
+                    &to.components()
+                        .chain(inside.components())
+                        .collect::<PathBuf>(),
+                )?;
+            }
+        }
+        arrived.write(store_root)?;
+        arrived.sync(store_root)?;
+        place.remove(store_root)
+    }
+
+    /// The other workspaces under `from`. Each has a transfer of its own, if it has moved at all.
+    fn roots_inside(&self, from: &Path, to: &Path) -> Vec<PathBuf> {
+        let recorded = Place::all(&self.home.store_root).into_iter();
+        recorded
+            .map(|place| place.root)
+            .chain([to.to_owned()])
+            .filter(|root| root != from && root.starts_with(from))
+            .collect()
+    }
+
+    fn move_approval(&self, from: &Path, destination: &Destination) -> Result<()> {
+        let old = approval::path(&self.home.store_root, from);
+        let new = approval::path(&self.home.store_root, &destination.to);
+        let done = match destination.reason {
+            Reason::Named => fs::remove_file(&old),
+            Reason::Recognised | Reason::SetAside => fs::rename(&old, new),
+        };
+        optional(done).cannot("move", &old)?;
+        Ok(())
+    }
+
+    /// A guard that saw the file's folder vanish would take the next version unjudged. If that very
+    /// folder is at the new path, the file was never taken away, so its baseline holds again.
+    fn end_dormancy(&self, old: &Path, new: &Path) -> Result<()> {
+        let store = Store::lock(&self.home.store_root, old, LOCK_TIMEOUT)?;
+        let mut journal = store.journal()?;
+        let (Some(last), _) = journal.latest()? else {
+            return Ok(());
+        };
+        if last.state.mode != Mode::Dormant {
+            return Ok(());
+        }
+        let dormant = journal
+            .newest_first()
+            .find(|entry| entry.event == Event::Dormant);
+        let Some(dormant) = dormant.filter(|entry| entry.folder_gone) else {
+            return Ok(());
+        };
+        let folder = new.parent().and_then(|folder| Folder::open(folder).ok());
+        let identity = folder.and_then(|folder| folder.identity(&last.state.identity.folder).ok());
+        if !identity.is_some_and(|identity| identity.is_known) {
+            return Ok(());
+        }
+        let mut entry = Entry::new(last.id.next(), Timestamp::now(), Event::Moved, last.state);
+        let before = journal.before(dormant.id).next();
+        entry.state.mode = before.map_or(Mode::Guarding, |before| before.state.mode);
+        entry.remark(format!("it was {}", text::path(old)));
+        journal.append(&entry)
+    }
+}
+
+fn lock(places: &Folder) -> Result<File> {
+    let file = places
+        .file("lock", Open::Keep)
+        .cannot("write to", places.path())?;
+    let start = Instant::now();
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(error)) => {
+                return Err(Error::io("lock", places.path(), &error));
+            }
+            Err(TryLockError::WouldBlock) if start.elapsed() > LOCK_TIMEOUT => {
+                return Err(Error::new(
+                    "another stateguard is still moving a workspace's history",
+                    "if that process is stopped or hangs, resume it or end it",
+                ));
+            }
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
+        }
+    }
+}
