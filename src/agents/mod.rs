@@ -54,10 +54,15 @@ pub fn answer(agent: Agent, payload: &[u8]) -> Option<String> {
             .then(|| agent.denial(&clip(&denials.join("\n\n"), brief::MOST_BYTES)));
     }
 
+    // Looking for a move only at the start keeps that cost off every tool call.
+    let find = match call.moment {
+        Moment::Start => Workspace::find_and_follow,
+        _ => Workspace::find,
+    };
     let workspaces = call
         .folders
         .iter()
-        .filter_map(|folder| Workspace::find_and_follow(&home, &resolve(folder)).ok());
+        .filter_map(|folder| find(&home, &resolve(folder)).ok());
     let by_workspace: Vec<_> = workspaces.map(|workspace| workspace.files()).collect();
     let mut main_files = Vec::new();
     if call.moment == Moment::Start {

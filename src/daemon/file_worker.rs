@@ -182,6 +182,7 @@ impl FileWorker {
             if self
                 .reported
                 .is_some_and(|(cursor, _)| cursor > end && end == Cursor::default())
+                && self.guarded().root.exists()
             {
                 let file = text::path(&self.guarded().path);
                 tracing::warn!(

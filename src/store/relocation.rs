@@ -36,7 +36,7 @@ impl Store {
         }
         let store = Self::lock(store_root, from, LOCK_TIMEOUT)?;
         // A guard that waits for a file leaves an empty store, which must not displace a full one.
-        if store.journal()?.size() == 0 && store.newest_whole_backup()?.is_none() {
+        if store.is_empty()? {
             drop(store);
             return Self::delete(store_root, from);
         }
@@ -96,6 +96,11 @@ impl Store {
         }
         optional(fs::remove_dir_all(store.path())).cannot("delete", store.path())?;
         Ok(())
+    }
+
+    /// Whether it has neither an entry nor a backup.
+    pub fn is_empty(&self) -> Result<bool> {
+        Ok(self.journal()?.size() == 0 && self.newest_whole_backup()?.is_none())
     }
 
     /// How many bytes its files hold.

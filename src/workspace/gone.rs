@@ -41,13 +41,24 @@ pub fn list(home: &Home) -> Vec<GoneWorkspace> {
     }
     files_by_root
         .into_iter()
-        .filter(|(root, _)| is_missing(root))
+        .filter(|(root, files)| is_missing(root) && is_worth_listing(home, root, files))
         .map(|(root, files)| GoneWorkspace {
             may_be_unmounted: may_be_unmounted(home, &root),
             root,
             files,
         })
         .collect()
+}
+
+/// A guard that was still looking at a moved workspace's old path may leave an empty store there.
+fn is_worth_listing(home: &Home, root: &Path, files: &[PathBuf]) -> bool {
+    let is_empty = |file: &PathBuf| {
+        let store = Store::open(&home.store_root, file).ok().flatten();
+        store.is_some_and(|store| store.is_empty().unwrap_or(false))
+    };
+    Place::read(&home.store_root, root).is_some()
+        || home.is_added(root)
+        || !files.iter().all(is_empty)
 }
 
 /// A path that cannot be looked at, as for lack of permission, is not known to be missing.

@@ -102,9 +102,12 @@ pub fn follow_by_name(home: &Home, from: &Path, to: &Path) -> Result<()> {
 
 /// Where `path` is once `from` has become `to`, if it is at or under `from`.
 pub(super) fn rebase(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
-    let inside = path.strip_prefix(from).ok()?;
-    // `join` would leave a separator after `to` if `inside` is empty, and that changes the key.
-    Some(to.components().chain(inside.components()).collect())
+    Some(join(to, path.strip_prefix(from).ok()?))
+}
+
+/// `Path::join` leaves a separator at the end if `inside` is empty, which would change the key.
+pub(super) fn join(root: &Path, inside: &Path) -> PathBuf {
+    root.components().chain(inside.components()).collect()
 }
 
 /// Whether the folder at `root` is the one on record for that path, so that nothing has moved.

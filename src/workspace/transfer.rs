@@ -15,7 +15,7 @@ use jiff::Timestamp;
 use super::{
     approval,
     home::Home,
-    moves::rebase,
+    moves::{join, rebase},
     place::{Destination, PLACES, Place, Reason},
 };
 use crate::{
@@ -91,6 +91,23 @@ impl<'a> Transfers<'a> {
             Some((old, new))
         };
 
+        // The daemon's list goes first, so that it lets go of the old stores before they vanish.
+        // At the new path it waits for this transfer.
+        let added: Vec<_> = home.added().into_iter().filter_map(with_new_path).collect();
+        let mut was_added = Vec::new();
+        for (old, new) in added {
+            if reason == Reason::SetAside {
+                // The path stays guarded, since another workspace is there now.
+                was_added.extend(old.strip_prefix(from).map(Path::to_owned));
+            } else {
+                home.add(&new)?;
+                home.remove(&old)?;
+            }
+        }
+        for inside in &place.was_added {
+            home.add(&join(to, inside))?;
+        }
+
         for (old, new) in Store::known_files(store_root)
             .into_iter()
             .filter_map(with_new_path)
@@ -103,35 +120,16 @@ impl<'a> Transfers<'a> {
         self.move_approval(from, destination)?;
 
         let observed = Place::observe(to);
-        let mut arrived = Place {
+        let arrived = Place {
             root: to.clone(),
             fingerprint: match reason {
                 Reason::Named => observed.fingerprint,
                 Reason::Recognised | Reason::SetAside => place.fingerprint.clone(),
             },
             mount_point: observed.mount_point.or(place.mount_point.clone()),
-            ..Place::default()
+            moving: None,
+            was_added,
         };
-        let added: Vec<_> = home.added().into_iter().filter_map(with_new_path).collect();
-        if reason == Reason::SetAside {
-            // The daemon goes on guarding the path, and has nothing to guard at the new one.
-            let inside = added
-                .iter()
-                .filter_map(|(old, _)| old.strip_prefix(from).ok());
-            arrived.was_added = inside.map(Path::to_owned).collect();
-        } else {
-            for (old, new) in &added {
-                home.add(new)?;
-                home.remove(old)?;
-            }
-            for inside in &place.was_added {
-                home.add(
-                    &to.components()
-                        .chain(inside.components())
-                        .collect::<PathBuf>(),
-                )?;
-            }
-        }
         arrived.write(store_root)?;
         arrived.sync(store_root)?;
         place.remove(store_root)

@@ -108,7 +108,7 @@ fn errors_name_the_file_the_cause_and_the_next_step() {
     [exit 2]
     $ stateguard restore --file cut.json
     error: no good version of /shop/cut.json is kept
-    hint: once the file can be read, `stateguard watch` or `stateguard snapshot` keeps one
+    hint: once the file can be read, `stateguard --file /shop/cut.json watch` or `stateguard --file /shop/cut.json snapshot` keeps one
     [exit 2]
     $ stateguard watch nowhere
     error: there is no folder /shop/nowhere
