@@ -1,5 +1,6 @@
 //! The command line. Each command parses, calls the layers below, and prints.
 
+mod arrival;
 mod browse;
 mod choice;
 mod commands;
@@ -20,6 +21,7 @@ use self::{
     context::Context,
 };
 use crate::{
+    error::Error,
     report::{BAD, BOLD, paint},
     text::plain,
 };
@@ -98,8 +100,13 @@ pub fn run() -> ExitCode {
     if let Command::Hook(hook) = &cli.command {
         return hook.answer();
     }
-    match Context::new(cli.folder, cli.file, cli.json).and_then(|context| cli.command.run(&context))
-    {
+    let outcome = Context::new(cli.folder, cli.file, cli.json).and_then(|context| {
+        cli.command.run(&context).map_err(|error| Error {
+            hint: context.hint(&error.hint),
+            ..error
+        })
+    });
+    match outcome {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::from(1),
         Err(error) => {

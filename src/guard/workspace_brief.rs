@@ -58,9 +58,10 @@ impl WorkspaceBrief {
         Ok(Self { main_files, others })
     }
 
-    pub fn text(&self) -> String {
+    /// `program` is how to run stateguard in this workspace.
+    pub fn text(&self, program: &str) -> String {
         let main_files = self.main_files.iter();
         let texts: Vec<_> = main_files.map(|main| &*main.briefing.text).collect();
-        texts.join("\n") + &self.others.describe(!texts.is_empty(), "stateguard")
+        texts.join("\n") + &self.others.describe(!texts.is_empty(), program)
     }
 }

@@ -3,6 +3,7 @@
 pub mod claim;
 pub mod ctrl_z;
 pub mod desktop;
+pub mod disk;
 mod folder;
 pub mod lease;
 pub mod process;

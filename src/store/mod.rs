@@ -4,6 +4,7 @@
 mod journal;
 mod lock;
 mod owner;
+mod relocation;
 mod retention;
 mod root;
 mod versions;
@@ -20,6 +21,7 @@ use self::lock::Lock;
 pub use self::{
     journal::Journal,
     owner::{LivenessLock, Owner, Runner},
+    relocation::path_aside,
     root::{StoreRoot, key},
     versions::VersionKind,
 };
@@ -39,6 +41,16 @@ struct Label {
     format: u64,
     #[serde(default)]
     file: String,
+    /// The file that it belonged to before it was last moved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    moved_from: Option<String>,
+}
+
+impl Label {
+    /// Whether the store that was opened for `file` has been given to another path.
+    fn has_left(&self, file: &Path) -> bool {
+        self.moved_from.is_some() && Path::new(&self.file) != file
+    }
 }
 
 pub struct Store {
@@ -50,8 +62,13 @@ pub struct Store {
 }
 
 impl Store {
+    /// The folder that holds every store under this root.
+    pub fn parent_folder(store_root: &StoreRoot) -> PathBuf {
+        store_root.path.join(STORES)
+    }
+
     pub fn path_for(store_root: &StoreRoot, file: &Path) -> PathBuf {
-        store_root.path.join(STORES).join(store_root.key(file))
+        Self::parent_folder(store_root).join(store_root.key(file))
     }
 
     pub fn of_format(self, format: Format) -> Self {
@@ -89,16 +106,30 @@ impl Store {
             lock: None,
             format: Format::default(),
         };
-        let labelled = store.label()?.is_some();
+        if !matches!(store.folder.look("lock"), Ok(Some(_))) {
+            // A store of a newer format must not get even a lock file.
+            store.label()?;
+        }
         store.lock = Some(Lock::take(&store.folder, file, timeout)?);
-        if !labelled {
-            store.write_json(
+        // Read under the lock, since the store may have gone to another path during the wait.
+        match store.label()? {
+            Some(label) if label.has_left(file) => {
+                let message = format!(
+                    "the history of {} has moved to {}",
+                    text::path(file),
+                    text::plain(&label.file)
+                );
+                return Err(Error::new(message, "run the command there"));
+            }
+            Some(_) => {}
+            None => store.write_json(
                 LABEL,
                 &Label {
                     format: FORMAT,
                     file: file.to_string_lossy().into(),
+                    moved_from: None,
                 },
-            )?;
+            )?,
         }
         Ok(store)
     }

@@ -16,6 +16,8 @@ use crate::{
     text,
 };
 
+/// The variable that names one folder for all of the user's stores and settings.
+pub const CHOSEN_HOME: &str = "STATEGUARD_HOME";
 const ADDED: &str = "added";
 
 #[derive(Debug, Clone)]
@@ -46,35 +48,29 @@ impl Default for Settings {
 
 impl Home {
     pub fn find() -> Result<Self> {
-        Self::in_folder(Self::chosen())
+        if let Some(folder) = Self::chosen() {
+            return Ok(Self::in_folder(&folder));
+        }
+        let folders = directories::ProjectDirs::from("", "", "stateguard").ok_or_else(no_home)?;
+        let state = folders.state_dir().unwrap_or(folders.data_local_dir());
+        Ok(Self {
+            settings_folder: folders.config_dir().to_owned(),
+            ..Self::in_folder(state)
+        })
     }
 
-    /// With no folder, the platform's usual ones.
-    pub fn in_folder(folder: Option<PathBuf>) -> Result<Self> {
-        let (state, settings_folder) = match folder {
-            Some(home) => (home.clone(), home),
-            None => {
-                let folders =
-                    directories::ProjectDirs::from("", "", "stateguard").ok_or_else(no_home)?;
-                (
-                    folders
-                        .state_dir()
-                        .unwrap_or(folders.data_local_dir())
-                        .to_owned(),
-                    folders.config_dir().to_owned(),
-                )
-            }
-        };
-        Ok(Self {
-            store_root: StoreRoot::personal(super::resolve(&state)),
-            settings_folder,
+    /// With the stores and the settings in one folder.
+    pub fn in_folder(folder: &Path) -> Self {
+        Self {
+            store_root: StoreRoot::personal(super::resolve(folder)),
+            settings_folder: folder.to_owned(),
             presets: Presets::default(),
-        })
+        }
     }
 
     /// The folder that `STATEGUARD_HOME` names.
     pub fn chosen() -> Option<PathBuf> {
-        std::path::absolute(std::env::var_os("STATEGUARD_HOME")?).ok()
+        std::path::absolute(std::env::var_os(CHOSEN_HOME)?).ok()
     }
 
     /// The platform's folders for this user, which hold other programs' settings.
@@ -114,6 +110,10 @@ impl Home {
         paths.retain(|path| path.is_absolute());
         paths.sort();
         paths
+    }
+
+    pub fn is_added(&self, path: &Path) -> bool {
+        self.registry().join(key(path)).exists()
     }
 
     pub fn add(&self, path: &Path) -> Result<()> {

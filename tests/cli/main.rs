@@ -7,6 +7,8 @@ mod configuration;
 mod daemon;
 mod formats;
 mod git;
+#[cfg(unix)]
+mod hints;
 mod hooks;
 mod init;
 mod inspect;
@@ -16,6 +18,8 @@ mod many_files;
 mod mcp;
 mod merge;
 mod merge_driver;
+#[cfg(unix)]
+mod moves;
 mod plugin;
 mod presets;
 mod recover;

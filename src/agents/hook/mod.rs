@@ -101,8 +101,14 @@ fn check_files(home: &Home, call: &Call) -> Vec<String> {
     let wants_brief = matches!(call.moment, Moment::Start | Moment::Request);
     let mut all = Vec::new();
     let mut main_files = Vec::new();
+    // Looking for a move only at the start keeps that cost off every tool call.
+    let find = if wants_brief {
+        Workspace::find_and_follow
+    } else {
+        Workspace::find
+    };
     for folder in &call.folders {
-        if let Ok(workspace) = Workspace::find(home, &resolve(folder)) {
+        if let Ok(workspace) = find(home, &resolve(folder)) {
             let guarded_files = workspace.files();
             if wants_brief {
                 main_files.extend(main_file::to_report(&guarded_files));

@@ -39,7 +39,7 @@ impl Args {
             audience
         };
         let brief = WorkspaceBrief::gather(&files, audience)?;
-        let text = brief.text();
+        let text = brief.text(&context.command_in(&files[0].root));
         let WorkspaceBrief {
             mut main_files,
             others,

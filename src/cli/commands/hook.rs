@@ -56,7 +56,7 @@ impl Args {
     pub fn answer(&self) -> ExitCode {
         let reply = panic::catch_unwind(|| {
             let home = match &self.home {
-                Some(folder) => Home::in_folder(Some(std::path::absolute(folder).ok()?)),
+                Some(folder) => Ok(Home::in_folder(&std::path::absolute(folder).ok()?)),
                 None => Home::find(),
             };
             hook::answer(&home.ok()?, self.agent, std::io::stdin())

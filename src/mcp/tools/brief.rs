@@ -20,5 +20,5 @@ fn run(call: &Call, arguments: JsonObject) -> Result<String, Failure> {
         Some(name) => &[call.files.choose(Some(&name))?][..],
         None => &call.files.all,
     };
-    Ok(WorkspaceBrief::gather(files, audience)?.text())
+    Ok(WorkspaceBrief::gather(files, audience)?.text("stateguard"))
 }

@@ -12,6 +12,7 @@ mod gsd;
 mod guarded_tool;
 mod health;
 mod manual;
+mod moves;
 mod openspec;
 mod places;
 mod private;
