@@ -29,6 +29,7 @@ pub struct EventFilter {
     workspace: Option<Workspace>,
     files: Vec<WatchedFile>,
     approval: PathBuf,
+    original_approval: Option<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -102,6 +103,7 @@ impl EventFilter {
             workspace: Some(workspace.clone()),
             files,
             approval: workspace.approval_path(),
+            original_approval: workspace.original_approval_path(),
         }
     }
 
@@ -165,9 +167,10 @@ impl EventFilter {
                 .flat_map(|file| &file.locks)
                 .any(|lock| lock.parent() == Some(path));
 
+        let is_approval = self.approval == path || self.original_approval.as_deref() == Some(path);
         if is_owner_gone {
             Reaction::Rescan(FINISHING_TIME)
-        } else if is_on_the_way || is_new_file || self.approval == path {
+        } else if is_on_the_way || is_new_file || is_approval {
             Reaction::Rescan(Duration::ZERO)
         } else if is_repository || path.file_name() == Some(CONFIG.as_ref()) {
             Reaction::Rescan(FINISHING_TIME)

@@ -11,6 +11,7 @@ mod throttle;
 mod watches;
 mod workspace_files;
 mod workspace_worker;
+mod worktrees;
 
 use std::{
     collections::HashMap,
@@ -29,6 +30,7 @@ use self::{
     alerts::Alerts,
     watches::{Listener, Watches},
     workspace_worker::WorkspaceWorker,
+    worktrees::Worktrees,
 };
 use crate::{
     error::{Error, Result},
@@ -43,7 +45,7 @@ const POLL: Duration = Duration::from_millis(500);
 
 pub enum Subjects {
     Given(Vec<PathBuf>),
-    /// Every path registered with `stateguard add`, now or later.
+    /// Every path registered with `stateguard add`, now or later, and its git worktrees.
     Added,
 }
 
@@ -130,13 +132,17 @@ async fn serve(
     workers: Arc<Mutex<HashMap<PathBuf, Arc<WorkspaceWorker>>>>,
 ) {
     let registry = Arc::new(Registry::default());
+    let worktrees = Worktrees::start(&daemon, &registry);
     let (mut liveness_lock, mut ready) = (None, false);
     loop {
         let (wanted, has_events) = match &subjects {
             Subjects::Given(paths) => (paths.clone(), true),
             Subjects::Added => {
                 let has_events = daemon.watch_registry(&registry);
-                (daemon.home.added(), has_events)
+                worktrees.look_again();
+                let mut added = daemon.home.added();
+                added.extend(worktrees.roots());
+                (added, has_events)
             }
         };
         let started = reassign(&daemon, &mut lock(&workers), wanted);

@@ -5,6 +5,7 @@ mod command;
 mod facts;
 pub mod history;
 pub mod merge_driver;
+pub mod worktrees;
 
 use std::{
     ffi::OsStr,

@@ -109,6 +109,18 @@ impl Workspace {
             })
     }
 
+    /// The approved configuration. A worktree that has none of its own obeys its original's.
+    pub fn obeyed(&self) -> Result<Option<ConfigSource>> {
+        match (self.approved()?, &self.original) {
+            (None, Some(original)) => original.approved(),
+            (approved, _) => Ok(approved),
+        }
+    }
+
+    pub fn original_approval_path(&self) -> Option<PathBuf> {
+        Some(self.original.as_ref()?.approval_path())
+    }
+
     /// `None` removes the approval, so the workspace goes back to the default preset.
     pub fn approve(&self, draft: Option<&ConfigSource>) -> Result<()> {
         let (folder, name) = (
@@ -124,6 +136,10 @@ impl Workspace {
 
     /// The approved text and the present one, if they differ.
     pub fn unapproved_change(&self) -> Result<Option<(String, String)>> {
+        // A worktree lacks the file until somebody commits it, and that is no change to approve.
+        if !self.root.join(CONFIG).exists() && self.approved()?.is_none() {
+            return Ok(None);
+        }
         let listing = |draft: Option<ConfigSource>| {
             draft
                 .as_ref()
@@ -133,7 +149,7 @@ impl Workspace {
         let present = ConfigSource::read(&self.root)
             .map(listing)
             .or_else(|_| read_bounded(&self.root.join(CONFIG)).map(|bytes| text_of(&bytes)))?;
-        Ok(Some((listing(self.approved()?), present))
+        Ok(Some((listing(self.obeyed()?), present))
             .filter(|(approved, present)| approved != present))
     }
 }

@@ -7,6 +7,7 @@ pub mod home;
 pub mod main_file;
 mod search;
 pub mod tools;
+pub mod worktrees;
 
 use std::{
     path::{Component, Path, PathBuf},
@@ -41,6 +42,8 @@ pub struct Workspace {
     /// The configuration that a person approved. With none, the default preset applies.
     pub config: Option<Arc<Config>>,
     presets: Presets,
+    /// In a git worktree of an added workspace, that workspace. See [`worktrees`].
+    original: Option<Arc<Workspace>>,
 }
 
 /// An absolute path with links resolved, as far as it exists.
@@ -92,7 +95,7 @@ impl Workspace {
     pub fn at(home: &Home, root: &Path) -> Result<Self> {
         let mut workspace = Self::unconfigured(home, root);
         workspace.config = workspace
-            .approved()?
+            .obeyed()?
             .map(|approved| approved.parse(root))
             .transpose()?
             .map(Arc::new);
@@ -100,6 +103,14 @@ impl Workspace {
     }
 
     pub fn unconfigured(home: &Home, root: &Path) -> Self {
+        let original = worktrees::original_of(home, root);
+        Self {
+            original: original.map(|root| Arc::new(Self::by_itself(home, &root))),
+            ..Self::by_itself(home, root)
+        }
+    }
+
+    fn by_itself(home: &Home, root: &Path) -> Self {
         let shared = shared_store_roots(root)
             .into_iter()
             .find(|store_root| os::is_shared_folder(&store_root.path));
@@ -108,6 +119,7 @@ impl Workspace {
             store_root: shared.unwrap_or_else(|| home.store_root.clone()),
             config: None,
             presets: home.presets.clone(),
+            original: None,
         }
     }
 
@@ -135,6 +147,7 @@ impl Workspace {
             || ((remembered(&home.store_root)
                 || shared.iter().any(|store_root| store_root.exists()))
                 && Self::unconfigured(home, folder).has_history())
+            || worktrees::original_of(home, folder).is_some()
     }
 
     /// False for a folder where a guard once waited for a file that never came.

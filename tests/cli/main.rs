@@ -23,4 +23,5 @@ mod runs;
 mod store;
 mod watch;
 mod workspace;
+mod worktrees;
 mod write;
