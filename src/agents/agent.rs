@@ -4,7 +4,7 @@
 use std::fmt;
 
 use clap::builder::PossibleValue;
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{contract::Contract, setup::Setup};
 use crate::{error::Result, policy::parse_toml};
@@ -88,6 +88,12 @@ impl PartialEq for Agent {
 impl fmt::Display for Agent {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(self.name)
+    }
+}
+
+impl Serialize for Agent {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
     }
 }
 

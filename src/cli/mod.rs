@@ -5,9 +5,11 @@ mod choice;
 mod commands;
 mod context;
 mod doctor;
+mod draft;
 mod each_file;
 mod logging;
 mod output;
+mod setup;
 mod time;
 mod writing;
 
@@ -32,6 +34,7 @@ use crate::{
     name = "stateguard",
     version,
     after_help = "Examples:
+  stateguard setup            Protect this project, for every agent
   stateguard watch            Guard this workspace until Ctrl-C
   stateguard log --rejected   See what was undone
   stateguard salvage          Keep the harmless part of the last rejected write

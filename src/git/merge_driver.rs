@@ -8,6 +8,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use serde::{Deserialize, Serialize};
+
 use super::{GitError, Repository};
 use crate::{
     error::{IoContext, Result},
@@ -17,12 +19,22 @@ use crate::{
 
 const ATTRIBUTE: &str = " merge=stateguard";
 const SECTION: &str = "merge.stateguard";
+const KEY: &str = "merge.stateguard.driver";
 
 pub struct MergeDriver<'a> {
     repository: &'a Repository,
     attributes_file: PathBuf,
     /// The bytes of its lines, with their ends.
     lines: Vec<Vec<u8>>,
+}
+
+/// How a clone stood before an installation, so that it can be put back exactly.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Registration {
+    command: Option<String>,
+    /// Nothing if there was no such file.
+    attributes: Option<Vec<u8>>,
+    had_folder: bool,
 }
 
 impl<'a> MergeDriver<'a> {
@@ -45,20 +57,17 @@ impl<'a> MergeDriver<'a> {
     }
 
     /// `patterns` are globs from the top of the repository. Returns whether anything changed.
-    pub fn install(mut self, program: &str, patterns: &[String]) -> Result<bool> {
-        let (key, command) = (format!("{SECTION}.driver"), driver_command(program));
-        let had_command = self.config(&["--get", &key])?.as_ref() == Some(&command);
-        self.config(&[&key, &command])?;
+    pub fn install(mut self, program: &Path, patterns: &[String]) -> Result<bool> {
+        let command = driver_command(program);
+        let had_command = self.command()?.as_ref() == Some(&command);
+        self.config(&[KEY, &command])?;
 
         let count = self.lines.len();
-        for line in patterns.iter().map(|pattern| attribute_line(pattern)) {
-            if self
-                .lines
-                .iter()
-                .any(|known| known.trim_ascii_end() == line.as_bytes())
-            {
+        for pattern in patterns {
+            if self.covers(pattern) {
                 continue;
             }
+            let line = attribute_line(pattern);
             if let Some(last) = self.lines.last_mut().filter(|last| !last.ends_with(b"\n")) {
                 last.push(b'\n');
             }
@@ -71,18 +80,71 @@ impl<'a> MergeDriver<'a> {
     /// Removes it for the whole clone. Returns whether it was there.
     pub fn uninstall(mut self) -> Result<bool> {
         let count = self.lines.len();
-        self.lines
-            .retain(|line| !line.trim_ascii_end().ends_with(ATTRIBUTE.as_bytes()));
+        self.lines.retain(|line| !is_ours(line));
         if self.lines.len() != count {
             self.save()?;
         }
-        let has_section = self
-            .config(&["--get", &format!("{SECTION}.driver")])?
-            .is_some();
+        let has_section = self.command()?.is_some();
         if has_section {
             self.config(&["--remove-section", SECTION])?;
         }
         Ok(has_section || self.lines.len() != count)
+    }
+
+    pub fn runs(&self, program: &Path) -> Result<bool> {
+        Ok(self.command()? == Some(driver_command(program)))
+    }
+
+    pub fn covers(&self, pattern: &str) -> bool {
+        self.lines.iter().any(|line| is_line_for(line, pattern))
+    }
+
+    pub fn registration(&self) -> Result<Registration> {
+        Ok(Registration {
+            command: self.command()?,
+            attributes: self.attributes_file.exists().then(|| self.lines.concat()),
+            had_folder: self.attributes_file.parent().is_some_and(Path::exists),
+        })
+    }
+
+    /// Undoes the installation of these patterns. Lines that were added since stay, and so does
+    /// the driver if another workspace in this clone needs it.
+    pub fn take_back(mut self, patterns: &[String], before: &Registration) -> Result<()> {
+        self.lines
+            .retain(|line| !patterns.iter().any(|pattern| is_line_for(line, pattern)));
+        let is_needed = self.lines.iter().any(|line| is_ours(line));
+        let rest = self.lines.concat();
+        let file = &self.attributes_file;
+        match &before.attributes {
+            // Installing ends a last line that had no end.
+            Some(old) if rest.strip_suffix(b"\n") == Some(old) => {
+                fs::write(file, old).cannot("write", file)?;
+            }
+            None if rest.is_empty() => {
+                optional(fs::remove_file(file)).cannot("remove", file)?;
+                if let Some(folder) = file.parent().filter(|_| !before.had_folder) {
+                    // This fails for a folder that holds anything, which is then left.
+                    fs::remove_dir(folder).ok();
+                }
+            }
+            _ => self.save()?,
+        }
+
+        let mut old_lines = before
+            .attributes
+            .iter()
+            .flat_map(|old| old.split(|&byte| byte == b'\n'));
+        let others_have_left = old_lines.any(is_ours) && !is_needed;
+        match before.command.as_ref().filter(|_| !others_have_left) {
+            Some(command) => self.config(&[KEY, command])?,
+            None if is_needed || self.command()?.is_none() => None,
+            None => self.config(&["--remove-section", SECTION])?,
+        };
+        Ok(())
+    }
+
+    fn command(&self) -> Result<Option<String>> {
+        self.config(&["--get", KEY])
     }
 
     /// Nothing if the key is not set.
@@ -103,12 +165,24 @@ impl<'a> MergeDriver<'a> {
 }
 
 /// Git fills in each `%` and hands this to a shell. If the program is gone, git merges the lines.
-fn driver_command(program: &str) -> String {
-    let program = shell_word(program).replace('%', "%%");
+fn driver_command(program: &Path) -> String {
+    let mut program = program.to_string_lossy().into_owned();
+    if cfg!(windows) {
+        program = program.replace('\\', "/");
+    }
+    let program = shell_word(&program).replace('%', "%%");
     format!(
         "if command -v {program} >/dev/null; then {program} merge-driver run -- %O %A %B %L %P %X %Y; \
          else git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B; fi"
     )
+}
+
+fn is_ours(line: &[u8]) -> bool {
+    line.trim_ascii_end().ends_with(ATTRIBUTE.as_bytes())
+}
+
+fn is_line_for(line: &[u8], pattern: &str) -> bool {
+    line.trim_ascii_end() == attribute_line(pattern).as_bytes()
 }
 
 fn attribute_line(pattern: &str) -> String {

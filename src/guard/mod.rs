@@ -15,6 +15,7 @@ pub mod other_files;
 mod recover;
 mod refusal;
 pub mod share;
+pub mod start;
 mod versions;
 pub mod workspace_brief;
 pub mod writers;

@@ -85,6 +85,14 @@ impl Supervisor {
         })
     }
 
+    /// Fails where it does not run for this user, as in a container.
+    pub fn check_available(self) -> Result<()> {
+        if self == Self::Systemd {
+            systemd::check_running()?;
+        }
+        Ok(())
+    }
+
     /// Safe to repeat. It restarts the service, so that an upgraded program takes over.
     pub fn install(self, launch: &Launch) -> Result<()> {
         let file = self.definition()?;

@@ -2,6 +2,7 @@
 //! kept.
 
 mod approval;
+pub mod git_patterns;
 mod guarded_file;
 pub mod home;
 pub mod main_file;

@@ -20,6 +20,7 @@ mod plugin;
 mod presets;
 mod recover;
 mod runs;
+mod setup;
 mod store;
 mod watch;
 mod workspace;

@@ -32,7 +32,7 @@ use std::{
 
 use self::command::Launcher;
 pub use self::{
-    change::Change,
+    change::{Change, read as read_file},
     command::Shell,
     hooks::{Completeness, HooksFile, Installed},
 };
@@ -52,7 +52,7 @@ pub enum Scope<'a> {
     User,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Part {
     Hooks,
@@ -64,6 +64,14 @@ pub enum Part {
 
 impl Part {
     pub const ALL: [Self; 3] = [Self::Hooks, Self::Mcp, Self::Instructions];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Hooks => "hooks",
+            Self::Mcp => "MCP server",
+            Self::Instructions => "instructions",
+        }
+    }
 }
 
 /// One file that holds a part, and whether planning that part changed it.

@@ -1,9 +1,6 @@
 //! `stateguard add`
 
-use std::{
-    path::{Path, PathBuf},
-    time::{Duration, Instant},
-};
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
@@ -11,7 +8,7 @@ use super::approve;
 use crate::{
     cli::{Answer, Context, output},
     error::Result,
-    guard::{Guard, inspect, share},
+    guard::{inspect, share, start},
     report::overview,
     store::LivenessLock,
     text,
@@ -42,19 +39,14 @@ impl Args {
         }
         // Wait for the daemon to pick the files up, so that they are guarded when this command
         // returns.
-        let deadline = Instant::now() + Duration::from_secs(5);
-        let mut rows = Vec::new();
+        let mut added_files = Vec::new();
         for subject in &subjects {
-            for guarded in Workspace::of_subject(home, subject)?.1 {
-                while daemon.is_some()
-                    && Instant::now() < deadline
-                    && inspect::status(&guarded).pid.is_none()
-                {
-                    std::thread::sleep(Duration::from_millis(5));
-                }
-                rows.push(inspect::status(&guarded));
-            }
+            added_files.extend(Workspace::of_subject(home, subject)?.1);
         }
+        if daemon.is_some() {
+            start::wait_for_guard(&added_files);
+        }
+        let rows: Vec<_> = added_files.iter().map(inspect::status).collect();
         let files: Vec<_> = rows.iter().map(|status| status.to_json()).collect();
         let added: Vec<_> = subjects.iter().map(|path| path.to_string_lossy()).collect();
         let mut words: String = added
@@ -93,16 +85,9 @@ impl Args {
         }
         home.add(subject)?;
         // With no daemon running, take the first baseline here.
-        for guarded in Workspace::of_subject(home, subject)?
-            .1
-            .into_iter()
-            .filter(|guarded| !has_daemon && guarded.path.exists())
-        {
-            if inspect::end(&guarded)? == Default::default() {
-                let mut guard = Guard::new(guarded);
-                let reconciled = guard.reconcile()?;
-                guard.release(reconciled);
-            }
+        if !has_daemon {
+            let (_, files) = Workspace::of_subject(home, subject)?;
+            files.iter().try_for_each(start::take_first_baseline)?;
         }
         Ok(())
     }

@@ -1,14 +1,11 @@
 //! `stateguard approve`
 
-use std::sync::Arc;
-
 use serde_json::json;
 
 use crate::{
-    cli::{Answer, Context, output},
+    cli::{Answer, Context, draft::check_files},
     error::Result,
-    guard::check_guardable,
-    report::{WARN, diff, paint},
+    report::diff,
     workspace::{CONFIG, ConfigSource, Workspace},
 };
 
@@ -55,26 +52,4 @@ pub(super) fn approve(workspace: &Workspace) -> Result<Option<String>> {
         (None, Some(_)) => format!("Approved {CONFIG}.\n"),
         (_, None) => format!("There is no {CONFIG} now, so the default rules apply.\n"),
     }))
-}
-
-/// Refuses a configuration that names a file which cannot be guarded. One such match of a glob must
-/// not keep the other files unguarded, so that only warns.
-pub(super) fn check_files(workspace: &Workspace, draft: &ConfigSource) -> Result<()> {
-    let config = Arc::new(draft.parse(&workspace.root)?);
-    let mut workspace = workspace.clone();
-    workspace.config = Some(config.clone());
-    for guarded in workspace.files() {
-        let Err(error) = check_guardable(&guarded) else {
-            continue;
-        };
-        let is_named = config.sections.iter().any(|section| {
-            !section.policy.is_optional()
-                && workspace.root.join(section.path.as_str()) == guarded.path
-        });
-        if is_named {
-            return Err(error);
-        }
-        output::print_stderr(&format!("{} {error}\n", paint(WARN, "warning:")));
-    }
-    Ok(())
 }

@@ -111,11 +111,7 @@ impl Args {
     }
 
     fn describe(&self, agent: Agent, part: Part, step: &Step, root: &Path) -> Option<String> {
-        let what = match part {
-            Part::Hooks => "hooks",
-            Part::Mcp => "MCP server",
-            Part::Instructions => "instructions",
-        };
+        let what = part.label();
         let done = match (self.action, step.is_change) {
             (Action::Install, true) => "installed in",
             (Action::Install, false) => "already in",

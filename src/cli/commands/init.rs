@@ -6,21 +6,17 @@ use std::{
     path::Path,
 };
 
-use serde::Serialize;
 use serde_json::json;
 
-use super::approve::check_files;
 use crate::{
-    cli::{Answer, Context},
-    document::{Document, Format},
-    error::{Error, Result},
-    file::read_bounded,
-    policy::preset::{self, Presets},
-    text,
-    workspace::{
-        CONFIG, ConfigSource, Workspace,
-        tools::{self, ToolFile},
+    cli::{
+        Answer, Context,
+        draft::{self, Table, check_files},
     },
+    error::{Error, Result},
+    policy::OnViolation,
+    text,
+    workspace::{CONFIG, Workspace},
 };
 
 /// Write a commented stateguard.toml here, and approve it
@@ -37,44 +33,17 @@ pub struct Args {
     preset: Option<String>,
 }
 
-/// One `[[file]]` to be written.
-#[derive(Serialize)]
-struct Table {
-    path: String,
-    preset: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    format: Option<&'static str>,
-    /// Whether the file may never come.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    optional: bool,
-}
-
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let (root, home) = (&context.here, context.home()?);
-        let mut tables = match &context.file {
-            Some(file) => vec![self.table_for_file(context, file)?],
-            None => self.tables_for_tools(root, &home.presets)?,
-        };
+        let tables = draft::tables(context, root, self.preset.as_deref())?;
         if tables.is_empty() {
             return Err(Error::new(
                 format!("found no known state file in {}", text::path(root)),
                 "name one with --file, or choose rules with --preset",
             ));
         }
-        // A configuration takes the place of the default, which must not end the guarding of that file.
-        if root.join(preset::DEFAULT_PATH).exists()
-            && tables
-                .iter()
-                .all(|table| table.path != preset::DEFAULT_PATH)
-        {
-            tables.push(Table::new(preset::DEFAULT_PATH.into(), preset::DEFAULT));
-        }
-        let listed: String = tables.iter().map(Table::to_toml).collect();
-        let draft = ConfigSource {
-            text: include_str!("init.toml").replace("\n# FILES\n", &listed),
-            schemas: Default::default(),
-        };
+        let draft = draft::configuration(&tables, OnViolation::Restore);
         let workspace = Workspace::unconfigured(home, root);
         check_files(&workspace, &draft)?;
 
@@ -92,99 +61,6 @@ impl Args {
         let report = json!({ "configuration": file.to_string_lossy(), "files": tables });
         context.report(&report, &describe(&tables, root))?;
         Ok(Answer::Yes)
-    }
-
-    fn table_for_file(&self, context: &Context, file: &Path) -> Result<Table> {
-        let (_, guarded) = Workspace::of_file(context.home()?, file)?;
-        let bytes = guarded
-            .path
-            .is_file()
-            .then(|| read_bounded(&guarded.path))
-            .transpose()?;
-        let read = |format| Document::read(format, bytes.clone()?.into()).ok();
-        let mut document = read(guarded.format());
-        let mut format = None;
-        // An extension that says nothing is no sign of text: `.eslintrc` may have comments too.
-        let may_be_json = document
-            .as_ref()
-            .is_none_or(|document| document.format() == Format::Text);
-        if guarded.format().is_json()
-            && may_be_json
-            && let Some(commented) = read(Format::Jsonc)
-        {
-            document = Some(commented);
-            format = Some("jsonc").filter(|_| guarded.format() != Format::Jsonc);
-        }
-        let preset = match &self.preset {
-            Some(name) => context.home()?.presets.named(name)?,
-            None => guarded.preset(document.as_ref())?,
-        };
-        let relative = guarded
-            .path
-            .strip_prefix(&context.here)
-            .unwrap_or(&guarded.path);
-        let path = text::path(relative).replace('\\', "/");
-        Ok(Table {
-            format,
-            ..Table::new(path, &preset.name)
-        })
-    }
-
-    fn tables_for_tools(&self, root: &Path, presets: &Presets) -> Result<Vec<Table>> {
-        let mut all = presets.tools()?.into_iter();
-        let files = match &self.preset {
-            None => all
-                .flat_map(|tool| tools::installed_files(root, tool))
-                .collect(),
-            Some(name) => match (presets.named(name), all.find(|tool| tool.name == name)) {
-                (Ok(preset), _) => {
-                    let usual = preset.policy.path.as_ref().ok_or_else(|| {
-                        Error::new(
-                            format!("the preset `{name}` is for any file"),
-                            "name one with --file",
-                        )
-                    })?;
-                    return Ok(vec![Table::new(usual.as_str().into(), name)]);
-                }
-                (Err(_), Some(tool)) => tools::files_in(root, "", tool),
-                (Err(error), None) => return Err(error),
-            },
-        };
-        let table = |ToolFile { path, preset }| {
-            let is_expected = preset.policy.is_main() && root.join(&path).exists();
-            let optional = !is_expected && preset.name != preset::GENERIC;
-            Table {
-                optional,
-                ..Table::new(path, &preset.name)
-            }
-        };
-        Ok(files.into_iter().map(table).collect())
-    }
-}
-
-impl Table {
-    fn new(path: String, preset: &str) -> Self {
-        Self {
-            path,
-            preset: preset.into(),
-            format: None,
-            optional: false,
-        }
-    }
-
-    fn to_toml(&self) -> String {
-        let mut table = format!(
-            "\n[[file]]\npath = {}\npreset = \"{}\"\n",
-            text::json(&self.path),
-            self.preset
-        );
-        if let Some(format) = self.format {
-            table += &format!("format = \"{format}\"\n");
-        }
-        if self.optional {
-            table += "optional = true\n";
-        }
-        table
     }
 }
 

@@ -11,13 +11,13 @@ use crate::{
     file::read_bounded,
     git::{
         Repository,
-        merge_driver::{MergeDriver, literal_pattern, merge_lines},
+        merge_driver::{MergeDriver, merge_lines},
     },
     merge::{Conflict, Markers, merge_for_git},
     os::process,
     rules::hidden_values,
     text::{self, plain},
-    workspace::resolve,
+    workspace::{git_patterns, resolve},
 };
 
 /// Have git merge the guarded files value by value, and not line by line
@@ -86,20 +86,15 @@ fn repository(context: &Context) -> Result<Repository> {
 
 fn install(context: &Context) -> Result<Answer> {
     let (repository, (workspace, files)) = (repository(context)?, context.workspace()?);
-    let files = files.iter().map(|guarded| &guarded.path);
     let mut patterns: Vec<_> = files
-        .filter(|path| path.starts_with(&repository.top))
-        .map(|path| literal_pattern(&repository.name_of(path)))
+        .iter()
+        .filter_map(|guarded| git_patterns::of_file(&repository, guarded))
         .collect();
-    // Register globs too, so that files created later are covered. Skip those with `{a,b}`, which
-    // git does not support.
+    // Register globs too, so that files created later are covered.
     let sections = workspace.config.iter().flat_map(|config| &config.sections);
     for path in sections.map(|section| &section.path) {
-        let is_usable = path.is_glob() && !path.as_str().contains('{');
-        if is_usable && context.file.is_none() && workspace.root.starts_with(&repository.top) {
-            let root = literal_pattern(&repository.name_of(&workspace.root));
-            let glob = format!("{root}/{}", path.as_str());
-            patterns.push(glob.trim_start_matches('/').to_owned());
+        if path.is_glob() && context.file.is_none() {
+            patterns.extend(git_patterns::of_section(&repository, &workspace.root, path));
         }
     }
     if patterns.is_empty() {
@@ -110,10 +105,6 @@ fn install(context: &Context) -> Result<Answer> {
     }
 
     let program = process::this_program()?;
-    let mut program = program.to_string_lossy().into_owned();
-    if cfg!(windows) {
-        program = program.replace('\\', "/");
-    }
     let changed = MergeDriver::read(&repository)?.install(&program, &patterns)?;
     let words = format!(
         "Git {} merges {} value by value in this clone.\n",

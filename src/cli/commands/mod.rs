@@ -26,6 +26,7 @@ mod restore;
 mod resume;
 mod salvage;
 mod service;
+mod setup;
 mod show;
 mod snapshot;
 mod status;
@@ -37,6 +38,7 @@ use crate::error::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Setup(setup::Args),
     Watch(watch::Args),
     Add(add::Args),
     Remove(remove::Args),
@@ -81,6 +83,7 @@ impl Command {
 
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         match self {
+            Self::Setup(args) => args.run(context),
             Self::Watch(args) => args.run(context),
             Self::Add(args) => args.run(context),
             Self::Remove(args) => args.run(context),

@@ -1,0 +1,192 @@
+//! Drafts a project's first `stateguard.toml`, and checks a configuration before it is approved.
+
+use std::{path::Path, sync::Arc};
+
+use serde::Serialize;
+
+use super::{Context, output};
+use crate::{
+    document::{Document, Format},
+    error::{Error, Result},
+    file::read_bounded,
+    guard::check_guardable,
+    policy::{
+        OnViolation,
+        preset::{self, Presets},
+    },
+    report::{WARN, paint},
+    text,
+    workspace::{
+        ConfigSource, Workspace,
+        tools::{self, ToolFile},
+    },
+};
+
+/// One `[[file]]` to be written.
+#[derive(Serialize)]
+pub struct Table {
+    pub path: String,
+    pub preset: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    format: Option<&'static str>,
+    /// Whether the file may never come.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub optional: bool,
+}
+
+/// The file that `--file` names, or else the files of each tool that is found in `root`.
+pub fn tables(context: &Context, root: &Path, preset: Option<&str>) -> Result<Vec<Table>> {
+    let mut tables = match &context.file {
+        Some(file) => vec![table_for_file(context, root, file, preset)?],
+        None => tables_for_tools(root, &context.home()?.presets, preset)?,
+    };
+    // A configuration takes the place of the default, which must not end the guarding of that
+    // file.
+    if root.join(preset::DEFAULT_PATH).exists()
+        && tables
+            .iter()
+            .all(|table| table.path != preset::DEFAULT_PATH)
+    {
+        tables.push(Table::new(preset::DEFAULT_PATH.into(), preset::DEFAULT));
+    }
+    Ok(tables)
+}
+
+pub fn configuration(tables: &[Table], on_violation: OnViolation) -> ConfigSource {
+    let listed: String = tables
+        .iter()
+        .map(|table| table.to_toml(on_violation))
+        .collect();
+    let mut template = include_str!("draft.toml").to_owned();
+    if on_violation == OnViolation::Repair {
+        // The tables have that key already, and uncommenting the example would give it twice.
+        let lines = template.split_inclusive('\n');
+        template = lines
+            .filter(|line| !line.starts_with("# on_violation"))
+            .collect();
+    }
+    ConfigSource {
+        text: template.replace("\n# FILES\n", &listed),
+        schemas: Default::default(),
+    }
+}
+
+/// Refuses a configuration that names a file which cannot be guarded. One such match of a glob must
+/// not keep the other files unguarded, so that only warns.
+pub fn check_files(workspace: &Workspace, draft: &ConfigSource) -> Result<()> {
+    let config = Arc::new(draft.parse(&workspace.root)?);
+    let mut workspace = workspace.clone();
+    workspace.config = Some(config.clone());
+    for guarded in workspace.files() {
+        let Err(error) = check_guardable(&guarded) else {
+            continue;
+        };
+        let is_named = config.sections.iter().any(|section| {
+            !section.policy.is_optional()
+                && workspace.root.join(section.path.as_str()) == guarded.path
+        });
+        if is_named {
+            return Err(error);
+        }
+        output::print_stderr(&format!("{} {error}\n", paint(WARN, "warning:")));
+    }
+    Ok(())
+}
+
+fn table_for_file(
+    context: &Context,
+    root: &Path,
+    file: &Path,
+    preset: Option<&str>,
+) -> Result<Table> {
+    let (_, guarded) = Workspace::of_file(context.home()?, file)?;
+    let bytes = guarded
+        .path
+        .is_file()
+        .then(|| read_bounded(&guarded.path))
+        .transpose()?;
+    let read = |format| Document::read(format, bytes.clone()?.into()).ok();
+    let mut document = read(guarded.format());
+    let mut format = None;
+    // An extension that says nothing is no sign of text: `.eslintrc` may have comments too.
+    let may_be_json = document
+        .as_ref()
+        .is_none_or(|document| document.format() == Format::Text);
+    if guarded.format().is_json()
+        && may_be_json
+        && let Some(commented) = read(Format::Jsonc)
+    {
+        document = Some(commented);
+        format = Some("jsonc").filter(|_| guarded.format() != Format::Jsonc);
+    }
+    let preset = match preset {
+        Some(name) => context.home()?.presets.named(name)?,
+        None => guarded.preset(document.as_ref())?,
+    };
+    let relative = guarded.path.strip_prefix(root).unwrap_or(&guarded.path);
+    let path = text::path(relative).replace('\\', "/");
+    Ok(Table {
+        format,
+        ..Table::new(path, &preset.name)
+    })
+}
+
+fn tables_for_tools(root: &Path, presets: &Presets, preset: Option<&str>) -> Result<Vec<Table>> {
+    let mut all = presets.tools()?.into_iter();
+    let files = match preset {
+        None => all
+            .flat_map(|tool| tools::installed_files(root, tool))
+            .collect(),
+        Some(name) => match (presets.named(name), all.find(|tool| tool.name == name)) {
+            (Ok(preset), _) => {
+                let usual = preset.policy.path.as_ref().ok_or_else(|| {
+                    Error::new(
+                        format!("the preset `{name}` is for any file"),
+                        "name one with --file",
+                    )
+                })?;
+                return Ok(vec![Table::new(usual.as_str().into(), name)]);
+            }
+            (Err(_), Some(tool)) => tools::files_in(root, "", tool),
+            (Err(error), None) => return Err(error),
+        },
+    };
+    let table = |ToolFile { path, preset }| {
+        let is_expected = preset.policy.is_main() && root.join(&path).exists();
+        let optional = !is_expected && preset.name != preset::GENERIC;
+        Table {
+            optional,
+            ..Table::new(path, &preset.name)
+        }
+    };
+    Ok(files.into_iter().map(table).collect())
+}
+
+impl Table {
+    fn new(path: String, preset: &str) -> Self {
+        Self {
+            path,
+            preset: preset.into(),
+            format: None,
+            optional: false,
+        }
+    }
+
+    fn to_toml(&self, on_violation: OnViolation) -> String {
+        let mut table = format!(
+            "\n[[file]]\npath = {}\npreset = \"{}\"\n",
+            text::json(&self.path),
+            self.preset
+        );
+        if let Some(format) = self.format {
+            table += &format!("format = \"{format}\"\n");
+        }
+        if self.optional {
+            table += "optional = true\n";
+        }
+        if on_violation == OnViolation::Repair {
+            table += "on_violation = \"repair\"\n";
+        }
+        table
+    }
+}

@@ -1,0 +1,96 @@
+//! Carries out a plan.
+
+use super::{Plan, proof, record::Record};
+use crate::{
+    agents::install,
+    error::{Error, Result},
+    git::merge_driver::MergeDriver,
+    guard::{self, start},
+    os::process,
+    service::{Launch, Supervisor},
+    store::LivenessLock,
+    text::plain,
+    workspace::home::Home,
+};
+
+pub struct Outcome {
+    /// The process id of the daemon, if one is running.
+    pub daemon: Option<u32>,
+    /// Whether it has picked up every file.
+    pub is_guarded: bool,
+    pub service_error: Option<Error>,
+    pub proof: Result<()>,
+}
+
+impl Outcome {
+    /// All that was left out or went wrong.
+    pub fn problems(&self, plan: &Plan) -> Vec<String> {
+        let mut problems = plan.problems.clone();
+        if let Some(error) = &self.service_error {
+            problems.push(format!("the service did not start: {error}"));
+        }
+        if self.daemon.is_some() && !self.is_guarded {
+            problems
+                .push("the daemon has not picked up every file; see `stateguard doctor`".into());
+        }
+        if let Err(error) = &self.proof {
+            problems.push(format!("the test failed: {}", plain(&error.message)));
+        }
+        problems
+    }
+}
+
+pub fn apply(home: &Home, plan: &Plan) -> Result<Outcome> {
+    if plan.has_changes() {
+        // The record comes first, so that a run which is cut short can be undone too.
+        let root = &plan.workspace.root;
+        let mut record = Record::read(home, root)?.unwrap_or_default();
+        record.note(plan);
+        record.write(home, root)?;
+        change_project(home, plan).map_err(|error| Error {
+            hint: format!(
+                "{}; then run setup again to finish, or with --undo to go back",
+                error.hint
+            ),
+            ..error
+        })?;
+    }
+    // The hooks work with no service, so its failure does not end the run.
+    let supervisor = plan.service.supervisor_to_start();
+    let service_error = supervisor.and_then(|supervisor| start_service(home, supervisor).err());
+    let daemon = LivenessLock::daemon(&home.store_root);
+    Ok(Outcome {
+        daemon,
+        is_guarded: daemon.is_some() && start::wait_for_guard(&plan.files),
+        service_error,
+        proof: proof::run(home, daemon.is_some()),
+    })
+}
+
+fn change_project(home: &Home, plan: &Plan) -> Result<()> {
+    install::apply_all(&plan.file_changes())?;
+    if plan.approves() {
+        plan.workspace.approve(Some(&plan.configuration))?;
+    }
+    if let Some(driver) = &plan.merge_driver {
+        MergeDriver::read(&driver.repository)?
+            .install(&process::this_program()?, &driver.patterns)?;
+    }
+    // Not every agent has a hook that runs before its first edit and could take the baseline.
+    for guarded in &plan.files {
+        start::take_first_baseline(guarded)?;
+        guard::sync_and_prune(guarded)?;
+    }
+    home.add(&plan.workspace.root)
+}
+
+fn start_service(home: &Home, supervisor: Supervisor) -> Result<()> {
+    supervisor.install(&Launch::of(&process::this_program()?))?;
+    if start::wait_until(|| LivenessLock::daemon(&home.store_root).is_some()) {
+        return Ok(());
+    }
+    Err(Error::new(
+        "no daemon has appeared",
+        "`stateguard service status` says where its log is",
+    ))
+}

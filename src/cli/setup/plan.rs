@@ -1,0 +1,175 @@
+//! Works out all that `setup` would change. Nothing here writes.
+
+use std::{path::Path, sync::Arc};
+
+use super::{agents::AgentsPlan, service::ServicePlan};
+use crate::{
+    agents::install::Change,
+    cli::{Context, draft},
+    error::{Error, Result},
+    git::{
+        Repository,
+        merge_driver::{MergeDriver, Registration},
+    },
+    guard::start,
+    os::process,
+    policy::OnViolation,
+    text,
+    workspace::{CONFIG, ConfigSource, GuardedFile, Workspace, git_patterns},
+};
+
+pub struct Plan {
+    /// With the configuration that it will have.
+    pub workspace: Workspace,
+    pub files: Vec<GuardedFile>,
+    /// It is read only once, so that the text shown is the text approved.
+    pub configuration: ConfigSource,
+    pub approved_before: Option<ConfigSource>,
+    /// The writing of `stateguard.toml`, unless there is one.
+    pub new_configuration: Option<Change>,
+    pub adds_workspace: bool,
+    pub missing_baselines: usize,
+    pub service: ServicePlan,
+    pub agents: AgentsPlan,
+    /// Nothing outside git, or if the driver is in order.
+    pub merge_driver: Option<DriverPlan>,
+    /// What must be left out, and why.
+    pub problems: Vec<String>,
+}
+
+pub struct DriverPlan {
+    pub repository: Repository,
+    /// Those that git does not have yet.
+    pub patterns: Vec<String>,
+    pub before: Registration,
+}
+
+impl Plan {
+    pub fn make(context: &Context, wants_service: bool) -> Result<Self> {
+        let (home, root) = (context.home()?, context.root()?);
+        let (configuration, new_configuration) = configuration(context, &root)?;
+        let mut workspace = Workspace::unconfigured(home, &root);
+        draft::check_files(&workspace, &configuration)?;
+        workspace.config = Some(Arc::new(configuration.parse(&root)?));
+        check_named_file(context, &workspace)?;
+
+        let files = workspace.files();
+        let mut missing_baselines = 0;
+        for guarded in &files {
+            missing_baselines += usize::from(start::lacks_baseline(guarded)?);
+        }
+        let agents = AgentsPlan::make(&root)?;
+        let mut problems = agents.problems.clone();
+        let merge_driver = merge_driver(&workspace, &files).unwrap_or_else(|error| {
+            problems.push(format!("no merge driver: {}", text::plain(&error.message)));
+            None
+        });
+        Ok(Self {
+            approved_before: workspace.approved()?,
+            adds_workspace: !home.added().contains(&root),
+            service: ServicePlan::make(home, wants_service),
+            workspace,
+            files,
+            configuration,
+            new_configuration,
+            missing_baselines,
+            agents,
+            merge_driver,
+            problems,
+        })
+    }
+
+    pub fn approves(&self) -> bool {
+        self.approved_before.as_ref() != Some(&self.configuration)
+    }
+
+    pub fn file_changes(&self) -> Vec<Change> {
+        let changes = self.new_configuration.iter().chain(&self.agents.changes);
+        changes.cloned().collect()
+    }
+
+    pub fn has_changes(&self) -> bool {
+        self.approves()
+            || !self.file_changes().is_empty()
+            || self.adds_workspace
+            || self.missing_baselines > 0
+            || self.service.supervisor_to_start().is_some()
+            || self.merge_driver.is_some()
+    }
+}
+
+/// The project's own configuration, or else a new one and the change that writes it.
+fn configuration(context: &Context, root: &Path) -> Result<(ConfigSource, Option<Change>)> {
+    if let Some(present) = ConfigSource::read(root)? {
+        return Ok((present, None));
+    }
+    let path = root.join(CONFIG);
+    if path.symlink_metadata().is_ok() {
+        return Err(Error::new(
+            format!("{} is a folder or a broken link", text::path(&path)),
+            "move it out of the way",
+        ));
+    }
+    let tables = draft::tables(context, root, None)?;
+    if tables.is_empty() {
+        return Err(Error::new(
+            format!("found no progress file in {}", text::path(root)),
+            "run this in the project's top folder, or name a file with --file",
+        ));
+    }
+    let drafted = draft::configuration(&tables, OnViolation::Repair);
+    let change = Change {
+        path,
+        old: None,
+        new: Some(drafted.text.clone().into_bytes()),
+        kept_folder: root.to_owned(),
+    };
+    Ok((drafted, Some(change)))
+}
+
+/// `setup` never edits a configuration, and must not seem to guard a file that is not in it.
+fn check_named_file(context: &Context, workspace: &Workspace) -> Result<()> {
+    let Some(file) = &context.file else {
+        return Ok(());
+    };
+    let (_, named) = Workspace::of_file(context.home()?, file)?;
+    if workspace.guarded_file(&named.path).is_some() {
+        return Ok(());
+    }
+    Err(Error::new(
+        format!("{CONFIG} does not name {}", text::path(file)),
+        "add a `[[file]]` table for it there, then run this again",
+    ))
+}
+
+fn merge_driver(workspace: &Workspace, files: &[GuardedFile]) -> Result<Option<DriverPlan>> {
+    let Some(repository) = Repository::holding(&workspace.root) else {
+        return Ok(None);
+    };
+    let mut patterns = Vec::new();
+    for section in workspace.config.iter().flat_map(|config| &config.sections) {
+        if let Some(pattern) = git_patterns::of_section(&repository, &workspace.root, &section.path)
+        {
+            patterns.push(pattern);
+            continue;
+        }
+        // Git has no such glob, so each file that matches it is named.
+        for guarded in files {
+            let relative = guarded.path.strip_prefix(&workspace.root);
+            if relative.is_ok_and(|relative| section.path.matches(relative)) {
+                patterns.extend(git_patterns::of_file(&repository, guarded));
+            }
+        }
+    }
+    let driver = MergeDriver::read(&repository)?;
+    patterns.retain(|pattern| !driver.covers(pattern));
+    if patterns.is_empty() && driver.runs(&process::this_program()?)? {
+        return Ok(None);
+    }
+    let before = driver.registration()?;
+    Ok(Some(DriverPlan {
+        repository,
+        patterns,
+        before,
+    }))
+}

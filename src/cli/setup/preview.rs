@@ -1,0 +1,145 @@
+//! Says what a plan will change, before anything is changed.
+
+use serde_json::{Value, json};
+
+use super::{Plan, name_in, service::ServicePlan};
+use crate::{
+    agents::install::Change,
+    guard::inspect,
+    report::{BOLD, HANDFUL, WARN, diff, paint},
+    text::{self, count},
+    workspace::{CONFIG, GuardedFile, resolve},
+};
+
+pub fn describe(plan: &Plan) -> String {
+    let files: Vec<_> = plan.files.iter().map(GuardedFile::name).collect();
+    let agents: Vec<_> = plan.agents.found.iter().map(ToString::to_string).collect();
+    let listed = |names: &[String], most| match names {
+        [] => "none yet".to_owned(),
+        _ => text::some_of(names, most),
+    };
+    let mut words = format!(
+        "{}  {}\n{}    {}\n{}   {}\n\n",
+        paint(BOLD, "Project"),
+        text::path(&plan.workspace.root),
+        paint(BOLD, "Files"),
+        listed(&files, HANDFUL),
+        paint(BOLD, "Agents"),
+        listed(&agents, agents.len()),
+    );
+    words += &configuration_to_read(plan);
+    if plan.has_changes() {
+        words += "Setup will:\n";
+        words.extend(steps(plan).iter().map(|step| format!("  {step}\n")));
+    } else {
+        words += "There is nothing to change.\n";
+    }
+    for warning in plan.problems.iter().chain(&files_out_of_order(plan)) {
+        words += &format!("{} {warning}\n", paint(WARN, "warning:"));
+    }
+    words + "\n"
+}
+
+pub fn to_json(plan: &Plan) -> Value {
+    let files = plan.files.iter();
+    json!({
+        "workspace": plan.workspace.root.to_string_lossy(),
+        "files": files.map(|guarded| guarded.path.to_string_lossy()).collect::<Vec<_>>(),
+        "agents": plan.agents.found,
+        "steps": steps(plan),
+        "problems": plan.problems,
+        "changed": false,
+    })
+}
+
+/// Somebody else may have written the configuration, so it is shown whole, and as inert text.
+fn configuration_to_read(plan: &Plan) -> String {
+    if !plan.approves() {
+        return String::new();
+    }
+    let listing = plan.configuration.listing();
+    let mut words = String::new();
+    if plan.new_configuration.is_none() {
+        words += &format!("You have not approved this {CONFIG}. Read it first:\n");
+        for line in text::plain_lines(&listing).lines() {
+            words += format!("  | {line}").trim_end();
+            words += "\n";
+        }
+        words += "\n";
+    }
+    if let Some(before) = &plan.approved_before {
+        let changes = diff::lines(&before.listing(), &listing);
+        words += &format!("{CONFIG} will differ from the one that you approved:\n{changes}\n");
+    }
+    words
+}
+
+fn steps(plan: &Plan) -> Vec<String> {
+    let mut steps = Vec::new();
+    if plan.new_configuration.is_some() {
+        steps.push(format!(
+            "create and approve {CONFIG}, set to repair a bad write"
+        ));
+    } else if plan.approves() {
+        steps.push(format!("approve {CONFIG}"));
+    }
+    let changes = plan.agents.changes.iter();
+    steps.extend(changes.map(|change| file_step(plan, change)));
+    if plan.merge_driver.is_some() {
+        steps.push("install the merge driver in this clone's git settings".into());
+    }
+    if plan.missing_baselines > 0 {
+        steps.push(format!("back up {}", count(plan.missing_baselines, "file")));
+    }
+    if plan.adds_workspace {
+        steps.push("add the project to those that the daemon guards".into());
+    }
+    match plan.service {
+        ServicePlan::Install(_) => {
+            steps.push("install the service, to run now and at each login".into())
+        }
+        ServicePlan::Start(_) => steps.push("start the service".into()),
+        ServicePlan::Running | ServicePlan::Skip(_) => {}
+    }
+    steps
+}
+
+fn file_step(plan: &Plan, change: &Change) -> String {
+    let root = &plan.workspace.root;
+    let verb = if change.old.is_some() {
+        "edit"
+    } else {
+        "create"
+    };
+    let mut step = format!("{verb} {}", name_in(root, &change.path));
+    let target = resolve(&change.path);
+    if target != change.path {
+        step += &format!(" (which leads to {})", name_in(root, &target));
+    }
+    let installations = plan.agents.installations.iter();
+    let parts: Vec<_> = installations
+        .filter(|installed| resolve(&installed.file) == target)
+        .map(|installed| format!("{} for {}", installed.part.label(), installed.agent))
+        .collect();
+    if !parts.is_empty() {
+        step += &format!(": {}", parts.join(", "));
+    }
+    step
+}
+
+/// A file with an earlier history is judged against it, which can surprise after a long pause.
+fn files_out_of_order(plan: &Plan) -> Vec<String> {
+    let warning = |guarded: &GuardedFile| {
+        let status = inspect::status(guarded);
+        let is_at_risk =
+            status.pid.is_none() && status.baseline.is_some() && status.problem.is_some();
+        is_at_risk.then(|| {
+            format!(
+                "{} breaks a rule when compared with its last backup, so the guard will undo that; \
+                 `stateguard accept` keeps it as it is",
+                guarded.name()
+            )
+        })
+    };
+    plan.files.iter().filter_map(warning).collect()
+}

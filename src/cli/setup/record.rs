@@ -1,0 +1,103 @@
+//! What all runs of `setup` have changed in one workspace, kept in the user's store for `--undo`.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Plan, agents::Installation, service::ServicePlan};
+use crate::{
+    agents::install::Change,
+    error::{Error, IoContext, Result},
+    git::merge_driver::Registration,
+    os::optional,
+    store::{key, write_json},
+    text,
+    workspace::{ConfigSource, home::Home},
+};
+
+const SETUPS: &str = "setups";
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    /// Oldest first. A file is here once for each run that changed it.
+    pub changes: Vec<Change>,
+    pub installations: Vec<Installation>,
+    pub approval: Option<Approval>,
+    pub merge_driver: Option<Driver>,
+    pub added_workspace: bool,
+    pub installed_service: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Approval {
+    pub before: Option<ConfigSource>,
+    /// Each configuration that a run approved.
+    pub given: Vec<ConfigSource>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Driver {
+    pub before: Registration,
+    pub patterns: Vec<String>,
+}
+
+impl Record {
+    pub fn read(home: &Home, root: &Path) -> Result<Option<Self>> {
+        let file = path(home, root);
+        let Some(bytes) = optional(std::fs::read(&file)).cannot("read", &file)? else {
+            return Ok(None);
+        };
+        serde_json::from_slice(&bytes).map(Some).map_err(|_| {
+            Error::new(
+                format!(
+                    "the record of an earlier setup, {}, is damaged",
+                    text::path(&file)
+                ),
+                "delete it; `--undo` then cannot take back what that setup did",
+            )
+        })
+    }
+
+    /// Adds a run. How things stood before the first run is never replaced.
+    pub fn note(&mut self, plan: &Plan) {
+        self.changes.extend(plan.file_changes());
+        self.installations.extend(plan.agents.installations.clone());
+        if plan.approves() {
+            let approval = self.approval.get_or_insert_with(|| Approval {
+                before: plan.approved_before.clone(),
+                given: Vec::new(),
+            });
+            approval.given.push(plan.configuration.clone());
+        }
+        if let Some(planned) = &plan.merge_driver {
+            let driver = self.merge_driver.get_or_insert_with(|| Driver {
+                before: planned.before.clone(),
+                patterns: Vec::new(),
+            });
+            driver.patterns.extend(planned.patterns.clone());
+        }
+        self.added_workspace |= plan.adds_workspace;
+        self.installed_service |= matches!(plan.service, ServicePlan::Install(_));
+    }
+
+    pub fn write(&self, home: &Home, root: &Path) -> Result<()> {
+        let (folder, name) = (home.store_root.make(SETUPS)?, name(root));
+        write_json(&folder, &name, self)?;
+        folder.sync_file(&name).cannot("sync", folder.path())
+    }
+
+    pub fn remove(home: &Home, root: &Path) -> Result<()> {
+        let file = path(home, root);
+        optional(std::fs::remove_file(&file)).cannot("remove", &file)?;
+        Ok(())
+    }
+}
+
+fn name(root: &Path) -> String {
+    format!("{}.json", key(root))
+}
+
+fn path(home: &Home, root: &Path) -> PathBuf {
+    home.store_root.path.join(SETUPS).join(name(root))
+}

@@ -1,0 +1,371 @@
+//! `stateguard setup`. A stand-in for `systemctl` keeps the real service manager out of reach.
+#![cfg(target_os = "linux")]
+
+use std::{collections::BTreeMap, fs, os::unix::fs::PermissionsExt, path::Path};
+
+use serde_json::{Value, json};
+
+use crate::workspace::*;
+
+const SETTINGS: &str = ".claude/settings.json";
+
+/// A project in git that uses Claude Code, on a computer with no service manager and no agent.
+fn project() -> Workspace {
+    let workspace = Workspace::new();
+    workspace.put(SETTINGS, "{\r\n\t\"model\": \"any\"\r\n}");
+    isolated(workspace.in_git())
+}
+
+fn isolated(workspace: Workspace) -> Workspace {
+    set_systemctl(&workspace, "exit 1");
+    let folder = workspace.top.join("bin");
+    for program in ["git", "sh", "script"] {
+        if let Ok(path) = which::which(program) {
+            std::os::unix::fs::symlink(path, folder.join(program)).unwrap();
+        }
+    }
+    let own = workspace.binary.parent().unwrap();
+    let path = format!("{}:{}", own.display(), folder.display());
+    workspace.with("PATH", &path)
+}
+
+fn set_systemctl(workspace: &Workspace, script: &str) {
+    // A shell writes it, since a file that this process has had open for writing may be busy.
+    fs::create_dir_all(workspace.top.join("bin")).unwrap();
+    let mut shell = workspace.program("sh");
+    shell.args([
+        "-c",
+        "printf '#!/bin/sh\\n%s\\n' \"$0\" > ../bin/systemctl",
+        script,
+    ]);
+    Run::of(&mut shell, "").ok();
+    let mode = fs::Permissions::from_mode(0o755);
+    fs::set_permissions(workspace.path("../bin/systemctl"), mode).unwrap();
+}
+
+/// Every file and folder below `top`, with its mode and bytes.
+fn tree(top: &Path) -> BTreeMap<String, (u32, Vec<u8>)> {
+    let entry = |entry: walkdir::DirEntry| {
+        let mode = entry.path().metadata().unwrap().permissions().mode();
+        let bytes = fs::read(entry.path()).unwrap_or_default();
+        (entry.path().display().to_string(), (mode, bytes))
+    };
+    walkdir::WalkDir::new(top)
+        .into_iter()
+        .flatten()
+        .map(entry)
+        .collect()
+}
+
+#[track_caller]
+fn assert_same(top: &Path, before: &BTreeMap<String, (u32, Vec<u8>)>) {
+    let now = tree(top);
+    let names = now.keys().chain(before.keys());
+    let different: Vec<_> = names
+        .filter(|name| now.get(*name) != before.get(*name))
+        .collect();
+    assert!(different.is_empty(), "{different:?}");
+}
+
+fn value(workspace: &Workspace, file: &str) -> Value {
+    serde_json::from_str(&workspace.get(file)).unwrap()
+}
+
+#[test]
+fn in_a_container_the_hooks_protect_the_file() {
+    let workspace = project();
+    insta::assert_snapshot!(workspace.transcript(&["setup --yes"]), @r"
+    $ stateguard setup --yes
+    Project  /shop
+    Files    .reversa/state.json
+    Agents   claude
+
+    Setup will:
+      create and approve stateguard.toml, set to repair a bad write
+      edit .claude/settings.json: hooks for claude
+      create .mcp.json: MCP server for claude
+      install the merge driver in this clone's git settings
+      back up 1 file
+      add the project to those that the daemon guards
+
+    Tested: a bad write to a scratch file was undone.
+    No daemon is running, because there is no service manager here.
+      The hooks still check the files each time an agent has used a tool, and undo a bad write then.
+      To have any program's bad write undone at once, keep `stateguard daemon` running.
+    claude can be stopped and told.
+      note: Claude Code loads a project's hooks only when started in its root; `hooks install --user` works anywhere
+    hint: `stateguard status` shows where things stand, and `stateguard setup --undo` goes back
+    ");
+    assert_eq!(workspace.events(), "baseline");
+    assert_eq!(
+        workspace.git("check-attr merge .reversa/plan.md").ok(),
+        ".reversa/plan.md: merge: stateguard\n"
+    );
+
+    workspace.write(CARELESS);
+    assert!(workspace.hook("PostToolUse").contains("/checkpoints/scout"));
+    assert_eq!(workspace.events(), "baseline rejected repaired");
+}
+
+#[test]
+fn nothing_changes_without_consent() {
+    let workspace = project();
+    let before = tree(&workspace.top);
+    let dry_run = workspace.run("setup --dry-run --yes").ok();
+    assert!(dry_run.ends_with("daemon guards\n\nNothing was changed.\n"));
+    workspace.run("setup").fails(2, "there is no terminal");
+    assert_same(&workspace.top, &before);
+
+    workspace.run("setup --yes").ok();
+    let before = tree(&workspace.top);
+    workspace.run("setup --undo --dry-run").ok();
+    workspace
+        .run("setup --undo")
+        .fails(2, "there is no terminal");
+    assert_same(&workspace.top, &before);
+}
+
+#[test]
+fn in_a_terminal_it_asks_once() {
+    if !needs_program("script") {
+        return;
+    }
+    let workspace = project();
+    let answer = |input| {
+        let mut script = workspace.program("script");
+        Run::of(
+            script.args(["-qec", "stateguard setup", "/dev/null"]),
+            input,
+        )
+    };
+    let before = tree(&workspace.top);
+    answer("\n").fails(1, "Nothing was changed.");
+    assert_same(&workspace.top, &before);
+    assert_eq!(answer("y\n").ok().matches("Go ahead?").count(), 1);
+    assert_eq!(workspace.events(), "baseline");
+}
+
+#[test]
+fn every_agent_is_set_up_once_and_undone_byte_for_byte() {
+    let workspace = project();
+    workspace.write(state(json!({"engines": ["codex", "aider", "roo-code"]})));
+    for folder in [
+        ".gemini",
+        ".opencode",
+        ".cursor",
+        ".github/hooks",
+        ".antigravity",
+        ".cline",
+        ".kiro",
+        ".amazonq",
+        ".qwen",
+    ] {
+        fs::create_dir_all(workspace.path(folder)).unwrap();
+    }
+    workspace.put(".windsurfrules", "Be brief.\r\nNo line end");
+    workspace.put(".git/info/attributes", "*.png binary");
+    let before = tree(&workspace.root);
+
+    let report = workspace.run("setup --yes --json").json();
+    assert_eq!(report["agents"].as_array().unwrap().len(), 14);
+    assert_eq!(report["problems"], json!([]));
+    for file in [".windsurfrules", ".roorules"] {
+        assert!(workspace.get(file).contains("<!-- stateguard:begin -->"));
+    }
+    assert!(!workspace.path("CLAUDE.md").exists());
+    let codex: toml::Table = workspace.get(".codex/config.toml").parse().unwrap();
+    assert_eq!(
+        json!(codex)["mcp_servers"]["stateguard"]["env_vars"],
+        json!(["STATEGUARD_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"])
+    );
+
+    let once = tree(&workspace.top);
+    let again = workspace.run("setup --json").json();
+    assert_eq!(
+        (&again["steps"], &again["proved"]),
+        (&json!([]), &json!(true))
+    );
+    assert_same(&workspace.top, &once);
+
+    workspace.run("setup --undo --yes").ok();
+    assert_same(&workspace.root, &before);
+    assert_eq!(workspace.backups(|_| true), [workspace.read()]);
+    assert_eq!(workspace.status().unwrap()["on_violation"], "restore");
+    assert_eq!(workspace.run("remove --json").json()["removed"], json!([]));
+    workspace.run("setup --undo").fails(0, "nothing to undo");
+}
+
+#[test]
+fn undo_goes_back_to_before_the_first_run() {
+    let workspace = project();
+    let before = tree(&workspace.root);
+    workspace.run("setup --yes").ok();
+    // From another place, the program writes other commands.
+    let mut moved = workspace.clone();
+    moved.binary = workspace.top.join("stateguard");
+    let mut copy = std::process::Command::new("cp");
+    Run::of(copy.args([&workspace.binary, &moved.binary]), "").ok();
+    moved.write(state(json!({"engines": ["codex"]})));
+    moved
+        .run("setup --yes")
+        .fails(0, "edit .claude/settings.json");
+    workspace.write(STATE);
+
+    workspace.run("setup --undo --yes").ok();
+    assert_same(&workspace.root, &before);
+}
+
+#[test]
+fn undo_keeps_what_the_user_has_edited_since() {
+    let workspace = project();
+    workspace.run("setup --yes").ok();
+    workspace.put(
+        SETTINGS,
+        workspace.get(SETTINGS).replace("\"any\"", "\"mine\""),
+    );
+    let configuration = workspace.get("stateguard.toml") + "# Mine.\n";
+    workspace.put("stateguard.toml", &configuration);
+    let attributes = workspace.get(".git/info/attributes") + "*.png binary\n";
+    workspace.put(".git/info/attributes", attributes);
+    workspace.git("config alias.mine status").ok();
+
+    insta::assert_snapshot!(workspace.transcript(&["setup --undo --yes"]), @r"
+    $ stateguard setup --undo --yes
+    In /shop, undoing setup will:
+      remove .mcp.json
+      take stateguard out of .claude/settings.json, and keep your edits
+      keep stateguard.toml, which has been edited since
+      withdraw setup's approval of stateguard.toml
+      take back the merge driver
+      remove the project from those that the daemon guards
+
+    Setup is undone. The backups are kept.
+    ");
+    assert_eq!(value(&workspace, SETTINGS), json!({"model": "mine"}));
+    assert_eq!(workspace.get("stateguard.toml"), configuration);
+    assert_eq!(workspace.get(".git/info/attributes"), "*.png binary\n");
+    assert_eq!(workspace.git("config alias.mine").ok(), "status\n");
+    assert_eq!(workspace.git("config merge.stateguard.driver").code, 1);
+}
+
+#[test]
+fn undo_never_removes_an_edited_file() {
+    let workspace = project();
+    workspace.put("opencode.json", "{}");
+    workspace.run("setup --yes").ok();
+    let plugin = ".opencode/plugins/stateguard.js";
+    let edited = workspace.get(plugin) + "// Mine.\n";
+    workspace.put(plugin, &edited);
+    let kept = format!("keep {plugin}, which has been edited since");
+    workspace.run("setup --undo --yes").fails(0, &kept);
+    assert_eq!(workspace.get(plugin), edited);
+}
+
+#[test]
+fn undo_leaves_what_was_installed_by_hand() {
+    let workspace = project();
+    for line in ["init", "add", "hooks install", "merge-driver install"] {
+        workspace.run(line).ok();
+    }
+    let before = tree(&workspace.root);
+    workspace.run("setup --yes").ok();
+    workspace.run("setup --undo --yes").ok();
+    assert_same(&workspace.root, &before);
+    assert_eq!(workspace.run("approve --json").json()["changed"], false);
+    assert_eq!(
+        workspace.run("remove --json").json()["removed"],
+        json!([workspace.root])
+    );
+}
+
+#[test]
+fn a_cloned_configuration_is_shown_as_text_before_it_is_approved() {
+    let workspace = project();
+    let cloned = "# \u{9b}2J\u{202e}\n[[file]]\npreset = \"reversa\"\non_violation = \"observe\"\n";
+    workspace.put("stateguard.toml", cloned);
+    let shown = "Read it first:\n  | # \\u009b2J\\u202e\n  | [[file]]\n  | preset = \"reversa\"\n  \
+                 | on_violation = \"observe\"\n\nSetup will:\n  approve stateguard.toml\n";
+    workspace.run("setup").fails(2, shown);
+    assert_eq!(workspace.status().unwrap()["on_violation"], "restore");
+
+    assert!(workspace.run("setup --yes --json").err.contains(shown));
+    assert_eq!(workspace.status().unwrap()["on_violation"], "observe");
+    assert_eq!(workspace.get("stateguard.toml"), cloned);
+}
+
+#[test]
+fn a_running_daemon_passes_the_test_and_keeps_no_trace_of_it() {
+    let workspace = project();
+    let daemon = workspace.start("daemon");
+    daemon.says("guarding 0 workspaces");
+    workspace
+        .run("setup --yes")
+        .fails(0, "was undone.\nThe daemon guards 1 file");
+    daemon.says("field-removed");
+    let all = workspace.run("status --all --json").json();
+    assert_eq!(all.as_array().unwrap().len(), 1);
+    assert_eq!(all[0]["guarded"], true);
+
+    workspace.run("setup --undo --yes").ok();
+    assert_eq!(workspace.status().unwrap()["guarded"], false);
+}
+
+#[test]
+fn a_service_that_fails_is_reported_and_the_rest_is_done() {
+    let workspace = project();
+    set_systemctl(
+        &workspace,
+        "case $2 in show|disable|daemon-reload) ;; *) echo refused >&2; exit 1;; esac",
+    );
+    let unit = workspace
+        .home
+        .join(".config/systemd/user/stateguard.service");
+    workspace
+        .run("setup --yes --no-service")
+        .fails(0, "because you gave --no-service");
+    assert!(!unit.exists());
+
+    workspace
+        .run("setup --yes")
+        .fails(1, "problem: the service did not start");
+    assert!(unit.exists());
+    workspace.run("setup --undo --yes").ok();
+    assert!(!unit.exists());
+}
+
+#[test]
+fn a_damaged_settings_file_is_left_out() {
+    let workspace = project();
+    workspace.put(SETTINGS, "{\"model\": ");
+    let run = workspace.run("setup --yes");
+    assert!(run.out.contains("Nothing undoes a bad write by itself"));
+    run.fails(1, "problem: no hooks for claude: cannot use");
+    assert_eq!(workspace.get(SETTINGS), "{\"model\": ");
+    assert_eq!(workspace.events(), "baseline");
+}
+
+#[test]
+fn a_run_that_fails_half_way_can_be_undone() {
+    let workspace = project();
+    workspace.put(".git/config.lock", "");
+    let before = tree(&workspace.root);
+    workspace
+        .run("setup --yes")
+        .fails(2, "or with --undo to go back");
+    workspace.run("setup --undo --yes").ok();
+    assert_same(&workspace.root, &before);
+}
+
+#[test]
+fn a_file_of_no_known_tool_must_be_named() {
+    let workspace = isolated(Workspace::empty());
+    workspace.put("plan.md", "- [ ] Fire the kiln\n");
+    workspace
+        .run("setup --yes")
+        .fails(2, "found no progress file");
+    workspace.run("setup --yes --file plan.md").ok();
+    assert_eq!(workspace.events(), "baseline");
+    workspace
+        .run("setup --yes --file other.md")
+        .fails(2, "does not name other.md");
+}
