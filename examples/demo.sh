@@ -1,5 +1,5 @@
 #!/bin/sh
-# Breaks a copy of the example workspace and shows it heal. It leaves nothing behind.
+# Sets up a copy of the example project, breaks it and shows it heal. It leaves nothing behind.
 set -eu
 examples=$(cd "$(dirname "$0")" && pwd)
 if ! command -v stateguard > /dev/null; then
@@ -9,6 +9,8 @@ fi
 scratch=$(mktemp -d)
 export STATEGUARD_HOME="$scratch/home"
 cp -R "$examples/shop" "$scratch"
+mkdir "$STATEGUARD_HOME" "$scratch/shop/.claude"
+echo 'desktop_notifications = false' > "$STATEGUARD_HOME/settings.toml"
 cd "$scratch/shop"
 
 show() {
@@ -16,14 +18,17 @@ show() {
     "$@"
 }
 
-echo '$ stateguard watch &'
-stateguard watch 2> "$scratch/log" &
-guard=$!
-trap 'kill $guard; wait $guard; rm -rf "$scratch"' EXIT
-until stateguard status > /dev/null; do kill -0 $guard; sleep 0.1; done
+# A daemon of its own stands in for the service, so that nothing is installed on this computer.
+stateguard daemon 2> "$scratch/log" &
+daemon=$!
+trap 'kill $daemon; wait $daemon; rm -rf "$scratch"' EXIT
+await() {
+    until grep -q "$1" "$scratch/log"; do kill -0 $daemon; sleep 0.1; done
+}
+await guarding
 
+show stateguard setup --yes --no-service
 show cp careless-write.json .reversa/state.json
-until grep -q hint "$scratch/log"; do kill -0 $guard; sleep 0.1; done
-show stateguard log --rejected
-show stateguard salvage
+await repaired
+show stateguard log -n 2
 show stateguard status

@@ -91,7 +91,7 @@ fn the_demonstration_heals() {
     let demonstration = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/demo.sh");
     let output = Run::of(Workspace::empty().program("sh").arg(demonstration), "").ok();
     assert!(
-        ["Restored #1", "salvaged #3", "guarded"]
+        ["scratch file was undone", "repaired #3", "guarded"]
             .iter()
             .all(|words| output.contains(words)),
         "{output}"
