@@ -23,7 +23,7 @@ stateguard daemon 2> "$scratch/log" &
 daemon=$!
 trap 'kill $daemon; wait $daemon; rm -rf "$scratch"' EXIT
 await() {
-    until grep -q "$1" "$scratch/log"; do kill -0 $daemon; sleep 0.1; done
+    until grep -qs "$1" "$scratch/log"; do kill -0 $daemon; sleep 0.1; done
 }
 await guarding
 

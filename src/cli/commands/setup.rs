@@ -14,8 +14,9 @@ use crate::{
 
 /// Protect this project, for every agent that it uses
 ///
-/// It finds the progress files and the agents, writes and approves stateguard.toml, starts the service, and installs
-/// hooks, the MCP server and the merge driver. It shows all that first, and asks once. It is safe to repeat.
+/// It finds the progress files and the agents, writes and approves stateguard.toml, starts the
+/// service, and installs hooks, the MCP server and the merge driver. It shows all that first, and
+/// asks once. It is safe to repeat.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   stateguard setup

@@ -56,6 +56,8 @@ impl Plan {
         let files = workspace.files();
         let mut missing_baselines = 0;
         for guarded in &files {
+            // This refuses a folder that links out of the workspace, before anything is changed.
+            guarded.handle(&guarded.path)?;
             missing_baselines += usize::from(start::lacks_baseline(guarded)?);
         }
         let agents = AgentsPlan::make(&root)?;
