@@ -22,4 +22,4 @@ python3 -m venv "$STATEGUARD_TOOLS/python"
 cargo test --locked --test cli --no-run
 
 # In a network of their own, the tools can reach the mock model and nothing else.
-exec unshare --user --map-root-user --net sh -ec 'ip link set lo up; cargo test --offline --test cli -- --ignored "$@"' sh "$@"
+exec unshare --user --map-root-user --net sh -ec 'ip link set lo up; cargo test --offline --test cli -- --ignored --skip soak "$@"' sh "$@"

@@ -26,6 +26,7 @@ mod restore;
 mod resume;
 mod salvage;
 mod service;
+mod setup;
 mod show;
 mod snapshot;
 mod status;
@@ -38,6 +39,7 @@ use crate::error::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Setup(setup::Args),
     Watch(watch::Args),
     Add(add::Args),
     Remove(remove::Args),
@@ -103,6 +105,7 @@ impl Command {
             arrive(context, context.file.as_ref().unwrap_or(&context.here));
         }
         match self {
+            Self::Setup(args) => args.run(context),
             Self::Watch(args) => args.run(context),
             Self::Add(args) => args.run(context),
             Self::Remove(args) => args.run(context),
