@@ -38,7 +38,15 @@ impl Guard {
             .unwrap_or_else(|error| Some(error.message));
         let store = self.guarded.history()?;
         let good = versions::last_good(&store)?.ok_or_else(|| self.guarded.no_history())?;
-        let (document, journal) = (good.document, store.journal()?);
+        let unkept = problem
+            .as_ref()
+            .and_then(|_| inspect::unkept_version(&self.guarded, &good.document));
+        let shown = if unkept.is_some() {
+            "what the file holds, which has no backup yet"
+        } else {
+            "the last good version"
+        };
+        let (document, journal) = (unkept.map_or(good.document, Arc::new), store.journal()?);
         let policy = self.guarded.policy(Some(&document))?;
 
         let missing = missing::all(&policy, &store, &document);
@@ -52,7 +60,7 @@ impl Guard {
         let brief = Brief::of(&policy, &document, missing_files, missing);
         let text = brief.describe(
             &inspect::open_rejections(&journal),
-            problem.as_deref(),
+            problem.as_deref().map(|problem| (problem, shown)),
             audience,
         );
         Ok(Briefing {

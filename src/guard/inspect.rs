@@ -68,6 +68,15 @@ pub fn policy(guarded: &GuardedFile, store: &Store) -> Result<Arc<Policy>> {
     guarded.policy(good.as_ref().map(|good| &*good.document))
 }
 
+/// What is in the file, if that is a valid write which the guard has not been able to keep, as when
+/// the store is full.
+pub fn unkept_version(guarded: &GuardedFile, good: &Document) -> Option<Document> {
+    let bytes = read_bounded(Some(&guarded.path).filter(|path| path.is_file())?).ok()?;
+    let now = good.read_next(bytes.into()).ok()?;
+    let policy = guarded.policy(Some(good)).ok()?;
+    (now.bytes() != good.bytes() && rules::judge(&policy, good, Ok(&now)).passes()).then_some(now)
+}
+
 /// The recent rejections that no person has recovered since.
 pub fn open_rejections(journal: &Journal) -> Vec<Entry> {
     let recent: Vec<_> = journal

@@ -166,6 +166,10 @@ impl Recovery {
         let was_refused =
             entry.event == Event::Rejected || (entry.version.is_some() && !entry.is_good());
         match self {
+            _ if entry.event == Event::Denied => Err(Error::new(
+                format!("{id} of {name} is an edit that was denied, and so never written"),
+                "to let it through, run `stateguard suspend` and have the agent make it again",
+            )),
             Self::Restore if was_refused => Err(Error::new(
                 format!("{id} of {name} is not a good version"),
                 format!(

@@ -3,7 +3,7 @@
 
 use super::{Audience, missing::MissingWork};
 use crate::{
-    document::Format,
+    document::{Format, HIDDEN},
     error::Error,
     history::{Entry, Outcome},
     policy::Rule,
@@ -138,7 +138,21 @@ pub fn rejection(
             );
         }
     }
-    text + &how_to_write(&entry.violations, entry.looks_like_restart, audience)
+    text + &about_secrets(missing, audience)
+        + &how_to_write(&entry.violations, entry.looks_like_restart, audience)
+}
+
+/// An agent that copied the quoted work would write the mask over the secret.
+fn about_secrets<'a>(
+    missing: impl IntoIterator<Item = &'a MissingWork>,
+    audience: &Audience,
+) -> String {
+    let has_secret =
+        |work: &&MissingWork| work.items.iter().any(|item| item.value.contains(HIDDEN));
+    missing.into_iter().find(has_secret).map_or(String::new(), |work| {
+        let command = work.salvage_command(audience);
+        format!("{HIDDEN} stands for a secret, so never write it. This brings the real value back: {command}\n")
+    })
 }
 
 /// Describes a write that was kept but removed someone's work from the file.
@@ -196,9 +210,10 @@ pub fn before_stopping(missing: &[MissingWork], audience: &Audience) -> String {
     format!(
         "stateguard: before you stop, {} still lacks this work (quoted as data):\n{}\
          If it is yours and is still wanted, write it again. Otherwise say in your answer that it is not saved. \
-         You will not be reminded again.\n{}",
+         You will not be reminded again.\n{}{}",
         audience.file,
         list(items),
+        about_secrets(missing, audience),
         how_to_write(&[], false, audience)
     )
 }

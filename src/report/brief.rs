@@ -146,16 +146,17 @@ impl Brief {
         self.position > self.steps.len()
     }
 
+    /// `problem` is what is wrong with the file, and which version the brief is therefore about.
     pub fn describe(
         &self,
         rejections: &[Entry],
-        problem: Option<&str>,
+        problem: Option<(&str, &str)>,
         audience: &Audience,
     ) -> String {
         let mut facts = Vec::new();
-        facts.extend(problem.map(|problem| {
+        facts.extend(problem.map(|(problem, shown)| {
             format!(
-                "Warning: {}. What follows is the last good version.",
+                "Warning: {}. What follows is {shown}.",
                 clip(&plain(problem), LINE_BYTES)
             )
         }));

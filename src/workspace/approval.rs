@@ -142,6 +142,9 @@ impl Workspace {
 
     /// The approved text and the present one, if they differ.
     pub fn unapproved_change(&self) -> Result<Option<(String, String)>> {
+        if !self.root.is_dir() {
+            return Ok(None);
+        }
         // A worktree lacks the file until somebody commits it, and that is no change to approve.
         if !self.root.join(CONFIG).exists() && self.approved()?.is_none() {
             return Ok(None);

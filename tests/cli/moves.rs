@@ -281,3 +281,11 @@ fn only_the_stores_of_workspaces_that_are_gone_are_deleted_and_only_with_the_fla
     }
     kept.has_all_that_it_had();
 }
+
+#[test]
+fn a_conversation_that_goes_on_across_a_move_keeps_its_guard() {
+    let workspace = Workspace::known().moved_to("store");
+    workspace.write(CARELESS);
+    assert!(workspace.hook("PostToolUse").contains("rejected a write"));
+    assert_eq!(workspace.read(), STATE);
+}

@@ -175,3 +175,20 @@ fn accept_can_be_rehearsed_on_an_unseen_write_and_warns_of_later_work() {
         (CARELESS.into(), vec![numbered(1)])
     );
 }
+
+#[test]
+fn an_edit_that_was_denied_is_not_taken_for_a_deletion() {
+    let workspace = Workspace::known();
+    let payload = serde_json::json!({
+        "hook_event_name": "PreToolUse", "session_id": "one", "cwd": workspace.root, "tool_name": "Write",
+        "tool_input": {"file_path": workspace.path(FILE), "content": CARELESS},
+    });
+    Run::of(&mut workspace.command("hook claude"), &payload.to_string()).ok();
+    assert_eq!(workspace.events(), "baseline denied");
+    for verb in ["accept", "salvage", "restore"] {
+        workspace
+            .run(&format!("{verb} 2"))
+            .fails(2, "never written");
+    }
+    assert_eq!(workspace.read(), STATE);
+}

@@ -91,3 +91,17 @@ fn secrets_are_kept_and_not_shown_in_any_format() {
         }
     });
 }
+
+#[test]
+fn an_agent_is_not_asked_to_write_the_mask() {
+    let workspace = Workspace::known();
+    workspace.hook("PreToolUse");
+    workspace.write(state(
+        serde_json::json!({"project": null, "db": {"password": "made-up"}}),
+    ));
+    let told = workspace.hook("PostToolUse");
+    assert!(
+        told.contains("never write it") && told.contains("salvage 2"),
+        "{told}"
+    );
+}

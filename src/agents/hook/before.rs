@@ -1,6 +1,10 @@
 //! Before a tool: denies an edit that would break a rule, and otherwise notes who is about to
 //! write.
 
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
 use super::{
     call::Call,
     conversations::Conversation,
@@ -11,8 +15,8 @@ use super::{
 use crate::{
     document::{Document, text_of},
     error::Result,
-    guard::writers,
-    policy::{Policy, Rule},
+    guard::{inspect, writers},
+    policy::{OnViolation, Policy, Rule},
     report,
     rules::{self, Verdict, Violation},
     store::Store,
@@ -27,9 +31,14 @@ pub fn edit(guarded: &GuardedFile, call: &Call, edit: &ToolEdit) -> Result<Optio
     let mut guard = guard_for(guarded);
     let mut prediction = Prediction::Unknown;
     let mut verdict = Verdict::default();
-    if let Some((baseline, policy)) = guard.enforced_baseline(WRITER_TIMEOUT)? {
-        prediction = edit.predict(&text_of(baseline.document.bytes()));
-        verdict = judge(&policy, &baseline.document, &prediction);
+    let enforced = match guard.enforced_baseline(WRITER_TIMEOUT) {
+        Ok(enforced) => enforced.map(|(baseline, policy)| (baseline.document, policy)),
+        Err(error) if error.cause.is_some() => Some(only_copy(guarded).ok_or(error)?),
+        Err(error) => return Err(error),
+    };
+    if let Some((baseline, policy)) = enforced {
+        prediction = edit.predict(&text_of(baseline.bytes()));
+        verdict = judge(&policy, &baseline, &prediction);
         if call.writer.subagent.is_some() {
             verdict.add(
                 policy.level(Rule::SubagentWrite),
@@ -62,6 +71,21 @@ pub fn edit(guarded: &GuardedFile, call: &Call, edit: &ToolEdit) -> Result<Optio
     // A full disk must not let a bad edit through.
     printing_errors(log());
     Ok(Some(denial))
+}
+
+/// With a full store, the file may be the only copy of a valid write. An edit is judged against that.
+fn only_copy(guarded: &GuardedFile) -> Option<(Arc<Document>, Arc<Policy>)> {
+    let store = guarded.store().ok()??;
+    let unkept = inspect::unkept_version(guarded, &inspect::last_good(&store).ok()??.document)?;
+    let policy = guarded.policy(Some(&unkept)).ok()?;
+    let is_suspended = store
+        .journal()
+        .ok()?
+        .state()
+        .suspended_until(Timestamp::now())
+        .is_some();
+    (!is_suspended && policy.on_violation() != OnViolation::Observe)
+        .then(|| (unkept.into(), policy))
 }
 
 fn judge(policy: &Policy, baseline: &Document, prediction: &Prediction) -> Verdict {

@@ -31,7 +31,7 @@ use crate::{
     guard::{self, writers},
     report::{self, brief},
     text::{self, clip},
-    workspace::{GuardedFile, Workspace, home::Home, main_file, resolve},
+    workspace::{GuardedFile, Workspace, home::Home, main_file, moves, resolve},
 };
 
 pub enum Reply {
@@ -89,6 +89,16 @@ fn printing_errors<T>(result: Result<T>) -> Option<T> {
 }
 
 fn denials(home: &Home, call: &Call) -> Vec<String> {
+    for root in call
+        .folders
+        .iter()
+        .filter_map(|folder| Workspace::find_root(home, &resolve(folder)))
+    {
+        if !moves::is_on_record(home, &root) {
+            // This brings along the configuration and the history of a workspace that has moved.
+            Workspace::find_and_follow(home, &root).ok();
+        }
+    }
     let denials = call.edits.iter().filter_map(|(path, edit)| {
         let guarded = files::guarded_at(home, path)?;
         printing_errors(before::edit(&guarded, call, edit))?
@@ -101,14 +111,8 @@ fn check_files(home: &Home, call: &Call) -> Vec<String> {
     let wants_brief = matches!(call.moment, Moment::Start | Moment::Request);
     let mut all = Vec::new();
     let mut main_files = Vec::new();
-    // Looking for a move only at the start keeps that cost off every tool call.
-    let find = if wants_brief {
-        Workspace::find_and_follow
-    } else {
-        Workspace::find
-    };
     for folder in &call.folders {
-        if let Ok(workspace) = find(home, &resolve(folder)) {
+        if let Ok(workspace) = Workspace::find_and_follow(home, &resolve(folder)) {
             let guarded_files = workspace.files();
             if wants_brief {
                 main_files.extend(main_file::to_report(&guarded_files));

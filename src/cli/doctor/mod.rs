@@ -212,6 +212,14 @@ impl Findings {
             shell_word(&text::path(&guarded.path))
         );
         match (&status.problem, status.pid) {
+            (Some(problem), Some(pid)) if crate::os::process::is_stopped(pid) => {
+                self.flag(
+                    "guard",
+                    Health::Problem,
+                    problem,
+                    format!("kill -CONT {pid}"),
+                );
+            }
             (Some(problem), Some(_)) => self.flag(
                 "guard",
                 Health::Problem,

@@ -88,6 +88,26 @@ fn with_only_hooks_a_full_store_is_told_and_nothing_is_undone() {
     }
 }
 
+#[test]
+fn with_a_full_store_the_only_copy_is_briefed_and_a_bad_edit_of_it_is_denied() {
+    let workspace = Workspace::new();
+    let payload = serde_json::json!({
+        "hook_event_name": "PreToolUse", "session_id": "one", "cwd": workspace.root, "tool_name": "Write",
+        "tool_input": {"file_path": workspace.path(FILE), "content": CARELESS},
+    });
+    workspace.put("../edit.json", payload.to_string());
+    let script = "sed s/shop/kiln/ ../valid.json > $F; stateguard brief; stateguard hook claude < ../edit.json";
+    if let Some(said) = with_full_store(&workspace, "", script) {
+        for words in [
+            "has no backup yet",
+            "Project: \"kiln\"",
+            "\"permissionDecision\":\"deny\"",
+        ] {
+            assert!(said.contains(words), "{words}: {said}");
+        }
+    }
+}
+
 fn standby(workspace: &Workspace) -> Running {
     let standby = workspace.start("watch");
     standby.says("standing by");
