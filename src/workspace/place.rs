@@ -130,6 +130,13 @@ pub fn remember(store_root: &StoreRoot, root: &Path) {
     }
 }
 
+/// For a folder that was only there for a moment. A record that stays does no harm.
+pub fn forget(store_root: &StoreRoot, root: &Path) {
+    if let Some(place) = Place::read(store_root, root) {
+        place.remove(store_root).ok();
+    }
+}
+
 /// Records the folder at `root`, in place of any other. A failure is no error: it costs only that
 /// a later move must be named by hand.
 pub(super) fn record(store_root: &StoreRoot, root: &Path) {

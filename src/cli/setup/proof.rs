@@ -7,7 +7,7 @@ use crate::{
     error::{Error, IoContext, Result},
     guard::{Guard, start},
     store::Store,
-    workspace::{GuardedFile, Workspace, home::Home},
+    workspace::{GuardedFile, Workspace, home::Home, place},
 };
 
 const GOOD: &str = "{\"task\": \"test stateguard\", \"done\": [\"setup\"]}\n";
@@ -31,6 +31,7 @@ pub fn run(home: &Home, has_daemon: bool) -> Result<()> {
         start::wait_for_release(slice::from_ref(&guarded));
     }
     fs::remove_dir_all(Store::path_for(&guarded.store_root, &guarded.path)).ok();
+    place::forget(&guarded.store_root, &guarded.root);
     if is_undone? {
         return Ok(());
     }
