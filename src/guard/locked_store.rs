@@ -6,7 +6,7 @@ use super::versions;
 use crate::{
     error::Result,
     history::{Backup, Cursor, Entry, EntryId, JournalEnd},
-    store::{Journal, Store},
+    store::{Journal, Store, VersionKind},
     workspace::{GuardedFile, place},
 };
 
@@ -61,11 +61,17 @@ impl LockedStore {
     }
 
     /// The last good version. If its backup is damaged, the next good one takes its place.
-    pub fn baseline(&mut self) -> Result<Option<Backup>> {
+    /// `known` saves parsing it again.
+    pub fn baseline(&mut self, known: Option<Backup>) -> Result<Option<Backup>> {
         let Some(named) = self.end.state.baseline else {
             return Ok(None);
         };
-        if let Some(backup) = versions::read(&self.store, named) {
+        let known = known.filter(|known| {
+            known.version == named
+                && known.document.format() == self.store.format
+                && self.store.has_whole(VersionKind::Good, named.digest)
+        });
+        if let Some(backup) = known.or_else(|| versions::read(&self.store, named)) {
             return Ok(Some(backup));
         }
         let found = versions::newest_whole(&self.store)?;

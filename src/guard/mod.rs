@@ -42,7 +42,7 @@ use self::{
 use crate::{
     decide::{self, Decision, Events, FileStatus, GitAnswer, Observation, Readings, Writers},
     error::{Error, Result},
-    history::{Cursor, Event, JournalEnd},
+    history::{Backup, Cursor, Event, JournalEnd},
     os,
     policy::Policy,
     store::Store,
@@ -66,6 +66,8 @@ pub struct Guard {
     /// The program through which the user makes changes, such as an MCP client, for the journal.
     pub client: Option<String>,
     readings: Readings,
+    /// The baseline that the last write was judged against, if it is small.
+    parsed_baseline: Option<Backup>,
     busy_since: Option<Instant>,
     /// Where the journal ended when this guard last held the lock.
     cursor: Cursor,
@@ -114,6 +116,7 @@ impl Guard {
             repairs: None,
             client: None,
             readings: Readings::default(),
+            parsed_baseline: None,
             busy_since: None,
             cursor: Cursor::default(),
             has_unwritten_repair: false,

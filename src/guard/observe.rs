@@ -14,12 +14,15 @@ use crate::{
     error::Result,
     file::{Content, FileHandle, Found},
     git::Repository,
-    history::{FileIdentity, GuardState},
+    history::{Backup, FileIdentity, GuardState},
     os::stat,
     policy::Policy,
     store::VersionKind,
     workspace::{GuardedFile, resolve},
 };
+
+/// A larger baseline is parsed anew for each write, so that its memory is given back.
+const MOST_REMEMBERED_BYTES: u64 = 32 << 10;
 
 /// What is at the file's place.
 #[derive(Default)]
@@ -189,7 +192,7 @@ impl Guard {
 
     /// Observes the oldest version that is still to be judged, and chooses the rules for it.
     pub(super) fn observe(
-        &self,
+        &mut self,
         store: &mut LockedStore,
         disk: &OnDisk,
     ) -> Result<(Observation, Arc<Policy>)> {
@@ -220,7 +223,7 @@ impl Guard {
 
     /// Observes the file as it is now, for a command.
     pub(super) fn observe_current(
-        &self,
+        &mut self,
         store: &mut LockedStore,
         disk: &OnDisk,
     ) -> Result<(Observation, Arc<Policy>)> {
@@ -229,9 +232,15 @@ impl Guard {
         Ok((seen, policy))
     }
 
-    fn add_baseline(&self, store: &mut LockedStore, seen: &mut Observation) -> Result<Arc<Policy>> {
+    fn add_baseline(
+        &mut self,
+        store: &mut LockedStore,
+        seen: &mut Observation,
+    ) -> Result<Arc<Policy>> {
         if seen.continues {
-            seen.baseline = store.baseline()?;
+            seen.baseline = store.baseline(self.parsed_baseline.take())?;
+            let is_small = |baseline: &Backup| baseline.version.size <= MOST_REMEMBERED_BYTES;
+            self.parsed_baseline = seen.baseline.clone().filter(is_small);
         } else if let Some(former) = store.end.state.baseline {
             seen.former_baseline = versions::read(store.store(), former);
         }
