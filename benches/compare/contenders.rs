@@ -108,6 +108,22 @@ impl Contender {
         })
     }
 
+    /// Waits until it has used no processor time for a second.
+    pub fn wait_until_idle(&self) {
+        let path = format!("/proc/{}/stat", self.process.child.id());
+        let user_and_system_time = || -> Vec<String> {
+            let stat = fs::read_to_string(&path).unwrap();
+            stat.split(' ').skip(13).take(2).map(String::from).collect()
+        };
+        loop {
+            let before = user_and_system_time();
+            std::thread::sleep(std::time::Duration::from_secs(1));
+            if user_and_system_time() == before {
+                return;
+            }
+        }
+    }
+
     /// The sum of a figure in `/proc` over its processes, or over all their threads.
     pub fn figure(&self, name: &str, threads: bool) -> u64 {
         let mut pids = vec![self.process.child.id().to_string()];

@@ -114,9 +114,13 @@ fn guard(keys: &str, good: &str, command: &str) -> Contender {
 
 pub fn run() {
     heading(
-        "Shape | ms per MB at 1 MB | At 4 MB | At 16 MB | Peak MB at 16 MB | Repairing | MB 5 s later",
+        "Shape | ms per MB at 1 MB | At 4 MB | At 16 MB | Peak MB at 16 MB | Repairing | MB once idle",
     );
+    let chosen = std::env::var("STATEGUARD_SHAPE").ok();
     for (name, keys, frame, entry) in SHAPES {
+        if chosen.as_ref().is_some_and(|chosen| chosen != name) {
+            continue;
+        }
         let mut row = format!("| {name} |");
         for size in [1_000_000, 4_000_000, 16_000_000] {
             let [good, changed] = versions(frame, entry, size);
@@ -128,7 +132,8 @@ pub fn run() {
             }
             let repairer = guard(keys, &good, "watch --repair");
             undo(&repairer, &bad(&changed, 1));
-            sleep(Duration::from_secs(5));
+            restorer.wait_until_idle();
+            repairer.wait_until_idle();
             for (contender, figure) in [
                 (&restorer, "VmHWM"),
                 (&repairer, "VmHWM"),

@@ -47,6 +47,7 @@ impl Repair {
         };
         let merged = merge::merge(policy, versions, winner);
         let edited = edit::rewrite(ours, merged.tree.root()).ok()?;
+        drop(merged.tree);
         let document = edit::with_spelling_of(edited, ours, &[source]);
         // Outside JSON, the text can read differently from the tree that it was written for.
         let is_sound =

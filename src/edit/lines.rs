@@ -5,9 +5,14 @@ use super::{EditError, layout, yaml};
 use crate::{
     diff::{Matching, Pairing},
     document::{
-        Document, FRONT_MATTER, Format, FrontMatter, LINES, Line, Node, decode, without_marks,
+        Document, FRONT_MATTER, Format, FrontMatter, LINES, Line, MAX_BYTES, Node, ParseError,
+        decode, without_marks,
     },
 };
+
+/// A merge can be twice the limit on a file, and finishing its text would take much memory in vain.
+/// The half on top is for a UTF-16 file, whose source can be that much longer than the file.
+const MOST_SOURCE_BYTES: usize = MAX_BYTES as usize * 3 / 2;
 
 /// Gives the text of an entry, from the line that it had, if it had one.
 type Render<'a> = &'a dyn Fn(Option<&[u8]>, Node) -> Result<Vec<u8>, EditError>;
@@ -143,6 +148,9 @@ fn rewrite_lines(
     let new_to_old = old_to_new.reversed();
     let mut out = body[..starts[0] as usize].to_vec();
     for (entry, partner) in new_to_old.pairs() {
+        if out.len() > MOST_SOURCE_BYTES {
+            return Err(ParseError::TooLarge.into());
+        }
         let Some(index) = partner else {
             out.extend(render(None, entry.value)?);
             out.extend(newline);

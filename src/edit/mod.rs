@@ -17,7 +17,7 @@ pub use self::{
     patch::{apply_patch, merge_patch, remove, replace_all, set},
     spelling::with_spelling_of,
 };
-use crate::document::{Document, Format, Node, ParseError, decode, without_marks};
+use crate::document::{Document, Format, MAX_BYTES, Node, ParseError, decode, without_marks};
 
 #[derive(Debug, thiserror::Error)]
 pub enum EditError {
@@ -35,6 +35,10 @@ pub enum EditError {
 pub fn rewrite(document: &Document, new: Node) -> Result<Document, EditError> {
     let source = match document.format() {
         Format::Json | Format::Jsonc | Format::JsonOrText => {
+            // A merge can be twice the limit, and laying that out would take much memory in vain.
+            if new.raw().len() as u64 > MAX_BYTES {
+                return Err(ParseError::TooLarge.into());
+            }
             return Ok(Document::read(
                 document.format(),
                 rewritten_bytes(document, new).into(),
