@@ -10,10 +10,6 @@ use crate::{
     },
 };
 
-/// A merge can be twice the limit on a file, and finishing its text would take much memory in vain.
-/// The half on top is for a UTF-16 file, whose source can be that much longer than the file.
-const MOST_SOURCE_BYTES: usize = MAX_BYTES as usize * 3 / 2;
-
 /// Gives the text of an entry, from the line that it had, if it had one.
 type Render<'a> = &'a dyn Fn(Option<&[u8]>, Node) -> Result<Vec<u8>, EditError>;
 
@@ -39,7 +35,11 @@ pub fn rewrite_json_lines(document: &Document, new: Node) -> Result<Vec<u8>, Edi
     let pairing = Pairing::new(document.root(), new, Matching::ContentOrPlace);
     let marks = &document.source()[..document.source().len() - body.len()];
     let has_entry = |line: &[u8]| !line.trim_ascii().is_empty();
-    Ok([marks, &rewrite_lines(body, has_entry, pairing, &render)?].concat())
+    Ok([
+        marks,
+        &rewrite_lines(document, body, has_entry, pairing, &render)?,
+    ]
+    .concat())
 }
 
 pub fn rewrite_text(document: &Document, new: Node) -> Result<Vec<u8>, EditError> {
@@ -85,7 +85,7 @@ pub fn rewrite_text(document: &Document, new: Node) -> Result<Vec<u8>, EditError
             .ok_or(EditError::Unsafe)
     };
     let pairing = Pairing::new(old_lines, new_lines, Matching::Lines);
-    out.extend(rewrite_lines(body, |_| true, pairing, &render)?);
+    out.extend(rewrite_lines(document, body, |_| true, pairing, &render)?);
     Ok(out)
 }
 
@@ -130,6 +130,7 @@ fn newline_of(text: &[u8]) -> &'static str {
 
 /// A line with no entry stays after the line before it.
 fn rewrite_lines(
+    document: &Document,
     body: &[u8],
     has_entry: impl Fn(&[u8]) -> bool,
     old_to_new: Pairing,
@@ -146,9 +147,16 @@ fn rewrite_lines(
 
     let newline = newline_of(body).as_bytes();
     let new_to_old = old_to_new.reversed();
+    // A merge can be twice the limit, and finishing its text would take much memory in vain. The
+    // source of a UTF-16 file can be longer than the file.
+    let surplus = document
+        .source()
+        .len()
+        .saturating_sub(document.bytes().len());
+    let most_bytes = MAX_BYTES as usize + surplus;
     let mut out = body[..starts[0] as usize].to_vec();
     for (entry, partner) in new_to_old.pairs() {
-        if out.len() > MOST_SOURCE_BYTES {
+        if out.len() > most_bytes {
             return Err(ParseError::TooLarge.into());
         }
         let Some(index) = partner else {

@@ -10,7 +10,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::{sections::heading, workspace::*};
+use super::{table::heading, workspace::*};
 
 const WRITERS: usize = 8;
 const SAVES: usize = 10;

@@ -2,11 +2,11 @@
 
 use std::{thread::sleep, time::Duration};
 
-use crate::{
-    contenders::{Contender, bad},
-    sections::heading,
-    stopwatch::{Writer, percentile},
-    workspace::*,
+use super::{
+    contenders::Contender,
+    samples::{Sample, rename_field},
+    stopwatch::Writer,
+    table::{heading, percentile},
 };
 
 /// The text of entry `n`, in the good version or in the changed one.
@@ -102,19 +102,13 @@ fn versions([start, between, end]: Frame, entry: Entry, size: usize) -> [String;
 }
 
 fn guard(keys: &str, good: &str, command: &str) -> Contender {
-    let workspace = Workspace::empty();
-    let table =
-        format!("[[file]]\npath = '{FILE}'\nlevels = {{ field-removed = 'reject' }}\n{keys}");
-    workspace.put("stateguard.toml", table);
-    workspace.run("approve").ok();
-    Contender::start("stateguard", workspace, good, |workspace| {
-        workspace.command(command)
-    })
+    let keys = format!("levels = {{ field-removed = 'reject' }}\n{keys}");
+    Contender::configured("stateguard", &keys, Sample::state(good.into()), command)
 }
 
 pub fn run() {
     heading(
-        "Shape | ms per MB at 1 MB | At 4 MB | At 16 MB | Peak MB at 16 MB | Repairing | MB once idle",
+        "Shape | ms per MB at 1 MB | At 4 MB | At 16 MB | Peak MB at 16 MB | Repairing | Private MB once idle",
     );
     let chosen = std::env::var("STATEGUARD_SHAPE").ok();
     for (name, keys, frame, entry) in SHAPES {
@@ -125,24 +119,21 @@ pub fn run() {
         for size in [1_000_000, 4_000_000, 16_000_000] {
             let [good, changed] = versions(frame, entry, size);
             let restorer = guard(keys, &good, "watch");
-            let time = percentile(&[undo(&restorer, &bad(&changed, 1))], 50);
+            let time = percentile(&[undo(&restorer, &rename_field(&changed, 1))], 50);
             row += &format!(" {:.0} |", time * 1e6 / good.len() as f64);
             if size < 16_000_000 {
                 continue;
             }
             let repairer = guard(keys, &good, "watch --repair");
-            undo(&repairer, &bad(&changed, 1));
+            undo(&repairer, &rename_field(&changed, 1));
             restorer.wait_until_idle();
             repairer.wait_until_idle();
             for (contender, figure) in [
                 (&restorer, "VmHWM"),
                 (&repairer, "VmHWM"),
-                (&repairer, "VmRSS"),
+                (&repairer, "RssAnon"),
             ] {
-                row += &format!(
-                    " {:.0} |",
-                    contender.figure(figure, false) as f64 * 1024.0 / 1e6
-                );
+                row += &format!(" {:.0} |", contender.megabytes(figure));
             }
         }
         println!("{row}");
@@ -151,8 +142,6 @@ pub fn run() {
 
 fn undo(guard: &Contender, text: &str) -> Duration {
     sleep(Duration::from_micros(50_000 + text.len() as u64 / 4));
-    let time = guard
-        .stopwatch
-        .time(&guard.workspace, Writer::Rename, text, 120);
+    let time = guard.stopwatch.time(Writer::Rename, text, 120);
     time.unwrap()
 }

@@ -4,7 +4,8 @@ use std::{
     fs::{self, File},
     io::Write,
     mem::MaybeUninit,
-    os::fd::OwnedFd,
+    os::{fd::OwnedFd, unix::ffi::OsStrExt},
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
@@ -13,7 +14,7 @@ use rustix::{
     fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags},
 };
 
-use crate::workspace::{FILE, Workspace};
+use super::workspace::Workspace;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Writer {
@@ -22,23 +23,28 @@ pub enum Writer {
     Delete,
 }
 
-/// The events in a workspace's `.reversa`.
-pub struct Events(OwnedFd);
+/// The events of one file.
+pub struct Events {
+    inotify: OwnedFd,
+    file: PathBuf,
+}
 
 impl Events {
-    pub fn of(folder: &std::path::Path, kinds: WatchFlags) -> Self {
-        let events = inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC).unwrap();
-        inotify::add_watch(&events, folder, kinds).unwrap();
-        Self(events)
+    pub fn of(file: &Path, kinds: WatchFlags) -> Self {
+        let inotify = inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC).unwrap();
+        inotify::add_watch(&inotify, file.parent().unwrap(), kinds).unwrap();
+        let file = file.to_owned();
+        Self { inotify, file }
     }
 
     /// How many writes to the file have ended since the last call.
     pub fn drain(&self) -> usize {
         let mut buffer = [MaybeUninit::uninit(); 4096];
-        let (mut reader, mut ends) = (inotify::Reader::new(&self.0, &mut buffer), 0);
+        let (mut reader, mut ends) = (inotify::Reader::new(&self.inotify, &mut buffer), 0);
+        let name = self.file.file_name().map(OsStrExt::as_bytes);
         while let Ok(event) = reader.next() {
             ends += usize::from(
-                event.file_name() == Some(c"state.json")
+                event.file_name().map(|found| found.to_bytes()) == name
                     && !event.events().contains(ReadFlags::MODIFY),
             );
         }
@@ -47,7 +53,7 @@ impl Events {
 
     pub fn wait(&self, seconds: i64) -> bool {
         poll(
-            &mut [PollFd::new(&self.0, PollFlags::IN)],
+            &mut [PollFd::new(&self.inotify, PollFlags::IN)],
             Some(&Timespec {
                 tv_sec: seconds,
                 tv_nsec: 0,
@@ -61,23 +67,22 @@ impl Events {
 pub struct Stopwatch(Events);
 
 impl Stopwatch {
-    pub fn new(workspace: &Workspace) -> Self {
+    pub fn new(workspace: &Workspace, file: &str) -> Self {
         // With no MODIFY between them, the kernel would merge the writer's close with the guard's.
         Self(Events::of(
-            &workspace.path(".reversa"),
+            &workspace.path(file),
             WatchFlags::MODIFY | WatchFlags::CLOSE_WRITE | WatchFlags::MOVED_TO,
         ))
     }
 
+    /// How many writes have ended since the last call.
+    pub fn count_writes(&self) -> usize {
+        self.0.drain()
+    }
+
     /// The clock starts just before the writer's close or rename. Nothing if no restore comes within `seconds`.
-    pub fn time(
-        &self,
-        workspace: &Workspace,
-        writer: Writer,
-        bad: &str,
-        seconds: i64,
-    ) -> Option<Duration> {
-        let (file, draft) = (workspace.path(FILE), workspace.path(".reversa/draft"));
+    pub fn time(&self, writer: Writer, bad: &str, seconds: i64) -> Option<Duration> {
+        let (file, draft) = (self.0.file.clone(), self.0.file.with_file_name("draft"));
         self.0.drain();
         let mut open = File::create(if writer == Writer::InPlace {
             &file
@@ -100,11 +105,4 @@ impl Stopwatch {
         }
         Some(start.elapsed())
     }
-}
-
-/// In milliseconds.
-pub fn percentile(times: &[Duration], percent: usize) -> f64 {
-    let mut sorted = times.to_vec();
-    sorted.sort();
-    sorted[(sorted.len() - 1) * percent / 100].as_secs_f64() * 1000.0
 }

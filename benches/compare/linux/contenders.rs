@@ -1,40 +1,19 @@
 //! The guards that are measured, each running in a workspace of its own.
 
-use std::{fs, io::Write, os::unix::process::CommandExt, process::Command};
+use std::{fs, io::Write, os::unix::process::CommandExt, process::Command, time::Duration};
 
 use rustix::{
     fs::inotify::WatchFlags,
     process::{Pid, Signal, kill_process_group},
 };
-use serde_json::{Value, json};
 
-use crate::{
+use super::{
+    samples::{Sample, good_state},
     stopwatch::{Events, Stopwatch, Writer},
     workspace::*,
 };
 
 const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/compare/peers");
-
-/// A state file of 9 KB, shaped like a real one.
-pub fn good() -> String {
-    let files = |agent: usize| {
-        (0..12)
-            .map(|n| format!("_reversa_sdd/module-{agent}/document-{n}.md"))
-            .collect::<Vec<_>>()
-    };
-    let checkpoint = |agent| {
-        (
-            format!("agent-{agent}"),
-            json!({"completed_at": "2026-04-26T10:30:00Z", "units": agent, "files": files(agent)}),
-        )
-    };
-    state(json!({"checkpoints": (0..13).map(checkpoint).collect::<Value>()}))
-}
-
-/// It loses a field, and differs for each `n`, so that the guard has new bytes to keep each time.
-pub fn bad(good: &str, n: usize) -> String {
-    good.replacen("\"user_name\"", &format!("\"user_{n:04}\""), 1)
-}
 
 /// The least that any guard must do: hear of a write and write the good bytes back, unjudged.
 /// One that `keeps` first saves the write to a new file and logs a line, as stateguard promises to.
@@ -42,7 +21,7 @@ pub fn floor(keeps: bool) -> ! {
     let (good, events) = (
         fs::read(FILE).unwrap(),
         Events::of(
-            ".reversa".as_ref(),
+            FILE.as_ref(),
             WatchFlags::CLOSE_WRITE | WatchFlags::MOVED_TO,
         ),
     );
@@ -68,44 +47,81 @@ pub struct Contender {
     pub name: &'static str,
     pub workspace: Workspace,
     pub stopwatch: Stopwatch,
-    pub process: Running,
+    sample: Sample,
+    process: Running,
 }
 
 impl Contender {
     /// Returns once it has restored a write.
-    pub fn start(
+    fn start(
         name: &'static str,
         workspace: Workspace,
-        good: &str,
+        sample: Sample,
         command: impl FnOnce(&Workspace) -> Command,
     ) -> Self {
-        workspace.write(good);
-        workspace.put("good.json", good);
+        workspace.put(sample.file, &sample.good);
+        workspace.put("good.json", &sample.good);
         let process = workspace.spawn(command(&workspace).process_group(0));
-        let contender = Self {
-            name,
-            stopwatch: Stopwatch::new(&workspace),
-            workspace,
-            process,
-        };
         if name.starts_with("stateguard") {
-            contender.workspace.is_guarded_by(&contender.process);
+            workspace.is_guarded_by(&process);
         }
+        let stopwatch = Stopwatch::new(&workspace, sample.file);
         eventually(name, || {
-            contender.workspace.write(good);
-            std::thread::sleep(std::time::Duration::from_secs(1));
-            contender
-                .stopwatch
-                .time(&contender.workspace, Writer::InPlace, &bad(good, 0), 10)
-                .is_some()
+            workspace.put(sample.file, &sample.good);
+            std::thread::sleep(Duration::from_secs(1));
+            let bad = (sample.bad)(&sample.good, 0);
+            stopwatch.time(Writer::InPlace, &bad, 10).is_some()
         });
-        contender
+        Self {
+            name,
+            workspace,
+            stopwatch,
+            sample,
+            process,
+        }
     }
 
-    pub fn stateguard(good: &str) -> Self {
-        Self::start("stateguard", Workspace::new(), good, |workspace| {
+    pub fn stateguard(sample: Sample) -> Self {
+        Self::start("stateguard", Workspace::new(), sample, |workspace| {
             workspace.command("watch")
         })
+    }
+
+    /// `keys` go in the sample's `[[file]]` table.
+    pub fn configured(name: &'static str, keys: &str, sample: Sample, command: &str) -> Self {
+        let workspace = Workspace::empty();
+        let table = format!("[[file]]\npath = '{}'\n{keys}", sample.file);
+        workspace.put("stateguard.toml", table);
+        workspace.run("approve").ok();
+        Self::start(name, workspace, sample, |workspace| {
+            workspace.command(command)
+        })
+    }
+
+    /// A daemon that guards this many more workspaces.
+    pub fn daemon(name: &'static str, workspace: Workspace, others: usize) -> Self {
+        let good = good_state();
+        Self::start(name, workspace, Sample::state(good.clone()), |workspace| {
+            for n in 0..others {
+                workspace.sibling(&format!("many/{n}")).write(&good);
+            }
+            workspace.shell("stateguard add . ../many/*").ok();
+            workspace.command("daemon")
+        })
+    }
+
+    /// Makes the bad write of this round, and waits until it is undone.
+    pub fn time(&self, writer: Writer, round: usize) -> Duration {
+        let bad = (self.sample.bad)(&self.sample.good, round);
+        self.stopwatch.time(writer, &bad, 20).expect(self.name)
+    }
+
+    pub fn assert_mended(&self, round: usize) {
+        let Sample {
+            file, good, mended, ..
+        } = &self.sample;
+        let is_mended = self.workspace.get(file) == mended(good, round);
+        assert!(is_mended, "{} did not mend the file", self.name);
     }
 
     /// Waits until it has used no processor time for a second.
@@ -117,11 +133,15 @@ impl Contender {
         };
         loop {
             let before = user_and_system_time();
-            std::thread::sleep(std::time::Duration::from_secs(1));
+            std::thread::sleep(Duration::from_secs(1));
             if user_and_system_time() == before {
                 return;
             }
         }
+    }
+
+    pub fn megabytes(&self, name: &str) -> f64 {
+        self.figure(name, false) as f64 * 1024.0 / 1e6
     }
 
     /// The sum of a figure in `/proc` over its processes, or over all their threads.
@@ -161,11 +181,11 @@ impl Drop for Contender {
     }
 }
 
-/// The floors, then stateguard in four settings, then the peers.
+/// The floors, then stateguard in several settings, then the peers.
 pub fn all() -> Vec<Contender> {
-    let good = good();
+    let state = || Sample::state(good_state());
     let script = |name, script: String| {
-        Contender::start(name, Workspace::new(), &good, |workspace| {
+        Contender::start(name, Workspace::new(), state(), |workspace| {
             let mut shell = workspace.program("sh");
             shell
                 .args(["-c", &script])
@@ -179,14 +199,12 @@ pub fn all() -> Vec<Contender> {
     vec![
         script("floor", "exec \"$BENCH\" floor".into()),
         script("floor that keeps the write", "exec \"$BENCH\" floor keeps".into()),
-        Contender::stateguard(&good),
-        Contender::start("stateguard, in git", Workspace::new().in_git(), &good, |workspace| workspace.command("watch")),
-        Contender::start("stateguard, 1,000 workspaces", Workspace::new(), &good, |workspace| {
-            (1..1000).for_each(|n| workspace.sibling(&format!("many/{n}")).write(&good));
-            workspace.shell("stateguard add . ../many/*").ok();
-            workspace.command("daemon")
-        }),
-        Contender::start("stateguard, 100,000 entries", Workspace::new(), &good, |workspace| {
+        Contender::stateguard(state()),
+        Contender::start("stateguard, in git", Workspace::new().in_git(), state(), |workspace| workspace.command("watch")),
+        Contender::configured("stateguard, repairing", "preset = 'reversa'\non_violation = 'repair'", Sample::state_to_repair(), "watch"),
+        Contender::configured("stateguard, Markdown", "levels = { task-removed = 'reject' }", Sample::plan(), "watch"),
+        Contender::daemon("stateguard, 1,000 workspaces", Workspace::new(), 999),
+        Contender::start("stateguard, 100,000 entries", Workspace::new(), state(), |workspace| {
             workspace.lengthen_history();
             workspace.run("snapshot").ok();
             workspace.command("watch")

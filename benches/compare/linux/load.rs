@@ -1,0 +1,117 @@
+//! A guard with much to do: many workspaces, a busy neighbour, or a stream of writes.
+
+use std::{
+    fs,
+    thread::sleep,
+    time::{Duration, Instant},
+};
+
+use super::{
+    contenders::Contender,
+    large,
+    samples::{Sample, good_state, with_version},
+    stopwatch::{Stopwatch, Writer},
+    table::{compare, heading, percentile},
+    workspace::*,
+};
+
+const NEIGHBOUR_ROUNDS: usize = 100;
+/// Time for a guard to begin on the large file.
+const HEAD_START: Duration = Duration::from_millis(3);
+
+/// A restore in one of 1,000 workspaces while another judges 10 MB, beside that in a lone one.
+pub fn neighbour() {
+    let (small, large) = (Sample::state(good_state()), large::records());
+    let workspace = Workspace::new();
+    let neighbour = workspace.sibling("large");
+    neighbour.write(&large.good);
+    neighbour.run("add").ok();
+    let crowded = Contender::daemon("stateguard", workspace, 998);
+    let lone = Contender::stateguard(small);
+    let neighbours_events = Stopwatch::new(&neighbour, FILE);
+
+    heading("While another workspace judges 10 MB | Median ms | One quiet workspace | Ratio");
+    for (name, writer) in [("in place", Writer::InPlace), ("by rename", Writer::Rename)] {
+        let (mut busy, mut quiet) = (Vec::new(), Vec::new());
+        for round in 1..=NEIGHBOUR_ROUNDS {
+            let round = round + usize::from(writer == Writer::Rename) * NEIGHBOUR_ROUNDS;
+            neighbour.put("draft", (large.bad)(&large.good, round));
+            // Otherwise the rename would write it out, and the benchmark would be the busy one.
+            fs::File::open(neighbour.path("draft"))
+                .and_then(|draft| draft.sync_all())
+                .unwrap();
+            neighbours_events.count_writes();
+            fs::rename(neighbour.path("draft"), neighbour.path(FILE)).unwrap();
+            sleep(HEAD_START);
+            let time = crowded.time(writer, round);
+            let is_still_judging = neighbours_events.count_writes() == 1;
+            busy.extend(is_still_judging.then_some(time));
+            sleep(Duration::from_millis(400));
+            neighbour.holds(&large.good);
+            sleep(Duration::from_millis(50));
+            quiet.push(lone.time(writer, round));
+        }
+        assert!(busy.len() * 2 > quiet.len(), "too few restores overlapped");
+        compare(name, &busy, &quiet);
+    }
+}
+
+/// From the daemon's start until it guards all of them.
+pub fn start() {
+    const WORKSPACES: usize = 10_000;
+    let (workspace, good) = (Workspace::new(), good_state());
+    for n in 0..WORKSPACES {
+        workspace.sibling(&format!("many/{n}")).write(&good);
+    }
+    workspace.shell("stateguard add ../many/*").ok();
+    let time = |_| {
+        workspace.shell("sync").ok();
+        let start = Instant::now();
+        let daemon = workspace.start("daemon");
+        while !daemon.log().ends_with(" workspaces\n") {
+            sleep(Duration::from_millis(20));
+        }
+        let time = start.elapsed();
+        let rows = workspace.run("status --all --json").json();
+        let guarded = rows.as_array().unwrap().iter();
+        let guarded = guarded.filter(|row| row["guarded"] == true);
+        assert_eq!(guarded.count(), WORKSPACES);
+        time
+    };
+    let times: Vec<_> = (0..4).map(time).collect();
+    heading("Start | First time, seconds | Later, median of three");
+    println!(
+        "| 10,000 workspaces | {:.2} | {:.2} |",
+        times[0].as_secs_f64(),
+        percentile(&times[1..], 50) / 1000.0
+    );
+}
+
+pub fn steady() {
+    let good = good_state();
+    let Contender { workspace, .. } = &Contender::stateguard(Sample::state(good.clone()));
+    let size = || {
+        walkdir::WalkDir::new(workspace.home.join("files"))
+            .into_iter()
+            .flatten()
+            .filter_map(|file| file.metadata().ok())
+            .map(|file| file.len())
+            .sum::<u64>()
+    };
+    let (start, mut largest, mut last) = (Instant::now(), 0, String::new());
+    for n in 1..=6000 {
+        last = with_version(&good, n as usize);
+        workspace.write(&last);
+        largest = largest.max(if n % 37 == 0 { size() } else { 0 });
+        sleep((start + Duration::from_millis(10) * n).saturating_duration_since(Instant::now()));
+    }
+    workspace.settles_on(&last);
+    sleep(Duration::from_secs(2));
+    heading("100 valid writes a second for a minute | Accepted | Backups | Largest store");
+    let accepted = workspace.events().matches("accepted").count();
+    println!(
+        "| 6,000 writes | {accepted} | {} | {} |",
+        workspace.backups(|_| true).len(),
+        bytesize::ByteSize(largest).display().si()
+    );
+}
