@@ -1,5 +1,5 @@
 //! What an event means to one workspace. That is decided on notify's thread, which sees the events
-//! in order and must not touch the disk.
+//! in order, and takes no look at the disk.
 
 use std::{
     path::{Path, PathBuf},
@@ -46,8 +46,8 @@ pub struct WatchedFile {
 
 pub enum Reaction {
     Nothing,
-    /// Look at this file now.
-    Touched(PathBuf),
+    /// Look at this file. The event may have said something of its writers.
+    Touched(PathBuf, Option<Writers>),
     /// Look at every file once git has finished, to record git's new state.
     GitRan,
     /// Work out afresh what is guarded and watched, after this long.
@@ -126,7 +126,7 @@ impl EventFilter {
             if let Some(writers) = writers(kind) {
                 lock(&file.events).file_written(writers, Instant::now(), Timestamp::now());
             }
-            return Reaction::Touched(file.path.clone());
+            return Reaction::Touched(file.path.clone(), writers(kind));
         }
         let mut is_gits = false;
         for file in &self.files {

@@ -15,7 +15,7 @@ use crate::{
         health::{self, StallCheck},
     },
     history::{Cursor, Entry},
-    os::claim::Claim,
+    os::{claim::Claim, stat},
     report::entry::is_plain_baseline,
     store::{LivenessLock, Owner, Store},
     text,
@@ -55,6 +55,9 @@ pub struct FileWorker {
     unsynced: Option<(Instant, Instant)>,
     throttle: Throttle,
     link: Option<String>,
+    /// Whether the file is on the disk of the user's own stores. If that disk hangs, so does every
+    /// workspace, and so waiting for it on the event thread costs the others nothing.
+    is_beside_store: bool,
 }
 
 enum Role {
@@ -88,6 +91,7 @@ impl FileWorker {
             unsynced: None,
             throttle: Throttle::new(now),
             link: None,
+            is_beside_store: false,
         }
     }
 
@@ -135,6 +139,28 @@ impl FileWorker {
         }
     }
 
+    /// Undoes or accepts a write at once, if that is quick. `poll` does the rest, and reports any
+    /// error, since it meets the same.
+    pub fn look_in_a_hurry(&mut self, daemon: &Daemon) {
+        let is_enforcing = matches!(self.role, Role::Enforcing(..));
+        if !is_enforcing || !self.is_beside_store || self.failures > 0 || self.throttle.is_flooded()
+        {
+            return;
+        }
+        let file = self.guarded().path.clone();
+        self.guard.cache = Some(daemon.caches.take(&file).unwrap_or_default());
+        if panics::contain(&file, || self.guard.try_in_a_hurry()).is_err() {
+            self.guard.reset();
+        }
+        self.return_cache(daemon);
+    }
+
+    fn return_cache(&mut self, daemon: &Daemon) {
+        if let Some(cache) = self.guard.cache.take() {
+            daemon.caches.put(&self.guarded().path, cache);
+        }
+    }
+
     /// Has the next `poll` check who owns the file, as well as the file itself.
     pub fn review(&mut self) {
         self.due = Some(Instant::now());
@@ -150,9 +176,13 @@ impl FileWorker {
         if self.due.is_some_and(|due| due <= Instant::now()) {
             std::thread::sleep(self.throttle.pause(Instant::now()));
             let file = self.guarded().path.clone();
+            // The owner is checked again after each rescan, which may have changed the rules.
+            let is_enforcing = matches!(self.role, Role::Enforcing(..));
+            self.guard.cache = daemon.caches.take(&file).filter(|_| is_enforcing);
             let looked = panics::contain(&file, || self.look(daemon, polling))
                 .inspect_err(|_| self.guard.reset())
                 .flatten();
+            self.return_cache(daemon);
             self.count_failure(daemon, looked.as_ref().err());
             self.send_heartbeat(!matches!(looked, Ok(None)));
             self.is_new = false;
@@ -344,6 +374,10 @@ impl FileWorker {
             self.claim = Some(health::claim(self.guarded()));
         }
         self.starts_quietly = false;
+        let GuardedFile { store_root, .. } = self.guarded();
+        self.is_beside_store = polling.is_none()
+            && !store_root.is_shared()
+            && stat::are_on_one_disk(self.guarded().folder(), &store_root.path);
         Ok(())
     }
 
@@ -417,7 +451,8 @@ impl FileWorker {
         }
     }
 
-    pub fn release(mut self) {
+    pub fn release(mut self, daemon: &Daemon) {
+        daemon.caches.take(&self.guarded().path);
         self.finish();
         if let Role::Enforcing(..) | Role::Unsure(Some(_)) = self.role {
             let file = text::path(&self.guarded().path);

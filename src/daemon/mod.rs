@@ -1,11 +1,13 @@
 //! The long-running guard behind `watch` and `daemon`: the only user of notify and tokio.
 //!
 //! An event only means "look again". Each workspace has a worker that runs on a pool thread, so a
-//! slow workspace does not delay the others. An idle daemon sets no timer.
+//! slow workspace does not delay the others. Only what is sure to be quick is done on the thread
+//! that hears the event. An idle daemon sets no timer.
 
 mod alerts;
 mod event_filter;
 mod file_worker;
+mod hurry;
 mod logging;
 mod panics;
 mod throttle;
@@ -18,7 +20,7 @@ use std::{
     collections::HashMap,
     path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use tokio::{
@@ -29,6 +31,7 @@ use tokio::{
 
 use self::{
     alerts::Alerts,
+    hurry::{Caches, TimeBudget},
     watches::{Listener, Watches},
     workspace_worker::WorkspaceWorker,
     worktrees::Worktrees,
@@ -58,6 +61,8 @@ struct Daemon {
     watches: Watches,
     repairs: bool,
     alerts: Alerts,
+    caches: Caches,
+    event_threads_time: Mutex<TimeBudget>,
     /// Limits how much timer-driven work runs at once, so that a thousand workers do not start a
     /// thousand threads. The response to a write does not wait for it.
     gate: Semaphore,
@@ -102,6 +107,8 @@ pub fn run(home: Home, subjects: Subjects, options: Options) -> Result<()> {
         runtime: runtime.handle().clone(),
         watches: Watches::new(options.poll),
         repairs: options.repair,
+        caches: Caches::default(),
+        event_threads_time: Mutex::new(TimeBudget::new(Instant::now())),
         gate: Semaphore::new(2),
         background: Semaphore::new(1),
         liveness_locks: Mutex::default(),

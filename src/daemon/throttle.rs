@@ -24,9 +24,13 @@ impl Throttle {
         }
     }
 
+    pub fn is_flooded(&self) -> bool {
+        self.looks > FREE_LOOKS
+    }
+
     /// Counts a look, and returns how long to wait before it.
     pub fn pause(&mut self, now: Instant) -> Duration {
-        let count_ends = if self.looks > FREE_LOOKS {
+        let count_ends = if self.is_flooded() {
             self.last_look + LULL
         } else {
             self.window_start + WINDOW
@@ -35,7 +39,7 @@ impl Throttle {
             *self = Self::new(now);
         }
         (self.last_look, self.looks) = (now, self.looks.saturating_add(1));
-        if self.looks > FREE_LOOKS {
+        if self.is_flooded() {
             PAUSE
         } else {
             Duration::ZERO

@@ -16,7 +16,7 @@ use super::lock;
 use crate::text;
 
 pub trait Listener: Send + Sync {
-    /// Called on notify's thread, so it must not block. `None` means that events were lost.
+    /// Called on notify's thread, so it must be quick. `None` means that events were lost.
     fn on_event(self: Arc<Self>, event: Option<(&Path, EventKind)>);
 }
 

@@ -65,6 +65,13 @@ impl WorkspaceFiles {
         self.file_workers.iter_mut().for_each(FileWorker::touch);
     }
 
+    pub fn look_in_a_hurry(&mut self, daemon: &Daemon, file: &Path) {
+        let mut file_workers = self.file_workers.iter_mut();
+        if let Some(file_worker) = file_workers.find(|worker| worker.guarded().path == file) {
+            file_worker.look_in_a_hurry(daemon);
+        }
+    }
+
     pub fn is_or_was_folder(&self, path: &Path) -> bool {
         self.folders.iter().any(|folder| folder == path) || path.is_dir()
     }
@@ -136,7 +143,9 @@ impl WorkspaceFiles {
         };
         self.file_workers = guarded_files.into_iter().map(reuse).collect();
         self.file_workers.shrink_to_fit();
-        former.into_iter().for_each(FileWorker::release);
+        former
+            .into_iter()
+            .for_each(|file_worker| file_worker.release(daemon));
 
         // Set the watches before reading the files, so that no write in between is missed.
         let polling = self.watch(daemon, worker, &workspace);
@@ -373,7 +382,9 @@ impl WorkspaceFiles {
             Vec::new(),
         );
         self.watch_git(daemon, &listener, &[]);
-        self.file_workers.drain(..).for_each(FileWorker::release);
+        self.file_workers
+            .drain(..)
+            .for_each(|file_worker| file_worker.release(daemon));
     }
 }
 

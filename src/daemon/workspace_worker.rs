@@ -18,9 +18,13 @@ use super::{
     watches::Listener,
     workspace_files::WorkspaceFiles,
 };
+use crate::decide::Writers;
 
 /// How long to wait after git's last event before checking the files.
 const AFTER_GIT: Duration = Duration::from_millis(150);
+
+/// Most writers close the file within this time, and that brings an event of its own.
+const WRITING_TIME: Duration = Duration::from_millis(5);
 
 pub struct WorkspaceWorker {
     daemon: Arc<Daemon>,
@@ -114,6 +118,18 @@ impl WorkspaceWorker {
         }
     }
 
+    /// Waking a thread of the pool takes a third as long as a restore, so the event thread first
+    /// tries by itself.
+    fn look_in_a_hurry(&self, file: &Path) {
+        let (mut budget, start) = (lock(&self.daemon.event_threads_time), Instant::now());
+        if budget.has_time(start)
+            && let Ok(mut files) = self.files.try_lock()
+        {
+            files.look_in_a_hurry(&self.daemon, file);
+            budget.spend(start, Instant::now());
+        }
+    }
+
     fn run(self: Arc<Self>) {
         let mut files = lock(&self.files);
         loop {
@@ -170,11 +186,19 @@ impl Listener for WorkspaceWorker {
                 inbox.git_ran = Some(now);
                 self.wake_at(&mut inbox, now + AFTER_GIT);
             }
-            Reaction::Touched(file) => {
+            Reaction::Touched(file, writers) => {
+                let is_idle = !inbox.running && !inbox.rescan;
+                if is_idle && writers == Some(Writers::Closed) {
+                    self.look_in_a_hurry(&file);
+                }
                 if !inbox.touched.contains(&file) {
                     inbox.touched.push(file);
                 }
-                self.wake(&mut inbox);
+                if is_idle && writers == Some(Writers::Open) {
+                    self.wake_at(&mut inbox, Instant::now() + WRITING_TIME);
+                } else {
+                    self.wake(&mut inbox);
+                }
             }
         }
     }

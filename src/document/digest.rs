@@ -17,7 +17,7 @@ impl Digest {
 
     /// The digest of all that `reader` gives, without holding it in memory.
     pub fn of_stream(mut reader: impl std::io::Read) -> std::io::Result<Self> {
-        let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
+        let (mut hasher, mut buffer) = (Sha256::new(), [0; 16 << 10]);
         loop {
             match reader.read(&mut buffer)? {
                 0 => return Ok(Self(hasher.finalize().into())),

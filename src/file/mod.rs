@@ -13,7 +13,7 @@ use std::{
 
 use bytes::Bytes;
 
-pub use self::replace::{KeepRacedWrite, Replaced, Replacement};
+pub use self::replace::{Exclusive, KeepRacedWrite, Replaced, Replacement};
 use crate::{
     document::{Digest, Document, Format, KEPT_BYTES, MAX_BYTES},
     error::{IoContext, Result},
@@ -80,6 +80,22 @@ impl Content {
         match Lease::read(file) {
             Err(Refusal::InUse) => Ok(None),
             lease => Self::read(file, lease.is_ok()).map(Some),
+        }
+    }
+
+    /// Whether a file that has just been opened holds these same bytes.
+    fn is_in(&self, mut file: &File) -> io::Result<bool> {
+        let Some(mut rest) = self.bytes.as_deref() else {
+            let now = Self::read(file, false)?;
+            return Ok((now.digest, now.size()) == (self.digest, self.size()));
+        };
+        let mut buffer = [0; 16 << 10];
+        loop {
+            let length = file.read(&mut buffer)?;
+            match rest.strip_prefix(&buffer[..length]) {
+                Some(after) if length > 0 => rest = after,
+                after => return Ok(after.is_some_and(<[u8]>::is_empty)),
+            }
         }
     }
 

@@ -32,7 +32,27 @@ pub enum Replaced {
 /// Keeps a write that raced with the replacement, before its file is removed.
 pub type KeepRacedWrite<'a> = &'a mut dyn FnMut(&Content) -> io::Result<()>;
 
+/// The file, open for writing, while every other program that opens it must wait.
+pub struct Exclusive(Lease<File>);
+
+impl Exclusive {
+    pub fn replace(
+        self,
+        judged: &Content,
+        bytes: &[u8],
+        attributes: Option<Attributes>,
+    ) -> io::Result<Replaced> {
+        overwrite(self.0.file(), judged, bytes, attributes)
+    }
+}
+
 impl FileHandle {
+    /// Nothing if somebody has the file open, or if that cannot be ruled out.
+    pub fn take_exclusive(&self) -> Option<Exclusive> {
+        let file = self.folder.file(&self.name, Open::Update).ok()?;
+        Lease::write(file).ok().map(Exclusive)
+    }
+
     pub fn replace(
         &self,
         judged: &Found,
@@ -140,8 +160,7 @@ fn overwrite(
     bytes: &[u8],
     attributes: Option<Attributes>,
 ) -> io::Result<Replaced> {
-    let now = Content::read(file, false)?;
-    if (now.digest, now.size()) != (judged.digest, judged.size()) {
+    if !judged.is_in(file)? {
         return Ok(Replaced::Superseded);
     }
     if let Some((wanted, present)) = attributes.zip(stat::attributes(&judged.metadata))
@@ -149,7 +168,7 @@ fn overwrite(
     {
         os::set_attributes(file, wanted)?;
     }
-    if bytes.len() as u64 > now.size() {
+    if bytes.len() as u64 > judged.size() {
         os::reserve(file, bytes.len() as u64)?;
     }
     let mut put = |padded: &[u8], length: usize| {
@@ -158,7 +177,7 @@ fn overwrite(
         file.set_len(length as u64)
     };
     // If the write fails, put the old bytes back: a mix of both versions is worse than the bad one.
-    let old = now.bytes.as_deref();
+    let old = judged.bytes.as_deref();
     put(&padded(bytes, old.map_or(0, <[u8]>::len)), bytes.len())
         .inspect_err(|_| drop(old.map(|old| put(old, old.len()))))?;
     Ok(Replaced::Done)

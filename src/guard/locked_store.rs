@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::versions;
+use super::{Cache, versions};
 use crate::{
     error::Result,
     history::{Backup, Cursor, Entry, EntryId, JournalEnd},
-    store::{Journal, Store, VersionKind},
+    store::{IdleStore, Journal, JournalTail, Store},
     workspace::{GuardedFile, place},
 };
 
@@ -14,6 +14,28 @@ pub struct LockedStore {
     store: Store,
     journal: Journal,
     pub end: JournalEnd,
+}
+
+/// The same between two looks.
+pub struct UnlockedStore {
+    store: IdleStore,
+    journal: Journal,
+    tail: JournalTail,
+    end: JournalEnd,
+}
+
+impl UnlockedStore {
+    /// Nothing if the lock is held, or if anybody has changed the store meanwhile.
+    pub fn try_lock(self) -> Option<LockedStore> {
+        let store = self.store.try_lock()?;
+        store
+            .has_journal(&self.journal, &self.tail)
+            .then_some(LockedStore {
+                store,
+                journal: self.journal,
+                end: self.end,
+            })
+    }
 }
 
 impl LockedStore {
@@ -48,6 +70,19 @@ impl LockedStore {
         })
     }
 
+    /// Nothing if the next look should read the store afresh, as it should a damaged one.
+    pub fn unlock(self) -> Option<UnlockedStore> {
+        if self.end.damage.is_some() {
+            return None;
+        }
+        Some(UnlockedStore {
+            tail: self.journal.tail()?,
+            store: self.store.into_idle()?,
+            journal: self.journal,
+            end: self.end,
+        })
+    }
+
     pub fn store(&self) -> &Store {
         &self.store
     }
@@ -61,17 +96,11 @@ impl LockedStore {
     }
 
     /// The last good version. If its backup is damaged, the next good one takes its place.
-    /// `known` saves parsing it again.
-    pub fn baseline(&mut self, known: Option<Backup>) -> Result<Option<Backup>> {
+    pub fn baseline(&mut self, cache: &mut Option<Box<Cache>>) -> Result<Option<Backup>> {
         let Some(named) = self.end.state.baseline else {
             return Ok(None);
         };
-        let known = known.filter(|known| {
-            known.version == named
-                && known.document.format() == self.store.format
-                && self.store.has_whole(VersionKind::Good, named.digest)
-        });
-        if let Some(backup) = known.or_else(|| versions::read(&self.store, named)) {
+        if let Some(backup) = versions::read_cached(&self.store, cache, named) {
             return Ok(Some(backup));
         }
         let found = versions::newest_whole(&self.store)?;

@@ -3,10 +3,12 @@
 
 pub mod audit;
 pub mod brief;
+mod cache;
 mod commands;
 mod execute;
 mod git_note;
 pub mod health;
+mod hurry;
 pub mod inspect;
 mod locked_store;
 pub mod missing;
@@ -29,6 +31,7 @@ use std::{
 use tracing::debug;
 
 pub use self::{
+    cache::Cache,
     commands::{Edit, Written},
     git_note::git_problem,
     recover::{Recovered, Recovery, Selection},
@@ -36,16 +39,16 @@ pub use self::{
 };
 use self::{
     execute::Executed,
-    locked_store::LockedStore,
+    locked_store::{LockedStore, UnlockedStore},
     observe::{FileSystem, OnDisk},
 };
 use crate::{
-    decide::{self, Decision, Events, FileStatus, GitAnswer, Observation, Readings, Writers},
+    decide::{self, Decision, Events, FileStatus, GitAnswer, Observation, Plan, Readings, Writers},
     error::{Error, Result},
-    history::{Backup, Cursor, Event, JournalEnd},
+    history::{Cursor, Event, JournalEnd},
     os,
     policy::Policy,
-    store::Store,
+    store::{Store, VersionKind},
     text,
     workspace::GuardedFile,
 };
@@ -65,9 +68,9 @@ pub struct Guard {
     pub repairs: Option<bool>,
     /// The program through which the user makes changes, such as an MCP client, for the journal.
     pub client: Option<String>,
+    /// The daemon lends this to a file that is being written to.
+    pub cache: Option<Box<Cache>>,
     readings: Readings,
-    /// The baseline that the last write was judged against, if it is small.
-    parsed_baseline: Option<Backup>,
     busy_since: Option<Instant>,
     /// Where the journal ended when this guard last held the lock.
     cursor: Cursor,
@@ -105,6 +108,13 @@ impl Reconciled {
     pub fn end(&self) -> &JournalEnd {
         &self.store.end
     }
+
+    /// Whether the file holds its last good version, or is absent and need not be there.
+    pub fn is_in_order(&self) -> bool {
+        let state = &self.store.end.state;
+        let expected = state.baseline.filter(|_| state.is_active());
+        self.next == Next::Settled && self.disk.digest() == expected.map(|version| version.digest)
+    }
 }
 
 impl Guard {
@@ -116,7 +126,7 @@ impl Guard {
             repairs: None,
             client: None,
             readings: Readings::default(),
-            parsed_baseline: None,
+            cache: None,
             busy_since: None,
             cursor: Cursor::default(),
             has_unwritten_repair: false,
@@ -147,7 +157,7 @@ impl Guard {
     /// Looks at the file, and does what is due.
     pub fn reconcile(&mut self) -> Result<Reconciled> {
         let _span = tracing::debug_span!("reconcile", file = self.guarded.name()).entered();
-        let mut store = self.lock()?;
+        let mut store = self.lock(self.lock_timeout)?;
         let mut git_answer: Option<Arc<GitAnswer>> = None;
         let mut asked_about = Vec::new();
         let mut has_logged = false;
@@ -160,7 +170,13 @@ impl Guard {
             seen.git_answer = git_answer
                 .clone()
                 .filter(|_| asked_about.contains(&subject));
-            let next = match decide_with_history(&policy, &store, &mut seen) {
+            let next = match decide_with_history(
+                &policy,
+                &store,
+                &mut self.cache,
+                &mut seen,
+                usize::MAX,
+            ) {
                 Decision::AskGit if git_answer.is_some() => Next::Undecided(Instant::now()),
                 Decision::AskGit => {
                     // Git may be slow, and other processes must not wait for it.
@@ -172,7 +188,7 @@ impl Guard {
                         .collect();
                     asked_about.push(disk.digest());
                     git_answer = Some(Arc::new(self.ask_git(&disk, seen.baseline.as_ref())));
-                    store = self.lock()?;
+                    store = self.lock(self.lock_timeout)?;
                     continue;
                 }
                 Decision::WaitUntil(time) => Next::Undecided(time),
@@ -191,7 +207,7 @@ impl Guard {
                 Decision::Carry(mut plan) => {
                     writers::name_in(&mut plan, store.store(), &policy);
                     has_logged |= !plan.entries.is_empty();
-                    let executed = self.execute(&mut store, &mut disk, &policy, &seen, &plan);
+                    let executed = self.carry_out(&mut store, &mut disk, &policy, &seen, &plan);
                     if executed.is_err() && !seen.is_current && !plan.has_new_baseline() {
                         // A bad write that is gone, and cannot be kept, must not hide a valid one
                         // that came after it.
@@ -199,11 +215,6 @@ impl Guard {
                         continue;
                     }
                     let executed = executed?;
-                    self.has_unwritten_repair = executed == Executed::RepairNotWritten;
-                    disk.note_baseline(&store.end.state);
-                    if !plan.judge_again {
-                        self.readings.mark_judged();
-                    }
                     if plan.judge_again || !seen.is_current {
                         continue;
                     }
@@ -229,8 +240,44 @@ impl Guard {
         }
     }
 
-    fn lock(&mut self) -> Result<LockedStore> {
-        let store = LockedStore::open(&self.guarded, self.lock_timeout)?;
+    /// Executes the plan, and takes note of what that has settled.
+    fn carry_out(
+        &mut self,
+        store: &mut LockedStore,
+        disk: &mut OnDisk,
+        policy: &Policy,
+        seen: &Observation,
+        plan: &Plan,
+    ) -> Result<Executed> {
+        let executed = self.execute(store, disk, policy, seen, plan)?;
+        self.has_unwritten_repair = executed == Executed::RepairNotWritten;
+        disk.note_baseline(&store.end.state);
+        if !plan.judge_again {
+            self.readings.mark_judged();
+        }
+        if let Some(former) = &seen.baseline
+            && self.cache.is_some()
+            && plan.has_new_baseline()
+        {
+            // It may have come from the cache while its backup was damaged, and may now be pinned.
+            let (digest, bytes) = (former.version.digest, former.document.bytes());
+            store.store().keep(VersionKind::Good, digest, bytes).ok();
+        }
+        Ok(executed)
+    }
+
+    fn unlock(&mut self, store: LockedStore) {
+        if let Some(cache) = &mut self.cache {
+            cache.store = store.unlock();
+        }
+    }
+
+    fn lock(&mut self, timeout: Duration) -> Result<LockedStore> {
+        let cached = self.cache.as_mut().and_then(|cache| cache.store.take());
+        let store = match cached.and_then(UnlockedStore::try_lock) {
+            Some(store) => store,
+            None => LockedStore::open(&self.guarded, timeout)?,
+        };
         if store.cursor() != self.cursor {
             self.readings.forget_overwritten();
             self.has_unwritten_repair = false;
@@ -261,9 +308,20 @@ impl Guard {
         let Reconciled {
             next, store, disk, ..
         } = reconciled;
-        drop(store);
+        self.cache_baseline(&store);
+        self.unlock(store);
         if !matches!(next, Next::Undecided(_)) {
             self.update_git_note(&disk);
+        }
+    }
+
+    /// Parses a new baseline now, so that the next write does not wait for that.
+    fn cache_baseline(&mut self, store: &LockedStore) {
+        if let (Some(cache), Some(version)) = (&mut self.cache, store.end.state.baseline)
+            && version.size <= cache::SMALL_BYTES
+            && let Some(baseline) = cache.read(store.store(), version)
+        {
+            self.policy_for(store, &baseline).ok();
         }
     }
 
@@ -286,17 +344,21 @@ fn panic_if_a_test_asks(seen: &Observation) {
     }
 }
 
-fn decide_with_history(policy: &Policy, store: &LockedStore, seen: &mut Observation) -> Decision {
+/// Reads earlier versions as the decision asks for them, unless it asks for more than `most`.
+fn decide_with_history(
+    policy: &Policy,
+    store: &LockedStore,
+    cache: &mut Option<Box<Cache>>,
+    seen: &mut Observation,
+    most: usize,
+) -> Decision {
     loop {
         match decide::decide(policy, &store.end, seen) {
-            Decision::ReadHistory(count) => {
+            Decision::ReadHistory(count) if count <= most => {
                 debug!(count, "reading earlier versions");
+                let id = store.end.last_id.next();
                 seen.history = None;
-                seen.history = Some(versions::history(
-                    store.store(),
-                    store.end.last_id.next(),
-                    count,
-                ));
+                seen.history = Some(versions::history_cached(store.store(), cache, id, count));
             }
             decision => return decision,
         }

@@ -12,7 +12,7 @@ use crate::{
     decide::{FileStatus, GitSigns, Observation, Write, Writers},
     document::{Digest, Format},
     error::Result,
-    file::{Content, FileHandle, Found},
+    file::{Content, Exclusive, FileHandle, Found},
     git::Repository,
     history::{Backup, FileIdentity, GuardState},
     os::stat,
@@ -21,15 +21,14 @@ use crate::{
     workspace::{GuardedFile, resolve},
 };
 
-/// A larger baseline is parsed anew for each write, so that its memory is given back.
-const MOST_REMEMBERED_BYTES: u64 = 32 << 10;
-
 /// What is at the file's place.
 #[derive(Default)]
 pub struct OnDisk {
     /// Where its bytes are, past a link that may be followed. Nothing if the folder is gone.
     pub handle: Option<FileHandle>,
     pub found: Found,
+    /// Set if the file has already been taken for a restore in place.
+    pub exclusive: Option<Exclusive>,
     /// The link that was followed.
     link: Option<String>,
     folder_id: String,
@@ -74,6 +73,7 @@ impl OnDisk {
         Ok(Self {
             handle: Some(handle),
             found,
+            exclusive: None,
             link,
             folder_id: folder.id,
             format: guarded.format(),
@@ -238,35 +238,50 @@ impl Guard {
         seen: &mut Observation,
     ) -> Result<Arc<Policy>> {
         if seen.continues {
-            seen.baseline = store.baseline(self.parsed_baseline.take())?;
-            let is_small = |baseline: &Backup| baseline.version.size <= MOST_REMEMBERED_BYTES;
-            self.parsed_baseline = seen.baseline.clone().filter(is_small);
+            seen.baseline = store.baseline(&mut self.cache)?;
         } else if let Some(former) = store.end.state.baseline {
             seen.former_baseline = versions::read(store.store(), former);
         }
         let policy = match &seen.baseline {
-            Some(baseline) => self.guarded.policy(Some(&baseline.document))?,
-            None => self.guarded.policy(
-                seen.file
-                    .write()
-                    .and_then(|write| write.parse().ok())
-                    .as_ref(),
-            )?,
+            Some(baseline) => self.policy_for(store, baseline)?,
+            None => {
+                let first = seen.file.write().and_then(|write| write.parse().ok());
+                self.with_repairs(store, self.guarded.policy(first.as_ref())?)
+            }
         };
         let companion = policy.installed_with.as_ref();
         seen.identity.installed =
             companion.is_some_and(|name| self.guarded.folder().join(name).exists());
+        Ok(policy)
+    }
+
+    pub(super) fn policy_for(
+        &mut self,
+        store: &LockedStore,
+        baseline: &Backup,
+    ) -> Result<Arc<Policy>> {
+        let digest = baseline.version.digest;
+        let cached = self.cache.as_ref().and_then(|cache| cache.policy.as_ref());
+        if let Some((_, policy)) = cached.filter(|(known, _)| *known == digest) {
+            return Ok(policy.clone());
+        }
+        let policy = self.with_repairs(store, self.guarded.policy(Some(&baseline.document))?);
+        if let Some(cache) = &mut self.cache {
+            cache.policy = Some((digest, policy.clone()));
+        }
+        Ok(policy)
+    }
+
+    fn with_repairs(&self, store: &LockedStore, policy: Arc<Policy>) -> Arc<Policy> {
         let follows_owner = || {
-            store
-                .store()
-                .owner(&self.guarded.store_root)
-                .is_some_and(|owner| owner.repairs)
+            let owner = store.store().owner(&self.guarded.store_root);
+            owner.is_some_and(|owner| owner.repairs)
         };
-        Ok(if self.repairs.unwrap_or_else(follows_owner) {
+        if self.repairs.unwrap_or_else(follows_owner) {
             policy.repairing().into()
         } else {
             policy
-        })
+        }
     }
 
     pub(super) fn describe(&self, store: &LockedStore, disk: &OnDisk) -> Observation {

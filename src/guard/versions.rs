@@ -2,6 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
+use super::Cache;
 use crate::{
     decide::History,
     document::{Digest, Document},
@@ -29,6 +30,17 @@ pub fn read(store: &Store, version: Version) -> Option<Backup> {
     })
 }
 
+pub fn read_cached(
+    store: &Store,
+    cache: &mut Option<Box<Cache>>,
+    version: Version,
+) -> Option<Backup> {
+    match cache {
+        Some(cache) => cache.read(store, version),
+        None => read(store, version),
+    }
+}
+
 pub fn newest_whole(store: &Store) -> Result<Option<Backup>> {
     Ok(store.newest_whole_backup()?.and_then(|(version, bytes)| {
         Some(Backup {
@@ -53,6 +65,15 @@ pub fn last_good(store: &Store) -> Result<Option<Backup>> {
 /// Up to `count` of the good versions that came before the baseline of entry `id`'s time. They end
 /// where git or a person last set the file to something else, since that began another line of work.
 pub fn history(store: &Store, id: EntryId, count: usize) -> History {
+    history_cached(store, &mut None, id, count)
+}
+
+pub fn history_cached(
+    store: &Store,
+    cache: &mut Option<Box<Cache>>,
+    id: EntryId,
+    count: usize,
+) -> History {
     let mut history = History {
         is_complete: true,
         ..History::default()
@@ -69,7 +90,7 @@ pub fn history(store: &Store, id: EntryId, count: usize) -> History {
             && size + write.size <= MOST_BYTES
         {
             size += write.size;
-            history.repaired.extend(read(store, write));
+            history.repaired.extend(read_cached(store, cache, write));
         }
         if !entry.is_good() {
             continue;
@@ -88,7 +109,7 @@ pub fn history(store: &Store, id: EntryId, count: usize) -> History {
             break;
         }
         if seen.insert(previous.digest) {
-            history.versions.extend(read(store, previous));
+            history.versions.extend(read_cached(store, cache, previous));
         }
     }
     history

@@ -1,14 +1,14 @@
 //! Linux's file leases. Taking one proves that no writer has the file open, and holding it makes a
 //! new one wait.
 
-use std::fs::File;
+use std::{borrow::Borrow, fs::File};
 
 use super::{RESTORE_METHOD, RestoreMethod, ctrl_z};
 
 /// Released when dropped. Hold it for microseconds: meanwhile, a non-blocking open of the file
 /// fails.
-pub struct Lease<'a> {
-    file: &'a File,
+pub struct Lease<F: Borrow<File>> {
+    file: F,
     _delay: ctrl_z::Delay,
 }
 
@@ -26,13 +26,17 @@ enum Kind {
     Release,
 }
 
-impl<'a> Lease<'a> {
-    pub fn read(file: &'a File) -> Result<Self, Refusal> {
+impl<F: Borrow<File>> Lease<F> {
+    pub fn file(&self) -> &File {
+        self.file.borrow()
+    }
+
+    pub fn read(file: F) -> Result<Self, Refusal> {
         Self::take(file, Kind::Read)
     }
 
     /// On Windows, `Open::Update` has already shut other writers out.
-    pub fn write(file: &'a File) -> Result<Self, Refusal> {
+    pub fn write(file: F) -> Result<Self, Refusal> {
         if cfg!(windows) {
             Ok(Self {
                 file,
@@ -43,12 +47,12 @@ impl<'a> Lease<'a> {
         }
     }
 
-    fn take(file: &'a File, kind: Kind) -> Result<Self, Refusal> {
+    fn take(file: F, kind: Kind) -> Result<Self, Refusal> {
         if *RESTORE_METHOD < RestoreMethod::Lease {
             return Err(Refusal::Unavailable);
         }
         let delay = ctrl_z::Delay::begin();
-        set(file, kind)?;
+        set(file.borrow(), kind)?;
         Ok(Self {
             file,
             _delay: delay,
@@ -56,11 +60,11 @@ impl<'a> Lease<'a> {
     }
 }
 
-impl Drop for Lease<'_> {
+impl<F: Borrow<File>> Drop for Lease<F> {
     fn drop(&mut self) {
         // Closing is not enough: a child process that another thread is starting may share the
         // descriptor.
-        set(self.file, Kind::Release).ok();
+        set(self.file(), Kind::Release).ok();
     }
 }
 

@@ -46,6 +46,12 @@ pub fn device(file: &Metadata) -> Option<u64> {
     unix_facts(file).map(|facts| facts.device)
 }
 
+/// False where that is not known.
+pub fn are_on_one_disk(a: &Path, b: &Path) -> bool {
+    let [a, b] = [a, b].map(|path| device(&path.metadata().ok()?));
+    a.is_some() && a == b
+}
+
 pub fn attributes(file: &Metadata) -> Option<Attributes> {
     unix_facts(file).map(|facts| facts.attributes)
 }
@@ -62,12 +68,19 @@ pub fn changed(file: &Metadata) -> Timestamp {
 
 /// Changes whenever the file is written or replaced, within the resolution of the file system's
 /// clock.
-pub fn signature(file: &Metadata) -> impl PartialEq + use<> {
-    (
-        unix_facts(file).map(|facts| facts.inode),
-        file.len(),
-        file.modified().ok(),
-    )
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Signature {
+    inode: Option<u64>,
+    length: u64,
+    modified: Option<SystemTime>,
+}
+
+pub fn signature(file: &Metadata) -> Signature {
+    Signature {
+        inode: unix_facts(file).map(|facts| facts.inode),
+        length: file.len(),
+        modified: file.modified().ok(),
+    }
 }
 
 /// Whether this user may read and write it.

@@ -12,7 +12,10 @@ use super::Store;
 use crate::{
     error::{IoContext, Result},
     history::{Cursor, Entry, EntryId, GuardState},
-    os::Open,
+    os::{
+        Open,
+        stat::{self, Signature},
+    },
 };
 
 pub(super) const JOURNAL: &str = "journal.jsonl";
@@ -26,7 +29,20 @@ pub struct Journal {
     latest: Option<u64>,
 }
 
+/// How a journal ended, to tell later whether anybody has changed it.
+pub struct JournalTail {
+    file: Signature,
+    /// An entry can be amended within one tick of the file system's clock.
+    line: Vec<u8>,
+}
+
 impl Store {
+    /// Whether `journal` is still this store's, and ends as it did.
+    pub fn has_journal(&self, journal: &Journal, tail: &JournalTail) -> bool {
+        self.signature_of(JOURNAL) == Some(tail.file)
+            && journal.latest_line(tail.line.len() as u64).as_ref() == Some(&tail.line)
+    }
+
     /// Writable if the store is locked.
     pub fn journal(&self) -> Result<Journal> {
         let path = self.path().join(JOURNAL);
@@ -82,6 +98,20 @@ impl Journal {
             .as_ref()
             .and_then(|file| file.metadata().ok())
             .map_or(0, |file| file.len())
+    }
+
+    /// Nothing if its last line is not a whole entry.
+    pub fn tail(&self) -> Option<JournalTail> {
+        let metadata = self.file.as_ref()?.metadata().ok()?;
+        Some(JournalTail {
+            file: stat::signature(&metadata),
+            line: self.latest_line(metadata.len().checked_sub(self.latest?)?)?,
+        })
+    }
+
+    fn latest_line(&self, length: u64) -> Option<Vec<u8>> {
+        let start = self.latest?;
+        read_range(self.file.as_ref()?, start..start + length).ok()
     }
 
     /// Each line before the offset `end`, with its own offset, last first.

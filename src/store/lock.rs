@@ -2,14 +2,18 @@
 
 use std::{
     fs::{File, TryLockError},
+    io,
     path::Path,
     time::{Duration, Instant},
 };
 
-use super::Store;
+use super::{LABEL, Store};
 use crate::{
     error::{Error, IoContext, Result},
-    os::{Folder, Open, ctrl_z},
+    os::{
+        Folder, Open, ctrl_z,
+        stat::{self, Signature},
+    },
     text,
 };
 
@@ -17,8 +21,8 @@ const LOCK: &str = "lock";
 
 pub(super) struct Lock {
     file: File,
-    /// After `file`, so that it is dropped last.
-    _delay: ctrl_z::Delay,
+    /// There for as long as the lock is held. After `file`, so that it is dropped last.
+    delay: Option<ctrl_z::Delay>,
 }
 
 impl Lock {
@@ -27,22 +31,10 @@ impl Lock {
         let file = folder
             .file(LOCK, Open::Keep)
             .cannot("open", &folder.path().join(LOCK))?;
+        let mut lock = Self { file, delay: None };
         let start = Instant::now();
-        loop {
-            let delay = ctrl_z::Delay::begin();
-            match file.try_lock() {
-                Ok(()) => {
-                    return Ok(Self {
-                        file,
-                        _delay: delay,
-                    });
-                }
-                Err(TryLockError::Error(error)) => {
-                    return Err(Error::io("lock", folder.path(), &error));
-                }
-                Err(TryLockError::WouldBlock) => drop(delay),
-            }
-            if start.elapsed() > timeout {
+        while !lock.try_to_take().cannot("lock", folder.path())? {
+            if start.elapsed() >= timeout {
                 let guarded = text::path(guarded);
                 return Err(Error::new(
                     format!("another stateguard keeps the store of {guarded} locked"),
@@ -52,6 +44,57 @@ impl Lock {
             let pause = start.elapsed() / 4;
             std::thread::sleep(pause.clamp(Duration::from_micros(100), Duration::from_millis(5)));
         }
+        Ok(lock)
+    }
+
+    fn try_to_take(&mut self) -> io::Result<bool> {
+        let delay = ctrl_z::Delay::begin();
+        match self.file.try_lock() {
+            Ok(()) => {
+                self.delay = Some(delay);
+                Ok(true)
+            }
+            Err(TryLockError::WouldBlock) => Ok(false),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+}
+
+/// A store that is open but not locked. Locking it again takes few system calls.
+pub struct IdleStore {
+    store: Store,
+    files: [Option<Signature>; 2],
+}
+
+impl Store {
+    /// Unlocks it. Windows cannot move or delete what is open, so there it is closed instead.
+    pub fn into_idle(mut self) -> Option<IdleStore> {
+        let files = self.fixed_files();
+        let lock = self.lock.as_mut().filter(|_| cfg!(unix))?;
+        if files[0] != Some(stat::signature(&lock.file.metadata().ok()?)) {
+            // It was deleted or moved while it was locked.
+            return None;
+        }
+        lock.file.unlock().ok()?;
+        lock.delay = None;
+        Some(IdleStore { store: self, files })
+    }
+
+    /// The files that change only if the store is moved, replaced or upgraded, or misses a write.
+    fn fixed_files(&self) -> [Option<Signature>; 2] {
+        [LOCK, LABEL].map(|name| self.signature_of(name))
+    }
+
+    pub(super) fn signature_of(&self, name: &str) -> Option<Signature> {
+        Some(stat::signature(&self.folder.look(name).ok()??))
+    }
+}
+
+impl IdleStore {
+    /// Nothing if another process has the lock, or if the store must be opened afresh.
+    pub fn try_lock(mut self) -> Option<Store> {
+        let is_locked = self.store.lock.as_mut()?.try_to_take().ok()?;
+        (is_locked && self.store.fixed_files() == self.files).then_some(self.store)
     }
 }
 

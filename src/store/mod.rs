@@ -19,7 +19,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use self::lock::Lock;
 pub use self::{
-    journal::Journal,
+    journal::{Journal, JournalTail},
+    lock::IdleStore,
     owner::{LivenessLock, Owner, Runner},
     relocation::path_aside,
     root::{StoreRoot, key},
@@ -69,6 +70,12 @@ impl Store {
 
     pub fn path_for(store_root: &StoreRoot, file: &Path) -> PathBuf {
         Self::parent_folder(store_root).join(store_root.key(file))
+    }
+
+    /// Whatever is added to the store or replaced in it changes one of these.
+    pub fn paths_that_change(store_root: &StoreRoot, file: &Path) -> [PathBuf; 2] {
+        let folder = Self::path_for(store_root, file);
+        [folder.join(journal::JOURNAL), folder]
     }
 
     pub fn of_format(self, format: Format) -> Self {

@@ -13,13 +13,14 @@ use super::{
     workspace::*,
 };
 
+const REPAIR: &str = "preset = 'reversa'\non_violation = 'repair'";
 const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/compare/peers");
 
 /// The least that any guard must do: hear of a write and write the good bytes back, unjudged.
 /// One that `keeps` first saves the write to a new file and logs a line, as stateguard promises to.
 pub fn floor(keeps: bool) -> ! {
     let (good, events) = (
-        fs::read(FILE).unwrap(),
+        fs::read("good.json").unwrap(),
         Events::of(
             FILE.as_ref(),
             WatchFlags::CLOSE_WRITE | WatchFlags::MOVED_TO,
@@ -201,7 +202,8 @@ pub fn all() -> Vec<Contender> {
         script("floor that keeps the write", "exec \"$BENCH\" floor keeps".into()),
         Contender::stateguard(state()),
         Contender::start("stateguard, in git", Workspace::new().in_git(), state(), |workspace| workspace.command("watch")),
-        Contender::configured("stateguard, repairing", "preset = 'reversa'\non_violation = 'repair'", Sample::state_to_repair(), "watch"),
+        Contender::configured("stateguard, repairing", REPAIR, Sample::state_with_addition(), "watch"),
+        Contender::configured("stateguard, repairing a counter", REPAIR, Sample::state_with_counter(), "watch"),
         Contender::configured("stateguard, Markdown", "levels = { task-removed = 'reject' }", Sample::plan(), "watch"),
         Contender::daemon("stateguard, 1,000 workspaces", Workspace::new(), 999),
         Contender::start("stateguard, 100,000 entries", Workspace::new(), state(), |workspace| {

@@ -14,7 +14,7 @@ use super::{
     table::{heading, percentile},
 };
 
-const ROUNDS: usize = 400;
+const ROUNDS: usize = 200;
 
 /// The first contender is the floor.
 pub fn run(all: &[Contender]) {

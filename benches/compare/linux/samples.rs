@@ -25,14 +25,20 @@ impl Sample {
         }
     }
 
-    /// A bad write loses a field, and changes a value. That change must be kept.
-    pub fn state_to_repair() -> Self {
+    /// A bad write loses a field, and adds an entry to a list. That entry must be kept.
+    pub fn state_with_addition() -> Self {
         Self {
-            bad: |good, n| {
-                let changed = with_version(good, n);
-                let lines = changed.split_inclusive('\n');
-                lines.filter(|line| !line.contains("user_name")).collect()
-            },
+            bad: |good, n| without_line(&with_entries(good, n), "user_name"),
+            mended: with_entries,
+            ..Self::state(good_state().replacen("{\n", "{\n  \"rounds\": [0,0],\n", 1))
+        }
+    }
+
+    /// A bad write loses a field, and changes a value that every write before it has changed too. So
+    /// all earlier versions are equally likely to be its base, and all are searched.
+    pub fn state_with_counter() -> Self {
+        Self {
+            bad: |good, n| without_line(&with_version(good, n), "user_name"),
             mended: with_version,
             ..Self::state(good_state())
         }
@@ -55,8 +61,7 @@ impl Sample {
             file: ".reversa/plan.md",
             bad: |good, n| {
                 let changed = good.replacen("Round 0", &format!("Round {n}"), 1);
-                let lines = changed.split_inclusive('\n');
-                lines.filter(|line| !line.contains("T070")).collect()
+                without_line(&changed, "T070")
             },
             ..Self::state(format!(
                 "# Plan\n\nRound 0 of the shop's review.\n\n{phases}"
@@ -87,4 +92,13 @@ pub fn rename_field(good: &str, n: usize) -> String {
 
 pub fn with_version(good: &str, n: usize) -> String {
     good.replace("1.2.56", &format!("1.3.{n}"))
+}
+
+fn with_entries(good: &str, n: usize) -> String {
+    good.replacen("[0,0]", &format!("[0,0{}]", ",1".repeat(n + 1)), 1)
+}
+
+fn without_line(text: &str, words: &str) -> String {
+    let lines = text.split_inclusive('\n');
+    lines.filter(|line| !line.contains(words)).collect()
 }

@@ -26,7 +26,7 @@ def is_valid(old: dict[str, Any], text: bytes) -> bool:
 
 class Guard(FileSystemEventHandler):
     def __init__(self) -> None:
-        self.good = STATE.read_bytes()
+        self.good = Path("good.json").read_bytes()
         self.parsed = json.loads(self.good)
 
     def on_any_event(self, event: FileSystemEvent) -> None:

@@ -108,12 +108,15 @@ pub fn other_tool(guarded: &GuardedFile, call: &Call, store: &Store) -> Result<(
     // Its place in the journal is taken now, so that no sibling's reading can move it past the
     // write that this tool may make.
     Conversation::update(store, call, |_| Ok(()))?;
-    let command = call.command.as_deref().unwrap_or_default();
     let name = guarded.path.file_name().unwrap_or_default();
-    let may_write = command.contains(&*name.to_string_lossy())
-        || WRITING_COMMANDS.iter().any(|words| command.contains(words));
-    if may_write {
+    if may_write(call, &name.to_string_lossy()) {
         writers::announce(store, &call.conversation(), &call.writer, None)?;
     }
     Ok(())
+}
+
+/// Whether the call's shell command may write a guarded file of this name.
+pub fn may_write(call: &Call, name: &str) -> bool {
+    let command = call.command.as_deref().unwrap_or_default();
+    command.contains(name) || WRITING_COMMANDS.iter().any(|words| command.contains(words))
 }

@@ -7,11 +7,13 @@ mod conversations;
 mod edit;
 mod files;
 mod patch;
+mod quiet;
 mod tell;
 mod tools;
 
 use std::io::{Read, Write};
 
+use jiff::Timestamp;
 use serde_json::json;
 
 use self::{
@@ -57,6 +59,9 @@ pub fn answer(home: &Home, mut agent: Agent, input: impl Read) -> Option<Reply> 
         contract = printing_errors(caller.contract())?;
     }
     let call = Call::read(agent, &contract, &payload)?;
+    if quiet::can_skip(home, &call) {
+        return None;
+    }
     let texts = if call.moment == Moment::Before && !call.edits.is_empty() {
         denials(home, &call)
     } else {
@@ -109,6 +114,8 @@ fn denials(home: &Home, call: &Call) -> Vec<String> {
 /// Checks each guarded file around the agent, and returns what there is to say of them.
 fn check_files(home: &Home, call: &Call) -> Vec<String> {
     let wants_brief = matches!(call.moment, Moment::Start | Moment::Request);
+    let began = Timestamp::now();
+    let mut workspaces = Vec::new();
     let mut all = Vec::new();
     let mut main_files = Vec::new();
     for folder in &call.folders {
@@ -117,7 +124,8 @@ fn check_files(home: &Home, call: &Call) -> Vec<String> {
             if wants_brief {
                 main_files.extend(main_file::to_report(&guarded_files));
             }
-            all.extend(guarded_files);
+            all.extend(guarded_files.iter().cloned());
+            workspaces.push((workspace, guarded_files));
         }
     }
     all.extend(
@@ -130,10 +138,18 @@ fn check_files(home: &Home, call: &Call) -> Vec<String> {
     all.retain(files::is_in_use);
 
     let is_main = |guarded: &GuardedFile| main_files.iter().any(|main| main.path == guarded.path);
-    let mut texts: Vec<_> = all
-        .iter()
-        .filter_map(|guarded| printing_errors(check_file(call, guarded, is_main(guarded)))?)
-        .collect();
+    let mut texts = Vec::new();
+    let mut are_in_order = true;
+    for guarded in &all {
+        let checked = printing_errors(check_file(call, guarded, is_main(guarded)));
+        are_in_order &= checked.as_ref().is_some_and(|checked| checked.is_in_order);
+        texts.extend(checked.and_then(|checked| checked.text));
+    }
+    if are_in_order {
+        for (workspace, guarded_files) in &workspaces {
+            quiet::remember(home, call, workspace, guarded_files, began);
+        }
+    }
     if wants_brief {
         let others = all.iter().filter(|guarded| !is_main(guarded));
         let others = others.map(|guarded| (guard_for(guarded), audience(guarded)));
@@ -161,13 +177,21 @@ fn has_been_briefed(call: &Call, guarded: &GuardedFile, brief: &str) -> Result<b
     })
 }
 
-/// Reconciles the file, and then returns any text for the agent.
-fn check_file(call: &Call, guarded: &GuardedFile, is_main: bool) -> Result<Option<String>> {
+struct Checked {
+    /// For the agent.
+    text: Option<String>,
+    /// Whether the file needs nothing until it changes.
+    is_in_order: bool,
+}
+
+fn check_file(call: &Call, guarded: &GuardedFile, is_main: bool) -> Result<Checked> {
+    let mut is_in_order = false;
     let mut guard = guard_for(guarded);
     let has_logged = guard.settle(WRITER_TIMEOUT).and_then(|mut reconciled| {
         if call.moment == Moment::Compaction {
             guard.pin_for_compaction(&mut reconciled, &call.writer.agent)?;
         }
+        is_in_order = reconciled.is_in_order();
         let has_logged = reconciled.has_logged;
         guard.release(reconciled);
         Ok(has_logged)
@@ -176,7 +200,8 @@ fn check_file(call: &Call, guarded: &GuardedFile, is_main: bool) -> Result<Optio
         && error.cause.is_some()
         && matches!(call.moment, Moment::After | Moment::Start | Moment::Request)
     {
-        return Ok(Some(report::agent::trouble(error, &audience(guarded))));
+        let text = Some(report::agent::trouble(error, &audience(guarded)));
+        return Ok(Checked { text, is_in_order });
     }
     let mut text = update_conversation(call, guarded)?;
     if is_main {
@@ -185,7 +210,7 @@ fn check_file(call: &Call, guarded: &GuardedFile, is_main: bool) -> Result<Optio
     if printing_errors(has_logged) == Some(true) {
         printing_errors(guard::sync_and_prune(guarded));
     }
-    Ok(text)
+    Ok(Checked { text, is_in_order })
 }
 
 /// Does what the moment asks of the conversation's record, and returns any news for it.
