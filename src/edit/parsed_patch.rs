@@ -2,11 +2,13 @@
 
 use std::fmt::Display;
 
-use serde_json::Value;
+use json_patch::jsonptr::PointerBuf;
+use serde_json::{Value, json};
 
 use super::{EditError, apply_patch, merge_patch};
 use crate::{
-    document::{Kind, Tree, parse_value, text_of},
+    diff::{Matching, Pairing},
+    document::{Kind, Node, Tree, parse_value, text_of},
     error::Error,
     text,
 };
@@ -48,8 +50,49 @@ impl Patch {
 
     pub fn apply(&self, tree: &Tree) -> Result<Tree, EditError> {
         match self {
-            Self::Merge(patch) => merge_patch(tree, patch.root()),
+            Self::Merge(patch) => {
+                check_lists(tree.root(), patch.root())?;
+                merge_patch(tree, patch.root())
+            }
             Self::Operations(operations) => apply_patch(tree, operations),
         }
     }
+}
+
+/// By the RFC, an object replaces a list whole. Whoever writes `{"3": {"done": true}}` means to
+/// change one entry, and would lose them all.
+fn check_lists(root: Node, patch: Node) -> Result<(), EditError> {
+    let (place, pointer) = if root.is_array() {
+        ("it".to_owned(), String::new())
+    } else if let Some(pointer) = replaced_list(root, patch) {
+        (pointer.to_string(), pointer.to_string())
+    } else {
+        return Ok(());
+    };
+    let example = json!([{ "op": "add", "path": format!("{pointer}/-"), "value": "new" }]);
+    Err(EditError::DoesNotFit(format!(
+        "{place} is a list, and an object would replace all of it; use a JSON Patch, such as {example}"
+    )))
+}
+
+/// The first list with entries for which the patch has an object.
+fn replaced_list(old: Node, patch: Node) -> Option<PointerBuf> {
+    if !patch.is_object() {
+        return None;
+    }
+    if old.is_array() && old.children().next().is_some() {
+        return Some(PointerBuf::new());
+    }
+    if !old.is_object() {
+        return None;
+    }
+    let fields = Pairing::new(old, patch, Matching::Content);
+    for (field, partner) in fields.pairs() {
+        let Some(index) = partner else { continue };
+        if let Some(mut pointer) = replaced_list(field.value, fields.right_child(index).value) {
+            pointer.push_front(field.name()?.into_owned());
+            return Some(pointer);
+        }
+    }
+    None
 }

@@ -225,3 +225,45 @@ fn apply_leaves_alone_the_bytes_that_it_does_not_change() {
         assert_eq!(std::fs::read(workspace.path(FILE)).unwrap(), after);
     }
 }
+
+#[test]
+fn a_merge_patch_never_puts_an_object_in_the_place_of_a_list() {
+    let entry = r#"{"1": {"done": true}}"#;
+    let nested = r#"{"a/b": {"tasks": {"1": {"done": true}}}}"#;
+    let inner = "/a~1b/tasks";
+    for (file, content, patch, place, pointer) in [
+        ("f.json", "[{\"id\": 1}, {\"id\": 2}]\n", entry, "it", ""),
+        ("f.json", "[]\n", "{}", "it", ""),
+        ("f.yaml", "- id: 1\n- id: 2\n", entry, "it", ""),
+        ("f.jsonl", "{\"id\": 1}\n", entry, "it", ""),
+        ("f.yaml", "a/b:\n  tasks: [1, 2]\n", nested, inner, inner),
+        ("f.toml", "['a/b']\ntasks = [1, 2]\n", nested, inner, inner),
+    ] {
+        let workspace = Workspace::empty();
+        workspace.put(file, content);
+        let example = format!(r#"[{{"op":"add","path":"{pointer}/-","value":"new"}}]"#);
+        let run = workspace.run(&format!("--file {file} --json apply '{patch}'"));
+        assert_eq!(run.code, 1, "{run:?}");
+        assert_eq!(
+            run.json()["message"],
+            format!(
+                "the patch does not fit {file}: {place} is a list, and an object would replace all of it; \
+                 use a JSON Patch, such as {example}"
+            )
+        );
+        assert_eq!(workspace.get(file), content);
+        workspace
+            .run(&format!("--file {file} apply '{example}'"))
+            .ok();
+    }
+}
+
+#[test]
+fn a_merge_patch_may_replace_a_list_with_a_list_and_an_empty_one_with_an_object() {
+    let workspace = Workspace::empty();
+    workspace.put("f.yaml", "a: [1]\nb: []\n");
+    workspace
+        .run(r#"--file f.yaml apply '{"a": [1, 2], "b": {}}'"#)
+        .ok();
+    assert_eq!(workspace.get("f.yaml"), "a: [1, 2]\nb: {}\n");
+}
