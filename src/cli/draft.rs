@@ -11,7 +11,7 @@ use crate::{
     file::read_bounded,
     guard::check_guardable,
     policy::{
-        OnViolation,
+        FilePath, OnViolation,
         preset::{self, Presets},
     },
     report::{WARN, paint},
@@ -48,6 +48,22 @@ pub fn tables(context: &Context, root: &Path, preset: Option<&str>) -> Result<Ve
             .all(|table| table.path != preset::DEFAULT_PATH)
     {
         tables.push(Table::new(preset::DEFAULT_PATH.into(), preset::DEFAULT));
+    }
+    Ok(tables)
+}
+
+/// The files of each tool that is found in `root`, and the file that `--file` names.
+pub fn tables_for_setup(context: &Context, root: &Path) -> Result<Vec<Table>> {
+    let mut tables = tables_for_tools(root, &context.home()?.presets, None)?;
+    let Some(file) = &context.file else {
+        return Ok(tables);
+    };
+    let named = table_for_file(context, root, file, None)?;
+    // A tool's own rules suit its file best.
+    match tables.iter_mut().find(|table| table.covers(&named.path)) {
+        Some(table) if table.path == named.path => table.format = named.format,
+        Some(_) => {}
+        None => tables.push(named),
     }
     Ok(tables)
 }
@@ -93,7 +109,7 @@ pub fn check_files(workspace: &Workspace, draft: &ConfigSource) -> Result<()> {
     Ok(())
 }
 
-fn table_for_file(
+pub fn table_for_file(
     context: &Context,
     root: &Path,
     file: &Path,
@@ -123,7 +139,12 @@ fn table_for_file(
         Some(name) => context.home()?.presets.named(name)?,
         None => guarded.preset(document.as_ref())?,
     };
-    let relative = guarded.path.strip_prefix(root).unwrap_or(&guarded.path);
+    let Ok(relative) = guarded.path.strip_prefix(root) else {
+        return Err(Error::new(
+            format!("{} is outside {}", text::path(file), text::path(root)),
+            "run this in the project that holds the file",
+        ));
+    };
     let path = text::path(relative).replace('\\', "/");
     Ok(Table {
         format,
@@ -172,7 +193,11 @@ impl Table {
         }
     }
 
-    fn to_toml(&self, on_violation: OnViolation) -> String {
+    fn covers(&self, file: &str) -> bool {
+        FilePath::try_from(self.path.clone()).is_ok_and(|path| path.matches(file.as_ref()))
+    }
+
+    pub fn to_toml(&self, on_violation: OnViolation) -> String {
         let mut table = format!(
             "\n[[file]]\npath = {}\npreset = \"{}\"\n",
             text::json(&self.path),

@@ -196,6 +196,39 @@ fn attribute_line(pattern: &str) -> String {
     format!("\"/{quoted}\"{ATTRIBUTE}")
 }
 
+/// A file for which the user has told git how to merge.
+pub struct OtherDriver {
+    pub file: PathBuf,
+    /// As it is written in `.gitattributes`, such as `merge=union`.
+    pub attribute: String,
+}
+
+/// Those of `files` that have a `merge` attribute other than ours. They need not exist.
+pub fn other_drivers(repository: &Repository, files: &[PathBuf]) -> Result<Vec<OtherDriver>> {
+    let names: String = files
+        .iter()
+        .map(|file| repository.name_of(file) + "\0")
+        .collect();
+    let answer = repository
+        .git(&["check-attr", "-z", "--stdin", "merge"])
+        .input(names.as_bytes())
+        .text()?;
+    // For each file in turn, git prints its name, the attribute and the value.
+    let values = answer.split('\0').skip(2).step_by(3);
+    let mut others = Vec::new();
+    for (file, value) in files.iter().zip(values) {
+        let attribute = match value {
+            "unspecified" | "stateguard" => continue,
+            "set" => "merge".to_owned(),
+            "unset" => "-merge".to_owned(),
+            driver => format!("merge={driver}"),
+        };
+        let file = file.clone();
+        others.push(OtherDriver { file, attribute });
+    }
+    Ok(others)
+}
+
 /// The glob that matches only this name.
 pub fn literal_pattern(name: &str) -> String {
     let mut pattern = String::new();

@@ -1,26 +1,74 @@
-//! Names guarded files in the way of git's attributes, for the merge driver.
+//! Chooses the files for the merge driver, and names them in the way of git's attributes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::GuardedFile;
+use super::{GuardedFile, Workspace};
 use crate::{
-    git::{Repository, merge_driver::literal_pattern},
+    error::Result,
+    git::{
+        Repository,
+        merge_driver::{OtherDriver, literal_pattern, other_drivers},
+    },
     policy::FilePath,
+    text,
 };
 
-/// Nothing for a file outside the repository.
-pub fn of_file(repository: &Repository, guarded: &GuardedFile) -> Option<String> {
-    let is_inside = guarded.path.starts_with(&repository.top);
-    is_inside.then(|| literal_pattern(&repository.name_of(&guarded.path)))
+pub struct Selection {
+    /// Globs from the top of the repository.
+    pub patterns: Vec<String>,
+    /// A sentence for each file that is left out, because the user has told git how to merge it.
+    pub notes: Vec<String>,
 }
 
-/// The pattern for a path in the configuration of the workspace at `root`. It also covers files
-/// that are made later. Nothing for a glob with `{a,b}`, which git does not support.
-pub fn of_section(repository: &Repository, root: &Path, path: &FilePath) -> Option<String> {
-    if path.as_str().contains('{') || !root.starts_with(&repository.top) {
-        return None;
+/// Selects `files`, and the paths in the workspace's configuration, which also cover files that are
+/// made later.
+pub fn select(
+    repository: &Repository,
+    workspace: &Workspace,
+    files: &[GuardedFile],
+) -> Result<Selection> {
+    let root = &workspace.root;
+    let sections = workspace.config.iter().flat_map(|config| &config.sections);
+    let mut paths: Vec<&FilePath> = sections.map(|section| &section.path).collect();
+    // Git has no `{a,b}`, so the matches of such a glob are named one by one.
+    paths.retain(|path| !path.as_str().contains('{') && root.starts_with(&repository.top));
+    let mut files: Vec<PathBuf> = files.iter().map(|guarded| guarded.path.clone()).collect();
+    files.retain(|file| file.starts_with(&repository.top));
+
+    // A glob stands in for its later matches: git finds that `runs/*.jsonl` fits `*.jsonl`.
+    let mut asked = files.clone();
+    asked.extend(paths.iter().map(|path| root.join(path.as_str())));
+    asked.sort();
+    asked.dedup();
+    let others = other_drivers(repository, &asked)?;
+
+    // Our patterns outrank `.gitattributes`, so none may cover a file that has another driver.
+    paths.retain(|path| !others.iter().any(|other| covers(root, path, &other.file)));
+    files.retain(|file| !others.iter().any(|other| other.file == *file));
+    files.retain(|file| !paths.iter().any(|path| covers(root, path, file)));
+
+    let mut patterns = Vec::new();
+    for path in paths {
+        let folder = literal_pattern(&repository.name_of(root));
+        let pattern = format!("{folder}/{}", path.as_str());
+        patterns.push(pattern.trim_start_matches('/').to_owned());
     }
-    let root = literal_pattern(&repository.name_of(root));
-    let pattern = format!("{root}/{}", path.as_str());
-    Some(pattern.trim_start_matches('/').to_owned())
+    for file in files {
+        patterns.push(literal_pattern(&repository.name_of(&file)));
+    }
+    let notes = others.iter().map(|other| note(repository, other)).collect();
+    Ok(Selection { patterns, notes })
+}
+
+fn covers(root: &Path, path: &FilePath, file: &Path) -> bool {
+    file.strip_prefix(root)
+        .is_ok_and(|relative| relative == Path::new(path.as_str()) || path.matches(relative))
+}
+
+fn note(repository: &Repository, other: &OtherDriver) -> String {
+    text::plain(&format!(
+        "{} keeps its git attribute `{}`, so the merge driver leaves it out",
+        repository.name_of(&other.file),
+        other.attribute
+    ))
 }

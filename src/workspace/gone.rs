@@ -6,7 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Workspace, approval, home::Home, place::Place, resolve, transfer::Transfers};
+use super::{
+    Workspace, approval, home::Home, place::Place, resolve, setup_record, transfer::Transfers,
+};
 use crate::{
     document::Digest,
     error::{IoContext, Result},
@@ -121,7 +123,8 @@ impl GoneWorkspace {
             .sum()
     }
 
-    /// Deletes its stores and its approval, and takes it off the daemon's list.
+    /// Deletes its stores, its approval and the record of its setup, and takes it off the daemon's
+    /// list.
     pub fn delete(&self, home: &Home) -> Result<()> {
         let _transfers = Transfers::begin(home)?;
         // The daemon lets go first, or it would make the stores again.
@@ -133,6 +136,7 @@ impl GoneWorkspace {
         }
         let approval = approval::path(&home.store_root, &self.root);
         optional(fs::remove_file(&approval)).cannot("delete", &approval)?;
+        setup_record::remove(home, &self.root)?;
         match Place::read(&home.store_root, &self.root) {
             Some(place) => place.remove(&home.store_root),
             None => Ok(()),

@@ -10,6 +10,7 @@ pub mod main_file;
 pub mod moves;
 pub mod place;
 mod search;
+pub mod setup_record;
 pub mod tools;
 mod transfer;
 pub mod worktrees;

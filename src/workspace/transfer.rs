@@ -1,5 +1,5 @@
-//! Gives what belongs to a workspace to another path: its stores, its approval, and its entries in
-//! the list of added paths.
+//! Gives what belongs to a workspace to another path: its stores, its approval, the record of its
+//! setup, and its entries in the list of added paths.
 //!
 //! A transfer first writes down where it is going, and each later step can be repeated. So one
 //! that is cut short is finished by the next.
@@ -17,6 +17,7 @@ use super::{
     home::Home,
     moves::{join, rebase},
     place::{Destination, PLACES, Place, Reason},
+    setup_record,
 };
 use crate::{
     error::{Error, IoContext, Result},
@@ -118,6 +119,7 @@ impl<'a> Transfers<'a> {
             Store::relocate(store_root, &old, &new)?;
         }
         self.move_approval(from, destination)?;
+        setup_record::relocate(home, from, to)?;
 
         let observed = Place::observe(to);
         let arrived = Place {

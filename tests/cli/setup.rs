@@ -369,3 +369,197 @@ fn a_file_of_no_known_tool_must_be_named() {
         .run("setup --yes --file other.md")
         .fails(2, "does not name other.md");
 }
+
+/// The path and preset of each table in `stateguard.toml`.
+fn tables(workspace: &Workspace) -> Vec<String> {
+    let configuration: toml::Table = workspace.get("stateguard.toml").parse().unwrap();
+    let text = |table: &toml::Value, key| table[key].as_str().unwrap().to_owned();
+    let tables = configuration["file"].as_array().unwrap().iter();
+    tables
+        .map(|table| text(table, "path") + " " + &text(table, "preset"))
+        .collect()
+}
+
+#[test]
+fn a_named_file_is_added_to_those_of_the_known_tools() {
+    let ralph = ["prd.json ralph", "progress.txt ralph-progress"];
+    for (named, added) in [
+        ("plan.md", &["plan.md markdown"][..]),
+        ("progress.txt", &[]),
+    ] {
+        let workspace = isolated(Workspace::empty());
+        workspace.put("prd.json", r#"{"userStories": []}"#);
+        workspace.put(named, "- [ ] Fire the kiln\n");
+        workspace.run(&format!("setup --yes --file {named}")).ok();
+        assert_eq!(tables(&workspace), [&ralph, added].concat());
+    }
+
+    let plain = project();
+    plain.run("setup --yes").ok();
+    let mut expected = tables(&plain);
+    expected.push("plan.md markdown".into());
+    let named = project();
+    named.run("setup --yes --file plan.md").ok();
+    assert_eq!(tables(&named), expected);
+}
+
+#[test]
+fn a_file_that_the_configuration_lacks_gets_the_lines_to_add() {
+    let workspace = project();
+    workspace.run("setup --yes").ok();
+    workspace.put("notes/plan.md", "- [ ] Fire the kiln\n");
+    let line = "-C notes setup --yes --file plan.md";
+    insta::assert_snapshot!(workspace.transcript(&[line, "setup --file ../plan.md"]), @r#"
+    $ stateguard -C notes setup --yes --file plan.md
+    error: stateguard.toml does not name plan.md
+    hint: add these lines at the end of /shop/stateguard.toml, then run this again
+      [[file]]
+      path = "notes/plan.md"
+      preset = "markdown"
+      on_violation = "repair"
+    [exit 2]
+    $ stateguard setup --file ../plan.md
+    error: ../plan.md is outside /shop
+    hint: run this in the project that holds the file
+    [exit 2]
+    "#);
+
+    let error = workspace.run(line).err;
+    let lines = error.split_once("again\n").unwrap().1;
+    workspace.put("stateguard.toml", workspace.get("stateguard.toml") + lines);
+    workspace.run(line).ok();
+    let status = workspace.run("status --json --file notes/plan.md").json();
+    assert_eq!(status["on_violation"], "repair");
+}
+
+#[test]
+fn a_file_with_another_merge_driver_keeps_it() {
+    for line in ["setup --yes --json", "merge-driver install --json"] {
+        let workspace = project();
+        let paths = ["log.jsonl", "runs/*.json", "later/*.jsonl", "notes/*.md"];
+        let tables = paths.map(|path| format!("[[file]]\npath = '{path}'\n"));
+        workspace.put("stateguard.toml", tables.concat());
+        workspace.put(
+            ".gitattributes",
+            "*.jsonl merge=union\nruns/a.json binary\n",
+        );
+        for file in ["log.jsonl", "runs/a.json", "runs/b.json"] {
+            workspace.put(file, "{}\n");
+        }
+        workspace.run("approve").ok();
+        assert_eq!(
+            workspace.run(line).json()["notes"],
+            json!([
+                "later/*.jsonl keeps its git attribute `merge=union`, so the merge driver leaves it out",
+                "log.jsonl keeps its git attribute `merge=union`, so the merge driver leaves it out",
+                "runs/a.json keeps its git attribute `-merge`, so the merge driver leaves it out",
+            ])
+        );
+        assert_eq!(
+            workspace.get(".git/info/attributes"),
+            "/notes/*.md merge=stateguard\n/runs/b.json merge=stateguard\n"
+        );
+        assert_eq!(workspace.run(line).json()["changed"], false);
+    }
+}
+
+#[test]
+fn no_merge_driver_is_installed_if_every_file_has_another() {
+    let workspace = isolated(Workspace::empty());
+    workspace.put("log.jsonl", "{}\n");
+    workspace.put(".gitattributes", "log.jsonl merge=union\n");
+    let workspace = workspace.in_git();
+    let note = "note: log.jsonl keeps its git attribute `merge=union`, so the merge driver leaves it out\n";
+    workspace.run("setup --yes --file log.jsonl").fails(0, note);
+    assert_eq!(workspace.run("merge-driver install").ok(), note);
+    assert_eq!(
+        workspace.git("check-attr merge log.jsonl").ok(),
+        "log.jsonl: merge: union\n"
+    );
+    assert_eq!(workspace.git("config merge.stateguard.driver").code, 1);
+}
+
+#[test]
+fn an_mcp_entry_keeps_the_arguments_that_start_the_server() {
+    for (before, after) in [
+        (json!(["-C", "sub", "mcp"]), json!(["-C", "sub", "mcp"])),
+        (json!(["mcp", "-C", "sub"]), json!(["mcp", "-C", "sub"])),
+        (json!(["status"]), json!(["mcp"])),
+    ] {
+        let workspace = project();
+        let entry = json!({"command": "/old/stateguard", "args": before});
+        let settings = json!({"mcpServers": {"stateguard": entry}});
+        workspace.put(".mcp.json", settings.to_string());
+        workspace.run("setup --yes").ok();
+        assert_eq!(
+            value(&workspace, ".mcp.json")["mcpServers"]["stateguard"],
+            json!({"command": "stateguard", "args": after, "env": {"STATEGUARD_HOME": workspace.home}})
+        );
+    }
+}
+
+#[test]
+fn the_other_lists_of_an_mcp_entry_keep_the_users_words() {
+    let workspace = project();
+    let entry = json!({"command": ["/old/stateguard", "-C", "sub", "mcp"]});
+    workspace.put(
+        "opencode.json",
+        json!({"mcp": {"stateguard": entry}}).to_string(),
+    );
+    workspace.put(
+        ".codex/config.toml",
+        "[mcp_servers.stateguard]\ncommand = 'stateguard'\nenv_vars = ['TZ', 'XDG_STATE_HOME']\n",
+    );
+    workspace.run("setup --yes").ok();
+    assert_eq!(
+        value(&workspace, "opencode.json")["mcp"]["stateguard"]["command"],
+        json!(["stateguard", "-C", "sub", "mcp"])
+    );
+    let codex: toml::Table = workspace.get(".codex/config.toml").parse().unwrap();
+    assert_eq!(
+        json!(codex)["mcp_servers"]["stateguard"]["env_vars"],
+        json!(["TZ", "XDG_STATE_HOME", "STATEGUARD_HOME", "XDG_CONFIG_HOME"])
+    );
+}
+
+fn records(workspace: &Workspace) -> usize {
+    fs::read_dir(workspace.home.join("setups")).unwrap().count()
+}
+
+#[test]
+fn undo_works_after_a_move() {
+    let old = project();
+    old.put(".cursorrules", "");
+    let before = tree(&old.root);
+    old.run("setup --yes").ok();
+    let new = old.moved_to("new");
+    new.run("setup --undo --yes").ok();
+    assert_eq!(records(&new), 0);
+    assert_eq!(new.added(), [""; 0]);
+    assert_same(&new.moved_to("shop").root, &before);
+}
+
+#[test]
+fn undo_keeps_edits_after_a_move_to_another_disk() {
+    let old = project();
+    old.run("setup --yes").ok();
+    let mut copy = std::process::Command::new("cp");
+    let new = old.at("new");
+    Run::of(copy.arg("-a").args([&old.root, &new.root]), "").ok();
+    fs::remove_dir_all(&old.root).unwrap();
+    new.run("stores move ../shop").ok();
+    new.put(SETTINGS, new.get(SETTINGS).replace("\"any\"", "\"mine\""));
+    new.run("setup --undo --yes").ok();
+    assert_eq!(value(&new, SETTINGS), json!({"model": "mine"}));
+    assert!(!new.path(".mcp.json").exists());
+}
+
+#[test]
+fn deleting_the_stores_deletes_the_record_of_setup() {
+    let workspace = project();
+    workspace.run("setup --yes").ok();
+    assert_eq!(records(&workspace), 1);
+    fs::remove_dir_all(&workspace.root).unwrap();
+    workspace.at("home").run("stores delete --yes").ok();
+    assert_eq!(records(&workspace), 0);
+}

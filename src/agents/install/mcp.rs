@@ -18,7 +18,7 @@ fn pointer(form: &McpSettings) -> String {
     format!("/{}/stateguard", form.servers)
 }
 
-/// Keys that the user has added to the entry, such as a list of trusted tools, stay.
+/// What the user has added to the entry stays, such as arguments or a list of trusted tools.
 pub fn add_to(
     file: &Path,
     text: &str,
@@ -36,11 +36,32 @@ pub fn add_to(
         return Err(EditError::DoesNotFit(cause.into()));
     }
     let mut entry = present.clone().unwrap_or_default();
-    json_patch::merge(&mut entry, &template::fill(&form.entry, &values));
+    let mut wanted = template::fill(&form.entry, &values);
+    for (key, value) in wanted.as_object_mut().into_iter().flatten() {
+        if let (Some(ours), Some(users)) = (value.as_array(), entry[key].as_array()) {
+            *value = joined_list(key, ours, users).into();
+        }
+    }
+    json_patch::merge(&mut entry, &wanted);
     if present.as_ref() != Some(&entry) {
         settings.set(&pointer(form), &entry)?;
     }
     Ok(settings.text())
+}
+
+/// The list to write at `key`, where the entry has one already.
+fn joined_list(key: &str, ours: &[Value], users: &[Value]) -> Vec<Value> {
+    let starts_server = users.iter().any(|word| word == "mcp");
+    match key {
+        "args" | "command" if !starts_server => ours.to_vec(),
+        "args" => users.to_vec(),
+        // The program comes first, and may have moved.
+        "command" => ours.iter().take(1).chain(&users[1..]).cloned().collect(),
+        _ => {
+            let missing = ours.iter().filter(|item| !users.contains(item));
+            users.iter().chain(missing).cloned().collect()
+        }
+    }
 }
 
 /// Returns nothing if the file held nothing else.

@@ -17,7 +17,10 @@ use crate::{
     os::process,
     rules::hidden_values,
     text::{self, plain},
-    workspace::{git_patterns, resolve},
+    workspace::{
+        git_patterns::{self, Selection},
+        resolve,
+    },
 };
 
 /// Have git merge the guarded files value by value, and not line by line
@@ -85,33 +88,35 @@ fn repository(context: &Context) -> Result<Repository> {
 }
 
 fn install(context: &Context) -> Result<Answer> {
-    let (repository, (workspace, files)) = (repository(context)?, context.workspace()?);
-    let mut patterns: Vec<_> = files
-        .iter()
-        .filter_map(|guarded| git_patterns::of_file(&repository, guarded))
-        .collect();
-    // Register globs too, so that files created later are covered.
-    let sections = workspace.config.iter().flat_map(|config| &config.sections);
-    for path in sections.map(|section| &section.path) {
-        if path.is_glob() && context.file.is_none() {
-            patterns.extend(git_patterns::of_section(&repository, &workspace.root, path));
-        }
+    let repository = repository(context)?;
+    let (mut workspace, files) = context.workspace()?;
+    if context.file.is_some() {
+        // Only the named file is meant, and not the others in the configuration.
+        workspace.config = None;
     }
-    if patterns.is_empty() {
+    let Selection { patterns, notes } = git_patterns::select(&repository, &workspace, &files)?;
+    if patterns.is_empty() && notes.is_empty() {
         return Err(Error::new(
             format!("no guarded file is in {}", text::path(&repository.top)),
             "run this in the clone that holds the guarded files",
         ));
     }
 
-    let program = process::this_program()?;
-    let changed = MergeDriver::read(&repository)?.install(&program, &patterns)?;
-    let words = format!(
-        "Git {} merges {} value by value in this clone.\n",
-        if changed { "now" } else { "already" },
-        plain(&text::some_of(&patterns, 5))
-    );
-    context.report(&json!({ "changed": changed, "files": patterns }), &words)?;
+    let mut changed = false;
+    let mut words = String::new();
+    if !patterns.is_empty() {
+        changed = MergeDriver::read(&repository)?.install(&process::this_program()?, &patterns)?;
+        words = format!(
+            "Git {} merges {} value by value in this clone.\n",
+            if changed { "now" } else { "already" },
+            plain(&text::some_of(&patterns, 5))
+        );
+    }
+    for note in &notes {
+        words += &format!("note: {note}\n");
+    }
+    let json = json!({ "changed": changed, "files": patterns, "notes": notes });
+    context.report(&json, &words)?;
     Ok(Answer::Yes)
 }
 

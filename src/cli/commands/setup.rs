@@ -22,7 +22,7 @@ use crate::{
   stateguard setup
   stateguard setup --dry-run            Only show what would change
   stateguard setup --yes --no-service   In a script or a container
-  stateguard setup --file plan.md       For a file of no known tool
+  stateguard setup --file plan.md       Also guard a file of no known tool
   stateguard setup --undo               Put the project back as it was")]
 pub struct Args {
     /// Show what would change, and change nothing

@@ -15,7 +15,10 @@ use crate::{
     os::process,
     policy::OnViolation,
     text,
-    workspace::{CONFIG, ConfigSource, GuardedFile, Workspace, git_patterns},
+    workspace::{
+        CONFIG, ConfigSource, GuardedFile, Workspace,
+        git_patterns::{self, Selection},
+    },
 };
 
 pub struct Plan {
@@ -35,6 +38,8 @@ pub struct Plan {
     pub merge_driver: Option<DriverPlan>,
     /// What must be left out, and why.
     pub problems: Vec<String>,
+    /// The user's own settings that stay in place of stateguard's.
+    pub notes: Vec<String>,
 }
 
 pub struct DriverPlan {
@@ -62,9 +67,9 @@ impl Plan {
         }
         let agents = AgentsPlan::make(&root)?;
         let mut problems = agents.problems.clone();
-        let merge_driver = merge_driver(&workspace, &files).unwrap_or_else(|error| {
+        let (merge_driver, notes) = merge_driver(&workspace, &files).unwrap_or_else(|error| {
             problems.push(format!("no merge driver: {}", text::plain(&error.message)));
-            None
+            (None, Vec::new())
         });
         Ok(Self {
             approved_before: workspace.approved()?,
@@ -78,6 +83,7 @@ impl Plan {
             agents,
             merge_driver,
             problems,
+            notes,
         })
     }
 
@@ -112,7 +118,7 @@ fn configuration(context: &Context, root: &Path) -> Result<(ConfigSource, Option
             "move it out of the way",
         ));
     }
-    let tables = draft::tables(context, root, None)?;
+    let tables = draft::tables_for_setup(context, root)?;
     if tables.is_empty() {
         return Err(Error::new(
             format!("found no progress file in {}", text::path(root)),
@@ -138,40 +144,43 @@ fn check_named_file(context: &Context, workspace: &Workspace) -> Result<()> {
     if workspace.guarded_file(&named.path).is_some() {
         return Ok(());
     }
-    Err(Error::new(
-        format!("{CONFIG} does not name {}", text::path(file)),
-        "add a `[[file]]` table for it there, then run this again",
-    ))
+    let table = draft::table_for_file(context, &workspace.root, file, None)?;
+    let lines = table.to_toml(OnViolation::Repair);
+    let configuration = text::path(&workspace.root.join(CONFIG));
+    Err(Error {
+        choices: lines.trim().lines().map(str::to_owned).collect(),
+        ..Error::new(
+            format!("{CONFIG} does not name {}", text::path(file)),
+            format!("add these lines at the end of {configuration}, then run this again"),
+        )
+    })
 }
 
-fn merge_driver(workspace: &Workspace, files: &[GuardedFile]) -> Result<Option<DriverPlan>> {
+/// The driver's plan, if there is anything to do, and a note for each file that it leaves alone.
+fn merge_driver(
+    workspace: &Workspace,
+    files: &[GuardedFile],
+) -> Result<(Option<DriverPlan>, Vec<String>)> {
     let Some(repository) = Repository::holding(&workspace.root) else {
-        return Ok(None);
+        return Ok((None, Vec::new()));
     };
-    let mut patterns = Vec::new();
-    for section in workspace.config.iter().flat_map(|config| &config.sections) {
-        if let Some(pattern) = git_patterns::of_section(&repository, &workspace.root, &section.path)
-        {
-            patterns.push(pattern);
-            continue;
-        }
-        // Git has no such glob, so each file that matches it is named.
-        for guarded in files {
-            let relative = guarded.path.strip_prefix(&workspace.root);
-            if relative.is_ok_and(|relative| section.path.matches(relative)) {
-                patterns.extend(git_patterns::of_file(&repository, guarded));
-            }
-        }
+    let Selection {
+        mut patterns,
+        notes,
+    } = git_patterns::select(&repository, workspace, files)?;
+    if patterns.is_empty() {
+        return Ok((None, notes));
     }
     let driver = MergeDriver::read(&repository)?;
     patterns.retain(|pattern| !driver.covers(pattern));
     if patterns.is_empty() && driver.runs(&process::this_program()?)? {
-        return Ok(None);
+        return Ok((None, notes));
     }
     let before = driver.registration()?;
-    Ok(Some(DriverPlan {
+    let plan = DriverPlan {
         repository,
         patterns,
         before,
-    }))
+    };
+    Ok((Some(plan), notes))
 }

@@ -34,6 +34,9 @@ pub fn describe(plan: &Plan) -> String {
     } else {
         words += "There is nothing to change.\n";
     }
+    for note in &plan.notes {
+        words += &format!("note: {note}\n");
+    }
     for warning in plan.problems.iter().chain(&files_out_of_order(plan)) {
         words += &format!("{} {warning}\n", paint(WARN, "warning:"));
     }
@@ -48,6 +51,7 @@ pub fn to_json(plan: &Plan) -> Value {
         "agents": plan.agents.found,
         "steps": steps(plan),
         "problems": plan.problems,
+        "notes": plan.notes,
         "changed": false,
     })
 }

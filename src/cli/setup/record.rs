@@ -1,4 +1,5 @@
 //! What all runs of `setup` have changed in one workspace, kept in the user's store for `--undo`.
+//! On the disk its paths are relative to the workspace, so that it holds after a move.
 
 use std::path::{Path, PathBuf};
 
@@ -10,12 +11,9 @@ use crate::{
     error::{Error, IoContext, Result},
     git::merge_driver::Registration,
     os::optional,
-    store::{key, write_json},
     text,
-    workspace::{ConfigSource, home::Home},
+    workspace::{ConfigSource, home::Home, setup_record},
 };
-
-const SETUPS: &str = "setups";
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -44,11 +42,11 @@ pub struct Driver {
 
 impl Record {
     pub fn read(home: &Home, root: &Path) -> Result<Option<Self>> {
-        let file = path(home, root);
+        let file = setup_record::path(home, root);
         let Some(bytes) = optional(std::fs::read(&file)).cannot("read", &file)? else {
             return Ok(None);
         };
-        serde_json::from_slice(&bytes).map(Some).map_err(|_| {
+        let mut record: Self = serde_json::from_slice(&bytes).map_err(|_| {
             Error::new(
                 format!(
                     "the record of an earlier setup, {}, is damaged",
@@ -56,7 +54,11 @@ impl Record {
                 ),
                 "delete it; `--undo` then cannot take back what that setup did",
             )
-        })
+        })?;
+        for path in record.paths() {
+            *path = root.join(&path);
+        }
+        Ok(Some(record))
     }
 
     /// Adds a run. How things stood before the first run is never replaced.
@@ -81,23 +83,24 @@ impl Record {
         self.installed_service |= matches!(plan.service, ServicePlan::Install(_));
     }
 
-    pub fn write(&self, home: &Home, root: &Path) -> Result<()> {
-        let (folder, name) = (home.store_root.make(SETUPS)?, name(root));
-        write_json(&folder, &name, self)?;
-        folder.sync_file(&name).cannot("sync", folder.path())
+    pub fn write(mut self, home: &Home, root: &Path) -> Result<()> {
+        for path in self.paths() {
+            if let Ok(relative) = path.strip_prefix(root) {
+                *path = relative.to_owned();
+            }
+        }
+        setup_record::write(home, root, &self)
     }
 
-    pub fn remove(home: &Home, root: &Path) -> Result<()> {
-        let file = path(home, root);
-        optional(std::fs::remove_file(&file)).cannot("remove", &file)?;
-        Ok(())
+    fn paths(&mut self) -> Vec<&mut PathBuf> {
+        let mut paths = Vec::new();
+        for change in &mut self.changes {
+            paths.push(&mut change.path);
+            paths.push(&mut change.kept_folder);
+        }
+        for installation in &mut self.installations {
+            paths.push(&mut installation.file);
+        }
+        paths
     }
-}
-
-fn name(root: &Path) -> String {
-    format!("{}.json", key(root))
-}
-
-fn path(home: &Home, root: &Path) -> PathBuf {
-    home.store_root.path.join(SETUPS).join(name(root))
 }

@@ -10,7 +10,7 @@ use crate::{
     guard::start,
     service::Supervisor,
     text,
-    workspace::{CONFIG, Workspace, home::Home, resolve},
+    workspace::{CONFIG, Workspace, home::Home, resolve, setup_record},
 };
 
 pub struct Undo {
@@ -122,7 +122,7 @@ impl Undo {
         {
             self.workspace.approve(approval.before.as_ref())?;
         }
-        Record::remove(home, root)
+        setup_record::remove(home, root)
     }
 }
 
