@@ -30,7 +30,7 @@ Installed-Size: $(du -sk "$root" | cut -f 1)
 Section: devel
 Priority: optional
 Recommends: git
-Description: guard for the JSON state file of an AI coding agent
+Description: Guards the files in which AI coding agents keep their progress
  Undoes any write that removes a field or skips a phase, explains it, and
  keeps rolling backups. Each user starts it with "stateguard service install".
 END

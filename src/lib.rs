@@ -1,4 +1,4 @@
-//! stateguard guards the JSON file in which an AI coding agent keeps its progress.
+//! stateguard guards the files in which AI coding agents keep their progress.
 //!
 //! Its interface is the command line and its JSON; this library only runs that.
 //! `ARCHITECTURE.md` shows the layers.

@@ -177,3 +177,19 @@ fn a_closed_pipe_does_not_change_the_answer() {
         );
     }
 }
+
+#[test]
+fn help_opens_with_what_the_command_is_for() {
+    let workspace = Workspace::empty();
+    let first_lines = ["-h", "check -h", "doctor -h", "stores -h"]
+        .map(|line| workspace.run(line).ok().lines().next().unwrap().to_owned());
+    assert_eq!(
+        first_lines,
+        [
+            "Guards the files in which AI coding agents keep their progress",
+            "Say whether a change from OLD to NEW would be rejected, and change nothing",
+            "Find problems, and say how to fix each",
+            "List, delete or move the backups and history of workspaces that are gone",
+        ]
+    );
+}

@@ -16,9 +16,9 @@ use crate::{
     text,
 };
 
-/// Judge one step from an old version to a new one, and touch nothing
+/// Say whether a change from OLD to NEW would be rejected, and change nothing
 ///
-/// The exit code is 1 if the step would be rejected. With --file, the rules are those for that file.
+/// The exit code is 1 if it would be rejected. With --file, the rules are those for that file.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   stateguard check old.json new.json

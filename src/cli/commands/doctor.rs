@@ -13,7 +13,7 @@ use crate::{
     workspace::Workspace,
 };
 
-/// Check the set-up, and say how to mend it
+/// Find problems, and say how to fix each
 ///
 /// The exit code is 1 if there is a problem; a warning does not count.
 #[derive(clap::Args)]
