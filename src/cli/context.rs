@@ -10,7 +10,7 @@ use std::{
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use super::{arrival::arrive, output};
+use super::{arrival::arrive, output, progress};
 use crate::{
     error::{Error, IoContext, Result},
     guard::inspect,
@@ -218,7 +218,9 @@ impl Context {
             Ok((_, found)) => files.extend(found),
             Err(error) => output::print_stderr(&format!("{} {error}\n", paint(WARN, "warning:"))),
         };
-        home.added().iter().for_each(|path| gather(path));
+        for path in progress::over("Finding files", &home.added()) {
+            gather(path);
+        }
         let mut seen = HashSet::new();
         files.retain(|guarded| seen.insert(guarded.path.clone()));
         let others = Store::known_files(&home.store_root)
@@ -258,9 +260,8 @@ impl Context {
             let root = Workspace::find_root(self.home()?, &folder).filter(|_| folder.is_dir());
             Ok(root.unwrap_or(folder))
         };
-        let mut subjects = paths
-            .iter()
-            .chain(&self.file)
+        let named: Vec<_> = paths.iter().chain(&self.file).cloned().collect();
+        let mut subjects = progress::over("Finding workspaces", &named)
             .map(subject)
             .collect::<Result<Vec<_>>>()?;
         if subjects.is_empty() {

@@ -1,6 +1,6 @@
 //! Runs a command on several files, so that a fault in one does not leave the rest undone.
 
-use super::{Context, output};
+use super::{Context, output, progress};
 use crate::{
     error::{Error, Result},
     report::{BAD, HANDFUL, paint},
@@ -14,8 +14,7 @@ pub fn run(
     files: &[GuardedFile],
     mut work: impl FnMut(&GuardedFile) -> Result<()>,
 ) -> Result<()> {
-    let mut errors: Vec<Error> = files
-        .iter()
+    let mut errors: Vec<Error> = progress::over("Files", files)
         .filter_map(|guarded| context.with_file(guarded, || work(guarded)).err())
         .collect();
     let Some(last) = errors.pop() else {

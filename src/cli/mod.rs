@@ -10,6 +10,7 @@ mod draft;
 mod each_file;
 mod logging;
 mod output;
+mod progress;
 mod setup;
 mod time;
 mod writing;
@@ -28,7 +29,7 @@ use crate::{
     text::plain,
 };
 
-/// Guards the JSON file in which an AI coding agent keeps its progress
+/// Guards the files in which AI coding agents keep their progress
 ///
 /// A write that loses a field or skips a phase is undone and explained. A good one is backed up.
 #[derive(Parser)]

@@ -7,6 +7,7 @@ use std::{
 
 use serde::Serialize;
 
+use super::progress::make_way;
 use crate::{
     error::{IoContext, Result},
     text,
@@ -32,25 +33,31 @@ fn printed(outcome: io::Result<()>) -> Result<()> {
 }
 
 pub fn print(text: &str) -> Result<()> {
-    printed(anstream::stdout().lock().write_all(text.as_bytes()))
+    printed(make_way(io::stdout(), || {
+        anstream::stdout().lock().write_all(text.as_bytes())
+    }))
 }
 
 pub fn print_bytes(bytes: &[u8]) -> Result<()> {
-    let mut stdout = std::io::stdout().lock();
-    printed(stdout.write_all(bytes).and_then(|()| stdout.flush()))
+    printed(make_way(io::stdout(), || {
+        let mut stdout = io::stdout().lock();
+        stdout.write_all(bytes)?;
+        stdout.flush()
+    }))
 }
 
 /// Streams the JSON, since a patch can be far larger than the file.
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    let mut stdout = io::BufWriter::new(io::stdout().lock());
-    let written = text::write_json(&mut stdout, value);
-    printed(
-        written
-            .and_then(|()| stdout.write_all(b"\n"))
-            .and_then(|()| stdout.flush()),
-    )
+    printed(make_way(io::stdout(), || {
+        let mut stdout = io::BufWriter::new(io::stdout().lock());
+        text::write_json(&mut stdout, value)?;
+        stdout.write_all(b"\n")?;
+        stdout.flush()
+    }))
 }
 
 pub fn print_stderr(text: &str) {
-    anstream::stderr().write_all(text.as_bytes()).ok();
+    make_way(io::stderr(), || {
+        anstream::stderr().write_all(text.as_bytes()).ok();
+    });
 }

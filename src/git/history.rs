@@ -40,27 +40,37 @@ impl Repository {
     /// Oldest first. A merge is listed if it differs from any of its parents, since it may have dropped one's work.
     ///
     /// `revisions` go to `git rev-list` as they are, so the caller must have checked any options among them.
-    pub fn commits(&self, revisions: &[String], name: &str) -> Result<Vec<Commit>> {
-        if self.is_empty()? {
-            return Ok(Vec::new());
+    ///
+    /// Each commit takes several calls of git, so it is read only when its turn comes.
+    pub fn history(
+        &self,
+        revisions: &[String],
+        name: &str,
+    ) -> Result<impl ExactSizeIterator<Item = Result<Commit>>> {
+        let mut names = Vec::new();
+        let mut listing = String::new();
+        if !self.is_empty()? {
+            let options = [
+                "--full-history",
+                "--topo-order",
+                "--reverse",
+                "--encoding=UTF-8",
+                "--format=%H%x00%P%x00%s",
+            ];
+            names = self.names(revisions, name)?;
+            listing = self.rev_list(&options, revisions, &names)?;
         }
-        let names = self.names(revisions, name)?;
-        let options = [
-            "--full-history",
-            "--topo-order",
-            "--reverse",
-            "--encoding=UTF-8",
-            "--format=%H%x00%P%x00%s",
-        ];
-        let mut commits = Vec::new();
-        for line in self.rev_list(&options, revisions, &names)?.lines() {
+        let mut listed = Vec::new();
+        for line in listing.lines() {
             // The other lines are the `commit ID` that git prints above each formatted one.
             if let [id, parents, subject] = line.splitn(3, '\0').collect::<Vec<_>>()[..] {
-                let parents: Vec<_> = parents.split_whitespace().collect();
-                commits.push(self.commit(Some(id), subject, &parents, &names)?);
+                listed.push([id, parents, subject].map(str::to_owned));
             }
         }
-        Ok(commits)
+        Ok(listed.into_iter().map(move |[id, parents, subject]| {
+            let parents: Vec<_> = parents.split_whitespace().collect();
+            self.commit(Some(&id), &subject, &parents, &names)
+        }))
     }
 
     /// What is about to be committed, if it changes the file or concludes a merge.

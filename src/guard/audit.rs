@@ -49,7 +49,12 @@ pub struct Audited {
     pub parents_hidden: bool,
 }
 
-pub fn audit(guarded: &GuardedFile, scope: &Scope) -> Result<Audit> {
+/// `on_progress` is told how many commits have been judged, and of how many.
+pub fn audit(
+    guarded: &GuardedFile,
+    scope: &Scope,
+    on_progress: &dyn Fn(usize, usize),
+) -> Result<Audit> {
     let Some(git) = Repository::holding(guarded.folder()) else {
         return Err(Error::new(
             format!("{} is not in a git repository", text::path(&guarded.path)),
@@ -57,29 +62,33 @@ pub fn audit(guarded: &GuardedFile, scope: &Scope) -> Result<Audit> {
         ));
     };
     let name = git.name_of(&guarded.path);
-    let commits = match scope {
-        Scope::Staged => git.staged(&name).map(Vec::from_iter),
-        Scope::Revisions(revisions) => git.commits(revisions, &name),
-    };
-    let commits =
-        commits.map_err(|error| explain(&git, &format!("the history of {name}"), error))?;
-    let shallow_boundary = match scope {
-        Scope::Staged => Vec::new(),
-        Scope::Revisions(revisions) => git.shallow_boundary(revisions)?,
-    };
+    let unreadable = |error| explain(&git, &format!("the history of {name}"), error);
     let mut auditor = Auditor {
         git: &git,
         guarded,
-        shallow_boundary: &shallow_boundary,
+        shallow_boundary: Vec::new(),
         before_damage: HashMap::new(),
     };
-    let commits = commits
-        .iter()
-        .map(|commit| auditor.audit(commit))
-        .collect::<Result<_>>()?;
+    let mut commits = Vec::new();
+    match scope {
+        Scope::Staged => {
+            if let Some(staged) = git.staged(&name).map_err(unreadable)? {
+                commits.push(auditor.audit(&staged)?);
+            }
+        }
+        Scope::Revisions(revisions) => {
+            let history = git.history(revisions, &name).map_err(unreadable)?;
+            auditor.shallow_boundary = git.shallow_boundary(revisions)?;
+            let total = history.len();
+            for commit in history {
+                on_progress(commits.len(), total);
+                commits.push(auditor.audit(&commit.map_err(unreadable)?)?);
+            }
+        }
+    }
     Ok(Audit {
         commits,
-        shallow_boundary,
+        shallow_boundary: auditor.shallow_boundary,
     })
 }
 
@@ -108,7 +117,7 @@ fn explain(git: &Repository, wanted: &str, error: GitError) -> Error {
 struct Auditor<'a> {
     git: &'a Repository,
     guarded: &'a GuardedFile,
-    shallow_boundary: &'a [String],
+    shallow_boundary: Vec<String>,
     /// For a blob that is not a document, the last version before it that was one.
     before_damage: HashMap<String, Version>,
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::approve;
 use crate::{
-    cli::{Answer, Context, output},
+    cli::{Answer, Context, output, progress},
     error::Result,
     guard::{inspect, share, start},
     report::overview,
@@ -34,19 +34,23 @@ impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let (home, subjects) = (context.home()?, context.subjects(&self.paths)?);
         let daemon = LivenessLock::daemon(&home.store_root);
-        for subject in &subjects {
+        for subject in progress::over("Adding", &subjects) {
             self.add(context, subject, daemon.is_some())?;
         }
         // Wait for the daemon to pick the files up, so that they are guarded when this command
         // returns.
         let mut added_files = Vec::new();
-        for subject in &subjects {
+        for subject in progress::over("Finding files", &subjects) {
             added_files.extend(Workspace::of_subject(home, subject)?.1);
         }
         if daemon.is_some() {
-            start::wait_for_guard(&added_files);
+            progress::during("Waiting for the daemon", || {
+                start::wait_for_guard(&added_files)
+            });
         }
-        let rows: Vec<_> = added_files.iter().map(inspect::status).collect();
+        let rows: Vec<_> = progress::over("Checking", &added_files)
+            .map(inspect::status)
+            .collect();
         let files: Vec<_> = rows.iter().map(|status| status.to_json()).collect();
         let added: Vec<_> = subjects.iter().map(|path| path.to_string_lossy()).collect();
         let mut words: String = added

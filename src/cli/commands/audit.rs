@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 
 use crate::{
-    cli::{Answer, Context, output},
+    cli::{Answer, Context, output, progress::Progress},
     error::Result,
-    guard::audit::{Audited, Scope, audit},
+    guard::audit::{Audit, Audited, Scope, audit},
     report::{BAD, WARN, entry::reasons, paint},
     text::{count, plain, shell_word, some_of},
+    workspace::GuardedFile,
 };
 
 /// Judge the file's git history, or what is about to be committed
@@ -39,8 +40,8 @@ impl Args {
         let mut judged = 0;
         let mut rejected = 0;
         let mut shallow_boundary = BTreeSet::new();
-        for guarded in context.files_to_judge()? {
-            let audit = audit(&guarded, &scope)?;
+        for audit in audit_each(&context.files_to_judge()?, &scope) {
+            let audit = audit?;
             for commit in &audit.commits {
                 judged += 1;
                 if !commit.violations.is_empty() {
@@ -74,6 +75,20 @@ impl Args {
         }
         Ok((rejected == 0).into())
     }
+}
+
+/// The printing waits until all is done, since output to a pipe or a file would end the progress.
+fn audit_each(files: &[GuardedFile], scope: &Scope) -> Vec<Result<Audit>> {
+    let progress = Progress::start("Auditing");
+    let show_count = |done, total| progress.set_count(done, total);
+    let mut audits = Vec::new();
+    for (index, guarded) in files.iter().enumerate() {
+        if files.len() > 1 {
+            progress.begin_part("Auditing file", index + 1, files.len());
+        }
+        audits.push(audit(guarded, scope, &show_count));
+    }
+    audits
 }
 
 fn short(commit: &str) -> String {

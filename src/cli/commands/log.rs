@@ -9,7 +9,7 @@ use std::{
 use jiff::{Timestamp, tz::TimeZone};
 
 use crate::{
-    cli::{Answer, Context, output, time::parse_moment},
+    cli::{Answer, Context, output, progress, time::parse_moment},
     error::Result,
     history::{Cursor, Entry},
     policy::Rule,
@@ -126,7 +126,7 @@ impl Args {
         last: Option<usize>,
     ) -> Result<Vec<(usize, Entry)>> {
         let mut entries = Vec::new();
-        for (at, guarded) in files.iter().enumerate() {
+        for (at, guarded) in progress::over("Reading", files).enumerate() {
             let journal = match guarded
                 .store()
                 .and_then(|store| store.map(|store| store.journal()).transpose())

@@ -1,7 +1,7 @@
 //! `stateguard status`
 
 use crate::{
-    cli::{Answer, Context, output},
+    cli::{Answer, Context, output, progress},
     error::Result,
     guard::{inspect, needs},
     report::{HANDFUL, WARN, diff, overview, paint, status::Status},
@@ -39,7 +39,7 @@ impl Args {
             unapproved_configuration: change.is_some(),
             ..inspect::full_status(guarded)
         };
-        let statuses: Vec<_> = files.iter().map(status_of).collect();
+        let statuses: Vec<_> = progress::over("Checking", &files).map(status_of).collect();
         if context.json || self.full || files.len() <= HANDFUL {
             for (guarded, status) in files.iter().zip(&statuses) {
                 context.report(&status.to_json(), &describe(context, guarded, status))?;
@@ -139,10 +139,9 @@ fn all_workspaces(context: &Context, full: bool) -> Result<Answer> {
             ..inspect::status(guarded)
         }
     };
-    let (all, added): (Vec<_>, _) = (
-        context.all_files()?.iter().map(status).collect(),
-        home.added(),
-    );
+    let files = context.all_files()?;
+    let all: Vec<_> = progress::over("Checking", &files).map(status).collect();
+    let added = home.added();
     // Leave out files that have no running guard and are not added: they were removed, or only ever
     // guarded by `watch`.
     let all: Vec<_> = all

@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use serde_json::{Value, json};
 
 use crate::{
-    cli::{Answer, Context, arrival::follow},
+    cli::{Answer, Context, arrival::follow, progress},
     error::{Error, Result},
     text::{self, count, shell_word},
     workspace::{
@@ -17,7 +17,7 @@ use crate::{
     },
 };
 
-/// List, delete or move the stores of workspaces that are gone
+/// List, delete or move the backups and history of workspaces that are gone
 ///
 /// A workspace that was moved is listed too, until a command runs in its new place.
 #[derive(clap::Args)]
@@ -63,7 +63,7 @@ impl Args {
 
 fn list(context: &Context) -> Result<()> {
     let home = context.home()?;
-    let all = gone::list(home);
+    let all = find_gone(home);
     let mut words = rows(home, &all);
     if all.is_empty() {
         words += "No workspace is gone.\n";
@@ -78,7 +78,7 @@ fn list(context: &Context) -> Result<()> {
 
 fn delete(context: &Context, paths: &[PathBuf], is_confirmed: bool) -> Result<Answer> {
     let home = context.home()?;
-    let mut all = gone::list(home);
+    let mut all = find_gone(home);
     let (chosen, spared): (Vec<_>, Vec<_>) = if paths.is_empty() {
         all.into_iter().partition(|gone| !gone.may_be_unmounted)
     } else {
@@ -97,7 +97,9 @@ fn delete(context: &Context, paths: &[PathBuf], is_confirmed: bool) -> Result<An
     if chosen.is_empty() {
         words += "There is nothing to delete.\n";
     } else if is_confirmed {
-        chosen.iter().try_for_each(|gone| gone.delete(home))?;
+        for gone in progress::over("Deleting", &chosen) {
+            gone.delete(home)?;
+        }
         words += &format!("Deleted the history of {workspaces}.\n");
     } else {
         let named = chosen.iter().filter(|_| !paths.is_empty());
@@ -121,7 +123,7 @@ fn delete(context: &Context, paths: &[PathBuf], is_confirmed: bool) -> Result<An
 
 fn move_here(context: &Context, from: &Path) -> Result<()> {
     let home = context.home()?;
-    let from = gone_root(&gone::list(home), from)?;
+    let from = gone_root(&find_gone(home), from)?;
     let to = context.root()?;
     moves::follow_by_name(home, &from, &to)?;
     let (old, new) = (text::path(&from), text::path(&to));
@@ -136,6 +138,10 @@ fn move_here(context: &Context, from: &Path) -> Result<()> {
     }
     let json = json!({ "from": from.to_string_lossy(), "to": to.to_string_lossy() });
     context.report(&json, &words)
+}
+
+fn find_gone(home: &Home) -> Vec<GoneWorkspace> {
+    progress::during("Finding workspaces", || gone::list(home))
 }
 
 /// The root of the gone workspace that a person means by `path`.
@@ -168,7 +174,7 @@ fn rows(home: &Home, all: &[GoneWorkspace]) -> String {
             text::path(&gone.root)
         )
     };
-    all.iter().map(row).collect()
+    progress::over("Measuring", all).map(row).collect()
 }
 
 fn to_json(home: &Home, all: &[GoneWorkspace]) -> Value {
@@ -186,5 +192,5 @@ fn to_json(home: &Home, all: &[GoneWorkspace]) -> Value {
             "size": gone.size(home),
         })
     };
-    all.iter().map(object).collect()
+    progress::over("Measuring", all).map(object).collect()
 }

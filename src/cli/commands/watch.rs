@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::{
-    cli::{Answer, Context, each_file, logging, output},
+    cli::{Answer, Context, each_file, logging, output, progress},
     daemon::{self, Options, Subjects},
     decide::BLIND_GRACE,
     error::Result,
@@ -41,7 +41,7 @@ impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let (home, subjects) = (context.home()?, context.subjects(&self.paths)?);
         let mut files = Vec::new();
-        for subject in &subjects {
+        for subject in progress::over("Finding files", &subjects) {
             check_subject(subject)?;
             let (workspace, found) = Workspace::of_subject(home, subject)?;
             files.extend(if names_a_file(subject) {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use serde::Serialize;
 
+use super::progress;
 use crate::{
     error::{Error, Result},
     guard::inspect,
@@ -173,7 +174,7 @@ impl Findings {
             });
         }
         let (has_hooks, added) = (self.check_agents(&workspace.root), home.added());
-        for guarded in files {
+        for guarded in progress::over("Checking", files) {
             let status = inspect::full_status(guarded);
             if let Some(problem) = &status.git_problem {
                 let message = format!(

@@ -3,6 +3,7 @@
 use super::{Plan, proof, record::Record};
 use crate::{
     agents::install,
+    cli::progress,
     error::{Error, Result},
     git::merge_driver::MergeDriver,
     guard::{self, start},
@@ -77,7 +78,7 @@ fn change_project(home: &Home, plan: &Plan) -> Result<()> {
             .install(&process::this_program()?, &driver.patterns)?;
     }
     // Not every agent has a hook that runs before its first edit and could take the baseline.
-    for guarded in &plan.files {
+    for guarded in progress::over("Backing up", &plan.files) {
         start::take_first_baseline(guarded)?;
         guard::sync_and_prune(guarded)?;
     }

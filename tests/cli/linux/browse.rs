@@ -1,56 +1,13 @@
 //! `browse`, in a real terminal of 80 by 24.
 
-use super::*;
-
-struct Terminal(Workspace);
-
-impl Terminal {
-    fn open(workspace: &Workspace) -> Option<Self> {
-        let terminal =
-            needs_program("tmux").then(|| Self(workspace.clone().with("SHELL", "/bin/sh")))?;
-        terminal
-            .tmux("new-session -d -x 80 -y 24 'stateguard browse; echo \"ended with $?\"; cat'")
-            .ok();
-        Some(terminal)
-    }
-
-    fn tmux(&self, line: &str) -> Run {
-        Run::of(
-            self.0
-                .program("tmux")
-                .args(["-u", "-f", "/dev/null", "-S", "../tmux"])
-                .args(shlex::split(line).unwrap()),
-            "",
-        )
-    }
-
-    /// Types the keys, and returns the screen once it shows the words.
-    #[track_caller]
-    fn after(&self, keys: &str, words: &str) -> String {
-        keys.split_whitespace()
-            .for_each(|key| drop(self.tmux(&format!("send-keys {key}")).ok()));
-        eventually(&format!("the screen shows {words:?}"), || {
-            self.tmux("capture-pane -p").out.contains(words)
-        });
-        self.tmux("capture-pane -p").ok()
-    }
-}
-
-impl Drop for Terminal {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            eprintln!("{}", self.tmux("capture-pane -p").out);
-        }
-        self.tmux("kill-server");
-    }
-}
+use super::{terminal::Terminal, *};
 
 #[test]
 fn it_follows_filters_switches_and_recovers_after_a_confirmation() {
     let workspace = Workspace::new().with("NO_COLOR", "1");
     workspace.sibling("zoo").run("add").ok();
     let _guard = workspace.watch();
-    let Some(terminal) = Terminal::open(&workspace) else {
+    let Some(terminal) = Terminal::open(&workspace, "stateguard browse") else {
         return;
     };
     assert!(
@@ -89,7 +46,7 @@ fn it_follows_filters_switches_and_recovers_after_a_confirmation() {
 fn it_holds_a_hundred_thousand_entries() {
     let workspace = Workspace::known();
     workspace.lengthen_history();
-    let Some(terminal) = Terminal::open(&workspace) else {
+    let Some(terminal) = Terminal::open(&workspace, "stateguard browse") else {
         return;
     };
     terminal.after("", "100000 entries");

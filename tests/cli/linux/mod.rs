@@ -16,12 +16,14 @@ mod moves;
 mod openspec;
 mod places;
 mod private;
+mod progress;
 mod races;
 mod service;
 mod shared;
 mod soak;
 mod spec_kit;
 mod task_master;
+mod terminal;
 mod tools;
 mod writers;
 
