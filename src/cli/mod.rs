@@ -83,7 +83,7 @@ impl From<bool> for Answer {
 
 /// Runs the command that this process was started with.
 pub fn run() -> ExitCode {
-    crate::os::process::release_large_blocks_promptly();
+    crate::os::memory::configure();
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     if let Some(hook) = hook::Args::of_command_line(&words) {
         logging::start_for_command();

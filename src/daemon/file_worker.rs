@@ -208,7 +208,15 @@ impl FileWorker {
             self.unsynced = None;
             // Waiting for the disk must not hold up the next restore.
             let guarded = self.guarded().clone();
+            self.guard.cache = daemon.caches.take(&guarded.path);
+            panics::contain(&guarded.path, || self.guard.prepare_for_repair()).ok();
+            self.return_cache(daemon);
             daemon.in_background(move || sync_and_prune(&guarded));
+        }
+        if self.claim.is_none() && matches!(self.role, Role::Enforcing(..)) && !daemon.is_starting()
+        {
+            self.claim = Some(health::claim(self.guarded()));
+            self.report_rival(daemon);
         }
         link != self.link
     }
@@ -262,13 +270,17 @@ impl FileWorker {
                 .as_ref()
                 .and_then(|liveness_lock| liveness_lock.as_ref().ok());
             let store = self.guarded().store()?;
-            if store
-                .as_ref()
-                .is_some_and(|store| self.stands_by(store, ours))
+            if let Some(store) = &store
+                && self.stands_by(
+                    store,
+                    store.owner(&self.guarded().store_root).as_ref(),
+                    ours,
+                )
             {
                 return Ok(Some(Instant::now() + POLL));
             }
-            let end = guard::inspect::end(self.guarded())?;
+            let journal = store.map(|store| store.journal()).transpose()?;
+            let end = journal.map(|journal| journal.end()).unwrap_or_default();
             if self
                 .reported
                 .is_some_and(|(cursor, _)| cursor > end && end == Cursor::default())
@@ -285,7 +297,10 @@ impl FileWorker {
                 .filter(|(cursor, _)| *cursor <= end)
                 .or(Some((end, Instant::now())));
         }
+        let mut has_news = true;
         let next = self.guard.reconcile().map(|reconciled| {
+            let end = reconciled.end().last.as_ref().map(Entry::cursor);
+            has_news = end != self.reported.map(|(cursor, _)| cursor);
             let state = &reconciled.end().state;
             let outcome = (reconciled.next, state.baseline.is_some());
             self.link = state.identity.link.clone();
@@ -293,14 +308,14 @@ impl FileWorker {
             outcome
         });
         // Report only after the store is unlocked, since building a log message can be slow.
-        if let Ok(Some(store)) = self.guarded().store() {
+        if has_news && let Ok(Some(store)) = self.guarded().store() {
             self.report(daemon, &store);
         }
         let has_baseline = next.as_ref().is_ok_and(|(_, has_baseline)| *has_baseline);
         let owned = liveness_lock
             .map(|liveness_lock| self.become_owner(liveness_lock?, has_baseline, polling));
         let (next, _) = next?;
-        if owned.transpose()?.is_some() && !self.is_standing_by() {
+        if owned.transpose()?.is_some() && self.claim.is_some() {
             self.report_rival(daemon);
         }
         self.ready |= !matches!(next, Next::Undecided(_)) || self.guard.busy_for().is_some();
@@ -311,16 +326,18 @@ impl FileWorker {
     }
 
     /// Goes on standby and returns true if another guard owns the file, and is doing its job.
-    fn stands_by(&mut self, store: &Store, ours: Option<&Arc<LivenessLock>>) -> bool {
+    fn stands_by(
+        &mut self,
+        store: &Store,
+        owner: Option<&Owner>,
+        ours: Option<&Arc<LivenessLock>>,
+    ) -> bool {
         let is_ours = |owner: &Owner| ours.is_some_and(|ours| ours.name == owner.liveness_lock);
-        let Some(other) = store
-            .owner(&self.guarded().store_root)
-            .filter(|owner| !is_ours(owner))
-        else {
+        let Some(other) = owner.filter(|owner| !is_ours(owner)) else {
             return false;
         };
         let file = text::path(&self.guarded().path);
-        if let Some(stall) = self.stall_check.run(&self.guard.guarded, store, &other) {
+        if let Some(stall) = self.stall_check.run(&self.guard.guarded, store, other) {
             // If that guard ever runs again, it sees its record go, and stands by.
             if store.set_owner(None).is_ok() {
                 tracing::warn!(file, "taking over {file}: pid {} {stall}", other.pid);
@@ -346,7 +363,8 @@ impl FileWorker {
         polling: Option<&str>,
     ) -> Result<()> {
         let store = self.lock()?;
-        if self.stands_by(&store, Some(&liveness_lock)) {
+        let present = store.owner(&self.guarded().store_root);
+        if self.stands_by(&store, present.as_ref(), Some(&liveness_lock)) {
             return Ok(());
         }
         let owner = Owner {
@@ -356,8 +374,10 @@ impl FileWorker {
             repairs: self.guard.repairs == Some(true),
             problem: self.problem.clone(),
         };
-        if store.owner(&self.guarded().store_root).as_ref() != Some(&owner) {
-            store.set_owner(Some(&owner))?;
+        match present {
+            Some(present) if present == owner => {}
+            Some(_) => store.set_owner(Some(&owner))?,
+            None => store.succeed_owner(&owner)?,
         }
         let file = text::path(&self.guarded().path);
         match self.role {
@@ -370,9 +390,6 @@ impl FileWorker {
             ),
         }
         self.role = Role::Enforcing(owner, liveness_lock);
-        if self.claim.is_none() {
-            self.claim = Some(health::claim(self.guarded()));
-        }
         self.starts_quietly = false;
         let GuardedFile { store_root, .. } = self.guarded();
         self.is_beside_store = polling.is_none()

@@ -19,7 +19,10 @@ mod worktrees;
 use std::{
     collections::HashMap,
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError, Weak,
+        atomic::{AtomicBool, Ordering},
+    },
     time::{Duration, Instant},
 };
 
@@ -47,6 +50,8 @@ use crate::{
 /// How often a file is read when file events are not available.
 const POLL: Duration = Duration::from_millis(500);
 
+const TIDY_AFTER: Duration = Duration::from_secs(1);
+
 pub enum Subjects {
     Given(Vec<PathBuf>),
     /// Every path registered with `stateguard add`, now or later, and its git worktrees.
@@ -60,6 +65,10 @@ struct Daemon {
     runtime: runtime::Handle,
     watches: Watches,
     repairs: bool,
+    /// Until the first workspaces are all guarded, what can wait does.
+    is_starting: AtomicBool,
+    /// Notified after work that may have freed memory.
+    worked: Notify,
     alerts: Alerts,
     caches: Caches,
     event_threads_time: Mutex<TimeBudget>,
@@ -107,6 +116,8 @@ pub fn run(home: Home, subjects: Subjects, options: Options) -> Result<()> {
         runtime: runtime.handle().clone(),
         watches: Watches::new(options.poll),
         repairs: options.repair,
+        is_starting: AtomicBool::new(true),
+        worked: Notify::new(),
         caches: Caches::default(),
         event_threads_time: Mutex::new(TimeBudget::new(Instant::now())),
         gate: Semaphore::new(2),
@@ -115,6 +126,7 @@ pub fn run(home: Home, subjects: Subjects, options: Options) -> Result<()> {
     });
     let workers = Arc::new(Mutex::new(HashMap::new()));
     runtime.spawn(serve(daemon.clone(), subjects, workers.clone()));
+    runtime.spawn(tidy_memory(daemon.clone()));
     runtime.block_on(async {
         stop.notified().await;
         let workers: Vec<_> = lock(&workers).drain().map(|(_, worker)| worker).collect();
@@ -191,7 +203,7 @@ fn reassign(
 async fn report_to_systemd(daemon: Arc<Daemon>, workers: Vec<Arc<WorkspaceWorker>>) {
     let status = format!("guarding {}", count(workers.len(), "workspace"));
     let all_ready = async {
-        for worker in workers {
+        for worker in &workers {
             while !worker.is_ready() {
                 sleep(Duration::from_millis(5)).await;
             }
@@ -199,6 +211,8 @@ async fn report_to_systemd(daemon: Arc<Daemon>, workers: Vec<Arc<WorkspaceWorker
     };
     // One workspace that hangs must not fail the start of the rest.
     timeout(Duration::from_secs(20), all_ready).await.ok();
+    daemon.is_starting.store(false, Ordering::Relaxed);
+    workers.into_iter().for_each(|worker| worker.wake_soon());
     os::systemd::ready(&status);
     if daemon.runner == Runner::Daemon {
         tracing::info!("{status}");
@@ -215,7 +229,20 @@ async fn report_to_systemd(daemon: Arc<Daemon>, workers: Vec<Arc<WorkspaceWorker
     }
 }
 
+/// Gives freed memory back to the system each time that work comes to an end.
+async fn tidy_memory(daemon: Arc<Daemon>) {
+    loop {
+        daemon.worked.notified().await;
+        while timeout(TIDY_AFTER, daemon.worked.notified()).await.is_ok() {}
+        os::memory::give_back();
+    }
+}
+
 impl Daemon {
+    fn is_starting(&self) -> bool {
+        self.is_starting.load(Ordering::Relaxed)
+    }
+
     fn liveness_lock(&self, store_root: &StoreRoot) -> Result<Arc<LivenessLock>> {
         let known = lock(&self.liveness_locks)
             .get(store_root)
@@ -247,6 +274,7 @@ impl Daemon {
             timeout(Duration::from_secs(1), tokio::task::spawn_blocking(job))
                 .await
                 .ok();
+            daemon.worked.notify_one();
         });
     }
 

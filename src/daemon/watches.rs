@@ -3,17 +3,17 @@
 
 use std::{
     collections::HashMap,
-    path::{Path, PathBuf},
+    path::Path,
     sync::{Arc, Mutex, OnceLock},
 };
 
 use notify::{
-    Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher,
-    WatcherKind,
+    Config, ErrorKind, Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, RecursiveMode,
+    WatchPathConfig, Watcher, WatcherKind,
 };
 
 use super::lock;
-use crate::text;
+use crate::{os::stat, text};
 
 pub trait Listener: Send + Sync {
     /// Called on notify's thread, so it must be quick. `None` means that events were lost.
@@ -29,7 +29,14 @@ pub struct Watches {
     git_reads: OnceLock<Routes>,
 }
 
-type Listeners = Mutex<HashMap<PathBuf, Vec<Arc<dyn Listener>>>>;
+type Listeners = Mutex<HashMap<Arc<Path>, Route>>;
+
+#[derive(Default)]
+struct Route {
+    listeners: Vec<Arc<dyn Listener>>,
+    /// Whether the last try to set its watch succeeded.
+    is_watched: bool,
+}
 
 pub struct Routes {
     /// The error says why there is no watcher.
@@ -64,6 +71,7 @@ impl Watches {
     pub fn cover_stores(&self, stores: &Path) {
         let depth = depth(RecommendedWatcher::kind());
         if depth == RecursiveMode::Recursive
+            && stat::why_no_events(stores).is_none()
             && let Ok(watcher) = &self.folders.watcher
         {
             lock(watcher).watch(stores, depth).ok();
@@ -94,29 +102,68 @@ impl Routes {
         Self { watcher, listeners }
     }
 
-    /// Always sets the watch again, since the folder may have been replaced by another of the same
-    /// name. The error says why polling is needed.
+    /// Adds a listener that may have the folder already, and sets the watch again, since the folder
+    /// may have been replaced by another of the same name. The error says why polling is needed.
     pub fn add(&self, folder: &Path, listener: &Arc<dyn Listener>) -> Result<(), String> {
         let mut watcher = lock(self.watcher.as_ref()?);
         {
             let mut listeners = lock(&self.listeners);
-            let known = listeners
-                .entry(folder.to_owned())
-                .or_insert_with(|| Vec::with_capacity(1));
+            let known = &mut listeners.entry(folder.into()).or_default().listeners;
             if !known.iter().any(|known| Arc::ptr_eq(known, listener)) {
                 known.push(listener.clone());
             }
         }
-        watcher
-            .watch(folder, depth(RecommendedWatcher::kind()))
-            .map_err(|error| match error.kind {
-                ErrorKind::MaxFilesWatch => limit_reached(RecommendedWatcher::kind()).into(),
-                _ => format!(
-                    "{} cannot be watched ({})",
-                    text::path(folder),
-                    text::plain(&error.to_string())
-                ),
-            })
+        let watched = watcher.watch(folder, depth(RecommendedWatcher::kind()));
+        self.note_watched(folder, watched.is_ok());
+        watched.map_err(|error| match error.kind {
+            ErrorKind::MaxFilesWatch => limit_reached(RecommendedWatcher::kind()).into(),
+            _ => format!(
+                "{} cannot be watched ({})",
+                text::path(folder),
+                text::plain(&error.to_string())
+            ),
+        })
+    }
+
+    /// Adds a listener that has none of the folders yet, with at most one call of the watcher. It
+    /// trusts the watches that are set already, so it is only for the daemon's start. Returns false
+    /// if any folder is not watched.
+    pub fn add_first(&self, folders: &mut [Arc<Path>], listener: &Arc<dyn Listener>) -> bool {
+        let Ok(mut watcher) = self.watcher.as_ref().map(lock) else {
+            return false;
+        };
+        let mut unwatched = Vec::new();
+        {
+            let mut listeners = lock(&self.listeners);
+            for folder in folders {
+                if let Some((shared, _)) = listeners.get_key_value(folder) {
+                    // Thousands of workspaces can have a folder in common, and one copy will do.
+                    *folder = shared.clone();
+                }
+                let route = listeners.entry(folder.clone()).or_default();
+                if route.listeners.is_empty() {
+                    route.listeners.reserve_exact(1);
+                }
+                route.listeners.push(listener.clone());
+                unwatched.extend((!route.is_watched).then(|| folder.clone()));
+            }
+        }
+        let config = WatchPathConfig::new(depth(RecommendedWatcher::kind()));
+        let watch = |folder: &Arc<Path>| PathOp::Watch(folder.to_path_buf(), config.clone());
+        let are_watched = unwatched.is_empty()
+            || watcher
+                .update_paths(unwatched.iter().map(watch).collect())
+                .is_ok();
+        for folder in &unwatched {
+            self.note_watched(folder, are_watched);
+        }
+        are_watched
+    }
+
+    fn note_watched(&self, folder: &Path, is_watched: bool) {
+        if let Some(route) = lock(&self.listeners).get_mut(folder) {
+            route.is_watched = is_watched;
+        }
     }
 
     pub fn remove(&self, folder: &Path, listener: &Arc<dyn Listener>) {
@@ -124,7 +171,10 @@ impl Routes {
             return;
         };
         let mut listeners = lock(&self.listeners);
-        let Some(known) = listeners.get_mut(folder) else {
+        let Some(Route {
+            listeners: known, ..
+        }) = listeners.get_mut(folder)
+        else {
             return;
         };
         known.retain(|known| !Arc::ptr_eq(known, listener));
@@ -166,12 +216,13 @@ fn route(listeners: &Listeners, event: notify::Result<Event>) {
     let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
         return listeners
             .values()
-            .flatten()
+            .flat_map(|route| &route.listeners)
             .for_each(|listener| listener.clone().on_event(None));
     };
     for path in &event.paths {
         let folders = path.parent().into_iter().chain([path.as_path()]);
-        for listener in folders.filter_map(|folder| listeners.get(folder)).flatten() {
+        let routes = folders.filter_map(|folder| listeners.get(folder));
+        for listener in routes.flat_map(|route| &route.listeners) {
             listener.clone().on_event(Some((path, event.kind)));
         }
     }
@@ -179,6 +230,8 @@ fn route(listeners: &Listeners, event: notify::Result<Event>) {
 
 #[cfg(test)]
 mod tests {
+    use std::path::PathBuf;
+
     use super::*;
 
     #[test]
@@ -203,7 +256,13 @@ mod tests {
         }
         let heard = Arc::new(Heard::default());
         let listener: Arc<dyn Listener> = heard.clone();
-        let listeners = Mutex::new(HashMap::from([("/shop".into(), vec![listener])]));
+        let listeners = Mutex::new(HashMap::from([(
+            Path::new("/shop").into(),
+            Route {
+                listeners: vec![listener],
+                is_watched: true,
+            },
+        )]));
         for path in ["/shop/target/debug/build", "/shop/plan.md"] {
             route(&listeners, Ok(Event::default().add_path(path.into())));
         }

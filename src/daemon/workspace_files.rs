@@ -31,10 +31,10 @@ pub struct WorkspaceFiles {
     /// Decided once, so that a folder put in a file's place is not taken for a workspace.
     is_file: Option<bool>,
     file_workers: Vec<FileWorker>,
-    folders: Vec<PathBuf>,
-    ancestors: Vec<PathBuf>,
+    folders: Vec<Arc<Path>>,
+    ancestors: Vec<Arc<Path>>,
     /// The git folders of the repositories that hold the guarded files.
-    git_folders: Vec<PathBuf>,
+    git_folders: Vec<Arc<Path>>,
     polling: Option<String>,
     next_rescan: Option<Instant>,
     /// The last warning about the workspace as a whole, kept so that it is logged only once.
@@ -73,7 +73,7 @@ impl WorkspaceFiles {
     }
 
     pub fn is_or_was_folder(&self, path: &Path) -> bool {
-        self.folders.iter().any(|folder| folder == path) || path.is_dir()
+        self.folders.iter().any(|folder| **folder == *path) || path.is_dir()
     }
 
     pub fn run(
@@ -245,39 +245,34 @@ impl WorkspaceFiles {
 
     /// Folders are watched instead of files, because a rename replaces a file. Their ancestors are
     /// watched too, because deleting and recreating a folder silently ends its watch.
-    fn wanted_folders(&self, workspace: &Workspace) -> Vec<PathBuf> {
-        let mut wanted = workspace.awaited_folders();
+    fn wanted_folders(&self, workspace: &Workspace) -> Vec<Arc<Path>> {
+        let mut wanted = BTreeSet::from_iter(workspace.awaited_folders());
+        wanted.insert(workspace.root.clone());
         wanted.extend(workspace.approval_path().parent().map(Path::to_owned));
-        for GuardedFile {
-            path: file,
-            root,
-            store_root,
-            ..
-        } in self.file_workers.iter().map(FileWorker::guarded)
-        {
-            wanted.extend(
-                file.ancestors()
-                    .skip(1)
-                    .take_while(|folder| folder.starts_with(root))
-                    .map(resolve),
-            );
-            wanted.extend(resolve(file).parent().map(Path::to_owned));
-            wanted
-                .extend(Some(Store::owner_folder(store_root, file)).filter(|owner| owner.is_dir()));
+        let mut owner_folders = Vec::new();
+        for guarded in self.file_workers.iter().map(FileWorker::guarded) {
+            let real_path = resolve(&guarded.path);
+            let has_links = real_path != guarded.path;
+            let above = guarded.path.ancestors().skip(1);
+            let inside = above.take_while(|folder| folder.starts_with(&guarded.root));
+            wanted.extend(inside.map(|folder| {
+                if has_links {
+                    resolve(folder)
+                } else {
+                    folder.to_owned()
+                }
+            }));
+            wanted.extend(real_path.parent().map(Path::to_owned));
+            owner_folders.push(Store::owner_folder(&guarded.store_root, &guarded.path));
         }
-        let existing = |folder: &PathBuf| {
-            folder
-                .ancestors()
-                .find(|folder| folder.is_dir())
-                .map(Path::to_owned)
-        };
-        wanted
+        let existing = wanted
             .iter()
-            .chain([&workspace.root])
-            .filter_map(existing)
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect()
+            .filter_map(|folder| folder.ancestors().find(|folder| folder.is_dir()));
+        let owner_folders = owner_folders.iter().map(PathBuf::as_path);
+        let all: BTreeSet<_> = existing
+            .chain(owner_folders.filter(|folder| folder.is_dir()))
+            .collect();
+        all.into_iter().map(Arc::from).collect()
     }
 
     /// Returns why polling is needed, if it is.
@@ -302,16 +297,16 @@ impl WorkspaceFiles {
             guarded_files().find_map(|guarded| stat::why_no_events(&guarded.path)),
         );
         rewatch(
+            daemon,
             &daemon.watches.ancestors,
             &listener,
             &mut self.ancestors,
-            ancestors.map(Path::to_owned).collect(),
+            ancestors.map(Arc::from).collect(),
         );
         let stores = Store::parent_folder(&daemon.home.store_root);
-        if stat::why_no_events(&stores).is_none() {
-            daemon.watches.cover_stores(&stores);
-        }
+        daemon.watches.cover_stores(&stores);
         let polling = rewatch(
+            daemon,
             &daemon.watches.folders,
             &listener,
             &mut self.folders,
@@ -329,21 +324,20 @@ impl WorkspaceFiles {
     /// If git's folders cannot be watched, the guard falls back on file times, as a hook does.
     fn watch_git(&mut self, daemon: &Daemon, listener: &Arc<dyn Listener>, files: &[WatchedFile]) {
         let locks = files.iter().flat_map(|file| &file.locks);
-        let wanted: BTreeSet<_> = locks
-            .filter_map(|lock| lock.parent())
-            .map(Path::to_owned)
-            .collect();
-        let wanted: Vec<_> = wanted.into_iter().collect();
+        let wanted: BTreeSet<_> = locks.filter_map(|lock| lock.parent()).collect();
+        let wanted: Vec<_> = wanted.into_iter().map(Arc::from).collect();
         if wanted.is_empty() && self.git_folders.is_empty() {
             return;
         }
         rewatch(
+            daemon,
             daemon.watches.git_reads(),
             listener,
             &mut self.git_folders.clone(),
             wanted.clone(),
         );
         let is_watched = rewatch(
+            daemon,
             &daemon.watches.folders,
             listener,
             &mut self.git_folders,
@@ -370,12 +364,14 @@ impl WorkspaceFiles {
     pub fn retire(&mut self, daemon: &Daemon, worker: &Arc<WorkspaceWorker>) {
         let listener: Arc<dyn Listener> = worker.clone();
         rewatch(
+            daemon,
             &daemon.watches.folders,
             &listener,
             &mut self.folders,
             Vec::new(),
         );
         rewatch(
+            daemon,
             &daemon.watches.ancestors,
             &listener,
             &mut self.ancestors,
@@ -391,16 +387,26 @@ impl WorkspaceFiles {
 /// Changes the watched folders to `wanted`. Returns the first reason why one is not watched. A
 /// network folder is never passed to notify, because a hung mount would block its only thread.
 fn rewatch(
+    daemon: &Daemon,
     routes: &Routes,
     listener: &Arc<dyn Listener>,
-    watched: &mut Vec<PathBuf>,
-    wanted: Vec<PathBuf>,
+    watched: &mut Vec<Arc<Path>>,
+    wanted: Vec<Arc<Path>>,
 ) -> Option<String> {
-    watched
-        .iter()
-        .filter(|folder| !wanted.contains(folder))
-        .for_each(|folder| routes.remove(folder, listener));
-    *watched = wanted;
+    let former = std::mem::replace(watched, wanted);
+    watched.shrink_to_fit();
+    for folder in former.iter().filter(|folder| !watched.contains(folder)) {
+        routes.remove(folder, listener);
+    }
+    let are_local = || {
+        watched
+            .iter()
+            .all(|folder| stat::why_no_events(folder).is_none())
+    };
+    let is_first = former.is_empty() && daemon.is_starting();
+    if is_first && are_local() && routes.add_first(watched, listener) {
+        return None;
+    }
     let failures: Vec<_> = watched
         .iter()
         .filter_map(|folder| {

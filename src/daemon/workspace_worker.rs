@@ -65,6 +65,11 @@ impl WorkspaceWorker {
         lock(&self.inbox).ready
     }
 
+    /// Has it do what was put off while the daemon started.
+    pub fn wake_soon(self: &Arc<Self>) {
+        self.wake_at(&mut lock(&self.inbox), Instant::now());
+    }
+
     pub fn retire(self: &Arc<Self>) {
         let mut inbox = lock(&self.inbox);
         inbox.retired = true;
@@ -145,6 +150,10 @@ impl WorkspaceWorker {
                 if let Some(when) = files.next_due().into_iter().chain(after_git).min() {
                     self.wake_at(&mut inbox, when);
                 }
+                // The next event must find the files free.
+                drop(files);
+                drop(inbox);
+                self.daemon.worked.notify_one();
                 return self.idle.notify_waiters();
             }
             let touched = std::mem::take(&mut inbox.touched);

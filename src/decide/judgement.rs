@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// How many earlier versions are read at first. Most writes were made from the baseline.
-const FIRST_VERSIONS: usize = 3;
+pub const FIRST_VERSIONS: usize = 3;
 
 #[derive(Default)]
 pub struct Judgement {

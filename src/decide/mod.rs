@@ -20,7 +20,7 @@ use self::{author::Author, judgement::Judgement};
 pub use self::{
     author::{GitAnswer, GitFacts, GitVersion, Held},
     events::{Events, Writers},
-    judgement::made_from,
+    judgement::{FIRST_VERSIONS, made_from},
     observation::{FileStatus, GitSigns, History, Observation, Write},
     plan::{FileAction, Kept, Plan},
     planner::Planner,

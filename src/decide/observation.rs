@@ -65,7 +65,7 @@ pub struct Write {
 }
 
 /// The good versions before the baseline, newest first.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct History {
     pub versions: Vec<Backup>,
     /// The writes among them that were repaired. A writer may go on from its own copy.

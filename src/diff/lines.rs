@@ -24,7 +24,8 @@ struct Summary {
 }
 
 impl Summary {
-    fn of(entry: Node) -> Self {
+    /// Of a line that is paired already, it only matters whether it has words.
+    fn of(entry: Node, is_paired: bool) -> Self {
         let mut summary = Self {
             wording: hash(entry.raw()) as u32,
             id: 0,
@@ -32,7 +33,9 @@ impl Summary {
             is_filler: true,
             start: entry.span().start as u32,
         };
-        if let Some(line) = Line::of(entry).filter(|line| !line.is_filler()) {
+        if is_paired {
+            summary.is_filler = is_filler(entry);
+        } else if let Some(line) = Line::of(entry).filter(|line| !line.is_filler()) {
             let (id, text) = line.id_and_text();
             summary.wording = Words::wording(text) as u32;
             // A task that is split, as T4 into T4a and T4b, keeps its id.
@@ -77,9 +80,16 @@ pub fn pair(pairing: &mut Pairing, is_exact: bool) {
     if pairing.is_complete() {
         return;
     }
+    join_unchanged(pairing);
+    let old = pairing.pairs();
+    let new = pairing.right().entries().enumerate();
     let mut lines = Lines {
-        old: pairing.left().entries().map(Summary::of).collect(),
-        new: pairing.right().entries().map(Summary::of).collect(),
+        old: old
+            .map(|(line, partner)| Summary::of(line.value, partner.is_some()))
+            .collect(),
+        new: new
+            .map(|(at, line)| Summary::of(line, pairing.is_right_paired(at)))
+            .collect(),
         pairing,
     };
     lines.join_unique(|line| line.key() ^ line.id);
@@ -105,6 +115,35 @@ pub fn pair(pairing: &mut Pairing, is_exact: bool) {
     lines.join_fillers();
 }
 
+/// Pairs the lines that are there once on each side, byte for byte. That is most of them, and their
+/// words then need not be read.
+fn join_unchanged(pairing: &mut Pairing) {
+    let old = pairing.pairs().enumerate();
+    let old = old.filter(|(_, (_, partner))| partner.is_none());
+    let old = old.map(|(at, (line, _))| (line.value, false, at));
+    let new = pairing.right().entries().enumerate();
+    let new = new.filter(|(at, _)| !pairing.is_right_paired(*at));
+    let lines = old.chain(new.map(|(at, line)| (line, true, at)));
+    let worded = lines.filter(|(line, ..)| !is_filler(*line));
+    let hashed = worded.map(|(line, is_new, at)| (hash(line.raw()), is_new, at as u32));
+    join_alone_on_each_side(hashed.collect(), pairing);
+}
+
+/// Each line is given by a key, whether it is on the new side, and its index.
+fn join_alone_on_each_side<K: Ord + Copy>(mut all: Vec<(K, bool, u32)>, pairing: &mut Pairing) {
+    all.sort_unstable();
+    for alike in all.chunk_by(|a, b| a.0 == b.0) {
+        if let [(_, false, old), (_, true, new)] = *alike {
+            pairing.join(old as usize, new as usize);
+        }
+    }
+}
+
+/// A quick test that takes every task and heading to have words.
+fn is_filler(line: Node) -> bool {
+    !line.is_object() && Line::of(line).is_none_or(|line| line.is_filler())
+}
+
 impl Lines<'_, '_> {
     fn is_free(&self, old: usize, new: usize) -> bool {
         self.pairing.partner(old).is_none() && !self.pairing.is_right_paired(new)
@@ -117,17 +156,12 @@ impl Lines<'_, '_> {
             .pairing
             .unpaired_right()
             .map(|at| (self.new[at], true, at));
-        let mut all: Vec<_> = old
+        let all = old
             .chain(new)
             .filter(|(line, ..)| !line.is_filler)
             .map(|(line, is_new, at)| (key(line), is_new, at as u32))
             .collect();
-        all.sort_unstable();
-        for alike in all.chunk_by(|a, b| a.0 == b.0) {
-            if let [(_, false, old), (_, true, new)] = *alike {
-                self.pairing.join(old as usize, new as usize);
-            }
-        }
+        join_alone_on_each_side(all, self.pairing);
     }
 
     /// Whether the new text is much shorter, and mostly not from the old one. That is how a log looks

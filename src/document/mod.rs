@@ -7,12 +7,14 @@ mod encoding;
 mod format;
 #[cfg(test)]
 mod format_tests;
+mod index;
 mod json_lines;
 mod lenient;
 mod lines;
 mod markdown;
 mod node;
 mod number;
+mod overlap;
 mod parse_error;
 mod path;
 mod secrets;
@@ -72,6 +74,15 @@ impl Document {
     }
 
     pub fn read(format: Format, bytes: Bytes) -> Result<Self, ParseError> {
+        Self::read_like(format, bytes, None)
+    }
+
+    /// `earlier` only saves time, if it is much the same.
+    pub fn read_like(
+        format: Format,
+        bytes: Bytes,
+        earlier: Option<&Tree>,
+    ) -> Result<Self, ParseError> {
         if format == Format::JsonOrText {
             let json = Self::read(Format::Json, bytes.clone()).and_then(Self::into_object);
             return json.or_else(|_| Self::read(Format::Text, bytes));
@@ -82,7 +93,11 @@ impl Document {
         if has_lone_returns {
             source = swap_line_ends(source.to_vec()).into();
         }
-        let tree = Tree::parse(format.to_json(&source)?)?;
+        let json = format.to_json(&source)?;
+        let tree = match earlier {
+            Some(earlier) => earlier.parse_next(json)?,
+            None => Tree::parse(json)?,
+        };
         if tree.depth() > MAX_DEPTH {
             return Err(ParseError::TooDeep);
         }
@@ -104,7 +119,7 @@ impl Document {
 
     /// Reads a later version of the same file, which must have the same format.
     pub fn read_next(&self, bytes: Bytes) -> Result<Self, ParseError> {
-        let next = Self::read(self.format, bytes)?;
+        let next = Self::read_like(self.format, bytes, Some(&self.tree))?;
         if self.is_json_object() {
             next.into_object()
         } else {

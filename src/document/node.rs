@@ -146,12 +146,13 @@ impl<'a> Node<'a> {
         } else {
             self.end
         };
+        let mut place = 0;
         std::iter::from_fn(move || {
             at = self.tree.skip_separators(at);
             if at + 1 >= self.end {
                 return None;
             }
-            let child = self.child_at(at);
+            let child = self.next_child_at(at, &mut place);
             at = child.value.end;
             Some(child)
         })
@@ -159,7 +160,11 @@ impl<'a> Node<'a> {
 
     /// The child that starts at this offset, as `Child::start` gave it.
     pub fn child_at(self, start: usize) -> Child<'a> {
-        let first = self.tree.node_at(start);
+        self.next_child_at(start, &mut 0)
+    }
+
+    fn next_child_at(self, start: usize, place: &mut usize) -> Child<'a> {
+        let first = self.tree.next_node_at(start, place);
         if !self.is_object() {
             return Child {
                 key: None,
@@ -168,7 +173,9 @@ impl<'a> Node<'a> {
         }
         Child {
             key: Some(first),
-            value: self.tree.node_at(self.tree.skip_separators(first.end)),
+            value: self
+                .tree
+                .next_node_at(self.tree.skip_separators(first.end), place),
         }
     }
 

@@ -1,10 +1,10 @@
 //! Keeps the values of keys that look like secrets out of whatever is shown or logged.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
 use serde::{Serialize, Serializer};
 
-use super::{Kind, Node, Tree, node::abridged, tree::end_of_string};
+use super::{Kind, Node, Tree, index::end_of_string, node::abridged};
 
 /// What is shown in the place of a secret.
 pub const HIDDEN: &str = "[hidden]";
@@ -38,10 +38,28 @@ const ENDINGS: [&str; 24] = [
 ];
 /// These count only as environment variables spell them, since `sort_key` is no secret.
 const VARIABLE_ENDINGS: [&str; 4] = ["_KEY", "_PASS", "_PAT", "_PWD"];
-/// No ending is longer, and most names are told apart by their last letter.
 const LONGEST_ENDING: usize = 16;
 
-fn is_secret_name(name: &[u8]) -> bool {
+/// Which pairs of letters any of the endings ends in. Every key of a file is tested, and this rules
+/// out most at once.
+static LAST_PAIRS: LazyLock<[u32; 32]> = LazyLock::new(|| {
+    let mut pairs = [0; 32];
+    for ending in ENDINGS.iter().chain(&VARIABLE_ENDINGS) {
+        if let [.., first, second] = ending.as_bytes() {
+            pairs[usize::from(first % 32)] |= 1 << (second % 32);
+        }
+    }
+    pairs
+});
+
+pub(super) fn is_secret_name(name: &[u8]) -> bool {
+    let mut letters = name.iter().rev().filter(|byte| byte.is_ascii_alphabetic());
+    let (Some(second), Some(first)) = (letters.next(), letters.next()) else {
+        return false;
+    };
+    if LAST_PAIRS[usize::from(first % 32)] & 1 << (second % 32) == 0 {
+        return false;
+    }
     let (mut tail, mut start) = ([0; LONGEST_ENDING], LONGEST_ENDING);
     let letters = name.iter().rev().filter(|byte| byte.is_ascii_alphabetic());
     for letter in letters.take(LONGEST_ENDING) {
@@ -59,15 +77,12 @@ fn is_secret_name(name: &[u8]) -> bool {
 
 /// Where the values of such keys are in the tree's text, in order.
 pub(super) fn find(tree: &Tree) -> Vec<Range<u32>> {
-    let (json, mut found, mut at) = (tree.json(), Vec::new(), 0);
-    while let Some(distance) = memchr::memchr(b'"', &json[at..]) {
-        let start = at + distance;
-        at = end_of_string(json, start);
-        let is_key = json[at..].trim_ascii_start().starts_with(b":");
-        if is_key && is_secret_name(&json[start + 1..at - 1]) {
-            let value = tree.node_at(tree.skip_separators(at)).span();
+    let mut found: Vec<Range<u32>> = Vec::new();
+    for &key in tree.secret_keys() {
+        if found.last().is_none_or(|outer| outer.end <= key) {
+            let after_key = tree.node_at(key as usize).span().end;
+            let value = tree.node_at(tree.skip_separators(after_key)).span();
             found.push(value.start as u32..value.end as u32);
-            at = value.end;
         }
     }
     found

@@ -188,3 +188,58 @@ proptest! {
         prop_assert!(first.root().has_same_value(tree(&a.to_string()).root()));
     }
 }
+
+/// All that a tree says of itself, or why there is none.
+fn everything(parsed: Result<Tree, ParseError>) -> Result<String, String> {
+    fn spans(node: Node) -> String {
+        let inside = node.written_children().map(|child| spans(child.value));
+        format!("{:?}[{}]", node.span(), inside.collect::<String>())
+    }
+    let tree = parsed.map_err(|error| error.to_string())?;
+    let (hidden, secrets) = (tree.hidden_keys(), tree.secrets());
+    let is_too_deep = tree.depth() > MAX_DEPTH;
+    let spans = spans(tree.root());
+    Ok(format!("{spans} {hidden:?} {secrets:?} {is_too_deep}"))
+}
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    #[test]
+    fn a_text_reads_the_same_after_a_like_one(
+        values in prop::collection::vec(object(), 1..6),
+        place in any::<prop::sample::Index>(),
+        removed in 0..3_usize,
+        inserted in prop::sample::select(vec![
+            "", " ", "\"", "\\", "[", "]", "{", "}", ",", ":", "7", "\"token\":[1],", "[],",
+        ]),
+    ) {
+        let record = |value| {
+            format!(r#"{{"a": 1, "a": {value}, "token": ["x"], "long enough": "to be in the index"}}"#)
+        };
+        let records: Vec<_> = values.iter().map(record).collect();
+        let old = format!("[{}]", records.join(",\n"));
+        let mut new = old.clone().into_bytes();
+        let at = place.index(new.len());
+        new.splice(at..new.len().min(at + removed), inserted.bytes());
+        prop_assert_eq!(
+            everything(tree(&old).parse_next(new.clone().into())),
+            everything(Tree::parse(new.into()))
+        );
+    }
+}
+
+#[test]
+fn an_unchanged_part_counts_towards_the_depth_where_it_now_is() {
+    let nested =
+        |depth: usize, inside: &str| format!("{}{inside}{}", "[".repeat(depth), "]".repeat(depth));
+    let part = nested(60, &format!("\"{}\"", "x".repeat(300)));
+    let old = format!("[{}{part}{}", " ".repeat(100), "]");
+    let old = Document::parse(old.as_bytes()).unwrap();
+    let with_depth = |depth| old.read_next(nested(depth - 60, &part).into());
+    assert!(with_depth(MAX_DEPTH).is_ok());
+    assert!(matches!(
+        with_depth(MAX_DEPTH + 1),
+        Err(ParseError::TooDeep)
+    ));
+}

@@ -11,14 +11,11 @@ use std::{
 use bytes::Bytes;
 use serde::{Serialize, de::IgnoredAny};
 
-use super::{Node, ParseError, hash, node::unquote, secrets};
-
-/// The index holds the end of each container that would take a scan of this many bytes, not counting
-/// those of the indexed containers inside it. So it is at most an eighth of the size of the text.
-const INDEXED_SIZE: usize = 64;
-/// Code that walks a tree recurses this deep at most. It leaves room to wrap a document in a patch.
-const DEPTH_LIMIT: usize = 120;
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+use super::{
+    MAX_DEPTH, Node, ParseError,
+    index::{Earlier, Index, end_of_string, first_from},
+    secrets, without_marks,
+};
 
 /// A clone shares the text and the index.
 #[derive(Debug, Clone)]
@@ -26,11 +23,7 @@ pub struct Tree {
     json: Bytes,
     /// Where the root value starts, after any byte order marks and spaces.
     start: usize,
-    depth: usize,
-    /// The start and end of each large container, in the order of the text.
-    containers: Arc<Vec<(u32, u32)>>,
-    /// The start of each key that a later one of the same name hides, in the order of the text.
-    hidden_keys: Vec<u32>,
+    index: Arc<Index>,
     /// Looked for only once a value is to be shown.
     secrets: OnceLock<Vec<Range<u32>>>,
 }
@@ -40,26 +33,53 @@ impl Tree {
         if u32::try_from(json.len()).is_err() {
             return Err(ParseError::TooLarge);
         }
+        let index = Index::build(&json, None)?;
         // A tool that does not know marks adds its own in front of the one that it read.
-        let mut start = 0;
-        while json[start..].starts_with(BYTE_ORDER_MARK) {
-            start += BYTE_ORDER_MARK.len();
-        }
-        let mut tree = Self {
-            json,
-            start,
-            depth: 0,
-            containers: Arc::default(),
-            hidden_keys: Vec::new(),
-            secrets: OnceLock::new(),
-        };
-        tree.build_index()?;
-        let text = &tree.json[start..];
+        let text = without_marks(&json);
         if let Err(error) = serde_json::from_slice::<IgnoredAny>(text) {
             return Err(ParseError::diagnose(text, &error));
         }
-        tree.start = tree.skip_separators(start);
-        Ok(tree)
+        Ok(Self::new(json, index))
+    }
+
+    /// The same as `parse`, but faster for text that is mostly the same as this tree's.
+    pub fn parse_next(&self, json: Bytes) -> Result<Self, ParseError> {
+        match self.index_next(&json) {
+            Some(index) => Ok(Self::new(json, index)),
+            None => Self::parse(json),
+        }
+    }
+
+    /// Nothing if the text has a fault, or may have one. Naming that takes the whole text.
+    fn index_next(&self, json: &[u8]) -> Option<Index> {
+        u32::try_from(json.len()).ok()?;
+        let mut earlier = Earlier::new(&self.index, &self.json, json);
+        let index = Index::build(json, Some(&mut earlier)).ok()?;
+        // One valid container is as good as another, so an empty one stands in for each.
+        let (mut rest, mut at) = (Vec::new(), 0);
+        for taken in &earlier.taken {
+            rest.extend(&json[at..taken.start as usize]);
+            rest.extend(b"[]");
+            at = taken.end as usize;
+        }
+        let text = if rest.is_empty() {
+            json
+        } else {
+            rest.extend(&json[at..]);
+            &rest
+        };
+        serde_json::from_slice::<IgnoredAny>(without_marks(text)).ok()?;
+        (index.depth <= MAX_DEPTH).then_some(index)
+    }
+
+    fn new(json: Bytes, index: Index) -> Self {
+        let start = json.len() - without_marks(&json).trim_ascii_start().len();
+        Self {
+            json,
+            start,
+            index: Arc::new(index),
+            secrets: OnceLock::new(),
+        }
     }
 
     pub fn of(value: &impl Serialize) -> Result<Self, ParseError> {
@@ -75,11 +95,15 @@ impl Tree {
     }
 
     pub(super) fn depth(&self) -> usize {
-        self.depth
+        self.index.depth
     }
 
     pub(super) fn hidden_keys(&self) -> &[u32] {
-        &self.hidden_keys
+        &self.index.hidden_keys
+    }
+
+    pub(super) fn secret_keys(&self) -> &[u32] {
+        &self.index.secret_keys
     }
 
     pub(super) fn secrets(&self) -> &[Range<u32>] {
@@ -88,9 +112,14 @@ impl Tree {
 
     /// The value or key that starts at this offset.
     pub(super) fn node_at(&self, start: usize) -> Node<'_> {
+        self.next_node_at(start, &mut 0)
+    }
+
+    /// The same for a walk through the text. `place` keeps its place in the index, and starts at 0.
+    pub(super) fn next_node_at(&self, start: usize, place: &mut usize) -> Node<'_> {
         let end = match self.json[start] {
             b'"' => end_of_string(&self.json, start),
-            b'{' | b'[' => self.end_of_container(start),
+            b'{' | b'[' => self.end_of_container(start, place),
             _ => {
                 let ends_it = |byte: &u8| matches!(byte, b',' | b']' | b'}' | ..=b' ');
                 let rest = &self.json[start..];
@@ -107,16 +136,14 @@ impl Tree {
         at
     }
 
-    fn end_of_container(&self, start: usize) -> usize {
-        let indexed_from = |at: usize| {
-            let place = self
-                .containers
-                .partition_point(|&(start, _)| (start as usize) < at);
-            self.containers
-                .get(place)
-                .map_or((usize::MAX, 0), |&(start, end)| {
-                    (start as usize, end as usize)
-                })
+    fn end_of_container(&self, start: usize, place: &mut usize) -> usize {
+        let containers = &self.index.containers;
+        let mut indexed_from = |at: usize| {
+            *place = first_from(containers, *place, at);
+            let next = containers.get(*place);
+            next.map_or((usize::MAX, 0), |&(start, end)| {
+                (start as usize, end as usize)
+            })
         };
         let (mut at, mut depth) = (start, 0);
         let (mut next_start, mut next_end) = indexed_from(at);
@@ -136,108 +163,4 @@ impl Tree {
             at += 1;
         }
     }
-
-    /// This runs before the text is known to be valid, so that text that is too deep is refused
-    /// for that reason even if it is also cut short.
-    fn build_index(&mut self) -> Result<(), ParseError> {
-        let json = self.json.clone();
-        let mut open: Vec<OpenContainer> = Vec::new();
-        let mut keys: Vec<Key> = Vec::new();
-        let mut containers = Vec::new();
-        let mut last_string = None;
-        let mut at = self.start;
-        while let Some(&byte) = json.get(at) {
-            match byte {
-                b'"' => {
-                    let end = end_of_string(&json, at);
-                    last_string = Some(at..end);
-                    at = end - 1;
-                }
-                b':' => keys.extend(last_string.take().map(|key| Key {
-                    start: key.start as u32,
-                    name_hash: hash(&*unquote(&json[key])) as u32,
-                })),
-                b'{' | b'[' if open.len() == DEPTH_LIMIT => return Err(ParseError::TooDeep),
-                b'{' | b'[' => {
-                    open.push(OpenContainer {
-                        start: at,
-                        first_key: keys.len(),
-                        skipped: 0,
-                    });
-                    self.depth = self.depth.max(open.len());
-                }
-                b'}' | b']' => {
-                    let Some(OpenContainer {
-                        start,
-                        first_key,
-                        mut skipped,
-                    }) = open.pop()
-                    else {
-                        break;
-                    };
-                    let size = at + 1 - start;
-                    if size - skipped >= INDEXED_SIZE {
-                        containers.push((start as u32, at as u32 + 1));
-                        skipped = size;
-                    }
-                    if let Some(parent) = open.last_mut() {
-                        parent.skipped += skipped;
-                    }
-                    self.note_hidden_keys(&mut keys[first_key..]);
-                    keys.truncate(first_key);
-                }
-                _ => {}
-            }
-            at += 1;
-        }
-        containers.sort_unstable();
-        self.containers = Arc::new(containers);
-        self.hidden_keys.sort_unstable();
-        Ok(())
-    }
-
-    /// Of two keys with one name in an object, the last counts, as in JavaScript.
-    fn note_hidden_keys(&mut self, keys: &mut [Key]) {
-        keys.sort_unstable();
-        let name = |key: &Key| {
-            let start = key.start as usize;
-            unquote(&self.json[start..end_of_string(&self.json, start)])
-        };
-        for alike in keys.chunk_by(|a, b| a.name_hash == b.name_hash) {
-            for (at, key) in alike.iter().enumerate() {
-                if alike[at + 1..].iter().any(|later| name(later) == name(key)) {
-                    self.hidden_keys.push(key.start);
-                }
-            }
-        }
-    }
-}
-
-struct OpenContainer {
-    start: usize,
-    /// Where its keys start in the list of keys.
-    first_key: usize,
-    /// The bytes of the indexed containers inside it.
-    skipped: usize,
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Key {
-    name_hash: u32,
-    start: u32,
-}
-
-/// The offset after the closing quote of the string that opens at `start`, or the end of the text.
-pub(super) fn end_of_string(json: &[u8], start: usize) -> usize {
-    let mut at = start + 1;
-    while let Some(found) = json
-        .get(at..)
-        .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
-    {
-        if json[at + found] == b'"' {
-            return at + found + 1;
-        }
-        at += found + 2;
-    }
-    json.len()
 }

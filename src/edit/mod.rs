@@ -39,9 +39,11 @@ pub fn rewrite(document: &Document, new: Node) -> Result<Document, EditError> {
             if new.raw().len() as u64 > MAX_BYTES {
                 return Err(ParseError::TooLarge.into());
             }
-            return Ok(Document::read(
+            let bytes = rewritten_bytes(document, new).into();
+            return Ok(Document::read_like(
                 document.format(),
-                rewritten_bytes(document, new).into(),
+                bytes,
+                Some(document.tree()),
             )?);
         }
         _ if document.root().raw() == new.raw() => document.source().to_vec(),

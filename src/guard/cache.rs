@@ -4,8 +4,9 @@ use std::{collections::VecDeque, sync::Arc};
 
 use super::{locked_store::UnlockedStore, versions};
 use crate::{
+    decide::History,
     document::{Digest, Document},
-    history::{Backup, Version},
+    history::{Backup, Cursor, Version},
     policy::Policy,
     store::Store,
 };
@@ -23,6 +24,8 @@ pub struct Cache {
     documents: VecDeque<(Digest, Arc<Document>)>,
     /// The rules that go with the baseline of this digest.
     pub(super) policy: Option<(Digest, Arc<Policy>)>,
+    /// The versions that a repair would start from, while the journal ends here.
+    pub(super) history: Option<(Cursor, History)>,
 }
 
 impl Cache {
@@ -36,12 +39,18 @@ impl Cache {
             Some((_, document)) => document,
             None => versions::read(store, version)?.document,
         };
-        // YAML's aliases can make a tree far larger than its file.
-        if document.tree().json().len() as u64 <= 2 * SMALL_BYTES && version.size <= SMALL_BYTES {
+        let backup = Backup { version, document };
+        if is_small(&backup) {
             self.documents.truncate(MOST_DOCUMENTS - 1);
             self.documents
-                .push_front((version.digest, document.clone()));
+                .push_front((version.digest, backup.document.clone()));
         }
-        Some(Backup { version, document })
+        Some(backup)
     }
+}
+
+/// YAML's aliases can make a tree far larger than its file.
+pub fn is_small(backup: &Backup) -> bool {
+    let tree = backup.document.tree().json();
+    backup.version.size <= SMALL_BYTES && tree.len() as u64 <= 2 * SMALL_BYTES
 }

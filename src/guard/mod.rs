@@ -47,7 +47,7 @@ use crate::{
     error::{Error, Result},
     history::{Cursor, Event, JournalEnd},
     os,
-    policy::Policy,
+    policy::{OnViolation, Policy},
     store::{Store, VersionKind},
     text,
     workspace::GuardedFile,
@@ -325,6 +325,25 @@ impl Guard {
         }
     }
 
+    /// Reads now what a repair of the next write would have to. It is for a moment of quiet.
+    pub fn prepare_for_repair(&mut self) {
+        let policy = self.cache.as_ref().and_then(|cache| cache.policy.as_ref());
+        let repairs =
+            policy.is_some_and(|(_, policy)| policy.on_violation() == OnViolation::Repair);
+        let store = repairs.then(|| self.lock(Duration::ZERO));
+        if let Some(Ok(store)) = store {
+            let (id, count) = (store.end.last_id.next(), decide::FIRST_VERSIONS);
+            let history = versions::history_cached(store.store(), &mut self.cache, id, count);
+            let mut versions = history.versions.iter().chain(&history.repaired);
+            if versions.all(cache::is_small)
+                && let Some(cache) = &mut self.cache
+            {
+                cache.history = Some((store.cursor(), history));
+            }
+            self.unlock(store);
+        }
+    }
+
     pub fn held_open(&self) -> Error {
         let writer = os::process::writer_of(&self.guarded.path).unwrap_or("a writer".into());
         let file = text::path(&self.guarded.path);
@@ -352,6 +371,9 @@ fn decide_with_history(
     seen: &mut Observation,
     most: usize,
 ) -> Decision {
+    let prepared = cache.as_ref().and_then(|cache| cache.history.as_ref());
+    let prepared = prepared.filter(|(cursor, _)| *cursor == store.cursor());
+    seen.history = prepared.map(|(_, history)| history.clone());
     loop {
         match decide::decide(policy, &store.end, seen) {
             Decision::ReadHistory(count) if count <= most => {

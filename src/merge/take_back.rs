@@ -18,9 +18,10 @@ pub fn take_back(diff: Diff, undo: &Undo) -> Tree {
     };
     writer.value(Some(diff.old), diff.new);
     // Its parts are valid and stay at their depth, so this does not fail.
-    writer
-        .json
-        .finish()
+    let json = writer.json.into_json().into();
+    diff.new
+        .tree()
+        .parse_next(json)
         .unwrap_or_else(|_| diff.old.tree().clone())
 }
 

@@ -4,6 +4,7 @@
 //! byte of `/`, which everybody can open. The file's path picks a range of bytes, and the store's
 //! path one byte in it. That leaves nothing on the disk, takes one descriptor for any number of
 //! files, and ends with the process. Anybody can take such a lock, so it only ever causes a warning.
+//! The kernel keeps these locks in one list, so each call takes longer the more there are.
 
 use std::{ops::Range, path::Path};
 
@@ -31,9 +32,9 @@ impl Drop for Claim {
 /// Whether another process guards `file` with a store other than this one.
 pub fn has_rival(file: &Path, store: &Path) -> bool {
     let (range, ours) = place(file, store);
-    [range.start..ours.start, ours.end..range.end]
-        .iter()
-        .any(|others| !others.is_empty() && platform::is_locked(others))
+    let others = [range.start..ours.start, ours.end..range.end];
+    let is_locked = |bytes: &Range<u64>| !bytes.is_empty() && platform::is_locked(bytes);
+    is_locked(&range) && others.iter().any(is_locked)
 }
 
 /// The file's range, and the store's byte in it.

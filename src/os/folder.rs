@@ -103,7 +103,11 @@ impl Folder {
     /// Opens a regular file, and never blocks on a pipe. Refuses to open a file for writing if it
     /// has other hard links.
     pub fn file(&self, name: impl AsRef<OsStr>, how: Open) -> io::Result<File> {
-        let file = self.handle.file(single(name.as_ref())?, how, self.access)?;
+        Ok(self.file_with_metadata(name.as_ref(), how)?.0)
+    }
+
+    fn file_with_metadata(&self, name: &OsStr, how: Open) -> io::Result<(File, Metadata)> {
+        let file = self.handle.file(single(name)?, how, self.access)?;
         let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Err(io::Error::new(
@@ -117,15 +121,16 @@ impl Folder {
                 "it is a hard link to another file",
             ));
         }
-        Ok(file)
+        Ok((file, metadata))
     }
 
     /// At most `limit` bytes of a file.
     pub fn read(&self, name: impl AsRef<OsStr>, limit: u64) -> io::Result<Option<Vec<u8>>> {
-        let Some(file) = optional(self.file(name, Open::Read))? else {
+        let Some((file, metadata)) = optional(self.file_with_metadata(name.as_ref(), Open::Read))?
+        else {
             return Ok(None);
         };
-        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit) as usize + 1);
+        let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize + 1);
         file.take(limit).read_to_end(&mut bytes)?;
         Ok(Some(bytes))
     }

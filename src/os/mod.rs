@@ -6,6 +6,7 @@ pub mod desktop;
 pub mod disk;
 mod folder;
 pub mod lease;
+pub mod memory;
 pub mod process;
 pub mod stat;
 pub mod systemd;

@@ -49,17 +49,6 @@ pub fn raise_file_limit() {
     }
 }
 
-/// Has large blocks go back to the system as soon as they are freed. By default, glibc keeps freed
-/// blocks of up to 32 MB for reuse once it has seen one, and an idle guard would hold on to them.
-#[allow(unsafe_code)]
-pub fn release_large_blocks_promptly() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: this only sets a number in the allocator.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
-    }
-}
-
 /// Calls `stop` on Ctrl-C, SIGTERM and SIGHUP, but leaves SIGHUP ignored if `nohup` made it so.
 #[allow(unsafe_code)]
 pub fn on_stop(stop: impl FnMut() + Send + 'static) -> Result<(), ctrlc::Error> {

@@ -140,6 +140,16 @@ impl Store {
         write_json(&live, OWNER, owner).or_else(|error| overwrite(&live, owner).map_err(|_| error))
     }
 
+    /// Takes the place of an owner that is gone. Writing over its record is far quicker than making
+    /// a file, and whoever reads half of each finds no owner, as they would have a moment earlier.
+    pub fn succeed_owner(&self, owner: &Owner) -> Result<()> {
+        let overwritten = self
+            .folder
+            .sub(LIVE)
+            .and_then(|live| overwrite(&live, owner));
+        overwritten.or_else(|_| self.set_owner(Some(owner)))
+    }
+
     /// Shows that the owner is still at work on a write, by the time of its record. That takes no
     /// space. If it fails, the owner may be taken for hung, which harms no file.
     pub fn send_heartbeat(&self) {

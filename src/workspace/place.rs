@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::resolve;
+use super::{home::QUIET, resolve};
 use crate::{
     error::{IoContext, Result},
     os::disk,
@@ -115,6 +115,9 @@ impl Place {
             if read_json(&index, &name).as_ref() == Some(&self.root) {
                 index.remove(&name).cannot("write to", index.path())?;
             }
+        }
+        if let Ok(notes) = store_root.open(QUIET) {
+            notes.remove(key(&self.root)).ok();
         }
         let places = store_root.make(PLACES)?;
         places

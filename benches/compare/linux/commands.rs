@@ -16,7 +16,7 @@ use super::{
     workspace::*,
 };
 
-const ROUNDS: usize = 1000;
+const ROUNDS: usize = 500;
 
 pub fn run() {
     hooks();

@@ -3,6 +3,7 @@
 mod contracts;
 mod conversations;
 mod install;
+mod quiet;
 
 use serde_json::{Value, json};
 

@@ -3,6 +3,7 @@
 mod agents;
 mod bmad;
 mod browse;
+mod cache;
 mod crashes;
 mod desktop;
 mod faults;

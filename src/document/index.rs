@@ -1,0 +1,217 @@
+//! The index that lets JSON text be walked as a tree.
+
+use std::ops::Range;
+
+use super::{ParseError, hash, node::unquote, overlap::Overlap, secrets::is_secret_name};
+
+/// The index holds the end of each container that would take a scan of this many bytes, not counting
+/// those of the indexed containers inside it. So it is at most an eighth of the size of the text.
+const INDEXED_SIZE: usize = 64;
+/// Code that walks a tree recurses this deep at most. It leaves room to wrap a document in a patch.
+const DEPTH_LIMIT: usize = 120;
+
+/// All its lists are in the order of the text.
+#[derive(Debug, Default)]
+pub struct Index {
+    /// No value is deeper than this. It is exact unless parts were taken from another index.
+    pub depth: usize,
+    /// The start and end of each large container.
+    pub containers: Vec<(u32, u32)>,
+    /// The start of each key that a later one of the same name hides.
+    pub hidden_keys: Vec<u32>,
+    /// The start of each key that looks like the name of a secret.
+    pub secret_keys: Vec<u32>,
+}
+
+struct OpenContainer {
+    start: usize,
+    /// Where its keys start in the list of keys.
+    first_key: usize,
+    /// The bytes of the indexed containers inside it.
+    skipped: usize,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    name_hash: u32,
+    start: u32,
+}
+
+/// Valid text with its index, from which the index of a like text can take parts.
+pub struct Earlier<'a> {
+    index: &'a Index,
+    overlap: Overlap,
+    /// The containers before this one start before any offset that is still to be asked about.
+    next: usize,
+    /// The parts of the new text that were taken, which are known to be valid.
+    pub taken: Vec<Range<u32>>,
+}
+
+impl<'a> Earlier<'a> {
+    pub fn new(index: &'a Index, old: &[u8], new: &[u8]) -> Self {
+        Self {
+            index,
+            overlap: Overlap::of(old, new),
+            next: 0,
+            taken: Vec::new(),
+        }
+    }
+
+    /// If the container at this offset of the new text is unchanged, copies what is known of it, and
+    /// returns its length.
+    fn take(&mut self, at: usize, into: &mut Index) -> Option<usize> {
+        let same = self.overlap.same_from(at)?;
+        let containers = &self.index.containers;
+        self.next = first_from(containers, self.next, same.start);
+        let &(start, end) = containers.get(self.next)?;
+        if start as usize != same.start || end as usize > same.end {
+            return None;
+        }
+        let moved = |offset: u32| offset - start + at as u32;
+        let inside = containers[self.next..].iter();
+        for &(inner_start, inner_end) in inside.take_while(|inner| inner.0 < end) {
+            into.containers.push((moved(inner_start), moved(inner_end)));
+            self.next += 1;
+        }
+        for (old, new) in [
+            (&self.index.hidden_keys, &mut into.hidden_keys),
+            (&self.index.secret_keys, &mut into.secret_keys),
+        ] {
+            let keys = &old[old.partition_point(|&key| key < start)..];
+            new.extend(
+                keys.iter()
+                    .take_while(|&&key| key < end)
+                    .map(|&key| moved(key)),
+            );
+        }
+        self.taken.push(moved(start)..moved(end));
+        Some((end - start) as usize)
+    }
+}
+
+impl Index {
+    /// This runs before the text is known to be valid, so that text that is too deep is refused
+    /// for that reason even if it is also cut short.
+    pub fn build(json: &[u8], mut earlier: Option<&mut Earlier>) -> Result<Self, ParseError> {
+        let mut index = Self::default();
+        let mut open: Vec<OpenContainer> = Vec::new();
+        let mut keys: Vec<Key> = Vec::new();
+        let mut last_string = None;
+        let mut at = 0;
+        while let Some(&byte) = json.get(at) {
+            match byte {
+                b'"' => {
+                    let end = end_of_string(json, at);
+                    last_string = Some(at..end);
+                    at = end - 1;
+                }
+                b':' => keys.extend(last_string.take().map(|key| index.note_key(json, key))),
+                b'{' | b'[' if open.len() == DEPTH_LIMIT => return Err(ParseError::TooDeep),
+                b'{' | b'[' => {
+                    if let Some(earlier) = earlier.as_deref_mut()
+                        && let Some(length) = earlier.take(at, &mut index)
+                    {
+                        index.depth = index.depth.max(open.len() + earlier.index.depth);
+                        if let Some(parent) = open.last_mut() {
+                            parent.skipped += length;
+                        }
+                        at += length;
+                        continue;
+                    }
+                    open.push(OpenContainer {
+                        start: at,
+                        first_key: keys.len(),
+                        skipped: 0,
+                    });
+                    index.depth = index.depth.max(open.len());
+                }
+                b'}' | b']' => {
+                    let Some(mut closed) = open.pop() else {
+                        break;
+                    };
+                    let size = at + 1 - closed.start;
+                    if size - closed.skipped >= INDEXED_SIZE {
+                        index.containers.push((closed.start as u32, at as u32 + 1));
+                        closed.skipped = size;
+                    }
+                    if let Some(parent) = open.last_mut() {
+                        parent.skipped += closed.skipped;
+                    }
+                    index.note_hidden_keys(json, &mut keys[closed.first_key..]);
+                    keys.truncate(closed.first_key);
+                }
+                _ => {}
+            }
+            at += 1;
+        }
+        // Most are in order already, which this kind of sort makes use of.
+        index.containers.sort();
+        index.hidden_keys.sort_unstable();
+        Ok(index)
+    }
+
+    fn note_key(&mut self, json: &[u8], key: Range<usize>) -> Key {
+        let start = key.start as u32;
+        let token = &json[key];
+        let name = token.get(1..token.len() - 1).unwrap_or_default();
+        if is_secret_name(name) {
+            self.secret_keys.push(start);
+        }
+        // A name in plain ASCII is the same bytes once it is decoded.
+        let name_hash = if name.iter().all(|&byte| byte.is_ascii() && byte != b'\\') {
+            hash(name)
+        } else {
+            hash(unquote(token).as_bytes())
+        };
+        Key {
+            name_hash: name_hash as u32,
+            start,
+        }
+    }
+
+    /// Of two keys with one name in an object, the last counts, as in JavaScript.
+    fn note_hidden_keys(&mut self, json: &[u8], keys: &mut [Key]) {
+        keys.sort_unstable();
+        let name = |key: &Key| {
+            let start = key.start as usize;
+            unquote(&json[start..end_of_string(json, start)])
+        };
+        for alike in keys.chunk_by(|a, b| a.name_hash == b.name_hash) {
+            for (at, key) in alike.iter().enumerate() {
+                if alike[at + 1..].iter().any(|later| name(later) == name(key)) {
+                    self.hidden_keys.push(key.start);
+                }
+            }
+        }
+    }
+}
+
+/// The place of the first container that starts at or after `offset`. A walk goes through the text
+/// in order, so that is usually `guess`, or close after it.
+pub fn first_from(containers: &[(u32, u32)], guess: usize, offset: usize) -> usize {
+    let is_before = |container: &(u32, u32)| (container.0 as usize) < offset;
+    if !containers[..guess].last().is_some_and(is_before) {
+        return containers.partition_point(is_before);
+    }
+    let rest = &containers[guess..];
+    let mut reach = 1;
+    while rest.get(reach - 1).is_some_and(is_before) {
+        reach *= 2;
+    }
+    guess + rest[..reach.min(rest.len())].partition_point(is_before)
+}
+
+/// The offset after the closing quote of the string that opens at `start`, or the end of the text.
+pub fn end_of_string(json: &[u8], start: usize) -> usize {
+    let mut at = start + 1;
+    while let Some(found) = json
+        .get(at..)
+        .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+    {
+        if json[at + found] == b'"' {
+            return at + found + 1;
+        }
+        at += found + 2;
+    }
+    json.len()
+}
