@@ -7,8 +7,9 @@ use crate::{
     error::Result,
     file::read_bounded,
     guard::{Edit, Guard, Recovered, Recovery, Selection, Written, inspect},
-    history::{Entry, EntryId, Event, Outcome},
+    history::{Entry, EntryId, Event, Outcome, Version},
     report::{self, Audience, BAD, WARN, diff, entry::reasons, paint},
+    store::Journal,
     text::{plain, some_of},
     workspace::GuardedFile,
 };
@@ -160,10 +161,11 @@ fn rehearse(
     } else {
         Vec::new()
     };
-    let would = recovered
-        .document
-        .as_ref()
-        .map_or(&[][..], |document| document.bytes());
+    let would: &[u8] = match &recovered.document {
+        _ if recovered.leaves_file_alone => &now,
+        Some(document) => document.bytes(),
+        None => &[],
+    };
     let json = json!({ "changed": false, "dry_run": true, "would_change": now != would, "source": recovered.source });
     let words = if now == would {
         format!("{} would not change.\n", audience.file)
@@ -205,7 +207,7 @@ fn perform(
             if recovery == Recovery::Accept
                 && let Some(source) = entry.source.and_then(|id| journal.find(id))
             {
-                words += &overtaken(&source, &entry);
+                words += &overtaken(&journal, &source, &entry);
             }
             Report {
                 json: changed(guarded, &entry),
@@ -228,10 +230,17 @@ fn perform(
     Ok((recovered, report))
 }
 
-/// A warning, if good writes came between a rejected one and its acceptance.
-fn overtaken(rejected: &Entry, accepted: &Entry) -> String {
-    let digest = |entry: &Entry| entry.previous.map(|previous| previous.digest);
-    if digest(rejected) == digest(accepted) {
+/// A warning, if good writes came between a rejected one and its acceptance. The guard's own repair
+/// of that write is none.
+fn overtaken(journal: &Journal, rejected: &Entry, accepted: &Entry) -> String {
+    let digest = |version: Option<Version>| version.map(|version| version.digest);
+    let replaced = digest(accepted.previous);
+    let repair = journal
+        .find(rejected.id.next())
+        .filter(|next| next.event == Event::Repaired);
+    if replaced == digest(rejected.previous)
+        || repair.is_some_and(|repair| replaced == digest(repair.version))
+    {
         return String::new();
     }
     format!(

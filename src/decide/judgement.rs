@@ -79,9 +79,12 @@ impl Judgement {
                     )
                 {
                     judgement.is_stale = true;
-                    judgement
-                        .verdict
-                        .add(policy.level(Rule::StaleWrite), violation);
+                    let level = if is_insisted_on(seen, new) {
+                        Level::Warn
+                    } else {
+                        policy.level(Rule::StaleWrite)
+                    };
+                    judgement.verdict.add(level, violation);
                 }
             }
         }
@@ -92,6 +95,14 @@ impl Judgement {
     pub fn whole(&self) -> Option<&Arc<Document>> {
         self.document.as_ref()?.as_ref().ok()
     }
+}
+
+/// Whether the write has the same values as the one before it, which was undone only as stale. The
+/// guard cannot tell an old copy from a change of mind, but whoever makes the write again means it.
+fn is_insisted_on(seen: &Observation, write: &Document) -> bool {
+    let history = seen.history.as_ref();
+    let undone = history.and_then(|history| history.undone_as_stale);
+    undone.is_some_and(|undone| undone == write.root().fingerprint())
 }
 
 /// The earlier version that is nearer to the write than the baseline is, if there is one. Fails with

@@ -70,6 +70,8 @@ pub struct History {
     pub versions: Vec<Backup>,
     /// The writes among them that were repaired. A writer may go on from its own copy.
     pub repaired: Vec<Backup>,
+    /// The fingerprint of the last write's values, if the guard undid that write only as stale.
+    pub undone_as_stale: Option<u64>,
     /// Whether asking for more would give no more.
     pub is_complete: bool,
 }

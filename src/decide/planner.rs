@@ -9,7 +9,6 @@ use crate::{
     diff::{ClippedPatch, Diff},
     document::{Digest, Document, KEPT_BYTES},
     history::{Attributes, Entry, Event, JournalEnd, Mode, Outcome, Version},
-    merge::Side,
     policy::{OnViolation, Policy},
     rules::{Progress, Verdict},
     text::some_of,
@@ -329,7 +328,7 @@ impl Planner<'_> {
             return self.finish(None);
         };
         let repair = match self.policy.on_violation() {
-            OnViolation::Repair => Repair::of(self.policy, baseline, judgement, Side::Ours),
+            OnViolation::Repair => Repair::of(self.policy, baseline, judgement),
             _ => None,
         };
         let mut entry = self.judged_entry(Event::Rejected, judgement);
@@ -379,12 +378,22 @@ impl Planner<'_> {
             source: Some(self.end.last_id),
             ..self.entry(Event::Repaired)
         };
+        entry.set_patch(&repair.patch);
         self.promote(
             &mut entry,
             &repair.document,
             Digest::of(repair.document.bytes()),
         );
         entry.state.identity.attributes = self.attributes;
+        if repair.has_loss {
+            entry.pin_loss();
+        }
+        if !repair.kept_newer.is_empty() {
+            entry.remark(format!(
+                "the write had older values at {}, and the newer ones are kept",
+                some_of(&repair.kept_newer, 5)
+            ));
+        }
         if !repair.conflicts.is_empty() {
             entry.remark(format!(
                 "two writes changed {}, and only one value is kept",

@@ -10,7 +10,7 @@ use crate::{
     document::Document,
     error::{Error, Result},
     file::read_bounded,
-    history::{Cursor, Entry, EntryId, Event, Mode, Outcome, Version},
+    history::{Cursor, Entry, EntryId, Mode, Outcome, Version, with_fates},
     policy::Policy,
     report::{
         self, Audience, diff,
@@ -77,17 +77,13 @@ pub fn unkept_version(guarded: &GuardedFile, good: &Document) -> Option<Document
     (now.bytes() != good.bytes() && rules::judge(&policy, good, Ok(&now)).passes()).then_some(now)
 }
 
-/// The recent rejections that no person has recovered since.
+/// The recent rejections that no person has dealt with.
 pub fn open_rejections(journal: &Journal) -> Vec<Entry> {
-    let recent: Vec<_> = journal
-        .newest_first()
-        .take(RECENT)
-        .take_while(|entry| entry.event != Event::Restarted)
-        .collect();
-    let rejections = recent.iter().filter(|entry| entry.is_rejection()).take(3);
-    rejections
-        .filter(|rejection| !recent.iter().any(|later| later.recovers(rejection)))
-        .cloned()
+    with_fates(journal.newest_first().take(RECENT))
+        .filter(|(entry, _)| entry.is_rejection())
+        .take(3)
+        .filter(|(_, fate)| fate.is_undecided())
+        .map(|(entry, _)| entry)
         .collect()
 }
 

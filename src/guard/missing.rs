@@ -1,10 +1,12 @@
 //! The work that a rejection, a stale write or git took out of the file, and how to get it back.
 
+use std::collections::HashSet;
+
 use super::versions;
 use crate::{
     diff::{Diff, Operation},
     document::{Document, Format, Line, Masked, ParseError, Recovered, Tree, mask_text},
-    history::{Entry, EntryId, Event, Version},
+    history::{Entry, EntryId, Event, Fate, Version, with_fates},
     merge::{self, Merged, Side, Versions},
     policy::Policy,
     report::missing::{Item, MissingWork},
@@ -26,6 +28,10 @@ const VERSIONS_AFTERWARDS: usize = 3;
 pub enum Unavailable {
     #[error("its bytes were pruned or are damaged")]
     Pruned,
+    #[error("it deleted the file, and has no work to bring back")]
+    Deletion,
+    #[error("it is too large to merge")]
+    TooLarge,
     #[error("nothing can be read of it: {0}")]
     Unreadable(ParseError),
     #[error("it is a server's error, and not a version of the file")]
@@ -34,24 +40,11 @@ pub enum Unavailable {
 
 /// The entries of this run whose work may be missing, oldest first.
 pub fn sources(journal: &Journal) -> Vec<Entry> {
-    let recent = journal.newest_first().take(MOST_ENTRIES);
-    let mut recovered = Vec::new();
-    let mut sources = Vec::new();
-    // A restore may have taken back what an earlier command recovered.
-    let mut is_before_a_restore = false;
-    for entry in recent.take_while(|entry| !entry.settles_missing_work()) {
-        is_before_a_restore |= entry.event == Event::Restored;
-        match entry.source {
-            None if entry.event == Event::Salvaged && !is_before_a_restore => break,
-            Some(source) if entry.event == Event::Repaired || !is_before_a_restore => {
-                recovered.push(source);
-            }
-            _ => {}
-        }
-        if entry.took_work_away() && !recovered.contains(&entry.id) {
-            sources.push(entry);
-        }
-    }
+    let mut sources: Vec<_> = with_fates(journal.newest_first().take(MOST_ENTRIES))
+        .take_while(|(_, fate)| !fate.covers_earlier_writes())
+        .filter(|(entry, fate)| *fate == Fate::Open && entry.took_work_away())
+        .map(|(entry, _)| entry)
+        .collect();
     sources.reverse();
     sources
 }
@@ -73,14 +66,19 @@ pub fn all(policy: &Policy, store: &Store, current: &Document) -> Vec<MissingWor
         });
     let mut missing: Vec<_> = newest
         .filter_map(|entry| {
-            of_entry(policy, store, &entry, current).filter(|_| !was_redone(policy, store, &entry))
+            let merged =
+                bring_back(policy, store, &entry, current.tree(), Leniency::OwnFileOnly).ok()?;
+            let work = work_in(policy, &entry, current, &merged)?;
+            (!was_redone(policy, store, &entry, &merged)).then_some(work)
         })
         .collect();
     missing.reverse();
     missing
 }
 
-pub fn was_redone(policy: &Policy, store: &Store, entry: &Entry) -> bool {
+/// Whether one of the next few versions had the entry's work. `now` is the merge of that work into
+/// the current version.
+pub fn was_redone(policy: &Policy, store: &Store, entry: &Entry, now: &Merged) -> bool {
     let later = store
         .journal()
         .map(|journal| journal.after(entry.id))
@@ -94,10 +92,26 @@ pub fn was_redone(policy: &Policy, store: &Store, entry: &Entry) -> bool {
         .filter_map(|later| later.version)
         .collect();
 
-    later.into_iter().take(VERSIONS_AFTERWARDS).any(|version| {
-        versions::document(store, version.digest)
-            .is_some_and(|later| of_entry(policy, store, entry, &later).is_none())
-    })
+    let has_the_work = |later: Document| {
+        bring_back(policy, store, entry, later.tree(), Leniency::OwnFileOnly).is_ok_and(|then| {
+            Diff::new(policy, later.root(), then.tree.root()).is_empty()
+                && !leaves_out_more(&then, now)
+        })
+    };
+    later
+        .into_iter()
+        .take(VERSIONS_AFTERWARDS)
+        .any(|version| versions::document(store, version.digest).is_some_and(has_the_work))
+}
+
+/// A merge also changes nothing if the work does not fit the version, as on another branch.
+fn leaves_out_more(then: &Merged, now: &Merged) -> bool {
+    let paths = |merged: &Merged| -> HashSet<String> {
+        let conflicts = merged.conflicts.iter().map(|conflict| &conflict.path);
+        let refused = merged.left_out.iter().map(|reason| &reason.path);
+        conflicts.chain(refused).cloned().collect()
+    };
+    !paths(then).is_subset(&paths(now))
 }
 
 /// What `current` lacks of one entry's work, if anything.
@@ -108,6 +122,16 @@ pub fn of_entry(
     current: &Document,
 ) -> Option<MissingWork> {
     let merged = bring_back(policy, store, entry, current.tree(), Leniency::OwnFileOnly).ok()?;
+    work_in(policy, entry, current, &merged)
+}
+
+/// What `merged` has and `current` lacks, if anything.
+fn work_in(
+    policy: &Policy,
+    entry: &Entry,
+    current: &Document,
+    merged: &Merged,
+) -> Option<MissingWork> {
     let mut work = MissingWork::new(entry);
     let mut has_changes = false;
     Diff::new(policy, current.root(), merged.tree.root()).for_each(|change| {
@@ -155,10 +179,10 @@ pub fn bring_back(
     current: &Tree,
     leniency: Leniency,
 ) -> Result<Merged, Unavailable> {
-    let version = entry
-        .version
-        .filter(Version::can_be_judged)
-        .ok_or(Unavailable::Pruned)?;
+    let version = entry.version.ok_or(Unavailable::Deletion)?;
+    if !version.can_be_judged() {
+        return Err(Unavailable::TooLarge);
+    }
     let document = |digest| versions::document(store, digest);
     if !entry.is_good() {
         let bytes = store.read(version.digest).ok_or(Unavailable::Pruned)?;
@@ -246,7 +270,7 @@ pub fn salvage(
                 document.root().kind(),
             )));
         }
-        Ok(document) => (merge::with_hidden_work(document.tree()), None),
+        Ok(document) => (merge::with_hidden_work(policy, document.tree()), None),
         Err(error) => {
             let is_wanted = |recovered: &Recovered| {
                 leniency == Leniency::Any || recovered.resembles(current.root())
@@ -308,15 +332,15 @@ fn made_from(
 /// Whether the latest write was rejected for more than a loss, such as a step to the next phase
 /// that the agent believes it has made.
 pub fn latest_refused_change(journal: &Journal) -> Option<EntryId> {
-    let since_last_save = journal.newest_first().take(MOST_ENTRIES);
-    let mut since_last_save =
-        since_last_save.take_while(|entry| !entry.is_good() && entry.event != Event::Dismissed);
-    let refused = since_last_save.find(|entry| {
-        entry.event == Event::Rejected
+    let recent = with_fates(journal.newest_first().take(MOST_ENTRIES));
+    let mut since_last_save = recent.take_while(|(entry, _)| !entry.is_good());
+    let refused = since_last_save.find(|(entry, fate)| {
+        *fate == Fate::Open
+            && entry.event == Event::Rejected
             && !entry
                 .violations
                 .iter()
                 .all(|reason| reason.rule.is_a_removal())
     });
-    refused.map(|entry| entry.id)
+    refused.map(|(entry, _)| entry.id)
 }

@@ -55,14 +55,8 @@ pub fn is_damaged(guarded: &GuardedFile) -> bool {
 /// Whether nobody has dealt with the write that a bare `accept` or `salvage` would take.
 pub fn has_unrecovered_write(guarded: &GuardedFile, recovery: Recovery) -> bool {
     let is_in_journal = journal(guarded).is_some_and(|journal| {
-        recovery
-            .latest_entry(guarded, &journal)
-            .is_some_and(|entry| {
-                let since = journal.after(entry.id);
-                !since
-                    .iter()
-                    .any(|later| later.recovers(&entry) || later.settles_missing_work())
-            })
+        let latest = recovery.latest_entry(guarded, &journal);
+        latest.is_some_and(|(_, fate)| fate.is_undecided())
     });
     is_in_journal || is_damaged(guarded)
 }
@@ -70,7 +64,10 @@ pub fn has_unrecovered_write(guarded: &GuardedFile, recovery: Recovery) -> bool 
 /// Whether a bare `salvage` has anything to write.
 pub fn has_work_to_salvage(guarded: &GuardedFile) -> bool {
     let rehearsed = Recovery::Salvage.rehearse(guarded, Selection::Latest);
-    let Some(document) = rehearsed.ok().and_then(|recovered| recovered.document) else {
+    let rehearsed = rehearsed
+        .ok()
+        .filter(|recovered| !recovered.leaves_file_alone);
+    let Some(document) = rehearsed.and_then(|recovered| recovered.document) else {
         return false;
     };
     !guarded.path.is_file() || read_bounded(&guarded.path).is_ok_and(|now| now != *document.bytes())

@@ -2,21 +2,24 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use super::{
     Guard, Written,
     commands::Intent,
     inspect,
-    missing::{self, Leniency},
+    missing::{self, Leniency, Unavailable},
     needs, versions,
 };
 use crate::{
-    document::Document,
+    document::{Digest, Document},
     edit,
     error::{Error, Result},
     file::read_bounded,
-    history::{Backup, Entry, EntryId, Event, Mode},
+    history::{Backup, Entry, EntryId, Event, Fate, Mode, with_fates},
     merge::{self, Conflict, Merged, Side, Versions},
     os,
+    policy::OnViolation,
     report::missing::Cause,
     rules::{self, Violation},
     store::{Journal, Store},
@@ -55,6 +58,8 @@ pub struct Recovered {
     pub source: Option<EntryId>,
     /// Nothing if the write to be accepted was a deletion.
     pub document: Option<Arc<Document>>,
+    /// A salvage has nothing to bring back, so it writes nothing, whatever the file holds.
+    pub leaves_file_alone: bool,
     /// What a salvage could not bring back.
     pub left_out: Vec<Violation>,
     pub conflicts: Vec<Conflict>,
@@ -90,10 +95,14 @@ impl Recovery {
                     ..Recovered::default()
                 });
             }
-            (_, Selection::Latest) => self.latest_entry(guarded, &journal).ok_or_else(|| {
-                let message = format!("no write to {} has been rejected", guarded.name());
-                Error::new(message, "`stateguard log` shows what happened")
-            })?,
+            (_, Selection::Latest) => match self.latest_entry(guarded, &journal) {
+                Some((entry, Fate::OfEarlierRun)) => return Err(self.earlier_run(guarded, &entry)),
+                Some((entry, _)) => entry,
+                None => {
+                    let message = format!("no write to {} has been rejected", guarded.name());
+                    return Err(Error::new(message, "`stateguard log` shows what happened"));
+                }
+            },
         };
         self.check_kind(guarded, &entry)?;
         let id = Some(entry.id);
@@ -103,6 +112,13 @@ impl Recovery {
                     version: entry.previous,
                     ..entry.clone()
                 };
+                // It came back, and was then taken away for another reason, such as a checkout.
+                let mut later = journal.after(entry.id).into_iter();
+                let is_outdated = selection == Selection::Latest
+                    && later.any(|later| later.event == Event::Dormant);
+                if journal.state().mode == Mode::Dormant && (guarded.path.exists() || is_outdated) {
+                    return Err(would_overwrite(guarded, &journal));
+                }
                 if guarded.path.exists() {
                     return Err(Error::new(
                         format!(
@@ -120,7 +136,14 @@ impl Recovery {
                 let policy = guarded.policy(Some(&current))?;
                 let merged =
                     missing::bring_back(&policy, store, &entry, current.tree(), Leniency::Any);
-                let merged = merged.map_err(|why| cannot_salvage(guarded, id, &why))?;
+                let merged = merged.map_err(|why| match why {
+                    Unavailable::Deletion => Error {
+                        hint: "`stateguard salvage --all` brings back what other writes lost"
+                            .into(),
+                        ..cannot_salvage(guarded, id, &why)
+                    },
+                    _ => cannot_salvage(guarded, id, &why),
+                })?;
                 salvaged(
                     guarded,
                     id,
@@ -146,18 +169,43 @@ impl Recovery {
 
     /// The entry that `accept` or `salvage` takes when none is named. A loss may have been meant, so
     /// a rejected write whose work is still missing comes before any later loss.
-    pub fn latest_entry(self, guarded: &GuardedFile, journal: &Journal) -> Option<Entry> {
+    pub fn latest_entry(self, guarded: &GuardedFile, journal: &Journal) -> Option<(Entry, Fate)> {
         let is_loss =
             |entry: &Entry| entry.warns_of_loss() || (entry.is_good() && entry.took_work_away());
-        let latest = journal.newest_first().find(|entry| {
+        let mut entries = with_fates(journal.newest_first());
+        let (latest, fate) = entries.find(|(entry, _)| {
             entry.event == Event::Rejected || (self == Self::Salvage && is_loss(entry))
         })?;
         if latest.event == Event::Rejected {
-            return Some(latest);
+            return Some((latest, fate));
         }
         let missing = needs::missing_work(guarded);
-        let rejected = missing.iter().rfind(|work| work.cause == Cause::Rejected);
-        rejected.map_or(Some(latest), |work| journal.find(work.entry))
+        match missing.iter().rfind(|work| work.cause == Cause::Rejected) {
+            Some(work) => Some((journal.find(work.entry)?, Fate::Open)),
+            None => Some((latest, fate)),
+        }
+    }
+
+    fn earlier_run(self, guarded: &GuardedFile, entry: &Entry) -> Error {
+        let verb = if self == Self::Accept {
+            "accept"
+        } else {
+            "salvage"
+        };
+        Error::new(
+            format!(
+                "no write to {} has been rejected in this run",
+                guarded.name()
+            ),
+            match entry.event {
+                Event::Dormant => "`stateguard backups` lists the versions of earlier runs".into(),
+                _ => format!(
+                    "{} is from an earlier run; `stateguard {verb} {}` takes it all the same",
+                    entry.id,
+                    entry.id.number()
+                ),
+            },
+        )
     }
 
     /// A good version is restored, and any other write is accepted or salvaged.
@@ -197,6 +245,11 @@ impl Recovery {
     /// For `--dry-run`. It allows for a write that is on the disk and that no guard has seen yet.
     pub fn rehearse(self, guarded: &GuardedFile, selection: Selection) -> Result<Recovered> {
         let store = guarded.history()?;
+        if self == Self::Salvage && is_left_out_of_order(guarded, &store)? {
+            let recovered = self.prepare(guarded, &store, selection)?;
+            let in_file = read_if_there(guarded)?.map(|bytes| Digest::of(&bytes));
+            return spare_the_file(guarded, &store, in_file, recovered);
+        }
         let is_named = matches!(selection, Selection::Entry(_));
         if let Some(good) =
             versions::last_good(&store)?.filter(|_| !is_named && guarded.path.is_file())
@@ -250,6 +303,79 @@ impl Recovery {
     }
 }
 
+/// A salvage builds on the last good version, so it must not replace a file that holds something
+/// else, nor create one that was taken away. `in_file` is the digest of what the file holds instead.
+fn spare_the_file(
+    guarded: &GuardedFile,
+    store: &Store,
+    in_file: Option<Digest>,
+    mut salvage: Recovered,
+) -> Result<Recovered> {
+    let journal = store.journal()?;
+    let source = salvage.source.and_then(|id| journal.find(id));
+    let is_about_the_file = source.is_some_and(|source| match in_file {
+        Some(digest) => source.version.is_some_and(|write| write.digest == digest),
+        None => source.event == Event::Dormant,
+    });
+    let brings_deleted_file_back = is_about_the_file && in_file.is_none();
+    let good = versions::last_good(store)?;
+    let adds_nothing = salvage.document.as_ref().map(|document| document.bytes())
+        == good.as_ref().map(|good| good.document.bytes());
+    salvage.leaves_file_alone = adds_nothing && !brings_deleted_file_back;
+    if salvage.leaves_file_alone || is_about_the_file {
+        Ok(salvage)
+    } else {
+        Err(would_overwrite(guarded, &journal))
+    }
+}
+
+fn would_overwrite(guarded: &GuardedFile, journal: &Journal) -> Error {
+    let name = guarded.name();
+    if !guarded.path.exists() {
+        Error::new(
+            format!("{name} was taken away, and a salvage would create it"),
+            "switch to a branch that has it, or bring it back with `stateguard restore`; then salvage",
+        )
+    } else if journal.state().mode == Mode::Dormant {
+        Error::new(
+            format!(
+                "{name} is too large or too damaged to guard, and a salvage would overwrite it"
+            ),
+            "shorten or correct it, and then salvage a write that `stateguard log --rejected` lists",
+        )
+    } else {
+        Error::new(
+            format!("{name} holds an edit that cannot be read, which a salvage would overwrite"),
+            "correct the edit, or drop it with `stateguard restore`; then salvage",
+        )
+    }
+}
+
+/// Whether the file is gone or cannot be read, and the guard would not put it back.
+fn is_left_out_of_order(guarded: &GuardedFile, store: &Store) -> Result<bool> {
+    let Some(good) = versions::last_good(store)? else {
+        return Ok(false);
+    };
+    let journal = store.journal()?;
+    let (state, last) = (journal.state(), journal.newest_first().next());
+    let is_left_alone = state.mode != Mode::Guarding
+        || state.suspended_until(Timestamp::now()).is_some()
+        || last.is_some_and(|last| last.event == Event::Tolerated)
+        || guarded.policy(Some(&good.document))?.on_violation() == OnViolation::Observe;
+    if !is_left_alone {
+        return Ok(false);
+    }
+    let bytes = read_if_there(guarded)?;
+    Ok(bytes.is_none_or(|bytes| good.document.read_next(bytes.into()).is_err()))
+}
+
+fn read_if_there(guarded: &GuardedFile) -> Result<Option<Vec<u8>>> {
+    if !guarded.path.is_file() {
+        return Ok(None);
+    }
+    read_bounded(&guarded.path).map(Some)
+}
+
 /// Brings back the work of every source, oldest first, and then that of a write not yet seen.
 fn salvage_all(
     guarded: &GuardedFile,
@@ -272,14 +398,15 @@ fn salvage_all(
             ours: all.tree.root(),
             theirs: one.tree.root(),
         };
-        let tree = merge::merge(&policy, versions, Side::Theirs).tree;
-        all.add(Merged { tree, ..one });
+        let both = merge::merge(&policy, versions, Side::Theirs);
+        all.add(one);
+        all.add(both);
     };
     let sources = missing::sources(&journal);
     for entry in &sources {
         if let Ok(merged) =
             missing::bring_back(&policy, store, entry, current, Leniency::OwnFileOnly)
-            && !missing::was_redone(&policy, store, entry)
+            && !missing::was_redone(&policy, store, entry, &merged)
         {
             add(merged);
         }
@@ -356,6 +483,7 @@ fn salvaged(
     Ok(Recovered {
         source: None,
         document: Some(document.into()),
+        leaves_file_alone: false,
         left_out: merged.left_out,
         conflicts: merged.conflicts,
     })
@@ -392,6 +520,14 @@ impl Guard {
         let mut recovered = Recovered::default();
         let written = self.run(|situation| {
             recovered = recovery.prepare(situation.guarded, situation.store, selection)?;
+            if recovery == Recovery::Salvage && !situation.seen.holds_baseline(situation.end) {
+                let in_file = situation.seen.file.write().map(|write| write.digest);
+                let salvage = std::mem::take(&mut recovered);
+                recovered = spare_the_file(situation.guarded, situation.store, in_file, salvage)?;
+            }
+            if recovered.leaves_file_alone {
+                return Ok(Intent::Answer(Written::Already));
+            }
             let fill = |entry: &mut Entry| {
                 entry.source = recovered.source;
                 entry.by = Some(by.clone());

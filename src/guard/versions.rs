@@ -6,7 +6,7 @@ use crate::{
     decide::History,
     document::{Digest, Document},
     error::Result,
-    history::{Backup, EntryId, Outcome, Version},
+    history::{Backup, EntryId, Event, Outcome, Version},
     store::Store,
 };
 
@@ -61,7 +61,17 @@ pub fn history(store: &Store, id: EntryId, count: usize) -> History {
         return history;
     };
     let (mut seen, mut size) = (HashSet::new(), 0);
+    let mut is_past_last_write = false;
     for entry in journal.before(id).take(MOST_ENTRIES) {
+        if let Some(write) = entry.version
+            && entry.event != Event::Repaired
+        {
+            if !is_past_last_write && entry.was_undone_only_as_stale() {
+                history.undone_as_stale =
+                    document(store, write.digest).map(|write| write.root().fingerprint());
+            }
+            is_past_last_write = true;
+        }
         if let Some(write) = entry
             .version
             .filter(|_| entry.outcome == Some(Outcome::Repaired))

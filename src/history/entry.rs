@@ -314,13 +314,10 @@ impl Entry {
         was_refused || self.discarded || is_stale
     }
 
-    /// Whether work that earlier entries lost stops counting as missing: a new run has begun, or a
-    /// person has given that work up.
-    pub fn settles_missing_work(&self) -> bool {
-        match self.event {
-            Event::Baseline | Event::Restarted | Event::Dismissed => true,
-            _ => self.new_run && !self.by_git,
-        }
+    /// Whether the guard took the write out of the file for no other reason than that it was stale.
+    pub fn was_undone_only_as_stale(&self) -> bool {
+        matches!(self.outcome, Some(Outcome::Restored | Outcome::Repaired))
+            && matches!(&self.violations[..], [only] if only.rule == Rule::StaleWrite)
     }
 
     /// Whether its version was set by git or by a person, instead of being an edit of the previous

@@ -4,6 +4,7 @@
 mod backup;
 mod end;
 mod entry;
+mod fate;
 mod retention;
 mod state;
 
@@ -11,6 +12,7 @@ pub use self::{
     backup::Backup,
     end::JournalEnd,
     entry::{Cursor, Entry, EntryId, Event, Outcome, Version, Writer},
+    fate::{Fate, with_fates},
     retention::RetentionIndex,
     state::{Attributes, FileIdentity, GuardState, Mode, Suspension},
 };

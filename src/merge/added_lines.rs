@@ -70,6 +70,21 @@ pub fn pair(both: &mut Pairing, from_base: [&Pairing; 2]) -> bool {
     both_rewrote
 }
 
+/// Whether one side added lines at a place that the other side no longer has: it removed the line
+/// before them, or moved the lines around them apart. Each pairing leads from the base to a side.
+pub fn have_lost_their_place(adder: &Pairing, other: &Pairing) -> bool {
+    added_runs(adder).into_keys().any(|place| {
+        let start = match place.checked_sub(1) {
+            Some(previous) => other.partner(previous).map(|partner| partner + 1),
+            None => Some(0),
+        };
+        let Some(start) = start else { return true };
+        let came_next = (place..other.left_count()).find_map(|index| other.partner(index));
+        let comes_next = (start..other.right_count()).find(|&index| other.is_right_paired(index));
+        came_next != comes_next
+    })
+}
+
 /// Each run of added lines, by the index of the base's line in front of which it went.
 fn added_runs(from_base: &Pairing) -> HashMap<usize, Range<usize>> {
     let mut runs = HashMap::new();

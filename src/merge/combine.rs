@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     diff::Matching,
-    document::{Builder, Child, Format, Node, Path, Step},
+    document::{Builder, Child, Format, Node, Path, Step, Tree},
     policy::{Pattern, Policy, Sequence},
     rules::{Progress, changed_run_marker, shrank},
     text::clip,
@@ -59,6 +59,19 @@ pub fn combine(policy: &Policy, versions: Versions, winner: Side) -> Merged {
         conflicts: merger.conflicts,
         left_out: Vec::new(),
     }
+}
+
+/// All that two containers at `path` hold. Where they disagree, the later one counts.
+pub fn union(policy: &Policy, path: &Path, earlier: Node, later: Node) -> Option<Tree> {
+    let mut merger = Merger {
+        policy,
+        winner: Side::Theirs,
+        path: path.clone(),
+        json: Builder::default(),
+        conflicts: Vec::new(),
+    };
+    merger.value(None, earlier, later);
+    merger.json.finish().ok()
 }
 
 /// Two runs can use the same ids for different things, so the work of one never goes into the other.

@@ -2,9 +2,10 @@
 
 use similar::{Algorithm, DiffTag};
 
-use super::{Conflict, ConflictKind, Side, Versions, combine};
+use super::{Conflict, ConflictKind, Side, Versions, added_lines, combine};
 use crate::{
-    document::{Document, Format, Tree},
+    diff::{Matching, Pairing},
+    document::{Document, Format, LINES, Path, Tree},
     edit::{self, EditError},
     policy::{Policy, Rule},
     rules,
@@ -22,6 +23,8 @@ pub struct Markers<'a> {
 pub enum Unmergeable {
     #[error("both sides rewrote the same lines")]
     BothRewrote,
+    #[error("one side added lines next to one that the other moved or removed")]
+    PlaceIsGone,
     #[error("their version changes comments or spellings, and not only values")]
     NotOnlyValues,
     #[error("once merged, {0}")]
@@ -51,6 +54,9 @@ pub fn merge_for_git(
         .any(|conflict| conflict.kind == ConflictKind::BothRewrote)
     {
         return Err(Unmergeable::BothRewrote);
+    }
+    if has_lines_without_a_place(policy, versions) {
+        return Err(Unmergeable::PlaceIsGone);
     }
     if !can_be_replayed(base.unwrap_or(ours), theirs) {
         return Err(Unmergeable::NotOnlyValues);
@@ -89,6 +95,26 @@ pub fn merge_for_git(
     let their_text = carry_over(&our_text, &their_way.tree)?;
     let marked = markers.around_differences(our_text.source(), their_text.source());
     Ok((layout.to_bytes(marked), merged.conflicts))
+}
+
+/// A line of text means something only in its place, as a note does under its task.
+fn has_lines_without_a_place(policy: &Policy, versions: Versions) -> bool {
+    let path = Path::default().field(LINES);
+    if !policy.has_lines_at(path.steps()) {
+        return false;
+    }
+    let (Some(base), Some(ours), Some(theirs)) = (
+        versions.base.and_then(|base| base.get(LINES)),
+        versions.ours.get(LINES),
+        versions.theirs.get(LINES),
+    ) else {
+        return false;
+    };
+    let matching = Matching::at(policy, &path);
+    let to_ours = Pairing::new(base, ours, matching);
+    let to_theirs = Pairing::new(base, theirs, matching);
+    added_lines::have_lost_their_place(&to_ours, &to_theirs)
+        || added_lines::have_lost_their_place(&to_theirs, &to_ours)
 }
 
 /// Comments and spellings are not part of the tree. If making their changes again on the base does

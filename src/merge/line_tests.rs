@@ -184,6 +184,40 @@ fn the_merge_for_git_keeps_their_spelling_or_leaves_the_file_to_git() {
     );
 }
 
+#[test]
+fn lines_whose_place_the_other_side_took_away_are_left_to_git() {
+    let markers = Markers {
+        size: 7,
+        our_label: "",
+        their_label: "",
+    };
+    // Each word is a line: a task if it begins with T, and otherwise a note.
+    let plan = |words: &str| -> String {
+        let line = |word: &str| match word.starts_with('T') {
+            true => format!("- [ ] {word} task\n"),
+            false => format!("  {word}\n"),
+        };
+        words.split(' ').map(line).collect()
+    };
+    let (base, with_note) = (plan("T1 T2 T3 T4 T5"), plan("T1 note T2 T3 T4 T5"));
+    for (other, expected) in [
+        ("T2 T3 T4 T5 T1", None),
+        ("T2 T3 T4 T5", None),
+        ("T1 T3 T4 T5 T2", None),
+        ("T1 T3 T4 T5", Some("T1 note T3 T4 T5")),
+        ("T1 T2 T3 T5 T4", Some("T1 note T2 T3 T5 T4")),
+        ("T3 T4 T5 T1 T2", Some("T3 T4 T5 T1 note T2")),
+    ] {
+        let [(base, policy), (one, _), (other, _)] =
+            [&base, &with_note, &plan(other)].map(|text| in_format(Format::Markdown, "", text));
+        for sides in [[&one, &other], [&other, &one]] {
+            let merged = merge_for_git(&policy, Some(&base), sides, &markers).ok();
+            let text = merged.map(|(text, _)| String::from_utf8(text).unwrap());
+            assert_eq!(text, expected.map(plan));
+        }
+    }
+}
+
 /// Ticks some of six tasks, and adds notes that show who wrote them.
 fn worked_on(who: &str, work: &[(Index, bool)]) -> Vec<String> {
     let mut lines: Vec<_> = (0..6)

@@ -98,7 +98,7 @@ pub struct Merged {
     pub tree: Tree,
     /// The first thousand.
     pub conflicts: Vec<Conflict>,
-    /// The parts of theirs that broke a rule.
+    /// The parts of theirs that broke a rule, or lost something with a warning.
     pub left_out: Vec<Violation>,
 }
 
@@ -119,13 +119,23 @@ impl Merged {
     }
 }
 
-/// Carries over to ours what theirs changed, as far as the rules allow. The result always passes
-/// when it is judged against ours. `winner` settles conflicts.
+/// Carries over to ours what theirs changed, but for what breaks a rule and for the losses that the
+/// rules warn of. The result always passes when it is judged against ours. `winner` settles conflicts.
 pub fn merge(policy: &Policy, versions: Versions, winner: Side) -> Merged {
+    merge_without(Level::Warn, policy, versions, winner)
+}
+
+/// The same where theirs was not rejected. It wins each conflict, and its warned losses stand.
+pub fn merge_valid_write(policy: &Policy, versions: Versions) -> Merged {
+    merge_without(Level::Reject, policy, versions, Side::Theirs)
+}
+
+/// Leaves out what the rules report at level `from` or above.
+fn merge_without(from: Level, policy: &Policy, versions: Versions, winner: Side) -> Merged {
     let mut left_out = Vec::new();
     let allowed = versions
         .base
-        .map(|base| without_violations(policy, base, versions.theirs.tree(), &mut left_out));
+        .map(|base| without_findings(from, policy, base, versions.theirs.tree(), &mut left_out));
     let theirs = allowed.as_ref().map_or(versions.theirs, Tree::root);
     let combined = combine(policy, Versions { theirs, ..versions }, winner);
     drop(allowed);
@@ -135,7 +145,7 @@ pub fn merge(policy: &Policy, versions: Versions, winner: Side) -> Merged {
     {
         combined.tree
     } else {
-        without_violations(policy, versions.ours, &combined.tree, &mut left_out)
+        without_findings(from, policy, versions.ours, &combined.tree, &mut left_out)
     };
     Merged {
         tree,
@@ -151,17 +161,39 @@ pub fn without_violations(
     new: &Tree,
     left_out: &mut Vec<Violation>,
 ) -> Tree {
+    without_findings(Level::Reject, policy, old, new, left_out)
+}
+
+fn without_findings(
+    from: Level,
+    policy: &Policy,
+    old: Node,
+    new: &Tree,
+    left_out: &mut Vec<Violation>,
+) -> Tree {
     let mut new = new.clone();
     for _ in 0..ROUNDS {
         let diff = Diff::new(policy, old, new.root());
-        let (verdict, undo) = rules::judge_for_undo(diff, Level::Reject);
-        if verdict.passes() {
+        let (verdict, undo) = rules::judge_for_undo(diff, from);
+        let mut reasons = verdict.violations;
+        if from == Level::Warn {
+            reasons.extend(verdict.warnings.into_iter().filter(Violation::is_harm));
+        }
+        if reasons.is_empty() {
             return new;
         }
-        left_out.extend(verdict.violations);
-        new = take_back(diff, &undo);
+        let fixed = take_back(diff, &undo);
+        if from == Level::Warn && fixed.json() == new.json() {
+            break;
+        }
+        left_out.extend(reasons);
+        new = fixed;
     }
-    old.tree().clone()
+    match from {
+        // A loss that cannot be taken back must not cost the write all of its work.
+        Level::Warn => without_violations(policy, old, &new, left_out),
+        _ => old.tree().clone(),
+    }
 }
 
 /// `new`, with all that it lost of `old` put back, even where the rules only warn of that.

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::{
     document::Document,
+    policy::Rule,
     samples::{document, edited, edits, object, policy, preset, seeded, state},
 };
 
@@ -179,6 +180,60 @@ fn the_rules_say_how_values_join() {
             "",
         )],
     );
+}
+
+#[test]
+fn a_loss_that_only_warns_is_taken_back_unless_the_write_was_valid() {
+    let old = json!({"tasks": [{"id": 1}, {"id": 2}, {"id": 3}]});
+    let write = json!({"tasks": [{"id": 4}]});
+    let policy = policy("", "");
+    let (result, report) = merged(&policy, [&old, &old, &write]);
+    assert_eq!(
+        result,
+        json!({"tasks": [{"id": 1}, {"id": 2}, {"id": 3}, {"id": 4}]})
+    );
+    let left_out: Vec<_> = report.left_out.iter().map(|reason| reason.rule).collect();
+    assert_eq!(left_out, [Rule::ListShrank]);
+
+    let (old, valid) = (document(&old), document(&write));
+    let versions = Versions {
+        base: Some(old.root()),
+        ours: old.root(),
+        theirs: valid.root(),
+    };
+    let result = merge_valid_write(&policy, versions).tree;
+    assert_eq!(result.root().to_value(), write);
+}
+
+#[test]
+fn a_warning_about_form_takes_nothing_back() {
+    let old = state(json!({"created_files": ["a", "b", "c"]}));
+    let write = state(json!({"phase": "interpretacao", "created_files": ["d"]}));
+    assert_eq!(
+        merged(&preset("reversa"), [&old, &old, &write]).0,
+        state(json!({"phase": "interpretacao", "created_files": ["a", "b", "c", "d"]}))
+    );
+}
+
+#[test]
+fn all_that_a_second_key_hides_is_uncovered() {
+    for (write, expected) in [
+        (r#"{"l":["a","new"],"l":["a"]}"#, r#"{"l":["a","new"]}"#),
+        (r#"{"l":[1],"l":[2],"l":[3]}"#, r#"{"l":[1,2,3]}"#),
+        (r#"{"l":[1],"l":[]}"#, r#"{"l":[1]}"#),
+        (
+            r#"{"o":{"l":[1],"n":1},"o":{"l":[2],"n":2}}"#,
+            r#"{"o":{"l":[1,2],"n":2}}"#,
+        ),
+        (
+            r#"{"l":[{"id":1,"s":0},{"id":2}],"l":[{"id":1,"s":1}]}"#,
+            r#"{"l":[{"id":1,"s":1},{"id":2}]}"#,
+        ),
+    ] {
+        let write = Document::parse(write.as_bytes()).unwrap();
+        let tree = with_hidden_work(&policy("", ""), write.tree());
+        assert_eq!(tree.root().to_value().to_string(), expected);
+    }
 }
 
 #[test]
@@ -489,7 +544,8 @@ proptest! {
         let result = merged(&policy, [&base, &current, &write]).0;
         prop_assert!(passes(&current, &result));
         prop_assert_eq!(&result["work"], "new");
-        if passes(&base, &write) {
+        let verdict = rules::judge(&policy, &document(&base), Ok(&document(&write)));
+        if verdict.passes() && !verdict.loses_something() {
             prop_assert_eq!(merged(&policy, [&base, &base, &write]).0, write);
         }
     }

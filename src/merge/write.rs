@@ -1,9 +1,9 @@
 //! Makes a refused write fit to be merged.
 
-use super::take_back;
+use super::{combine::union, take_back};
 use crate::{
     diff::{Diff, Operation},
-    document::{Builder, Kind, Node, Tree},
+    document::{Builder, Node, Path, Step, Tree},
     policy::Policy,
     rules::Undo,
 };
@@ -39,18 +39,28 @@ pub fn completed(policy: &Policy, old: Node, write: Node, length: usize) -> Tree
 }
 
 /// The write, with the work that a second key of the same name hides.
-pub fn with_hidden_work(write: &Tree) -> Tree {
+pub fn with_hidden_work(policy: &Policy, write: &Tree) -> Tree {
     if !write.root().has_hidden_keys() {
         return write.clone();
     }
-    let mut json = Builder::default();
-    uncover(write.root(), &mut json);
-    json.finish().unwrap_or_else(|_| write.clone())
+    uncovered(policy, &Path::default(), write.root()).unwrap_or_else(|| write.clone())
 }
 
-fn uncover(value: Node, json: &mut Builder) {
+fn uncovered<'a>(policy: &Policy, path: &Path<'a>, container: Node<'a>) -> Option<Tree> {
+    let mut json = Builder::default();
+    uncover(policy, path, container, &mut json)?;
+    json.finish().ok()
+}
+
+fn uncover<'a>(
+    policy: &Policy,
+    path: &Path<'a>,
+    value: Node<'a>,
+    json: &mut Builder,
+) -> Option<()> {
     if !value.has_hidden_keys() {
-        return json.value(value);
+        json.value(value);
+        return Some(());
     }
     let hidden: Vec<_> = value
         .written_children()
@@ -58,23 +68,24 @@ fn uncover(value: Node, json: &mut Builder) {
         .take(100)
         .collect();
     json.open(value.kind());
-    for child in value.children() {
+    for (index, child) in value.children().enumerate() {
         json.key_of(child);
-        let twin = hidden
+        let path = path.join(Step::to(child, index));
+        let twins: Vec<_> = hidden
             .iter()
-            .find(|twin| twin.name() == child.name() && twin.value.is_container_like(child.value));
-        match twin {
-            Some(twin) if child.value.is_blank() => json.value(twin.value),
-            // Of a key that is in both, the later one counts.
-            Some(twin) if child.value.is_object() => {
-                json.open(Kind::Object);
-                for field in twin.value.children().chain(child.value.children()) {
-                    json.child(field);
-                }
-                json.close(Kind::Object);
-            }
-            _ => uncover(child.value, json),
+            .filter(|twin| twin.name() == child.name() && twin.value.is_container_like(child.value))
+            .collect();
+        if twins.is_empty() {
+            uncover(policy, &path, child.value, json)?;
+            continue;
         }
+        let mut all = uncovered(policy, &path, child.value)?;
+        for twin in twins.into_iter().rev() {
+            let earlier = uncovered(policy, &path, twin.value)?;
+            all = union(policy, &path, earlier.root(), all.root())?;
+        }
+        json.value(all.root());
     }
     json.close(value.kind());
+    Some(())
 }

@@ -168,7 +168,8 @@ impl Policy {
     pub fn level(&self, rule: Rule) -> Level {
         match self.levels.get(&rule) {
             Some(&level) => level,
-            // A repair keeps both the newer values and the write's own work, so it costs nothing.
+            // A repair keeps the newer values beside the write's own work. That undoes a write which
+            // sets values back on purpose, so `decide` lets one stand if it is made again.
             None if rule == Rule::StaleWrite && self.on_violation() == OnViolation::Repair => {
                 Level::Reject
             }

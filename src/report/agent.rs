@@ -1,5 +1,5 @@
 //! Messages to an agent about its own write: what was lost, and how to write properly. They never
-//! say how to overrule the guard.
+//! say how to get a write past a rule, but for `stale-write`, which only guesses at a mistake.
 
 use super::{Audience, missing::MissingWork};
 use crate::{
@@ -13,6 +13,7 @@ use crate::{
 
 const MOST: usize = 12;
 const LEAVE_TO_ORCHESTRATOR: &str = "Put what should be recorded in your final report, and leave the file to the agent that started you.";
+const HOW_TO_INSIST: &str = "If you did mean to set those values back, write exactly the same again, or change one value at a time, and it will stand.";
 
 /// The path and the message can hold text from the guarded file, so the path is quoted as JSON and
 /// both are cut short.
@@ -117,11 +118,13 @@ pub fn rejection(
         entry.id,
         list(entry.violations.iter().map(reason))
     );
-    let hidden = entry
+    // A repair also takes back the losses that only warn.
+    let is_repaired = entry.outcome == Some(Outcome::Repaired);
+    let warnings = entry
         .warnings
         .iter()
-        .filter(|warning| warning.rule == Rule::DuplicateKey);
-    text += &list(hidden.map(reason));
+        .filter(|warning| warning.rule == Rule::DuplicateKey || (is_repaired && warning.is_harm()));
+    text += &list(warnings.map(reason));
     if let Some(note) = repair.and_then(|repair| repair.note.as_ref()) {
         text += &format!("Check the file, because {}.\n", clip(&plain(note), 400));
     }
@@ -138,8 +141,12 @@ pub fn rejection(
             );
         }
     }
-    text + &about_secrets(missing, audience)
-        + &how_to_write(&entry.violations, entry.looks_like_restart, audience)
+    text += &about_secrets(missing, audience);
+    text += &how_to_write(&entry.violations, entry.looks_like_restart, audience);
+    if entry.was_undone_only_as_stale() {
+        text += &format!("\n{HOW_TO_INSIST}");
+    }
+    text
 }
 
 /// An agent that copied the quoted work would write the mask over the secret.

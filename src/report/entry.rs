@@ -134,6 +134,9 @@ pub fn describe(entry: &Entry, audience: &Audience, most: usize) -> String {
             .map(|note| format!("  {}\n", plain(note))),
     );
     text.extend(consequence(entry, audience).map(|sentence| format!("  {sentence}\n")));
+    if entry.was_undone_only_as_stale() {
+        text += "  If it was meant, write it again or change one value at a time, and it stands.\n";
+    }
     text
 }
 

@@ -140,7 +140,12 @@ impl<'a> Findings<'a> {
         } else {
             self.verdict.unlisted += 1;
         }
-        if let Some(undo) = self.undo.as_mut().filter(|_| level >= self.undo_from) {
+        // A warning about form reports no loss, so there is nothing to take back.
+        let is_remark = level == Level::Warn && rule.is_about_form();
+        if let Some(undo) = &mut self.undo
+            && level >= self.undo_from
+            && !is_remark
+        {
             fix(undo);
         }
     }

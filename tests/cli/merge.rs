@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::workspace::*;
+use crate::{
+    recover::{save, with_writes},
+    workspace::*,
+};
 
 fn parsed(text: &str) -> Value {
     serde_json::from_str(text).unwrap()
@@ -352,4 +355,143 @@ fn a_salvage_never_overwrites_a_git_conflict() {
     let conflict = workspace.read();
     workspace.run("salvage --all").fails(2, "git conflict");
     assert_eq!(workspace.read(), conflict);
+}
+
+const REPAIR: &str = "on_violation = 'repair'";
+const IDLE: &str = r#"{"status":"idle","current":null,"done":[]}"#;
+const RUNNING: &str = r#"{"status":"running","current":"T1","done":[]}"#;
+const FINISHED: &str = r#"{"status":"idle","current":null,"done":["T1"]}"#;
+
+#[test]
+fn a_stale_write_stands_when_its_writer_makes_it_again() {
+    let reordered = r#"{"done": ["T1"], "current": null, "status": "idle"}"#;
+    for again in [FINISHED, reordered] {
+        let workspace = with_writes("s.json", REPAIR, &[IDLE, RUNNING]);
+        workspace.hook("PreToolUse");
+        let report = save(&workspace, "s.json", FINISHED);
+        assert!(
+            report.contains("write it again or change one value at a time, and it stands"),
+            "{report}"
+        );
+        let told = workspace.hook("PostToolUse");
+        assert!(told.contains("write exactly the same again"), "{told}");
+        let repaired = r#"{"status":"running","current":"T1","done":["T1"]}"#;
+        assert_eq!(workspace.get("s.json"), repaired);
+
+        save(&workspace, "s.json", again);
+        assert_eq!(workspace.get("s.json"), again);
+        let entry = workspace.log().pop().unwrap();
+        assert_eq!(entry["warnings"][0]["rule"], "stale-write");
+        assert_eq!(workspace.pins(), [repaired]);
+    }
+}
+
+#[test]
+fn a_stale_write_with_nothing_to_repair_stands_the_second_time_too() {
+    let workspace = with_writes("s.json", REPAIR, &[IDLE, RUNNING, IDLE]);
+    assert_eq!(workspace.get("s.json"), RUNNING);
+    save(&workspace, "s.json", IDLE);
+    assert_eq!(workspace.get("s.json"), IDLE);
+    assert_eq!(workspace.events(), "baseline accepted rejected accepted");
+}
+
+#[test]
+fn stale_writes_that_differ_or_that_follow_another_save_are_merged() {
+    let other = r#"{"status":"idle","current":null,"done":["T2"]}"#;
+    let workspace = with_writes("s.json", REPAIR, &[IDLE, RUNNING, FINISHED, other]);
+    assert_eq!(
+        workspace.get("s.json"),
+        r#"{"status":"running","current":"T1","done":["T1","T2"]}"#
+    );
+    let next = r#"{"status":"running","current":"T2","done":["T1"]}"#;
+    let workspace = with_writes("s.json", REPAIR, &[IDLE, RUNNING, FINISHED, next, FINISHED]);
+    assert_eq!(workspace.get("s.json"), next);
+}
+
+#[test]
+fn a_repair_names_the_values_that_it_kept_newer() {
+    let writes = [
+        r#"{"p":"x","t":"todo"}"#,
+        r#"{"p":"x","t":"done"}"#,
+        r#"{"t":"todo","why":"tests fail"}"#,
+    ];
+    let workspace = with_writes("s.json", REPAIR, &writes);
+    assert_eq!(
+        workspace.log().pop().unwrap()["note"],
+        "the write had older values at /t, and the newer ones are kept"
+    );
+}
+
+#[test]
+fn neither_repair_nor_salvage_carries_over_a_loss_that_only_warns() {
+    let whole = r#"{"p":"x","tasks":[{"id":1},{"id":2},{"id":3}]}"#;
+    for keys in [REPAIR, ""] {
+        let workspace = with_writes("s.json", keys, &[whole, r#"{"tasks":[{"id":4}]}"#]);
+        workspace.run("salvage --all").ok();
+        assert_eq!(
+            workspace.get("s.json"),
+            r#"{"p":"x","tasks":[{"id":1},{"id":2},{"id":3},{"id":4}]}"#
+        );
+    }
+    let writes = ["p: x\nowner: ana\nstatus: todo\n", "status: done\n"];
+    let workspace = with_writes("s.yaml", "never_remove = ['/p']", &writes);
+    workspace.run("salvage").ok();
+    assert_eq!(workspace.get("s.yaml"), "p: x\nowner: ana\nstatus: done\n");
+}
+
+#[test]
+fn a_repair_that_drops_a_record_pins_the_version_before() {
+    let whole = r#"{"p":"x","tasks":[{"id":1},{"id":2}]}"#;
+    let workspace = with_writes("s.json", REPAIR, &[whole, r#"{"tasks":[{"id":2}]}"#]);
+    assert_eq!(workspace.get("s.json"), r#"{"p":"x","tasks":[{"id":2}]}"#);
+    assert_eq!(workspace.pins(), [whole]);
+}
+
+#[test]
+fn salvage_all_reports_a_conflict_between_two_rejected_writes() {
+    let writes = [
+        r#"{"p":"x","tasks":[]}"#,
+        r#"{"tasks":[{"id":2,"t":"write parser"}]}"#,
+        r#"{"tasks":[{"id":2,"t":"fix login"}]}"#,
+    ];
+    let workspace = with_writes("s.json", "records = { '/tasks' = 'id' }", &writes);
+    assert_eq!(
+        workspace.run("salvage --all --json").json()["conflicts"],
+        json!([{"path": "/tasks/0", "kind": "both-added"}])
+    );
+    assert_eq!(
+        parsed(&workspace.get("s.json")),
+        json!({"p": "x", "tasks": [{"id": 2, "t": "fix login"}]})
+    );
+}
+
+#[test]
+fn work_stays_missing_through_a_visit_to_another_branch() {
+    for branch in ["older", "without"] {
+        let workspace = with_writes("s.json", "", &[r#"{"p":"x"}"#]).in_git();
+        workspace.git("branch older").ok();
+        workspace.git("switch -qc without").ok();
+        workspace.git("rm -q s.json").ok();
+        workspace.commit("without");
+        workspace.git("switch -q main").ok();
+        save(&workspace, "s.json", r#"{"p":"x","cp":{"a":1}}"#);
+        workspace.commit("more");
+        save(&workspace, "s.json", r#"{"cp":{"a":1,"b":2}}"#);
+        for branch in [branch, "main"] {
+            workspace.git(&format!("switch -q {branch}")).ok();
+            workspace.run("watch --once");
+        }
+        assert_eq!(missing(&workspace), [work("rejected", &["/cp/b"])]);
+    }
+}
+
+#[test]
+fn work_that_was_written_again_and_then_removed_is_not_missing() {
+    let writes = [
+        r#"{"p":"x","at":1,"l":[]}"#,
+        r#"{"at":2,"l":["work"]}"#,
+        r#"{"p":"x","at":3,"l":["work"]}"#,
+        r#"{"p":"x","at":4,"l":[]}"#,
+    ];
+    assert_eq!(missing(&with_writes("s.json", "", &writes)), []);
 }

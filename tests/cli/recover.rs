@@ -17,6 +17,26 @@ fn with_and_without_a_guard(test: impl Fn(&Workspace)) {
     }
 }
 
+/// A workspace that guards only this file, with these keys, and has judged each of these writes.
+pub fn with_writes(name: &str, keys: &str, writes: &[&str]) -> Workspace {
+    let workspace = Workspace::empty();
+    workspace.put(
+        "stateguard.toml",
+        format!("[[file]]\npath = '{name}'\n{keys}"),
+    );
+    workspace.run("approve").ok();
+    for write in writes {
+        save(&workspace, name, write);
+    }
+    workspace
+}
+
+/// Returns what the guard says of the write.
+pub fn save(workspace: &Workspace, name: &str, content: &str) -> String {
+    workspace.put(name, content);
+    workspace.run("watch --once").out
+}
+
 #[test]
 fn accept_lets_the_write_through_and_can_be_undone() {
     with_and_without_a_guard(|workspace| {
@@ -191,4 +211,92 @@ fn an_edit_that_was_denied_is_not_taken_for_a_deletion() {
             .fails(2, "never written");
     }
     assert_eq!(workspace.read(), STATE);
+}
+
+/// The second write is rejected, and holds work.
+const WITH_WORK: [&str; 2] = [r#"{"p":"x"}"#, r#"{"work":1}"#];
+
+#[test]
+fn a_salvage_leaves_an_edit_in_a_suspension_alone_unless_it_is_named() {
+    let workspace = with_writes("s.json", "", &WITH_WORK);
+    workspace.run("suspend").ok();
+    let edit = r#"{"p":"x","hand":"edit",}"#;
+    save(&workspace, "s.json", edit);
+    for line in [
+        "salvage",
+        "salvage 2",
+        "salvage --all",
+        "salvage --all --dry-run",
+    ] {
+        workspace.run(line).fails(2, "a salvage would overwrite");
+    }
+    assert_eq!(workspace.get("s.json"), edit);
+    workspace.run("salvage 4").ok();
+    assert_eq!(workspace.get("s.json"), r#"{"p":"x","hand":"edit"}"#);
+}
+
+#[test]
+fn a_salvage_does_not_create_a_file_that_was_taken_away() {
+    let workspace = with_writes("s.json", "", &WITH_WORK);
+    workspace.run("suspend").ok();
+    std::fs::remove_file(workspace.path("s.json")).unwrap();
+    for line in ["salvage --all --dry-run", "salvage --all", "salvage 2"] {
+        workspace.run(line).fails(2, "a salvage would create it");
+    }
+    assert!(!workspace.path("s.json").exists());
+    workspace.run("restore").ok();
+    workspace.run("salvage --all").ok();
+    assert_eq!(workspace.get("s.json"), r#"{"p":"x","work":1}"#);
+}
+
+#[test]
+fn a_salvage_never_cuts_a_log_that_has_outgrown_the_guard() {
+    let grown = "a\n".repeat(510_000);
+    let workspace = with_writes("l.txt", "", &[&"a\n".repeat(260_000), &grown]);
+    assert_eq!(
+        workspace.run("salvage --all --dry-run").ok(),
+        "l.txt would not change.\n"
+    );
+    assert_eq!(
+        workspace.run("salvage --all").ok(),
+        "No work is missing from l.txt.\n"
+    );
+    workspace.run("salvage").fails(2, "too large");
+    assert!(workspace.get("l.txt") == grown);
+}
+
+#[test]
+fn a_write_of_an_earlier_run_is_taken_only_by_name() {
+    let workspace = Workspace::known();
+    workspace.write(CARELESS);
+    workspace.run("restart").ok();
+    insta::assert_snapshot!(workspace.transcript(&["salvage", "accept"]), @r"
+    $ stateguard salvage
+    error: no write to .reversa/state.json has been rejected in this run
+    hint: #2 is from an earlier run; `stateguard salvage 2` takes it all the same
+    [exit 2]
+    $ stateguard accept
+    error: no write to .reversa/state.json has been rejected in this run
+    hint: #2 is from an earlier run; `stateguard accept 2` takes it all the same
+    [exit 2]
+    ");
+    workspace.run("accept 2").ok();
+    assert_eq!(workspace.read(), CARELESS);
+}
+
+#[test]
+fn a_rejected_deletion_has_no_work_to_salvage() {
+    let workspace = Workspace::known();
+    std::fs::remove_file(workspace.path(FILE)).unwrap();
+    workspace
+        .run("salvage")
+        .fails(2, "it deleted the file, and has no work to bring back");
+}
+
+#[test]
+fn accept_does_not_take_the_repair_of_that_write_for_later_work() {
+    let workspace = with_writes("s.json", "on_violation = 'repair'", &WITH_WORK);
+    let report = workspace.run("accept").ok();
+    assert!(!report.contains("also drops"), "{report}");
+    assert_eq!(workspace.events(), "baseline rejected repaired overruled");
 }
