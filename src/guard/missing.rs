@@ -8,7 +8,7 @@ use crate::{
     document::{Document, Format, Line, Masked, ParseError, Recovered, Tree, mask_text},
     history::{Entry, EntryId, Event, Fate, Version, with_fates},
     merge::{self, Merged, Side, Versions},
-    policy::Policy,
+    policy::{Policy, Rule},
     report::missing::{Item, MissingWork},
     store::{Journal, Store},
     text::{clip, json},
@@ -226,7 +226,9 @@ pub fn bring_back(
             ours: current.root(),
             theirs: wanted.as_ref().map_or(former.root(), Tree::root),
         };
-        return Ok(merge::merge(policy, versions, Side::Ours));
+        // Records that had taken the ids of others can come back only in their place.
+        let policy = policy.without_warning(Rule::RecordsReplaced);
+        return Ok(merge::merge(&policy, versions, Side::Ours));
     }
     let write = document(version.digest).ok_or(Unavailable::Pruned)?;
     let whole_lines = former.read_next(former.without_half_line(write.bytes()));

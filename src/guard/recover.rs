@@ -19,7 +19,7 @@ use crate::{
     history::{Backup, Entry, EntryId, Event, Fate, Mode, with_fates},
     merge::{self, Conflict, Merged, Side, Versions},
     os,
-    policy::OnViolation,
+    policy::{OnViolation, Rule},
     report::missing::Cause,
     rules::{self, Violation},
     store::{Journal, Store},
@@ -392,13 +392,15 @@ fn salvage_all(
     // Each write is merged with the file first, so that the file's newer values stay. Between two
     // writes, the later one wins.
     let current = good.document.tree();
+    // That first merge has settled which records a write may replace.
+    let joining = policy.without_warning(Rule::RecordsReplaced);
     let mut add = |one: Merged| {
         let versions = Versions {
             base: Some(current.root()),
             ours: all.tree.root(),
             theirs: one.tree.root(),
         };
-        let both = merge::merge(&policy, versions, Side::Theirs);
+        let both = merge::merge(&joining, versions, Side::Theirs);
         all.add(one);
         all.add(both);
     };
@@ -425,6 +427,14 @@ fn salvage_all(
             add(merged);
         }
     }
+    // Removals that are each too small for a warning can add up to a loss.
+    let versions = Versions {
+        base: Some(current.root()),
+        ours: current.root(),
+        theirs: all.tree.root(),
+    };
+    let without_losses = merge::merge(&joining, versions, Side::Ours);
+    all.add(without_losses);
     salvaged(
         guarded,
         None,

@@ -180,6 +180,15 @@ impl Policy {
         }
     }
 
+    /// The same rules, with this one off if it only warns.
+    pub fn without_warning(&self, rule: Rule) -> Self {
+        let mut policy = self.clone();
+        if self.level(rule) == Level::Warn {
+            policy.levels.insert(rule, Level::Off);
+        }
+        policy
+    }
+
     /// The same rules, repairing where they would restore. This is what `--repair` asks for.
     pub fn repairing(&self) -> Self {
         let on_violation = match self.on_violation() {

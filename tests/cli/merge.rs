@@ -495,3 +495,29 @@ fn work_that_was_written_again_and_then_removed_is_not_missing() {
     ];
     assert_eq!(missing(&with_writes("s.json", "", &writes)), []);
 }
+
+#[test]
+fn salvage_all_does_not_add_small_removals_up_to_a_loss() {
+    let writes = [
+        r#"{"p":"x","l":[1,2,3,4]}"#,
+        r#"{"l":[1,2],"a":5}"#,
+        r#"{"l":[3,4],"b":6}"#,
+    ];
+    let workspace = with_writes("s.json", "", &writes);
+    workspace.run("salvage --all").ok();
+    assert_eq!(
+        parsed(&workspace.get("s.json")),
+        json!({"p": "x", "l": [1, 2, 3, 4], "a": 5, "b": 6})
+    );
+}
+
+#[test]
+fn a_new_plan_that_git_discarded_comes_back_in_the_place_of_the_old_one() {
+    let old = "- [ ] T1 write parser\n- [ ] T2 fix login\n";
+    let new = "- [ ] T1 draw icons\n- [ ] T2 ship release\n";
+    let workspace = with_writes("p.md", "", &[old]).in_git();
+    save(&workspace, "p.md", new);
+    workspace.git("reset --hard").ok();
+    workspace.run("salvage --all").ok();
+    assert_eq!(workspace.get("p.md"), new);
+}
