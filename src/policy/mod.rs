@@ -168,7 +168,8 @@ impl Policy {
     pub fn level(&self, rule: Rule) -> Level {
         match self.levels.get(&rule) {
             Some(&level) => level,
-            // A repair keeps both the newer values and the write's own work, so it costs nothing.
+            // A repair keeps the newer values beside the write's own work. That undoes a write which
+            // sets values back on purpose, so `decide` lets one stand if it is made again.
             None if rule == Rule::StaleWrite && self.on_violation() == OnViolation::Repair => {
                 Level::Reject
             }
@@ -177,6 +178,15 @@ impl Policy {
             }
             None => rule.usual_level(),
         }
+    }
+
+    /// The same rules, with this one off if it only warns.
+    pub fn without_warning(&self, rule: Rule) -> Self {
+        let mut policy = self.clone();
+        if self.level(rule) == Level::Warn {
+            policy.levels.insert(rule, Level::Off);
+        }
+        policy
     }
 
     /// The same rules, repairing where they would restore. This is what `--repair` asks for.
