@@ -164,8 +164,6 @@ impl Guard {
         loop {
             let mut disk = self.read_disk(&mut store)?;
             let (mut seen, policy) = self.observe(&mut store, &disk)?;
-            #[cfg(debug_assertions)]
-            panic_if_a_test_asks(&seen);
             let subject = seen.file.write().map(|write| write.digest);
             seen.git_answer = git_answer
                 .clone()
@@ -371,6 +369,8 @@ fn decide_with_history(
     seen: &mut Observation,
     most: usize,
 ) -> Decision {
+    #[cfg(debug_assertions)]
+    panic_if_a_test_asks(seen);
     let prepared = cache.as_ref().and_then(|cache| cache.history.as_ref());
     let prepared = prepared.filter(|(cursor, _)| *cursor == store.cursor());
     seen.history = prepared.map(|(_, history)| history.clone());

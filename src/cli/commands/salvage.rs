@@ -10,10 +10,10 @@ use crate::{
     report,
 };
 
-/// Apply only the harmless part of a rejected write
+/// Bring back missing work, from a rejected write or a loss
 ///
-/// It keeps what the write added or updated, puts back what it lost, and says what it left out. Work saved since
-/// then stays.
+/// Of a rejected write, it keeps what was added or updated, and says what it left out. After a loss that stood, or
+/// work that git discarded, it puts back what went. Work saved since then stays.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   stateguard salvage --dry-run   See what would be kept
