@@ -120,7 +120,7 @@ pub fn run(home: Home, subjects: Subjects, options: Options) -> Result<()> {
         worked: Notify::new(),
         caches: Caches::default(),
         event_threads_time: Mutex::new(TimeBudget::new(Instant::now())),
-        gate: Semaphore::new(2),
+        gate: Semaphore::new(4),
         background: Semaphore::new(1),
         liveness_locks: Mutex::default(),
     });

@@ -129,6 +129,15 @@ impl Routes {
     /// trusts the watches that are set already, so it is only for the daemon's start. Returns false
     /// if any folder is not watched.
     pub fn add_first(&self, folders: &mut [Arc<Path>], listener: &Arc<dyn Listener>) -> bool {
+        let is_watched = |folder: &Path| {
+            let listeners = lock(&self.listeners);
+            listeners.get(folder).is_some_and(|route| route.is_watched)
+        };
+        let is_local =
+            |folder: &Arc<Path>| is_watched(folder) || stat::why_no_events(folder).is_none();
+        if !folders.iter().all(is_local) {
+            return false;
+        }
         let Ok(mut watcher) = self.watcher.as_ref().map(lock) else {
             return false;
         };

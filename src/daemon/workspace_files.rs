@@ -114,7 +114,10 @@ impl WorkspaceFiles {
         worker: &Arc<WorkspaceWorker>,
     ) -> Result<Option<String>> {
         tracing::debug!("rescanning {}", text::path(&self.subject));
-        self.follow_moves(daemon);
+        let is_on_record = moves::is_on_record(&daemon.home, &self.subject);
+        if !is_on_record {
+            self.follow_moves(daemon);
+        }
         let is_first_scan = self.folders.is_empty();
         let (workspace, guarded_files) = match *self
             .is_file
@@ -162,8 +165,10 @@ impl WorkspaceFiles {
             tracing::info!(file, "waiting for a file in {file} to match {CONFIG}");
         }
         self.review_files(daemon);
-        let files = self.file_workers.iter().map(FileWorker::guarded);
-        moves::keep_on_record(&daemon.home, &workspace.root, files);
+        if !is_on_record {
+            let files = self.file_workers.iter().map(FileWorker::guarded);
+            moves::keep_on_record(&daemon.home, &workspace.root, files);
+        }
         // A folder or a file may have appeared while the watches were being set. Becoming a file's
         // first owner also creates a folder that needs watching.
         let outdated = self.wanted_folders(&workspace) != self.folders
@@ -187,9 +192,6 @@ impl WorkspaceFiles {
     /// A workspace may have moved onto this path. If that cannot be followed, the files are still
     /// guarded.
     fn follow_moves(&self, daemon: &Daemon) {
-        if moves::is_on_record(&daemon.home, &self.subject) {
-            return;
-        }
         let file = text::path(&self.subject);
         match moves::follow(&daemon.home, &self.subject) {
             Ok(moves) => {
@@ -291,7 +293,8 @@ impl WorkspaceFiles {
             .root
             .ancestors()
             .skip(1)
-            .filter(|folder| !remote && folder.parent().is_some() && folder.is_dir());
+            .skip_while(|folder| !folder.is_dir())
+            .filter(|folder| !remote && folder.parent().is_some());
         let (folders, no_events) = (
             self.wanted_folders(workspace),
             guarded_files().find_map(|guarded| stat::why_no_events(&guarded.path)),
@@ -398,13 +401,8 @@ fn rewatch(
     for folder in former.iter().filter(|folder| !watched.contains(folder)) {
         routes.remove(folder, listener);
     }
-    let are_local = || {
-        watched
-            .iter()
-            .all(|folder| stat::why_no_events(folder).is_none())
-    };
     let is_first = former.is_empty() && daemon.is_starting();
-    if is_first && are_local() && routes.add_first(watched, listener) {
+    if is_first && routes.add_first(watched, listener) {
         return None;
     }
     let failures: Vec<_> = watched

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Pairing, lines};
 use crate::{
-    document::{Node, Path, hash},
+    document::{Child, Node, Path, hash},
     policy::Policy,
 };
 
@@ -71,12 +71,17 @@ pub fn pair(pairing: &mut Pairing, matching: Matching) {
         return join_in_place(pairing);
     }
     pairing.join_prefix(|entry| entry.value.raw());
+    if pairing.is_complete() {
+        return;
+    }
     if let Matching::Key(_) = matching {
+        pairing.join_same_end();
         // Where an id is there twice, the records that are equal belong together.
         pairing.join_by(|entry| Some(entry.value.fingerprint()));
         return pairing.join_by(|entry| matching.id_of(entry.value));
     }
-    if extends(pairing.left(), pairing.right()) {
+    let is_extended = |(old, new): (Child, Child)| extends(old.value, new.value);
+    if pairing.left_count() <= pairing.right_count() && pairing.side_by_side().all(is_extended) {
         return join_in_place(pairing);
     }
     pairing.join_by(|entry| Some(entry.value.fingerprint()));
@@ -92,7 +97,9 @@ fn is_one_edit_in_place(pairing: &Pairing) -> bool {
     if pairing.left_count() != pairing.right_count() {
         return false;
     }
-    let both = pairing.left().entries().zip(pairing.right().entries());
+    let both = pairing
+        .side_by_side()
+        .map(|(old, new)| (old.value, new.value));
     let mut changed = both.filter(|(old, new)| old.raw() != new.raw());
     let is_edited =
         |(old, new): (Node, Node)| old.is_container_like(new) && !are_unrelated(old, new);
@@ -107,10 +114,10 @@ fn join_in_place(pairing: &mut Pairing) {
 
 /// The objects and arrays of the old side that have no partner yet.
 fn unpaired_old<'a>(pairing: &Pairing<'a>) -> impl Iterator<Item = (usize, Node<'a>)> {
-    let entries = pairing.pairs().enumerate();
-    let unpaired =
-        entries.filter(|(_, (entry, partner))| partner.is_none() && entry.value.is_container());
-    unpaired.map(|(index, (entry, _))| (index, entry.value))
+    let entries = pairing.left_children(pairing.changed_range());
+    entries
+        .map(|(index, entry)| (index, entry.value))
+        .filter(|(index, entry)| pairing.partner(*index).is_none() && entry.is_container())
 }
 
 fn unpaired_new<'a>(pairing: &Pairing<'a>) -> impl Iterator<Item = (usize, Node<'a>)> {

@@ -118,12 +118,11 @@ pub fn pair(pairing: &mut Pairing, is_exact: bool) {
 /// Pairs the lines that are there once on each side, byte for byte. That is most of them, and their
 /// words then need not be read.
 fn join_unchanged(pairing: &mut Pairing) {
-    let old = pairing.pairs().enumerate();
-    let old = old.filter(|(_, (_, partner))| partner.is_none());
-    let old = old.map(|(at, (line, _))| (line.value, false, at));
-    let new = pairing.right().entries().enumerate();
-    let new = new.filter(|(at, _)| !pairing.is_right_paired(*at));
-    let lines = old.chain(new.map(|(at, line)| (line, true, at)));
+    let old = pairing.left_children(pairing.changed_range());
+    let old = old.filter(|(at, _)| pairing.partner(*at).is_none());
+    let old = old.map(|(at, line)| (line.value, false, at));
+    let new = pairing.unpaired_right();
+    let lines = old.chain(new.map(|at| (pairing.right_child(at).value, true, at)));
     let worded = lines.filter(|(line, ..)| !is_filler(*line));
     let hashed = worded.map(|(line, is_new, at)| (hash(line.raw()), is_new, at as u32));
     join_alone_on_each_side(hashed.collect(), pairing);

@@ -11,6 +11,7 @@ mod lines;
 mod moves;
 mod pairing;
 mod patch;
+mod same_ends;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -173,9 +174,13 @@ impl<'a> Walk<'a, '_> {
     fn compare_children(&mut self, old: Node<'a>, new: Node<'a>) -> ControlFlow<()> {
         let pairing = Pairing::new(old, new, Matching::at(self.policy, &self.location.old));
         let mut moves = Moves::needed_by(&pairing);
-        let mut kept = 0;
-        for (old_index, (child, partner)) in pairing.pairs().enumerate() {
-            let Some(new_index) = partner else {
+        let range = match moves {
+            Some(_) => 0..pairing.left_count(),
+            None => pairing.changed_range(),
+        };
+        let mut kept = range.start;
+        for (old_index, child) in pairing.left_children(range) {
+            let Some(new_index) = pairing.partner(old_index) else {
                 self.enter(child, [old_index, kept, kept]);
                 self.compare(Some(child), None)?;
                 self.leave();

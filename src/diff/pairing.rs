@@ -1,10 +1,10 @@
 //! Says which child of one container is which child of another.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::Range};
 
 use fixedbitset::FixedBitSet;
 
-use super::{Matching, arrays};
+use super::{Matching, arrays, same_ends::SameEnds};
 use crate::document::{Child, Node, hash};
 
 /// Stands for no index. An `Option` would double the size of tables with millions of entries.
@@ -19,6 +19,7 @@ pub struct Pairing<'a> {
     /// Where each right child starts in its text.
     right_starts: Vec<u32>,
     right_paired: FixedBitSet,
+    same: SameEnds,
 }
 
 impl<'a> Pairing<'a> {
@@ -35,16 +36,19 @@ impl<'a> Pairing<'a> {
     pub(super) fn of_fields(left: Node<'a>, right: Node<'a>) -> Self {
         let mut pairing = Self::unpaired(left, right);
         pairing.join_prefix(|child| child.key.unwrap_or(child.value).raw());
+        pairing.join_same_end();
         pairing.join_by(|child| Some(hash(child.name())));
         pairing
     }
 
     pub fn unpaired(left: Node<'a>, right: Node<'a>) -> Self {
         let right_starts: Vec<_> = right.children().map(|child| child.start() as u32).collect();
+        let (same, left_count) = SameEnds::of(left, right, &right_starts);
         Self {
             left,
             right,
-            partners: vec![NONE; left.children().count()],
+            same,
+            partners: vec![NONE; left_count],
             right_paired: FixedBitSet::with_capacity(right_starts.len()),
             right_starts,
         }
@@ -57,6 +61,7 @@ impl<'a> Pairing<'a> {
             right,
             partners,
             right_starts,
+            same,
             ..
         } = self;
         // Reusing the table keeps the peak of memory down.
@@ -75,6 +80,7 @@ impl<'a> Pairing<'a> {
             partners: inverse,
             right_starts: left.children().map(|child| child.start() as u32).collect(),
             right_paired: paired,
+            same,
         }
     }
 
@@ -82,6 +88,38 @@ impl<'a> Pairing<'a> {
     pub fn pairs(&self) -> impl Iterator<Item = (Child<'a>, Option<usize>)> + Clone {
         let partners = (0..self.left_count()).map(|index| self.partner(index));
         self.left.children().zip(partners)
+    }
+
+    /// The indexes of the left children, without those at either end that are unchanged and paired
+    /// with their twins.
+    pub(super) fn changed_range(&self) -> Range<usize> {
+        let (left, right) = (self.left_count(), self.right_count());
+        let is_twin = |left: usize, right: usize| self.partner(left) == Some(right);
+        let start = (0..self.same.start).take_while(|&at| is_twin(at, at));
+        let end = (1..=self.same.end).take_while(|back| is_twin(left - back, right - back));
+        start.count()..left - end.count()
+    }
+
+    /// The left children in this range, with their indexes. It skips the start that both sides share.
+    pub(super) fn left_children(
+        &self,
+        range: Range<usize>,
+    ) -> impl Iterator<Item = (usize, Child<'a>)> + Clone + use<'a> {
+        let first = range.start.min(self.same.start);
+        let offset = match first {
+            0 => 0,
+            _ => self.right_starts[first] as usize - self.right.span().start,
+        };
+        let children = self.left.children_from(self.left.span().start + offset);
+        (first..range.end).zip(children).skip(range.start - first)
+    }
+
+    /// The children that stand in the same place on both sides, after the start that they share.
+    pub fn side_by_side(&self) -> impl Iterator<Item = (Child<'a>, Child<'a>)> {
+        let (left, right) = (self.left_count(), self.right_count());
+        let same_end = if left == right { self.same.end } else { 0 };
+        self.left_children(self.same.start..left.min(right) - same_end)
+            .map(|(index, child)| (child, self.right_child(index)))
     }
 
     pub fn partner(&self, left_index: usize) -> Option<usize> {
@@ -98,7 +136,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// The unpaired right children that stand directly before `index`, which may be the count.
-    pub fn unpaired_before(&self, index: usize) -> std::ops::Range<usize> {
+    pub fn unpaired_before(&self, index: usize) -> Range<usize> {
         let last_paired = (0..index).rfind(|&earlier| self.is_right_paired(earlier));
         last_paired.map_or(0, |paired| paired + 1)..index
     }
@@ -147,12 +185,23 @@ impl<'a> Pairing<'a> {
 
     /// Pairs the first children for as long as they have the same bytes, which needs no hashing.
     pub(super) fn join_prefix(&mut self, bytes: impl Fn(Child<'a>) -> &'a [u8]) {
-        let both = self.left.children().zip(self.right.children());
-        let length = both
-            .take_while(|&(left, right)| bytes(left) == bytes(right))
-            .count();
-        for index in 0..length {
+        let difference = self
+            .side_by_side()
+            .position(|(left, right)| bytes(left) != bytes(right));
+        let shorter = self.left_count().min(self.right_count());
+        for index in 0..difference.map_or(shorter, |at| self.same.start + at) {
             self.join(index, index);
+        }
+    }
+
+    /// Pairs the last children that have the same bytes, as far back as they are unpaired.
+    pub(super) fn join_same_end(&mut self) {
+        for back in 1..=self.same.end {
+            let (left, right) = (self.left_count() - back, self.right_count() - back);
+            if self.partner(left).is_some() || self.is_right_paired(right) {
+                break;
+            }
+            self.join(left, right);
         }
     }
 
@@ -183,7 +232,7 @@ impl<'a> Pairing<'a> {
                 next[index] = first.insert(halves(identity), index as u32).unwrap_or(NONE);
             }
         }
-        for (index, child) in self.left.children().enumerate() {
+        for (index, child) in self.left_children(self.changed_range()) {
             if self.partner(index).is_none()
                 && let Some(identity) = left_identity(index, child)
                 && let Some(head) = first

@@ -95,3 +95,36 @@ proptest! {
         prop_assert_eq!(value, new);
     }
 }
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    /// With a space inside each bracket, the versions have no end in common, and no child is skipped.
+    #[test]
+    fn skipping_the_unchanged_ends_gives_the_same_patch(
+        old in prop::collection::vec(0..40_u32, 0..80),
+        inserted in prop::collection::vec(0..400_u32, 0..3),
+        place in any::<prop::sample::Index>(),
+        removed in 0..3_usize,
+    ) {
+        let (mut new, at) = (old.clone(), place.index(old.len() + 1));
+        new.splice(at..old.len().min(at + removed), inserted);
+        let shapes: [fn(&[u32]) -> Value; 3] = [
+            |numbers| json!(numbers),
+            |numbers| numbers.iter().map(|n| json!({"n": n, "s": [n]})).collect(),
+            |numbers| numbers.iter().map(|n| (format!("key {n}"), json!([n]))).collect(),
+        ];
+        for shape in shapes {
+            let (old, new) = (shape(&old), shape(&new));
+            let patch_to = |text: String| {
+                let parse = |text: &str| crate::document::Document::parse(text.as_bytes()).unwrap();
+                let (policy, old, new) = (policy("", ""), parse(&old.to_string()), parse(&text));
+                serde_json::to_value(Diff::new(&policy, old.root(), new.root())).unwrap()
+            };
+            let mut spaced = new.to_string();
+            spaced.insert(spaced.len() - 1, ' ');
+            spaced.insert(1, ' ');
+            prop_assert_eq!(patch_to(new.to_string()), patch_to(spaced));
+        }
+    }
+}

@@ -37,6 +37,7 @@ pub use self::{
     markdown::{FRONT_MATTER, FrontMatter},
     node::{Child, Kind, Node, hash},
     number::Decimal,
+    overlap::Overlap,
     parse_error::ParseError,
     path::{Path, Step, child, without_indexes},
     secrets::{HIDDEN, Masked, mask_lines, mask_text},

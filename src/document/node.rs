@@ -136,13 +136,23 @@ impl<'a> Node<'a> {
 
     /// Its fields or entries, without the fields that are hidden. A scalar has none.
     pub fn children(self) -> impl Iterator<Item = Child<'a>> + Clone {
-        self.written_children().filter(|child| !child.is_hidden())
+        self.children_from(self.start)
     }
 
     /// Its fields or entries, with the fields that are hidden.
     pub fn written_children(self) -> impl Iterator<Item = Child<'a>> + Clone {
+        self.written_children_from(self.start)
+    }
+
+    /// Its children from this offset on, which must not be inside one of them.
+    pub fn children_from(self, offset: usize) -> impl Iterator<Item = Child<'a>> + Clone {
+        self.written_children_from(offset)
+            .filter(|child| !child.is_hidden())
+    }
+
+    fn written_children_from(self, offset: usize) -> impl Iterator<Item = Child<'a>> + Clone {
         let mut at = if self.is_container() {
-            self.start + 1
+            offset.max(self.start + 1)
         } else {
             self.end
         };

@@ -1,12 +1,12 @@
-//! Finds the containers that a new text has in common with an earlier one. They need not be read
+//! Finds what a new text has in common with an earlier one at either end. That need not be read
 //! again, so a small change to a large file takes little more time than comparing the bytes.
 
 use std::ops::Range;
 
-/// The bytes with which both texts start, and those with which both end.
+/// At least this many bytes are the same at the start of both texts, and at their end.
 pub struct Overlap {
-    start: usize,
-    end: usize,
+    pub start: usize,
+    pub end: usize,
     old_length: usize,
     new_length: usize,
 }

@@ -8,13 +8,14 @@ use std::{
     time::Duration,
 };
 
+use rustix::fs::inotify::WatchFlags;
 use serde_json::{Value, json};
 
-use super::{table::heading, workspace::*};
+use super::{stopwatch::Events, table::heading, workspace::*};
 
 const WRITERS: usize = 8;
 const SAVES: usize = 10;
-const RUNS: usize = 5;
+const RUNS: usize = 10;
 
 pub fn run() {
     heading(
@@ -26,15 +27,49 @@ pub fn run() {
         ("`watch --repair`", Some("watch --repair")),
     ] {
         let runs: Vec<_> = (0..RUNS).map(|seed| race(line, seed)).collect();
-        let range = |column: usize| {
-            let counts = runs.iter().map(|counts| counts[column]);
-            match (counts.clone().min().unwrap(), counts.max().unwrap()) {
-                (least, most) if least == most => least.to_string(),
-                (least, most) => format!("{least} to {most}"),
-            }
-        };
-        println!("| {name} | {} | {} | {} |", range(0), range(1), range(2));
+        let [left, stored, salvaged] = [0, 1, 2].map(|at| range(runs.iter().map(|run| run[at])));
+        println!("| {name} | {left} | {stored} | {salvaged} |");
     }
+    let seen = range((0..RUNS).map(seen_by_a_reader));
+    println!("\nA loop that only reads each write sees {seen} of the checkpoints.");
+}
+
+fn range(counts: impl Iterator<Item = usize> + Clone) -> String {
+    match (counts.clone().min().unwrap(), counts.max().unwrap()) {
+        (least, most) if least == most => least.to_string(),
+        (least, most) => format!("{least} to {most}"),
+    }
+}
+
+fn write_all(workspace: &Workspace, seed: usize) {
+    scope(|scope| {
+        for writer in 0..WRITERS {
+            scope
+                .spawn(move || (0..SAVES).for_each(|number| save(workspace, seed, writer, number)));
+        }
+    });
+}
+
+fn names(text: &str) -> HashSet<String> {
+    let name = regex::Regex::new(r#""racer-\d+-\d+""#).unwrap();
+    name.find_iter(text)
+        .map(|found| found.as_str().into())
+        .collect()
+}
+
+/// No guard can keep more than this: the rest is overwritten before a woken thread gets to run.
+fn seen_by_a_reader(seed: usize) -> usize {
+    let workspace = &Workspace::new();
+    let kinds = WatchFlags::CLOSE_WRITE | WatchFlags::MOVED_TO;
+    let (events, mut seen) = (Events::of(&workspace.path(FILE), kinds), String::new());
+    scope(|scope| {
+        scope.spawn(|| write_all(workspace, seed));
+        while events.wait(1) {
+            events.drain();
+            seen += &workspace.read();
+        }
+    });
+    names(&seen).len()
 }
 
 fn race(line: Option<&str>, seed: usize) -> [usize; 3] {
@@ -43,20 +78,9 @@ fn race(line: Option<&str>, seed: usize) -> [usize; 3] {
     guard
         .iter()
         .for_each(|guard| workspace.is_guarded_by(guard));
-    scope(|scope| {
-        for writer in 0..WRITERS {
-            scope
-                .spawn(move || (0..SAVES).for_each(|number| save(workspace, seed, writer, number)));
-        }
-    });
+    write_all(workspace, seed);
     sleep(Duration::from_secs(2));
 
-    let name = regex::Regex::new(r#""racer-\d+-\d+""#).unwrap();
-    let names = |text: &str| -> HashSet<String> {
-        name.find_iter(text)
-            .map(|found| found.as_str().into())
-            .collect()
-    };
     let files = walkdir::WalkDir::new(&workspace.home).into_iter().flatten();
     let stored: String = files
         .filter_map(|file| fs::read_to_string(file.path()).ok())

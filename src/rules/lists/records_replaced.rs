@@ -3,7 +3,7 @@
 
 use super::{Findings, List};
 use crate::{
-    diff::Words,
+    diff::{Pairing, Words},
     document::{Node, Path, Step},
     policy::{Level, Rule},
 };
@@ -25,11 +25,13 @@ pub fn may_apply(path: &Path, old: Node, new: Node) -> bool {
             == 2
     };
     // At least two records have changed, and a list that only grew has changed none.
-    let changed = old
-        .entries()
-        .zip(new.entries())
-        .filter(|(old, new)| old.raw() != new.raw());
-    !is_inside_a_record && has_records(old) && has_records(new) && changed.take(2).count() == 2
+    let has_two_changes = || {
+        let pairing = Pairing::unpaired(old, new);
+        let both = pairing.side_by_side();
+        let mut changed = both.filter(|(old, new)| old.value.raw() != new.value.raw());
+        changed.nth(1).is_some()
+    };
+    !is_inside_a_record && has_records(old) && has_records(new) && has_two_changes()
 }
 
 /// Returns whether it reported all that the list lost.
