@@ -128,16 +128,18 @@ pub fn write_of(content: &Content, format: Format) -> Write {
 }
 
 /// The event for a close comes before the kernel has finished closing, so a file that should be
-/// closed is tried a few more times.
+/// closed is tried for a moment longer. The shortest sleep would take a fifth as long as a restore.
 fn read_when_closed(handle: &FileHandle, writers: Writers) -> Result<Found> {
-    let retries = if writers == Writers::Closed { 20 } else { 0 };
-    for _ in 0..retries {
+    const CLOSING_TIME: Duration = Duration::from_millis(2);
+    let start = Instant::now();
+    loop {
         match handle.read()? {
-            Found::Busy => std::thread::sleep(Duration::from_micros(20)),
+            Found::Busy if writers == Writers::Closed && start.elapsed() < CLOSING_TIME => {
+                std::thread::yield_now();
+            }
             found => return Ok(found),
         }
     }
-    handle.read()
 }
 
 impl Guard {
