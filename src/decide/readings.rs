@@ -54,6 +54,8 @@ pub struct Readings {
     /// Versions that were overwritten before they were judged, oldest first.
     overwritten: VecDeque<Reading>,
     current: Option<Reading>,
+    /// Whether another process has moved the journal on since the file was last read.
+    is_outdated: bool,
     /// The git writes up to this count are accounted for by the versions before the current one.
     git_writes_seen: u64,
     /// When the version before the current one was written.
@@ -64,6 +66,7 @@ impl Readings {
     /// Takes in what has just been read. `before` is the events as they were before the reading.
     pub fn note(&mut self, file: FileStatus, before: &Events, now: Instant) {
         let identity = |file: &FileStatus| file.write().map(|write| write.digest);
+        let was_outdated = std::mem::take(&mut self.is_outdated);
         if let Some(current) = self
             .current
             .as_mut()
@@ -90,7 +93,9 @@ impl Readings {
         {
             self.git_writes_seen = former.git_writes;
             self.previous_write = former.file.write().map(|write| write.changed);
-            self.wait(former);
+            if !was_outdated {
+                self.wait(former);
+            }
         }
     }
 
@@ -235,9 +240,11 @@ impl Readings {
         }
     }
 
-    /// Another process has moved the journal on, so what was read before that is out of date.
-    pub fn forget_overwritten(&mut self) {
+    /// Another process has moved the journal on. What was read before that must not be judged
+    /// against a baseline that came after it, unless it is still in the file.
+    pub fn mark_outdated(&mut self) {
         self.overwritten.clear();
+        self.is_outdated = true;
     }
 }
 
@@ -247,4 +254,46 @@ fn is_finished(write: &Write, later: Option<&Write>) -> bool {
     let was_continued = bytes.is_empty()
         || (write.format != Format::Json && later.is_some_and(|later| later.extends(bytes)));
     !was_continued && matches!(write.parse(), Ok(_) | Err(ParseError::MergeMarkers { .. }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::Digest;
+
+    fn read(readings: &mut Readings, text: &'static str) {
+        let file = FileStatus::Present(Write {
+            bytes: Some(text.into()),
+            format: Format::Json,
+            digest: Digest::of(text.as_bytes()),
+            size: text.len() as u64,
+            changed: Timestamp::UNIX_EPOCH,
+        });
+        readings.note(file, &Events::default(), Instant::now());
+    }
+
+    fn to_be_judged(readings: &Readings) -> Vec<&[u8]> {
+        let writes = readings.writes();
+        writes.filter_map(|write| write.bytes.as_deref()).collect()
+    }
+
+    #[test]
+    fn a_version_from_before_another_process_moved_on_is_not_judged() {
+        let mut readings = Readings::default();
+        read(&mut readings, "[1]");
+        read(&mut readings, "[2]");
+        readings.mark_outdated();
+        read(&mut readings, "[3]");
+        assert_eq!(to_be_judged(&readings), [b"[3]"]);
+    }
+
+    #[test]
+    fn a_version_that_is_still_in_the_file_after_that_is_judged() {
+        let mut readings = Readings::default();
+        read(&mut readings, "[1]");
+        readings.mark_outdated();
+        read(&mut readings, "[1]");
+        read(&mut readings, "[2]");
+        assert_eq!(to_be_judged(&readings), [b"[1]", b"[2]"]);
+    }
 }

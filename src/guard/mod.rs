@@ -277,7 +277,7 @@ impl Guard {
             None => LockedStore::open(&self.guarded, timeout)?,
         };
         if store.cursor() != self.cursor {
-            self.readings.forget_overwritten();
+            self.readings.mark_outdated();
             self.has_unwritten_repair = false;
         }
         self.cursor = store.cursor();
