@@ -1,14 +1,14 @@
 //! The time that hooks and commands take, from their start to their exit.
 
 use std::{
-    fs::File,
+    fs::{self, File},
     path::Path,
     process::{Command, Stdio},
     thread::sleep,
     time::{Duration, Instant},
 };
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     samples::{Sample, good_state},
@@ -17,6 +17,8 @@ use super::{
 };
 
 const ROUNDS: usize = 500;
+/// After this long without a change, the first hook that follows a tool call finds the workspace quiet.
+const UNTIL_QUIET: Duration = Duration::from_millis(2100);
 
 pub fn run() {
     hooks();
@@ -52,23 +54,38 @@ fn hooks() {
 
     heading("Hook, with 30 guarded files | Median ms | `/bin/true` | Ratio");
     for (build, program) in builds {
-        for (name, event, tool, input) in [
-            (
-                "before an edit of another file",
-                "PreToolUse",
-                "Edit",
-                &edit,
-            ),
-            ("after it", "PostToolUse", "Edit", &edit),
-            ("before a shell command", "PreToolUse", "Bash", &shell),
-            ("after it", "PostToolUse", "Bash", &shell),
-        ] {
+        let time = |event, tool, input: &Value, before_each: &dyn Fn()| {
             let payload = json!({"session_id": "s", "cwd": workspace.root, "hook_event_name": event, "tool_name": tool, "tool_input": input});
             workspace.put("../payload", payload.to_string());
             let mut hook = workspace.program(&program);
             hook.args(["hook", "claude"]);
             let pair = [hook, workspace.program("/bin/true")];
-            let [own, other] = time_in_turn(pair, &workspace.path("../payload"));
+            time_in_turn(pair, &workspace.path("../payload"), before_each)
+        };
+        let add_a_file = || {
+            workspace.put("notes", "");
+            fs::remove_file(workspace.path("notes")).unwrap();
+        };
+        let [own, other] = time("PostToolUse", "Bash", &shell, &add_a_file);
+        compare(
+            &format!("when every file must be checked{build}"),
+            &own,
+            &other,
+        );
+
+        sleep(UNTIL_QUIET);
+        for (name, event, tool, input) in [
+            ("after a shell command", "PostToolUse", "Bash", &shell),
+            ("before one", "PreToolUse", "Bash", &shell),
+            (
+                "after an edit of another file",
+                "PostToolUse",
+                "Edit",
+                &edit,
+            ),
+            ("before one", "PreToolUse", "Edit", &edit),
+        ] {
+            let [own, other] = time(event, tool, input, &|| {});
             compare(&format!("{name}{build}"), &own, &other);
         }
     }
@@ -89,14 +106,19 @@ fn long_history() {
     heading("Command | Median ms with 100,000 entries | With 20 | Ratio");
     for line in ["status", "log -n 20"] {
         let pair = [long.command(line), short.command(line)];
-        let [own, other] = time_in_turn(pair, "/dev/null".as_ref());
+        let [own, other] = time_in_turn(pair, "/dev/null".as_ref(), &|| {});
         compare(&format!("`{line}`"), &own, &other);
     }
 }
 
-fn time_in_turn(mut pair: [Command; 2], input: &Path) -> [Vec<Duration>; 2] {
+fn time_in_turn(
+    mut pair: [Command; 2],
+    input: &Path,
+    before_each: &dyn Fn(),
+) -> [Vec<Duration>; 2] {
     let mut times = [Vec::new(), Vec::new()];
     for _ in 0..ROUNDS {
+        before_each();
         for (command, times) in pair.iter_mut().zip(&mut times) {
             command
                 .stdin(File::open(input).unwrap())
