@@ -1,8 +1,9 @@
-//! Moves a workspace's history into a vault that its group shares.
+//! Moves a workspace's history into a store root that its group shares.
 
 use super::LOCK_TIMEOUT;
 use crate::{
     error::{Error, IoContext, Result},
+    git::Repository,
     os::{self, stat},
     store::{Store, StoreRoot},
     workspace::{GuardedFile, Workspace, resolve, shared_store_roots},
@@ -35,7 +36,8 @@ pub fn share(workspace: &Workspace, files: &[GuardedFile]) -> Result<StoreRoot> 
             })?;
     }
 
-    let store_root = shared_store_roots(&workspace.root).remove(0);
+    let repository = Repository::holding(&workspace.root);
+    let store_root = shared_store_roots(&workspace.root, repository.as_ref()).remove(0);
     let approved = workspace.approved()?;
     // Guards wait at these locks while the history moves.
     let locked = |guarded: &GuardedFile| {

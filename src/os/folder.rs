@@ -68,6 +68,16 @@ impl Folder {
         })
     }
 
+    /// The same as `open` and then `sub`, in one system call.
+    pub fn open_sub(parent: &Path, name: impl AsRef<OsStr>) -> io::Result<Self> {
+        let path = parent.join(single(name.as_ref())?);
+        Ok(Self {
+            handle: Handle::open_unless_link(&path)?,
+            path,
+            access: Access::Owner,
+        })
+    }
+
     pub fn with_access(self, access: Access) -> Self {
         Self { access, ..self }
     }

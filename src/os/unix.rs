@@ -29,6 +29,11 @@ impl Handle {
         ))
     }
 
+    pub fn open_unless_link(path: &Path) -> io::Result<Self> {
+        let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        Ok(Self(fs::open(path, flags, Mode::empty())?.into()))
+    }
+
     pub fn identity(&self, known: &str) -> io::Result<FolderId> {
         let read = || {
             let folder = self.0.metadata()?;

@@ -31,6 +31,14 @@ impl Handle {
         }
     }
 
+    pub fn open_unless_link(path: &Path) -> io::Result<Self> {
+        if fs::symlink_metadata(path)?.is_dir() {
+            Ok(Self(path.to_owned()))
+        } else {
+            Err(io::ErrorKind::NotADirectory.into())
+        }
+    }
+
     /// Uses the file id, since Windows may give a new folder the creation time of the last one with
     /// that name.
     pub fn identity(&self, known: &str) -> io::Result<FolderId> {
@@ -42,12 +50,7 @@ impl Handle {
     }
 
     pub fn sub(&self, name: &OsStr) -> io::Result<Self> {
-        let path = self.0.join(name);
-        if fs::symlink_metadata(&path)?.is_dir() {
-            Ok(Self(path))
-        } else {
-            Err(io::ErrorKind::NotADirectory.into())
-        }
+        Self::open_unless_link(&self.0.join(name))
     }
 
     pub fn make_sub(&self, name: &OsStr, _: Access) -> io::Result<()> {

@@ -58,12 +58,19 @@ impl StoreRoot {
     }
 
     pub fn open(&self, name: &str) -> io::Result<Folder> {
-        self.root()?.sub(name)
+        if self.is_shared() {
+            self.root()?.sub(name)
+        } else {
+            Folder::open_sub(&self.path, name)
+        }
     }
 
     /// Opens a subfolder, creating it if needed. A missing personal root is created too, but a
     /// shared one is not.
     pub fn make(&self, name: &str) -> Result<Folder> {
+        if let Ok(folder) = self.open(name) {
+            return Ok(folder);
+        }
         let root = self.root().or_else(|error| match self.top {
             None => fs::create_dir_all(&self.path).and_then(|()| self.root()),
             Some(_) => Err(error),

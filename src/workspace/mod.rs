@@ -87,9 +87,9 @@ pub fn check_subject(path: &Path) -> Result<()> {
 }
 
 /// The possible shared store roots for this workspace. A new one is created at the first.
-pub fn shared_store_roots(root: &Path) -> Vec<StoreRoot> {
-    let in_git = Repository::holding(root)
-        .map(|git| StoreRoot::shared(git.git_folder.join("stateguard"), &git.top));
+pub fn shared_store_roots(root: &Path, repository: Option<&Repository>) -> Vec<StoreRoot> {
+    let in_git =
+        repository.map(|git| StoreRoot::shared(git.git_folder.join("stateguard"), &git.top));
     in_git
         .into_iter()
         .chain([StoreRoot::shared(root.join(".stateguard"), root)])
@@ -109,15 +109,19 @@ impl Workspace {
     }
 
     pub fn unconfigured(home: &Home, root: &Path) -> Self {
-        let original = worktrees::original_of(home, root);
+        let repository = Repository::holding(root);
+        let original = repository
+            .as_ref()
+            .and_then(|repository| worktrees::original_of(home, root, repository))
+            .map(|root| Self::by_itself(home, &root, Repository::holding(&root).as_ref()));
         Self {
-            original: original.map(|root| Arc::new(Self::by_itself(home, &root))),
-            ..Self::by_itself(home, root)
+            original: original.map(Arc::new),
+            ..Self::by_itself(home, root, repository.as_ref())
         }
     }
 
-    fn by_itself(home: &Home, root: &Path) -> Self {
-        let shared = shared_store_roots(root)
+    fn by_itself(home: &Home, root: &Path, repository: Option<&Repository>) -> Self {
+        let shared = shared_store_roots(root, repository)
             .into_iter()
             .find(|store_root| os::is_shared_folder(&store_root.path));
         Self {
@@ -153,7 +157,9 @@ impl Workspace {
             || ((remembered(&home.store_root)
                 || shared.iter().any(|store_root| store_root.exists()))
                 && Self::unconfigured(home, folder).has_history())
-            || worktrees::original_of(home, folder).is_some()
+            || Repository::holding(folder).is_some_and(|repository| {
+                worktrees::original_of(home, folder, &repository).is_some()
+            })
     }
 
     /// False for a folder where a guard once waited for a file that never came.

@@ -10,9 +10,8 @@ use crate::{
 };
 
 /// The added workspace that is at the same place as `root`, in another work tree.
-pub fn original_of(home: &Home, root: &Path) -> Option<PathBuf> {
-    let repository = Repository::holding(root)?;
-    let common_folder = worktrees::common_folder(&repository);
+pub fn original_of(home: &Home, root: &Path, repository: &Repository) -> Option<PathBuf> {
+    let common_folder = worktrees::common_folder(repository);
     if common_folder == repository.git_folder {
         return None;
     }
@@ -25,7 +24,7 @@ pub fn original_of(home: &Home, root: &Path) -> Option<PathBuf> {
         .into_iter()
         .chain(linked.iter().map(PathBuf::as_path))
         .filter(|top| *top != repository.top)
-        .filter_map(|top| same_place(root, &repository, top))
+        .filter_map(|top| same_place(root, repository, top))
         .find(|other| home.registry().join(key(other)).exists())
 }
 
