@@ -8,6 +8,8 @@ mod observation;
 mod plan;
 mod planner;
 mod readings;
+#[cfg(test)]
+mod readings_tests;
 mod repair;
 #[cfg(test)]
 mod tests;
