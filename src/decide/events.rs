@@ -92,6 +92,16 @@ impl Events {
         self.covers_git = false;
     }
 
+    /// The events that speak of a version that was read after `before`. A write that has come since
+    /// may be a later one, and so says nothing of who wrote that version.
+    pub fn about_reading(self, before: Self) -> Self {
+        if self.last_write_at() == before.last_write_at() {
+            self
+        } else {
+            before
+        }
+    }
+
     pub(super) fn is_locked(&self) -> bool {
         self.held_locks != 0
     }

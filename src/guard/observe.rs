@@ -164,7 +164,8 @@ impl Guard {
             && let Some((repository, changed)) = disk.repository().zip(disk.changed())
         {
             let last_look = || GitNote::read(store.store()).compare(&repository, &disk);
-            let (activity, events) = (repository.activity(), *self.events());
+            let activity = repository.activity();
+            let events = self.events().about_reading(before);
             self.readings.note_git(
                 activity,
                 &events,
