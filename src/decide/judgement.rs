@@ -6,7 +6,7 @@ use super::{FileStatus, History, Observation};
 use crate::{
     diff::ClippedPatch,
     document::{Document, Node, ParseError},
-    history::Backup,
+    history::EarlierVersion,
     merge,
     policy::{Level, OnViolation, Policy, Rule},
     rules::{self, Verdict},
@@ -24,7 +24,7 @@ pub struct Judgement {
     /// Whether it removes or replaces anything, be that allowed or not.
     pub takes_away: bool,
     /// The earlier version that it was made from, if that is not the baseline.
-    pub made_from: Option<Backup>,
+    pub made_from: Option<EarlierVersion>,
     pub is_stale: bool,
     /// Whether it may be only the first part of what its writer has to write.
     pub may_be_cut_short: bool,
@@ -73,7 +73,7 @@ impl Judgement {
                     && let Some(earlier) = &judgement.made_from
                     && let Some(violation) = merge::stale_write(
                         policy,
-                        earlier.document.root(),
+                        earlier.tree.root(),
                         baseline.document.root(),
                         new.root(),
                     )
@@ -112,9 +112,9 @@ pub fn made_from(
     history: Option<&History>,
     baseline: Node,
     write: Node,
-) -> Result<Option<Backup>, usize> {
+) -> Result<Option<EarlierVersion>, usize> {
     let history = history.ok_or(FIRST_VERSIONS)?;
-    let earlier = history.versions.iter().map(|backup| backup.document.root());
+    let earlier = history.versions.iter().map(|earlier| earlier.tree.root());
     let Some(nearest) = merge::nearest(policy, write, [baseline].into_iter().chain(earlier)) else {
         return Ok(None);
     };
@@ -126,8 +126,8 @@ pub fn made_from(
         .checked_sub(1)
         .map(|index| &history.versions[index]);
     if !history.repaired.is_empty() {
-        let so_far = found.map_or(baseline, |backup| backup.document.root());
-        let repaired = history.repaired.iter().map(|write| write.document.root());
+        let so_far = found.map_or(baseline, |earlier| earlier.tree.root());
+        let repaired = history.repaired.iter().map(|write| write.tree.root());
         let nearest = merge::nearest(policy, write, [so_far].into_iter().chain(repaired));
         if let Some(index) = nearest.and_then(|nearest| nearest.index.checked_sub(1)) {
             found = Some(&history.repaired[index]);

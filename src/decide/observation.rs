@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use super::{GitAnswer, Writers};
 use crate::{
     document::{Digest, Document, Format, ParseError},
-    history::{Backup, FileIdentity, JournalEnd, Mode},
+    history::{Backup, EarlierVersion, FileIdentity, JournalEnd, Mode},
 };
 
 pub struct Observation {
@@ -67,9 +67,9 @@ pub struct Write {
 /// The good versions before the baseline, newest first.
 #[derive(Clone, Default)]
 pub struct History {
-    pub versions: Vec<Backup>,
+    pub versions: Vec<EarlierVersion>,
     /// The writes among them that were repaired. A writer may go on from its own copy.
-    pub repaired: Vec<Backup>,
+    pub repaired: Vec<EarlierVersion>,
     /// The fingerprint of the last write's values, if the guard undid that write only as stale.
     pub undone_as_stale: Option<u64>,
     /// Whether asking for more would give no more.

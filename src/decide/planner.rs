@@ -68,7 +68,7 @@ impl<'a> Planner<'a> {
         entry.base = judgement
             .made_from
             .as_ref()
-            .map(|backup| backup.version.digest);
+            .map(|earlier| earlier.version.digest);
         if let Some(patch) = &judgement.patch {
             entry.set_patch(patch);
         }

@@ -44,9 +44,9 @@ impl Repair {
         }
         let source = write.source();
         let write = merge::with_hidden_work(policy, write.tree());
-        let base = judgement.made_from.as_ref().unwrap_or(baseline);
+        let earlier = judgement.made_from.as_ref();
         let versions = Versions {
-            base: Some(base.document.root()),
+            base: Some(earlier.map_or(ours.root(), |earlier| earlier.tree.root())),
             ours: ours.root(),
             theirs: write.root(),
         };
@@ -55,7 +55,7 @@ impl Repair {
             merge::merge_valid_write(policy, versions)
         } else {
             let merged = merge::merge(policy, versions, Side::Ours);
-            if judgement.made_from.is_some() {
+            if earlier.is_some() {
                 kept_newer = unexplained_changes(policy, judgement, write.root(), &merged);
             }
             merged

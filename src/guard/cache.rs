@@ -5,7 +5,7 @@ use std::{collections::VecDeque, sync::Arc};
 use super::{locked_store::UnlockedStore, versions};
 use crate::{
     decide::History,
-    document::{Digest, Document},
+    document::{Digest, Document, Tree},
     history::{Backup, Cursor, Version},
     policy::Policy,
     store::Store,
@@ -40,7 +40,7 @@ impl Cache {
             None => versions::read(store, version)?.document,
         };
         let backup = Backup { version, document };
-        if is_small(&backup) {
+        if is_small(version, backup.document.tree()) {
             self.documents.truncate(MOST_DOCUMENTS - 1);
             self.documents
                 .push_front((version.digest, backup.document.clone()));
@@ -50,7 +50,6 @@ impl Cache {
 }
 
 /// YAML's aliases can make a tree far larger than its file.
-pub fn is_small(backup: &Backup) -> bool {
-    let tree = backup.document.tree().json();
-    backup.version.size <= SMALL_BYTES && tree.len() as u64 <= 2 * SMALL_BYTES
+pub fn is_small(version: Version, tree: &Tree) -> bool {
+    version.size <= SMALL_BYTES && tree.json().len() as u64 <= 2 * SMALL_BYTES
 }

@@ -325,7 +325,7 @@ fn made_from(
     let mut history = None;
     loop {
         match crate::decide::made_from(policy, history.as_ref(), baseline.root(), write.root()) {
-            Ok(found) => return found.map(|backup| backup.document.tree().clone()),
+            Ok(found) => return found.map(|earlier| earlier.tree),
             Err(count) => history = Some(versions::history(store, id, count)),
         }
     }

@@ -333,7 +333,7 @@ impl Guard {
             let (id, count) = (store.end.last_id.next(), decide::FIRST_VERSIONS);
             let history = versions::history_cached(store.store(), &mut self.cache, id, count);
             let mut versions = history.versions.iter().chain(&history.repaired);
-            if versions.all(cache::is_small)
+            if versions.all(|earlier| cache::is_small(earlier.version, &earlier.tree))
                 && let Some(cache) = &mut self.cache
             {
                 cache.history = Some((store.cursor(), history));

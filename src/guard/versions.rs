@@ -7,7 +7,7 @@ use crate::{
     decide::History,
     document::{Digest, Document},
     error::Result,
-    history::{Backup, EntryId, Event, Outcome, Version},
+    history::{Backup, EarlierVersion, EntryId, Event, Outcome, Version},
     store::Store,
 };
 
@@ -100,7 +100,9 @@ pub fn history_cached(
             && size + write.size <= MOST_BYTES
         {
             size += write.size;
-            history.repaired.extend(read_cached(store, cache, write));
+            history
+                .repaired
+                .extend(read_cached(store, cache, write).map(EarlierVersion::from));
         }
         if !entry.is_good() {
             continue;
@@ -119,7 +121,9 @@ pub fn history_cached(
             break;
         }
         if seen.insert(previous.digest) {
-            history.versions.extend(read_cached(store, cache, previous));
+            history
+                .versions
+                .extend(read_cached(store, cache, previous).map(EarlierVersion::from));
         }
     }
     history

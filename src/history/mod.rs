@@ -9,7 +9,7 @@ mod retention;
 mod state;
 
 pub use self::{
-    backup::Backup,
+    backup::{Backup, EarlierVersion},
     end::JournalEnd,
     entry::{Cursor, Entry, EntryId, Event, Outcome, Version, Writer},
     fate::{Fate, with_fates},
