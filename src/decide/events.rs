@@ -24,7 +24,8 @@ pub struct Events {
     pub(super) covers_git: bool,
     /// One bit for each of the repository's locks.
     held_locks: u8,
-    /// How many events of the file came while a lock was held.
+    /// How many times a lock was taken and the file written under it. One checkout is several
+    /// events, and its version may be read before the last of them has come.
     pub(super) git_writes: u64,
     /// When a program other than the guard last opened git's index.
     pub(super) index_opened: Option<Instant>,
@@ -44,7 +45,10 @@ pub(super) struct WriteEvent {
 impl Events {
     pub fn file_written(&mut self, writers: Writers, at: Instant, time: Timestamp) {
         let under_lock = self.is_locked();
-        self.git_writes += u64::from(under_lock);
+        let is_counted = self
+            .last_write
+            .is_some_and(|last| last.under_lock && !last.is_followed_by_lock);
+        self.git_writes += u64::from(under_lock && !is_counted);
         self.last_write = Some(WriteEvent {
             at,
             time,
