@@ -424,6 +424,14 @@ impl Workspace {
         serde_json::from_str(&self.run("status --json").out).ok()
     }
 
+    /// Waits until a new guard has finished starting, and has pruned the store.
+    #[track_caller]
+    pub fn is_idle(&self) {
+        eventually("the guard is idle", || {
+            self.store().join("kept.json").exists()
+        });
+    }
+
     pub fn store(&self) -> PathBuf {
         self.status().unwrap()["store"].as_str().unwrap().into()
     }

@@ -43,6 +43,8 @@ fn new_rules_apply_to_a_file_that_was_just_written() {
 fn a_damaged_backup_is_written_again_from_memory() {
     let workspace = Workspace::new();
     let _guard = workspace.watch();
+    // A write that finds the guard busy does not start a cache.
+    workspace.is_idle();
     workspace.undoes(CARELESS);
     workspace.logs("rejected");
     let backups = workspace.run("backups --json").json();

@@ -114,6 +114,20 @@ fn standby(workspace: &Workspace) -> Running {
     standby
 }
 
+/// A guard that is stopped while it holds the store's lock cannot be taken over.
+fn stop_between_looks(workspace: &Workspace, guard: &Running) {
+    let store_lock = std::fs::File::open(workspace.store().join("lock")).unwrap();
+    store_lock.lock().unwrap();
+    guard.signal("STOP");
+    eventually("all its threads have stopped", || {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", guard.child.id())).unwrap();
+        threads.flatten().all(|thread| {
+            std::fs::read_to_string(thread.path().join("status"))
+                .is_ok_and(|status| status.contains("T (stopped)"))
+        })
+    });
+}
+
 #[test]
 fn a_stopped_guard_is_reported_and_a_standby_takes_over() {
     let workspace = Workspace::new();
@@ -130,7 +144,7 @@ fn a_stopped_guard_is_reported_and_a_standby_takes_over() {
     workspace.is_guarded_by(&first);
 
     let second = standby(&workspace);
-    first.signal("STOP");
+    stop_between_looks(&workspace, &first);
     workspace.is_guarded_by(&second);
     workspace.undoes(CARELESS);
     first.signal("CONT");
@@ -145,9 +159,7 @@ fn a_hung_guard_is_reported_and_a_standby_takes_over() {
     }
     let workspace = Workspace::new();
     let first = workspace.watch();
-    eventually("it is idle", || {
-        workspace.store().join("kept.json").exists()
-    });
+    workspace.is_idle();
     let hang = format!(
         "-f -e trace=flock -e inject=flock:delay_enter=600s -p {}",
         first.child.id()
