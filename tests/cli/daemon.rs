@@ -73,8 +73,7 @@ fn a_broken_slow_or_vanished_workspace_affects_no_other() {
         ["broken", "slow", "deep/vanished"].map(|name| healthy.sibling(name));
     healthy.run("add . ../broken ../slow ../deep/vanished").ok();
     fs::write(broken.store().join("store.json"), "{\"format\": 99}").unwrap();
-    let lock = fs::File::open(slow.store().join("lock")).unwrap();
-    lock.lock().unwrap();
+    let lock = slow.lock_store();
     let daemon = healthy.start("daemon");
     vanished.is_guarded_by(&daemon);
     fs::rename(healthy.top.join("deep"), healthy.top.join("moved")).unwrap();

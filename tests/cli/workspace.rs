@@ -436,6 +436,13 @@ impl Workspace {
         self.status().unwrap()["store"].as_str().unwrap().into()
     }
 
+    /// Holds up any guard or command that would change the file, until the result is dropped.
+    pub fn lock_store(&self) -> fs::File {
+        let lock = fs::File::open(self.store().join("lock")).unwrap();
+        lock.lock().unwrap();
+        lock
+    }
+
     /// Gives a new store 100,000 entries, as copies of its first under new ids.
     pub fn lengthen_history(&self) {
         self.run("watch --once").ok();

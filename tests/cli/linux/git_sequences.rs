@@ -149,10 +149,9 @@ fn a_write_that_comes_while_gits_version_is_being_read_does_not_undo_that_versio
     }
     let workspace = repository();
     let guard = workspace.watch();
-    eventually("it is idle", || {
-        ["kept.json", "git.json"]
-            .iter()
-            .all(|note| workspace.store().join(note).exists())
+    workspace.is_idle();
+    eventually("it has noted where git stands", || {
+        workspace.store().join("git.json").exists()
     });
     // The guard looks at git's index between reading the file and asking who wrote it.
     let pause = format!(
@@ -163,8 +162,7 @@ fn a_write_that_comes_while_gits_version_is_being_read_does_not_undo_that_versio
     let tracer = workspace.spawn(workspace.program("strace").args(pause.split(' ')));
     tracer.says("attached");
 
-    let store_lock = std::fs::File::open(workspace.store().join("lock")).unwrap();
-    store_lock.lock().unwrap();
+    let store_lock = workspace.lock_store();
     workspace.git("restore --source HEAD~ .").ok();
     let (restored, pauses) = (workspace.read(), workspace.get("../trace").len());
     drop(store_lock);

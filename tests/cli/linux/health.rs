@@ -114,17 +114,18 @@ fn standby(workspace: &Workspace) -> Running {
     standby
 }
 
+/// Each thread's `status` in `/proc`. That of a thread which has just ended cannot be read.
+fn thread_statuses(guard: &Running) -> impl Iterator<Item = std::io::Result<String>> {
+    let threads = fs::read_dir(format!("/proc/{}/task", guard.child.id())).unwrap();
+    threads.map(|thread| fs::read_to_string(thread?.path().join("status")))
+}
+
 /// A guard that is stopped while it holds the store's lock cannot be taken over.
 fn stop_between_looks(workspace: &Workspace, guard: &Running) {
-    let store_lock = std::fs::File::open(workspace.store().join("lock")).unwrap();
-    store_lock.lock().unwrap();
+    let _store_lock = workspace.lock_store();
     guard.signal("STOP");
     eventually("all its threads have stopped", || {
-        let threads = std::fs::read_dir(format!("/proc/{}/task", guard.child.id())).unwrap();
-        threads.flatten().all(|thread| {
-            std::fs::read_to_string(thread.path().join("status"))
-                .is_ok_and(|status| status.contains("T (stopped)"))
-        })
+        thread_statuses(guard).all(|status| status.is_ok_and(|text| text.contains("T (stopped)")))
     });
 }
 
@@ -208,10 +209,8 @@ fn an_idle_guard_is_not_woken_by_a_standby_or_by_status() {
     let guard = workspace.watch();
     let _standby = standby(&workspace);
     let switches = || -> Vec<String> {
-        let threads = fs::read_dir(format!("/proc/{}/task", guard.child.id())).unwrap();
-        let status = threads
-            .map(|thread| fs::read_to_string(thread.unwrap().path().join("status")).unwrap());
-        status
+        thread_statuses(&guard)
+            .map(Result::unwrap)
             .map(|status| status.split_once("voluntary_ctxt").unwrap().1.to_owned())
             .collect()
     };

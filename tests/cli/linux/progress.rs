@@ -40,19 +40,12 @@ fn a_pipe_gets_no_progress() {
     assert_eq!(run.ok(), "2 commits judged, 0 rejected.\n");
 }
 
-/// Holds up any command that would change the workspace's file.
-fn lock_store(workspace: &Workspace) -> fs::File {
-    let lock = fs::File::open(workspace.store().join("lock")).unwrap();
-    lock.lock().unwrap();
-    lock
-}
-
 #[test]
 fn output_never_shares_a_line_with_the_progress() {
     let first = Workspace::known();
     let second = first.sibling("zoo");
     second.run("watch --once").ok();
-    let (first_lock, second_lock) = (lock_store(&first), lock_store(&second));
+    let (first_lock, second_lock) = (first.lock_store(), second.lock_store());
     let Some(terminal) = Terminal::open(&first, "stateguard watch --once . ../zoo") else {
         return;
     };
