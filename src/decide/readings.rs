@@ -229,12 +229,12 @@ impl Readings {
             .any(|reading| reading.signs.after_git || reading.signs.by_git)
     }
 
-    /// The reading that `next` gave has been dealt with.
-    pub fn mark_judged(&mut self) {
-        if self.overwritten.pop_front().is_some() {
-            return;
-        }
-        if let Some(current) = self.current.take() {
+    /// The reading that `next` gave has been dealt with. It must say whether that was the current
+    /// one, since a raced write may have joined the others meanwhile.
+    pub fn mark_judged(&mut self, is_current: bool) {
+        if !is_current {
+            self.overwritten.pop_front();
+        } else if let Some(current) = self.current.take() {
             self.git_writes_seen = current.git_writes;
             self.previous_write = current.file.write().map(|write| write.changed);
         }

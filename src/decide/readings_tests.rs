@@ -55,7 +55,7 @@ fn checkout_read_early() -> (Events, Readings) {
     events.restart(&[true]);
     hear(&mut events, Writers::Closed);
     read_after(&events, &mut readings, "[1]");
-    readings.mark_judged();
+    readings.mark_judged(true);
     hear(&mut events, Writers::Open);
     hear(&mut events, Writers::Closed);
     events.lock_changed(0, false);

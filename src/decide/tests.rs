@@ -332,7 +332,7 @@ impl World {
                     return;
                 }
                 Decision::Carry(plan) => self.carry(&seen, &plan),
-                _ => self.readings.mark_judged(),
+                _ => self.readings.mark_judged(seen.is_current),
             }
             let last_event = self.end.last.as_ref().map(|entry| entry.event);
             if seen.is_current && self.elapsed == seen.now - self.start {
@@ -366,7 +366,7 @@ impl World {
             self.end.advance(entry);
             self.journal.push(entry.clone());
         }
-        self.readings.mark_judged();
+        self.readings.mark_judged(seen.is_current);
 
         let is_excused = seen.git.by_git
             || plan

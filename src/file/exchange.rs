@@ -12,7 +12,10 @@ use std::{
 use super::{Content, FileHandle, KeepRacedWrite, Replaced, Replacement};
 use crate::{
     document::Digest,
-    os::{self, Open, stat},
+    os::{
+        self, Open,
+        stat::{self, Signature},
+    },
 };
 
 /// How long to watch the swapped-out file, in case a writer was opening it during the swap.
@@ -125,7 +128,16 @@ impl FileHandle {
         let (replaced, Some((out, digest))) = swapped? else {
             return Ok(Replaced::Superseded);
         };
-        let Some(late) = self.late_write(&out, digest)? else {
+        // The next write ends the wait, so one that is in place already would never be read.
+        let placed = self.signature()?;
+        let unjudged = self
+            .whole_content()
+            .filter(|content| !known.contains(&content.digest));
+        let late = self.late_write(&out, digest, placed)?;
+        if let Some(unjudged) = unjudged.filter(|unjudged| !self.still_starts_with(unjudged)) {
+            keep_raced(&unjudged)?;
+        }
+        let Some(late) = late else {
             return Ok(replaced);
         };
         keep_raced(&late)?;
@@ -182,22 +194,45 @@ impl FileHandle {
         Ok((Replaced::Superseded, None))
     }
 
-    /// Waits for a write to `out` that lands after it was swapped out, and returns its content. A
-    /// newer write to the guarded file ends the wait.
-    fn late_write(&self, out: &File, digest: Digest) -> io::Result<Option<Content>> {
-        let in_place = || {
-            self.folder
-                .look(&self.name)
-                .map(|file| file.as_ref().map(stat::signature))
-        };
-        let (start, placed) = (Instant::now(), in_place()?);
+    fn signature(&self) -> io::Result<Option<Signature>> {
+        Ok(self.folder.look(&self.name)?.as_ref().map(stat::signature))
+    }
+
+    /// What the guarded file holds, unless a writer may be in the middle of it.
+    fn whole_content(&self) -> Option<Content> {
+        let file = self.open().ok()?;
+        match Content::read_unless_busy(&file).ok()? {
+            None => Content::read(&file, false)
+                .ok()
+                .filter(Content::is_whole_json),
+            content => content,
+        }
+    }
+
+    /// Whether the guarded file has these bytes, or its writer has only gone on after them.
+    fn still_starts_with(&self, earlier: &Content) -> bool {
+        let now = self.whole_content().and_then(|now| now.bytes);
+        let both = now.zip(earlier.bytes.as_ref());
+        both.is_some_and(|(now, earlier)| now.starts_with(earlier))
+    }
+
+    /// Waits for a write to `out` that lands after it was swapped out, and returns its content. The
+    /// wait ends once the guarded file is no longer as it was `placed`.
+    fn late_write(
+        &self,
+        out: &File,
+        digest: Digest,
+        placed: Option<Signature>,
+    ) -> io::Result<Option<Content>> {
+        let start = Instant::now();
         let still_named = stat::links(&out.metadata()?) > 0 && cfg!(unix);
         loop {
             let content = Content::read_unless_busy(out)?;
             let written = content
                 .as_ref()
                 .is_none_or(|content| content.digest != digest);
-            if still_named || (!written && (start.elapsed() > LINGER || in_place()? != placed)) {
+            let is_over = start.elapsed() > LINGER || self.signature()? != placed;
+            if still_named || (!written && is_over) {
                 return Ok(None);
             }
             match content {

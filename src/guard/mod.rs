@@ -191,7 +191,7 @@ impl Guard {
                 }
                 Decision::WaitUntil(time) => Next::Undecided(time),
                 Decision::Idle | Decision::ReadHistory(_) => {
-                    self.readings.mark_judged();
+                    self.readings.mark_judged(seen.is_current);
                     if !seen.is_current {
                         continue;
                     }
@@ -209,7 +209,7 @@ impl Guard {
                     if executed.is_err() && !seen.is_current && !plan.has_new_baseline() {
                         // A bad write that is gone, and cannot be kept, must not hide a valid one
                         // that came after it.
-                        self.readings.mark_judged();
+                        self.readings.mark_judged(seen.is_current);
                         continue;
                     }
                     let executed = executed?;
@@ -251,7 +251,7 @@ impl Guard {
         self.has_unwritten_repair = executed == Executed::RepairNotWritten;
         disk.note_baseline(&store.end.state);
         if !plan.judge_again {
-            self.readings.mark_judged();
+            self.readings.mark_judged(seen.is_current);
         }
         if let Some(former) = &seen.baseline
             && self.cache.is_some()

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use serde_json::{Value, json};
+
 use super::*;
 
 fn race(way: &str, write: fn(&Workspace, &str), has_reader: bool) {
@@ -129,4 +131,29 @@ fn a_write_in_the_middle_of_a_restore_stands() {
             );
         }
     }
+}
+
+/// The first write lands during an exchange, and is put back. The second replaces it while the guard still watches the
+/// file that came out, and so before any look at the first.
+#[test]
+fn a_write_that_is_overwritten_during_an_exchange_is_merged() {
+    if !needs_program("strace") {
+        return;
+    }
+    let with_checkpoint = |name: &str| state(json!({"checkpoints": {name: {"files": []}}}));
+    let workspace = Workspace::known().with("STATEGUARD_RESTORE", "exchange");
+    workspace.write("{}");
+    let line = "-e renameat2,clock_nanosleep -e inject=renameat2,clock_nanosleep:delay_enter=400ms \
+                stateguard watch --once --repair";
+    let mut guard = workspace.spawn(workspace.program("strace").args(line.split(' ')));
+    guard.says("renameat2(");
+    workspace.write_by_rename(&with_checkpoint("first"));
+    // The guard sleeps for a millisecond at a time while it watches.
+    guard.says("tv_nsec=1000000}");
+    workspace.write_by_rename(&with_checkpoint("second"));
+    guard.child.wait().unwrap();
+
+    let both = json!({"checkpoints": {"first": {"files": []}, "second": {"files": []}}});
+    let expected: Value = serde_json::from_str(&state(both)).unwrap();
+    assert_eq!(workspace.value(), expected, "{}", workspace.run("log").out);
 }
