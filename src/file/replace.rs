@@ -2,7 +2,6 @@
 //! explains the order in which the methods are tried.
 
 use std::{
-    borrow::Cow,
     fs::File,
     io::{self, ErrorKind, Seek, Write},
 };
@@ -155,7 +154,7 @@ impl FileHandle {
 
 /// Writes in place, which keeps a bind mount, and the mode and owner unless they expose too much.
 fn overwrite(
-    mut file: &File,
+    file: &File,
     judged: &Content,
     bytes: &[u8],
     attributes: Option<Attributes>,
@@ -168,27 +167,28 @@ fn overwrite(
     {
         os::set_attributes(file, wanted)?;
     }
-    if bytes.len() as u64 > judged.size() {
-        os::reserve(file, bytes.len() as u64)?;
+    let length = bytes.len() as u64;
+    if length > judged.size().max(stat::room(&judged.metadata)) {
+        os::reserve(file, length)?;
     }
-    let mut put = |padded: &[u8], length: usize| {
-        file.rewind()?;
-        file.write_all(padded)?;
-        file.set_len(length as u64)
+    let written = if length < judged.size() {
+        // A crash before the file is cut would leave the old bytes' tail after the new ones, and
+        // outside JSON that can pass for a valid write. No format allows a zero byte between them.
+        write_from_start(file, &[bytes, &[0]].concat()).and_then(|()| file.set_len(length))
+    } else {
+        write_from_start(file, bytes)
     };
-    // If the write fails, put the old bytes back: a mix of both versions is worse than the bad one.
-    let old = judged.bytes.as_deref();
-    put(&padded(bytes, old.map_or(0, <[u8]>::len)), bytes.len())
-        .inspect_err(|_| drop(old.map(|old| put(old, old.len()))))?;
-    Ok(Replaced::Done)
+    if written.is_err()
+        && let Some(old) = &judged.bytes
+        && write_from_start(file, old).is_ok()
+    {
+        // A mix of both versions is worse than the bad one.
+        file.set_len(judged.size()).ok();
+    }
+    written.map(|()| Replaced::Done)
 }
 
-/// A crash before the file is cut to length would leave the old bytes' tail after the new ones, and
-/// outside JSON that can pass for a valid write. No format allows the zero byte that this adds.
-fn padded(bytes: &[u8], old_length: usize) -> Cow<'_, [u8]> {
-    if old_length > bytes.len() {
-        [bytes, &[0]].concat().into()
-    } else {
-        bytes.into()
-    }
+fn write_from_start(mut file: &File, bytes: &[u8]) -> io::Result<()> {
+    file.rewind()?;
+    file.write_all(bytes)
 }

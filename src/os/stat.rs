@@ -12,6 +12,7 @@ struct UnixFacts {
     device: u64,
     inode: u64,
     links: u64,
+    room: u64,
     attributes: Attributes,
     changed: SystemTime,
 }
@@ -22,6 +23,8 @@ fn unix_facts(file: &Metadata) -> Option<UnixFacts> {
         device: file.dev(),
         inode: file.ino(),
         links: file.nlink(),
+        // The count of blocks alone could include one that holds extended attributes.
+        room: (file.blocks() * 512).min(file.len().next_multiple_of(file.blksize().max(1))),
         attributes: Attributes {
             mode: file.mode() & 0o777,
             owner: file.uid(),
@@ -39,6 +42,11 @@ fn unix_facts(_: &Metadata) -> Option<UnixFacts> {
 
 pub fn links(file: &Metadata) -> u64 {
     unix_facts(file).map_or(1, |facts| facts.links)
+}
+
+/// The length that the file can reach without needing another block, or 0 if that is not known.
+pub fn room(file: &Metadata) -> u64 {
+    unix_facts(file).map_or(0, |facts| facts.room)
 }
 
 /// Which file system it is on.

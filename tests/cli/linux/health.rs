@@ -228,10 +228,10 @@ fn ctrl_z_waits_until_the_lease_and_the_lock_are_released() {
         return;
     }
     let workspace = Workspace::known();
-    // A restore reserves space while it holds both.
+    // A restore shortens a longer file while it holds both.
     let line =
-        "-f -e trace=fallocate -e inject=fallocate:signal=TSTP -o ../trace stateguard watch --once";
-    workspace.write("{}");
+        "-f -e trace=ftruncate -e inject=ftruncate:signal=TSTP -o ../trace stateguard watch --once";
+    workspace.write(format!("{{}}{:1000}", ""));
     let mut traced = workspace.spawn(workspace.program("strace").args(line.split(' ')));
     eventually("it has stopped", || {
         workspace.get("../trace").contains("stopped by SIG")

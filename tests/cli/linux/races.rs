@@ -100,7 +100,7 @@ fn a_write_in_the_middle_of_a_restore_stands() {
         return;
     }
     for (way, call) in [
-        ("lease", "fallocate"),
+        ("lease", "ftruncate"),
         ("exchange", "renameat2"),
         ("rename", "renameat"),
         ("rename", "linkat"),
@@ -110,7 +110,8 @@ fn a_write_in_the_middle_of_a_restore_stands() {
             Workspace::write_by_rename,
         ] {
             let workspace = Workspace::known().with("STATEGUARD_RESTORE", way);
-            workspace.write("{}");
+            // It is longer than the baseline, so a restore in place must shorten the file.
+            workspace.write(format!("{{}}{:1000}", ""));
             let inject = format!("inject={call}:delay_enter=400ms:when=1");
             let mut guard = workspace.spawn(workspace.program("strace").args([
                 "-e",
