@@ -114,8 +114,18 @@ fn json_lines_name_the_line_at_fault() {
             "{}{}\n",
             ParseError::Malformed("text after the end at line 1, column 3".into()),
         ),
+        (
+            "{}\n1, 2\n",
+            ParseError::Malformed("text after the end at line 2, column 2".into()),
+        ),
+        (
+            "{}\n[1\n2]\n",
+            ParseError::Malformed("a value is cut short at line 2, column 3".into()),
+        ),
         ("{}\n<<<<<<< HEAD\n", ParseError::MergeMarkers { line: 2 }),
     ] {
+        let earlier = Document::read(Format::Jsonl, "{}\n".into()).unwrap();
+        assert_eq!(earlier.read_next(text.into()).unwrap_err(), error);
         assert_eq!(read(Format::Jsonl, text), Err(error));
     }
 }

@@ -2,30 +2,57 @@
 
 use serde::de::IgnoredAny;
 
-use super::{Builder, Kind, ParseError};
+use super::{Builder, Kind, Node, ParseError, Tree};
 
+/// The lines are not parsed here, so the tree of this text must go through `checked`.
 pub fn to_json(source: &[u8]) -> Result<Vec<u8>, ParseError> {
     ParseError::check_for_zero_bytes(source)?;
     let mut json = Builder::with_capacity(source.len() + 2);
     json.open(Kind::Array);
-    for (index, line) in source.split_inclusive(|&byte| byte == b'\n').enumerate() {
-        let value = line.trim_ascii();
-        if value.is_empty() {
-            continue;
-        }
-        if let Err(error) = serde_json::from_slice::<IgnoredAny>(value) {
-            return Err(diagnose(line, index, &error));
-        }
-        json.raw(value);
-    }
+    values(source).for_each(|value| json.raw(value));
     json.close(Kind::Array);
     Ok(json.into_json())
 }
 
+/// Each line must be one entry of the tree. A valid array does not show that, since a line may hold
+/// `1, 2`, or two lines `[1` and `2]`.
+pub fn checked(source: &[u8], tree: Result<Tree, ParseError>) -> Result<Tree, ParseError> {
+    let has_an_entry_for_each_line = |tree: &Tree| {
+        let entries = tree.root().entries().map(Node::raw);
+        entries.map(<[u8]>::len).eq(values(source).map(<[u8]>::len))
+    };
+    if tree.as_ref().is_ok_and(has_an_entry_for_each_line) {
+        return tree;
+    }
+    for (index, line) in lines(source).enumerate() {
+        let value = line.trim_ascii();
+        if !value.is_empty()
+            && let Err(error) = serde_json::from_slice::<IgnoredAny>(value)
+        {
+            let markers = ParseError::merge_markers_in(source);
+            return Err(markers.unwrap_or_else(|| diagnose(line, index, &error)));
+        }
+    }
+    tree
+}
+
+fn values(source: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let trimmed = lines(source).map(<[u8]>::trim_ascii);
+    trimmed.filter(|value| !value.is_empty())
+}
+
+/// Each with its line end. This is several times as fast as `split_inclusive`.
+fn lines(mut source: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let length = memchr::memchr(b'\n', source).map_or(source.len(), |end| end + 1);
+        source.split_off(..length).filter(|line| !line.is_empty())
+    })
+}
+
 /// The lines that hold a whole value, of text that has others too.
 pub fn whole_lines(source: &[u8]) -> Vec<u8> {
-    let lines = source.split_inclusive(|&byte| byte == b'\n');
-    lines.filter_map(whole_value).flatten().copied().collect()
+    let whole = lines(source).filter_map(whole_value);
+    whole.flatten().copied().collect()
 }
 
 /// After a writer has died in the middle of a line, the next record lands on that line. It starts as

@@ -50,8 +50,8 @@ pub const MAX_BYTES: u64 = 16 << 20;
 pub const KEPT_BYTES: u64 = 64 << 20;
 pub const MAX_DEPTH: usize = 100;
 
-/// An object or an array, with the bytes that it was read from.
-#[derive(Debug)]
+/// An object or an array, with the bytes that it was read from. A clone shares them.
+#[derive(Debug, Clone)]
 pub struct Document {
     bytes: Bytes,
     format: Format,
@@ -95,10 +95,14 @@ impl Document {
             source = swap_line_ends(source.to_vec()).into();
         }
         let json = format.to_json(&source)?;
-        let tree = match earlier {
-            Some(earlier) => earlier.parse_next(json)?,
-            None => Tree::parse(json)?,
+        let mut tree = match earlier {
+            Some(earlier) => earlier.parse_next(json),
+            None => Tree::parse(json),
         };
+        if format == Format::Jsonl {
+            tree = json_lines::checked(without_marks(&source), tree);
+        }
+        let tree = tree?;
         if tree.depth() > MAX_DEPTH {
             return Err(ParseError::TooDeep);
         }
