@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::versions;
 use crate::{
     diff::{Diff, Operation},
-    document::{Document, Format, Line, Masked, ParseError, Recovered, Tree, mask_text},
+    document::{Digest, Document, Format, Line, Masked, ParseError, Recovered, Tree, mask_text},
     history::{Entry, EntryId, Event, Fate, Version, with_fates},
     merge::{self, Merged, Side, Versions},
     policy::{Policy, Rule},
@@ -66,8 +66,7 @@ pub fn all(policy: &Policy, store: &Store, current: &Document) -> Vec<MissingWor
         });
     let mut missing: Vec<_> = newest
         .filter_map(|entry| {
-            let merged =
-                bring_back(policy, store, &entry, current.tree(), Leniency::OwnFileOnly).ok()?;
+            let merged = bring_back(policy, store, &entry, current, Leniency::OwnFileOnly).ok()?;
             let work = work_in(policy, &entry, current, &merged)?;
             (!was_redone(policy, store, &entry, &merged)).then_some(work)
         })
@@ -93,7 +92,7 @@ pub fn was_redone(policy: &Policy, store: &Store, entry: &Entry, now: &Merged) -
         .collect();
 
     let has_the_work = |later: Document| {
-        bring_back(policy, store, entry, later.tree(), Leniency::OwnFileOnly).is_ok_and(|then| {
+        bring_back(policy, store, entry, &later, Leniency::OwnFileOnly).is_ok_and(|then| {
             Diff::new(policy, later.root(), then.tree.root()).is_empty()
                 && !leaves_out_more(&then, now)
         })
@@ -121,7 +120,7 @@ pub fn of_entry(
     entry: &Entry,
     current: &Document,
 ) -> Option<MissingWork> {
-    let merged = bring_back(policy, store, entry, current.tree(), Leniency::OwnFileOnly).ok()?;
+    let merged = bring_back(policy, store, entry, current, Leniency::OwnFileOnly).ok()?;
     work_in(policy, entry, current, &merged)
 }
 
@@ -176,7 +175,7 @@ pub fn bring_back(
     policy: &Policy,
     store: &Store,
     entry: &Entry,
-    current: &Tree,
+    current: &Document,
     leniency: Leniency,
 ) -> Result<Merged, Unavailable> {
     let version = entry.version.ok_or(Unavailable::Deletion)?;
@@ -252,13 +251,24 @@ pub fn salvage(
     id: EntryId,
     baseline: Option<Version>,
     bytes: Vec<u8>,
-    current: &Tree,
+    current: &Document,
     leniency: Leniency,
 ) -> Result<Merged, Unavailable> {
+    // Usually the file has not changed since, and then the baseline need not be read.
+    let is_current = baseline.is_some_and(|version| {
+        current.bytes().len() as u64 == version.size
+            && Digest::of(current.bytes()) == version.digest
+    });
+    let read_baseline = || {
+        if is_current {
+            Some(current.clone())
+        } else {
+            versions::document(store, baseline?.digest)
+        }
+    };
     let mut bytes = bytes::Bytes::from(bytes);
-    if let Some(last) = baseline
-        .filter(|_| !store.format.is_json())
-        .and_then(|last| versions::document(store, last.digest))
+    if !store.format.is_json()
+        && let Some(last) = read_baseline()
     {
         bytes = last.without_half_line(&bytes);
     }
@@ -266,7 +276,8 @@ pub fn salvage(
         Format::JsonOrText => Format::Json,
         format => format,
     };
-    let (mut write, cut_at) = match Document::read(format, bytes.clone()) {
+    let (mut write, cut_at) = match Document::read_like(format, bytes.clone(), Some(current.tree()))
+    {
         Ok(document) if document.root().kind() != current.root().kind() => {
             return Err(Unavailable::Unreadable(ParseError::NotAnObject(
                 document.root().kind(),
@@ -287,17 +298,7 @@ pub fn salvage(
     if leniency == Leniency::OwnFileOnly && merge::is_error_reply(current.root(), write.root()) {
         return Err(Unavailable::ErrorReply);
     }
-    let baseline = baseline.and_then(|version| {
-        // Usually the file has not changed since, and one copy in memory is enough.
-        let is_current = current.json().len() as u64 == version.size
-            && crate::document::Digest::of(current.json()) == version.digest;
-        if is_current {
-            Some(current.clone())
-        } else {
-            versions::document(store, version.digest).map(Document::into_tree)
-        }
-    });
-    let mut base = baseline;
+    let mut base = read_baseline().map(Document::into_tree);
     if let Some(baseline) = &base {
         if let Some(length) = cut_at {
             write = merge::completed(policy, baseline.root(), write.root(), length);

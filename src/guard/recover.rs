@@ -134,8 +134,7 @@ impl Recovery {
             Self::Salvage => {
                 let current = last_good()?.document;
                 let policy = guarded.policy(Some(&current))?;
-                let merged =
-                    missing::bring_back(&policy, store, &entry, current.tree(), Leniency::Any);
+                let merged = missing::bring_back(&policy, store, &entry, &current, Leniency::Any);
                 let merged = merged.map_err(|why| match why {
                     Unavailable::Deletion => Error {
                         hint: "`stateguard salvage --all` brings back what other writes lost"
@@ -285,7 +284,7 @@ impl Recovery {
                         id,
                         Some(good.version),
                         now,
-                        good.document.tree(),
+                        &good.document,
                         Leniency::Any,
                     );
                     return salvaged(
@@ -407,7 +406,7 @@ fn salvage_all(
     let sources = missing::sources(&journal);
     for entry in &sources {
         if let Ok(merged) =
-            missing::bring_back(&policy, store, entry, current, Leniency::OwnFileOnly)
+            missing::bring_back(&policy, store, entry, &good.document, Leniency::OwnFileOnly)
             && !missing::was_redone(&policy, store, entry, &merged)
         {
             add(merged);
@@ -421,7 +420,7 @@ fn salvage_all(
             id,
             Some(good.version),
             bytes,
-            current,
+            &good.document,
             Leniency::OwnFileOnly,
         ) {
             add(merged);
