@@ -23,6 +23,7 @@ pub struct Lists<'a> {
     additions: OnceCell<HashSet<u64>>,
     /// The offsets of the old lists that the diff is inside, and that have lost an entry.
     shrunk: Vec<usize>,
+    replaced: records_replaced::Candidates,
 }
 
 /// One list, in both versions.
@@ -38,11 +39,13 @@ impl<'a> Lists<'a> {
             diff,
             additions: OnceCell::new(),
             shrunk: Vec::new(),
+            replaced: records_replaced::Candidates::default(),
         }
     }
 
     pub fn check(&mut self, change: Change<'a, '_>, findings: &mut Findings) {
         let (policy, location) = (self.diff.policy, change.location);
+        let may_be_replaced = self.replaced.is_found_by(change);
         let (old, new) = match (change.operation, location.parents.last()) {
             (Operation::Remove(entry), Some((list, _))) if entry.key.is_none() => {
                 if self.shrunk.last() != Some(&list.span().start) {
@@ -58,7 +61,6 @@ impl<'a> Lists<'a> {
             .pop_if(|list| *list == old.span().start)
             .is_some();
         let path = &location.old;
-        let may_be_replaced = records_replaced::may_apply(path, old, new);
         if !(has_shrunk || may_be_replaced) || is_spoken_for(policy, path) {
             return;
         }

@@ -3,35 +3,44 @@
 
 use super::{Findings, List};
 use crate::{
-    diff::{Pairing, Words},
-    document::{Node, Path, Step},
+    diff::{Change, Operation, Words},
+    document::{Node, Step},
     policy::{Level, Rule},
 };
 
 /// The keys that say in words what a record is about, the surest first.
 const TITLE_KEYS: [&str; 5] = ["title", "name", "summary", "description", "text"];
 
-/// It is about a file's own records, and not about the lists inside them.
-pub fn may_apply(path: &Path, old: Node, new: Node) -> bool {
-    let is_inside_a_record = path
-        .steps()
-        .iter()
-        .any(|step| matches!(step, Step::Index(_)));
-    let has_records = |list: Node| {
-        list.entries()
-            .take(2)
-            .filter(|entry| entry.is_object())
-            .count()
-            == 2
-    };
-    // At least two records have changed, and a list that only grew has changed none.
-    let has_two_changes = || {
-        let pairing = Pairing::unpaired(old, new);
-        let both = pairing.side_by_side();
-        let mut changed = both.filter(|(old, new)| old.value.raw() != new.value.raw());
-        changed.nth(1).is_some()
-    };
-    !is_inside_a_record && has_records(old) && has_records(new) && has_two_changes()
+/// Follows the diff, to find the lists that this rule may apply to. It is about a file's own records,
+/// and not about the lists inside them.
+#[derive(Default)]
+pub struct Candidates {
+    /// How many entries of the present list have been changed or removed.
+    changed: usize,
+}
+
+impl Candidates {
+    /// Whether this change ends a list of records of which at least two have changed.
+    pub fn is_found_by(&mut self, change: Change) -> bool {
+        let steps = change.location.old.steps();
+        let first_index = steps.iter().position(|step| matches!(step, Step::Index(_)));
+        match (change.operation, first_index) {
+            (Operation::Add(_) | Operation::Move { .. }, _) => false,
+            (_, Some(at)) => {
+                self.changed += usize::from(at + 1 == steps.len());
+                false
+            }
+            (Operation::Within { old, new }, None) => {
+                std::mem::take(&mut self.changed) >= 2 && has_records(old) && has_records(new)
+            }
+            _ => false,
+        }
+    }
+}
+
+fn has_records(list: Node) -> bool {
+    let first_two = list.entries().take(2);
+    first_two.filter(|entry| entry.is_object()).count() == 2
 }
 
 /// Returns whether it reported all that the list lost.
