@@ -149,3 +149,55 @@ fn ralph_may_reset_its_log() {
     );
     assert_eq!(after(head), "warns text-lost");
 }
+
+/// Saves each version under repair, which `setup` turns on. The last must stand. Returns its warnings.
+#[track_caller]
+fn warnings_under_repair(preset: &str, file: &str, versions: &[&str]) -> Vec<String> {
+    let workspace = Workspace::empty();
+    let config = format!("[[file]]\npath = '{file}'\npreset = '{preset}'\non_violation = 'repair'");
+    workspace.put("stateguard.toml", config);
+    workspace.put(file, versions[0]);
+    workspace.run("approve").ok();
+    for version in versions {
+        workspace.put(file, version);
+        workspace.run("watch --once");
+        assert_eq!(workspace.get(file), *version, "{preset}");
+    }
+    let log = workspace.log();
+    let warnings = log.last().unwrap()["warnings"].as_array();
+    let rules = warnings.into_iter().flatten().map(|found| &found["rule"]);
+    rules.map(|rule| rule.as_str().unwrap().into()).collect()
+}
+
+/// An agent that is told of a repair can make its write again, but a program does not.
+#[test]
+fn a_tool_may_go_back_to_an_earlier_version_under_repair() {
+    let there_and_back = |preset, file, earlier, later| {
+        warnings_under_repair(preset, file, &[earlier, later, earlier])
+    };
+    let running = r#"{"run_id": "a", "status": "running", "error": null}"#;
+    let failed = r#"{"run_id": "a", "status": "failed", "error": "No fire"}"#;
+    assert!(there_and_back("spec-kit-run", "run.json", running, failed).is_empty());
+
+    let first = r#"{"feature_directory": "001"}"#;
+    let second = r#"{"feature_directory": "002", "branch": "glazes"}"#;
+    assert!(there_and_back("spec-kit-feature", "feature.json", first, second).is_empty());
+
+    let usual = "# Constitution\n\nTest first.\n\n## Scope\n\nOne kiln.\n";
+    let changed = "# Constitution\n\nShip on Fridays.\n\n## Scope\n\nEvery studio in town.\n";
+    assert_eq!(
+        there_and_back("spec-kit-constitution", "rules.md", usual, changed),
+        ["stale-write"]
+    );
+
+    let open = "{\"id\":\"a\",\"status\":\"open\"}\n{\"id\":\"b\",\"status\":\"open\"}\n";
+    let closed = open.replace("open", "closed");
+    assert_eq!(
+        there_and_back("beads", "issues.jsonl", open, &closed),
+        ["stale-write"]
+    );
+
+    let fresh = "development_status:\n  1-1-kiln: backlog\n  1-2-glaze: backlog\n";
+    let done = fresh.replace("backlog", "done");
+    assert!(there_and_back("bmad", "status.yaml", fresh, &done).contains(&"stale-write".into()));
+}
