@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Side, Versions, combine};
+use super::{Conflict, Side, Versions, combine};
 use crate::{
     diff::{Change, Diff, Operation},
     document::{Format, Node, Path, Step},
@@ -39,12 +39,16 @@ pub fn stale_write(
             Operation::Add(child) if own_entries.contains(&child.value.fingerprint()) => return,
             _ => taken_back += 1,
         }
-        if places.len() < MOST_PLACES {
+        // A tool may drop its own bookkeeping at any time, which is no sign of an old copy.
+        let may_be_dropped = matches!(change.operation, Operation::Add(_))
+            && policy.allows_removal(&change.location.new);
+        if !may_be_dropped && places.len() < MOST_PLACES {
             places.push(place_of(change));
             places.dedup();
         }
     });
-    let places = outermost(&places);
+    let mut places = outermost(&places);
+    places.retain(|place| !has_conflict(&merged.conflicts, place));
 
     // Two writers can set one value alike, such as today's date. But a write that has much of what
     // came since, or nothing of its own, was made from the newer version.
@@ -70,6 +74,19 @@ pub fn stale_write(
         );
         Violation::new(Rule::StaleWrite, "", message)
     })
+}
+
+/// A conflict inside an entry means that the write gave it a value that no version had, such as a new
+/// `updatedAt`. Its writer was at work on that entry, so what it set back there is taken as meant.
+fn has_conflict(conflicts: &[Conflict], entry: &str) -> bool {
+    conflicts
+        .iter()
+        .any(|conflict| is_inside(&conflict.path, entry))
+}
+
+fn is_inside(path: &str, outer: &str) -> bool {
+    path.strip_prefix(outer)
+        .is_some_and(|rest| rest.starts_with('/'))
 }
 
 /// Whether the diff changes another entry of the list that has the entry at `place`.
@@ -125,11 +142,8 @@ fn outermost(places: &[String]) -> Vec<String> {
     let mut kept: Vec<String> = Vec::new();
     for place in places {
         let is_entry = |other: &&String| other.ends_with(|last: char| last.is_ascii_digit());
-        let is_inside_another = places.iter().filter(is_entry).any(|other| {
-            place
-                .strip_prefix(other)
-                .is_some_and(|rest| rest.starts_with('/'))
-        });
+        let mut entries = places.iter().filter(is_entry);
+        let is_inside_another = entries.any(|other| is_inside(place, other));
         if !is_inside_another && !kept.contains(place) {
             kept.push(place.clone());
         }

@@ -434,6 +434,49 @@ fn a_write_that_works_on_one_task_and_takes_back_all_of_another_is_stale() {
     assert!(!is_stale(tasks(["todo", ""], "todo")));
 }
 
+#[test]
+fn tasks_that_go_back_with_a_new_time_were_reopened_on_purpose() {
+    let tasks = |tasks: [(&str, u32); 3]| {
+        let done = tasks.iter().filter(|(status, _)| *status == "done").count();
+        let entries = tasks.iter().enumerate();
+        let entries = entries.map(|(id, (status, at))| json!({"id": id, "s": status, "at": at}));
+        document(&json!({"tasks": entries.collect::<Vec<_>>(), "done": done}))
+    };
+    let (todo, done, reopened) = (("todo", 1), ("done", 2), ("todo", 3));
+    let taken_back = |baseline, write| {
+        let (earlier, baseline, write) = (tasks([todo; 3]), tasks(baseline), tasks(write));
+        let policy = policy("", "");
+        let found = stale_write(&policy, earlier.root(), baseline.root(), write.root())?;
+        Some(found.message.split_once("takes back ")?.1.to_owned())
+    };
+    assert_eq!(taken_back([done, todo, todo], [reopened, todo, todo]), None);
+    assert_eq!(
+        taken_back([done, done, todo], [reopened, reopened, todo]),
+        None
+    );
+    // These writers worked on one task, and took another back with its old time.
+    assert_eq!(
+        taken_back([done, todo, todo], [todo, todo, ("doing", 3)]).unwrap(),
+        "/tasks/0, /done"
+    );
+    assert_eq!(
+        taken_back([done, done, todo], [("doing", 3), todo, todo]).unwrap(),
+        "/tasks/1, /done"
+    );
+}
+
+#[test]
+fn dropping_what_may_be_removed_is_not_stale() {
+    let earlier = document(&json!({"meta": {}}));
+    let baseline = document(&json!({"meta": {"created": 1, "updated": 2}}));
+    let is_stale = |keys| {
+        let (policy, write) = (policy(keys, ""), earlier.root());
+        stale_write(&policy, earlier.root(), baseline.root(), write).is_some()
+    };
+    assert!(is_stale(""));
+    assert!(!is_stale("may_remove = ['/meta']"));
+}
+
 /// What one writer does to a file of records, in a way that shows who did what.
 #[derive(Debug, Clone)]
 enum Work {

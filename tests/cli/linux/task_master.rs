@@ -158,7 +158,7 @@ impl TaskMaster {
         };
         eventually("the guard has judged the write", is_baseline);
         assert_eq!(self.workspace.run("log --rejected").ok(), "", "{line}");
-        for rule in ["list-shrank", "records-replaced"] {
+        for rule in ["list-shrank", "records-replaced", "stale-write"] {
             let warned = self.workspace.run(&format!("log --rule {rule}")).ok();
             assert_eq!(warned, "", "task-master {line}");
         }
@@ -194,6 +194,10 @@ fn edits_of_tasks_stand() {
         "set-status --id=1.1 --status=done",
         "set-status --id=1 --status=done",
         "set-status --id=1 --status=pending",
+        "set-status --id=2,3 --status=done",
+        "set-status --id=2,3 --status=pending",
+        "set-status --id=2.1,2.2 --status=done",
+        "set-status --id=2.1,2.2 --status=pending",
         "add-task --title=Manual --description=Typed --dependencies=1",
         "add-dependency --id=3 --depends-on=2",
         "remove-dependency --id=3 --depends-on=2",
