@@ -5,7 +5,9 @@ use std::{fmt, path::Path};
 use bytes::Bytes;
 use serde::Deserialize;
 
-use super::{ParseError, comments, encoding::decode, json_lines, lines, markdown, toml, yaml};
+use super::{
+    ParseError, Tree, comments, encoding::decode, json_lines, lines, markdown, toml, yaml,
+};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -57,8 +59,25 @@ impl Format {
         matches!(self, Self::Markdown | Self::Text)
     }
 
+    /// `earlier` only saves time, if it is much the same.
+    pub(super) fn to_tree(
+        self,
+        source: &Bytes,
+        earlier: Option<&Tree>,
+    ) -> Result<Tree, ParseError> {
+        let json = self.to_json(source)?;
+        let tree = match earlier {
+            Some(earlier) => earlier.parse_next(json),
+            None => Tree::parse(json),
+        };
+        match self {
+            Self::Jsonl => json_lines::checked(without_marks(source), tree),
+            _ => tree,
+        }
+    }
+
     /// The text of the tree.
-    pub(super) fn to_json(self, source: &Bytes) -> Result<Bytes, ParseError> {
+    fn to_json(self, source: &Bytes) -> Result<Bytes, ParseError> {
         let text = || {
             ParseError::check_for_zero_bytes(source)?;
             Ok::<_, ParseError>(decode(without_marks(source)))

@@ -2,7 +2,7 @@
 
 use serde::de::IgnoredAny;
 
-use super::{Builder, Kind, Node, ParseError, Tree};
+use super::{Builder, Kind, Node, ParseError, Tree, split_lines};
 
 /// The lines are not parsed here, so the tree of this text must go through `checked`.
 pub fn to_json(source: &[u8]) -> Result<Vec<u8>, ParseError> {
@@ -24,7 +24,7 @@ pub fn checked(source: &[u8], tree: Result<Tree, ParseError>) -> Result<Tree, Pa
     if tree.as_ref().is_ok_and(has_an_entry_for_each_line) {
         return tree;
     }
-    for (index, line) in lines(source).enumerate() {
+    for (index, line) in split_lines(source).enumerate() {
         let value = line.trim_ascii();
         if !value.is_empty()
             && let Err(error) = serde_json::from_slice::<IgnoredAny>(value)
@@ -37,21 +37,13 @@ pub fn checked(source: &[u8], tree: Result<Tree, ParseError>) -> Result<Tree, Pa
 }
 
 fn values(source: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let trimmed = lines(source).map(<[u8]>::trim_ascii);
+    let trimmed = split_lines(source).map(<[u8]>::trim_ascii);
     trimmed.filter(|value| !value.is_empty())
-}
-
-/// Each with its line end. This is several times as fast as `split_inclusive`.
-fn lines(mut source: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::from_fn(move || {
-        let length = memchr::memchr(b'\n', source).map_or(source.len(), |end| end + 1);
-        source.split_off(..length).filter(|line| !line.is_empty())
-    })
 }
 
 /// The lines that hold a whole value, of text that has others too.
 pub fn whole_lines(source: &[u8]) -> Vec<u8> {
-    let whole = lines(source).filter_map(whole_value);
+    let whole = split_lines(source).filter_map(whole_value);
     whole.flatten().copied().collect()
 }
 

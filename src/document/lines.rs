@@ -106,6 +106,14 @@ pub(super) fn to_json(text: &str) -> Result<Vec<u8>, ParseError> {
     Ok(json.into_json())
 }
 
+/// Each line with its line end. This is several times as fast as `split_inclusive`.
+pub fn split_lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let length = memchr::memchr(b'\n', text).map_or(text.len(), |end| end + 1);
+        text.split_off(..length).filter(|line| !line.is_empty())
+    })
+}
+
 /// Refuses text whose tree would be far larger than itself.
 pub(super) fn check_count(text: &str) -> Result<(), ParseError> {
     if text.lines().count() > MAX_LINES {

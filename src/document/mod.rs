@@ -33,7 +33,7 @@ pub use self::{
     encoding::{Encoding, decode, text_of},
     format::{Format, without_marks},
     lenient::Recovered,
-    lines::{LINES, Line, LineKind, MAX_LINES},
+    lines::{LINES, Line, LineKind, MAX_LINES, split_lines},
     markdown::{FRONT_MATTER, FrontMatter},
     node::{Child, Kind, Node, hash},
     number::Decimal,
@@ -94,15 +94,7 @@ impl Document {
         if has_lone_returns {
             source = swap_line_ends(source.to_vec()).into();
         }
-        let json = format.to_json(&source)?;
-        let mut tree = match earlier {
-            Some(earlier) => earlier.parse_next(json),
-            None => Tree::parse(json),
-        };
-        if format == Format::Jsonl {
-            tree = json_lines::checked(without_marks(&source), tree);
-        }
-        let tree = tree?;
+        let tree = format.to_tree(&source, earlier)?;
         if tree.depth() > MAX_DEPTH {
             return Err(ParseError::TooDeep);
         }

@@ -1,6 +1,6 @@
 //! Says in a person's words why some bytes are not a document.
 
-use super::{Kind, MAX_BYTES, MAX_DEPTH, encoding::decode, lines::MAX_LINES};
+use super::{Kind, MAX_BYTES, MAX_DEPTH, encoding::decode, lines::MAX_LINES, split_lines};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ParseError {
@@ -81,9 +81,7 @@ impl ParseError {
 
 /// serde_json counts lines and columns from 1, and columns in bytes.
 fn offset(json: &[u8], error: &serde_json::Error) -> usize {
-    let lines_before = json
-        .split_inclusive(|&byte| byte == b'\n')
-        .take(error.line().saturating_sub(1));
+    let lines_before = split_lines(json).take(error.line().saturating_sub(1));
     let line_start: usize = lines_before.map(<[u8]>::len).sum();
     (line_start + error.column().saturating_sub(1)).min(json.len())
 }

@@ -6,7 +6,7 @@ use crate::{
     diff::{Matching, Pairing},
     document::{
         Document, FRONT_MATTER, Format, FrontMatter, LINES, Line, MAX_BYTES, Node, ParseError,
-        decode, without_marks,
+        decode, split_lines, without_marks,
     },
 };
 
@@ -99,9 +99,7 @@ fn rewrite_front_matter(
     let text = decode(body);
     let front = FrontMatter::of(&text)?;
     let old_text = &text[..front.as_ref().map_or(0, |front| front.end)];
-    let old_lines = body
-        .split_inclusive(|&byte| byte == b'\n')
-        .take(old_text.lines().count());
+    let old_lines = split_lines(body).take(old_text.lines().count());
     let (old_bytes, rest) = body.split_at(old_lines.map(<[u8]>::len).sum());
     let newline = newline_of(body);
     *body = rest;
@@ -137,7 +135,7 @@ fn rewrite_lines(
     render: Render,
 ) -> Result<Vec<u8>, EditError> {
     let (mut starts, mut at) = (Vec::new(), 0);
-    for line in body.split_inclusive(|&byte| byte == b'\n') {
+    for line in split_lines(body) {
         if has_entry(line) {
             starts.push(at as u32);
         }

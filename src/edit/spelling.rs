@@ -4,7 +4,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::document::{Document, Format, hash};
+use crate::document::{Document, Format, hash, split_lines};
 
 /// Files with more lines than this keep the editor's spelling, so that memory stays bounded.
 const MOST_LINES: usize = 50_000;
@@ -15,17 +15,17 @@ pub fn with_spelling_of(edited: Document, original: &Document, donors: &[&[u8]])
         edited.format(),
         Format::Yaml | Format::Toml | Format::Markdown
     );
-    if !may_differ || lines(edited.source()).nth(MOST_LINES).is_some() {
+    if !may_differ || split_lines(edited.source()).nth(MOST_LINES).is_some() {
         return edited;
     }
-    let known: HashSet<_> = lines(original.source())
+    let known: HashSet<_> = split_lines(original.source())
         .take(MOST_LINES)
         .map(<[u8]>::trim_ascii_end)
         .collect();
     let mut spellings = HashMap::new();
     for line in donors
         .iter()
-        .flat_map(|donor| lines(donor).take(MOST_LINES))
+        .flat_map(|donor| split_lines(donor).take(MOST_LINES))
         .map(<[u8]>::trim_ascii_end)
     {
         if !known.contains(line) {
@@ -33,7 +33,7 @@ pub fn with_spelling_of(edited: Document, original: &Document, donors: &[&[u8]])
         }
     }
     let mut text = Vec::new();
-    for line in lines(edited.source()) {
+    for line in split_lines(edited.source()) {
         let own = line.trim_ascii_end();
         // A comment that the file already had stays.
         let may_change = !known.contains(own) && without_comment(own) == own;
@@ -45,10 +45,6 @@ pub fn with_spelling_of(edited: Document, original: &Document, donors: &[&[u8]])
         Ok(respelt) if respelt.root().has_same_value(edited.root()) => respelt,
         _ => edited,
     }
-}
-
-fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split_inclusive(|&byte| byte == b'\n')
 }
 
 fn without_comment(line: &[u8]) -> &[u8] {

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{GitError, Repository};
 use crate::{
+    document::split_lines,
     error::{IoContext, Result},
     os::optional,
     text::shell_word,
@@ -44,9 +45,7 @@ impl<'a> MergeDriver<'a> {
             .text()?;
         let attributes_file = repository.top.join(place);
         let bytes = optional(fs::read(&attributes_file)).cannot("read", &attributes_file)?;
-        let lines = bytes
-            .unwrap_or_default()
-            .split_inclusive(|&byte| byte == b'\n')
+        let lines = split_lines(&bytes.unwrap_or_default())
             .map(<[u8]>::to_vec)
             .collect();
         Ok(Self {

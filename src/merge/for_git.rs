@@ -5,7 +5,7 @@ use similar::{Algorithm, DiffTag};
 use super::{Conflict, ConflictKind, Side, Versions, added_lines, combine};
 use crate::{
     diff::{Matching, Pairing},
-    document::{Document, Format, LINES, Path, Tree},
+    document::{Document, Format, LINES, Path, Tree, split_lines},
     edit::{self, EditError},
     policy::{Policy, Rule},
     rules,
@@ -162,10 +162,7 @@ impl Markers<'_> {
             let line = format!("{} {label}", sign.repeat(self.size));
             format!("{}{newline}", line.trim_end()).into_bytes()
         };
-        let [ours, theirs] = [ours, theirs].map(|text| {
-            text.split_inclusive(|&byte| byte == b'\n')
-                .collect::<Vec<_>>()
-        });
+        let [ours, theirs] = [ours, theirs].map(|text| split_lines(text).collect::<Vec<_>>());
 
         let mut text = Vec::new();
         for part in similar::capture_diff_slices(Algorithm::Myers, &ours, &theirs) {

@@ -150,18 +150,19 @@ fn ralph_may_reset_its_log() {
     assert_eq!(after(head), "warns text-lost");
 }
 
-/// Saves each version under repair, which `setup` turns on. The last must stand. Returns its warnings.
+/// Saves `earlier`, `later` and `earlier` again under repair, which `setup` turns on. Each must stand.
+/// Returns the warnings of the last.
 #[track_caller]
-fn warnings_under_repair(preset: &str, file: &str, versions: &[&str]) -> Vec<String> {
+fn there_and_back(preset: &str, file: &str, earlier: &str, later: &str) -> Vec<String> {
     let workspace = Workspace::empty();
     let config = format!("[[file]]\npath = '{file}'\npreset = '{preset}'\non_violation = 'repair'");
     workspace.put("stateguard.toml", config);
-    workspace.put(file, versions[0]);
+    workspace.put(file, earlier);
     workspace.run("approve").ok();
-    for version in versions {
+    for version in [earlier, later, earlier] {
         workspace.put(file, version);
         workspace.run("watch --once");
-        assert_eq!(workspace.get(file), *version, "{preset}");
+        assert_eq!(workspace.get(file), version, "{preset}");
     }
     let log = workspace.log();
     let warnings = log.last().unwrap()["warnings"].as_array();
@@ -172,9 +173,6 @@ fn warnings_under_repair(preset: &str, file: &str, versions: &[&str]) -> Vec<Str
 /// An agent that is told of a repair can make its write again, but a program does not.
 #[test]
 fn a_tool_may_go_back_to_an_earlier_version_under_repair() {
-    let there_and_back = |preset, file, earlier, later| {
-        warnings_under_repair(preset, file, &[earlier, later, earlier])
-    };
     let running = r#"{"run_id": "a", "status": "running", "error": null}"#;
     let failed = r#"{"run_id": "a", "status": "failed", "error": "No fire"}"#;
     assert!(there_and_back("spec-kit-run", "run.json", running, failed).is_empty());
