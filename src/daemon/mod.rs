@@ -18,7 +18,7 @@ mod worktrees;
 
 use std::{
     collections::HashMap,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{
         Arc, Mutex, MutexGuard, PoisonError, Weak,
         atomic::{AtomicBool, Ordering},
@@ -76,7 +76,7 @@ struct Daemon {
     /// thousand threads. The response to a write does not wait for it.
     gate: Semaphore,
     background: Semaphore,
-    liveness_locks: Mutex<HashMap<StoreRoot, Weak<LivenessLock>>>,
+    liveness_locks: Mutex<HashMap<Arc<Path>, Weak<LivenessLock>>>,
 }
 
 pub struct Options {
@@ -245,7 +245,7 @@ impl Daemon {
 
     fn liveness_lock(&self, store_root: &StoreRoot) -> Result<Arc<LivenessLock>> {
         let known = lock(&self.liveness_locks)
-            .get(store_root)
+            .get(&store_root.path)
             .and_then(Weak::upgrade);
         if let Some(liveness_lock) = known
             .clone()
@@ -258,11 +258,11 @@ impl Daemon {
         let fresh = Arc::new(LivenessLock::acquire(store_root, self.runner)?);
         let mut liveness_locks = lock(&self.liveness_locks);
         let rival = liveness_locks
-            .get(store_root)
+            .get(&store_root.path)
             .and_then(Weak::upgrade)
             .filter(|rival| known.is_none_or(|known| !Arc::ptr_eq(&known, rival)));
         let liveness_lock = rival.unwrap_or(fresh);
-        liveness_locks.insert(store_root.clone(), Arc::downgrade(&liveness_lock));
+        liveness_locks.insert(store_root.path.clone(), Arc::downgrade(&liveness_lock));
         Ok(liveness_lock)
     }
 
@@ -296,7 +296,7 @@ struct Registry {
 }
 
 impl Listener for Registry {
-    fn on_event(self: Arc<Self>, _: Option<(&std::path::Path, notify::EventKind)>) {
+    fn on_event(self: Arc<Self>, _: Option<(&Path, notify::EventKind)>) {
         self.changed.notify_one();
     }
 }

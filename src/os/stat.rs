@@ -4,9 +4,13 @@ use std::{fs::Metadata, path::Path, time::SystemTime};
 #[cfg(unix)]
 use std::{os::unix::fs::MetadataExt, time::Duration};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::history::Attributes;
+
+/// Some file systems keep times only to two seconds. A file that has changed within this time could
+/// change again, and look the same.
+pub const SETTLING_TIME: SignedDuration = SignedDuration::from_secs(2);
 
 struct UnixFacts {
     device: u64,

@@ -1,6 +1,7 @@
 //! One folder for each guarded file: its journal and its versions. `docs/store.md` describes the
 //! layout.
 
+mod catalog;
 mod journal;
 mod lock;
 mod owner;
@@ -139,28 +140,6 @@ impl Store {
             )?,
         }
         Ok(store)
-    }
-
-    /// The files that have a store under this root.
-    pub fn known_files(store_root: &StoreRoot) -> Vec<PathBuf> {
-        let Ok(stores) = store_root.open(STORES) else {
-            return Vec::new();
-        };
-        let label = |name| {
-            Self {
-                folder: stores.sub(name).ok()?,
-                lock: None,
-                format: Format::default(),
-            }
-            .read_json::<Label>(LABEL)
-        };
-        stores
-            .names()
-            .into_iter()
-            .flatten()
-            .filter_map(label)
-            .map(|label| label.file.into())
-            .collect()
     }
 
     fn label(&self) -> Result<Option<Label>> {

@@ -3,20 +3,30 @@
 use std::{
     fs, io,
     path::{Path, PathBuf},
+    sync::{Arc, Mutex},
 };
 
+use super::catalog::Catalog;
 use crate::{
     document::Digest,
     error::{IoContext, Result},
     os::{self, Access, Folder},
 };
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+/// Clones share all that it holds.
+#[derive(Debug, Clone)]
 pub struct StoreRoot {
-    pub path: PathBuf,
+    pub path: Arc<Path>,
     /// Set for a shared store root. Keys are made from paths relative to this folder, since users
     /// may mount the workspace at different paths.
-    top: Option<PathBuf>,
+    top: Option<Arc<Path>>,
+    pub(super) catalog: Arc<Mutex<Catalog>>,
+}
+
+impl PartialEq for StoreRoot {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.path, &self.top) == (&other.path, &other.top)
+    }
 }
 
 /// A short hash of the path, for use as a file name.
@@ -26,13 +36,17 @@ pub fn key(path: &Path) -> String {
 
 impl StoreRoot {
     pub fn personal(path: PathBuf) -> Self {
-        Self { path, top: None }
+        Self {
+            path: path.into(),
+            top: None,
+            catalog: Arc::default(),
+        }
     }
 
     pub fn shared(path: PathBuf, top: &Path) -> Self {
         Self {
-            path,
-            top: Some(top.to_owned()),
+            top: Some(top.into()),
+            ..Self::personal(path)
         }
     }
 

@@ -55,9 +55,7 @@ impl Workspace {
         }
         if self.awaited_paths().any(FilePath::is_glob) {
             // A match that was deleted can be found only by its store.
-            let mut known = Store::known_files(&self.store_root);
-            known.sort();
-            paths.extend(known);
+            paths.extend(Store::known_files_in(&self.store_root, &self.root));
         }
         let mut seen = HashSet::new();
         paths

@@ -6,7 +6,7 @@
 
 use std::path::{Path, PathBuf};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{before, call::Call};
@@ -23,9 +23,6 @@ use crate::{
     },
 };
 
-/// Some file systems keep times only to two seconds. A file that has changed within this time could
-/// change again, and look the same.
-const SETTLING_TIME: SignedDuration = SignedDuration::from_secs(2);
 const MOST_CONVERSATIONS: usize = 16;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -84,7 +81,7 @@ pub fn remember(
     }
     let paths = paths_that_matter(home, workspace, files);
     let (hash, last_change) = summarise(&paths);
-    if last_change > began - SETTLING_TIME {
+    if last_change > began - stat::SETTLING_TIME {
         return;
     }
     let former = Note::read(home, &workspace.root).filter(|note| note.hash == hash);

@@ -1,0 +1,155 @@
+//! Lists the files that have a store. Only a store's label says whose it is, so that takes a look
+//! into every store.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    ffi::{OsStr, OsString},
+    path::{Path, PathBuf},
+    sync::PoisonError,
+};
+
+use jiff::Timestamp;
+
+use super::{LABEL, Label, STORES, Store, StoreRoot, read_json};
+use crate::os::{Folder, stat};
+
+/// The labels that this process has read under one root. Every workspace with a glob asks for its
+/// own, and a daemon that read them all each time would take minutes to start with thousands.
+#[derive(Debug, Default)]
+pub(super) struct Catalog {
+    /// Each file with the name of its store. That name is a hash of the path, so the pair holds for
+    /// as long as the store is there.
+    files: BTreeMap<PathBuf, OsString>,
+    /// The stores that are read each time: their label is missing, or does not go with their name.
+    others: Vec<OsString>,
+    /// The time of the folder's last change when it was listed, unless that was too recent to show
+    /// the next one.
+    listed: Option<Timestamp>,
+}
+
+impl Store {
+    /// The files that have a store under this root.
+    pub fn known_files(store_root: &StoreRoot) -> Vec<PathBuf> {
+        let Ok(stores) = store_root.open(STORES) else {
+            return Vec::new();
+        };
+        let names = stores.names().unwrap_or_default();
+        let files = names.iter().filter_map(|name| file_of(&stores, name));
+        files.collect()
+    }
+
+    /// The same for the files at any depth in `folder`, sorted. Asking again is quick.
+    pub fn known_files_in(store_root: &StoreRoot, folder: &Path) -> Vec<PathBuf> {
+        let catalog = store_root.catalog.lock();
+        let mut catalog = catalog.unwrap_or_else(PoisonError::into_inner);
+        catalog.files_in(store_root, folder, Timestamp::now())
+    }
+}
+
+impl Catalog {
+    fn files_in(&mut self, store_root: &StoreRoot, folder: &Path, now: Timestamp) -> Vec<PathBuf> {
+        let Ok(stores) = store_root.open(STORES) else {
+            return Vec::new();
+        };
+        self.list(&stores, now);
+        let mut found = Vec::new();
+        for name in std::mem::take(&mut self.others) {
+            match file_of(&stores, &name) {
+                Some(file) if name == *store_root.key(&file) => _ = self.files.insert(file, name),
+                file => {
+                    found.extend(file.filter(|file| file.starts_with(folder)));
+                    self.others.push(name);
+                }
+            }
+        }
+        let from_folder = self.files.range(folder.to_owned()..).map(|(file, _)| file);
+        let inside = from_folder.take_while(|file| file.starts_with(folder));
+        found.extend(inside.cloned());
+        found.sort();
+        found
+    }
+
+    /// Forgets the stores that have gone, and puts the new ones among `others`.
+    fn list(&mut self, stores: &Folder, now: Timestamp) {
+        let metadata = stores.path().metadata().ok();
+        let changed = metadata.as_ref().map(stat::changed);
+        if changed.is_some() && changed == self.listed {
+            return;
+        }
+        let Ok(names) = stores.names() else {
+            return;
+        };
+        let mut names = HashSet::<_>::from_iter(names);
+        self.files.retain(|_, name| names.remove(name));
+        self.others = names.into_iter().collect();
+        self.listed = changed.filter(|&changed| changed <= now - stat::SETTLING_TIME);
+    }
+}
+
+fn file_of(stores: &Folder, name: &OsStr) -> Option<PathBuf> {
+    let label: Label = read_json(&stores.sub(name).ok()?, LABEL)?;
+    Some(label.file.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fs, time::Duration};
+
+    use super::*;
+
+    fn root_with(files: &[&str]) -> (tempfile::TempDir, StoreRoot) {
+        let home = tempfile::tempdir().unwrap();
+        let root = StoreRoot::personal(home.path().into());
+        files.iter().for_each(|file| make(&root, file));
+        (home, root)
+    }
+
+    fn make(root: &StoreRoot, file: &str) {
+        Store::lock(root, file.as_ref(), Duration::ZERO).unwrap();
+    }
+
+    fn label(root: &StoreRoot, file: &str) -> PathBuf {
+        Store::path_for(root, file.as_ref()).join(LABEL)
+    }
+
+    fn in_shop(root: &StoreRoot) -> Vec<PathBuf> {
+        Store::known_files_in(root, "/shop".as_ref())
+    }
+
+    #[test]
+    fn it_follows_the_stores_of_one_folder_as_they_come_and_go() {
+        let (_home, root) = root_with(&["/a.md", "/shop/b/c.md", "/shop-2/d.md", "/shop/a.md"]);
+        assert_eq!(
+            in_shop(&root),
+            ["/shop/a.md", "/shop/b/c.md"].map(Path::new)
+        );
+        make(&root, "/shop/e.md");
+        Store::delete(&root, "/shop/a.md".as_ref()).unwrap();
+        assert_eq!(
+            in_shop(&root),
+            ["/shop/b/c.md", "/shop/e.md"].map(Path::new)
+        );
+    }
+
+    #[test]
+    fn a_label_is_read_once() {
+        let (_home, root) = root_with(&["/shop/a.md"]);
+        assert_eq!(in_shop(&root), ["/shop/a.md"].map(Path::new));
+        fs::remove_file(label(&root, "/shop/a.md")).unwrap();
+        assert_eq!(in_shop(&root.clone()), ["/shop/a.md"].map(Path::new));
+    }
+
+    #[test]
+    fn a_label_that_is_late_or_is_another_stores_is_read_again() {
+        let (_home, root) = root_with(&["/shop/a.md", "/shop/b.md"]);
+        let (a, b) = (label(&root, "/shop/a.md"), label(&root, "/shop/b.md"));
+        let label_of_a = fs::read(&a).unwrap();
+        fs::rename(&b, &a).unwrap();
+        let (mut catalog, later) = (Catalog::default(), Timestamp::now() + stat::SETTLING_TIME);
+        let mut in_shop = || catalog.files_in(&root, "/shop".as_ref(), later);
+        assert_eq!(in_shop(), ["/shop/b.md"].map(Path::new));
+        fs::rename(&a, &b).unwrap();
+        fs::write(&a, label_of_a).unwrap();
+        assert_eq!(in_shop(), ["/shop/a.md", "/shop/b.md"].map(Path::new));
+    }
+}
