@@ -48,7 +48,7 @@ pub fn document(value: &Value) -> Document {
 /// A policy from the keys of one `[[file]]` table. Its `schema`, if it names one, is `schema`.
 pub fn policy(keys: &str, schema: &str) -> Arc<Policy> {
     let text = format!("[[file]]\npath = 'a.json'\n{keys}");
-    Config::parse(&text, &mut |_| Ok(schema.into()))
+    Config::parse(&text, &Presets::default(), &mut |_| Ok(schema.into()))
         .unwrap()
         .sections
         .remove(0)

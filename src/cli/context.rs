@@ -202,8 +202,8 @@ impl Context {
         let root = Workspace::find_root(home, start).unwrap_or(start.to_owned());
         let mut workspace = Workspace::at(home, &root)?;
         if workspace.config.is_none() {
-            workspace.config = ConfigSource::read(&workspace.root)?
-                .map(|draft| draft.parse(&workspace.root))
+            workspace.config = ConfigSource::read(&workspace.root, &workspace.presets)?
+                .map(|draft| draft.parse(&workspace))
                 .transpose()?
                 .map(Arc::new);
         }

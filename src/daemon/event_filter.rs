@@ -16,7 +16,6 @@ use notify::{
 use super::{file_worker::FileWorker, lock};
 use crate::{
     decide::{Events, Writers},
-    git::Repository,
     store::Store,
     workspace::{CONFIG, Workspace, resolve},
 };
@@ -34,14 +33,19 @@ pub struct EventFilter {
 
 #[derive(Clone)]
 pub struct WatchedFile {
-    path: PathBuf,
-    /// `path` with symlinks resolved.
-    real_path: PathBuf,
-    owner_folder: PathBuf,
-    /// Git's lock files, if the file is in a repository and they can be watched.
-    pub locks: Vec<PathBuf>,
+    pub path: PathBuf,
+    /// `path` with symlinks resolved, if it has any.
+    pub link_target: Option<Box<Path>>,
+    pub owner_folder: Box<Path>,
+    /// Set if the file is in a repository, and its events can be trusted.
+    git: Option<Box<GitFiles>>,
+    pub events: Arc<Mutex<Events>>,
+}
+
+#[derive(Clone)]
+struct GitFiles {
+    locks: Vec<PathBuf>,
     index: Option<PathBuf>,
-    events: Arc<Mutex<Events>>,
 }
 
 pub enum Reaction {
@@ -57,32 +61,45 @@ pub enum Reaction {
 }
 
 impl WatchedFile {
-    pub fn new(worker: &FileWorker) -> Self {
+    pub fn new(workspace: &Workspace, worker: &FileWorker) -> Self {
         let guarded = worker.guarded();
         let real_path = resolve(&guarded.path);
         // Only inotify gives the events of two folders in the order in which they happened.
         let repository = real_path
             .parent()
             .filter(|_| cfg!(target_os = "linux"))
-            .and_then(Repository::holding);
+            .and_then(|folder| workspace.repository_holding(folder));
         let in_real_folder = |path: PathBuf| Some(resolve(path.parent()?).join(path.file_name()?));
-        Self {
-            path: guarded.path.clone(),
-            real_path,
-            owner_folder: Store::owner_folder(&guarded.store_root, &guarded.path),
-            locks: repository
-                .iter()
-                .flat_map(Repository::locks)
+        let git = repository.map(|repository| GitFiles {
+            locks: (repository.locks().into_iter())
                 .filter_map(in_real_folder)
                 .collect(),
-            index: repository.and_then(|repository| in_real_folder(repository.index())),
+            index: in_real_folder(repository.index()),
+        });
+        Self {
+            path: guarded.path.clone(),
+            link_target: (real_path != guarded.path).then(|| real_path.into()),
+            owner_folder: Store::owner_folder(&guarded.store_root, &guarded.path).into(),
+            git: git.map(Box::new),
             events: worker.events(),
         }
     }
 
+    pub fn git_locks(&self) -> &[PathBuf] {
+        self.git.as_ref().map_or(&[], |git| &git.locks)
+    }
+
+    /// The paths that an event may name it by.
+    fn paths(&self) -> impl Iterator<Item = &Path> {
+        std::iter::once(self.path.as_path()).chain(self.link_target.as_deref())
+    }
+
     /// Notes an event in one of git's folders. Returns false for any other.
     fn note_git_event(&self, path: &Path, kind: EventKind) -> bool {
-        if let Some(index) = self.locks.iter().position(|lock| lock == path) {
+        let Some(git) = &self.git else {
+            return false;
+        };
+        if let Some(index) = git.locks.iter().position(|lock| lock == path) {
             match kind {
                 EventKind::Create(_) => lock(&self.events).lock_changed(index, true),
                 EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(RenameMode::From)) => {
@@ -90,10 +107,10 @@ impl WatchedFile {
                 }
                 _ => {}
             }
-        } else if is_open(kind) && self.index.as_deref() == Some(path) {
+        } else if is_open(kind) && git.index.as_deref() == Some(path) {
             lock(&self.events).index_opened(Instant::now());
         }
-        self.locks.iter().any(|lock| lock.parent() == path.parent())
+        git.locks.iter().any(|lock| lock.parent() == path.parent())
     }
 }
 
@@ -117,7 +134,7 @@ impl EventFilter {
         if let Some(file) = self
             .files
             .iter()
-            .find(|file| file.path == path || file.real_path == path)
+            .find(|file| file.paths().any(|known| known == path))
         {
             // Both halves of this rename have already arrived as separate events.
             if kind == EventKind::Modify(ModifyKind::Name(RenameMode::Both)) {
@@ -145,13 +162,14 @@ impl EventFilter {
         let is_renamed = matches!(kind, EventKind::Modify(ModifyKind::Name(_)));
         let is_owner_gone = self.files.iter().any(|file| {
             (is_removed && path.starts_with(&file.owner_folder))
-                || (is_renamed && path == file.owner_folder)
+                || (is_renamed && *path == *file.owner_folder)
         });
         let is_on_the_way = workspace.root.starts_with(path)
             || self
                 .files
                 .iter()
-                .any(|file| file.path.starts_with(path) || file.real_path.starts_with(path));
+                .flat_map(WatchedFile::paths)
+                .any(|known| known.starts_with(path));
         let may_be_new_folder = is_renamed
             || matches!(
                 kind,
@@ -164,7 +182,7 @@ impl EventFilter {
             || self
                 .files
                 .iter()
-                .flat_map(|file| &file.locks)
+                .flat_map(WatchedFile::git_locks)
                 .any(|lock| lock.parent() == Some(path));
 
         let is_approval = self.approval == path || self.original_approval.as_deref() == Some(path);

@@ -297,8 +297,13 @@ impl FileWorker {
                 .filter(|(cursor, _)| *cursor <= end)
                 .or(Some((end, Instant::now())));
         }
+        let reconciled = self.guard.reconcile();
+        let has_started = liveness_lock.map(|liveness_lock| match &reconciled {
+            Ok(reconciled) => self.become_owner(reconciled.store(), liveness_lock?, polling),
+            Err(_) => self.become_owner(&self.lock()?, liveness_lock?, polling),
+        });
         let mut has_news = true;
-        let next = self.guard.reconcile().map(|reconciled| {
+        let next = reconciled.map(|reconciled| {
             let end = reconciled.end().last.as_ref().map(Entry::cursor);
             has_news = end != self.reported.map(|(cursor, _)| cursor);
             let state = &reconciled.end().state;
@@ -311,11 +316,11 @@ impl FileWorker {
         if has_news && let Ok(Some(store)) = self.guarded().store() {
             self.report(daemon, &store);
         }
-        let has_baseline = next.as_ref().is_ok_and(|(_, has_baseline)| *has_baseline);
-        let owned = liveness_lock
-            .map(|liveness_lock| self.become_owner(liveness_lock?, has_baseline, polling));
+        if matches!(has_started, Some(Ok(true))) {
+            self.announce_start(next.as_ref().is_ok_and(|(_, has_baseline)| *has_baseline));
+        }
         let (next, _) = next?;
-        if owned.transpose()?.is_some() && self.claim.is_some() {
+        if has_started.transpose()?.is_some() && self.claim.is_some() {
             self.report_rival(daemon);
         }
         self.ready |= !matches!(next, Next::Undecided(_)) || self.guard.busy_for().is_some();
@@ -355,17 +360,16 @@ impl FileWorker {
     }
 
     /// Called only after the first reconcile, so that `status` never shows "guarded" for a file
-    /// with no baseline.
+    /// with no baseline. `store` must be locked. Returns whether it has only now started to guard.
     fn become_owner(
         &mut self,
+        store: &Store,
         liveness_lock: Arc<LivenessLock>,
-        has_baseline: bool,
         polling: Option<&str>,
-    ) -> Result<()> {
-        let store = self.lock()?;
+    ) -> Result<bool> {
         let present = store.owner(&self.guarded().store_root);
-        if self.stands_by(&store, present.as_ref(), Some(&liveness_lock)) {
-            return Ok(());
+        if self.stands_by(store, present.as_ref(), Some(&liveness_lock)) {
+            return Ok(false);
         }
         let owner = Owner {
             liveness_lock: liveness_lock.name.clone(),
@@ -379,23 +383,26 @@ impl FileWorker {
             Some(_) => store.set_owner(Some(&owner))?,
             None => store.succeed_owner(&owner)?,
         }
-        let file = text::path(&self.guarded().path);
-        match self.role {
-            Role::Unsure(Some(_)) => {}
-            _ if has_baseline && self.starts_quietly => {}
-            _ if has_baseline => tracing::info!(file, "guarding {file}"),
-            _ => tracing::info!(
-                file,
-                "waiting for a first version of {file} that can be read"
-            ),
-        }
+        let has_started = !matches!(self.role, Role::Unsure(Some(_)));
         self.role = Role::Enforcing(owner, liveness_lock);
-        self.starts_quietly = false;
         let GuardedFile { store_root, .. } = self.guarded();
         self.is_beside_store = polling.is_none()
             && !store_root.is_shared()
             && stat::are_on_one_disk(self.guarded().folder(), &store_root.path);
-        Ok(())
+        Ok(has_started)
+    }
+
+    fn announce_start(&mut self, has_baseline: bool) {
+        let is_quiet = std::mem::take(&mut self.starts_quietly);
+        let file = text::path(&self.guarded().path);
+        if !has_baseline {
+            tracing::info!(
+                file,
+                "waiting for a first version of {file} that can be read"
+            );
+        } else if !is_quiet {
+            tracing::info!(file, "guarding {file}");
+        }
     }
 
     fn lock(&self) -> Result<Store> {

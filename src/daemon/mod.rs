@@ -10,9 +10,11 @@ mod file_worker;
 mod hurry;
 mod logging;
 mod panics;
+mod queue;
 mod throttle;
 mod watches;
 mod workspace_files;
+mod workspace_watches;
 mod workspace_worker;
 mod worktrees;
 
@@ -35,6 +37,7 @@ use tokio::{
 use self::{
     alerts::Alerts,
     hurry::{Caches, TimeBudget},
+    queue::Queue,
     watches::{Listener, Watches},
     workspace_worker::WorkspaceWorker,
     worktrees::Worktrees,
@@ -72,9 +75,7 @@ struct Daemon {
     alerts: Alerts,
     caches: Caches,
     event_threads_time: Mutex<TimeBudget>,
-    /// Limits how much timer-driven work runs at once, so that a thousand workers do not start a
-    /// thousand threads. The response to a write does not wait for it.
-    gate: Semaphore,
+    queue: Arc<Queue>,
     background: Semaphore,
     liveness_locks: Mutex<HashMap<Arc<Path>, Weak<LivenessLock>>>,
 }
@@ -120,12 +121,13 @@ pub fn run(home: Home, subjects: Subjects, options: Options) -> Result<()> {
         worked: Notify::new(),
         caches: Caches::default(),
         event_threads_time: Mutex::new(TimeBudget::new(Instant::now())),
-        gate: Semaphore::new(4),
+        queue: Arc::default(),
         background: Semaphore::new(1),
         liveness_locks: Mutex::default(),
     });
     let workers = Arc::new(Mutex::new(HashMap::new()));
     runtime.spawn(serve(daemon.clone(), subjects, workers.clone()));
+    daemon.queue.start(&runtime);
     runtime.spawn(tidy_memory(daemon.clone()));
     runtime.block_on(async {
         stop.notified().await;
@@ -212,7 +214,10 @@ async fn report_to_systemd(daemon: Arc<Daemon>, workers: Vec<Arc<WorkspaceWorker
     // One workspace that hangs must not fail the start of the rest.
     timeout(Duration::from_secs(20), all_ready).await.ok();
     daemon.is_starting.store(false, Ordering::Relaxed);
-    workers.into_iter().for_each(|worker| worker.wake_soon());
+    // Each now does what it put off.
+    workers
+        .into_iter()
+        .for_each(|worker| daemon.queue.push(worker));
     os::systemd::ready(&status);
     if daemon.runner == Runner::Daemon {
         tracing::info!("{status}");

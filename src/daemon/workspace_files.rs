@@ -1,8 +1,7 @@
-//! What is guarded and watched in one workspace. A rescan works that out afresh: after a change of
+//! What is guarded in one workspace. A rescan works that out afresh: after a change of
 //! the configuration, of a folder or of the store, and after events were lost.
 
 use std::{
-    collections::BTreeSet,
     path::{Path, PathBuf},
     sync::Arc,
     time::Instant,
@@ -12,17 +11,15 @@ use super::{
     Daemon, POLL,
     event_filter::{EventFilter, WatchedFile},
     file_worker::FileWorker,
-    lock,
-    watches::{Listener, Routes},
+    watches::Listener,
+    workspace_watches::{WantedFolders, WorkspaceWatches},
     workspace_worker::WorkspaceWorker,
 };
 use crate::{
     error::Result,
-    os::stat,
     report::{self, HANDFUL},
-    store::Store,
     text,
-    workspace::{CONFIG, GuardedFile, Workspace, moves, names_a_file, resolve},
+    workspace::{CONFIG, GuardedFile, Workspace, moves, names_a_file},
 };
 
 #[derive(Default)]
@@ -31,10 +28,7 @@ pub struct WorkspaceFiles {
     /// Decided once, so that a folder put in a file's place is not taken for a workspace.
     is_file: Option<bool>,
     file_workers: Vec<FileWorker>,
-    folders: Vec<Arc<Path>>,
-    ancestors: Vec<Arc<Path>>,
-    /// The git folders of the repositories that hold the guarded files.
-    git_folders: Vec<Arc<Path>>,
+    watches: WorkspaceWatches,
     polling: Option<String>,
     next_rescan: Option<Instant>,
     /// The last warning about the workspace as a whole, kept so that it is logged only once.
@@ -73,7 +67,7 @@ impl WorkspaceFiles {
     }
 
     pub fn is_or_was_folder(&self, path: &Path) -> bool {
-        self.folders.iter().any(|folder| **folder == *path) || path.is_dir()
+        self.watches.has(path) || path.is_dir()
     }
 
     pub fn run(
@@ -118,7 +112,7 @@ impl WorkspaceFiles {
         if !is_on_record {
             self.follow_moves(daemon);
         }
-        let is_first_scan = self.folders.is_empty();
+        let is_first_scan = self.watches.is_empty();
         let (workspace, guarded_files) = match *self
             .is_file
             .get_or_insert_with(|| names_a_file(&self.subject))
@@ -151,7 +145,12 @@ impl WorkspaceFiles {
             .for_each(|file_worker| file_worker.release(daemon));
 
         // Set the watches before reading the files, so that no write in between is missed.
-        let polling = self.watch(daemon, worker, &workspace);
+        let watched = self.watched_files(&workspace);
+        worker.set_event_filter(EventFilter::new(&workspace, watched.clone()));
+        let wanted = WantedFolders::of(&workspace, &watched);
+        let may_grow = wanted.may_grow;
+        let listener: Arc<dyn Listener> = worker.clone();
+        let polling = (self.watches).set(daemon, &listener, &workspace.root, &watched, wanted);
         if let Some(why) = polling.as_ref().filter(|_| polling != self.polling) {
             tracing::warn!(
                 file = text::path(&self.subject),
@@ -164,14 +163,15 @@ impl WorkspaceFiles {
             let file = text::path(&self.subject);
             tracing::info!(file, "waiting for a file in {file} to match {CONFIG}");
         }
-        self.review_files(daemon);
+        let has_new_link = self.review_files(daemon);
         if !is_on_record {
             let files = self.file_workers.iter().map(FileWorker::guarded);
             moves::keep_on_record(&daemon.home, &workspace.root, files);
         }
         // A folder or a file may have appeared while the watches were being set. Becoming a file's
         // first owner also creates a folder that needs watching.
-        let outdated = self.wanted_folders(&workspace) != self.folders
+        let wanted_now = || WantedFolders::of(&workspace, &self.watched_files(&workspace));
+        let outdated = ((may_grow || has_new_link) && !self.watches.are_on(&wanted_now()))
             || (workspace.awaits_files()
                 && self.is_file == Some(false)
                 && !self.has_workers_for(&workspace.files()));
@@ -203,24 +203,30 @@ impl WorkspaceFiles {
         }
     }
 
-    /// Looks at every file. If many are new, one line announces them all.
-    fn review_files(&mut self, daemon: &Arc<Daemon>) {
+    /// Looks at every file. If many are new, one line announces them all. Returns whether any
+    /// file's link changed.
+    fn review_files(&mut self, daemon: &Arc<Daemon>) -> bool {
         // New files come first, since nothing protects them until they have a baseline.
         let (new, known): (Vec<_>, Vec<_>) = self
             .file_workers
             .iter_mut()
             .partition(|file_worker| file_worker.is_new());
         let are_many = new.len() > HANDFUL;
+        let mut has_new_link = false;
         for file_worker in new.into_iter().chain(known) {
             if are_many && file_worker.is_new() {
                 file_worker.start_quietly();
             }
             file_worker.review();
-            file_worker.poll(daemon, self.polling.as_deref());
+            has_new_link |= file_worker.poll(daemon, self.polling.as_deref());
         }
-        if !are_many {
-            return;
+        if are_many {
+            self.announce_files();
         }
+        has_new_link
+    }
+
+    fn announce_files(&self) {
         let file = text::path(&self.subject);
         let workers = self.file_workers.iter();
         let elsewhere = workers.filter(|worker| worker.is_standing_by()).count();
@@ -245,119 +251,9 @@ impl WorkspaceFiles {
         known.eq(files.iter().map(|guarded| &guarded.path))
     }
 
-    /// Folders are watched instead of files, because a rename replaces a file. Their ancestors are
-    /// watched too, because deleting and recreating a folder silently ends its watch.
-    fn wanted_folders(&self, workspace: &Workspace) -> Vec<Arc<Path>> {
-        let mut wanted = BTreeSet::from_iter(workspace.awaited_folders());
-        wanted.insert(workspace.root.clone());
-        wanted.extend(workspace.approval_path().parent().map(Path::to_owned));
-        let mut owner_folders = Vec::new();
-        for guarded in self.file_workers.iter().map(FileWorker::guarded) {
-            let real_path = resolve(&guarded.path);
-            let has_links = real_path != guarded.path;
-            let above = guarded.path.ancestors().skip(1);
-            let inside = above.take_while(|folder| folder.starts_with(&guarded.root));
-            wanted.extend(inside.map(|folder| {
-                if has_links {
-                    resolve(folder)
-                } else {
-                    folder.to_owned()
-                }
-            }));
-            wanted.extend(real_path.parent().map(Path::to_owned));
-            owner_folders.push(Store::owner_folder(&guarded.store_root, &guarded.path));
-        }
-        let existing = wanted
-            .iter()
-            .filter_map(|folder| folder.ancestors().find(|folder| folder.is_dir()));
-        let owner_folders = owner_folders.iter().map(PathBuf::as_path);
-        let all: BTreeSet<_> = existing
-            .chain(owner_folders.filter(|folder| folder.is_dir()))
-            .collect();
-        all.into_iter().map(Arc::from).collect()
-    }
-
-    /// Returns why polling is needed, if it is.
-    fn watch(
-        &mut self,
-        daemon: &Daemon,
-        worker: &Arc<WorkspaceWorker>,
-        workspace: &Workspace,
-    ) -> Option<String> {
-        let guarded_files = || self.file_workers.iter().map(FileWorker::guarded);
-        let watched: Vec<_> = self.file_workers.iter().map(WatchedFile::new).collect();
-        worker.set_event_filter(EventFilter::new(workspace, watched.clone()));
-        let listener: Arc<dyn Listener> = worker.clone();
-        let remote = stat::why_no_events(&workspace.root).is_some();
-        let ancestors = workspace
-            .root
-            .ancestors()
-            .skip(1)
-            .skip_while(|folder| !folder.is_dir())
-            .filter(|folder| !remote && folder.parent().is_some());
-        let (folders, no_events) = (
-            self.wanted_folders(workspace),
-            guarded_files().find_map(|guarded| stat::why_no_events(&guarded.path)),
-        );
-        rewatch(
-            daemon,
-            &daemon.watches.ancestors,
-            &listener,
-            &mut self.ancestors,
-            ancestors.map(Arc::from).collect(),
-        );
-        let stores = Store::parent_folder(&daemon.home.store_root);
-        daemon.watches.cover_stores(&stores);
-        let polling = rewatch(
-            daemon,
-            &daemon.watches.folders,
-            &listener,
-            &mut self.folders,
-            folders,
-        )
-        .or(no_events);
-        self.watch_git(
-            daemon,
-            &listener,
-            if polling.is_none() { &watched } else { &[] },
-        );
-        polling
-    }
-
-    /// If git's folders cannot be watched, the guard falls back on file times, as a hook does.
-    fn watch_git(&mut self, daemon: &Daemon, listener: &Arc<dyn Listener>, files: &[WatchedFile]) {
-        let locks = files.iter().flat_map(|file| &file.locks);
-        let wanted: BTreeSet<_> = locks.filter_map(|lock| lock.parent()).collect();
-        let wanted: Vec<_> = wanted.into_iter().map(Arc::from).collect();
-        if wanted.is_empty() && self.git_folders.is_empty() {
-            return;
-        }
-        rewatch(
-            daemon,
-            daemon.watches.git_reads(),
-            listener,
-            &mut self.git_folders.clone(),
-            wanted.clone(),
-        );
-        let is_watched = rewatch(
-            daemon,
-            &daemon.watches.folders,
-            listener,
-            &mut self.git_folders,
-            wanted,
-        )
-        .is_none();
-        for (index, file_worker) in self.file_workers.iter().enumerate() {
-            let locks = files
-                .get(index)
-                .filter(|_| is_watched)
-                .map_or(&[][..], |file| &file.locks);
-            let events = file_worker.events();
-            // Check git's lock files while holding the mutex, so that no event is recorded between
-            // the check and the restart.
-            let mut events = lock(&events);
-            events.restart(&locks.iter().map(|lock| lock.exists()).collect::<Vec<_>>());
-        }
+    fn watched_files(&self, workspace: &Workspace) -> Vec<WatchedFile> {
+        let watched = |worker| WatchedFile::new(workspace, worker);
+        self.file_workers.iter().map(watched).collect()
     }
 
     pub fn finish(&mut self) {
@@ -366,50 +262,9 @@ impl WorkspaceFiles {
 
     pub fn retire(&mut self, daemon: &Daemon, worker: &Arc<WorkspaceWorker>) {
         let listener: Arc<dyn Listener> = worker.clone();
-        rewatch(
-            daemon,
-            &daemon.watches.folders,
-            &listener,
-            &mut self.folders,
-            Vec::new(),
-        );
-        rewatch(
-            daemon,
-            &daemon.watches.ancestors,
-            &listener,
-            &mut self.ancestors,
-            Vec::new(),
-        );
-        self.watch_git(daemon, &listener, &[]);
+        self.watches.clear(daemon, &listener);
         self.file_workers
             .drain(..)
             .for_each(|file_worker| file_worker.release(daemon));
     }
-}
-
-/// Changes the watched folders to `wanted`. Returns the first reason why one is not watched. A
-/// network folder is never passed to notify, because a hung mount would block its only thread.
-fn rewatch(
-    daemon: &Daemon,
-    routes: &Routes,
-    listener: &Arc<dyn Listener>,
-    watched: &mut Vec<Arc<Path>>,
-    wanted: Vec<Arc<Path>>,
-) -> Option<String> {
-    let former = std::mem::replace(watched, wanted);
-    watched.shrink_to_fit();
-    for folder in former.iter().filter(|folder| !watched.contains(folder)) {
-        routes.remove(folder, listener);
-    }
-    let is_first = former.is_empty() && daemon.is_starting();
-    if is_first && routes.add_first(watched, listener) {
-        return None;
-    }
-    let failures: Vec<_> = watched
-        .iter()
-        .filter_map(|folder| {
-            stat::why_no_events(folder).or_else(|| routes.add(folder, listener).err())
-        })
-        .collect();
-    failures.into_iter().next()
 }

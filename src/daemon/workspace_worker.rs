@@ -9,7 +9,7 @@ use std::{
 };
 
 use notify::EventKind;
-use tokio::{sync::Notify, task::AbortHandle, time};
+use tokio::{task::AbortHandle, time};
 
 use super::{
     Daemon,
@@ -30,7 +30,6 @@ pub struct WorkspaceWorker {
     daemon: Arc<Daemon>,
     inbox: Mutex<Inbox>,
     files: Mutex<WorkspaceFiles>,
-    idle: Notify,
 }
 
 #[derive(Default)]
@@ -54,9 +53,9 @@ impl WorkspaceWorker {
             daemon: daemon.clone(),
             inbox: Mutex::default(),
             files: Mutex::new(WorkspaceFiles::new(subject)),
-            idle: Notify::new(),
         });
-        worker.rescan_after(&mut lock(&worker.inbox), Duration::ZERO);
+        lock(&worker.inbox).rescan = true;
+        daemon.queue.push(worker.clone());
         worker
     }
 
@@ -65,9 +64,15 @@ impl WorkspaceWorker {
         lock(&self.inbox).ready
     }
 
-    /// Has it do what was put off while the daemon started.
-    pub fn wake_soon(self: &Arc<Self>) {
-        self.wake_at(&mut lock(&self.inbox), Instant::now());
+    /// Does its work on this thread. If another is at it already, that one looks again.
+    pub fn run_if_idle(self: Arc<Self>) {
+        let mut inbox = lock(&self.inbox);
+        inbox.timer.take_if(|(when, _)| *when <= Instant::now());
+        inbox.again = true;
+        if !std::mem::replace(&mut inbox.running, true) {
+            drop(inbox);
+            self.run();
+        }
     }
 
     pub fn retire(self: &Arc<Self>) {
@@ -107,16 +112,7 @@ impl WorkspaceWorker {
         let worker = self.clone();
         let timer = self.daemon.runtime.spawn(async move {
             time::sleep_until(when.into()).await;
-            let _permit = worker.daemon.gate.acquire().await;
-            let idle = worker.idle.notified();
-            {
-                let mut inbox = lock(&worker.inbox);
-                inbox.timer = None;
-                worker.wake(&mut inbox);
-            }
-            // Release the permit after a short wait, so that a slow workspace does not block the
-            // others. Its work carries on.
-            time::timeout(Duration::from_millis(20), idle).await.ok();
+            worker.daemon.queue.push(worker.clone());
         });
         if let Some((_, later)) = inbox.timer.replace((when, timer.abort_handle())) {
             later.abort();
@@ -153,8 +149,7 @@ impl WorkspaceWorker {
                 // The next event must find the files free.
                 drop(files);
                 drop(inbox);
-                self.daemon.worked.notify_one();
-                return self.idle.notify_waiters();
+                return self.daemon.worked.notify_one();
             }
             let touched = std::mem::take(&mut inbox.touched);
             let rescan = std::mem::take(&mut inbox.rescan);

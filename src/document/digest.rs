@@ -28,7 +28,7 @@ impl Digest {
 
     /// Sixteen digits: enough to tell names apart.
     pub fn short(self) -> String {
-        self.to_string()[..16].to_owned()
+        hex::encode(&self.0[..8])
     }
 
     /// Whether `digits` is this digest, in full or in its short form.

@@ -32,22 +32,25 @@ pub struct Repository {
 impl Repository {
     /// The repository that `folder` is in. This starts no process.
     pub fn holding(folder: &Path) -> Option<Self> {
-        folder.ancestors().find_map(|top| {
-            let marker = top.join(".git");
-            let git_folder = match marker.metadata().ok()? {
-                found if found.is_dir() => marker,
-                found if found.is_file() => top.join(
-                    fs::read_to_string(marker)
-                        .ok()?
-                        .strip_prefix("gitdir:")?
-                        .trim(),
-                ),
-                _ => return None,
-            };
-            Some(Self {
-                top: top.to_owned(),
-                git_folder,
-            })
+        folder.ancestors().find_map(Self::at)
+    }
+
+    /// The repository whose work tree starts at exactly this folder.
+    pub fn at(top: &Path) -> Option<Self> {
+        let marker = top.join(".git");
+        let git_folder = match marker.metadata().ok()? {
+            found if found.is_dir() => marker,
+            found if found.is_file() => top.join(
+                fs::read_to_string(marker)
+                    .ok()?
+                    .strip_prefix("gitdir:")?
+                    .trim(),
+            ),
+            _ => return None,
+        };
+        Some(Self {
+            top: top.to_owned(),
+            git_folder,
         })
     }
 

@@ -213,7 +213,12 @@ impl Guard {
             seen.is_current = is_current;
         }
         if let Some(write) = seen.file.write().filter(|_| seen.is_unchanged(&store.end)) {
-            seen.has_backup = store.store().has_whole(VersionKind::Good, write.digest);
+            let has_copy = |bytes| {
+                store
+                    .store()
+                    .has_copy(VersionKind::Good, write.digest, bytes)
+            };
+            seen.has_backup = write.bytes.as_deref().is_some_and(has_copy);
             // No rule is needed for that, and a hook saves the time to parse a preset.
             return Ok((seen, Arc::default()));
         }

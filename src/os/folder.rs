@@ -140,8 +140,9 @@ impl Folder {
         else {
             return Ok(None);
         };
-        let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize + 1);
-        file.take(limit).read_to_end(&mut bytes)?;
+        let length = metadata.len().min(limit);
+        let mut bytes = Vec::with_capacity(length as usize);
+        file.take(length).read_to_end(&mut bytes)?;
         Ok(Some(bytes))
     }
 

@@ -108,18 +108,30 @@ pub fn is_writable(path: &Path) -> bool {
         .is_ok_and(|found| found.is_dir() || !found.permissions().readonly())
 }
 
-/// Why changes to `path` may send no event, if that is so.
+/// Why changes in the folder at `path` may send no event, if that is so.
 #[cfg(target_os = "linux")]
 pub fn why_no_events(path: &Path) -> Option<String> {
+    let name = remote_name(&rustix::fs::statfs(path).ok()?)?;
+    Some(format!("it is on {name}"))
+}
+
+/// The same for one file, which may be mounted by itself or be a link.
+pub fn why_no_events_for_file(path: &Path) -> Option<String> {
+    why_no_events(path)
+        .or_else(|| is_mounted_file(path).then(|| "it is a bind-mounted file".into()))
+}
+
+#[cfg(target_os = "linux")]
+fn is_mounted_file(path: &Path) -> bool {
     use rustix::fs::{self, AtFlags, StatxAttributes, StatxFlags};
-    if let Some(name) = remote_name(&fs::statfs(path).ok()?) {
-        return Some(format!("it is on {name}"));
-    }
-    let mounted = fs::statx(fs::CWD, path, AtFlags::empty(), StatxFlags::empty())
-        .ok()?
-        .stx_attributes
-        .contains(StatxAttributes::MOUNT_ROOT);
-    (mounted && path.is_file()).then(|| "it is a bind-mounted file".into())
+    let found = fs::statx(fs::CWD, path, AtFlags::empty(), StatxFlags::empty());
+    found.is_ok_and(|found| found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
+        && path.is_file()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_mounted_file(_: &Path) -> bool {
+    false
 }
 
 /// Whether a writer can have the file open without a lease showing that, as on another machine.

@@ -33,7 +33,11 @@ pub struct ConfigError {
 type ReadSchema<'a> = &'a mut dyn FnMut(&str) -> Result<Vec<u8>, String>;
 
 impl Config {
-    pub fn parse(text: &str, read_schema: ReadSchema) -> Result<Self, ConfigError> {
+    pub fn parse(
+        text: &str,
+        presets: &Presets,
+        read_schema: ReadSchema,
+    ) -> Result<Self, ConfigError> {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
         struct Tables {
@@ -47,11 +51,10 @@ impl Config {
                 message: "no file is named; add a `[[file]]` table with a `path`".into(),
             });
         }
-        let presets = Presets::default();
         let sections = tables
             .file
             .into_iter()
-            .map(|table| section(table, &presets, read_schema));
+            .map(|table| section(table, presets, read_schema));
         let sections = sections
             .collect::<Result<_, _>>()
             .map_err(|(span, message)| ConfigError::at(text, span, message))?;

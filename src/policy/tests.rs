@@ -93,8 +93,10 @@ fn an_error_has_its_line_and_a_suggestion() {
         ("levels = { invalid-json = 'off' }", 1, "has no other level"),
     ] {
         let text = format!("[[file]]\npath = 'a.json'\n{keys}");
-        let error =
-            Config::parse(&text, &mut |_| Ok(br#"{"$ref": "other.json"}"#.into())).unwrap_err();
+        let error = Config::parse(&text, &preset::Presets::default(), &mut |_| {
+            Ok(br#"{"$ref": "other.json"}"#.into())
+        })
+        .unwrap_err();
         assert!(
             error.line == line && error.message.contains(message),
             "{keys}: {error:?}"

@@ -81,6 +81,14 @@ impl Store {
         self.kind(kind).is_ok_and(|kind| holds(&kind, digest))
     }
 
+    /// The same for a version whose bytes are at hand. Comparing is quicker than hashing.
+    pub fn has_copy(&self, kind: VersionKind, digest: Digest, bytes: &[u8]) -> bool {
+        let kept = self
+            .kind(kind)
+            .and_then(|kind| kind.read(file_name(digest), KEPT_BYTES));
+        kept.is_ok_and(|kept| kept.as_deref() == Some(bytes))
+    }
+
     pub fn keep(&self, kind: VersionKind, digest: Digest, bytes: &[u8]) -> Result<()> {
         self.keep_stream(kind, digest, bytes)
     }

@@ -13,7 +13,7 @@ use crate::{
     error::{Error, IoContext, Result},
     file::read_bounded,
     os::{Folder, optional},
-    policy::Config,
+    policy::{Config, preset::Presets},
     report,
     store::{StoreRoot, write_json},
     text,
@@ -39,7 +39,7 @@ fn name(store_root: &StoreRoot, root: &Path) -> String {
 
 impl ConfigSource {
     /// Reads and validates the workspace's current configuration, whether or not it is approved.
-    pub fn read(root: &Path) -> Result<Option<Self>> {
+    pub fn read(root: &Path, presets: &Presets) -> Result<Option<Self>> {
         let file = root.join(CONFIG);
         if !file.is_file() {
             return Ok(None);
@@ -55,19 +55,19 @@ impl ConfigSource {
             schemas.insert(name.to_owned(), text_of(&bytes));
             Ok(bytes)
         };
-        Config::parse(&text, &mut read_schema).map_err(|error| error.in_file(&file))?;
+        Config::parse(&text, presets, &mut read_schema).map_err(|error| error.in_file(&file))?;
         Ok(Some(Self { text, schemas }))
     }
 
-    pub fn parse(&self, root: &Path) -> Result<Config> {
+    pub fn parse(&self, workspace: &Workspace) -> Result<Config> {
         let mut read_schema = |name: &str| {
             self.schemas
                 .get(name)
                 .map(|text| text.clone().into_bytes())
                 .ok_or("it was not approved".into())
         };
-        Config::parse(&self.text, &mut read_schema)
-            .map_err(|error| error.in_file(&root.join(CONFIG)))
+        Config::parse(&self.text, &workspace.presets, &mut read_schema)
+            .map_err(|error| error.in_file(&workspace.root.join(CONFIG)))
     }
 
     /// All of it as one text, to compare by lines.
@@ -85,6 +85,10 @@ impl ConfigSource {
 impl Workspace {
     pub fn approval_path(&self) -> PathBuf {
         path(&self.store_root, &self.root)
+    }
+
+    pub fn approval_folder(&self) -> PathBuf {
+        self.store_root.path.join(APPROVED)
     }
 
     pub fn make_approval_folder(&self) -> Result<Folder> {
@@ -142,11 +146,9 @@ impl Workspace {
 
     /// The approved text and the present one, if they differ.
     pub fn unapproved_change(&self) -> Result<Option<(String, String)>> {
-        if !self.root.is_dir() {
-            return Ok(None);
-        }
         // A worktree lacks the file until somebody commits it, and that is no change to approve.
-        if !self.root.join(CONFIG).exists() && self.approved()?.is_none() {
+        let has_none = !self.root.join(CONFIG).exists() && !self.approval_path().exists();
+        if has_none || !self.root.is_dir() {
             return Ok(None);
         }
         let listing = |draft: Option<ConfigSource>| {
@@ -155,7 +157,7 @@ impl Workspace {
                 .map(ConfigSource::listing)
                 .unwrap_or_default()
         };
-        let present = ConfigSource::read(&self.root)
+        let present = ConfigSource::read(&self.root, &self.presets)
             .map(listing)
             .or_else(|_| read_bounded(&self.root.join(CONFIG)).map(|bytes| text_of(&bytes)))?;
         Ok(Some((listing(self.obeyed()?), present))

@@ -47,7 +47,9 @@ pub struct Workspace {
     pub store_root: StoreRoot,
     /// The configuration that a person approved. With none, the default preset applies.
     pub config: Option<Arc<Config>>,
-    presets: Presets,
+    pub presets: Presets,
+    /// Whether the root was in a git repository when this was made.
+    is_in_git: bool,
     /// In a git worktree of an added workspace, that workspace. See [`worktrees`].
     original: Option<Arc<Workspace>>,
 }
@@ -71,7 +73,10 @@ pub fn resolve(path: &Path) -> PathBuf {
 
 /// A path that does not exist yet is a file if it ends like one of the formats, and otherwise a workspace.
 pub fn names_a_file(path: &Path) -> bool {
-    path.is_file() || (!path.is_dir() && Format::of_path(path) != Format::JsonOrText)
+    match path.metadata() {
+        Ok(found) if found.is_file() || found.is_dir() => found.is_file(),
+        _ => Format::of_path(path) != Format::JsonOrText,
+    }
 }
 
 /// Fails for a missing workspace, which is probably a typo. A missing file is fine, since the guard
@@ -102,7 +107,7 @@ impl Workspace {
         let mut workspace = Self::unconfigured(home, root);
         workspace.config = workspace
             .obeyed()?
-            .map(|approved| approved.parse(root))
+            .map(|approved| approved.parse(&workspace))
             .transpose()?
             .map(Arc::new);
         Ok(workspace)
@@ -129,6 +134,7 @@ impl Workspace {
             store_root: shared.unwrap_or_else(|| home.store_root.clone()),
             config: None,
             presets: home.presets.clone(),
+            is_in_git: repository.is_some(),
             original: None,
         }
     }
@@ -248,7 +254,7 @@ impl Workspace {
             })
         };
         if self.config.is_none() && self.root.join(CONFIG).exists() && !has_default() {
-            ConfigSource::read(&self.root)?;
+            ConfigSource::read(&self.root, &self.presets)?;
             let message = format!(
                 "nobody has approved {}",
                 text::path(&self.root.join(CONFIG))
@@ -285,6 +291,15 @@ impl Workspace {
             file.into(),
             Rules::Configured(section.policy.clone()),
         ))
+    }
+
+    /// The repository that a resolved folder is in. If the root is in none, the search ends there.
+    pub fn repository_holding(&self, folder: &Path) -> Option<Repository> {
+        let may_be_top = |top: &&Path| self.is_in_git || *top != self.root;
+        folder
+            .ancestors()
+            .take_while(may_be_top)
+            .find_map(Repository::at)
     }
 
     /// The same workspace, with its history in another place.

@@ -136,9 +136,9 @@ fn paths_that_matter(home: &Home, workspace: &Workspace, files: &[GuardedFile]) 
     paths.extend([
         workspace.root.clone(),
         workspace.approval_path(),
+        workspace.approval_folder(),
         home.registry(),
     ]);
-    paths.extend(workspace.approval_path().parent().map(Path::to_owned));
     paths.extend(workspace.original_approval_path());
     for guarded in files {
         paths.extend([guarded.path.clone(), guarded.folder().to_owned()]);

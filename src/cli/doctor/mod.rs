@@ -154,7 +154,10 @@ impl Findings {
     }
 
     pub fn check_workspace(&mut self, home: &Home, workspace: &Workspace, files: &[GuardedFile]) {
-        self.attempt("configuration", ConfigSource::read(&workspace.root));
+        self.attempt(
+            "configuration",
+            ConfigSource::read(&workspace.root, &workspace.presets),
+        );
         if let Some((approved, present)) = self
             .attempt("configuration", workspace.unapproved_change())
             .flatten()
