@@ -7,11 +7,15 @@ use clap::builder::PossibleValue;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{contract::Contract, setup::Setup};
-use crate::{error::Result, policy::parse_toml};
+use crate::error::{Error, Result};
 
 macro_rules! described {
     ($($name:literal),*) => {
-        [$(Agent { name: $name, description: include_str!(concat!("descriptions/", $name, ".toml")) }),*]
+        [$(Agent {
+            name: $name,
+            contract: include_str!(concat!(env!("OUT_DIR"), "/", $name, ".contract.json")),
+            setup: include_str!(concat!(env!("OUT_DIR"), "/", $name, ".setup.json")),
+        }),*]
     };
 }
 
@@ -32,14 +36,12 @@ const AGENTS: &[Agent] = &described![
     "roo"
 ];
 
-/// A description has two parts, and this line begins the second. A hook runs at every tool call,
-/// so it parses only the first.
-const SETUP_TABLE: &str = "\n[setup]";
-
 #[derive(Clone, Copy)]
 pub struct Agent {
     name: &'static str,
-    description: &'static str,
+    /// The two parts of its description, which `build.rs` has turned into JSON.
+    contract: &'static str,
+    setup: &'static str,
 }
 
 impl Agent {
@@ -55,27 +57,21 @@ impl Agent {
 
     /// How it calls a hook, and how it is answered.
     pub(super) fn contract(self) -> Result<Contract> {
-        self.parse(self.parts().0)
+        self.parse(self.contract)
     }
 
     /// How it is found and set up, and what its hooks can do.
     pub fn setup(self) -> Result<Setup> {
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields)]
-        struct Tables {
-            setup: Setup,
-        }
-        let tables: Tables = self.parse(self.parts().1)?;
-        Ok(tables.setup)
+        self.parse(self.setup)
     }
 
-    fn parts(self) -> (&'static str, &'static str) {
-        let start_of_setup = self.description.find(SETUP_TABLE).unwrap_or_default();
-        self.description.split_at(start_of_setup)
-    }
-
-    fn parse<T: de::DeserializeOwned>(self, text: &str) -> Result<T> {
-        parse_toml(text).map_err(|error| error.in_file(self.name.as_ref()))
+    fn parse<T: de::DeserializeOwned>(self, json: &str) -> Result<T> {
+        serde_json::from_str(json).map_err(|error| {
+            Error::new(
+                format!("the description of {self} is wrong: {error}"),
+                format!("correct src/agents/descriptions/{self}.toml"),
+            )
+        })
     }
 }
 

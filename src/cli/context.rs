@@ -4,7 +4,6 @@ use std::{
     cell::OnceCell,
     collections::HashSet,
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
 use jiff::tz::TimeZone;
@@ -202,10 +201,9 @@ impl Context {
         let root = Workspace::find_root(home, start).unwrap_or(start.to_owned());
         let mut workspace = Workspace::at(home, &root)?;
         if workspace.config.is_none() {
-            workspace.config = ConfigSource::read(&workspace.root, &workspace.presets)?
+            workspace.config = ConfigSource::read(&workspace.root, &workspace.configs)?
                 .map(|draft| draft.parse(&workspace))
-                .transpose()?
-                .map(Arc::new);
+                .transpose()?;
         }
         Ok(workspace)
     }

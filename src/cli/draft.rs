@@ -1,6 +1,6 @@
 //! Drafts a project's first `stateguard.toml`, and checks a configuration before it is approved.
 
-use std::{path::Path, sync::Arc};
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -38,7 +38,7 @@ pub struct Table {
 pub fn tables(context: &Context, root: &Path, preset: Option<&str>) -> Result<Vec<Table>> {
     let mut tables = match &context.file {
         Some(file) => vec![table_for_file(context, root, file, preset)?],
-        None => tables_for_tools(root, &context.home()?.presets, preset)?,
+        None => tables_for_tools(root, &context.home()?.configs.presets, preset)?,
     };
     // A configuration takes the place of the default, which must not end the guarding of that
     // file.
@@ -54,7 +54,7 @@ pub fn tables(context: &Context, root: &Path, preset: Option<&str>) -> Result<Ve
 
 /// The files of each tool that is found in `root`, and the file that `--file` names.
 pub fn tables_for_setup(context: &Context, root: &Path) -> Result<Vec<Table>> {
-    let mut tables = tables_for_tools(root, &context.home()?.presets, None)?;
+    let mut tables = tables_for_tools(root, &context.home()?.configs.presets, None)?;
     let Some(file) = &context.file else {
         return Ok(tables);
     };
@@ -90,7 +90,7 @@ pub fn configuration(tables: &[Table], on_violation: OnViolation) -> ConfigSourc
 /// Refuses a configuration that names a file which cannot be guarded. One such match of a glob must
 /// not keep the other files unguarded, so that only warns.
 pub fn check_files(workspace: &Workspace, draft: &ConfigSource) -> Result<()> {
-    let config = Arc::new(draft.parse(workspace)?);
+    let config = draft.parse(workspace)?;
     let mut workspace = workspace.clone();
     workspace.config = Some(config.clone());
     for guarded in workspace.files() {
@@ -136,7 +136,7 @@ pub fn table_for_file(
         format = Some("jsonc").filter(|_| guarded.format() != Format::Jsonc);
     }
     let preset = match preset {
-        Some(name) => context.home()?.presets.named(name)?,
+        Some(name) => context.home()?.configs.presets.named(name)?,
         None => guarded.preset(document.as_ref())?,
     };
     let Ok(relative) = guarded.path.strip_prefix(root) else {

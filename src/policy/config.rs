@@ -30,7 +30,7 @@ pub struct ConfigError {
 }
 
 /// Gives the bytes of the schema file at a path inside the workspace.
-type ReadSchema<'a> = &'a mut dyn FnMut(&str) -> Result<Vec<u8>, String>;
+pub type ReadSchema<'a> = &'a mut dyn FnMut(&str) -> Result<Vec<u8>, String>;
 
 impl Config {
     pub fn parse(

@@ -2,6 +2,7 @@
 //! reference.
 
 mod config;
+mod configs;
 mod file_path;
 mod pattern;
 pub mod preset;
@@ -21,6 +22,7 @@ use toml::Spanned;
 use self::removals::Removals;
 pub use self::{
     config::{Config, parse_toml},
+    configs::Configs,
     file_path::FilePath,
     pattern::Pattern,
     rule::{Level, Rule},

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,7 @@ use crate::{
     error::{Error, IoContext, Result},
     file::read_bounded,
     os::{Folder, optional},
-    policy::{Config, preset::Presets},
+    policy::{Config, Configs},
     report,
     store::{StoreRoot, write_json},
     text,
@@ -39,7 +40,7 @@ fn name(store_root: &StoreRoot, root: &Path) -> String {
 
 impl ConfigSource {
     /// Reads and validates the workspace's current configuration, whether or not it is approved.
-    pub fn read(root: &Path, presets: &Presets) -> Result<Option<Self>> {
+    pub fn read(root: &Path, configs: &Configs) -> Result<Option<Self>> {
         let file = root.join(CONFIG);
         if !file.is_file() {
             return Ok(None);
@@ -55,18 +56,22 @@ impl ConfigSource {
             schemas.insert(name.to_owned(), text_of(&bytes));
             Ok(bytes)
         };
-        Config::parse(&text, presets, &mut read_schema).map_err(|error| error.in_file(&file))?;
+        configs
+            .parse(&text, &mut read_schema)
+            .map_err(|error| error.in_file(&file))?;
         Ok(Some(Self { text, schemas }))
     }
 
-    pub fn parse(&self, workspace: &Workspace) -> Result<Config> {
+    pub fn parse(&self, workspace: &Workspace) -> Result<Arc<Config>> {
         let mut read_schema = |name: &str| {
             self.schemas
                 .get(name)
                 .map(|text| text.clone().into_bytes())
                 .ok_or("it was not approved".into())
         };
-        Config::parse(&self.text, &workspace.presets, &mut read_schema)
+        workspace
+            .configs
+            .parse(&self.text, &mut read_schema)
             .map_err(|error| error.in_file(&workspace.root.join(CONFIG)))
     }
 
@@ -157,7 +162,7 @@ impl Workspace {
                 .map(ConfigSource::listing)
                 .unwrap_or_default()
         };
-        let present = ConfigSource::read(&self.root, &self.presets)
+        let present = ConfigSource::read(&self.root, &self.configs)
             .map(listing)
             .or_else(|_| read_bounded(&self.root.join(CONFIG)).map(|bytes| text_of(&bytes)))?;
         Ok(Some((listing(self.obeyed()?), present))

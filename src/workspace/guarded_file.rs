@@ -44,7 +44,7 @@ impl GuardedFile {
             root: workspace.root.clone(),
             store_root: workspace.store_root.clone(),
             rules,
-            presets: workspace.presets.clone(),
+            presets: workspace.configs.presets.clone(),
         }
     }
 

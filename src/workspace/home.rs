@@ -12,7 +12,7 @@ use crate::{
     document::text_of,
     error::{Error, IoContext, Result},
     os::{Folder, optional},
-    policy::{parse_toml, preset::Presets},
+    policy::{Configs, parse_toml},
     text,
 };
 
@@ -26,7 +26,7 @@ const ADDED: &str = "added";
 pub struct Home {
     pub store_root: StoreRoot,
     settings_folder: PathBuf,
-    pub presets: Presets,
+    pub configs: Configs,
 }
 
 /// `settings.toml`. A workspace cannot set these, so a cloned repository cannot make the guard run
@@ -66,7 +66,7 @@ impl Home {
         Self {
             store_root: StoreRoot::personal(super::resolve(folder)),
             settings_folder: folder.to_owned(),
-            presets: Presets::default(),
+            configs: Configs::default(),
         }
     }
 

@@ -30,10 +30,7 @@ use crate::{
     document::Format,
     error::{Error, Result},
     os,
-    policy::{
-        Config,
-        preset::{self, Presets},
-    },
+    policy::{Config, Configs, preset},
     text,
 };
 use crate::{
@@ -47,7 +44,7 @@ pub struct Workspace {
     pub store_root: StoreRoot,
     /// The configuration that a person approved. With none, the default preset applies.
     pub config: Option<Arc<Config>>,
-    pub presets: Presets,
+    pub configs: Configs,
     /// Whether the root was in a git repository when this was made.
     is_in_git: bool,
     /// In a git worktree of an added workspace, that workspace. See [`worktrees`].
@@ -108,8 +105,7 @@ impl Workspace {
         workspace.config = workspace
             .obeyed()?
             .map(|approved| approved.parse(&workspace))
-            .transpose()?
-            .map(Arc::new);
+            .transpose()?;
         Ok(workspace)
     }
 
@@ -133,7 +129,7 @@ impl Workspace {
             root: root.to_owned(),
             store_root: shared.unwrap_or_else(|| home.store_root.clone()),
             config: None,
-            presets: home.presets.clone(),
+            configs: home.configs.clone(),
             is_in_git: repository.is_some(),
             original: None,
         }
@@ -254,7 +250,7 @@ impl Workspace {
             })
         };
         if self.config.is_none() && self.root.join(CONFIG).exists() && !has_default() {
-            ConfigSource::read(&self.root, &self.presets)?;
+            ConfigSource::read(&self.root, &self.configs)?;
             let message = format!(
                 "nobody has approved {}",
                 text::path(&self.root.join(CONFIG))

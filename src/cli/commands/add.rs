@@ -74,7 +74,7 @@ impl Args {
     fn add(&self, context: &Context, subject: &Path, has_daemon: bool) -> Result<()> {
         let home = context.home()?;
         check_subject(subject)?;
-        if !names_a_file(subject) && ConfigSource::read(subject, &home.presets)?.is_some() {
+        if !names_a_file(subject) && ConfigSource::read(subject, &home.configs)?.is_some() {
             output::print_stderr(
                 &approve::approve(&Workspace::unconfigured(home, subject))?.unwrap_or_default(),
             );

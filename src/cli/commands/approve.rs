@@ -33,7 +33,7 @@ impl Args {
 /// Returns what changed, in words, if anything did.
 pub(super) fn approve(workspace: &Workspace) -> Result<Option<String>> {
     // Read the file only once, so that the text shown is the text approved.
-    let draft = ConfigSource::read(&workspace.root, &workspace.presets)?;
+    let draft = ConfigSource::read(&workspace.root, &workspace.configs)?;
     let former = workspace.approved();
     if former.as_ref() == Ok(&draft) {
         return Ok(None);

@@ -156,7 +156,7 @@ impl Findings {
     pub fn check_workspace(&mut self, home: &Home, workspace: &Workspace, files: &[GuardedFile]) {
         self.attempt(
             "configuration",
-            ConfigSource::read(&workspace.root, &workspace.presets),
+            ConfigSource::read(&workspace.root, &workspace.configs),
         );
         if let Some((approved, present)) = self
             .attempt("configuration", workspace.unapproved_change())

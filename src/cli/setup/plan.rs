@@ -1,6 +1,6 @@
 //! Works out all that `setup` would change. Nothing here writes.
 
-use std::{path::Path, sync::Arc};
+use std::path::Path;
 
 use super::{agents::AgentsPlan, service::ServicePlan};
 use crate::{
@@ -55,7 +55,7 @@ impl Plan {
         let (configuration, new_configuration) = configuration(context, &root)?;
         let mut workspace = Workspace::unconfigured(home, &root);
         draft::check_files(&workspace, &configuration)?;
-        workspace.config = Some(Arc::new(configuration.parse(&workspace)?));
+        workspace.config = Some(configuration.parse(&workspace)?);
         check_named_file(context, &workspace)?;
 
         let files = workspace.files();
@@ -108,7 +108,7 @@ impl Plan {
 
 /// The project's own configuration, or else a new one and the change that writes it.
 fn configuration(context: &Context, root: &Path) -> Result<(ConfigSource, Option<Change>)> {
-    if let Some(present) = ConfigSource::read(root, &context.home()?.presets)? {
+    if let Some(present) = ConfigSource::read(root, &context.home()?.configs)? {
         return Ok((present, None));
     }
     let path = root.join(CONFIG);
