@@ -1,5 +1,5 @@
 //! What an event means to one workspace. That is decided on notify's thread, which sees the events
-//! in order, and takes no look at the disk.
+//! in order. Deciding it takes no look at the disk.
 
 use std::{
     path::{Path, PathBuf},
@@ -16,6 +16,7 @@ use notify::{
 use super::{file_worker::FileWorker, lock};
 use crate::{
     decide::{Events, Writers},
+    guard::Lookout,
     store::Store,
     workspace::{CONFIG, Workspace, resolve},
 };
@@ -40,6 +41,7 @@ pub struct WatchedFile {
     /// Set if the file is in a repository, and its events can be trusted.
     git: Option<Box<GitFiles>>,
     pub events: Arc<Mutex<Events>>,
+    lookout: Lookout,
 }
 
 #[derive(Clone)]
@@ -82,6 +84,7 @@ impl WatchedFile {
             owner_folder: Store::owner_folder(&guarded.store_root, &guarded.path).into(),
             git: git.map(Box::new),
             events: worker.events(),
+            lookout: worker.lookout(),
         }
     }
 
@@ -127,6 +130,14 @@ impl EventFilter {
     pub fn note_lost_events(&self) {
         for file in &self.files {
             lock(&file.events).lost();
+        }
+    }
+
+    /// Has the file's lookout read it, since its guard cannot just now.
+    pub fn call_lookout(&self, path: &Path) {
+        if let Some(file) = self.files.iter().find(|file| file.path == path) {
+            let events = *lock(&file.events);
+            file.lookout.read(events);
         }
     }
 

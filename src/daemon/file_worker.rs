@@ -11,7 +11,7 @@ use crate::{
     decide::Events,
     error::{Error, Result},
     guard::{
-        self, Guard, Next,
+        self, Guard, Lookout, Next,
         health::{self, StallCheck},
     },
     history::{Cursor, Entry},
@@ -133,6 +133,10 @@ impl FileWorker {
         self.guard.events.clone()
     }
 
+    pub fn lookout(&self) -> Lookout {
+        self.guard.lookout.clone()
+    }
+
     pub fn touch(&mut self) {
         if !self.is_standing_by() {
             self.due = Some(Instant::now());
@@ -140,19 +144,20 @@ impl FileWorker {
     }
 
     /// Undoes or accepts a write at once, if that is quick. `poll` does the rest, and reports any
-    /// error, since it meets the same.
-    pub fn look_in_a_hurry(&mut self, daemon: &Daemon) {
+    /// error, since it meets the same. Returns whether the file was read.
+    pub fn look_in_a_hurry(&mut self, daemon: &Daemon) -> bool {
         let is_enforcing = matches!(self.role, Role::Enforcing(..));
         if !is_enforcing || !self.is_beside_store || self.failures > 0 || self.throttle.is_flooded()
         {
-            return;
+            return false;
         }
         let file = self.guarded().path.clone();
         self.guard.cache = Some(daemon.caches.take(&file).unwrap_or_default());
-        if panics::contain(&file, || self.guard.try_in_a_hurry()).is_err() {
-            self.guard.reset();
-        }
+        let has_read = panics::contain(&file, || self.guard.try_in_a_hurry())
+            .inspect_err(|_| self.guard.reset())
+            .flatten();
         self.return_cache(daemon);
+        has_read.unwrap_or(false)
     }
 
     fn return_cache(&mut self, daemon: &Daemon) {
@@ -353,6 +358,7 @@ impl FileWorker {
             tracing::info!(file, "standing by: pid {} guards {file}", other.pid);
         }
         self.role = Role::StandingBy;
+        self.guard.lookout.dismiss();
         self.claim = None;
         self.ready = true;
         self.reported = None;

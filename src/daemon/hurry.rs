@@ -52,6 +52,11 @@ impl TimeBudget {
         self.even_at < now + CREDIT
     }
 
+    /// Reading a write is quick, and may be all that saves it, so looks must leave time for that.
+    pub fn has_time_to_read(&self, now: Instant) -> bool {
+        self.has_time(now + CREDIT)
+    }
+
     pub fn spend(&mut self, start: Instant, end: Instant) {
         self.even_at = self.even_at.max(start) + (end - start) * SHARE;
     }
@@ -84,6 +89,8 @@ mod tests {
         budget.spend(start, start + MILLISECOND * 100);
         assert!(!budget.has_time(start + MILLISECOND * 380));
         assert!(budget.has_time(start + MILLISECOND * 381));
+        assert!(!budget.has_time_to_read(start + MILLISECOND * 360));
+        assert!(budget.has_time_to_read(start + MILLISECOND * 361));
     }
 
     #[test]

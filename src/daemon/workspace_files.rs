@@ -59,11 +59,11 @@ impl WorkspaceFiles {
         self.file_workers.iter_mut().for_each(FileWorker::touch);
     }
 
-    pub fn look_in_a_hurry(&mut self, daemon: &Daemon, file: &Path) {
+    /// Returns whether the file was read.
+    pub fn look_in_a_hurry(&mut self, daemon: &Daemon, file: &Path) -> bool {
         let mut file_workers = self.file_workers.iter_mut();
-        if let Some(file_worker) = file_workers.find(|worker| worker.guarded().path == file) {
-            file_worker.look_in_a_hurry(daemon);
-        }
+        let file_worker = file_workers.find(|worker| worker.guarded().path == file);
+        file_worker.is_some_and(|file_worker| file_worker.look_in_a_hurry(daemon))
     }
 
     pub fn is_or_was_folder(&self, path: &Path) -> bool {

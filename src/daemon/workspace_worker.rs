@@ -47,6 +47,12 @@ struct Inbox {
     timer: Option<(Instant, AbortHandle)>,
 }
 
+impl Inbox {
+    fn is_idle(&self) -> bool {
+        !self.running && !self.rescan
+    }
+}
+
 impl WorkspaceWorker {
     pub fn start(daemon: &Arc<Daemon>, subject: &Path) -> Arc<Self> {
         let worker = Arc::new(Self {
@@ -120,15 +126,18 @@ impl WorkspaceWorker {
     }
 
     /// Waking a thread of the pool takes a third as long as a restore, so the event thread first
-    /// tries by itself.
-    fn look_in_a_hurry(&self, file: &Path) {
+    /// tries by itself. If it cannot, it at least reads the write before the next one comes.
+    fn meet_write(&self, inbox: &Inbox, file: &Path) {
         let (mut budget, start) = (lock(&self.daemon.event_threads_time), Instant::now());
-        if budget.has_time(start)
-            && let Ok(mut files) = self.files.try_lock()
-        {
-            files.look_in_a_hurry(&self.daemon, file);
-            budget.spend(start, Instant::now());
+        if !budget.has_time_to_read(start) {
+            return;
         }
+        let may_hurry = inbox.is_idle() && budget.has_time(start);
+        let files = may_hurry.then(|| self.files.try_lock().ok()).flatten();
+        if !files.is_some_and(|mut files| files.look_in_a_hurry(&self.daemon, file)) {
+            inbox.event_filter.call_lookout(file);
+        }
+        budget.spend(start, Instant::now());
     }
 
     fn run(self: Arc<Self>) {
@@ -191,14 +200,13 @@ impl Listener for WorkspaceWorker {
                 self.wake_at(&mut inbox, now + AFTER_GIT);
             }
             Reaction::Touched(file, writers) => {
-                let is_idle = !inbox.running && !inbox.rescan;
-                if is_idle && writers == Some(Writers::Closed) {
-                    self.look_in_a_hurry(&file);
+                if writers == Some(Writers::Closed) {
+                    self.meet_write(&inbox, &file);
                 }
                 if !inbox.touched.contains(&file) {
                     inbox.touched.push(file);
                 }
-                if is_idle && writers == Some(Writers::Open) {
+                if inbox.is_idle() && writers == Some(Writers::Open) {
                     self.wake_at(&mut inbox, Instant::now() + WRITING_TIME);
                 } else {
                     self.wake(&mut inbox);

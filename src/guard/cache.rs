@@ -1,13 +1,13 @@
 //! What one look at a file leaves for the next, so that it need not open or parse it again.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, path::Path, sync::Arc};
 
 use super::{locked_store::UnlockedStore, versions};
 use crate::{
     decide::History,
     document::{Digest, Document, Tree},
     history::{Backup, Cursor, Version},
-    policy::Policy,
+    policy::{OnViolation, Policy},
     store::Store,
 };
 
@@ -29,6 +29,12 @@ pub struct Cache {
 }
 
 impl Cache {
+    /// Whether the rules that were last used repair a bad write.
+    pub(super) fn repairs(&self) -> bool {
+        let policy = self.policy.as_ref();
+        policy.is_some_and(|(_, policy)| policy.on_violation() == OnViolation::Repair)
+    }
+
     /// Nothing if the version is not cached, and is damaged or missing in the store.
     pub(super) fn read(&mut self, store: &Store, version: Version) -> Option<Backup> {
         let place = self
@@ -47,6 +53,11 @@ impl Cache {
         }
         Some(backup)
     }
+}
+
+pub fn is_small_file(path: &Path) -> bool {
+    let metadata = path.symlink_metadata();
+    metadata.is_ok_and(|file| file.is_file() && file.len() <= SMALL_BYTES)
 }
 
 /// YAML's aliases can make a tree far larger than its file.

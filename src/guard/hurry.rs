@@ -6,7 +6,11 @@
 
 use std::time::Duration;
 
-use super::{Guard, cache::SMALL_BYTES, decide_with_history, writers};
+use super::{
+    Guard,
+    cache::{SMALL_BYTES, is_small_file},
+    decide_with_history, writers,
+};
 use crate::{
     decide::{Decision, FileAction},
     error::Result,
@@ -17,23 +21,22 @@ use crate::{
 const MOST_VERSIONS: usize = 12;
 
 impl Guard {
-    /// Deals with a new write, if that is quick. `reconcile` must follow in any case.
-    pub fn try_in_a_hurry(&mut self) -> Result<()> {
-        let is_small = |size: u64| size <= SMALL_BYTES;
-        let metadata = self.guarded.path.symlink_metadata();
-        if !self.readings.is_empty()
-            || !metadata.is_ok_and(|file| file.is_file() && is_small(file.len()))
-        {
-            return Ok(());
+    /// Deals with a new write, if that is quick. Returns whether it got as far as reading the file.
+    /// `reconcile` must follow in any case.
+    pub fn try_in_a_hurry(&mut self) -> Result<bool> {
+        if !self.readings.is_empty() || !is_small_file(&self.guarded.path) {
+            return Ok(false);
         }
         let mut store = self.lock(Duration::ZERO)?;
         let baseline = store.end.state.baseline;
-        if store.end.last.is_some() && baseline.is_some_and(|version| is_small(version.size)) {
+        let is_quick =
+            store.end.last.is_some() && baseline.is_some_and(|version| version.size <= SMALL_BYTES);
+        if is_quick {
             self.judge_in_a_hurry(&mut store)?;
         }
         self.cursor = store.cursor();
         self.unlock(store);
-        Ok(())
+        Ok(is_quick)
     }
 
     fn judge_in_a_hurry(&mut self, store: &mut super::LockedStore) -> Result<()> {

@@ -11,6 +11,7 @@ pub mod health;
 mod hurry;
 pub mod inspect;
 mod locked_store;
+mod lookout;
 pub mod missing;
 pub mod needs;
 mod observe;
@@ -34,6 +35,7 @@ pub use self::{
     cache::Cache,
     commands::{Edit, Written},
     git_note::git_problem,
+    lookout::Lookout,
     recover::{Recovered, Recovery, Selection},
     refusal::check_guardable,
 };
@@ -47,7 +49,7 @@ use crate::{
     error::{Error, Result},
     history::{Cursor, Event, JournalEnd},
     os,
-    policy::{OnViolation, Policy},
+    policy::Policy,
     store::{Store, VersionKind},
     text,
     workspace::GuardedFile,
@@ -63,6 +65,8 @@ pub struct Guard {
     pub lock_timeout: Duration,
     /// The daemon fills this in as events come. For a command it stays empty.
     pub events: Arc<Mutex<Events>>,
+    /// The daemon has it read the writes that come during a look.
+    pub lookout: Lookout,
     /// Whether to repair whatever the configuration says. With nothing, this follows the running
     /// guard, so that a hook does not restore what that guard would repair.
     pub repairs: Option<bool>,
@@ -123,6 +127,7 @@ impl Guard {
             guarded,
             lock_timeout: LOCK_TIMEOUT,
             events: Arc::default(),
+            lookout: Lookout::default(),
             repairs: None,
             client: None,
             readings: Readings::default(),
@@ -137,9 +142,11 @@ impl Guard {
 
     /// Drops all that earlier looks left in memory, as a restart would.
     pub fn reset(&mut self) {
+        self.lookout.dismiss();
         *self = Self {
             lock_timeout: self.lock_timeout,
             events: self.events.clone(),
+            lookout: self.lookout.clone(),
             repairs: self.repairs,
             ..Self::new(self.guarded.clone())
         };
@@ -161,8 +168,10 @@ impl Guard {
         let mut git_answer: Option<Arc<GitAnswer>> = None;
         let mut asked_about = Vec::new();
         let mut has_logged = false;
+        // The file is not read again between the versions that wait to be judged, or a stream of
+        // writes would keep this from ending.
+        let mut disk = self.read_disk(&mut store)?;
         loop {
-            let mut disk = self.read_disk(&mut store)?;
             let (mut seen, policy) = self.observe(&mut store, &disk)?;
             let subject = seen.file.write().map(|write| write.digest);
             seen.git_answer = git_answer
@@ -187,6 +196,7 @@ impl Guard {
                     asked_about.push(disk.digest());
                     git_answer = Some(Arc::new(self.ask_git(&disk, seen.baseline.as_ref())));
                     store = self.lock(self.lock_timeout)?;
+                    disk = self.read_disk(&mut store)?;
                     continue;
                 }
                 Decision::WaitUntil(time) => Next::Undecided(time),
@@ -213,6 +223,9 @@ impl Guard {
                         continue;
                     }
                     let executed = executed?;
+                    if plan.judge_again {
+                        disk = self.read_disk(&mut store)?;
+                    }
                     if plan.judge_again || !seen.is_current {
                         continue;
                     }
@@ -278,6 +291,7 @@ impl Guard {
         };
         if store.cursor() != self.cursor {
             self.readings.mark_outdated();
+            self.lookout.dismiss();
             self.has_unwritten_repair = false;
         }
         self.cursor = store.cursor();
@@ -325,10 +339,7 @@ impl Guard {
 
     /// Reads now what a repair of the next write would have to. It is for a moment of quiet.
     pub fn prepare_for_repair(&mut self) {
-        let policy = self.cache.as_ref().and_then(|cache| cache.policy.as_ref());
-        let repairs =
-            policy.is_some_and(|(_, policy)| policy.on_violation() == OnViolation::Repair);
-        let store = repairs.then(|| self.lock(Duration::ZERO));
+        let store = self.is_repairing().then(|| self.lock(Duration::ZERO));
         if let Some(Ok(store)) = store {
             let (id, count) = (store.end.last_id.next(), decide::FIRST_VERSIONS);
             let history = versions::history_cached(store.store(), &mut self.cache, id, count);
@@ -340,6 +351,11 @@ impl Guard {
             }
             self.unlock(store);
         }
+    }
+
+    /// Whether the file is being written to, and bad writes are repaired.
+    fn is_repairing(&self) -> bool {
+        self.cache.as_ref().is_some_and(|cache| cache.repairs())
     }
 
     pub fn held_open(&self) -> Error {

@@ -7,9 +7,9 @@ use std::{
 
 use jiff::Timestamp;
 
-use super::{Guard, LockedStore, git_note::GitNote, versions};
+use super::{Guard, LockedStore, git_note::GitNote, lookout::Post, versions};
 use crate::{
-    decide::{FileStatus, GitSigns, Observation, Write, Writers},
+    decide::{Events, FileStatus, GitSigns, Observation, Write, Writers},
     document::{Digest, Format},
     error::Result,
     file::{Content, Exclusive, FileHandle, Found},
@@ -34,7 +34,7 @@ pub struct OnDisk {
     folder_id: String,
     format: Format,
     /// Whether the file is still in the folder that the baseline came from.
-    continues: bool,
+    pub continues: bool,
 }
 
 /// The file system that the file was last found on.
@@ -143,27 +143,48 @@ fn read_when_closed(handle: &FileHandle, writers: Writers) -> Result<Found> {
 }
 
 impl Guard {
-    /// Reads the file, and adds it to the versions that are to be judged.
+    /// Reads the file, and adds it to the versions that are to be judged, after any that the lookout
+    /// has read.
     pub(super) fn read_disk(&mut self, store: &mut LockedStore) -> Result<OnDisk> {
+        let state = &store.end.state;
+        let mut post = self.lookout.post();
         let before = *self.events();
-        let mut disk = OnDisk::read(
-            &self.guarded,
-            &store.end.state,
-            before.writers(Instant::now()),
-        )?;
+        let mut disk = OnDisk::read(&self.guarded, state, before.writers(Instant::now()))?;
+        let next_post = (self.is_repairing()).then(|| Post::new(&self.guarded, state, &disk));
+        let former_post = std::mem::replace(&mut *post, next_post);
+        drop(post);
+        for sighting in former_post.into_iter().flat_map(|post| post.sightings) {
+            // The lookout also sees the guard's own writes, and those that raced with them.
+            let digest = sighting.disk.digest();
+            let is_known = digest == state.baseline.map(|version| version.digest)
+                || (self.readings.writes()).any(|write| digest == Some(write.digest));
+            if !is_known {
+                self.note_reading(store, &sighting.disk, sighting.events);
+            }
+        }
         if matches!(disk.found, Found::Busy) {
             return Ok(disk);
         }
         if let Found::File(content) = &mut disk.found {
             content.hides_writers = self.hides_writers(content);
         }
+        self.note_reading(store, &disk, before);
+        if !self.has_swept {
+            self.has_swept = true;
+            self.sweep(store, &disk)?;
+        }
+        Ok(disk)
+    }
+
+    /// `before` is the events as they were before the file was read.
+    fn note_reading(&mut self, store: &LockedStore, disk: &OnDisk, before: Events) {
         self.readings.note(disk.status(), &before, Instant::now());
         let baseline = store.end.state.baseline.map(|version| version.digest);
         let is_in_order = disk.digest().is_some() && disk.digest() == baseline;
         if (!is_in_order || self.readings.has_overwritten())
             && let Some((repository, changed)) = disk.repository().zip(disk.changed())
         {
-            let last_look = || GitNote::read(store.store()).compare(&repository, &disk);
+            let last_look = || GitNote::read(store.store()).compare(&repository, disk);
             let activity = repository.activity();
             let events = self.events().about_reading(before);
             self.readings.note_git(
@@ -174,11 +195,6 @@ impl Guard {
                 (Instant::now(), Timestamp::now()),
             );
         }
-        if !self.has_swept {
-            self.has_swept = true;
-            self.sweep(store, &disk)?;
-        }
-        Ok(disk)
     }
 
     /// The system is asked once for each file system, and not before every restore.

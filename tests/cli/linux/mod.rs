@@ -12,6 +12,7 @@ mod git_sequences;
 mod gsd;
 mod guarded_tool;
 mod health;
+mod lookout;
 mod manual;
 mod moves;
 mod openspec;

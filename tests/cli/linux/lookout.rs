@@ -1,0 +1,100 @@
+//! Under repair, a write that comes while the guard is busy is read at once, and judged later.
+
+use std::fs::File;
+
+use serde_json::json;
+
+use crate::workspace::*;
+
+const READ: &str = "the lookout has read";
+
+struct Busy {
+    workspace: Workspace,
+    guard: Running,
+}
+
+impl Busy {
+    /// A repairing guard that has just seen a write, and cannot go on until the lock is dropped.
+    fn start(workspace: Workspace) -> (Self, File) {
+        let workspace = workspace.with("RUST_LOG", "debug");
+        let guard = workspace.start("watch --repair");
+        workspace.is_guarded_by(&guard);
+        workspace.is_idle();
+        let index = workspace.store().join("kept.json");
+        let pruned = std::fs::read(&index).unwrap();
+        workspace.write_by_rename(&state(json!({"first": 1})));
+        eventually("the guard is idle again", || {
+            std::fs::read(&index).unwrap() != pruned
+        });
+        let lock = workspace.lock_store();
+        (Self { workspace, guard }, lock)
+    }
+
+    /// Returns once the write has been read.
+    #[track_caller]
+    fn hears(&self, write: impl FnOnce(&Workspace)) {
+        let reads = || self.guard.log().matches(READ).count();
+        let before = reads();
+        write(&self.workspace);
+        eventually(READ, || reads() > before);
+    }
+}
+
+#[test]
+fn work_that_is_overwritten_meanwhile_reaches_the_file() {
+    let (busy, lock) = Busy::start(Workspace::new());
+    busy.hears(|workspace| workspace.write(state(json!({"first": 1, "a": 1}))));
+    busy.hears(|workspace| workspace.write_by_rename(&state(json!({"b": 1}))));
+    busy.hears(|workspace| workspace.write(state(json!({"first": 1, "c": 1}))));
+    drop(lock);
+    let workspace = &busy.workspace;
+    eventually("the file has the work of all", || {
+        let text = workspace.read();
+        let keys = ["\"first\"", "\"a\"", "\"b\"", "\"c\""];
+        keys.iter().all(|key| text.contains(key))
+    });
+}
+
+#[test]
+fn valid_writes_are_each_backed_up_and_the_last_is_left_alone() {
+    let (busy, lock) = Busy::start(Workspace::new());
+    let writes = [2, 3, 4].map(|n| state(json!({"first": n})));
+    for write in &writes {
+        busy.hears(|workspace| workspace.write(write));
+    }
+    drop(lock);
+    let workspace = &busy.workspace;
+    let expected = "baseline accepted accepted accepted accepted";
+    eventually(expected, || workspace.events() == expected);
+    workspace.holds(&writes[2]);
+}
+
+#[test]
+fn a_checkout_that_is_left_again_adds_nothing_to_the_file() {
+    let workspace = Workspace::new().in_git();
+    workspace.git("checkout -b other").ok();
+    workspace.write(state(json!({"user_name": null, "other": 1})));
+    workspace.commit("Other");
+    workspace.git("checkout -").ok();
+    let (busy, lock) = Busy::start(workspace);
+    let workspace = &busy.workspace;
+    busy.hears(|workspace| drop(workspace.git("checkout -f other").ok()));
+    busy.hears(|workspace| drop(workspace.git("checkout -").ok()));
+    drop(lock);
+    let expected = "baseline accepted adopted adopted";
+    eventually(expected, || workspace.events() == expected);
+    workspace.holds(STATE);
+}
+
+#[test]
+fn what_it_read_before_a_command_does_not_come_back() {
+    let (busy, lock) = Busy::start(Workspace::new());
+    let workspace = &busy.workspace;
+    busy.hears(|workspace| workspace.write(state(json!({"unwanted": 1}))));
+    busy.guard.signal("STOP");
+    drop(lock);
+    workspace.run("restore 1").ok();
+    busy.guard.signal("CONT");
+    workspace.accepts(&numbered(1));
+    workspace.holds(&numbered(1));
+}
