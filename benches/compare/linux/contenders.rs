@@ -6,6 +6,7 @@ use rustix::{
     fs::inotify::WatchFlags,
     process::{Pid, Signal, kill_process_group},
 };
+use sha2::{Digest, Sha256};
 
 use super::{
     samples::{Sample, good_state},
@@ -17,7 +18,7 @@ const REPAIR: &str = "preset = 'reversa'\non_violation = 'repair'";
 const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/compare/peers");
 
 /// The least that any guard must do: hear of a write and write the good bytes back, unjudged.
-/// One that `keeps` first saves the write to a new file and logs a line, as stateguard promises to.
+/// One that `keeps` first saves the write under its SHA-256 and logs a line, as the store demands.
 pub fn floor(keeps: bool) -> ! {
     let (good, events) = (
         fs::read("good.json").unwrap(),
@@ -26,12 +27,12 @@ pub fn floor(keeps: bool) -> ! {
             WatchFlags::CLOSE_WRITE | WatchFlags::MOVED_TO,
         ),
     );
-    let (mut log, mut kept) = (fs::File::create("log").unwrap(), 0);
+    let mut log = fs::File::create("log").unwrap();
     loop {
         if events.wait(3600) && events.drain() > 0 {
             if keeps {
-                kept += 1;
-                fs::write(format!("kept-{kept}"), fs::read(FILE).unwrap()).unwrap();
+                let write = fs::read(FILE).unwrap();
+                fs::write(hex::encode(Sha256::digest(&write)), write).unwrap();
                 log.write_all(b"kept\n").unwrap();
             }
             let mut file = fs::OpenOptions::new().write(true).open(FILE).unwrap();
@@ -49,7 +50,7 @@ pub struct Contender {
     pub workspace: Workspace,
     pub stopwatch: Stopwatch,
     sample: Sample,
-    process: Running,
+    pub process: Running,
 }
 
 impl Contender {
@@ -123,56 +124,6 @@ impl Contender {
         } = &self.sample;
         let is_mended = self.workspace.get(file) == mended(good, round);
         assert!(is_mended, "{} did not mend the file", self.name);
-    }
-
-    /// Waits until it has used no processor time for a second.
-    pub fn wait_until_idle(&self) {
-        let path = format!("/proc/{}/stat", self.process.child.id());
-        let user_and_system_time = || -> Vec<String> {
-            let stat = fs::read_to_string(&path).unwrap();
-            stat.split(' ').skip(13).take(2).map(String::from).collect()
-        };
-        loop {
-            let before = user_and_system_time();
-            std::thread::sleep(Duration::from_secs(1));
-            if user_and_system_time() == before {
-                return;
-            }
-        }
-    }
-
-    pub fn megabytes(&self, name: &str) -> f64 {
-        self.figure(name, false) as f64 * 1024.0 / 1e6
-    }
-
-    /// The sum of a figure in `/proc` over its processes, or over all their threads.
-    pub fn figure(&self, name: &str, threads: bool) -> u64 {
-        let mut pids = vec![self.process.child.id().to_string()];
-        let mut total = 0;
-        while let Some(pid) = pids.pop() {
-            for task in fs::read_dir(format!("/proc/{pid}/task"))
-                .into_iter()
-                .flatten()
-                .flatten()
-            {
-                let read = |file| fs::read_to_string(task.path().join(file)).unwrap_or_default();
-                pids.extend(read("children").split_whitespace().map(String::from));
-                let figure = |line: &str| {
-                    line.split_once(name)?
-                        .1
-                        .split_whitespace()
-                        .nth(1)?
-                        .parse::<u64>()
-                        .ok()
-                };
-                total += read("status")
-                    .lines()
-                    .filter(|_| threads || task.file_name() == *pid)
-                    .filter_map(figure)
-                    .sum::<u64>();
-            }
-        }
-        total
     }
 }
 

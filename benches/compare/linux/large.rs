@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::{
     contenders::Contender,
+    process,
     samples::Sample,
     stopwatch::Writer,
     table::{compare, heading},
@@ -64,7 +65,7 @@ pub fn run() {
         for round in 1..=ROUNDS {
             sleep(Duration::from_secs(1));
             own.push(guard.time(Writer::InPlace, round));
-            guard.wait_until_idle();
+            process::wait_until_idle(&guard.process);
             guard.assert_mended(round);
             floor.push(read_hash_and_write(&guard.workspace));
         }

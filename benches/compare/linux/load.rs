@@ -9,6 +9,7 @@ use std::{
 use super::{
     contenders::Contender,
     large,
+    process::{megabytes, wait_until_idle},
     samples::{Sample, good_state, with_version},
     stopwatch::{Stopwatch, Writer},
     table::{compare, heading, percentile},
@@ -58,12 +59,28 @@ pub fn neighbour() {
 
 /// From the daemon's start until it guards all of them.
 pub fn start() {
-    const WORKSPACES: usize = 10_000;
-    let (workspace, good) = (Workspace::new(), good_state());
-    for n in 0..WORKSPACES {
-        workspace.sibling(&format!("many/{n}")).write(&good);
-    }
+    heading("Start | First time, seconds | Later, median of three | Private MB once idle");
+    let bare = Workspace::new();
+    bare.write(good_state());
+    start_copies("10,000 workspaces", &bare, 10_000);
+
+    let (project, plan) = (Workspace::new(), Sample::plan());
+    project.write(good_state());
+    project.put("_reversa_forward/001-feature/actions.md", plan.good);
+    project.run("init").ok();
+    let project = project.in_git();
+    fs::remove_dir_all(project.path(".git/hooks")).ok();
+    start_copies("1,000 projects in git, after `init`", &project, 1000);
+}
+
+fn start_copies(name: &str, original: &Workspace, copies: usize) {
+    let workspace = Workspace::new();
+    let copy = r#"for n in $(seq "$1"); do cp -R "$0" ../many/$n; done"#;
+    let mut shell = workspace.program("sh");
+    shell.args(["-c", &format!("mkdir ../many && {copy}")]);
+    Run::of(shell.arg(&original.root).arg(copies.to_string()), "").ok();
     workspace.shell("stateguard add ../many/*").ok();
+    let mut private = 0.0;
     let time = |_| {
         workspace.shell("sync").ok();
         let start = Instant::now();
@@ -73,15 +90,15 @@ pub fn start() {
         }
         let time = start.elapsed();
         let rows = workspace.run("status --all --json").json();
-        let guarded = rows.as_array().unwrap().iter();
-        let guarded = guarded.filter(|row| row["guarded"] == true);
-        assert_eq!(guarded.count(), WORKSPACES);
+        let rows = rows.as_array().unwrap();
+        assert!(rows.len() >= copies && rows.iter().all(|row| row["guarded"] == true));
+        wait_until_idle(&daemon);
+        private = megabytes(&daemon, "RssAnon");
         time
     };
     let times: Vec<_> = (0..4).map(time).collect();
-    heading("Start | First time, seconds | Later, median of three");
     println!(
-        "| 10,000 workspaces | {:.2} | {:.2} |",
+        "| {name} | {:.2} | {:.2} | {private:.1} |",
         times[0].as_secs_f64(),
         percentile(&times[1..], 50) / 1000.0
     );

@@ -7,6 +7,7 @@ mod large;
 mod latency;
 mod load;
 mod plot;
+mod process;
 mod race;
 mod samples;
 mod sizes;

@@ -4,6 +4,7 @@ use std::{thread::sleep, time::Duration};
 
 use super::{
     contenders::Contender,
+    process,
     samples::{Sample, rename_field},
     stopwatch::Writer,
     table::{heading, percentile},
@@ -126,14 +127,14 @@ pub fn run() {
             }
             let repairer = guard(keys, &good, "watch --repair");
             undo(&repairer, &rename_field(&changed, 1));
-            restorer.wait_until_idle();
-            repairer.wait_until_idle();
+            process::wait_until_idle(&restorer.process);
+            process::wait_until_idle(&repairer.process);
             for (contender, figure) in [
                 (&restorer, "VmHWM"),
                 (&repairer, "VmHWM"),
                 (&repairer, "RssAnon"),
             ] {
-                row += &format!(" {:.0} |", contender.megabytes(figure));
+                row += &format!(" {:.0} |", process::megabytes(&contender.process, figure));
             }
         }
         println!("{row}");
