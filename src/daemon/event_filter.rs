@@ -73,7 +73,9 @@ impl WatchedFile {
             .and_then(|folder| workspace.repository_holding(folder));
         let in_real_folder = |path: PathBuf| Some(resolve(path.parent()?).join(path.file_name()?));
         let git = repository.map(|repository| GitFiles {
-            locks: (repository.locks().into_iter())
+            locks: repository
+                .locks()
+                .into_iter()
                 .filter_map(in_real_folder)
                 .collect(),
             index: in_real_folder(repository.index()),

@@ -5,7 +5,10 @@
 
 use std::{
     collections::VecDeque,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering},
+    },
     time::{Duration, Instant},
 };
 
@@ -15,14 +18,18 @@ use super::{lock, workspace_worker::WorkspaceWorker};
 
 /// How many threads work through the queue while none of them is held up.
 const LANES: usize = 4;
-/// A thread takes one worker after another for this long, which spares a hand-over for each. If it
-/// is not back in twice the time, another takes its place, so a slow workspace blocks no other.
+/// A thread takes one worker after another for this long, which spares a hand-over for each.
 const TURN: Duration = Duration::from_millis(10);
+/// If the queue has not moved for this long, other threads take over, so that slow workspaces block
+/// no other.
+const PATIENCE: Duration = Duration::from_millis(20);
 
 #[derive(Default)]
 pub struct Queue {
     waiting: Mutex<VecDeque<Arc<WorkspaceWorker>>>,
     filled: Notify,
+    /// How many workers have left the queue.
+    taken: AtomicUsize,
 }
 
 impl Queue {
@@ -43,8 +50,14 @@ impl Queue {
                 self.filled.notified().await;
             }
             let queue = self.clone();
-            let turn = task::spawn_blocking(move || queue.take_a_turn());
-            timeout(2 * TURN, turn).await.ok();
+            let mut turn = task::spawn_blocking(move || queue.take_a_turn());
+            loop {
+                let taken = self.taken.load(Ordering::Relaxed);
+                let has_ended = timeout(PATIENCE, &mut turn).await.is_ok();
+                if has_ended || self.taken.load(Ordering::Relaxed) == taken {
+                    break;
+                }
+            }
         }
     }
 
@@ -54,6 +67,7 @@ impl Queue {
             let Some(worker) = lock(&self.waiting).pop_front() else {
                 return;
             };
+            self.taken.fetch_add(1, Ordering::Relaxed);
             worker.run_if_idle();
         }
     }

@@ -1,5 +1,5 @@
-//! What is guarded in one workspace. A rescan works that out afresh: after a change of
-//! the configuration, of a folder or of the store, and after events were lost.
+//! What is guarded in one workspace. A rescan works that out afresh: after a change of the
+//! configuration, of a folder or of the store, and after events were lost.
 
 use std::{
     path::{Path, PathBuf},
@@ -150,7 +150,8 @@ impl WorkspaceFiles {
         let wanted = WantedFolders::of(&workspace, &watched);
         let may_grow = wanted.may_grow;
         let listener: Arc<dyn Listener> = worker.clone();
-        let polling = (self.watches).set(daemon, &listener, &workspace.root, &watched, wanted);
+        let root = &workspace.root;
+        let polling = self.watches.set(daemon, &listener, root, &watched, wanted);
         if let Some(why) = polling.as_ref().filter(|_| polling != self.polling) {
             tracing::warn!(
                 file = text::path(&self.subject),

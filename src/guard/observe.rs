@@ -150,14 +150,19 @@ impl Guard {
         let mut post = self.lookout.post();
         let before = *self.events();
         let mut disk = OnDisk::read(&self.guarded, state, before.writers(Instant::now()))?;
-        let next_post = (self.is_repairing()).then(|| Post::new(&self.guarded, state, &disk));
+        let next_post = self
+            .is_repairing()
+            .then(|| Post::new(&self.guarded, state, &disk));
         let former_post = std::mem::replace(&mut *post, next_post);
         drop(post);
         for sighting in former_post.into_iter().flat_map(|post| post.sightings) {
             // The lookout also sees the guard's own writes, and those that raced with them.
             let digest = sighting.disk.digest();
             let is_known = digest == state.baseline.map(|version| version.digest)
-                || (self.readings.writes()).any(|write| digest == Some(write.digest));
+                || self
+                    .readings
+                    .writes()
+                    .any(|write| digest == Some(write.digest));
             if !is_known {
                 self.note_reading(store, &sighting.disk, sighting.events);
             }
