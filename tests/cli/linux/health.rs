@@ -328,3 +328,34 @@ fn two_users_guards_on_an_unshared_file_point_to_sharing() {
         eventually("all is well", || user.run("status").code == 0);
     }
 }
+
+#[test]
+fn many_workspaces_that_hang_when_they_are_added_hold_up_no_other() {
+    if !needs_program("strace") {
+        return;
+    }
+    let healthy = Workspace::new();
+    let hung = ["a", "b", "c", "d", "e", "f"].map(|name| healthy.sibling(&format!("hung/{name}")));
+    let daemon = healthy.start("daemon");
+    daemon.says("guarding 0 workspaces");
+    // Each worker asks which file system its workspace is on, and here gets no answer.
+    let mut strace = healthy.program("strace");
+    strace.args("-f -o ../trace -e trace=statfs -e inject=statfs:delay_enter=600s".split(' '));
+    for workspace in &hung {
+        strace.arg("-P").arg(&workspace.root);
+    }
+    let tracer = healthy.spawn(strace.arg(format!("-p{}", daemon.child.id())));
+    tracer.says("attached");
+    let _adding =
+        healthy.start("add ../hung/a ../hung/b ../hung/c ../hung/d ../hung/e ../hung/f .");
+
+    healthy.is_guarded_by(&daemon);
+    healthy.undoes(CARELESS);
+    assert!(
+        hung.iter()
+            .all(|workspace| workspace.run("status").code == 1)
+    );
+    drop(tracer);
+    hung.iter()
+        .for_each(|workspace| workspace.is_guarded_by(&daemon));
+}
