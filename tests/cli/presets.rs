@@ -199,3 +199,54 @@ fn a_tool_may_go_back_to_an_earlier_version_under_repair() {
     let done = fresh.replace("backlog", "done");
     assert!(there_and_back("bmad", "status.yaml", fresh, &done).contains(&"stale-write".into()));
 }
+
+#[test]
+fn reopening_several_tasks_stands_under_repair_where_the_tool_does_that() {
+    let open = "# Work\n\n- [ ] Log a firing\n- [ ] Chart a firing\n- [ ] Export\n";
+    let done = open.replace("[ ]", "[x]");
+    for preset in [
+        "gsd-state",
+        "gsd-roadmap",
+        "gsd-requirements",
+        "gsd-workstream",
+        "openspec-spec",
+        "reversa-reconstruction",
+        "spec-kit-checklist",
+        "spec-kit-plan",
+        "spec-kit-spec",
+    ] {
+        let warnings = there_and_back(preset, "work.md", open, &done);
+        assert!(warnings.contains(&"stale-write".into()), "{preset}");
+    }
+
+    let entries = json!([
+        {"id": "a", "description": "Log", "passes": false},
+        {"id": "b", "description": "Chart", "passes": false},
+    ]);
+    let stories = json!({"branchName": "kiln", "userStories": entries});
+    for (preset, failing) in [("feature-list", entries), ("ralph", stories)] {
+        let failing = failing.to_string();
+        let passing = failing.replace("false", "true");
+        let warnings = there_and_back(preset, "work.json", &failing, &passing);
+        assert!(warnings.contains(&"stale-write".into()), "{preset}");
+    }
+}
+
+#[test]
+fn starting_again_stands_under_repair_where_the_tool_does_that() {
+    let new = json!({"completedAgents": [], "stage": "start"}).to_string();
+    let finished = json!({"completedAgents": ["curator"], "stage": "end"}).to_string();
+    for preset in ["reversa-migration", "reversa-docs"] {
+        let warnings = there_and_back(preset, "state.json", &new, &finished);
+        assert!(warnings.contains(&"stale-write".into()), "{preset}");
+    }
+
+    let first = json!({"feature-dir": "001", "paused-features": []});
+    let second = json!({"feature-dir": "002", "paused-features": [{"feature-dir": "001"}]});
+    let [first, second] = [first, second].map(|version| version.to_string());
+    let warnings = there_and_back("reversa-requirements", "active.json", &first, &second);
+    assert!(warnings.contains(&"stale-write".into()));
+
+    let [early, late] = [1, 2].map(|step| json!({"phase": step, "task": step}).to_string());
+    assert!(there_and_back("gsd-handoff", "handoff.json", &early, &late).is_empty());
+}

@@ -110,6 +110,24 @@ fn replanning_stands() {
 
 #[test]
 #[ignore = "tests/real-tools.sh runs this"]
+fn going_back_and_forth_stands() {
+    let cli = start();
+    for line in [
+        "state update Status Executing",
+        "state update Status Verifying",
+        "state update Status Executing",
+        "requirements mark-complete LOG-01,CHART-01",
+        "requirements revert-phase LOG-01,CHART-01",
+        "requirements mark-complete LOG-01,CHART-01",
+        "phase insert 1 Repair",
+        "phase remove 1.1 --force",
+    ] {
+        cli.run(&gsd(line));
+    }
+}
+
+#[test]
+#[ignore = "tests/real-tools.sh runs this"]
 fn tidying_the_state_stands() {
     let cli = start();
     are_silent(

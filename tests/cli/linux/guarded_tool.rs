@@ -20,11 +20,11 @@ pub fn run_line(workspace: &Workspace, line: &str) -> Run {
 }
 
 impl GuardedTool {
-    /// Guards the workspace by what a plain `init` finds in it.
+    /// Guards the workspace by what a plain `init` finds in it, and with repair, as `setup` does.
     pub fn start(workspace: Workspace, files: &[&str]) -> Self {
         workspace.run("init").ok();
         let mut tool = Self {
-            _guard: workspace.start("watch"),
+            _guard: workspace.start("watch --repair"),
             workspace,
             files: Vec::new(),
         };
