@@ -83,5 +83,5 @@ fn archiving_stands() {
 fn wiped_tasks_come_back() {
     let cli = start();
     propose(&cli, SPEC, "");
-    cli.undoes(TASKS, "- [x] 1.1 Make the table\n", "work-wiped");
+    cli.undoes(TASKS, "- [ ] 1.1 Make the table\n", "work-wiped");
 }
