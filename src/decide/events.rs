@@ -27,9 +27,12 @@ pub struct Events {
     /// How many times a lock was taken and the file written under it. One checkout is several
     /// events, and its version may be read before the last of them has come.
     pub(super) git_writes: u64,
-    /// When a program other than the guard last opened git's index.
+    /// When git's index was last opened, be it by the guard's own call of git.
     pub(super) index_opened: Option<Instant>,
-    ignore_opens_until: Option<Instant>,
+    /// When another program surely opened it, unless a lock has come or gone since.
+    pub(super) index_opened_without_lock: Option<Instant>,
+    /// Until then, an open may be the guard's own.
+    own_opens_until: Option<Instant>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -59,6 +62,7 @@ impl Events {
     }
 
     pub fn lock_changed(&mut self, lock: usize, is_held: bool) {
+        self.index_opened_without_lock = None;
         if !is_held {
             self.held_locks &= !(1 << lock);
             return;
@@ -70,14 +74,15 @@ impl Events {
     }
 
     pub fn index_opened(&mut self, at: Instant) {
-        if self.ignore_opens_until.is_none_or(|until| at > until) {
-            self.index_opened = Some(at);
+        self.index_opened = Some(at);
+        if self.own_opens_until.is_none_or(|until| at > until) {
+            self.index_opened_without_lock = Some(at);
         }
     }
 
     /// The guard's own calls of git open the index too.
-    pub fn ignore_opens_until(&mut self, until: Instant) {
-        self.ignore_opens_until = Some(until);
+    pub fn expect_own_opens_until(&mut self, until: Instant) {
+        self.own_opens_until = Some(until);
     }
 
     /// Starts anew, after the watches were set or events were lost. `locks` says which are held,

@@ -170,6 +170,9 @@ impl Case<'_> {
                 debug!("git is at work, so the write may be its own");
                 return Decision::WaitUntil(until);
             }
+            if let Some(decision) = self.wait_for_libgit2() {
+                return decision;
+            }
             let is_in_conflict = self.end.state.mode != Mode::Guarding && seen.git.in_repository;
             if seen.git.are_suspicious() || is_in_conflict {
                 let Some(answer) = &seen.git_answer else {
@@ -238,6 +241,28 @@ impl Case<'_> {
             GIT_TIMEOUT
         };
         (seen.git.is_busy && seen.now < seen.since + timeout).then_some(seen.now + GIT_POLL)
+    }
+
+    /// A checkout of many files takes its lock long after this one was written. That is worth
+    /// waiting for only if git had this version to check out.
+    fn wait_for_libgit2(&self) -> Option<Decision> {
+        let seen = self.seen;
+        let until = seen.since + GIT_TIMEOUT;
+        if !seen.git.may_lock_later || !seen.is_current || seen.now >= until {
+            return None;
+        }
+        let may_be_checkout = match (seen.file.write(), seen.git_answer.as_deref()) {
+            (_, None) => return Some(Decision::AskGit),
+            (_, Some(GitAnswer::Failed)) => false,
+            (None, Some(GitAnswer::Facts(facts))) => facts.is_tracked,
+            (Some(write), Some(GitAnswer::Facts(facts))) => {
+                facts.holds(write.digest) == Held::Before
+            }
+        };
+        may_be_checkout.then(|| {
+            debug!("git has this version, and a checkout may be under way");
+            Decision::WaitUntil(until)
+        })
     }
 
     fn accept(self) -> Decision {

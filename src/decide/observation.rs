@@ -88,6 +88,9 @@ pub struct GitSigns {
     pub is_witnessed: bool,
     /// The file was written while git had its lock.
     pub by_git: bool,
+    /// A program opened the index before the write, and has taken no lock yet. libgit2 does that
+    /// until it has written all the files of a checkout.
+    pub may_lock_later: bool,
     /// Git wrote the file earlier, and the guard did not read that version.
     pub after_git: bool,
     /// Git has run since the write.

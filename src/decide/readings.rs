@@ -156,11 +156,14 @@ impl Readings {
             .filter(|write| events.covers_git && write.time >= changed)
         {
             Some(write) => {
-                let may_be_libgit2 = events
-                    .index_opened
-                    .is_some_and(|opened| write.at < opened + AFTER_INDEX_OPENED);
+                let is_soon_after = |opened: Instant| write.at < opened + AFTER_INDEX_OPENED;
+                let may_be_libgit2 = events.index_opened.is_some_and(is_soon_after);
                 signs.is_busy |=
                     events.is_locked() || (may_be_libgit2 && now < write.at + GIT_QUIET);
+                // This sign has git asked, so the guard's own opens would renew it for ever.
+                signs.may_lock_later = !write.under_lock
+                    && !write.is_followed_by_lock
+                    && events.index_opened_without_lock.is_some_and(is_soon_after);
                 signs.is_witnessed = true;
                 signs.by_git = write.under_lock;
                 signs.after_git = events.git_writes > self.git_writes_seen;

@@ -1,8 +1,8 @@
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::{Events, FileStatus, GitFolder, Write, Writers, readings::Readings};
+use super::{Events, FileStatus, GitFolder, GitSigns, Write, Writers, readings::Readings};
 use crate::document::{Digest, Format};
 
 fn read(readings: &mut Readings, text: &'static str) {
@@ -88,4 +88,43 @@ fn a_write_under_the_next_lock_is_a_second_checkout() {
     hear(&mut events, Writers::Closed);
     events.lock_changed(0, false);
     assert!(next_write_follows_unseen_checkout(events, readings));
+}
+
+/// The signs of a write that follows `before` at once.
+fn signs_after(before: impl FnOnce(&mut Events, Instant)) -> GitSigns {
+    let (mut events, mut readings, now) = (Events::default(), Readings::default(), Instant::now());
+    events.restart(&[false]);
+    before(&mut events, now);
+    events.file_written(Writers::Closed, now, Timestamp::now());
+    read_after(&events, &mut readings, "[1]");
+    readings.note_git(
+        GitFolder::default(),
+        &events,
+        || unreachable!("the write has an event"),
+        Timestamp::UNIX_EPOCH,
+        (now, Timestamp::now()),
+    );
+    readings.next().unwrap().0.signs
+}
+
+#[test]
+fn an_open_of_the_index_during_the_guards_own_call_of_git_may_be_libgit2s() {
+    let signs = signs_after(|events, now| {
+        events.expect_own_opens_until(now + Duration::from_millis(20));
+        events.index_opened(now);
+    });
+    assert!(signs.is_busy);
+    assert!(!signs.may_lock_later);
+}
+
+#[test]
+fn a_lock_is_awaited_only_from_a_reader_of_the_index_that_has_taken_none() {
+    assert!(signs_after(|events, now| events.index_opened(now)).may_lock_later);
+    assert!(!signs_after(|_, _| {}).may_lock_later);
+    let after_status = signs_after(|events, now| {
+        events.index_opened(now);
+        events.lock_changed(0, true);
+        events.lock_changed(0, false);
+    });
+    assert!(!after_status.may_lock_later);
 }

@@ -137,9 +137,10 @@ impl Guard {
 
     fn running_git<T>(&self, call: impl FnOnce() -> Result<T, GitError>) -> Result<T, Error> {
         self.events()
-            .ignore_opens_until(Instant::now() + Duration::from_secs(60));
+            .expect_own_opens_until(Instant::now() + Duration::from_secs(60));
         let result = call();
-        self.events().ignore_opens_until(Instant::now() + EVENT_LAG);
+        self.events()
+            .expect_own_opens_until(Instant::now() + EVENT_LAG);
         result
             .map_err(Error::from)
             .inspect_err(|error| debug!("{error}"))

@@ -62,7 +62,7 @@ pub struct GitVersion {
 }
 
 impl GitFacts {
-    pub(super) fn holds(&self, digest: Digest) -> Held {
+    pub fn holds(&self, digest: Digest) -> Held {
         let is_a_version = self.versions.iter().any(|version| version.digest == digest);
         let otherwise = if is_a_version { Held::Before } else { Held::No };
         self.held.get(&digest).copied().unwrap_or(otherwise)

@@ -146,12 +146,14 @@ fn in_a_partial_clone() {
     with_each_watcher(|| derived(script, "partial"), &GIT_STEPS);
 }
 
+fn needs_pygit2() -> bool {
+    let import = Workspace::empty().shell("python3 -c 'import pygit2'");
+    needs("pygit2", import.code == 0)
+}
+
 #[test]
 fn with_libgit2() {
-    if !needs(
-        "pygit2",
-        Workspace::empty().shell("python3 -c 'import pygit2'").code == 0,
-    ) {
+    if !needs_pygit2() {
         return;
     }
     let checkout = |branch| {
@@ -161,6 +163,24 @@ fn with_libgit2() {
     };
     let scripts = ["old", "main", "none", "main"].map(checkout);
     with_each_watcher(|| repository(""), &scripts.each_ref().map(String::as_str));
+}
+
+/// libgit2 writes the files in the order of their names, and takes its lock only after the last.
+#[test]
+fn libgit2_may_take_its_lock_long_after_the_write() {
+    if !needs_pygit2() {
+        return;
+    }
+    let workspace = repository("");
+    workspace.put(
+        "../checkout.py",
+        "import pygit2, time\n\
+         class Slow(pygit2.CheckoutCallbacks):\n    \
+             def checkout_progress(self, path, done, total):\n        \
+                 time.sleep(0.5 if path else 0)\n\
+         pygit2.Repository('.').checkout('refs/heads/old', callbacks=Slow())\n",
+    );
+    stands(&workspace, Watcher::Guard, &["python3 ../checkout.py"]);
 }
 
 #[test]
