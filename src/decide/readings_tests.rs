@@ -64,15 +64,19 @@ fn checkout_read_early() -> (Events, Readings) {
 
 fn next_write_follows_unseen_checkout(mut events: Events, mut readings: Readings) -> bool {
     hear(&mut events, Writers::Closed);
-    read_after(&events, &mut readings, "[2]");
+    signs_of_next_reading(&events, &mut readings, Instant::now()).after_git
+}
+
+fn signs_of_next_reading(events: &Events, readings: &mut Readings, now: Instant) -> GitSigns {
+    read_after(events, readings, "[2]");
     readings.note_git(
         GitFolder::default(),
-        &events,
+        events,
         || unreachable!("the write has an event"),
         Timestamp::UNIX_EPOCH,
-        (Instant::now(), Timestamp::now()),
+        (now, Timestamp::now()),
     );
-    readings.next().unwrap().0.signs.after_git
+    readings.next().unwrap().0.signs
 }
 
 #[test]
@@ -96,15 +100,7 @@ fn signs_after(before: impl FnOnce(&mut Events, Instant)) -> GitSigns {
     events.restart(&[false]);
     before(&mut events, now);
     events.file_written(Writers::Closed, now, Timestamp::now());
-    read_after(&events, &mut readings, "[1]");
-    readings.note_git(
-        GitFolder::default(),
-        &events,
-        || unreachable!("the write has an event"),
-        Timestamp::UNIX_EPOCH,
-        (now, Timestamp::now()),
-    );
-    readings.next().unwrap().0.signs
+    signs_of_next_reading(&events, &mut readings, now)
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn a_read_only_file_or_folder_is_reported_until_it_is_mended() {
         ("echo {} > .reversa/state.json", FILE),
         ("rm .reversa/state.json", ".reversa"),
     ] {
-        guard.signal("STOP");
+        pause(&guard);
         workspace.shell(&format!("{damage}; chmod a-w {path}")).ok();
         guard.signal("CONT");
         eventually("status says why", || {
@@ -61,7 +61,7 @@ fn a_write_whose_event_was_lost_to_an_overflow_is_undone() {
         .unwrap();
     let workspace = Workspace::new();
     let guard = workspace.watch();
-    guard.signal("STOP");
+    pause(&guard);
     (0..queue).for_each(|n| {
         drop(fs::File::create(
             workspace.path(&format!(".reversa/noise-{}", n % 2)),

@@ -115,25 +115,17 @@ fn standby(workspace: &Workspace) -> Running {
 }
 
 /// Each thread's `status` in `/proc`. That of a thread which has just ended cannot be read.
-fn thread_statuses(guard: &Running) -> impl Iterator<Item = std::io::Result<String>> {
-    let threads = fs::read_dir(format!("/proc/{}/task", guard.child.id())).unwrap();
-    threads.map(|thread| fs::read_to_string(thread?.path().join("status")))
-}
-
 /// A guard that is stopped while it holds the store's lock cannot be taken over.
 fn stop_between_looks(workspace: &Workspace, guard: &Running) {
     let _store_lock = workspace.lock_store();
-    guard.signal("STOP");
-    eventually("all its threads have stopped", || {
-        thread_statuses(guard).all(|status| status.is_ok_and(|text| text.contains("T (stopped)")))
-    });
+    pause(guard);
 }
 
 #[test]
 fn a_stopped_guard_is_reported_and_a_standby_takes_over() {
     let workspace = Workspace::new();
     let first = workspace.watch();
-    first.signal("STOP");
+    pause(&first);
     eventually("it is not guarded", || {
         workspace.status().unwrap()["guarded"] == false
     });

@@ -4,6 +4,7 @@ use std::fs::File;
 
 use serde_json::json;
 
+use super::pause;
 use crate::workspace::*;
 
 const READ: &str = "the lookout has read";
@@ -91,7 +92,7 @@ fn what_it_read_before_a_command_does_not_come_back() {
     let (busy, lock) = Busy::start(Workspace::new());
     let workspace = &busy.workspace;
     busy.hears(|workspace| workspace.write(state(json!({"unwanted": 1}))));
-    busy.guard.signal("STOP");
+    pause(&busy.guard);
     drop(lock);
     workspace.run("restore 1").ok();
     busy.guard.signal("CONT");

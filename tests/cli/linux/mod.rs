@@ -44,6 +44,19 @@ fn needs_root() -> bool {
     needs("root, to act as other users", is_root()) && needs_program("setpriv")
 }
 
+fn thread_statuses(guard: &Running) -> impl Iterator<Item = std::io::Result<String>> {
+    let threads = fs::read_dir(format!("/proc/{}/task", guard.child.id())).unwrap();
+    threads.map(|thread| fs::read_to_string(thread?.path().join("status")))
+}
+
+/// Threads run on for a moment after the signal is sent, and could still take a lock.
+fn pause(guard: &Running) {
+    guard.signal("STOP");
+    eventually("all its threads have stopped", || {
+        thread_statuses(guard).all(|status| status.is_ok_and(|text| text.contains("T (stopped)")))
+    });
+}
+
 /// Runs `script` in namespaces of its own, as their root. It can call `wait_for CONDITION`.
 fn isolated(workspace: &Workspace, script: &str) -> Option<Run> {
     let flags = [
