@@ -243,7 +243,7 @@ impl Case<'_> {
         (seen.git.is_busy && seen.now < seen.since + timeout).then_some(seen.now + GIT_POLL)
     }
 
-    /// A checkout of many files takes its lock long after this one was written. That is worth
+    /// A checkout of many files takes its lock long after it wrote the guarded file. That is worth
     /// waiting for only if git had this version to check out.
     fn wait_for_libgit2(&self) -> Option<Decision> {
         let seen = self.seen;

@@ -88,11 +88,11 @@ pub struct GitSigns {
     pub is_witnessed: bool,
     /// The file was written while git had its lock.
     pub by_git: bool,
+    /// Git wrote the file earlier, and the guard did not read that version.
+    pub after_git: bool,
     /// A program opened the index before the write, and has taken no lock yet. libgit2 does that
     /// until it has written all the files of a checkout.
     pub may_lock_later: bool,
-    /// Git wrote the file earlier, and the guard did not read that version.
-    pub after_git: bool,
     /// Git has run since the write.
     pub git_ran_since: bool,
     /// How long after the write the index was written.

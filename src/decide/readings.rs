@@ -160,7 +160,7 @@ impl Readings {
                 let may_be_libgit2 = events.index_opened.is_some_and(is_soon_after);
                 signs.is_busy |=
                     events.is_locked() || (may_be_libgit2 && now < write.at + GIT_QUIET);
-                // This sign has git asked, so the guard's own opens would renew it for ever.
+                // This sign makes the guard call git, so its own opens would renew the sign for ever.
                 signs.may_lock_later = !write.under_lock
                     && !write.is_followed_by_lock
                     && events.index_opened_without_lock.is_some_and(is_soon_after);

@@ -114,7 +114,6 @@ fn standby(workspace: &Workspace) -> Running {
     standby
 }
 
-/// Each thread's `status` in `/proc`. That of a thread which has just ended cannot be read.
 /// A guard that is stopped while it holds the store's lock cannot be taken over.
 fn stop_between_looks(workspace: &Workspace, guard: &Running) {
     let _store_lock = workspace.lock_store();

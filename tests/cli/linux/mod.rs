@@ -44,6 +44,7 @@ fn needs_root() -> bool {
     needs("root, to act as other users", is_root()) && needs_program("setpriv")
 }
 
+/// Each thread's `status` in `/proc`. That of a thread which has just ended cannot be read.
 fn thread_statuses(guard: &Running) -> impl Iterator<Item = std::io::Result<String>> {
     let threads = fs::read_dir(format!("/proc/{}/task", guard.child.id())).unwrap();
     threads.map(|thread| fs::read_to_string(thread?.path().join("status")))
