@@ -3,7 +3,7 @@
 
 use super::Context;
 use crate::{
-    error::{Error, Result},
+    error::{Error, Hint, Result},
     guard::{Recovery, needs},
     history::{Entry, EntryId},
     text,
@@ -141,7 +141,7 @@ fn only_one(
     match candidates.len() {
         0 => Err(Error::new(
             format!("no guarded files {quality}"),
-            "`stateguard log` shows what happened to each; name one with --file",
+            Hint::stateguard("log") + " shows what happened to each; name one with --file",
         )),
         1 => Ok(candidates.remove(0)),
         many => {

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::{arrival::arrive, output, progress};
 use crate::{
-    error::{Error, IoContext, Result},
+    error::{Error, IoContext, Reader, Result},
     guard::inspect,
     policy::preset,
     report::{self, Audience, WARN, paint},
@@ -109,30 +109,30 @@ impl Context {
         }
     }
 
-    /// The layers below word a hint as if it were typed in the workspace. This makes its commands
-    /// repeat the user's `--file` or `-C`.
-    pub fn hint(&self, hint: &str) -> String {
-        let mut hint = hint.to_owned();
-        if self.moved {
-            let here = text::shell_word(&text::path(&self.here));
-            for verb in ["fetch", "fsck", "commit", "status"] {
-                hint = hint.replace(&format!("`git {verb}"), &format!("`git -C {here} {verb}"));
-            }
-        }
+    /// Makes a hint's commands repeat the user's `--file` or `-C`.
+    pub fn reader(&self) -> Reader {
         let named = self
             .file
             .as_ref()
             .and_then(|file| Workspace::of_file(self.home().ok()?, file).ok());
         match named {
-            Some((_, guarded)) => self.hint_for(&guarded, &hint),
-            None if self.moved => report::adapt_commands(&hint, &report::command_in(&self.here)),
-            None => hint,
+            Some((_, guarded)) => self.reader_of(&guarded),
+            None if self.moved => self.reader_calling(report::command_in(&self.here)),
+            None => Reader::default(),
         }
     }
 
-    /// Makes the commands in a hint work on this one file.
-    pub fn hint_for(&self, guarded: &GuardedFile, hint: &str) -> String {
-        self.audience(guarded).adapt_commands(hint)
+    /// Makes a hint's commands work on this one file.
+    pub fn reader_of(&self, guarded: &GuardedFile) -> Reader {
+        self.reader_calling(self.audience(guarded).command)
+    }
+
+    fn reader_calling(&self, stateguard: String) -> Reader {
+        let mut reader = Reader::calling(stateguard);
+        if self.moved {
+            reader.git = format!("git -C {}", text::shell_word(&text::path(&self.here)));
+        }
+        reader
     }
 
     /// Does work on one file, and makes the hint of any error name that file.
@@ -141,10 +141,7 @@ impl Context {
         guarded: &GuardedFile,
         work: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        work().map_err(|error| Error {
-            hint: self.hint_for(guarded, &error.hint),
-            ..error
-        })
+        work().map_err(|error| error.for_reader(&self.reader_of(guarded)))
     }
 
     /// The nearest workspace's root, or else the current folder.
@@ -161,9 +158,8 @@ impl Context {
     }
 
     pub fn files_of(&self, workspace: Workspace) -> Result<(Workspace, Vec<GuardedFile>)> {
-        let files = workspace.approved_files().map_err(|error| Error {
-            hint: report::adapt_commands(&error.hint, &self.command_in(&workspace.root)),
-            ..error
+        let files = workspace.approved_files().map_err(|error| {
+            error.for_reader(&self.reader_calling(self.command_in(&workspace.root)))
         })?;
         Ok((workspace, files))
     }

@@ -24,7 +24,7 @@ use self::{
     context::Context,
 };
 use crate::{
-    error::Error,
+    error::Reader,
     report::{BAD, BOLD, paint},
     text::plain,
 };
@@ -105,10 +105,9 @@ pub fn run() -> ExitCode {
         return hook.answer();
     }
     let outcome = Context::new(cli.folder, cli.file, cli.json).and_then(|context| {
-        cli.command.run(&context).map_err(|error| Error {
-            hint: context.hint(&error.hint),
-            ..error
-        })
+        cli.command
+            .run(&context)
+            .map_err(|error| error.for_reader(&context.reader()))
     });
     match outcome {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
@@ -119,7 +118,7 @@ pub fn run() -> ExitCode {
                 paint(BAD.bold(), "error:"),
                 plain(&error.message),
                 paint(BOLD, "hint:"),
-                plain(&error.hint)
+                plain(&error.hint.render(&Reader::default()))
             ));
             for choice in &error.choices {
                 output::print_stderr(&format!("  {}\n", plain(choice)));

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Answer, Context, choice};
 use crate::{
-    error::Result,
+    error::{Hint, Result},
     file::read_bounded,
     guard::{Edit, Guard, Recovered, Recovery, Selection, Written, inspect},
     history::{Entry, EntryId, Event, Outcome, Version},
@@ -18,7 +18,7 @@ use crate::{
 pub struct Misfit {
     /// What comes before the cause, as in "cannot advance".
     pub opening: &'static str,
-    pub hint: &'static str,
+    pub hint: Hint,
 }
 
 /// Applies an edit and reports the result. An edit that does not fit the file or breaks a rule
@@ -66,7 +66,7 @@ pub fn edit(
         }
         Written::DoesNotFit(cause) => {
             let message = format!("{} {}: {cause}", misfit.opening, guarded.name());
-            let hint = context.hint_for(guarded, misfit.hint);
+            let hint = misfit.hint.render(&audience.reader());
             let words = format!("{refused}  {}; {hint}\n", plain(&message));
             (
                 Answer::No,

@@ -40,7 +40,7 @@ pub struct FileWorker {
     is_new: bool,
     /// Whether to leave a routine start out of the log, because one line covers many files.
     starts_quietly: bool,
-    problem: Option<String>,
+    problem: Option<Error>,
     /// How many looks in a row have failed.
     failures: u32,
     next_heartbeat: Option<Instant>,
@@ -204,10 +204,10 @@ impl FileWorker {
                 held.then(|| {
                     self.problem
                         .clone()
-                        .unwrap_or_else(|| self.guard.held_open().to_string())
+                        .unwrap_or_else(|| self.guard.held_open())
                 })
             };
-            self.note_problem(looked.err().map(|error| error.to_string()).or_else(held));
+            self.note_problem(looked.err().or_else(held));
         }
         if self.sync_due().is_some_and(|due| due <= Instant::now()) {
             self.unsynced = None;
@@ -260,7 +260,7 @@ impl FileWorker {
         let was_reported = std::mem::replace(&mut self.has_reported_rival, rival.is_some());
         if let Some(problem) = rival.filter(|_| !was_reported) {
             tracing::warn!(file = text::path(&self.guarded().path), "{problem}");
-            daemon.alerts.trouble(self.guarded(), problem);
+            daemon.alerts.trouble(self.guarded(), problem.to_string());
         }
     }
 
@@ -382,8 +382,10 @@ impl FileWorker {
             pid: std::process::id(),
             polling: polling.map(Into::into),
             repairs: self.guard.repairs == Some(true),
-            problem: self.problem.clone(),
-        };
+            problem: None,
+            hint: Default::default(),
+        }
+        .with_problem(self.problem.as_ref());
         match present {
             Some(present) if present == owner => {}
             Some(_) => store.set_owner(Some(&owner))?,
@@ -449,7 +451,7 @@ impl FileWorker {
         }
     }
 
-    fn note_problem(&mut self, problem: Option<String>) {
+    fn note_problem(&mut self, problem: Option<Error>) {
         if problem == self.problem {
             return;
         }
@@ -460,10 +462,7 @@ impl FileWorker {
         }
         self.problem = problem;
         if let Role::Enforcing(owner, _) = &self.role {
-            let owner = Owner {
-                problem: self.problem.clone(),
-                ..owner.clone()
-            };
+            let owner = owner.clone().with_problem(self.problem.as_ref());
             if self
                 .lock()
                 .and_then(|store| store.set_owner(Some(&owner)))

@@ -9,7 +9,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::{error::Error, text};
+use crate::{
+    error::{Error, Hint},
+    text,
+};
 
 /// Only the first line of standard error is reported, so little of it is kept.
 const STDERR_LIMIT: u64 = 4096;
@@ -62,12 +65,13 @@ impl GitError {
         matches!(self, Self::Failed { reason, .. } if SIGNS.iter().any(|sign| reason.contains(sign)))
     }
 
-    fn hint(&self) -> String {
+    fn hint(&self) -> Hint {
         match self {
             Self::CouldNotStart { .. } => "check that git is installed, and on the PATH".into(),
             Self::TimedOut { .. } => {
-                "check that `git status` finishes there; a filter in .gitattributes may be stuck"
-                    .into()
+                "check that "
+                    + Hint::git("status")
+                    + " finishes there; a filter in .gitattributes may be stuck"
             }
             Self::Failed { folder, reason, .. } if reason.contains("dubious ownership") => {
                 // Git compares the setting with its own spelling of the path, which it puts in quotes.
@@ -80,9 +84,13 @@ impl GitError {
                     "if you trust its owner, run `git config --global --add safe.directory {}`",
                     text::shell_word(&path)
                 )
+                .into()
             }
             Self::Failed { .. } if self.lacks_object() => {
-                "in a partial clone, run `git fetch --refetch --no-filter`; in any other, `git fsck`".into()
+                "in a partial clone, run "
+                    + Hint::git("fetch --refetch --no-filter")
+                    + "; in any other, "
+                    + Hint::git("fsck")
             }
             Self::Failed { .. } => "check that git accepts the same request there".into(),
         }
@@ -449,7 +457,9 @@ mod tests {
             "echo \"fatal: detected dubious ownership in repository at '/a b'\" >&2; exit 128";
         let (outcome, _) = with_script(script, |git| git.run());
         assert_eq!(
-            Error::from(outcome.unwrap_err()).hint,
+            Error::from(outcome.unwrap_err())
+                .hint
+                .render(&Default::default()),
             "if you trust its owner, run `git config --global --add safe.directory '/a b'`"
         );
     }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::{
     document::{Document, without_indexes},
-    error::{Error, Result},
+    error::{Error, Hint, Result},
     git::{
         GitError, Repository,
         history::{Commit, Version},
@@ -58,7 +58,7 @@ pub fn audit(
     let Some(git) = Repository::holding(guarded.folder()) else {
         return Err(Error::new(
             format!("{} is not in a git repository", text::path(&guarded.path)),
-            "`stateguard log` shows the guard's own history",
+            Hint::stateguard("log") + " shows the guard's own history",
         ));
     };
     let name = git.name_of(&guarded.path);
@@ -100,7 +100,7 @@ fn explain(git: &Repository, wanted: &str, error: GitError) -> Error {
                 "{} is a partial clone, and lacks {wanted}",
                 text::path(&git.top)
             ),
-            "stateguard never fetches; run `git fetch --refetch --no-filter` first",
+            "stateguard never fetches; run " + Hint::git("fetch --refetch --no-filter") + " first",
         );
     }
     let is_unknown =
@@ -109,7 +109,7 @@ fn explain(git: &Repository, wanted: &str, error: GitError) -> Error {
         message, mut hint, ..
     } = error.into();
     if is_unknown && git.is_shallow().unwrap_or(false) {
-        hint = "this is a shallow clone; check the name, or run `git fetch --unshallow`".into();
+        hint = "this is a shallow clone; check the name, or run " + Hint::git("fetch --unshallow");
     }
     Error::new(format!("cannot read {wanted}: {message}"), hint)
 }

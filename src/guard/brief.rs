@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Guard, inspect, missing, versions};
 use crate::{
     document::{Document, Node},
-    error::Result,
+    error::{Error, Hint, Result},
     history::{EntryId, Mode},
     policy::Policy,
     report::{Audience, brief::Brief},
@@ -26,16 +26,14 @@ pub struct Briefing {
     pub document: Arc<Document>,
     pub policy: Arc<Policy>,
     /// Why the file does not hold the last good version, if it does not.
-    pub problem: Option<String>,
+    pub problem: Option<Error>,
     /// An entry whose work the file still lacks.
     pub unsaved: Option<EntryId>,
 }
 
 impl Guard {
     pub fn brief(&mut self, audience: &Audience, writer_timeout: Duration) -> Result<Briefing> {
-        let problem = self
-            .problem(writer_timeout)
-            .unwrap_or_else(|error| Some(error.message));
+        let problem = self.problem(writer_timeout).unwrap_or_else(Some);
         let store = self.guarded.history()?;
         let good = versions::last_good(&store)?.ok_or_else(|| self.guarded.no_history())?;
         let unkept = problem
@@ -60,7 +58,7 @@ impl Guard {
         let brief = Brief::of(&policy, &document, missing_files, missing);
         let text = brief.describe(
             &inspect::open_rejections(&journal),
-            problem.as_deref().map(|problem| (problem, shown)),
+            problem.as_ref().map(|problem| (&*problem.message, shown)),
             audience,
         );
         Ok(Briefing {
@@ -74,7 +72,7 @@ impl Guard {
     }
 
     /// Settles the file, and says why it does not hold the last good version, if it does not.
-    fn problem(&mut self, writer_timeout: Duration) -> Result<Option<String>> {
+    fn problem(&mut self, writer_timeout: Duration) -> Result<Option<Error>> {
         let reconciled = self.settle(writer_timeout)?;
         let (seen, end) = (
             self.describe(&reconciled.store, &reconciled.disk),
@@ -83,8 +81,8 @@ impl Guard {
         let mut problem = None;
         if end.state.mode == Mode::Dormant || !seen.holds_baseline(end) {
             let current = super::commands::document_in_file(&self.guarded, end, &seen);
-            problem =
-                Some(current.map_or_else(|error| error.message, |_| "the file has changed".into()));
+            let changed = || Error::new("the file has changed", Hint::default());
+            problem = Some(current.err().unwrap_or_else(changed));
         }
         self.release(reconciled);
         Ok(problem)

@@ -11,7 +11,7 @@ use crate::{
     decide::{BLIND_GRACE, Observation, Plan, Planner, Writers},
     document::{Digest, Document, Kind, ParseError, Tree},
     edit::{self, EditError},
-    error::{Error, IoContext, Result},
+    error::{Error, Hint, IoContext, Result},
     history::{Backup, Entry, EntryId, Event, JournalEnd, Mode, Suspension, Writer},
     os,
     policy::{OnViolation, Policy},
@@ -86,8 +86,8 @@ pub(super) fn document_in_file(
             Error::new(
                 format!("{file} cannot be read as {}: {error}", guarded.format()),
                 match end.state.baseline {
-                    Some(_) => "correct it, or run `stateguard restore`",
-                    None => "there is no backup, so correct it by hand",
+                    Some(_) => "correct it, or run " + Hint::stateguard("restore"),
+                    None => "there is no backup, so correct it by hand".into(),
                 },
             )
         }),
@@ -97,7 +97,7 @@ pub(super) fn document_in_file(
         )),
         (None, _) if end.state.baseline.is_some() => Err(Error::new(
             format!("{file} is gone"),
-            "`stateguard restore` brings it back",
+            Hint::stateguard("restore") + " brings it back",
         )),
         (None, _) => Err(Error::new(
             format!("{file} does not exist"),
@@ -266,7 +266,10 @@ impl Guard {
         self.add_entry(event, |situation, entry| {
             if let Some(id) = unpin.filter(|&id| !situation.is_pinned(id)) {
                 let message = format!("{id} of {} is not pinned", situation.guarded.name());
-                return Err(Error::new(message, "`stateguard backups` lists the pins"));
+                return Err(Error::new(
+                    message,
+                    Hint::stateguard("backups") + " lists the pins",
+                ));
             }
             let baseline = situation
                 .seen

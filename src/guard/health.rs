@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::inspect::RECENT;
 use crate::{
     document::{Digest, MAX_BYTES},
+    error::{Error, Hint},
     file::read_bounded,
     history::{Entry, Event, Mode, Version},
     os::{self, claim, stat},
@@ -27,12 +28,12 @@ pub enum Stall {
 }
 
 impl Stall {
-    fn problem(self, pid: u32) -> String {
+    fn problem(self, pid: u32) -> Error {
         let way_out = match self {
             Self::Stopped => format!("`fg` or `kill -CONT {pid}` resumes it"),
             Self::Hung => "end it, and start it again".to_owned(),
         };
-        format!("the guard {self}; {way_out}")
+        Error::new(format!("the guard {self}"), way_out)
     }
 }
 
@@ -100,17 +101,21 @@ fn awaits_verdict(guarded: &GuardedFile, store: &Store) -> Option<bool> {
     Some(!is_in_file(state.baseline) && !recent.any(was_left_in_place))
 }
 
-const MISSED_A_WRITE: &str = "a valid write could not be backed up, so nothing is undone until \
-    the next backup; check that the store's disk has room, and that the file can be read";
+fn missed_a_write() -> Error {
+    Error::new(
+        "a valid write could not be backed up, so nothing is undone until the next backup",
+        "check that the store's disk has room, and that the file can be read",
+    )
+}
 
 /// Why the file is not guarded, apart from there being no guard.
-pub fn problem(guarded: &GuardedFile, store: &Store, owner: Option<&Owner>) -> Option<String> {
+pub fn problem(guarded: &GuardedFile, store: &Store, owner: Option<&Owner>) -> Option<Error> {
     if let Some(owner) = owner {
         if let Some(stall) = StallCheck::default().run(guarded, store, owner) {
             return Some(stall.problem(owner.pid));
         }
-        if owner.problem.is_some() {
-            return owner.problem.clone();
+        if let Some(problem) = owner.problem() {
+            return Some(problem);
         }
     }
     let is_active = || {
@@ -118,7 +123,7 @@ pub fn problem(guarded: &GuardedFile, store: &Store, owner: Option<&Owner>) -> O
             .journal()
             .is_ok_and(|journal| journal.state().is_active())
     };
-    (store.has_missed_a_write() && is_active()).then(|| MISSED_A_WRITE.to_owned())
+    (store.has_missed_a_write() && is_active()).then(missed_a_write)
 }
 
 /// Makes it known to guards with other stores that this process guards the file.
@@ -127,12 +132,16 @@ pub fn claim(guarded: &GuardedFile) -> claim::Claim {
 }
 
 /// The problem to report if a guard with another store has the file too.
-pub fn rival(guarded: &GuardedFile) -> Option<String> {
+pub fn rival(guarded: &GuardedFile) -> Option<Error> {
     claim::has_rival(&resolve(&guarded.path), &guarded.store_root.path).then(|| {
-        format!(
+        let message = format!(
             "another user's guard has {} too, with a history of its own, so it can undo what is \
-             done here; `stateguard add --shared` gives both one history",
+             done here",
             text::path(&guarded.path)
+        );
+        Error::new(
+            message,
+            Hint::stateguard("add --shared") + " gives both one history",
         )
     })
 }

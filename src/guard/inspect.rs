@@ -8,7 +8,7 @@ pub use super::versions::{document, last_good};
 use super::{git_problem, health, missing, versions};
 use crate::{
     document::Document,
-    error::{Error, Result},
+    error::{Error, Hint, Result},
     file::read_bounded,
     history::{Cursor, Entry, EntryId, Mode, Outcome, Version, with_fates},
     policy::Policy,
@@ -39,7 +39,7 @@ pub fn entry(guarded: &GuardedFile, journal: &Journal, id: EntryId) -> Result<En
     journal.find(id).ok_or_else(|| {
         Error::new(
             format!("{} has no entry {id}", guarded.name()),
-            "`stateguard log` lists its entries",
+            Hint::stateguard("log") + " lists its entries",
         )
     })
 }
@@ -53,7 +53,7 @@ pub fn bytes_of(guarded: &GuardedFile, store: &Store, entry: &Entry) -> Result<V
     let gone = || {
         Error::new(
             format!("{} of {} cannot be read: {why}", entry.id, guarded.name()),
-            "`stateguard backups` lists what is kept",
+            Hint::stateguard("backups") + " lists what is kept",
         )
     };
     entry
@@ -160,7 +160,7 @@ pub fn status(guarded: &GuardedFile) -> Status {
         ..Status::default()
     };
     if let Err(error) = fill(guarded, &mut status) {
-        status.problem = Some(error.to_string());
+        status.problem = Some(error);
     }
     status
 }
@@ -244,15 +244,15 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
         _ => None,
     };
     let way_out = if !guarded.root.exists() {
-        report::WORKSPACE_IS_GONE
+        report::WORKSPACE_IS_GONE.into()
     } else if good.is_some() {
-        "`stateguard restore` puts the last good version back"
+        Hint::stateguard("restore") + " puts the last good version back"
     } else {
-        "there is no backup, so correct it by hand"
+        "there is no backup, so correct it by hand".into()
     };
     status.problem = status.problem.take().or(fault
         .as_ref()
-        .map(|fault| format!("the file is not in order ({fault}); {way_out}")));
+        .map(|fault| Error::new(format!("the file is not in order ({fault})"), way_out)));
     let shown = on_disk
         .and_then(|now| now.ok())
         .filter(|_| fault.is_none())

@@ -24,7 +24,7 @@ pub fn check(
         others.count += 1;
         let (problem, unsaved, missing) = match guard.brief(&audience, writer_timeout) {
             Ok(briefing) => (briefing.problem, briefing.unsaved, briefing.brief.missing),
-            Err(error) => (Some(error.message), None, Vec::new()),
+            Err(error) => (Some(error), None, Vec::new()),
         };
         if problem.is_some() || unsaved.is_some() || !missing.is_empty() {
             others.troubles.push(Trouble {

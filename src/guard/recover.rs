@@ -14,7 +14,7 @@ use super::{
 use crate::{
     document::{Digest, Document},
     edit,
-    error::{Error, Result},
+    error::{Error, Hint, Result},
     file::read_bounded,
     history::{Backup, Entry, EntryId, Event, Fate, Mode, with_fates},
     merge::{self, Conflict, Merged, Side, Versions},
@@ -100,7 +100,10 @@ impl Recovery {
                 Some((entry, _)) => entry,
                 None => {
                     let message = format!("no write to {} has been rejected", guarded.name());
-                    return Err(Error::new(message, "`stateguard log` shows what happened"));
+                    return Err(Error::new(
+                        message,
+                        Hint::stateguard("log") + " shows what happened",
+                    ));
                 }
             },
         };
@@ -126,7 +129,10 @@ impl Recovery {
                             guarded.name(),
                             entry.id
                         ),
-                        "`stateguard backups` lists the deleted version, and `stateguard restore ID` puts it back",
+                        Hint::stateguard("backups")
+                            + " lists the deleted version, and "
+                            + Hint::stateguard("restore ID")
+                            + " puts it back",
                     ));
                 }
                 whole(guarded, id, inspect::bytes_of(guarded, store, &deleted)?)?
@@ -137,8 +143,8 @@ impl Recovery {
                 let merged = missing::bring_back(&policy, store, &entry, &current, Leniency::Any);
                 let merged = merged.map_err(|why| match why {
                     Unavailable::Deletion => Error {
-                        hint: "`stateguard salvage --all` brings back what other writes lost"
-                            .into(),
+                        hint: Hint::stateguard("salvage --all")
+                            + " brings back what other writes lost",
                         ..cannot_salvage(guarded, id, &why)
                     },
                     _ => cannot_salvage(guarded, id, &why),
@@ -197,12 +203,14 @@ impl Recovery {
                 guarded.name()
             ),
             match entry.event {
-                Event::Dormant => "`stateguard backups` lists the versions of earlier runs".into(),
-                _ => format!(
-                    "{} is from an earlier run; `stateguard {verb} {}` takes it all the same",
-                    entry.id,
-                    entry.id.number()
-                ),
+                Event::Dormant => {
+                    Hint::stateguard("backups") + " lists the versions of earlier runs"
+                }
+                _ => {
+                    Hint::from(format!("{} is from an earlier run; ", entry.id))
+                        + Hint::stateguard(format!("{verb} {}", entry.id.number()))
+                        + " takes it all the same"
+                }
             },
         )
     }
@@ -215,22 +223,28 @@ impl Recovery {
         match self {
             _ if entry.event == Event::Denied => Err(Error::new(
                 format!("{id} of {name} is an edit that was denied, and so never written"),
-                "to let it through, run `stateguard suspend` and have the agent make it again",
+                "to let it through, run "
+                    + Hint::stateguard("suspend")
+                    + " and have the agent make it again",
             )),
             Self::Restore if was_refused => Err(Error::new(
                 format!("{id} of {name} is not a good version"),
-                format!(
-                    "`stateguard accept {number}` lets it through; `stateguard backups` lists the good versions"
-                ),
+                Hint::stateguard(format!("accept {number}"))
+                    + " lets it through; "
+                    + Hint::stateguard("backups")
+                    + " lists the good versions",
             )),
             Self::Salvage if entry.warns_of_loss() => Ok(()),
             Self::Accept | Self::Salvage
                 if !was_refused && entry.violations.is_empty() && !entry.took_work_away() =>
             {
                 let current = needs::journal(guarded).and_then(|journal| journal.state().baseline);
-                let mut hint = "`stateguard log --rejected` lists those".to_owned();
+                let mut hint = Hint::stateguard("log --rejected") + " lists those";
                 if entry.state.baseline.map(|then| then.digest) != current.map(|now| now.digest) {
-                    hint += &format!("; `stateguard restore {number}` puts that good version back");
+                    hint = hint
+                        + "; "
+                        + Hint::stateguard(format!("restore {number}"))
+                        + " puts that good version back";
                 }
                 Err(Error::new(
                     format!("{id} of {name} is not a rejected write"),
@@ -333,19 +347,23 @@ fn would_overwrite(guarded: &GuardedFile, journal: &Journal) -> Error {
     if !guarded.path.exists() {
         Error::new(
             format!("{name} was taken away, and a salvage would create it"),
-            "switch to a branch that has it, or bring it back with `stateguard restore`; then salvage",
+            "switch to a branch that has it, or bring it back with "
+                + Hint::stateguard("restore")
+                + "; then salvage",
         )
     } else if journal.state().mode == Mode::Dormant {
         Error::new(
             format!(
                 "{name} is too large or too damaged to guard, and a salvage would overwrite it"
             ),
-            "shorten or correct it, and then salvage a write that `stateguard log --rejected` lists",
+            "shorten or correct it, and then salvage a write that "
+                + Hint::stateguard("log --rejected")
+                + " lists",
         )
     } else {
         Error::new(
             format!("{name} holds an edit that cannot be read, which a salvage would overwrite"),
-            "correct the edit, or drop it with `stateguard restore`; then salvage",
+            "correct the edit, or drop it with " + Hint::stateguard("restore") + "; then salvage",
         )
     }
 }
@@ -448,10 +466,18 @@ fn whole(guarded: &GuardedFile, id: Option<EntryId>, bytes: Vec<u8>) -> Result<R
     let format = guarded.format();
     let document = Document::read(format, bytes.into()).map_err(|error| {
         Error::new(
-            format!("that version of {} cannot be a baseline: {error}", guarded.name()),
+            format!(
+                "that version of {} cannot be a baseline: {error}",
+                guarded.name()
+            ),
             match id.map(|id| id.number()) {
-                Some(id) => format!("`stateguard show --raw {id}` prints it, and `stateguard salvage {id}` tries to keep what can be read"),
-                None => "`stateguard salvage` tries to keep what can be read of it".into(),
+                Some(id) => {
+                    Hint::stateguard(format!("show --raw {id}"))
+                        + " prints it, and "
+                        + Hint::stateguard(format!("salvage {id}"))
+                        + " tries to keep what can be read"
+                }
+                None => Hint::stateguard("salvage") + " tries to keep what can be read of it",
             },
         )
     })?;
@@ -507,8 +533,12 @@ fn cannot_salvage(
     Error::new(
         message,
         match id.map(|id| id.number()) {
-            Some(id) => format!("`stateguard show --raw {id}` prints its bytes, if they are kept"),
-            None => "`stateguard log --rejected` lists the writes, to salvage one at a time".into(),
+            Some(id) => {
+                Hint::stateguard(format!("show --raw {id}")) + " prints its bytes, if they are kept"
+            }
+            None => {
+                Hint::stateguard("log --rejected") + " lists the writes, to salvage one at a time"
+            }
         },
     )
 }
@@ -549,9 +579,7 @@ impl Guard {
                     return Ok(Intent::Answer(Written::Already));
                 }
                 let hint = format!("remove {} yourself", text::path(&situation.guarded.path));
-                situation
-                    .current()
-                    .map_err(|error| Error { hint, ..error })?;
+                situation.current().map_err(|error| error.with_hint(hint))?;
                 let mut entry = planner.entry(event);
                 fill(&mut entry);
                 return Ok(Intent::Carry(planner.delete(entry)));

@@ -30,10 +30,7 @@ pub fn share(workspace: &Workspace, files: &[GuardedFile]) -> Result<StoreRoot> 
     {
         os::share(path, group)
             .cannot("let the group write to", path)
-            .map_err(|error| Error {
-                hint: "have its owner run this".into(),
-                ..error
-            })?;
+            .map_err(|error| error.with_hint("have its owner run this"))?;
     }
 
     let repository = Repository::holding(&workspace.root);

@@ -1,6 +1,9 @@
 //! Why a tool did not do what was asked.
 
-use crate::{error::Error, text::plain};
+use crate::{
+    error::{Error, Reader},
+    text::plain,
+};
 
 /// The text for the agent. It is sent as a tool's error, which the model sees, and not as an error
 /// of the protocol, which a client may hide.
@@ -13,7 +16,7 @@ impl From<Error> for Failure {
         Self(format!(
             "stateguard: {}.\nTell the user, and pass on this advice: {}.",
             plain(&error.message),
-            plain(&error.hint)
+            plain(&error.hint.render(&Reader::default()))
         ))
     }
 }

@@ -19,6 +19,8 @@ use std::fmt::Display;
 use anstyle::{AnsiColor, Style};
 use jiff::{Timestamp, tz::TimeZone};
 
+use crate::error::Reader;
+
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
 pub const WARN: Style = AnsiColor::Yellow.on_default();
@@ -47,20 +49,6 @@ pub fn command_in(folder: &std::path::Path) -> String {
     )
 }
 
-/// Puts `command` in the place of `stateguard` in each command that `text` quotes. Those that
-/// already say where they work are left alone, and so are those that work the same anywhere.
-pub fn adapt_commands(text: &str, command: &str) -> String {
-    const LEFT_ALONE: [&str; 5] = ["--file ", "-C ", "service", "daemon", "stores"];
-    let mut parts = text.split("`stateguard ");
-    let mut adapted = parts.next().unwrap_or_default().to_owned();
-    for rest in parts {
-        let is_left_alone = LEFT_ALONE.iter().any(|start| rest.starts_with(start));
-        let program = if is_left_alone { "stateguard" } else { command };
-        adapted += &format!("`{program} {rest}");
-    }
-    adapted
-}
-
 /// What a report needs to know of its reader.
 #[derive(Clone)]
 pub struct Audience {
@@ -85,9 +73,9 @@ impl Audience {
         }
     }
 
-    /// Makes each command that `text` quotes a command about this file.
-    pub fn adapt_commands(&self, text: &str) -> String {
-        adapt_commands(text, &self.command)
+    /// Makes a hint's commands work on this file.
+    pub fn reader(&self) -> Reader {
+        Reader::calling(&self.command)
     }
 
     /// What to do about a file that was taken away. `version` is the version to bring back.

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{Audience, HANDFUL, brief::OPENING, missing::MissingWork};
 use crate::{
+    error::Error,
     history::EntryId,
     text::{clip, count, json, plain},
 };
@@ -17,7 +18,7 @@ pub struct OtherFiles {
 #[derive(Serialize)]
 pub struct Trouble {
     pub file: String,
-    pub problem: Option<String>,
+    pub problem: Option<Error>,
     pub missing: Vec<MissingWork>,
     /// An entry whose change the file lacks.
     #[serde(skip)]
@@ -62,7 +63,7 @@ impl Trouble {
     fn describe(&self) -> String {
         let file = clip(&self.audience.file, 300);
         match (&self.problem, self.missing.last()) {
-            (Some(problem), _) => format!("Warning: {}.\n", clip(&plain(problem), 400)),
+            (Some(problem), _) => format!("Warning: {}.\n", clip(&plain(&problem.message), 400)),
             // The paths come from the file, so they are quoted to mark them as data.
             (None, Some(work)) => format!(
                 "Missing from {file} ({} {}): {}. If it is wanted, run: {} salvage --all\n",

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{Audience, BAD, BOLD, DIM, GOOD, WARN, entry::headline, missing::MissingWork, paint};
 use crate::{
+    error::{Error, Hint, Reader},
     history::{Entry, EntryId},
     policy::OnViolation,
     rules::Progress,
@@ -26,7 +27,7 @@ pub struct Status {
     pub steps: Vec<StepStatus>,
     pub pid: Option<u32>,
     pub polling: Option<String>,
-    pub problem: Option<String>,
+    pub problem: Option<Error>,
     pub suspended_until: Option<Timestamp>,
     pub on_violation: OnViolation,
     pub baseline: Option<EntryId>,
@@ -160,7 +161,7 @@ impl Status {
         );
         if let Some(problem) = &self.problem {
             let audience = Audience::anywhere(self.file.as_ref(), jiff::tz::TimeZone::UTC);
-            let problem = plain(&audience.adapt_commands(problem));
+            let problem = problem.render(&audience.reader());
             row += &format!("  {}\n", paint(BAD, problem));
         }
         row.extend(self.unapproved_configuration.then(|| {
@@ -172,7 +173,8 @@ impl Status {
         row
     }
 
-    pub fn describe(&self, audience: &Audience) -> String {
+    /// `reader` is for the commands that are about more than this file.
+    pub fn describe(&self, audience: &Audience, reader: &Reader) -> String {
         let (style, word) = self.state_word();
         let mut text = format!(
             "{}  {}\n",
@@ -183,11 +185,18 @@ impl Status {
             text += &format!("  {}  {value}\n", paint(DIM, format!("{label:9}")))
         };
         match (self.pid, &self.polling) {
-            (Some(pid), Some(why)) => line("guard", format!("pid {pid}, polling because {}", plain(why))),
+            (Some(pid), Some(why)) => line(
+                "guard",
+                format!("pid {pid}, polling because {}", plain(why)),
+            ),
             (Some(pid), None) => line("guard", format!("pid {pid}")),
             (None, _) => line(
                 "guard",
-                "none is running; run `stateguard watch`, or `stateguard service install` and `stateguard add`".into(),
+                ("none is running; run "
+                    + Hint::stateguard("watch")
+                    + ", or `stateguard service install` and "
+                    + Hint::stateguard("add"))
+                .render(reader),
             ),
         }
         if let Some(until) = self.suspended_until {
@@ -216,7 +225,7 @@ impl Status {
             _ => {}
         }
         if let Some(problem) = &self.problem {
-            line("problem", paint(BAD, plain(problem)));
+            line("problem", paint(BAD, problem.render(&audience.reader())));
         }
         if let Some(problem) = &self.git_problem {
             line(

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Store, StoreRoot, read_json, write_json};
 use crate::{
-    error::{IoContext, Result},
+    error::{Error, Hint, IoContext, Result},
     os::{Folder, Open},
 };
 
@@ -112,11 +112,28 @@ pub struct Owner {
     pub pid: u32,
     /// Why the guard polls, if it does.
     pub polling: Option<String>,
-    /// The error that currently keeps the guard from working, if any.
+    /// The message of the error that currently keeps the guard from working, if any.
     pub problem: Option<String>,
+    /// What to do about that error.
+    #[serde(default, skip_serializing_if = "Hint::is_empty")]
+    pub hint: Hint,
     /// Whether it was started with `--repair`. Hooks and commands then repair too.
     #[serde(default)]
     pub repairs: bool,
+}
+
+impl Owner {
+    pub fn problem(&self) -> Option<Error> {
+        Some(Error::new(self.problem.as_ref()?, self.hint.clone()))
+    }
+
+    pub fn with_problem(self, problem: Option<&Error>) -> Self {
+        Self {
+            problem: problem.map(|error| error.message.clone()),
+            hint: problem.map(|error| error.hint.clone()).unwrap_or_default(),
+            ..self
+        }
+    }
 }
 
 impl Store {

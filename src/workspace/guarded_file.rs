@@ -9,7 +9,7 @@ use std::{
 use super::{Workspace, resolve};
 use crate::{
     document::{Document, Format},
-    error::{Error, Result},
+    error::{Error, Hint, Result},
     file::FileHandle,
     os::Folder,
     policy::{
@@ -110,7 +110,11 @@ impl GuardedFile {
         let message = format!("no good version of {} is kept", text::path(&self.path));
         Error::new(
             message,
-            "once the file can be read, `stateguard watch` or `stateguard snapshot` keeps one",
+            "once the file can be read, "
+                + Hint::stateguard("watch")
+                + " or "
+                + Hint::stateguard("snapshot")
+                + " keeps one",
         )
     }
 

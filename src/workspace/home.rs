@@ -10,7 +10,7 @@ use serde::Deserialize;
 use crate::store::{StoreRoot, key};
 use crate::{
     document::text_of,
-    error::{Error, IoContext, Result},
+    error::{Error, Hint, IoContext, Result},
     os::{Folder, optional},
     policy::{Configs, parse_toml},
     text,
@@ -122,7 +122,7 @@ impl Home {
         let not_text = || {
             Error::new(
                 format!("the path {} is not valid UTF-8", text::path(path)),
-                "rename the folder, or use `stateguard watch`",
+                "rename the folder, or use " + Hint::stateguard("watch"),
             )
         };
         let written = path.to_str().ok_or_else(not_text)?;

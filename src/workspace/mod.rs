@@ -28,7 +28,7 @@ pub use self::{
 use self::{guarded_file::Rules, home::Home};
 use crate::{
     document::Format,
-    error::{Error, Result},
+    error::{Error, Hint, Result},
     os,
     policy::{Config, Configs, preset},
     text,
@@ -188,7 +188,7 @@ impl Workspace {
             );
             Error::new(
                 message,
-                "go to the project, name a file with --file, or run `stateguard init`",
+                "go to the project, name a file with --file, or run " + Hint::stateguard("init"),
             )
         };
         Self::find_root(home, start).ok_or_else(missing)
@@ -257,7 +257,7 @@ impl Workspace {
             );
             return Err(Error::new(
                 message,
-                "read it, then run `stateguard approve`",
+                "read it, then run " + Hint::stateguard("approve"),
             ));
         }
         Ok(files)

@@ -221,3 +221,20 @@ fn what_pasting_leaves_in_the_configuration_is_named() {
     );
     workspace.run("approve").ok();
 }
+
+#[test]
+fn options_go_into_commands_and_never_into_text_from_the_file() {
+    let workspace = Workspace::empty();
+    workspace.put("s.json", r#"{"a": 1, "`stateguard log` `git fsck`": 1}"#);
+    workspace.run("init --file s.json").ok();
+    workspace.run("watch --once").ok();
+    workspace.put("s.json", r#"{"a": 1}"#);
+
+    let status = || workspace.run("-C . status").out;
+    let before = status();
+    assert!(before.contains("s.json restore`"), "{before}");
+    workspace.run("watch --once");
+    for text in [before, status()] {
+        assert!(text.contains("`stateguard log` `git fsck`"), "{text}");
+    }
+}

@@ -33,7 +33,7 @@ pub fn edit(guarded: &GuardedFile, call: &Call, edit: &ToolEdit) -> Result<Optio
     let mut verdict = Verdict::default();
     let enforced = match guard.enforced_baseline(WRITER_TIMEOUT) {
         Ok(enforced) => enforced.map(|(baseline, policy)| (baseline.document, policy)),
-        Err(error) if error.cause.is_some() => Some(only_copy(guarded).ok_or(error)?),
+        Err(error) if error.is_io() => Some(only_copy(guarded).ok_or(error)?),
         Err(error) => return Err(error),
     };
     if let Some((baseline, policy)) = enforced {

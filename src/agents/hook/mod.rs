@@ -197,7 +197,7 @@ fn check_file(call: &Call, guarded: &GuardedFile, is_main: bool) -> Result<Check
         Ok(has_logged)
     });
     if let Err(error) = &has_logged
-        && error.cause.is_some()
+        && error.is_io()
         && matches!(call.moment, Moment::After | Moment::Start | Moment::Request)
     {
         let text = Some(report::agent::trouble(error, &audience(guarded)));

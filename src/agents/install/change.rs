@@ -9,7 +9,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    error::{Error, IoContext, Result},
+    error::{Error, ErrorKind, IoContext, Result},
     file::read_bounded,
     os::{self, Folder},
     text,
@@ -71,9 +71,8 @@ impl Change {
 
 /// The file's bytes, or nothing if there is no such file.
 pub fn read(file: &Path) -> Result<Option<Vec<u8>>> {
-    use io::ErrorKind::{NotADirectory, NotFound};
     match read_bounded(file) {
-        Err(error) if matches!(error.cause, Some(NotFound | NotADirectory)) => Ok(None),
+        Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
         bytes => bytes.map(Some),
     }
 }

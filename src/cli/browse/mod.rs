@@ -10,7 +10,7 @@ use ratatui::crossterm::event::{self, Event, KeyEventKind};
 use self::model::Browser;
 use super::Context;
 use crate::{
-    error::{Error, IoContext, Result},
+    error::{Error, Hint, IoContext, Result},
     workspace::main_file,
 };
 
@@ -18,7 +18,7 @@ pub fn run(context: &Context) -> Result<()> {
     if !std::io::stdout().is_terminal() || context.json {
         return Err(Error::new(
             "browse needs a terminal",
-            "`stateguard log` prints the same history",
+            Hint::stateguard("log") + " prints the same history",
         ));
     }
     let files = context.all_files()?;

@@ -108,10 +108,11 @@ fn header(browser: &Browser, width: u16) -> String {
         .len()
         .saturating_sub(usize::from(width).saturating_sub(word.len() + place.len() + 5));
     let file = if cut > 0 { "…" } else { "" }.to_owned() + &String::from_iter(&file[cut..]);
-    let second = browser.status.problem.as_deref().map_or_else(
-        || browser.status.progress(),
-        |problem| paint(BAD, plain(problem)),
-    );
+    let second = browser
+        .status
+        .problem
+        .as_ref()
+        .map_or_else(|| browser.status.progress(), |problem| paint(BAD, problem));
     format!(
         "{}  {}  {place}\n{second}",
         paint(style.bold(), word),

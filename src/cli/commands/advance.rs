@@ -5,7 +5,7 @@ use crate::{
         Answer, Context, choice,
         writing::{self, Misfit},
     },
-    error::Result,
+    error::{Hint, Result},
     history::Event,
     rules,
 };
@@ -23,7 +23,10 @@ impl Args {
         let guarded = choice::main_file_with_phases(context, "advance")?;
         let misfit = Misfit {
             opening: "cannot advance",
-            hint: "`stateguard status` shows where it stands; after a finished run, `stateguard restart` begins a new one",
+            hint: Hint::stateguard("status")
+                + " shows where it stands; after a finished run, "
+                + Hint::stateguard("restart")
+                + " begins a new one",
         };
         writing::edit(
             context,

@@ -47,7 +47,7 @@ impl Args {
         let patch = Patch::parse(&bytes, &guarded.name())?;
         let misfit = Misfit {
             opening: "the patch does not fit",
-            hint: "read the file again; nothing was changed",
+            hint: "read the file again; nothing was changed".into(),
         };
         writing::edit(
             context,

@@ -59,19 +59,19 @@ impl Args {
         }
         if !shallow_boundary.is_empty() {
             let commits: Vec<_> = shallow_boundary.iter().map(|id| short(id)).collect();
-            output::print_stderr(&context.hint(&format!(
+            output::print_stderr(&format!(
                 "{} this is a shallow clone, so a loss in or before {} cannot be seen\n\
-                 hint: run `git fetch --unshallow`, then audit again\n",
+                 hint: run `{} fetch --unshallow`, then audit again\n",
                 paint(WARN, "warning:"),
-                some_of(&commits, 3)
-            )));
+                some_of(&commits, 3),
+                context.reader().git
+            ));
         }
         if self.staged && rejected > 0 {
-            output::print_stderr(
-                &context.hint(
-                    "hint: if this change is meant, commit it with `git commit --no-verify`\n",
-                ),
-            );
+            output::print_stderr(&format!(
+                "hint: if this change is meant, commit it with `{} commit --no-verify`\n",
+                context.reader().git
+            ));
         }
         Ok((rejected == 0).into())
     }

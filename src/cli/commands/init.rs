@@ -15,7 +15,6 @@ use crate::{
     },
     error::{Error, Result},
     policy::OnViolation,
-    report::adapt_commands,
     text,
     workspace::{CONFIG, Workspace},
 };
@@ -60,13 +59,13 @@ impl Args {
             })?;
         workspace.approve(Some(&draft))?;
         let report = json!({ "configuration": file.to_string_lossy(), "files": tables });
-        let words = adapt_commands(&describe(&tables, root), &context.command_in(root));
+        let words = describe(&tables, root, &context.command_in(root));
         context.report(&report, &words)?;
         Ok(Answer::Yes)
     }
 }
 
-fn describe(tables: &[Table], root: &Path) -> String {
+fn describe(tables: &[Table], root: &Path, command: &str) -> String {
     let is_for_later = |table: &&Table| table.optional && !root.join(&table.path).exists();
     let (later, now): (Vec<_>, Vec<_>) = tables.iter().partition(is_for_later);
     let mut words = format!("Wrote and approved {CONFIG}, for:\n");
@@ -77,5 +76,5 @@ fn describe(tables: &[Table], root: &Path) -> String {
         let paths: Vec<_> = later.iter().map(|table| table.path.clone()).collect();
         words += &format!("  whenever they are there: {}\n", text::some_of(&paths, 3));
     }
-    words + "hint: `stateguard watch` or `stateguard add` starts guarding\n"
+    words + &format!("hint: `{command} watch` or `{command} add` starts guarding\n")
 }

@@ -21,7 +21,7 @@ impl Args {
         let guarded = choice::main_file_with_phases(context, "restart")?;
         let misfit = Misfit {
             opening: "cannot restart",
-            hint: "docs/configuration.md shows how to add one",
+            hint: "docs/configuration.md shows how to add one".into(),
         };
         writing::edit(
             context,

@@ -77,12 +77,7 @@ fn may_be_absent(guarded: &GuardedFile) -> bool {
 }
 
 fn describe(context: &Context, guarded: &GuardedFile, status: &Status) -> String {
-    let text = status.describe(&context.audience(guarded));
-    let text = match &status.problem {
-        Some(problem) => text.replace(problem, &context.hint_for(guarded, problem)),
-        None => text,
-    };
-    context.hint(&text)
+    status.describe(&context.audience(guarded), &context.reader())
 }
 
 /// The main files and the first few that need attention, in full, and a count of the rest.
@@ -117,6 +112,7 @@ fn describe_many(context: &Context, files: &[GuardedFile], statuses: &[Status]) 
         };
         text += &format!("{}: {}\n", count(rest.len(), noun), overview::tally(&rest));
     }
+    let command = context.reader().stateguard;
     // These two hold for the whole workspace, so any file that is shown in full has said them.
     if shown.is_empty() {
         if let Some(problem) = rest.iter().find_map(|status| status.git_problem.as_ref()) {
@@ -124,10 +120,10 @@ fn describe_many(context: &Context, files: &[GuardedFile], statuses: &[Status]) 
             text += &format!("{}\n", paint(WARN, warning));
         }
         if rest.iter().all(|status| status.pid.is_none()) {
-            text += &context.hint("hint: no guard is running; `stateguard watch` starts one\n");
+            text += &format!("hint: no guard is running; `{command} watch` starts one\n");
         }
     }
-    text + &context.hint("hint: `stateguard status --full` lists every file\n")
+    text + &format!("hint: `{command} status --full` lists every file\n")
 }
 
 fn all_workspaces(context: &Context, full: bool) -> Result<Answer> {

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::progress;
 use crate::{
-    error::{Error, Result},
+    error::{Reader, Result},
     guard::inspect,
     os::{self, process, stat},
     report::{diff, status::Status, unpainted},
@@ -69,7 +69,14 @@ impl Findings {
 
     pub fn attempt<T>(&mut self, check: &'static str, result: Result<T>) -> Option<T> {
         result
-            .map_err(|Error { message, hint, .. }| self.flag(check, Health::Problem, message, hint))
+            .map_err(|error| {
+                self.flag(
+                    check,
+                    Health::Problem,
+                    error.message,
+                    error.hint.render(&Reader::default()),
+                )
+            })
             .ok()
     }
 
@@ -215,7 +222,8 @@ impl Findings {
             "stateguard --file {}",
             shell_word(&text::path(&guarded.path))
         );
-        match (&status.problem, status.pid) {
+        let problem = status.problem.as_ref().map(ToString::to_string);
+        match (problem, status.pid) {
             (Some(problem), Some(pid)) if crate::os::process::is_stopped(pid) => {
                 self.flag(
                     "guard",

@@ -49,10 +49,7 @@ pub fn apply(home: &Home, plan: &Plan) -> Result<Outcome> {
         record.note(plan);
         record.write(home, root)?;
         change_project(home, plan).map_err(|error| Error {
-            hint: format!(
-                "{}; then run setup again to finish, or with --undo to go back",
-                error.hint
-            ),
+            hint: error.hint + "; then run setup again to finish, or with --undo to go back",
             ..error
         })?;
     }

@@ -4,7 +4,7 @@ use std::{fs, slice};
 
 use crate::{
     decide::BLIND_GRACE,
-    error::{Error, IoContext, Result},
+    error::{Error, Hint, IoContext, Result},
     guard::{Guard, start},
     store::Store,
     workspace::{GuardedFile, Workspace, home::Home, place},
@@ -37,7 +37,7 @@ pub fn run(home: &Home, has_daemon: bool) -> Result<()> {
     }
     Err(Error::new(
         "a bad write to a scratch file was not undone",
-        "run `stateguard doctor`",
+        "run " + Hint::stateguard("doctor"),
     ))
 }
 
