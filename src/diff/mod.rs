@@ -2,11 +2,13 @@
 //! `show` all read this one diff.
 //!
 //! json-patch compares arrays by index and needs whole trees. So the children of each container are
-//! paired first, those with equal bytes are passed over, and json-patch compares the rest one pair
-//! at a time. Changes are visited as they are found and never collected, so a diff of millions of
-//! them takes no more memory than a small one.
+//! paired first, those with equal bytes are set aside, and json-patch makes the operations for what
+//! is left of each object. Changes are visited as they are found and never collected, so a diff of
+//! millions of them takes no more memory than a small one.
 
 mod arrays;
+mod change;
+mod fields;
 mod lines;
 mod moves;
 mod pairing;
@@ -18,20 +20,21 @@ mod words;
 
 use std::ops::ControlFlow;
 
-use json_patch::PatchOperation;
-use serde_json::Value;
-
-use self::moves::Moves;
 pub use self::{
     arrays::{Matching, name_of},
+    change::{Change, Location, Operation},
     pairing::Pairing,
     patch::{ClippedPatch, StoredPatch},
     words::Words,
 };
+use self::{fields::Field, moves::Moves};
 use crate::{
-    document::{Child, Kind, Node, Path, Step},
+    document::{Child, Node, Step},
     policy::Policy,
 };
+
+/// json-patch gets this many changed fields of an object at a time, since it needs copies of them.
+const FIELDS_AT_ONCE: usize = 256;
 
 #[derive(Clone, Copy)]
 pub struct Diff<'a> {
@@ -39,55 +42,6 @@ pub struct Diff<'a> {
     pub policy: &'a Policy,
     pub old: Node<'a>,
     pub new: Node<'a>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Operation<'a> {
-    Add(Child<'a>),
-    Remove(Child<'a>),
-    Replace {
-        old: Node<'a>,
-        new: Node<'a>,
-    },
-    /// An entry goes to an earlier index of its array.
-    Move {
-        entry: Node<'a>,
-        to: usize,
-    },
-    /// Not part of the patch. It follows the operations inside an object or an array, for the rules
-    /// that judge one as a whole.
-    Within {
-        old: Node<'a>,
-        new: Node<'a>,
-    },
-}
-
-/// One operation, and where it happens.
-#[derive(Clone, Copy)]
-pub struct Change<'a, 'walk> {
-    pub operation: Operation<'a>,
-    pub location: &'walk Location<'a>,
-}
-
-/// One place in both versions. The three paths differ below an array whose entries have shifted.
-#[derive(Default)]
-pub struct Location<'a> {
-    pub old: Path<'a>,
-    pub new: Path<'a>,
-    /// The path once the patch's earlier operations have been applied.
-    pub patch: Path<'a>,
-    /// The old and new version of each container on the way here, from the root down.
-    pub parents: Vec<(Node<'a>, Node<'a>)>,
-}
-
-impl<'a> Change<'a, '_> {
-    /// The old and new value, if something is at this place in both versions.
-    pub fn values(&self) -> Option<(Node<'a>, Node<'a>)> {
-        match self.operation {
-            Operation::Replace { old, new } | Operation::Within { old, new } => Some((old, new)),
-            _ => None,
-        }
-    }
 }
 
 impl<'a> Diff<'a> {
@@ -103,8 +57,7 @@ impl<'a> Diff<'a> {
             visited: 0,
             visit: &mut visit,
         };
-        let root = |value| Some(Child { key: None, value });
-        _ = walk.compare(root(self.old), root(self.new));
+        _ = walk.compare(self.old, self.new);
     }
 
     pub fn for_each(self, mut visit: impl FnMut(Change<'a, '_>)) {
@@ -150,19 +103,21 @@ impl<'a> Walk<'a, '_> {
         })
     }
 
-    fn compare(&mut self, old: Option<Child<'a>>, new: Option<Child<'a>>) -> ControlFlow<()> {
-        if let Some(operation) = operation(old, new) {
-            return self.emit(operation);
-        }
-        let Some((old, new)) = old.zip(new).map(|(old, new)| (old.value, new.value)) else {
-            return ControlFlow::Continue(());
-        };
-        if !old.is_container() {
+    fn compare(&mut self, old: Node<'a>, new: Node<'a>) -> ControlFlow<()> {
+        if !old.is_container_like(new) {
+            if fields::shallow(old) != fields::shallow(new) {
+                self.emit(Operation::Replace { old, new })?;
+            }
             return ControlFlow::Continue(());
         }
         let visited_before = self.visited;
+        let pairing = Pairing::new(old, new, Matching::at(self.policy, &self.location.old));
         self.location.parents.push((old, new));
-        self.compare_children(old, new)?;
+        if old.is_object() {
+            self.compare_fields(pairing)?;
+        } else {
+            self.compare_entries(pairing)?;
+        }
         self.location.parents.pop();
         if self.visited > visited_before {
             self.emit(Operation::Within { old, new })?;
@@ -170,9 +125,48 @@ impl<'a> Walk<'a, '_> {
         ControlFlow::Continue(())
     }
 
-    /// Changes, removes and moves the old children in their order, and then adds the new ones.
-    fn compare_children(&mut self, old: Node<'a>, new: Node<'a>) -> ControlFlow<()> {
-        let pairing = Pairing::new(old, new, Matching::at(self.policy, &self.location.old));
+    /// Changes and removes the old fields in their order, and then adds the new ones.
+    fn compare_fields(&mut self, pairing: Pairing<'a>) -> ControlFlow<()> {
+        let old_fields = pairing.left_children(pairing.changed_range());
+        let old_fields = old_fields.map(|(index, old)| Field {
+            old: Some(old),
+            new: pairing.partner(index).map(|new| pairing.right_child(new)),
+        });
+        let new_fields = pairing.unpaired_right().map(|index| Field {
+            old: None,
+            new: Some(pairing.right_child(index)),
+        });
+        let bytes = |field: Option<Child<'a>>| field.map(|field| field.value.raw());
+        let mut changed = old_fields
+            .chain(new_fields)
+            .filter(|field| bytes(field.old) != bytes(field.new));
+        loop {
+            let batch: Vec<_> = changed.by_ref().take(FIELDS_AT_ONCE).collect();
+            for (field, operation) in batch.iter().zip(fields::operations(&batch)) {
+                self.visit_field(*field, operation)?;
+            }
+            if batch.len() < FIELDS_AT_ONCE {
+                return ControlFlow::Continue(());
+            }
+        }
+    }
+
+    fn visit_field(&mut self, field: Field<'a>, own: Option<Operation<'a>>) -> ControlFlow<()> {
+        let Some(child) = field.old.or(field.new) else {
+            return ControlFlow::Continue(());
+        };
+        self.enter(child, [0; 3]);
+        if let Some(operation) = own {
+            self.emit(operation)?;
+        } else if let Some(new) = field.new {
+            self.compare(child.value, new.value)?;
+        }
+        self.leave();
+        ControlFlow::Continue(())
+    }
+
+    /// Changes, removes and moves the old entries in their order, and then adds the new ones.
+    fn compare_entries(&mut self, pairing: Pairing<'a>) -> ControlFlow<()> {
         let mut moves = Moves::needed_by(&pairing);
         let range = match moves {
             Some(_) => 0..pairing.left_count(),
@@ -182,7 +176,7 @@ impl<'a> Walk<'a, '_> {
         for (old_index, child) in pairing.left_children(range) {
             let Some(new_index) = pairing.partner(old_index) else {
                 self.enter(child, [old_index, kept, kept]);
-                self.compare(Some(child), None)?;
+                self.emit(Operation::Remove(child))?;
                 self.leave();
                 continue;
             };
@@ -192,7 +186,7 @@ impl<'a> Walk<'a, '_> {
             if differs || destination != kept {
                 self.enter(child, [old_index, new_index, kept]);
                 if differs {
-                    self.compare(Some(child), Some(successor))?;
+                    self.compare(child.value, successor.value)?;
                 }
                 if destination != kept {
                     self.emit(Operation::Move {
@@ -207,7 +201,7 @@ impl<'a> Walk<'a, '_> {
         for new_index in pairing.unpaired_right() {
             let child = pairing.right_child(new_index);
             self.enter(child, [new_index; 3]);
-            self.compare(None, Some(child))?;
+            self.emit(Operation::Add(child))?;
             self.leave();
         }
         ControlFlow::Continue(())
@@ -224,23 +218,4 @@ impl<'a> Walk<'a, '_> {
         self.location.new.pop();
         self.location.patch.pop();
     }
-}
-
-/// What json-patch does to turn one side of a pair into the other. It sees containers empty, so for
-/// two of a kind it does nothing, and their children are then paired in turn.
-fn operation<'a>(old: Option<Child<'a>>, new: Option<Child<'a>>) -> Option<Operation<'a>> {
-    let shallow = |child: Child| match child.value.kind() {
-        Kind::Object => Value::Object(Default::default()),
-        Kind::Array => Value::Array(Vec::new()),
-        _ => child.value.to_value(),
-    };
-    let side = |child: Option<Child>| Value::from_iter(child.map(shallow));
-    Some(match json_patch::diff(&side(old), &side(new)).first()? {
-        PatchOperation::Add(_) => Operation::Add(new?),
-        PatchOperation::Remove(_) => Operation::Remove(old?),
-        _ => Operation::Replace {
-            old: old?.value,
-            new: new?.value,
-        },
-    })
 }

@@ -9,10 +9,9 @@ pub struct Moves {
 }
 
 impl Moves {
-    /// Nothing if the entries are in order already. The order of an object's fields is no change.
+    /// Nothing if the entries are in order already.
     pub fn needed_by(pairing: &Pairing) -> Option<Self> {
-        let is_needed = pairing.is_of_arrays() && !pairing.keeps_order();
-        is_needed.then(|| Self {
+        (!pairing.keeps_order()).then(|| Self {
             counts: vec![0; pairing.right_count() + 1],
         })
     }

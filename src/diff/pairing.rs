@@ -161,10 +161,6 @@ impl<'a> Pairing<'a> {
         self.right_starts.len()
     }
 
-    pub(super) fn is_of_arrays(&self) -> bool {
-        self.left.is_array()
-    }
-
     /// Whether the paired children are in the same order on both sides.
     pub fn keeps_order(&self) -> bool {
         self.partners

@@ -53,6 +53,21 @@ fn layout_key_order_and_escapes_are_no_change() {
 }
 
 #[test]
+fn the_fields_of_a_wide_object_change_in_their_order() {
+    let key = |n: usize| format!("a/{n}~");
+    let old: Value = (0..600).map(|n| (key(n), json!(0))).collect();
+    let new: Value = (300..900).rev().map(|n| (key(n), json!(n % 2))).collect();
+    let path = |n| format!("/a~1{n}~0");
+    let removed = (0..300).map(|n| json!({"op": "remove", "path": path(n)}));
+    let replaced = (301..600).step_by(2);
+    let replaced = replaced.map(|n| json!({"op": "replace", "path": path(n), "value": 1}));
+    let added = (600..900).rev();
+    let added = added.map(|n| json!({"op": "add", "path": path(n), "value": n % 2}));
+    let expected: Value = removed.chain(replaced).chain(added).collect();
+    assert_eq!(patch("", &old, &new), expected);
+}
+
+#[test]
 fn a_stored_patch_is_clipped_and_says_so() {
     let small = json!([{"op": "add", "path": "/a", "value": 1}]);
     assert_eq!(clipped(&json!({}), &json!({"a": 1})), (small, false));

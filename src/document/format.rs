@@ -59,17 +59,8 @@ impl Format {
         matches!(self, Self::Markdown | Self::Text)
     }
 
-    /// `earlier` only saves time, if it is much the same.
-    pub(super) fn to_tree(
-        self,
-        source: &Bytes,
-        earlier: Option<&Tree>,
-    ) -> Result<Tree, ParseError> {
-        let json = self.to_json(source)?;
-        let tree = match earlier {
-            Some(earlier) => earlier.parse_next(json),
-            None => Tree::parse(json),
-        };
+    pub(super) fn to_tree(self, source: &Bytes) -> Result<Tree, ParseError> {
+        let tree = Tree::parse(self.to_json(source)?);
         match self {
             Self::Jsonl => json_lines::checked(without_marks(source), tree),
             _ => tree,

@@ -124,8 +124,6 @@ fn json_lines_name_the_line_at_fault() {
         ),
         ("{}\n<<<<<<< HEAD\n", ParseError::MergeMarkers { line: 2 }),
     ] {
-        let earlier = Document::read(Format::Jsonl, "{}\n".into()).unwrap();
-        assert_eq!(earlier.read_next(text.into()).unwrap_err(), error);
         assert_eq!(read(Format::Jsonl, text), Err(error));
     }
 }

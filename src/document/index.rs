@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{ParseError, hash, node::unquote, overlap::Overlap, secrets::is_secret_name};
+use super::{ParseError, hash, node::unquote, secrets::is_secret_name};
 
 /// The index holds the end of each container that would take a scan of this many bytes, not counting
 /// those of the indexed containers inside it. So it is at most an eighth of the size of the text.
@@ -13,7 +13,6 @@ const DEPTH_LIMIT: usize = 120;
 /// All its lists are in the order of the text.
 #[derive(Debug, Default)]
 pub struct Index {
-    /// No value is deeper than this. It is exact unless parts were taken from another index.
     pub depth: usize,
     /// The start and end of each large container.
     pub containers: Vec<(u32, u32)>,
@@ -37,62 +36,10 @@ struct Key {
     start: u32,
 }
 
-/// Valid text with its index, from which the index of a like text can take parts.
-pub struct Earlier<'a> {
-    index: &'a Index,
-    overlap: Overlap,
-    /// The containers before this one start before any offset that is still to be asked about.
-    next: usize,
-    /// The parts of the new text that were taken, which are known to be valid.
-    pub taken: Vec<Range<u32>>,
-}
-
-impl<'a> Earlier<'a> {
-    pub fn new(index: &'a Index, old: &[u8], new: &[u8]) -> Self {
-        Self {
-            index,
-            overlap: Overlap::of(old, new),
-            next: 0,
-            taken: Vec::new(),
-        }
-    }
-
-    /// If the container at this offset of the new text is unchanged, copies what is known of it, and
-    /// returns its length.
-    fn take(&mut self, at: usize, into: &mut Index) -> Option<usize> {
-        let same = self.overlap.same_from(at)?;
-        let containers = &self.index.containers;
-        self.next = first_from(containers, self.next, same.start);
-        let &(start, end) = containers.get(self.next)?;
-        if start as usize != same.start || end as usize > same.end {
-            return None;
-        }
-        let moved = |offset: u32| offset - start + at as u32;
-        let inside = containers[self.next..].iter();
-        for &(inner_start, inner_end) in inside.take_while(|inner| inner.0 < end) {
-            into.containers.push((moved(inner_start), moved(inner_end)));
-            self.next += 1;
-        }
-        for (old, new) in [
-            (&self.index.hidden_keys, &mut into.hidden_keys),
-            (&self.index.secret_keys, &mut into.secret_keys),
-        ] {
-            let keys = &old[old.partition_point(|&key| key < start)..];
-            new.extend(
-                keys.iter()
-                    .take_while(|&&key| key < end)
-                    .map(|&key| moved(key)),
-            );
-        }
-        self.taken.push(moved(start)..moved(end));
-        Some((end - start) as usize)
-    }
-}
-
 impl Index {
     /// This runs before the text is known to be valid, so that text that is too deep is refused
     /// for that reason even if it is also cut short.
-    pub fn build(json: &[u8], mut earlier: Option<&mut Earlier>) -> Result<Self, ParseError> {
+    pub fn build(json: &[u8]) -> Result<Self, ParseError> {
         let mut index = Self::default();
         let mut open: Vec<OpenContainer> = Vec::new();
         let mut keys: Vec<Key> = Vec::new();
@@ -108,16 +55,6 @@ impl Index {
                 b':' => keys.extend(last_string.take().map(|key| index.note_key(json, key))),
                 b'{' | b'[' if open.len() == DEPTH_LIMIT => return Err(ParseError::TooDeep),
                 b'{' | b'[' => {
-                    if let Some(earlier) = earlier.as_deref_mut()
-                        && let Some(length) = earlier.take(at, &mut index)
-                    {
-                        index.depth = index.depth.max(open.len() + earlier.index.depth);
-                        if let Some(parent) = open.last_mut() {
-                            parent.skipped += length;
-                        }
-                        at += length;
-                        continue;
-                    }
                     open.push(OpenContainer {
                         start: at,
                         first_key: keys.len(),

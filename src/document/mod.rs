@@ -14,7 +14,6 @@ mod lines;
 mod markdown;
 mod node;
 mod number;
-mod overlap;
 mod parse_error;
 mod path;
 mod secrets;
@@ -37,7 +36,6 @@ pub use self::{
     markdown::{FRONT_MATTER, FrontMatter},
     node::{Child, Kind, Node, hash},
     number::Decimal,
-    overlap::Overlap,
     parse_error::ParseError,
     path::{Path, Step, child, without_indexes},
     secrets::{HIDDEN, Masked, mask_lines, mask_text},
@@ -75,15 +73,6 @@ impl Document {
     }
 
     pub fn read(format: Format, bytes: Bytes) -> Result<Self, ParseError> {
-        Self::read_like(format, bytes, None)
-    }
-
-    /// `earlier` only saves time, if it is much the same.
-    pub fn read_like(
-        format: Format,
-        bytes: Bytes,
-        earlier: Option<&Tree>,
-    ) -> Result<Self, ParseError> {
         if format == Format::JsonOrText {
             let json = Self::read(Format::Json, bytes.clone()).and_then(Self::into_object);
             return json.or_else(|_| Self::read(Format::Text, bytes));
@@ -94,7 +83,7 @@ impl Document {
         if has_lone_returns {
             source = swap_line_ends(source.to_vec()).into();
         }
-        let tree = format.to_tree(&source, earlier)?;
+        let tree = format.to_tree(&source)?;
         if tree.depth() > MAX_DEPTH {
             return Err(ParseError::TooDeep);
         }
@@ -116,7 +105,7 @@ impl Document {
 
     /// Reads a later version of the same file, which must have the same format.
     pub fn read_next(&self, bytes: Bytes) -> Result<Self, ParseError> {
-        let next = Self::read_like(self.format, bytes, Some(&self.tree))?;
+        let next = Self::read(self.format, bytes)?;
         if self.is_json_object() {
             next.into_object()
         } else {

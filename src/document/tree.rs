@@ -12,8 +12,8 @@ use bytes::Bytes;
 use serde::{Serialize, de::IgnoredAny};
 
 use super::{
-    MAX_DEPTH, Node, ParseError,
-    index::{Earlier, Index, end_of_string, first_from},
+    Node, ParseError,
+    index::{Index, end_of_string, first_from},
     secrets, without_marks,
 };
 
@@ -33,53 +33,18 @@ impl Tree {
         if u32::try_from(json.len()).is_err() {
             return Err(ParseError::TooLarge);
         }
-        let index = Index::build(&json, None)?;
+        let index = Index::build(&json)?;
         // A tool that does not know marks adds its own in front of the one that it read.
         let text = without_marks(&json);
         if let Err(error) = serde_json::from_slice::<IgnoredAny>(text) {
             return Err(ParseError::diagnose(text, &error));
         }
-        Ok(Self::new(json, index))
-    }
-
-    /// The same as `parse`, but faster for text that is mostly the same as this tree's.
-    pub fn parse_next(&self, json: Bytes) -> Result<Self, ParseError> {
-        match self.index_next(&json) {
-            Some(index) => Ok(Self::new(json, index)),
-            None => Self::parse(json),
-        }
-    }
-
-    /// Nothing if the text has a fault, or may have one. Naming that takes the whole text.
-    fn index_next(&self, json: &[u8]) -> Option<Index> {
-        u32::try_from(json.len()).ok()?;
-        let mut earlier = Earlier::new(&self.index, &self.json, json);
-        let index = Index::build(json, Some(&mut earlier)).ok()?;
-        // One valid container is as good as another, so an empty one stands in for each.
-        let (mut rest, mut at) = (Vec::new(), 0);
-        for taken in &earlier.taken {
-            rest.extend(&json[at..taken.start as usize]);
-            rest.extend(b"[]");
-            at = taken.end as usize;
-        }
-        let text = if rest.is_empty() {
-            json
-        } else {
-            rest.extend(&json[at..]);
-            &rest
-        };
-        serde_json::from_slice::<IgnoredAny>(without_marks(text)).ok()?;
-        (index.depth <= MAX_DEPTH).then_some(index)
-    }
-
-    fn new(json: Bytes, index: Index) -> Self {
-        let start = json.len() - without_marks(&json).trim_ascii_start().len();
-        Self {
+        Ok(Self {
+            start: json.len() - text.trim_ascii_start().len(),
             json,
-            start,
             index: Arc::new(index),
             secrets: OnceLock::new(),
-        }
+        })
     }
 
     pub fn of(value: &impl Serialize) -> Result<Self, ParseError> {

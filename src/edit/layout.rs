@@ -8,7 +8,7 @@ use std::{collections::HashSet, ops::Range};
 
 use crate::{
     diff::{Matching, Pairing},
-    document::{Child, Document, Encoding, Kind, MAX_BYTES, Node, hash},
+    document::{Child, Document, Encoding, MAX_BYTES, Node, hash},
 };
 
 /// The bytes of a JSON document, changed to hold `new`.
@@ -107,8 +107,10 @@ impl Writer<'_> {
     }
 
     fn changed(&mut self, old: Node, new: Node, depth: usize) {
-        let is_same_string = old.kind() == Kind::String && old.as_str() == new.as_str();
-        if old.raw() == new.raw() || is_same_string {
+        // A patch gives back `1E3` as `1e+3`, and a string with other escapes.
+        let is_respelt =
+            || !old.is_container() && old.kind() == new.kind() && old.to_value() == new.to_value();
+        if old.raw() == new.raw() || is_respelt() {
             self.copy(old.span());
         } else if old.is_container_like(new) {
             self.container(old, new, depth);

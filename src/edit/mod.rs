@@ -1,9 +1,10 @@
 //! Changes a document. A change is first made to its tree, with no regard for layout, and `rewrite`
 //! then carries it over to the text of the file, in that file's format.
 
+mod error;
 mod layout;
 mod lines;
-mod parsed_patch;
+mod operations;
 mod patch;
 mod spelling;
 #[cfg(test)]
@@ -12,24 +13,13 @@ mod toml;
 mod yaml;
 
 pub use self::{
+    error::EditError,
     layout::rewritten_bytes,
-    parsed_patch::Patch,
-    patch::{apply_patch, merge_patch, remove, replace_all, set},
+    operations::{apply_patch, remove, replace_all, set},
+    patch::Patch,
     spelling::with_spelling_of,
 };
 use crate::document::{Document, Format, MAX_BYTES, Node, ParseError, decode, without_marks};
-
-#[derive(Debug, thiserror::Error)]
-pub enum EditError {
-    /// The document is not as the edit expects.
-    #[error("{0}")]
-    DoesNotFit(String),
-    #[error("the change cannot be made without harm to the file's comments, layout or encoding")]
-    Unsafe,
-    /// The result is beyond the limits on a document.
-    #[error(transparent)]
-    Unreadable(#[from] ParseError),
-}
 
 /// The document, changed to hold `new`. What did not change keeps its bytes.
 pub fn rewrite(document: &Document, new: Node) -> Result<Document, EditError> {
@@ -40,11 +30,7 @@ pub fn rewrite(document: &Document, new: Node) -> Result<Document, EditError> {
                 return Err(ParseError::TooLarge.into());
             }
             let bytes = rewritten_bytes(document, new).into();
-            return Ok(Document::read_like(
-                document.format(),
-                bytes,
-                Some(document.tree()),
-            )?);
+            return Ok(Document::read(document.format(), bytes)?);
         }
         _ if document.root().raw() == new.raw() => document.source().to_vec(),
         Format::Jsonl => lines::rewrite_json_lines(document, new)?,

@@ -1,16 +1,16 @@
-use proptest::{prelude::*, sample::Index};
+use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::*;
+use super::{operations::merge_patch, *};
 use crate::{
     document::{Document, Tree},
-    samples::{self, edited, edits, object, pointers, seeded},
+    samples::{edited, edits, object, seeded},
 };
 
 /// The bytes of a file, which may have comments, after a merge patch.
 fn patched(bytes: &[u8], patch: Value) -> Vec<u8> {
     let document = Document::with_comments(bytes.to_vec().into()).unwrap();
-    let tree = merge_patch(document.tree(), Tree::of(&patch).unwrap().root()).unwrap();
+    let tree = merge_patch(document.tree(), &patch).unwrap();
     rewritten_bytes(&document, tree.root())
 }
 
@@ -170,12 +170,59 @@ fn bytes_that_do_not_change_are_left_alone_whatever_their_encoding() {
     );
 }
 
-fn operation(
-    old: &Value,
-    (name, path, from, suffix, value): (&str, Index, Index, &str, Value),
-) -> Value {
-    let places = [vec![String::new()], pointers(old, "")].concat();
-    json!({"op": name, "path": format!("{}{suffix}", path.get(&places)), "from": from.get(&places), "value": value})
+fn applied(text: &str, patch: &str) -> Result<String, EditError> {
+    let document = Document::parse(text.as_bytes()).unwrap();
+    let tree = Patch::parse(patch.as_bytes(), "f")
+        .unwrap()
+        .apply(document.tree())?;
+    Ok(String::from_utf8(rewrite(&document, tree.root())?.bytes().to_vec()).unwrap())
+}
+
+#[test]
+fn a_patch_keeps_the_order_of_keys_and_every_digit() {
+    let rest = r#""b": 1E3, "c": [-0, 0.10, 123456789012345678901234567890]"#;
+    let text = format!(r#"{{"o": {{"a": 1, {rest}}}}}"#);
+    for (patch, added) in [
+        (
+            r#"{"o": {"y": 1.50, "z": 2, "a": null}}"#,
+            r#", "y": 1.50, "z": 2"#,
+        ),
+        (r#"[{"op": "remove", "path": "/o/a"}]"#, ""),
+        (
+            r#"[{"op": "move", "from": "/o/a", "path": "/o/z"}]"#,
+            r#", "z": 1"#,
+        ),
+    ] {
+        let expected = format!(r#"{{"o": {{{rest}{added}}}}}"#);
+        assert_eq!(applied(&text, patch).unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_patch_that_fails_names_its_operation() {
+    let patch = r#"[{"op": "test", "path": "/a", "value": 1.0}, {"op": "remove", "path": "/b"}]"#;
+    assert_eq!(
+        applied(r#"{"a": 1}"#, patch).unwrap_err().to_string(),
+        "operation '/1' failed at path '/b': path is invalid"
+    );
+}
+
+#[test]
+fn a_short_patch_cannot_grow_a_file_without_end() {
+    let refusal = |operations: &str| {
+        let patch = format!("[{}]", [operations; 200].join(","));
+        applied(r#"{"a": ["some text"]}"#, &patch)
+            .unwrap_err()
+            .to_string()
+    };
+    let double = r#"{"op": "copy", "from": "/a", "path": "/a/-"}"#;
+    assert_eq!(
+        refusal(double),
+        "it copies over 1 MiB more than the file holds"
+    );
+    let wrap = r#"{"op": "add", "path": "/b", "value": []},
+        {"op": "move", "from": "/a", "path": "/b/0"}, {"op": "move", "from": "/b", "path": "/a"}"#;
+    assert_eq!(refusal(wrap), ParseError::TooDeep.to_string());
 }
 
 proptest! {
@@ -193,30 +240,5 @@ proptest! {
         let new = edited(old, edits);
         let bytes = rewritten_bytes(&document, Tree::of(&new).unwrap().root());
         prop_assert_eq!(Document::with_comments(bytes.into()).unwrap().root().to_value(), new);
-    }
-
-    #[test]
-    fn a_merge_patch_does_what_the_crate_does(mut value in object(), patch in object()) {
-        let tree = merge_patch(&Tree::of(&value).unwrap(), Tree::of(&patch).unwrap().root()).unwrap();
-        json_patch::merge(&mut value, &patch);
-        prop_assert_eq!(tree.root().to_value(), value);
-    }
-
-    #[test]
-    fn a_json_patch_does_what_the_crate_does(
-        mut value in object(),
-        parts in prop::collection::vec((
-            prop::sample::select(&["add", "add", "remove", "replace", "move", "copy", "test"][..]),
-            any::<Index>(),
-            any::<Index>(),
-            prop::sample::select(&["", "", "", "/-", "/0", "/01", "/new"][..]),
-            samples::json(),
-        ), 1..3),
-    ) {
-        let operations: Value = parts.into_iter().map(|parts| operation(&value, parts)).collect();
-        let operations: json_patch::Patch = serde_json::from_str(&operations.to_string()).unwrap();
-        let ours = apply_patch(&Tree::of(&value).unwrap(), &operations).map(|tree| tree.root().to_value());
-        let theirs = json_patch::patch(&mut value, &operations).map(|()| value);
-        prop_assert_eq!(ours.ok(), theirs.ok());
     }
 }

@@ -276,8 +276,7 @@ pub fn salvage(
         Format::JsonOrText => Format::Json,
         format => format,
     };
-    let (mut write, cut_at) = match Document::read_like(format, bytes.clone(), Some(current.tree()))
-    {
+    let (mut write, cut_at) = match Document::read(format, bytes.clone()) {
         Ok(document) if document.root().kind() != current.root().kind() => {
             return Err(Unavailable::Unreadable(ParseError::NotAnObject(
                 document.root().kind(),

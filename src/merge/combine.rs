@@ -50,10 +50,10 @@ pub fn combine(policy: &Policy, versions: Versions, winner: Side) -> Merged {
         conflicts: Vec::new(),
     };
     merger.value(versions.base, versions.ours, versions.theirs);
-    let (ours, json) = (versions.ours.tree(), merger.json.into_json().into());
+    let ours = versions.ours.tree();
     Merged {
         // Its parts are valid and stay at their depth, so this does not fail.
-        tree: ours.parse_next(json).unwrap_or_else(|_| ours.clone()),
+        tree: merger.json.finish().unwrap_or_else(|_| ours.clone()),
         conflicts: merger.conflicts,
         left_out: Vec::new(),
     }

@@ -18,10 +18,9 @@ pub fn take_back(diff: Diff, undo: &Undo) -> Tree {
     };
     writer.value(Some(diff.old), diff.new);
     // Its parts are valid and stay at their depth, so this does not fail.
-    let json = writer.json.into_json().into();
-    diff.new
-        .tree()
-        .parse_next(json)
+    writer
+        .json
+        .finish()
         .unwrap_or_else(|_| diff.old.tree().clone())
 }
 
