@@ -27,6 +27,7 @@ mod runs;
 mod secrets;
 mod setup;
 mod store;
+mod structure;
 mod watch;
 mod workspace;
 mod worktrees;
