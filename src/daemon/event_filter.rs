@@ -1,9 +1,9 @@
 //! What an event means to one workspace. That is decided on notify's thread, which sees the events
-//! in order. Deciding it takes no look at the disk.
+//! in order.
 
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -13,12 +13,11 @@ use notify::{
     event::{AccessKind, CreateKind, ModifyKind, RenameMode},
 };
 
-use super::{file_worker::FileWorker, lock};
 use crate::{
-    decide::{Events, Writers},
-    guard::Lookout,
+    decide::Writers,
+    guard::Capture,
     store::Store,
-    workspace::{CONFIG, Workspace, resolve},
+    workspace::{CONFIG, GuardedFile, Workspace, resolve},
 };
 
 /// Time for an editor to finish saving the configuration, or for `rm` to finish deleting a store.
@@ -40,8 +39,7 @@ pub struct WatchedFile {
     pub owner_folder: Box<Path>,
     /// Set if the file is in a repository, and its events can be trusted.
     git: Option<Box<GitFiles>>,
-    pub events: Arc<Mutex<Events>>,
-    lookout: Lookout,
+    pub capture: Arc<Capture>,
 }
 
 #[derive(Clone)]
@@ -63,8 +61,7 @@ pub enum Reaction {
 }
 
 impl WatchedFile {
-    pub fn new(workspace: &Workspace, worker: &FileWorker) -> Self {
-        let guarded = worker.guarded();
+    pub fn new(workspace: &Workspace, guarded: &GuardedFile, capture: Arc<Capture>) -> Self {
         let real_path = resolve(&guarded.path);
         // Only inotify gives the events of two folders in the order in which they happened.
         let repository = real_path
@@ -85,8 +82,7 @@ impl WatchedFile {
             link_target: (real_path != guarded.path).then(|| real_path.into()),
             owner_folder: Store::owner_folder(&guarded.store_root, &guarded.path).into(),
             git: git.map(Box::new),
-            events: worker.events(),
-            lookout: worker.lookout(),
+            capture,
         }
     }
 
@@ -106,14 +102,14 @@ impl WatchedFile {
         };
         if let Some(index) = git.locks.iter().position(|lock| lock == path) {
             match kind {
-                EventKind::Create(_) => lock(&self.events).lock_changed(index, true),
+                EventKind::Create(_) => self.capture.events.lock().lock_changed(index, true),
                 EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(RenameMode::From)) => {
-                    lock(&self.events).lock_changed(index, false);
+                    self.capture.events.lock().lock_changed(index, false);
                 }
                 _ => {}
             }
         } else if is_open(kind) && git.index.as_deref() == Some(path) {
-            lock(&self.events).index_opened(Instant::now());
+            self.capture.events.lock().index_opened(Instant::now());
         }
         git.locks.iter().any(|lock| lock.parent() == path.parent())
     }
@@ -131,15 +127,7 @@ impl EventFilter {
 
     pub fn note_lost_events(&self) {
         for file in &self.files {
-            lock(&file.events).lost();
-        }
-    }
-
-    /// Has the file's lookout read it, since its guard cannot just now.
-    pub fn call_lookout(&self, path: &Path) {
-        if let Some(file) = self.files.iter().find(|file| file.path == path) {
-            let events = *lock(&file.events);
-            file.lookout.read(events);
+            file.capture.events.lock().lost();
         }
     }
 
@@ -154,7 +142,13 @@ impl EventFilter {
                 return Reaction::Nothing;
             }
             if let Some(writers) = writers(kind) {
-                lock(&file.events).file_written(writers, Instant::now(), Timestamp::now());
+                file.capture
+                    .events
+                    .lock()
+                    .file_written(writers, Instant::now(), Timestamp::now());
+            }
+            if writers(kind) == Some(Writers::Closed) {
+                file.capture.take_in();
             }
             return Reaction::Touched(file.path.clone(), writers(kind));
         }

@@ -2,20 +2,23 @@
 //! happened.
 
 use std::{
-    sync::{Arc, Mutex},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
-use super::{Daemon, POLL, logging, panics, throttle::Throttle};
+use super::{
+    logging, panics,
+    shared::{Daemon, POLL},
+    throttle::Throttle,
+};
 use crate::{
-    decide::Events,
     error::{Error, Result},
     guard::{
-        self, Guard, Lookout, Next,
+        self, Capture, Guard, Next,
         health::{self, StallCheck},
     },
     history::{Cursor, Entry},
-    os::{claim::Claim, stat},
+    os::claim::Claim,
     report::entry::is_plain_baseline,
     store::{LivenessLock, Owner, Store},
     text,
@@ -55,9 +58,6 @@ pub struct FileWorker {
     unsynced: Option<(Instant, Instant)>,
     throttle: Throttle,
     link: Option<String>,
-    /// Whether the file is on the disk of the user's own stores. If that disk hangs, so does every
-    /// workspace, and so waiting for it on the event thread costs the others nothing.
-    is_beside_store: bool,
 }
 
 enum Role {
@@ -91,7 +91,6 @@ impl FileWorker {
             unsynced: None,
             throttle: Throttle::new(now),
             link: None,
-            is_beside_store: false,
         }
     }
 
@@ -129,40 +128,13 @@ impl FileWorker {
             .map(|(first, latest)| (latest + SYNC_QUIET).min(first + SYNC_LIMIT))
     }
 
-    pub fn events(&self) -> Arc<Mutex<Events>> {
-        self.guard.events.clone()
-    }
-
-    pub fn lookout(&self) -> Lookout {
-        self.guard.lookout.clone()
+    pub fn capture(&self) -> Arc<Capture> {
+        self.guard.capture.clone()
     }
 
     pub fn touch(&mut self) {
         if !self.is_standing_by() {
             self.due = Some(Instant::now());
-        }
-    }
-
-    /// Undoes or accepts a write at once, if that is quick. `poll` does the rest, and reports any
-    /// error, since it meets the same. Returns whether the file was read.
-    pub fn look_in_a_hurry(&mut self, daemon: &Daemon) -> bool {
-        let is_enforcing = matches!(self.role, Role::Enforcing(..));
-        if !is_enforcing || !self.is_beside_store || self.failures > 0 || self.throttle.is_flooded()
-        {
-            return false;
-        }
-        let file = self.guarded().path.clone();
-        self.guard.cache = Some(daemon.caches.take(&file).unwrap_or_default());
-        let has_read = panics::contain(&file, || self.guard.try_in_a_hurry())
-            .inspect_err(|_| self.guard.reset())
-            .flatten();
-        self.return_cache(daemon);
-        has_read.unwrap_or(false)
-    }
-
-    fn return_cache(&mut self, daemon: &Daemon) {
-        if let Some(cache) = self.guard.cache.take() {
-            daemon.caches.put(&self.guarded().path, cache);
         }
     }
 
@@ -183,11 +155,14 @@ impl FileWorker {
             let file = self.guarded().path.clone();
             // The owner is checked again after each rescan, which may have changed the rules.
             let is_enforcing = matches!(self.role, Role::Enforcing(..));
-            self.guard.cache = daemon.caches.take(&file).filter(|_| is_enforcing);
+            let cache = daemon.caches.take(&file).unwrap_or_default();
+            self.guard.cache = is_enforcing.then_some(cache);
             let looked = panics::contain(&file, || self.look(daemon, polling))
                 .inspect_err(|_| self.guard.reset())
                 .flatten();
-            self.return_cache(daemon);
+            if let Some(cache) = self.guard.cache.take() {
+                daemon.caches.put(&file, cache);
+            }
             self.count_failure(daemon, looked.as_ref().err());
             self.send_heartbeat(!matches!(looked, Ok(None)));
             self.is_new = false;
@@ -213,9 +188,6 @@ impl FileWorker {
             self.unsynced = None;
             // Waiting for the disk must not hold up the next restore.
             let guarded = self.guarded().clone();
-            self.guard.cache = daemon.caches.take(&guarded.path);
-            panics::contain(&guarded.path, || self.guard.prepare_for_repair()).ok();
-            self.return_cache(daemon);
             daemon.in_background(move || sync_and_prune(&guarded));
         }
         if self.claim.is_none() && matches!(self.role, Role::Enforcing(..)) && !daemon.is_starting()
@@ -358,7 +330,7 @@ impl FileWorker {
             tracing::info!(file, "standing by: pid {} guards {file}", other.pid);
         }
         self.role = Role::StandingBy;
-        self.guard.lookout.dismiss();
+        self.guard.capture.stop();
         self.claim = None;
         self.ready = true;
         self.reported = None;
@@ -393,10 +365,7 @@ impl FileWorker {
         }
         let has_started = !matches!(self.role, Role::Unsure(Some(_)));
         self.role = Role::Enforcing(owner, liveness_lock);
-        let GuardedFile { store_root, .. } = self.guarded();
-        self.is_beside_store = polling.is_none()
-            && !store_root.is_shared()
-            && stat::are_on_one_disk(self.guarded().folder(), &store_root.path);
+        self.guard.capture.start(&self.guard.guarded);
         Ok(has_started)
     }
 
@@ -441,7 +410,7 @@ impl FileWorker {
             let is_muted = |entry: &Entry| entry.repeats > 3 && now < *last_repeat + RETRY;
             if !is_muted(&entry) {
                 *last_repeat = now;
-                logging::entry(&self.guard.guarded, store, &entry);
+                logging::entry(&self.guard.guarded, store, &entry, daemon.log_is_private);
                 daemon.alerts.tell(&self.guard.guarded, store, &entry);
                 has_rejected |= entry.is_rejection();
             }

@@ -7,12 +7,13 @@ use jiff::tz::TimeZone;
 use crate::{
     guard::inspect,
     history::Entry,
-    report::{Audience, unpainted},
+    report::{self, Audience, unpainted},
     store::Store,
     workspace::GuardedFile,
 };
 
-pub fn entry(guarded: &GuardedFile, store: &Store, entry: &Entry) {
+/// Only a private log, such as the user's own terminal, may quote the file.
+pub fn entry(guarded: &GuardedFile, store: &Store, entry: &Entry, is_private: bool) {
     let mut audience = Audience::anywhere(&guarded.path, TimeZone::system());
     audience.is_workspace_gone = !guarded.root.exists();
     let file = audience.file.clone();
@@ -20,7 +21,11 @@ pub fn entry(guarded: &GuardedFile, store: &Store, entry: &Entry) {
         audience.file = guarded.name();
         audience.command = "stateguard".into();
     }
-    let text = unpainted(&inspect::explain(guarded, store, entry, &audience, 10));
+    let text = unpainted(&if is_private {
+        inspect::explain(guarded, store, entry, &audience, 10)
+    } else {
+        report::entry::without_values(entry, &audience)
+    });
     let (text, event, id) = (text.trim_end(), entry.event.to_string(), entry.id.number());
     let rules: BTreeSet<_> = entry
         .violations

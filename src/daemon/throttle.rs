@@ -24,7 +24,7 @@ impl Throttle {
         }
     }
 
-    pub fn is_flooded(&self) -> bool {
+    fn is_flooded(&self) -> bool {
         self.looks > FREE_LOOKS
     }
 

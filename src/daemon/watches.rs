@@ -4,20 +4,20 @@
 use std::{
     collections::HashMap,
     path::Path,
-    sync::{Arc, Mutex, OnceLock},
+    sync::{Arc, OnceLock},
 };
 
 use notify::{
     Config, ErrorKind, Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, RecursiveMode,
-    WatchPathConfig, Watcher, WatcherKind,
+    UpdatePathsError, WatchPathConfig, Watcher, WatcherKind,
 };
+use parking_lot::Mutex;
 
-use super::lock;
 use crate::{os::stat, text};
 
 pub trait Listener: Send + Sync {
     /// Called on notify's thread, so it must be quick. `None` means that events were lost.
-    fn on_event(self: Arc<Self>, event: Option<(&Path, EventKind)>);
+    fn on_event(&self, event: Option<(&Path, EventKind)>);
 }
 
 pub struct Watches {
@@ -29,14 +29,8 @@ pub struct Watches {
     git_reads: OnceLock<Routes>,
 }
 
-type Listeners = Mutex<HashMap<Arc<Path>, Route>>;
-
-#[derive(Default)]
-struct Route {
-    listeners: Vec<Arc<dyn Listener>>,
-    /// Whether the last try to set its watch succeeded.
-    is_watched: bool,
-}
+/// Each folder's listeners are sorted by their address, since thousands can have one in common.
+type Listeners = Mutex<HashMap<Arc<Path>, Vec<Arc<dyn Listener>>>>;
 
 pub struct Routes {
     /// The error says why there is no watcher.
@@ -74,14 +68,14 @@ impl Watches {
             && stat::why_no_events(stores).is_none()
             && let Ok(watcher) = &self.folders.watcher
         {
-            lock(watcher).watch(stores, depth).ok();
+            watcher.lock().watch(stores, depth).ok();
         }
     }
 
     /// Whether the thread that delivers events is running. This blocks if it is stuck.
     pub fn responds(&self) -> bool {
         self.folders.watcher.as_ref().map_or(true, |watcher| {
-            lock(watcher).configure(Config::default()).is_ok()
+            watcher.lock().configure(Config::default()).is_ok()
         })
     }
 }
@@ -102,91 +96,50 @@ impl Routes {
         Self { watcher, listeners }
     }
 
-    /// Adds a listener that may have the folder already, and sets the watch again, since the folder
-    /// may have been replaced by another of the same name. The error says why polling is needed.
-    pub fn add(&self, folder: &Path, listener: &Arc<dyn Listener>) -> Result<(), String> {
-        let mut watcher = lock(self.watcher.as_ref()?);
-        {
-            let mut listeners = lock(&self.listeners);
-            let known = &mut listeners.entry(folder.into()).or_default().listeners;
-            if !known.iter().any(|known| Arc::ptr_eq(known, listener)) {
-                known.push(listener.clone());
-            }
-        }
-        let watched = watcher.watch(folder, depth(RecommendedWatcher::kind()));
-        self.note_watched(folder, watched.is_ok());
-        watched.map_err(|error| match error.kind {
-            ErrorKind::MaxFilesWatch => limit_reached(RecommendedWatcher::kind()).into(),
-            _ => format!(
-                "{} cannot be watched ({})",
-                text::path(folder),
-                text::plain(&error.to_string())
-            ),
-        })
-    }
-
-    /// Adds a listener that has none of the folders yet, with at most one call of the watcher. It
-    /// trusts the watches that are set already, so it is only for the daemon's start. Returns false
-    /// if any folder is not watched.
-    pub fn add_first(&self, folders: &mut [Arc<Path>], listener: &Arc<dyn Listener>) -> bool {
-        let is_watched = |folder: &Path| {
-            let listeners = lock(&self.listeners);
-            listeners.get(folder).is_some_and(|route| route.is_watched)
-        };
-        let is_local =
-            |folder: &Arc<Path>| is_watched(folder) || stat::why_no_events(folder).is_none();
-        if !folders.iter().all(is_local) {
-            return false;
-        }
-        let Ok(mut watcher) = self.watcher.as_ref().map(lock) else {
-            return false;
-        };
-        let mut unwatched = Vec::new();
-        {
-            let mut listeners = lock(&self.listeners);
-            for folder in folders {
-                if let Some((shared, _)) = listeners.get_key_value(folder) {
-                    // Thousands of workspaces can have a folder in common, and one copy will do.
-                    *folder = shared.clone();
-                }
-                let route = listeners.entry(folder.clone()).or_default();
-                if route.listeners.is_empty() {
-                    route.listeners.reserve_exact(1);
-                }
-                route.listeners.push(listener.clone());
-                unwatched.extend((!route.is_watched).then(|| folder.clone()));
-            }
-        }
+    /// Adds a listener that may have some of the folders already. Their watches are set again, since
+    /// a folder may have been replaced by another of the same name. The error says why polling is
+    /// needed.
+    pub fn add(&self, folders: &[Arc<Path>], listener: &Arc<dyn Listener>) -> Result<(), String> {
+        let mut watcher = self.watcher.as_ref()?.lock();
         let config = WatchPathConfig::new(depth(RecommendedWatcher::kind()));
-        let watch = |folder: &Arc<Path>| PathOp::Watch(folder.to_path_buf(), config.clone());
-        let are_watched = unwatched.is_empty()
-            || watcher
-                .update_paths(unwatched.iter().map(watch).collect())
-                .is_ok();
-        for folder in &unwatched {
-            self.note_watched(folder, are_watched);
+        let mut failure = None;
+        let mut watches = Vec::new();
+        for folder in folders {
+            // A hung network mount would block notify's only thread.
+            if let Some(why) = stat::why_no_events(folder) {
+                failure.get_or_insert(why);
+                continue;
+            }
+            let mut listeners = self.listeners.lock();
+            let known = listeners
+                .entry(folder.clone())
+                .or_insert_with(|| Vec::with_capacity(1));
+            if let Err(place) = find(known, listener) {
+                known.insert(place, listener.clone());
+            }
+            watches.push(PathOp::Watch(folder.to_path_buf(), config.clone()));
         }
-        are_watched
-    }
-
-    fn note_watched(&self, folder: &Path, is_watched: bool) {
-        if let Some(route) = lock(&self.listeners).get_mut(folder) {
-            route.is_watched = is_watched;
+        while !watches.is_empty() {
+            let Err(error) = watcher.update_paths(watches) else {
+                break;
+            };
+            failure.get_or_insert_with(|| why_not_watched(&error));
+            watches = error.origin.map_or(Vec::new(), |_| error.remaining);
         }
+        failure.map_or(Ok(()), Err)
     }
 
     pub fn remove(&self, folder: &Path, listener: &Arc<dyn Listener>) {
-        let Ok(mut watcher) = self.watcher.as_ref().map(lock) else {
+        let Ok(mut watcher) = self.watcher.as_ref().map(Mutex::lock) else {
             return;
         };
-        let mut listeners = lock(&self.listeners);
-        let Some(Route {
-            listeners: known, ..
-        }) = listeners.get_mut(folder)
-        else {
+        let mut listeners = self.listeners.lock();
+        let Some(known) = listeners.get_mut(folder) else {
             return;
         };
-        known.retain(|known| !Arc::ptr_eq(known, listener));
+        if let Ok(place) = find(known, listener) {
+            known.remove(place);
+        }
         if known.is_empty() {
             listeners.remove(folder);
             // notify's thread needs this lock to deliver events, and must be free to answer.
@@ -194,6 +147,26 @@ impl Routes {
             watcher.unwatch(folder).ok();
         }
     }
+}
+
+fn find(known: &[Arc<dyn Listener>], listener: &Arc<dyn Listener>) -> Result<usize, usize> {
+    let address = |listener: &Arc<dyn Listener>| Arc::as_ptr(listener).addr();
+    known.binary_search_by_key(&address(listener), address)
+}
+
+fn why_not_watched(error: &UpdatePathsError) -> String {
+    if matches!(error.source.kind, ErrorKind::MaxFilesWatch) {
+        return limit_reached(RecommendedWatcher::kind()).into();
+    }
+    let folder = error
+        .origin
+        .as_ref()
+        .map(|watch| text::path(watch.as_path()));
+    format!(
+        "{} cannot be watched ({})",
+        folder.unwrap_or("a folder".into()),
+        text::plain(&error.source.to_string())
+    )
 }
 
 /// FSEvents reports on whole trees in any case, and takes only some 850 paths. notify does not
@@ -220,19 +193,19 @@ fn limit_reached(watcher: WatcherKind) -> &'static str {
 }
 
 fn route(listeners: &Listeners, event: notify::Result<Event>) {
-    let listeners = lock(listeners);
+    let listeners = listeners.lock();
     // A queue overflow comes as an ordinary event with a flag.
     let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
         return listeners
             .values()
-            .flat_map(|route| &route.listeners)
-            .for_each(|listener| listener.clone().on_event(None));
+            .flatten()
+            .for_each(|listener| listener.on_event(None));
     };
     for path in &event.paths {
         let folders = path.parent().into_iter().chain([path.as_path()]);
         let routes = folders.filter_map(|folder| listeners.get(folder));
-        for listener in routes.flat_map(|route| &route.listeners) {
-            listener.clone().on_event(Some((path, event.kind)));
+        for listener in routes.flatten() {
+            listener.on_event(Some((path, event.kind)));
         }
     }
 }
@@ -259,22 +232,16 @@ mod tests {
         #[derive(Default)]
         struct Heard(Mutex<Vec<PathBuf>>);
         impl Listener for Heard {
-            fn on_event(self: Arc<Self>, event: Option<(&Path, EventKind)>) {
-                lock(&self.0).push(event.unwrap().0.to_owned());
+            fn on_event(&self, event: Option<(&Path, EventKind)>) {
+                self.0.lock().push(event.unwrap().0.to_owned());
             }
         }
         let heard = Arc::new(Heard::default());
         let listener: Arc<dyn Listener> = heard.clone();
-        let listeners = Mutex::new(HashMap::from([(
-            Path::new("/shop").into(),
-            Route {
-                listeners: vec![listener],
-                is_watched: true,
-            },
-        )]));
+        let listeners = Mutex::new(HashMap::from([(Path::new("/shop").into(), vec![listener])]));
         for path in ["/shop/target/debug/build", "/shop/plan.md"] {
             route(&listeners, Ok(Event::default().add_path(path.into())));
         }
-        assert_eq!(*lock(&heard.0), [Path::new("/shop/plan.md")]);
+        assert_eq!(*heard.0.lock(), [Path::new("/shop/plan.md")]);
     }
 }

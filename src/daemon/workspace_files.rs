@@ -8,16 +8,17 @@ use std::{
 };
 
 use super::{
-    Daemon, POLL,
+    due::WorkspaceListener,
     event_filter::{EventFilter, WatchedFile},
     file_worker::FileWorker,
+    shared::{Daemon, POLL},
     watches::Listener,
     workspace_watches::{WantedFolders, WorkspaceWatches},
-    workspace_worker::WorkspaceWorker,
 };
 use crate::{
     error::Result,
     report::{self, HANDFUL},
+    store::Store,
     text,
     workspace::{CONFIG, GuardedFile, Workspace, moves, names_a_file},
 };
@@ -55,38 +56,24 @@ impl WorkspaceFiles {
             .min()
     }
 
-    pub fn touch_all(&mut self) {
-        self.file_workers.iter_mut().for_each(FileWorker::touch);
-    }
-
-    /// Returns whether the file was read.
-    pub fn look_in_a_hurry(&mut self, daemon: &Daemon, file: &Path) -> bool {
-        let mut file_workers = self.file_workers.iter_mut();
-        let file_worker = file_workers.find(|worker| worker.guarded().path == file);
-        file_worker.is_some_and(|file_worker| file_worker.look_in_a_hurry(daemon))
-    }
-
-    pub fn is_or_was_folder(&self, path: &Path) -> bool {
+    fn is_or_was_folder(&self, path: &Path) -> bool {
         self.watches.has(path) || path.is_dir()
     }
 
-    pub fn run(
-        &mut self,
-        daemon: &Arc<Daemon>,
-        worker: &Arc<WorkspaceWorker>,
-        touched: &[PathBuf],
-        rescan: bool,
-    ) {
+    pub fn run(&mut self, daemon: &Arc<Daemon>, listener: &Arc<WorkspaceListener>) {
+        let work = listener.take_work();
+        let mut possible_folders = work.possible_folders.iter();
+        let rescan = work.rescan || possible_folders.any(|path| self.is_or_was_folder(path));
         let mut moved = false;
         for file_worker in &mut self.file_workers {
-            if touched.contains(&file_worker.guarded().path) {
+            if work.touches_all || work.touched.contains(&file_worker.guarded().path) {
                 file_worker.touch();
             }
             moved |= !rescan && file_worker.poll(daemon, self.polling.as_deref());
         }
         if rescan || moved || self.next_rescan.is_some_and(|due| due <= Instant::now()) {
             self.next_rescan = None;
-            let warning = self.rescan(daemon, worker).unwrap_or_else(|error| {
+            let warning = self.rescan(daemon, listener).unwrap_or_else(|error| {
                 self.next_rescan = Some(Instant::now() + 4 * POLL);
                 // The rescan failed, so keep guarding the known files with their previous rules.
                 for file_worker in &mut self.file_workers {
@@ -105,7 +92,7 @@ impl WorkspaceFiles {
     fn rescan(
         &mut self,
         daemon: &Arc<Daemon>,
-        worker: &Arc<WorkspaceWorker>,
+        listener: &Arc<WorkspaceListener>,
     ) -> Result<Option<String>> {
         tracing::debug!("rescanning {}", text::path(&self.subject));
         let is_on_record = moves::is_on_record(&daemon.home, &self.subject);
@@ -146,12 +133,17 @@ impl WorkspaceFiles {
 
         // Set the watches before reading the files, so that no write in between is missed.
         let watched = self.watched_files(&workspace);
-        worker.set_event_filter(EventFilter::new(&workspace, watched.clone()));
+        listener.set_event_filter(EventFilter::new(&workspace, watched.clone()));
         let wanted = WantedFolders::of(&workspace, &watched);
         let may_grow = wanted.may_grow;
-        let listener: Arc<dyn Listener> = worker.clone();
+        let listener: Arc<dyn Listener> = listener.clone();
         let root = &workspace.root;
-        let polling = self.watches.set(daemon, &listener, root, &watched, wanted);
+        daemon
+            .watches
+            .cover_stores(&Store::parent_folder(&daemon.home.store_root));
+        let polling = self
+            .watches
+            .set(&daemon.watches, &listener, root, &watched, wanted);
         if let Some(why) = polling.as_ref().filter(|_| polling != self.polling) {
             tracing::warn!(
                 file = text::path(&self.subject),
@@ -253,7 +245,8 @@ impl WorkspaceFiles {
     }
 
     fn watched_files(&self, workspace: &Workspace) -> Vec<WatchedFile> {
-        let watched = |worker| WatchedFile::new(workspace, worker);
+        let watched =
+            |worker: &FileWorker| WatchedFile::new(workspace, worker.guarded(), worker.capture());
         self.file_workers.iter().map(watched).collect()
     }
 
@@ -261,9 +254,9 @@ impl WorkspaceFiles {
         self.file_workers.iter_mut().for_each(FileWorker::finish);
     }
 
-    pub fn retire(&mut self, daemon: &Daemon, worker: &Arc<WorkspaceWorker>) {
-        let listener: Arc<dyn Listener> = worker.clone();
-        self.watches.clear(daemon, &listener);
+    pub fn retire(&mut self, daemon: &Daemon, listener: &Arc<WorkspaceListener>) {
+        let listener: Arc<dyn Listener> = listener.clone();
+        self.watches.clear(&daemon.watches, &listener);
         self.file_workers
             .drain(..)
             .for_each(|file_worker| file_worker.release(daemon));

@@ -7,14 +7,11 @@ use std::{
 };
 
 use super::{
-    Daemon,
     event_filter::WatchedFile,
-    lock,
-    watches::{Listener, Routes},
+    watches::{Listener, Routes, Watches},
 };
 use crate::{
     os::stat,
-    store::Store,
     workspace::{Workspace, resolve},
 };
 
@@ -87,41 +84,39 @@ impl WorkspaceWatches {
     /// Returns why polling is needed, if it is.
     pub fn set(
         &mut self,
-        daemon: &Daemon,
+        watches: &Watches,
         listener: &Arc<dyn Listener>,
         root: &Path,
         files: &[WatchedFile],
         wanted: WantedFolders,
     ) -> Option<String> {
-        let rewatch = |routes, watched, wanted| rewatch(daemon, routes, listener, watched, wanted);
+        let rewatch = |routes, watched, wanted| rewatch(routes, listener, watched, wanted);
         let is_remote = stat::why_no_events(root).is_some();
         let above = root.ancestors().skip(1);
         let ancestors = above
             .skip_while(|folder| !folder.is_dir())
             .filter(|folder| !is_remote && folder.parent().is_some());
-        let watches = &daemon.watches;
         let ancestors = ancestors.map(Arc::from).collect();
         rewatch(&watches.ancestors, &mut self.ancestors, ancestors);
-        watches.cover_stores(&Store::parent_folder(&daemon.home.store_root));
         let polling = rewatch(&watches.folders, &mut self.folders, wanted.folders).or_else(|| {
             let mut paths = files.iter().map(|file| &file.path);
             paths.find_map(|path| stat::why_no_events_for_file(path))
         });
-        self.watch_git(daemon, listener, files, polling.is_none());
+        self.watch_git(watches, listener, files, polling.is_none());
         polling
     }
 
-    pub fn clear(&mut self, daemon: &Daemon, listener: &Arc<dyn Listener>) {
-        let clear = |routes, watched| rewatch(daemon, routes, listener, watched, Vec::new());
-        clear(&daemon.watches.folders, &mut self.folders);
-        clear(&daemon.watches.ancestors, &mut self.ancestors);
-        self.watch_git(daemon, listener, &[], false);
+    pub fn clear(&mut self, watches: &Watches, listener: &Arc<dyn Listener>) {
+        let clear = |routes, watched| rewatch(routes, listener, watched, Vec::new());
+        clear(&watches.folders, &mut self.folders);
+        clear(&watches.ancestors, &mut self.ancestors);
+        self.watch_git(watches, listener, &[], false);
     }
 
     /// If git's folders cannot be watched, the guard falls back on file times, as a hook does.
     fn watch_git(
         &mut self,
-        daemon: &Daemon,
+        watches: &Watches,
         listener: &Arc<dyn Listener>,
         files: &[WatchedFile],
         has_events: bool,
@@ -132,25 +127,23 @@ impl WorkspaceWatches {
         if wanted.is_empty() && self.git_folders.is_empty() {
             return;
         }
-        let (reads, former) = (daemon.watches.git_reads(), &mut self.git_folders.clone());
-        rewatch(daemon, reads, listener, former, wanted.clone());
-        let writes = &daemon.watches.folders;
-        let failure = rewatch(daemon, writes, listener, &mut self.git_folders, wanted);
+        let (reads, former) = (watches.git_reads(), &mut self.git_folders.clone());
+        rewatch(reads, listener, former, wanted.clone());
+        let writes = &watches.folders;
+        let failure = rewatch(writes, listener, &mut self.git_folders, wanted);
         for file in files {
             let locks = file.git_locks().iter();
             let locks = locks.filter(|_| has_events && failure.is_none());
             // Check git's lock files while holding the mutex, so that no event is recorded between
             // the check and the restart.
-            let mut events = lock(&file.events);
+            let mut events = file.capture.events.lock();
             events.restart(&locks.map(|lock| lock.exists()).collect::<Vec<_>>());
         }
     }
 }
 
-/// Changes the watched folders to `wanted`. Returns the first reason why one is not watched. A
-/// network folder is never passed to notify, because a hung mount would block its only thread.
+/// Changes the watched folders to `wanted`. Returns the first reason why one is not watched.
 fn rewatch(
-    daemon: &Daemon,
     routes: &Routes,
     listener: &Arc<dyn Listener>,
     watched: &mut Vec<Arc<Path>>,
@@ -161,15 +154,8 @@ fn rewatch(
     for folder in former.iter().filter(|folder| !watched.contains(folder)) {
         routes.remove(folder, listener);
     }
-    let is_first = former.is_empty() && daemon.is_starting();
-    if is_first && routes.add_first(watched, listener) {
-        return None;
-    }
-    let failures: Vec<_> = watched
-        .iter()
-        .filter_map(|folder| {
-            stat::why_no_events(folder).or_else(|| routes.add(folder, listener).err())
-        })
-        .collect();
-    failures.into_iter().next()
+    routes
+        .add(watched, listener)
+        .err()
+        .filter(|_| !watched.is_empty())
 }

@@ -6,19 +6,22 @@
 use std::{
     collections::BTreeSet,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::Arc,
 };
 
 use notify::EventKind;
+use parking_lot::Mutex;
 use tokio::{sync::Notify, task, time::timeout};
 
-use super::{Daemon, POLL, Registry, lock, watches::Listener};
+use super::{
+    shared::{Daemon, POLL},
+    watches::Listener,
+};
 use crate::{
     git::{
         Repository,
         worktrees::{WORKTREES, common_folder, linked_git_folders},
     },
-    os::stat,
     workspace::worktrees::copies_of,
 };
 
@@ -34,21 +37,21 @@ pub struct Worktrees {
 
 impl Worktrees {
     /// Starts to follow them. `registry` is woken whenever the list changes.
-    pub fn start(daemon: &Arc<Daemon>, registry: &Arc<Registry>) -> Arc<Self> {
+    pub fn start(daemon: &Arc<Daemon>, registry: &Arc<Notify>) -> Arc<Self> {
         let worktrees = Arc::new(Self::default());
         tokio::spawn(worktrees.clone().follow(daemon.clone(), registry.clone()));
         worktrees
     }
 
     pub fn roots(&self) -> BTreeSet<PathBuf> {
-        lock(&self.roots).clone()
+        self.roots.lock().clone()
     }
 
     pub fn look_again(&self) {
         self.changed.notify_one();
     }
 
-    async fn follow(self: Arc<Self>, daemon: Arc<Daemon>, registry: Arc<Registry>) {
+    async fn follow(self: Arc<Self>, daemon: Arc<Daemon>, registry: Arc<Notify>) {
         let mut has_events = true;
         loop {
             if has_events {
@@ -61,7 +64,7 @@ impl Worktrees {
             let look = task::spawn_blocking(move || worktrees.look(&daemon));
             has_events = look.await.unwrap_or(false);
             if self.roots() != before {
-                registry.changed.notify_one();
+                registry.notify_one();
             }
         }
     }
@@ -74,8 +77,11 @@ impl Worktrees {
         let mut has_events = true;
         let mut watch = |folder: PathBuf| {
             if folder.is_dir() {
-                has_events &= stat::why_no_events(&folder).is_none()
-                    && daemon.watches.folders.add(&folder, &listener).is_ok();
+                has_events &= daemon
+                    .watches
+                    .folders
+                    .add(&[folder.as_path().into()], &listener)
+                    .is_ok();
                 watched.insert(folder);
             }
         };
@@ -90,18 +96,18 @@ impl Worktrees {
             linked_git_folders(&common).into_iter().for_each(&mut watch);
             roots.extend(copies_of(root, &repository));
         }
-        let mut former = lock(&self.watched);
+        let mut former = self.watched.lock();
         for folder in former.difference(&watched) {
             daemon.watches.folders.remove(folder, &listener);
         }
         *former = watched;
-        *lock(&self.roots) = roots;
+        *self.roots.lock() = roots;
         has_events
     }
 }
 
 impl Listener for Worktrees {
-    fn on_event(self: Arc<Self>, event: Option<(&Path, EventKind)>) {
+    fn on_event(&self, event: Option<(&Path, EventKind)>) {
         let matters = |path: &Path| {
             SIGNS.iter().any(|sign| path.ends_with(sign))
                 || path

@@ -22,7 +22,7 @@ use self::{author::Author, judgement::Judgement};
 pub use self::{
     author::{GitAnswer, GitFacts, GitVersion, Held},
     events::{Events, Writers},
-    judgement::{FIRST_VERSIONS, made_from},
+    judgement::made_from,
     observation::{FileStatus, GitSigns, History, Observation, Write},
     plan::{FileAction, Kept, Plan},
     planner::Planner,

@@ -13,7 +13,7 @@ use std::{
 
 use bytes::Bytes;
 
-pub use self::replace::{Exclusive, KeepRacedWrite, Replaced, Replacement};
+pub use self::replace::{KeepRacedWrite, Replaced, Replacement};
 use crate::{
     document::{Digest, Document, Format, KEPT_BYTES, MAX_BYTES},
     error::{IoContext, Result},

@@ -31,27 +31,7 @@ pub enum Replaced {
 /// Keeps a write that raced with the replacement, before its file is removed.
 pub type KeepRacedWrite<'a> = &'a mut dyn FnMut(&Content) -> io::Result<()>;
 
-/// The file, open for writing, while every other program that opens it must wait.
-pub struct Exclusive(Lease<File>);
-
-impl Exclusive {
-    pub fn replace(
-        self,
-        judged: &Content,
-        bytes: &[u8],
-        attributes: Option<Attributes>,
-    ) -> io::Result<Replaced> {
-        overwrite(self.0.file(), judged, bytes, attributes)
-    }
-}
-
 impl FileHandle {
-    /// Nothing if somebody has the file open, or if that cannot be ruled out.
-    pub fn take_exclusive(&self) -> Option<Exclusive> {
-        let file = self.folder.file(&self.name, Open::Update).ok()?;
-        Lease::write(file).ok().map(Exclusive)
-    }
-
     pub fn replace(
         &self,
         judged: &Found,

@@ -1,17 +1,16 @@
 //! What one look at a file leaves for the next, so that it need not open or parse it again.
 
-use std::{collections::VecDeque, path::Path, sync::Arc};
+use std::{collections::VecDeque, sync::Arc};
 
 use super::{locked_store::UnlockedStore, versions};
 use crate::{
-    decide::History,
     document::{Digest, Document, Tree},
-    history::{Backup, Cursor, Version},
-    policy::{OnViolation, Policy},
+    history::{Backup, Version},
+    policy::Policy,
     store::Store,
 };
 
-/// A file or version of at most this size is cached, and may be judged in a hurry.
+/// A file or version of at most this size is cached.
 pub const SMALL_BYTES: u64 = 32 << 10;
 /// The baseline, and the versions that a repair usually compares a write with.
 const MOST_DOCUMENTS: usize = 8;
@@ -24,17 +23,9 @@ pub struct Cache {
     documents: VecDeque<(Digest, Arc<Document>)>,
     /// The rules that go with the baseline of this digest.
     pub(super) policy: Option<(Digest, Arc<Policy>)>,
-    /// The versions that a repair would start from, while the journal ends here.
-    pub(super) history: Option<(Cursor, History)>,
 }
 
 impl Cache {
-    /// Whether the rules that were last used repair a bad write.
-    pub(super) fn repairs(&self) -> bool {
-        let policy = self.policy.as_ref();
-        policy.is_some_and(|(_, policy)| policy.on_violation() == OnViolation::Repair)
-    }
-
     /// Nothing if the version is not cached, and is damaged or missing in the store.
     pub(super) fn read(&mut self, store: &Store, version: Version) -> Option<Backup> {
         let place = self
@@ -55,12 +46,7 @@ impl Cache {
     }
 }
 
-pub fn is_small_file(path: &Path) -> bool {
-    let metadata = path.symlink_metadata();
-    metadata.is_ok_and(|file| file.is_file() && file.len() <= SMALL_BYTES)
-}
-
 /// YAML's aliases can make a tree far larger than its file.
-pub fn is_small(version: Version, tree: &Tree) -> bool {
+fn is_small(version: Version, tree: &Tree) -> bool {
     version.size <= SMALL_BYTES && tree.json().len() as u64 <= 2 * SMALL_BYTES
 }

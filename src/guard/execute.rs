@@ -2,12 +2,12 @@
 
 use std::{io, time::Instant};
 
-use super::{Guard, LockedStore, OnDisk, observe::write_of};
+use super::{Guard, LockedStore, OnDisk, disk::write_of};
 use crate::{
     decide::{FileAction, Kept, Observation, Plan, Planner, Write},
     document::KEPT_BYTES,
     error::{Error, IoContext, Result},
-    file::{Content, Found, Replaced, Replacement},
+    file::{Content, Replaced, Replacement},
     history::{Attributes, JournalEnd, Outcome},
     os::stat,
     policy::{OnViolation, Policy},
@@ -120,13 +120,6 @@ impl Guard {
         let Some(handle) = &disk.handle else {
             return Ok(Replaced::Superseded);
         };
-        if let (FileAction::Restore(bytes) | FileAction::Repair(bytes), Found::File(judged)) =
-            (action, &disk.found)
-            && let Some(exclusive) = disk.exclusive.take()
-        {
-            let replaced = exclusive.replace(judged, bytes, self.attributes(store, disk));
-            return replaced.cannot("write", &self.guarded.path);
-        }
         let mut keep_raced = |content: &Content| keep_raced(store.store(), content, raced);
         handle
             .sweep(&mut keep_raced)

@@ -45,12 +45,11 @@ impl GitNote {
         }
     }
 
-    pub fn compare(&self, repository: &Repository, disk: &OnDisk) -> LastLook {
-        let file_id = disk.found.content().and_then(|content| content.id.as_ref());
+    pub fn compare(&self, repository: &Repository, file_id: Option<&str>) -> LastLook {
         let activity = repository.activity();
         LastLook {
             is_same_git_folder: activity.changed == self.folder_changed,
-            is_same_file: file_id.is_some() && file_id == self.file_id.as_ref(),
+            is_same_file: file_id.is_some() && file_id == self.file_id.as_deref(),
             is_same_index: activity.index_changed == self.index_changed,
         }
     }

@@ -4,14 +4,14 @@
 pub mod audit;
 pub mod brief;
 mod cache;
+mod capture;
 mod commands;
+mod disk;
 mod execute;
 mod git_note;
 pub mod health;
-mod hurry;
 pub mod inspect;
 mod locked_store;
-mod lookout;
 pub mod missing;
 pub mod needs;
 mod observe;
@@ -25,24 +25,26 @@ pub mod workspace_brief;
 pub mod writers;
 
 use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
+use parking_lot::MutexGuard;
 use tracing::debug;
 
 pub use self::{
     cache::Cache,
+    capture::Capture,
     commands::{Edit, Written},
     git_note::git_problem,
-    lookout::Lookout,
     recover::{Recovered, Recovery, Selection},
     refusal::check_guardable,
 };
 use self::{
+    disk::OnDisk,
     execute::Executed,
     locked_store::{LockedStore, UnlockedStore},
-    observe::{FileSystem, OnDisk},
+    observe::FileSystem,
 };
 use crate::{
     decide::{self, Decision, Events, FileStatus, GitAnswer, Observation, Plan, Readings, Writers},
@@ -63,10 +65,8 @@ const SETTLE_TIMEOUT: Duration = Duration::from_secs(20);
 pub struct Guard {
     pub guarded: GuardedFile,
     pub lock_timeout: Duration,
-    /// The daemon fills this in as events come. For a command it stays empty.
-    pub events: Arc<Mutex<Events>>,
-    /// The daemon has it read the writes that come during a look.
-    pub lookout: Lookout,
+    /// The daemon fills this as events come. For a command it stays empty.
+    pub capture: Arc<Capture>,
     /// Whether to repair whatever the configuration says. With nothing, this follows the running
     /// guard, so that a hook does not restore what that guard would repair.
     pub repairs: Option<bool>,
@@ -126,8 +126,7 @@ impl Guard {
         Self {
             guarded,
             lock_timeout: LOCK_TIMEOUT,
-            events: Arc::default(),
-            lookout: Lookout::default(),
+            capture: Arc::default(),
             repairs: None,
             client: None,
             readings: Readings::default(),
@@ -142,11 +141,10 @@ impl Guard {
 
     /// Drops all that earlier looks left in memory, as a restart would.
     pub fn reset(&mut self) {
-        self.lookout.dismiss();
+        self.capture.stop();
         *self = Self {
             lock_timeout: self.lock_timeout,
-            events: self.events.clone(),
-            lookout: self.lookout.clone(),
+            capture: self.capture.clone(),
             repairs: self.repairs,
             ..Self::new(self.guarded.clone())
         };
@@ -158,7 +156,7 @@ impl Guard {
     }
 
     fn events(&self) -> MutexGuard<'_, Events> {
-        self.events.lock().unwrap_or_else(PoisonError::into_inner)
+        self.capture.events.lock()
     }
 
     /// Looks at the file, and does what is due.
@@ -177,13 +175,7 @@ impl Guard {
             seen.git_answer = git_answer
                 .clone()
                 .filter(|_| asked_about.contains(&subject));
-            let next = match decide_with_history(
-                &policy,
-                &store,
-                &mut self.cache,
-                &mut seen,
-                usize::MAX,
-            ) {
+            let next = match decide_with_history(&policy, &store, &mut self.cache, &mut seen) {
                 Decision::AskGit if git_answer.is_some() => Next::Undecided(Instant::now()),
                 Decision::AskGit => {
                     // Git may be slow, and other processes must not wait for it.
@@ -291,7 +283,7 @@ impl Guard {
         };
         if store.cursor() != self.cursor {
             self.readings.mark_outdated();
-            self.lookout.dismiss();
+            self.capture.clear();
             self.has_unwritten_repair = false;
         }
         self.cursor = store.cursor();
@@ -320,6 +312,7 @@ impl Guard {
         let Reconciled {
             next, store, disk, ..
         } = reconciled;
+        self.capture.follow(&store.end.state);
         self.cache_baseline(&store);
         self.unlock(store);
         if !matches!(next, Next::Undecided(_)) {
@@ -335,27 +328,6 @@ impl Guard {
         {
             self.policy_for(store, &baseline).ok();
         }
-    }
-
-    /// Reads now what a repair of the next write would have to. It is for a moment of quiet.
-    pub fn prepare_for_repair(&mut self) {
-        let store = self.is_repairing().then(|| self.lock(Duration::ZERO));
-        if let Some(Ok(store)) = store {
-            let (id, count) = (store.end.last_id.next(), decide::FIRST_VERSIONS);
-            let history = versions::history_cached(store.store(), &mut self.cache, id, count);
-            let mut versions = history.versions.iter().chain(&history.repaired);
-            if versions.all(|earlier| cache::is_small(earlier.version, &earlier.tree))
-                && let Some(cache) = &mut self.cache
-            {
-                cache.history = Some((store.cursor(), history));
-            }
-            self.unlock(store);
-        }
-    }
-
-    /// Whether the file is being written to, and bad writes are repaired.
-    fn is_repairing(&self) -> bool {
-        self.cache.as_ref().is_some_and(|cache| cache.repairs())
     }
 
     pub fn held_open(&self) -> Error {
@@ -377,22 +349,18 @@ fn panic_if_a_test_asks(seen: &Observation) {
     }
 }
 
-/// Reads earlier versions as the decision asks for them, unless it asks for more than `most`.
+/// Reads earlier versions as the decision asks for them.
 fn decide_with_history(
     policy: &Policy,
     store: &LockedStore,
     cache: &mut Option<Box<Cache>>,
     seen: &mut Observation,
-    most: usize,
 ) -> Decision {
     #[cfg(debug_assertions)]
     panic_if_a_test_asks(seen);
-    let prepared = cache.as_ref().and_then(|cache| cache.history.as_ref());
-    let prepared = prepared.filter(|(cursor, _)| *cursor == store.cursor());
-    seen.history = prepared.map(|(_, history)| history.clone());
     loop {
         match decide::decide(policy, &store.end, seen) {
-            Decision::ReadHistory(count) if count <= most => {
+            Decision::ReadHistory(count) => {
                 debug!(count, "reading earlier versions");
                 let id = store.end.last_id.next();
                 seen.history = None;

@@ -1,41 +1,19 @@
 //! Gathers what a decision needs to know. The guarded file is not changed here.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Instant};
 
 use jiff::Timestamp;
 
-use super::{Guard, LockedStore, git_note::GitNote, lookout::Post, versions};
+use super::{Guard, LockedStore, OnDisk, capture::Captured, git_note::GitNote, versions};
 use crate::{
-    decide::{Events, FileStatus, GitSigns, Observation, Write, Writers},
-    document::{Digest, Format},
+    decide::{Events, FileStatus, GitSigns, Observation, Writers},
     error::Result,
-    file::{Content, Exclusive, FileHandle, Found},
-    git::Repository,
-    history::{Backup, FileIdentity, GuardState},
+    file::{Content, Found},
+    history::{Backup, FileIdentity},
     os::stat,
     policy::Policy,
     store::VersionKind,
-    workspace::{GuardedFile, resolve},
 };
-
-/// What is at the file's place.
-#[derive(Default)]
-pub struct OnDisk {
-    /// Where its bytes are, past a link that may be followed. Nothing if the folder is gone.
-    pub handle: Option<FileHandle>,
-    pub found: Found,
-    /// Set if the file has already been taken for a restore in place.
-    pub exclusive: Option<Exclusive>,
-    /// The link that was followed.
-    link: Option<String>,
-    folder_id: String,
-    format: Format,
-    /// Whether the file is still in the folder that the baseline came from.
-    pub continues: bool,
-}
 
 /// The file system that the file was last found on.
 #[derive(Default)]
@@ -44,127 +22,24 @@ pub struct FileSystem {
     hides_writers: bool,
 }
 
-impl OnDisk {
-    pub fn read(guarded: &GuardedFile, state: &GuardState, writers: Writers) -> Result<Self> {
-        let Some(mut handle) = guarded.handle(&guarded.path)? else {
-            return Ok(Self::default());
-        };
-        let known = &state.identity;
-        let Ok(folder) = handle.folder.identity(&known.folder) else {
-            return Ok(Self::default());
-        };
-        let continues = state.is_active() && (folder.is_known || known.folder.is_empty());
-        let mut found = read_when_closed(&handle, writers)?;
-        let mut link = None;
-        if matches!(&found, Found::Other(other) if other.is_symlink()) {
-            // A link that was not there at the baseline is a write to be judged, and not followed.
-            let target = handle.path().read_link().unwrap_or_default();
-            let text = target.to_string_lossy().into_owned();
-            if !continues || known.folder.is_empty() || known.link.as_ref() == Some(&text) {
-                let Some(real) = guarded.handle(&resolve(&handle.folder.path().join(&target)))?
-                else {
-                    return Ok(Self::default());
-                };
-                found = read_when_closed(&real, writers)?;
-                link = Some(text);
-                handle = real;
-            }
-        }
-        Ok(Self {
-            handle: Some(handle),
-            found,
-            exclusive: None,
-            link,
-            folder_id: folder.id,
-            format: guarded.format(),
-            continues,
-        })
-    }
-
-    /// After a first baseline, the file continues from it.
-    pub fn note_baseline(&mut self, state: &GuardState) {
-        self.continues |=
-            self.handle.is_some() && state.is_active() && state.identity.folder == self.folder_id;
-    }
-
-    pub fn digest(&self) -> Option<Digest> {
-        self.found.content().map(|content| content.digest)
-    }
-
-    pub fn repository(&self) -> Option<Repository> {
-        Repository::holding(self.handle.as_ref()?.folder.path())
-    }
-
-    fn status(&self) -> FileStatus {
-        FileStatus::Missing(match &self.found {
-            Found::Busy => return FileStatus::Busy,
-            Found::File(content) => return FileStatus::Present(write_of(content, self.format)),
-            Found::Nothing => "the file was deleted",
-            Found::Other(other) if other.is_dir() => "a folder took the file's place",
-            Found::Other(other) if other.is_symlink() => "a new symlink took the file's place",
-            Found::Other(_) => "a pipe, socket or device took the file's place",
-        })
-    }
-
-    /// When the file last changed. For one that is gone, its folder's time stands in.
-    fn changed(&self) -> Option<Timestamp> {
-        match self.found.content() {
-            Some(content) => Some(stat::changed(&content.metadata)),
-            None => Some(stat::changed(
-                &self.handle.as_ref()?.folder.path().metadata().ok()?,
-            )),
-        }
-    }
-}
-
-pub fn write_of(content: &Content, format: Format) -> Write {
-    Write {
-        format,
-        bytes: content.bytes.clone(),
-        digest: content.digest,
-        size: content.size(),
-        changed: stat::changed(&content.metadata),
-    }
-}
-
-/// The event for a close comes before the kernel has finished closing, so a file that should be
-/// closed is tried for a moment longer. The shortest sleep would take a fifth as long as a restore.
-fn read_when_closed(handle: &FileHandle, writers: Writers) -> Result<Found> {
-    const CLOSING_TIME: Duration = Duration::from_millis(2);
-    let start = Instant::now();
-    loop {
-        match handle.read()? {
-            Found::Busy if writers == Writers::Closed && start.elapsed() < CLOSING_TIME => {
-                std::thread::yield_now();
-            }
-            found => return Ok(found),
-        }
-    }
-}
-
 impl Guard {
-    /// Reads the file, and adds it to the versions that are to be judged, after any that the lookout
-    /// has read.
+    /// Reads the file, and adds it to the writes that are to be judged, after those that were
+    /// captured.
     pub(super) fn read_disk(&mut self, store: &mut LockedStore) -> Result<OnDisk> {
-        let state = &store.end.state;
-        let mut post = self.lookout.post();
-        let before = *self.events();
-        let mut disk = OnDisk::read(&self.guarded, state, before.writers(Instant::now()))?;
-        let next_post = self
-            .is_repairing()
-            .then(|| Post::new(&self.guarded, state, &disk));
-        let former_post = std::mem::replace(&mut *post, next_post);
-        drop(post);
-        for sighting in former_post.into_iter().flat_map(|post| post.sightings) {
-            // The lookout also sees the guard's own writes, and those that raced with them.
-            let digest = sighting.disk.digest();
-            let is_known = digest == state.baseline.map(|version| version.digest)
+        let (captured, mut disk, before) = self.capture.read(&self.guarded, &store.end.state)?;
+        let baseline = store.end.state.baseline.map(|version| version.digest);
+        for Captured { write, id, events } in captured {
+            // The guard's own writes are captured too, and so are those that raced with them.
+            let is_known = Some(write.digest) == baseline
                 || self
                     .readings
                     .writes()
-                    .any(|write| digest == Some(write.digest));
+                    .any(|other| other.digest == write.digest);
             if !is_known {
-                self.note_reading(store, &sighting.disk, sighting.events);
+                let changed = write.changed;
+                self.readings
+                    .note(FileStatus::Present(write), &events, Instant::now());
+                self.note_git(store, &disk, id.as_deref(), changed, events);
             }
         }
         if matches!(disk.found, Found::Busy) {
@@ -173,7 +48,17 @@ impl Guard {
         if let Found::File(content) = &mut disk.found {
             content.hides_writers = self.hides_writers(content);
         }
-        self.note_reading(store, &disk, before);
+        self.readings.note(disk.status(), &before, Instant::now());
+        let is_in_order = disk.digest().is_some() && disk.digest() == baseline;
+        if (!is_in_order || self.readings.has_overwritten())
+            && let Some(changed) = disk.changed()
+        {
+            let id = disk
+                .found
+                .content()
+                .and_then(|content| content.id.as_deref());
+            self.note_git(store, &disk, id, changed, before);
+        }
         if !self.has_swept {
             self.has_swept = true;
             self.sweep(store, &disk)?;
@@ -181,25 +66,23 @@ impl Guard {
         Ok(disk)
     }
 
-    /// `before` is the events as they were before the file was read.
-    fn note_reading(&mut self, store: &LockedStore, disk: &OnDisk, before: Events) {
-        self.readings.note(disk.status(), &before, Instant::now());
-        let baseline = store.end.state.baseline.map(|version| version.digest);
-        let is_in_order = disk.digest().is_some() && disk.digest() == baseline;
-        if (!is_in_order || self.readings.has_overwritten())
-            && let Some((repository, changed)) = disk.repository().zip(disk.changed())
-        {
-            let last_look = || GitNote::read(store.store()).compare(&repository, disk);
-            let activity = repository.activity();
-            let events = self.events().about_reading(before);
-            self.readings.note_git(
-                activity,
-                &events,
-                last_look,
-                changed,
-                (Instant::now(), Timestamp::now()),
-            );
-        }
+    fn note_git(
+        &mut self,
+        store: &LockedStore,
+        disk: &OnDisk,
+        id: Option<&str>,
+        changed: Timestamp,
+        before: Events,
+    ) {
+        let Some(repository) = disk.repository() else {
+            return;
+        };
+        let last_look = || GitNote::read(store.store()).compare(&repository, id);
+        let activity = repository.activity();
+        let events = self.events().about_reading(before);
+        let now = (Instant::now(), Timestamp::now());
+        self.readings
+            .note_git(activity, &events, last_look, changed, now);
     }
 
     /// The system is asked once for each file system, and not before every restore.

@@ -58,12 +58,6 @@ pub fn device(file: &Metadata) -> Option<u64> {
     unix_facts(file).map(|facts| facts.device)
 }
 
-/// False where that is not known.
-pub fn are_on_one_disk(a: &Path, b: &Path) -> bool {
-    let [a, b] = [a, b].map(|path| device(&path.metadata().ok()?));
-    a.is_some() && a == b
-}
-
 pub fn attributes(file: &Metadata) -> Option<Attributes> {
     unix_facts(file).map(|facts| facts.attributes)
 }

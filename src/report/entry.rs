@@ -140,6 +140,35 @@ pub fn describe(entry: &Entry, audience: &Audience, most: usize) -> String {
     text
 }
 
+/// For a log that other people may read: rules, paths and counts. A reason's message, the phase and
+/// the note are left out, since they can quote the file.
+pub fn without_values(entry: &Entry, audience: &Audience) -> String {
+    const MOST: usize = 10;
+    let time = audience.time(entry.time);
+    let mut text = format!("{} {}  {time}  {}\n", entry.event, entry.id, audience.file);
+    let reasons: Vec<_> = entry.violations.iter().chain(&entry.warnings).collect();
+    for reason in reasons.iter().take(MOST) {
+        text += format!("  {}  {}", reason.rule, plain(&reason.path)).trim_end();
+        text += "\n";
+    }
+    let more = reasons.len().saturating_sub(MOST) + entry.unlisted.unwrap_or(0);
+    if more > 0 {
+        text += &format!("  … and {more} more\n");
+    }
+    if entry.repeats > 1 {
+        text += &format!("  It was written {} times.\n", entry.repeats);
+    }
+    text.extend(consequence(entry, audience).map(|sentence| format!("  {sentence}\n")));
+    if !reasons.is_empty() || entry.note.is_some() {
+        text += &format!(
+            "  `{} show {}` says more.\n",
+            audience.command,
+            entry.id.number()
+        );
+    }
+    text
+}
+
 fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
     Some(match (entry.outcome, entry.event) {
         (Some(Outcome::Restored), _) => format!("Restored {}.", entry.previous?.id),

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::pause;
 use crate::workspace::*;
 
-const READ: &str = "the lookout has read";
+const READ: &str = "captured ";
 
 struct Busy {
     workspace: Workspace,

@@ -1,0 +1,104 @@
+//! The task that guards one workspace: it waits until something is due, and does it.
+
+use std::{
+    path::Path,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use tokio::{
+    sync::{OwnedSemaphorePermit, mpsc},
+    task::{self, JoinHandle},
+    time::{sleep, sleep_until},
+};
+
+use super::{
+    due::{Ending, WorkspaceListener},
+    shared::Daemon,
+    workspace_files::WorkspaceFiles,
+};
+
+/// Work that takes longer than this gives up its turn, so that a hung workspace holds up no other.
+const LONGEST_TURN: Duration = Duration::from_millis(100);
+
+pub struct WorkspaceTask {
+    pub listener: Arc<WorkspaceListener>,
+    handle: JoinHandle<()>,
+}
+
+impl WorkspaceTask {
+    /// `not_ready` is dropped once each file has been checked, and no grace period is running.
+    pub fn start(daemon: &Arc<Daemon>, subject: &Path, not_ready: mpsc::Sender<()>) -> Self {
+        let listener = Arc::new(WorkspaceListener::default());
+        listener.rescan_after(Duration::ZERO);
+        let files = Box::new(WorkspaceFiles::new(subject));
+        let handle = tokio::spawn(run(daemon.clone(), listener.clone(), files, not_ready));
+        Self { listener, handle }
+    }
+
+    pub fn end(self, ending: Ending) -> JoinHandle<()> {
+        self.listener.end(ending);
+        self.handle
+    }
+}
+
+async fn run(
+    daemon: Arc<Daemon>,
+    listener: Arc<WorkspaceListener>,
+    mut files: Box<WorkspaceFiles>,
+    not_ready: mpsc::Sender<()>,
+) {
+    let mut not_ready = Some(not_ready);
+    loop {
+        let turn = wait_for_work(&daemon, &listener, files.next_due()).await;
+        let turn = turn.map(|permit| {
+            tokio::spawn(async move {
+                sleep(LONGEST_TURN).await;
+                drop(permit);
+            })
+        });
+        let ending = listener.due().ending;
+        // Unlike `spawn_blocking`, this does not make a restore wait for one more thread to wake.
+        task::block_in_place(|| match ending {
+            None => files.run(&daemon, &listener),
+            Some(Ending::Retire) => files.retire(&daemon, &listener),
+            Some(Ending::Stop) => files.finish(),
+        });
+        if let Some(turn) = turn {
+            turn.abort();
+        }
+        daemon.worked.notify_one();
+        if ending.is_some() {
+            return;
+        }
+        not_ready.take_if(|_| files.is_ready());
+    }
+}
+
+/// Returns at once when a write waits. Any other work waits for its time, and then for a turn.
+async fn wait_for_work(
+    daemon: &Daemon,
+    listener: &WorkspaceListener,
+    files_due: Option<Instant>,
+) -> Option<OwnedSemaphorePermit> {
+    loop {
+        let due = listener.due();
+        if due.is_urgent {
+            return None;
+        }
+        let Some(at) = due.at.into_iter().chain(files_due).min() else {
+            listener.changed.notified().await;
+            continue;
+        };
+        let turn = async {
+            if at > Instant::now() {
+                sleep_until(at.into()).await;
+            }
+            daemon.turns.clone().acquire_owned().await.ok()
+        };
+        tokio::select! {
+            permit = turn => return permit,
+            () = listener.changed.notified() => {}
+        }
+    }
+}

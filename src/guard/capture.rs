@@ -1,0 +1,107 @@
+//! Reads each write as soon as its writer closes the file, without the store's lock.
+//!
+//! Judging a write takes a millisecond or more, and racing writers overwrite each other sooner than
+//! that. So the thread that hears of a write only reads it, and the guard judges it in its turn.
+
+use std::time::Instant;
+
+use parking_lot::Mutex;
+
+use super::disk::{OnDisk, write_of};
+use crate::{
+    decide::{Events, Write, Writers},
+    document::MAX_BYTES,
+    error::Result,
+    history::GuardState,
+    workspace::GuardedFile,
+};
+
+/// More unjudged writes than this are a flood, and not a race.
+const MOST_WRITES: usize = 64;
+/// The events of every workspace wait while a file is read, so a larger one is left to its guard.
+const LARGEST_FILE: u64 = 4 << 20;
+
+#[derive(Default)]
+pub struct Capture {
+    pub events: Mutex<Events>,
+    /// Held while the file is read, so that writes are listed in the order in which they were made.
+    queue: Mutex<Queue>,
+}
+
+#[derive(Default)]
+struct Queue {
+    /// Nothing while this process does not guard the file.
+    guarded: Option<GuardedFile>,
+    /// It says which folder and which link the baseline came from.
+    state: GuardState,
+    writes: Vec<Captured>,
+}
+
+pub struct Captured {
+    pub write: Write,
+    /// See `Content::id`.
+    pub id: Option<String>,
+    /// As they were just before the file was read.
+    pub events: Events,
+}
+
+impl Capture {
+    pub fn start(&self, guarded: &GuardedFile) {
+        self.queue.lock().guarded = Some(guarded.clone());
+    }
+
+    pub fn stop(&self) {
+        *self.queue.lock() = Queue::default();
+    }
+
+    pub fn follow(&self, state: &GuardState) {
+        self.queue.lock().state.clone_from(state);
+    }
+
+    /// Call it when a writer has closed the file.
+    pub fn take_in(&self) {
+        let mut queue = self.queue.lock();
+        let events = *self.events.lock();
+        if let Some(captured) = queue.read(events) {
+            tracing::debug!("captured {}", captured.write.digest.short());
+            queue.writes.push(captured);
+        }
+    }
+
+    /// Forgets the writes that wait.
+    pub fn clear(&self) {
+        self.queue.lock().writes.clear();
+    }
+
+    /// The writes that wait, oldest first; the file as it is after them; and the events as they were
+    /// just before it was read.
+    pub fn read(
+        &self,
+        guarded: &GuardedFile,
+        state: &GuardState,
+    ) -> Result<(Vec<Captured>, OnDisk, Events)> {
+        let mut queue = self.queue.lock();
+        let events = *self.events.lock();
+        let disk = OnDisk::read(guarded, state, events.writers(Instant::now()))?;
+        Ok((std::mem::take(&mut queue.writes), disk, events))
+    }
+}
+
+impl Queue {
+    fn read(&self, events: Events) -> Option<Captured> {
+        let guarded = self.guarded.as_ref()?;
+        let size = guarded.path.metadata().ok()?.len();
+        let waiting: u64 = self.writes.iter().map(|captured| captured.write.size).sum();
+        if size > LARGEST_FILE || waiting + size > MAX_BYTES || self.writes.len() >= MOST_WRITES {
+            return None;
+        }
+        let disk = OnDisk::read(guarded, &self.state, Writers::Closed).ok()?;
+        let content = disk.found.content().filter(|_| disk.continues)?;
+        let last = self.writes.last().map(|captured| captured.write.digest);
+        (last != Some(content.digest)).then(|| Captured {
+            write: write_of(content, guarded.format()),
+            id: content.id.clone(),
+            events,
+        })
+    }
+}
