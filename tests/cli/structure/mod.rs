@@ -61,7 +61,8 @@ fn source() -> Modules {
 }
 
 fn folder_of(module: &str) -> &str {
-    module.split("::").nth(1).unwrap()
+    let inside = module.trim_start_matches("crate::");
+    inside.split([':', ' ']).next().unwrap()
 }
 
 fn level_of(folder: &str) -> usize {
