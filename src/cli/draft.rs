@@ -17,7 +17,7 @@ use crate::{
     report::{WARN, paint},
     text,
     workspace::{
-        ConfigSource, Workspace,
+        CONFIG, ConfigSource, Workspace,
         tools::{self, ToolFile},
     },
 };
@@ -26,6 +26,9 @@ use crate::{
 #[derive(Serialize)]
 pub struct Table {
     pub path: String,
+    /// Whether `path` is one file's name, whatever characters it has.
+    #[serde(skip)]
+    is_literal: bool,
     pub preset: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     format: Option<&'static str>,
@@ -146,10 +149,18 @@ pub fn table_for_file(
         ));
     };
     let path = text::path(relative).replace('\\', "/");
-    Ok(Table {
+    let table = Table {
         format,
+        is_literal: true,
         ..Table::new(path, &preset.name)
-    })
+    };
+    if !table.covers(relative) {
+        return Err(Error::new(
+            format!("{CONFIG} cannot name {}", text::path(file)),
+            "give it a path outside .git with no colon, backslash or control character",
+        ));
+    }
+    Ok(table)
 }
 
 fn tables_for_tools(root: &Path, presets: &Presets, preset: Option<&str>) -> Result<Vec<Table>> {
@@ -187,20 +198,29 @@ impl Table {
     fn new(path: String, preset: &str) -> Self {
         Self {
             path,
+            is_literal: false,
             preset: preset.into(),
             format: None,
             optional: false,
         }
     }
 
-    fn covers(&self, file: &str) -> bool {
-        FilePath::try_from(self.path.clone()).is_ok_and(|path| path.matches(file.as_ref()))
+    fn written_path(&self) -> String {
+        if self.is_literal {
+            FilePath::escape(&self.path)
+        } else {
+            self.path.clone()
+        }
+    }
+
+    fn covers(&self, file: impl AsRef<Path>) -> bool {
+        FilePath::try_from(self.written_path()).is_ok_and(|path| path.matches(file.as_ref()))
     }
 
     pub fn to_toml(&self, on_violation: OnViolation) -> String {
         let mut table = format!(
             "\n[[file]]\npath = {}\npreset = \"{}\"\n",
-            text::json(&self.path),
+            text::json(&self.written_path()),
             self.preset
         );
         if let Some(format) = self.format {

@@ -116,7 +116,7 @@ fn section(
         "this `[[file]]` has no `path`; add one, or a `preset`".into(),
     ))?;
     // Such a glob also matches lock files and logs, which nobody meant to have guarded.
-    if path.as_str().ends_with('*') {
+    if path.is_glob() && path.as_str().ends_with('*') {
         policy.format.get_or_insert(Format::Json);
     }
     Ok(Section {

@@ -1,4 +1,7 @@
 //! The `path` of a `[[file]]`.
+//!
+//! Brackets and braces are glob syntax, and are also common in names, as in `app/[slug]/plan.md`.
+//! So a path that has them matches in both senses.
 
 use std::{
     path::{Path, PathBuf},
@@ -8,35 +11,69 @@ use std::{
 use globset::{Glob, GlobBuilder, GlobMatcher};
 use serde::Deserialize;
 
+const WILDCARDS: [char; 2] = ['*', '?'];
+const GLOB_MARKS: [char; 4] = ['*', '?', '[', '{'];
+/// A glob takes each of these literally if it stands alone in brackets.
+const ESCAPED: [char; 5] = ['*', '?', '[', '{', '}'];
+
 /// A path or glob that stays inside the workspace, with `/` between its parts.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "String")]
 pub struct FilePath {
     text: String,
-    glob: Option<Glob>,
-    /// Compiling a glob takes longer than most commands do, so it waits until it is needed.
+    /// The ways to read it as a glob. A plain path has none.
+    globs: Vec<LazyGlob>,
+}
+
+/// Compiling a glob takes longer than most commands do, so it waits until it is needed.
+#[derive(Debug, Clone)]
+struct LazyGlob {
+    glob: Glob,
     matcher: Arc<OnceLock<GlobMatcher>>,
 }
 
 impl FilePath {
+    /// How to write `name` so that it matches nothing else.
+    pub fn escape(name: &str) -> String {
+        let escape = |letter| {
+            if ESCAPED.contains(&letter) {
+                format!("[{letter}]")
+            } else {
+                String::from(letter)
+            }
+        };
+        name.chars().map(escape).collect()
+    }
+
+    /// A glob as it is written, or a plain path as it is on the disk.
     pub fn as_str(&self) -> &str {
         &self.text
     }
 
     pub fn is_glob(&self) -> bool {
-        self.glob.is_some()
+        !self.globs.is_empty()
+    }
+
+    pub fn globs(&self) -> impl Iterator<Item = &str> {
+        self.globs.iter().map(|lazy| lazy.glob.glob())
     }
 
     pub fn matches(&self, relative: &Path) -> bool {
-        let Some(glob) = &self.glob else {
-            return relative == Path::new(&self.text);
+        self.names(relative) || self.matches_as_glob(relative)
+    }
+
+    /// Whether it is this very path, letter for letter.
+    pub fn names(&self, relative: &Path) -> bool {
+        relative == Path::new(&self.text)
+    }
+
+    fn matches_as_glob(&self, relative: &Path) -> bool {
+        let matches = |lazy: &LazyGlob| {
+            let matcher = lazy.matcher.get_or_init(|| lazy.glob.compile_matcher());
+            matcher.is_match(relative)
         };
         // Most paths differ in the first folder already.
-        relative.starts_with(self.reach().0)
-            && self
-                .matcher
-                .get_or_init(|| glob.compile_matcher())
-                .is_match(relative)
+        self.is_glob() && relative.starts_with(self.reach().0) && self.globs.iter().any(matches)
     }
 
     /// Whether the last parts of `file` match.
@@ -50,21 +87,17 @@ impl FilePath {
         let parts: Vec<_> = self.text.split('/').collect();
         let fixed = parts
             .iter()
-            .take_while(|part| !part.contains(GLOB_MARKS))
+            .take_while(|part| !self.is_glob() || !part.contains(GLOB_MARKS))
             .count()
             .min(parts.len() - 1);
-        (
-            parts[..fixed].join("/"),
-            if self.text.contains("**") {
-                usize::MAX
-            } else {
-                parts.len() - fixed
-            },
-        )
+        let depth = if self.is_glob() && self.text.contains("**") {
+            usize::MAX
+        } else {
+            parts.len() - fixed
+        };
+        (parts[..fixed].join("/"), depth)
     }
 }
-
-const GLOB_MARKS: [char; 4] = ['*', '?', '[', '{'];
 
 impl TryFrom<String> for FilePath {
     type Error = String;
@@ -83,20 +116,100 @@ impl TryFrom<String> for FilePath {
             ));
         }
         let text = parts.join("/");
-        let glob = text
-            .contains(GLOB_MARKS)
-            .then(|| GlobBuilder::new(&text).literal_separator(true).build())
-            .transpose();
-        let glob = glob.map_err(|error| {
-            format!(
+        if let Some(text) = unescape(&text) {
+            let globs = Vec::new();
+            return Ok(Self { text, globs });
+        }
+        let mut readings = vec![parse_glob(&text)];
+        let with_literal_names = with_literal_names(&parts);
+        let has_wildcard = text.contains(WILDCARDS);
+        if has_wildcard && with_literal_names != text {
+            readings.push(parse_glob(&with_literal_names));
+        }
+        let globs: Vec<_> = readings.iter().flatten().cloned().collect();
+        match &readings[0] {
+            Err(error) if has_wildcard && globs.is_empty() => Err(format!(
                 "bad glob {written:?}: {}; try \"plans/*.json\"",
                 error.kind()
-            )
-        })?;
-        Ok(Self {
-            text,
-            glob,
-            matcher: Arc::default(),
-        })
+            )),
+            _ => Ok(Self { text, globs }),
+        }
+    }
+}
+
+fn parse_glob(text: &str) -> Result<LazyGlob, globset::Error> {
+    Ok(LazyGlob {
+        glob: GlobBuilder::new(text).literal_separator(true).build()?,
+        matcher: Arc::default(),
+    })
+}
+
+/// The glob in which each part that has no wildcard is a plain name.
+fn with_literal_names(parts: &[&str]) -> String {
+    let part = |part: &&str| {
+        if part.contains(WILDCARDS) {
+            (*part).to_owned()
+        } else {
+            FilePath::escape(part)
+        }
+    };
+    parts.iter().map(part).collect::<Vec<_>>().join("/")
+}
+
+/// The name that `text` stands for, unless it has a glob's mark that is not escaped.
+fn unescape(text: &str) -> Option<String> {
+    let letters: Vec<char> = text.chars().collect();
+    let mut rest = letters.as_slice();
+    let mut name = String::new();
+    loop {
+        let (letter, after) = match rest {
+            [] => return Some(name),
+            ['[', mark, ']', after @ ..] if ESCAPED.contains(mark) => (mark, after),
+            [mark, ..] if GLOB_MARKS.contains(mark) => return None,
+            [letter, after @ ..] => (letter, after),
+        };
+        name.push(*letter);
+        rest = after;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn matches(written: &str, file: &str) -> bool {
+        let path = FilePath::try_from(written.to_owned()).unwrap();
+        path.matches(file.as_ref())
+    }
+
+    #[test]
+    fn a_name_with_glob_marks_matches_itself_and_escaped_nothing_else() {
+        for (name, lookalike) in [
+            ("app/[slug]/plan.md", "app/s/plan.md"),
+            ("app/[post-id]/plan.md", "app/p/plan.md"),
+            ("app/[[...all]]/plan.md", "app/a]/plan.md"),
+            ("{{name}}/{a,b}.md", "name/a.md"),
+            ("why? [draft].md", "why! d.md"),
+            ("a[.md", "a.md"),
+            ("**", "a"),
+        ] {
+            let escaped = FilePath::escape(name);
+            assert!(matches(name, name) && matches(&escaped, name), "{name}");
+            assert!(!matches(&escaped, lookalike), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_glob_keeps_its_meaning_and_finds_a_folder_with_brackets() {
+        for (glob, file) in [
+            ("v[12].json", "v2.json"),
+            ("{a/b,c}/*.json", "a/b/x.json"),
+            ("app/[slug]/*.md", "app/[slug]/plan.md"),
+            ("app/[post-id]/*.{md,json}", "app/[post-id]/a.json"),
+            ("app/[[]slug]/*.md", "app/[slug]/plan.md"),
+        ] {
+            assert!(matches(glob, file), "{glob}");
+            assert!(!matches(glob, "app/other/plan.md"), "{glob}");
+        }
     }
 }

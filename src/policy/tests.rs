@@ -89,7 +89,7 @@ fn an_error_has_its_line_and_a_suggestion() {
             "inside the workspace",
         ),
         ("[[file]]\npath = '.git/config'", 4, "outside .git"),
-        ("[[file]]\npath = 'a/[.json'", 4, "bad glob"),
+        ("[[file]]\npath = 'a/[*.json'", 4, "bad glob"),
         ("levels = { invalid-json = 'off' }", 1, "has no other level"),
     ] {
         let text = format!("[[file]]\npath = 'a.json'\n{keys}");

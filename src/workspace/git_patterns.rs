@@ -31,7 +31,9 @@ pub fn select(
     let sections = workspace.config.iter().flat_map(|config| &config.sections);
     let mut paths: Vec<&FilePath> = sections.map(|section| &section.path).collect();
     // Git has no `{a,b}`, so the matches of such a glob are named one by one.
-    paths.retain(|path| !path.as_str().contains('{') && root.starts_with(&repository.top));
+    paths.retain(|path| {
+        !path.globs().any(|glob| glob.contains('{')) && root.starts_with(&repository.top)
+    });
     let mut files: Vec<PathBuf> = files.iter().map(|guarded| guarded.path.clone()).collect();
     files.retain(|file| file.starts_with(&repository.top));
 
@@ -45,13 +47,20 @@ pub fn select(
     // Our patterns outrank `.gitattributes`, so none may cover a file that has another driver.
     paths.retain(|path| !others.iter().any(|other| covers(root, path, &other.file)));
     files.retain(|file| !others.iter().any(|other| other.file == *file));
-    files.retain(|file| !paths.iter().any(|path| covers(root, path, file)));
+    let is_in_a_pattern = |path: &FilePath, file: &Path| {
+        // Read as a glob, `app/[slug]/plan.md` does not match the file of that name.
+        covers(root, path, file) && !(path.is_glob() && root.join(path.as_str()) == file)
+    };
+    files.retain(|file| !paths.iter().any(|path| is_in_a_pattern(path, file)));
 
     let mut patterns = Vec::new();
+    let folder = literal_pattern(&repository.name_of(root));
     for path in paths {
-        let folder = literal_pattern(&repository.name_of(root));
-        let pattern = format!("{folder}/{}", path.as_str());
-        patterns.push(pattern.trim_start_matches('/').to_owned());
+        let literal = (!path.is_glob()).then(|| literal_pattern(path.as_str()));
+        for pattern in path.globs().chain(literal.as_deref()) {
+            let pattern = format!("{folder}/{pattern}");
+            patterns.push(pattern.trim_start_matches('/').to_owned());
+        }
     }
     for file in files {
         patterns.push(literal_pattern(&repository.name_of(&file)));
@@ -62,7 +71,7 @@ pub fn select(
 
 fn covers(root: &Path, path: &FilePath, file: &Path) -> bool {
     file.strip_prefix(root)
-        .is_ok_and(|relative| relative == Path::new(path.as_str()) || path.matches(relative))
+        .is_ok_and(|relative| path.matches(relative))
 }
 
 fn note(repository: &Repository, other: &OtherDriver) -> String {

@@ -53,7 +53,8 @@ pub struct Workspace {
 
 /// An absolute path with links resolved, as far as it exists.
 pub fn resolve(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    // `absolute` refuses an empty path, which means the current folder.
+    let path = std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned());
     match (
         dunce::canonicalize(&path),
         path.parent(),
@@ -279,7 +280,8 @@ impl Workspace {
             .sections
             .iter()
             .find(|section| {
-                section.path.matches(relative) && !(section.path.is_glob() && is_temporary(file))
+                section.path.names(relative)
+                    || (section.path.matches(relative) && !is_temporary(file))
             })
             .filter(|_| !relative.iter().any(ours))?;
         Some(GuardedFile::new(

@@ -41,13 +41,15 @@ impl Workspace {
         let mut paths = Vec::new();
         let mut required = HashSet::new();
         for section in &config.sections {
+            let path = join(&self.root, section.path.as_str());
             if section.path.is_glob() {
                 let found = self.search(&section.path);
                 let files = found.filter(|entry| !entry.file_type().is_dir());
                 paths.extend(files.map(DirEntry::into_path));
+                // A file of this very name may be where a glob does not search.
+                paths.extend(path.is_file().then_some(path));
                 continue;
             }
-            let path = join(&self.root, section.path.as_str());
             if !section.policy.is_optional() {
                 required.insert(path.clone());
             }

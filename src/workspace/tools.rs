@@ -61,5 +61,7 @@ fn new_place(root: &Path, moved: &MovedFolder) -> Option<String> {
         .trim_start_matches("{project-root}/")
         .trim_end_matches('/');
     let path = FilePath::try_from(relative.to_owned()).ok()?;
-    (!path.is_glob()).then(|| path.as_str().to_owned())
+    // Braces may be a variable of the tool's own, and then no folder has that name.
+    let is_plain = !relative.contains(['*', '{']) || root.join(relative).is_dir();
+    is_plain.then(|| FilePath::escape(path.as_str()))
 }

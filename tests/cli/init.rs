@@ -58,3 +58,48 @@ fn init_finds_ralph_beside_its_script() {
         ["scripts/ralph/prd.json", "scripts/ralph/progress.txt"]
     );
 }
+
+#[test]
+fn a_path_with_glob_marks_is_guarded_however_it_is_named() {
+    const WHOLE: &str = r#"{"a": 1, "b": 2}"#;
+    for file in [
+        "app/[slug]/a.json",
+        "[post-id]/tmp.json",
+        "{a,b}/target/a.json",
+    ] {
+        for way in ["init", "setup --yes --no-service", "approve"] {
+            let workspace = Workspace::empty();
+            workspace.put(file, WHOLE);
+            workspace.put("app/s/a.json", WHOLE);
+            let workspace = workspace.in_git();
+            if way == "approve" {
+                workspace.put("stateguard.toml", format!("[[file]]\npath = '{file}'"));
+                workspace.run(way).ok();
+            } else {
+                workspace.run(&format!("{way} --file {file}")).ok();
+                assert_eq!(workspace.run("status --json").json_lines().len(), 1);
+            }
+            workspace.run("watch --once").ok();
+            workspace.run("merge-driver install").ok();
+            let attribute = workspace.git(&format!("check-attr merge {file}")).ok();
+            assert!(attribute.ends_with("stateguard\n"), "{way}: {attribute}");
+
+            workspace.put(file, r#"{"a": 1}"#);
+            workspace.commit("lose b");
+            workspace.run("audit").fails(1, "1 rejected");
+            workspace.put(file, "");
+            workspace.run("watch --once");
+            assert_eq!(workspace.get(file), WHOLE, "{way}: {file}");
+        }
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_name_that_no_configuration_can_hold_is_refused() {
+    let workspace = Workspace::empty();
+    workspace.put(r"a\b.json", "{}");
+    workspace
+        .run(r"init --file 'a\b.json'")
+        .fails(2, "cannot name");
+}
