@@ -186,6 +186,7 @@ impl EventFilter {
         let is_repository = path
             .file_name()
             .is_some_and(|name| name == ".git" || name == ".jj")
+            || path.parent().is_some_and(|folder| folder.ends_with(".git"))
             || self
                 .files
                 .iter()

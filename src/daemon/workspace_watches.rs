@@ -11,6 +11,7 @@ use super::{
     watches::{Listener, Routes, Watches},
 };
 use crate::{
+    git::Repository,
     os::stat,
     workspace::{Workspace, resolve},
 };
@@ -59,6 +60,13 @@ impl WantedFolders {
         let mut folders: BTreeSet<_> = nearest
             .filter_map(|folder| folder.ancestors().find(&mut is_there))
             .collect();
+        // Git passes over a `.git` that is empty, but `git init` may be about to fill it.
+        let unfinished: Vec<_> = folders
+            .iter()
+            .filter(|folder| folder.join(".git").is_dir() && Repository::at(folder).is_none())
+            .map(|folder| folder.join(".git"))
+            .collect();
+        folders.extend(unfinished.iter().map(PathBuf::as_path));
         let owner_folders = files.iter().map(|file| &*file.owner_folder);
         folders.extend(owner_folders.filter(is_there));
         Self {

@@ -20,7 +20,7 @@ use super::{
 use crate::{
     git::{
         Repository,
-        worktrees::{WORKTREES, common_folder, linked_git_folders},
+        worktrees::{WORKTREES, linked_git_folders},
     },
     workspace::worktrees::copies_of,
 };
@@ -90,7 +90,7 @@ impl Worktrees {
                 continue;
             };
             // Each folder is watched before it is read, so that no change in between is missed.
-            let common = common_folder(&repository);
+            let common = repository.common_folder.clone();
             watch(common.clone());
             watch(common.join(WORKTREES));
             linked_git_folders(&common).into_iter().for_each(&mut watch);

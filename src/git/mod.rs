@@ -9,11 +9,11 @@ pub mod worktrees;
 
 use std::{
     ffi::OsStr,
-    fs,
     path::{Path, PathBuf},
     time::Instant,
 };
 
+use self::worktrees::{first_line, path_in};
 pub use self::{
     command::{GitCommand, GitError},
     facts::{Inquiry, Position, Subject},
@@ -27,6 +27,8 @@ pub struct Repository {
     pub top: PathBuf,
     /// `.git`, or the folder that a worktree's `.git` file names.
     pub git_folder: PathBuf,
+    /// The git folder that all work trees of the repository share.
+    pub common_folder: PathBuf,
 }
 
 impl Repository {
@@ -36,21 +38,22 @@ impl Repository {
     }
 
     /// The repository whose work tree starts at exactly this folder.
+    ///
+    /// As for git, a `.git` is not enough. If it is empty or leads nowhere, the repository above
+    /// still checks out files here.
     pub fn at(top: &Path) -> Option<Self> {
         let marker = top.join(".git");
-        let git_folder = match marker.metadata().ok()? {
-            found if found.is_dir() => marker,
-            found if found.is_file() => top.join(
-                fs::read_to_string(marker)
-                    .ok()?
-                    .strip_prefix("gitdir:")?
-                    .trim(),
-            ),
-            _ => return None,
+        let git_folder = if marker.metadata().ok()?.is_dir() {
+            marker
+        } else {
+            top.join(first_line(&marker)?.strip_prefix("gitdir:")?.trim())
         };
-        Some(Self {
+        let common_folder = path_in(&git_folder, "commondir").unwrap_or(git_folder.clone());
+        let has = |name| common_folder.join(name).is_dir();
+        (has("objects") && has("refs") && has_head(&git_folder)).then(|| Self {
             top: top.to_owned(),
             git_folder,
+            common_folder,
         })
     }
 
@@ -86,4 +89,16 @@ impl Repository {
     pub fn stored_blob(&self, id: &str) -> Result<Vec<u8>, GitError> {
         self.git(&["cat-file", "blob", id]).limit(BLOB_LIMIT).run()
     }
+}
+
+/// Whether `HEAD` names a branch or a commit.
+fn has_head(git_folder: &Path) -> bool {
+    let head = git_folder.join("HEAD");
+    if let Ok(target) = head.read_link() {
+        return target.starts_with("refs");
+    }
+    first_line(&head).is_some_and(|line| match line.strip_prefix("ref:") {
+        Some(name) => name.trim_start().starts_with("refs/"),
+        None => line.bytes().take_while(u8::is_ascii_hexdigit).count() >= 40,
+    })
 }

@@ -5,16 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::Repository;
-
 /// The folder in which git keeps a folder for each work tree that `git worktree add` made.
 pub const WORKTREES: &str = "worktrees";
-
-/// The git folder that all work trees of the repository share.
-pub fn common_folder(repository: &Repository) -> PathBuf {
-    let folder = &repository.git_folder;
-    path_in(folder, "commondir").unwrap_or_else(|| folder.clone())
-}
 
 /// The top of the first work tree. A bare repository has none.
 pub fn main_top(common_folder: &Path) -> Option<&Path> {
@@ -41,9 +33,12 @@ pub fn linked_tops(common_folder: &Path) -> Vec<PathBuf> {
 }
 
 /// The path that one of git's files holds, with links resolved. It may be relative to `folder`.
-fn path_in(folder: &Path, name: &str) -> Option<PathBuf> {
-    let file = Some(folder.join(name)).filter(|file| file.is_file())?;
-    let text = fs::read_to_string(file).ok()?;
-    let path = text.lines().next()?;
-    dunce::canonicalize(folder.join(path)).ok()
+pub(super) fn path_in(folder: &Path, name: &str) -> Option<PathBuf> {
+    dunce::canonicalize(folder.join(first_line(&folder.join(name))?)).ok()
+}
+
+pub(super) fn first_line(file: &Path) -> Option<String> {
+    // Reading a pipe would never end.
+    let bytes = fs::read(Some(file).filter(|file| file.is_file())?).ok()?;
+    Some(String::from_utf8_lossy(&bytes).lines().next()?.to_owned())
 }

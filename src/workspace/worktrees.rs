@@ -11,16 +11,16 @@ use crate::{
 
 /// The added workspace that is at the same place as `root`, in another work tree.
 pub fn original_of(home: &Home, root: &Path, repository: &Repository) -> Option<PathBuf> {
-    let common_folder = worktrees::common_folder(repository);
-    if common_folder == repository.git_folder {
+    let common_folder = &repository.common_folder;
+    if *common_folder == repository.git_folder {
         return None;
     }
     // Any folder can claim to belong to a repository, so the repository must agree.
-    let linked = worktrees::linked_tops(&common_folder);
+    let linked = worktrees::linked_tops(common_folder);
     if !linked.contains(&repository.top) {
         return None;
     }
-    worktrees::main_top(&common_folder)
+    worktrees::main_top(common_folder)
         .into_iter()
         .chain(linked.iter().map(PathBuf::as_path))
         .filter(|top| *top != repository.top)
@@ -30,13 +30,12 @@ pub fn original_of(home: &Home, root: &Path, repository: &Repository) -> Option<
 
 /// The same workspace in each linked work tree that has it.
 pub fn copies_of(root: &Path, repository: &Repository) -> Vec<PathBuf> {
-    let common_folder = worktrees::common_folder(repository);
+    let common_folder = &repository.common_folder;
     // The folder of a work tree that was deleted by hand may hold another repository by now.
     let belongs = |copy: &PathBuf| {
-        Repository::holding(copy)
-            .is_some_and(|other| worktrees::common_folder(&other) == common_folder)
+        Repository::holding(copy).is_some_and(|other| other.common_folder == *common_folder)
     };
-    worktrees::linked_tops(&common_folder)
+    worktrees::linked_tops(common_folder)
         .iter()
         .filter_map(|top| same_place(root, repository, top))
         .filter(|copy| copy != root && copy.is_dir() && belongs(copy))

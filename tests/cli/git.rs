@@ -366,3 +366,45 @@ fn a_git_that_is_slow_is_waited_for() {
     workspace.logs("adopted");
     assert_eq!(workspace.git("status --porcelain").ok(), "");
 }
+
+#[test]
+fn a_dot_git_that_is_no_repository_does_not_hide_the_one_above() {
+    for files in [
+        &[(".git/description", "")][..],
+        &[(".git/HEAD", "ref: refs/heads/main\n")],
+        &[
+            (".git/HEAD", "?"),
+            (".git/objects/a", ""),
+            (".git/refs/a", ""),
+        ],
+        &[(".git", "gitdir: ../nowhere\n")],
+        &[(".git", "")],
+    ] {
+        for guarded in [true, false] {
+            let workspace = repository();
+            for (name, content) in files {
+                workspace.put(&format!(".reversa/{name}"), content);
+            }
+            let _guard = guarded.then(|| workspace.watch());
+            workspace.git("switch old").ok();
+            if !guarded {
+                workspace.run("watch --once").ok();
+            }
+            workspace.settles_on(STATE);
+            assert_eq!(workspace.events(), "baseline adopted", "{files:?}");
+        }
+    }
+}
+
+#[test]
+fn an_empty_dot_git_may_become_a_repository_under_a_running_guard() {
+    let workspace = Workspace::new();
+    std::fs::create_dir(workspace.path(".git")).unwrap();
+    let _guard = workspace.watch();
+    let workspace = workspace.in_git();
+    workspace.git("branch old").ok();
+    workspace.accepts(&ahead());
+    workspace.commit("work");
+    workspace.git("switch old").ok();
+    workspace.settles_on(STATE);
+}
