@@ -219,7 +219,7 @@ impl Context {
         files.retain(|guarded| seen.insert(guarded.path.clone()));
         let others = Store::known_files(&home.store_root)
             .into_iter()
-            .filter(|file| !seen.contains(file));
+            .filter(|file| file.is_absolute() && !seen.contains(file));
         let others = others.filter_map(|file| Some(Workspace::of_file(home, &file).ok()?.1));
         // An empty store is left by a file that never held a good version. It matters only while a
         // guard waits for that file.

@@ -105,6 +105,13 @@ impl Store {
 
     /// Opens it for changing, making it if need be, and waits for whoever is changing it now.
     pub fn lock(store_root: &StoreRoot, file: &Path, timeout: Duration) -> Result<Self> {
+        // Every project would share the store of a relative path, and no command would find it.
+        if !file.has_root() {
+            return Err(Error::new(
+                format!("cannot tell which folder {} is in", text::path(file)),
+                "go to a folder that exists, or give the whole path",
+            ));
+        }
         let folder = store_root
             .make(STORES)?
             .make_sub(store_root.key(file))

@@ -45,7 +45,7 @@ pub fn list(home: &Home) -> Vec<GoneWorkspace> {
         .into_iter()
         .filter(|(root, files)| is_missing(root) && is_worth_listing(home, root, files))
         .map(|(root, files)| GoneWorkspace {
-            may_be_unmounted: may_be_unmounted(home, &root),
+            may_be_unmounted: root.is_absolute() && may_be_unmounted(home, &root),
             root,
             files,
         })
@@ -64,15 +64,23 @@ fn is_worth_listing(home: &Home, root: &Path, files: &[PathBuf]) -> bool {
 }
 
 /// A path that cannot be looked at, as for lack of permission, is not known to be missing.
+///
+/// A store whose label has a relative path belongs to no workspace, but may hold the only copy of a
+/// write. So it counts as gone, and stays until a person deletes it.
 fn is_missing(path: &Path) -> bool {
     use io::ErrorKind::{NotADirectory, NotFound};
-    path.metadata()
-        .is_err_and(|error| matches!(error.kind(), NotFound | NotADirectory))
+    path.is_relative()
+        || path
+            .metadata()
+            .is_err_and(|error| matches!(error.kind(), NotFound | NotADirectory))
 }
 
 /// The nearest folder on record that is gone too. A store from before there were records is judged
 /// by its path alone.
 fn root_of(home: &Home, file: &Path) -> PathBuf {
+    if file.is_relative() {
+        return file.to_owned();
+    }
     let mut missing_folders = file
         .ancestors()
         .skip(1)

@@ -20,13 +20,6 @@ impl Workspace {
         self
     }
 
-    /// The same user, in another folder.
-    pub fn at(&self, name: &str) -> Self {
-        let mut other = self.clone();
-        other.root = self.top.join(name);
-        other
-    }
-
     pub fn moved_to(&self, name: &str) -> Self {
         let moved = self.at(name);
         fs::create_dir_all(moved.root.parent().unwrap()).unwrap();
@@ -288,4 +281,23 @@ fn a_conversation_that_goes_on_across_a_move_keeps_its_guard() {
     workspace.write(CARELESS);
     assert!(workspace.hook("PostToolUse").contains("rejected a write"));
     assert_eq!(workspace.read(), STATE);
+}
+
+#[test]
+fn a_store_under_a_relative_path_is_listed_until_a_person_deletes_it() {
+    use sha2::Digest;
+
+    let workspace = Workspace::known();
+    let real = workspace.store();
+    let name_length = real.file_name().unwrap().len();
+    let stray = real.with_file_name(&hex::encode(sha2::Sha256::digest(FILE))[..name_length]);
+    let copy = format!("cp -r '{}' '{}'", real.display(), stray.display());
+    workspace.shell(&copy).ok();
+    let label = serde_json::json!({"format": 1, "file": FILE});
+    std::fs::write(stray.join("store.json"), label.to_string()).unwrap();
+
+    assert_eq!(workspace.run("stores --json").json()[0]["files"][0], FILE);
+    workspace.run("stores delete --yes").ok();
+    assert!(!stray.exists());
+    assert_eq!(workspace.events(), "baseline");
 }

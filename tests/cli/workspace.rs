@@ -217,6 +217,13 @@ impl Workspace {
         workspace
     }
 
+    /// The same user, in another folder.
+    pub fn at(&self, name: &str) -> Self {
+        let mut other = self.clone();
+        other.root = self.top.join(name);
+        other
+    }
+
     /// Another workspace of the same user.
     pub fn sibling(&self, name: &str) -> Self {
         let sibling = Self {

@@ -115,17 +115,31 @@ fn applies(event: &HookEvent, name: Option<&str>, payload: &Value) -> bool {
     is_this_event && !event.unless.is_true_or_above(0, payload) && !prompt.contains(brief::OPENING)
 }
 
+/// Each is absolute.
 fn folders(fields: &PayloadFields, payload: &Value) -> Vec<PathBuf> {
     let named = fields.folders.all(payload).flat_map(|value| match value {
         Value::Array(paths) => paths.as_slice(),
         path => std::slice::from_ref(path),
     });
-    let mut folders: Vec<_> = named.filter_map(Value::as_str).map(PathBuf::from).collect();
-    if folders.is_empty() || fields.starts_in_project {
-        folders.extend(env::current_dir().ok());
-    }
+    // Cursor sends an empty folder with each shell command.
+    let is_given = |folder: &PathBuf| !folder.as_os_str().is_empty();
+    let named = named.filter_map(Value::as_str).map(PathBuf::from);
+    let named: Vec<_> = named.filter(is_given).collect();
     let project = fields.project_variable.as_ref().and_then(env::var_os);
-    folders.extend(project.map(PathBuf::from));
+    let project = project.map(PathBuf::from).filter(is_given);
+    let own = env::current_dir().ok();
+
+    // A hook that is installed for the user may start in the agent's settings folder, so its own
+    // folder is the last guess at where a relative path begins.
+    let mut starts = named.iter().chain(&project).chain(&own);
+    let Some(start) = starts.find(|folder| folder.is_absolute()) else {
+        return Vec::new();
+    };
+    let own = own
+        .iter()
+        .filter(|_| named.is_empty() || fields.starts_in_project);
+    let all = named.iter().chain(own).chain(&project);
+    let mut folders: Vec<_> = all.map(|folder| start.join(folder)).collect();
     folders.dedup();
     folders
 }

@@ -147,8 +147,11 @@ fn find_gone(home: &Home) -> Vec<GoneWorkspace> {
 /// The root of the gone workspace that a person means by `path`.
 fn gone_root(all: &[GoneWorkspace], path: &Path) -> Result<PathBuf> {
     let root = resolve(path);
-    if all.iter().any(|gone| gone.root == root) {
-        return Ok(root);
+    if let Some(gone) = all
+        .iter()
+        .find(|gone| gone.root == root || gone.root == path)
+    {
+        return Ok(gone.root.clone());
     }
     Err(Error::new(
         format!("{} is not a workspace that is gone", text::path(&root)),

@@ -280,3 +280,44 @@ fn a_conversation_is_briefed_and_a_compaction_pins() {
         ("baseline compacting", vec![STATE.to_owned()])
     );
 }
+
+#[test]
+fn an_empty_or_relative_folder_leads_to_the_projects_one_store() {
+    for folder in ["", ".", "_reversa_sdd"] {
+        let workspace = Workspace::known();
+        let payload = json!({"cwd": folder, "workspace_roots": [workspace.root]});
+        // The user's own hooks start in the agent's settings folder.
+        for start in ["shop", "home"] {
+            workspace.write(CARELESS);
+            hook(
+                &workspace.at(start),
+                "cursor",
+                "postToolUse",
+                payload.clone(),
+            );
+            assert_eq!(workspace.read(), STATE, "{folder:?} from {start}");
+        }
+        workspace.run("suspend").ok();
+        workspace.write(CARELESS);
+        hook(&workspace, "cursor", "postToolUse", payload);
+        assert_eq!(workspace.read(), CARELESS, "{folder:?}");
+        let stores = std::fs::read_dir(workspace.home.join("files")).unwrap();
+        assert_eq!(stores.count(), 1, "{folder:?}");
+    }
+}
+
+#[test]
+fn bad_arguments_never_block_the_tool() {
+    let workspace = Workspace::known();
+    for line in [
+        "hook",
+        "hook nobody",
+        "hook claude --exit-code many",
+        "hook claude --home",
+        "hook --unknown claude",
+        "--json hook nobody",
+    ] {
+        workspace.run(line).fails(0, "error:");
+    }
+    workspace.run("hooks nothing").fails(2, "error:");
+}
