@@ -6,15 +6,14 @@ use std::fmt;
 use clap::builder::PossibleValue;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::{contract::Contract, setup::Setup};
+use super::setup::Setup;
 use crate::error::{Error, Result};
 
 macro_rules! described {
     ($($name:literal),*) => {
         [$(Agent {
             name: $name,
-            contract: include_str!(concat!(env!("OUT_DIR"), "/", $name, ".contract.json")),
-            setup: include_str!(concat!(env!("OUT_DIR"), "/", $name, ".setup.json")),
+            description: include_str!(concat!("descriptions/", $name, ".toml")),
         }),*]
     };
 }
@@ -39,9 +38,7 @@ const AGENTS: &[Agent] = &described![
 #[derive(Clone, Copy)]
 pub struct Agent {
     name: &'static str,
-    /// The two parts of its description, which `build.rs` has turned into JSON.
-    contract: &'static str,
-    setup: &'static str,
+    description: &'static str,
 }
 
 impl Agent {
@@ -55,18 +52,25 @@ impl Agent {
         self.name
     }
 
-    /// How it calls a hook, and how it is answered.
-    pub(super) fn contract(self) -> Result<Contract> {
-        self.parse(self.contract)
-    }
-
     /// How it is found and set up, and what its hooks can do.
     pub fn setup(self) -> Result<Setup> {
-        self.parse(self.setup)
+        #[derive(Deserialize)]
+        struct SecondPart {
+            setup: Setup,
+        }
+        let part: SecondPart = self.parse(self.parts().1)?;
+        Ok(part.setup)
     }
 
-    fn parse<T: de::DeserializeOwned>(self, json: &str) -> Result<T> {
-        serde_json::from_str(json).map_err(|error| {
+    /// The description up to its `[setup]` table, and the rest. A hook runs at every tool call, and
+    /// parses only the first.
+    pub(super) fn parts(self) -> (&'static str, &'static str) {
+        let start = self.description.find("\n[setup]");
+        self.description.split_at(start.unwrap_or_default())
+    }
+
+    pub(super) fn parse<T: de::DeserializeOwned>(self, part: &str) -> Result<T> {
+        toml::from_str(part).map_err(|error| {
             Error::new(
                 format!("the description of {self} is wrong: {error}"),
                 format!("correct src/agents/descriptions/{self}.toml"),

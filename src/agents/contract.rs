@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Agent;
+use crate::error::Result;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
@@ -151,6 +152,12 @@ pub enum ReplyForm {
     Text,
     /// The text on standard error, and exit code 2.
     ExitCode,
+}
+
+impl Contract {
+    pub fn of(agent: Agent) -> Result<Self> {
+        agent.parse(agent.parts().0)
+    }
 }
 
 impl Replies {

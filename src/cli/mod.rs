@@ -17,12 +17,9 @@ mod writing;
 
 use std::{path::PathBuf, process::ExitCode};
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-use self::{
-    commands::{Command, hook},
-    context::Context,
-};
+use self::{commands::Command, context::Context};
 use crate::{
     error::Reader,
     report::{BAD, BOLD, paint},
@@ -84,15 +81,10 @@ impl From<bool> for Answer {
 /// Runs the command that this process was started with.
 pub fn run() -> ExitCode {
     crate::os::memory::configure();
-    let words: Vec<_> = std::env::args_os().skip(1).collect();
-    if let Some(hook) = hook::Args::of_command_line(&words) {
-        logging::start_for_command();
-        return hook.answer();
-    }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         // Exit code 2 would block the agent's tool.
-        Err(error) if words.first().is_some_and(|first| first == "hook") => {
+        Err(error) if is_call_of_hook() => {
             error.print().ok();
             return ExitCode::SUCCESS;
         }
@@ -126,4 +118,10 @@ pub fn run() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+/// Whether the command is `hook`, however wrong its arguments are.
+fn is_call_of_hook() -> bool {
+    let matches = Cli::command().ignore_errors(true).try_get_matches();
+    matches.is_ok_and(|matches| matches.subcommand_name() == Some("hook"))
 }

@@ -28,8 +28,7 @@ fn output_file() -> Result<PathBuf> {
     Ok(log_folder()?.with_extension("log"))
 }
 
-/// Where to look. There is no folder if the daemon never started, or if an earlier release
-/// installed the service.
+/// Where to look. There is no folder if the daemon never started.
 pub(super) fn log() -> Result<PathBuf> {
     let folder = log_folder()?;
     if folder.is_dir() {

@@ -23,7 +23,7 @@ use self::{
 };
 use super::{
     Agent,
-    contract::{Moment, ReplyForm},
+    contract::{Contract, Moment, ReplyForm},
     template,
 };
 use crate::{
@@ -46,7 +46,7 @@ pub enum Reply {
 /// The reply to the payload in `input`, if there is anything to say. An error never blocks the
 /// agent.
 pub fn answer(home: &Home, mut agent: Agent, input: impl Read) -> Option<Reply> {
-    let mut contract = printing_errors(agent.contract())?;
+    let mut contract = printing_errors(Contract::of(agent))?;
     let mut payload = json!({});
     if contract.payload.is_some() {
         payload = parse_value(&read_to_limit(input).ok()?)
@@ -56,7 +56,7 @@ pub fn answer(home: &Home, mut agent: Agent, input: impl Read) -> Option<Reply> 
     }
     if let Some(caller) = call::other_caller(&contract, &payload) {
         agent = caller;
-        contract = printing_errors(caller.contract())?;
+        contract = printing_errors(Contract::of(caller))?;
     }
     let call = Call::read(agent, &contract, &payload)?;
     if quiet::can_skip(home, &call) {

@@ -128,7 +128,7 @@ fn windows_path(path: &str) -> Result<String> {
     Ok(parts.join("/"))
 }
 
-/// The program that a hook's command runs, if this or an earlier release wrote that command.
+/// The program that a hook's command runs, if stateguard wrote that command.
 pub fn our_program(command: &str, agent: Agent) -> Option<String> {
     let words = shlex::split(command)?;
     let mut words: Vec<_> = words.iter().map(String::as_str).collect();
@@ -139,7 +139,7 @@ pub fn our_program(command: &str, agent: Agent) -> Option<String> {
     // Any other ending is the user's own work, which must not be written over.
     let has_our_ending = matches!(
         rest,
-        [] | ["||", "true"] | [";", "exit", "0"] | ["--home" | "--exit-code", _, .., "exit", _]
+        ["||", "true"] | [";", "exit", "0"] | ["--home" | "--exit-code", _, .., "exit", _]
     );
     (*name == agent.name() && has_our_ending && is_stateguard(program))
         .then(|| (*program).to_owned())

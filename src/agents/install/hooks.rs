@@ -10,7 +10,7 @@ use super::{Scope, command::Launcher, entries::Entries, read_text, refusal, sett
 use crate::{
     agents::{
         Agent,
-        contract::{Contract, Moment},
+        contract::Contract,
         setup::{HookEntries, Hooks, HooksForm, Plugin},
     },
     error::Result,
@@ -31,15 +31,8 @@ pub struct HooksFile {
 /// The hooks that a file holds.
 pub struct Installed {
     pub program: String,
-    pub completeness: Completeness,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Completeness {
-    Whole,
-    /// They guard the file, but give no reminder to an agent that stops, as in earlier releases.
-    LacksReminder,
-    Partial,
+    /// Whether it has one for each event.
+    pub is_whole: bool,
 }
 
 impl HooksFile {
@@ -62,7 +55,7 @@ impl HooksFile {
             path,
             description,
             agent,
-            contract: agent.contract()?,
+            contract: Contract::of(agent)?,
         }))
     }
 
@@ -80,21 +73,13 @@ impl HooksFile {
     }
 
     fn installed_entries(&self, form: &HookEntries, settings: &Settings) -> Option<Installed> {
-        let mut program = None;
-        let mut completeness = Completeness::Whole;
-        for event in &self.contract.events {
-            match self.entries(form).find(settings, event) {
-                Some(hook) => program = program.or(Some(hook.program)),
-                None if event.moment != Moment::Stop => completeness = Completeness::Partial,
-                None if completeness == Completeness::Whole => {
-                    completeness = Completeness::LacksReminder;
-                }
-                None => {}
-            }
-        }
+        let events = self.contract.events.iter();
+        let hooks: Vec<_> = events
+            .map(|event| self.entries(form).find(settings, event))
+            .collect();
         Some(Installed {
-            program: program?,
-            completeness,
+            is_whole: hooks.iter().all(Option::is_some),
+            program: hooks.into_iter().flatten().next()?.program,
         })
     }
 
@@ -186,6 +171,6 @@ fn installed_plugin(plugin: Plugin, text: &str) -> Option<Installed> {
     let value = lines.find_map(|line| line.strip_prefix(PROGRAM_LINE))?;
     Some(Installed {
         program: serde_json::from_str(value.trim_end_matches(';')).ok()?,
-        completeness: Completeness::Whole,
+        is_whole: true,
     })
 }

@@ -34,7 +34,7 @@ use self::command::Launcher;
 pub use self::{
     change::{Change, read as read_file},
     command::Shell,
-    hooks::{Completeness, HooksFile, Installed},
+    hooks::{HooksFile, Installed},
 };
 use super::{Agent, setup::McpSettings};
 use crate::{

@@ -2,8 +2,6 @@
 
 use std::{ffi::OsString, panic, path::PathBuf, process::ExitCode};
 
-use clap::Parser;
-
 use crate::{
     agents::{
         Agent,
@@ -20,7 +18,7 @@ const REPLY_CODE: u8 = 2;
 ///
 /// It reads the agent's JSON on standard input, and exits with 0. Only a reply to Kiro, Windsurf,
 /// Amazon Q or Aider can exit with 2, because they hear it in no other way.
-#[derive(Parser)]
+#[derive(clap::Args)]
 #[command(after_help = "Examples:
   stateguard hook claude < payload.json")]
 pub struct Args {
@@ -37,21 +35,6 @@ pub struct Args {
 }
 
 impl Args {
-    /// Reads `hook AGENT …`. A hook runs at every tool call, so this saves building the parser of
-    /// all commands, and in the usual case any parser.
-    pub fn of_command_line(words: &[OsString]) -> Option<Self> {
-        match words {
-            [first, agent] if first == "hook" => Some(Self {
-                agent: Agent::named(agent.to_str()?)?,
-                home: None,
-                exit_code: REPLY_CODE,
-                ignored: Vec::new(),
-            }),
-            [first, ..] if first == "hook" => Self::try_parse_from(words).ok(),
-            _ => None,
-        }
-    }
-
     /// No failure, not even a panic, shows in the exit code, since that could block the tool.
     pub fn answer(&self) -> ExitCode {
         let reply = panic::catch_unwind(|| {

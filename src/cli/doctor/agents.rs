@@ -6,7 +6,7 @@ use super::{Findings, Health};
 use crate::{
     agents::{
         self, Agent,
-        install::{Completeness, HooksFile, Installed, Scope},
+        install::{HooksFile, Installed, Scope},
         setup::Setup,
     },
     os::process,
@@ -80,17 +80,10 @@ impl Findings {
             self.flag(CHECK, Health::Problem, message, install);
             return false;
         }
-        match installed.completeness {
-            Completeness::Partial => {
-                let message = format!("some of {agent}'s hooks are missing");
-                self.flag(CHECK, Health::Problem, message, install);
-                return false;
-            }
-            Completeness::LacksReminder => {
-                let message = format!("{agent} is not reminded of missing work when it stops");
-                self.flag(CHECK, Health::Warning, message, install);
-            }
-            Completeness::Whole => {}
+        if !installed.is_whole {
+            let message = format!("some of {agent}'s hooks are missing");
+            self.flag(CHECK, Health::Problem, message, install);
+            return false;
         }
         let mut message = format!("{agent} has its hooks, and {}", setup.abilities());
         let hooks = setup.hooks.as_ref();

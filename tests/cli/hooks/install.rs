@@ -203,9 +203,9 @@ fn instructions_do_not_follow_a_link_out_of_the_workspace() {
 }
 
 #[test]
-fn hooks_of_the_last_release_work_and_are_upgraded_in_place() {
+fn installing_again_adds_missing_hooks_and_keeps_the_users_timeouts() {
     let workspace = Workspace::new();
-    let old = json!([{"hooks": [{"type": "command", "command": "stateguard hook claude", "timeout": 40}]}]);
+    let old = json!([{"hooks": [{"type": "command", "command": "stateguard hook claude || true", "timeout": 40}]}]);
     let events = [
         "PreToolUse",
         "PostToolUse",
@@ -218,12 +218,9 @@ fn hooks_of_the_last_release_work_and_are_upgraded_in_place() {
         .map(|event| (event, old.clone()))
         .collect();
     workspace.put(".claude/settings.json", json!({"hooks": hooks}).to_string());
-    assert!(
-        workspace
-            .run("doctor")
-            .ok()
-            .contains("claude is not reminded of missing work")
-    );
+    workspace
+        .run("doctor")
+        .fails(1, "some of claude's hooks are missing");
 
     for shell in ["sh", "powershell", "sh"] {
         workspace
