@@ -29,7 +29,7 @@ pub use self::{
     readings::{GitFolder, LastLook, Readings},
 };
 use crate::{
-    document::{Document, LINES, MAX_BYTES, MAX_LINES, ParseError},
+    document::{Document, LINES, MAX_BYTES, MAX_LINES, MAX_TOML_BYTES, ParseError},
     history::{Backup, Event, JournalEnd, Mode},
     policy::{OnViolation, Policy},
 };
@@ -109,23 +109,30 @@ pub fn decide(policy: &Policy, end: &JournalEnd, seen: &Observation) -> Decision
             debug!("the file has grown past a limit, and putting it back would undo its new work");
             case.planner.give_up(&case.judgement).into()
         }
+        (Some(baseline), Some(Ok(new)))
+            if baseline.document.is_unread() && !new.root().is_blank() =>
+        {
+            debug!("the baseline cannot be read, so the file takes its place");
+            case.take_as_baseline(Event::Baseline, None)
+        }
         (Some(_), _) => case.decide(),
     }
 }
 
 /// A log or an export that was near a limit passes it by ordinary growth. A JSON object is put back,
-/// as is a small file that suddenly becomes huge.
+/// as is a small file that suddenly becomes huge. A baseline that cannot be read is past a limit already.
 fn has_outgrown_limits(baseline: &Backup, error: &ParseError) -> bool {
     let document = &baseline.document;
     let is_near = match error {
         ParseError::TooLarge => baseline.version.size * 2 > MAX_BYTES,
+        ParseError::TooLargeForToml => baseline.version.size * 2 > MAX_TOML_BYTES,
         ParseError::TooManyLines => document
             .root()
             .get(LINES)
             .is_some_and(|lines| lines.entries().count() * 2 > MAX_LINES),
         _ => false,
     };
-    is_near && !document.is_json_object()
+    document.is_unread() || (is_near && !document.is_json_object())
 }
 
 /// The event for a close comes just before the close is over, so look again soon, and then ever

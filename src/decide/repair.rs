@@ -42,7 +42,7 @@ impl Repair {
         if ours.without_half_line(write.bytes()).len() < write.bytes().len() {
             return None;
         }
-        let source = write.source();
+        let donor = write.bytes();
         let write = merge::with_hidden_work(policy, write.tree());
         let earlier = judgement.made_from.as_ref();
         let versions = Versions {
@@ -60,9 +60,8 @@ impl Repair {
             }
             merged
         };
-        let edited = edit::rewrite(ours, merged.tree.root()).ok()?;
+        let document = edit::carry_over(ours, merged.tree.root(), &[donor]).ok()?;
         drop(merged.tree);
-        let document = edit::with_spelling_of(edited, ours, &[source]);
         if document.bytes() == ours.bytes() {
             return None;
         }

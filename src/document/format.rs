@@ -5,9 +5,7 @@ use std::{fmt, path::Path};
 use bytes::Bytes;
 use serde::Deserialize;
 
-use super::{
-    ParseError, Tree, comments, encoding::decode, json_lines, lines, markdown, toml, yaml,
-};
+use super::{ParseError, Tree, as_text, comments, json_lines, lines, markdown, toml, yaml};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -62,7 +60,7 @@ impl Format {
     pub(super) fn to_tree(self, source: &Bytes) -> Result<Tree, ParseError> {
         let tree = Tree::parse(self.to_json(source)?);
         match self {
-            Self::Jsonl => json_lines::checked(without_marks(source), tree),
+            Self::Jsonl => json_lines::checked(source, tree),
             _ => tree,
         }
     }
@@ -71,12 +69,12 @@ impl Format {
     fn to_json(self, source: &Bytes) -> Result<Bytes, ParseError> {
         let text = || {
             ParseError::check_for_zero_bytes(source)?;
-            Ok::<_, ParseError>(decode(without_marks(source)))
+            Ok::<_, ParseError>(as_text(source))
         };
         let json = match self {
             Self::Json | Self::JsonOrText => return Ok(source.clone()),
-            Self::Jsonc => return Ok(comments::blank_out(source)),
-            Self::Jsonl => json_lines::to_json(without_marks(source)),
+            Self::Jsonc => return Ok(comments::blank_out(&as_text(source))),
+            Self::Jsonl => json_lines::to_json(source),
             Self::Yaml => yaml::to_json(&text()?),
             Self::Toml => toml::to_json(&text()?),
             Self::Markdown => markdown::to_json(&text()?),
@@ -90,14 +88,6 @@ impl Format {
             Err(error) => Err(ParseError::merge_markers_in(source).unwrap_or(error)),
         }
     }
-}
-
-/// The text after its byte order marks.
-pub fn without_marks(mut source: &[u8]) -> &[u8] {
-    while let Some(rest) = source.strip_prefix("\u{feff}".as_bytes()) {
-        source = rest;
-    }
-    source
 }
 
 impl fmt::Display for Format {

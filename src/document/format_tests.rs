@@ -130,7 +130,9 @@ fn json_lines_name_the_line_at_fault() {
 
 #[test]
 fn what_is_not_text_or_is_past_a_limit_is_refused() {
-    let zero_bytes = ParseError::Malformed("zero bytes at line 1, column 4".into());
+    let zero_bytes = ParseError::Malformed(
+        "the file is not UTF-8 text: it has zero bytes at line 1, column 4".into(),
+    );
     assert_eq!(read(Format::Text, "PNG\0\0"), Err(zero_bytes));
     assert_eq!(
         read(Format::Markdown, &"\n".repeat(500_001)),

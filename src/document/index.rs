@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use super::{ParseError, hash, node::unquote, secrets::is_secret_name};
+use super::{
+    ParseError, hash,
+    secrets::is_secret_name,
+    token::{end_of_string, unquote},
+};
 
 /// The index holds the end of each container that would take a scan of this many bytes, not counting
 /// those of the indexed containers inside it. So it is at most an eighth of the size of the text.
@@ -87,6 +91,35 @@ impl Index {
         Ok(index)
     }
 
+    /// `place` keeps a walk's place in the index, and starts at 0.
+    pub fn end_of_container(&self, json: &[u8], start: usize, place: &mut usize) -> usize {
+        let containers = &self.containers;
+        let mut indexed_from = |at: usize| {
+            *place = first_from(containers, *place, at);
+            let next = containers.get(*place);
+            next.map_or((usize::MAX, 0), |&(start, end)| {
+                (start as usize, end as usize)
+            })
+        };
+        let (mut at, mut depth) = (start, 0);
+        let (mut next_start, mut next_end) = indexed_from(at);
+        loop {
+            match json[at] {
+                _ if at == next_start && depth == 0 => return next_end,
+                _ if at == next_start => {
+                    at = next_end - 1;
+                    (next_start, next_end) = indexed_from(next_end);
+                }
+                b'"' => at = end_of_string(json, at) - 1,
+                b'{' | b'[' => depth += 1,
+                b'}' | b']' if depth == 1 => return at + 1,
+                b'}' | b']' => depth -= 1,
+                _ => {}
+            }
+            at += 1;
+        }
+    }
+
     fn note_key(&mut self, json: &[u8], key: Range<usize>) -> Key {
         let start = key.start as u32;
         let token = &json[key];
@@ -125,7 +158,7 @@ impl Index {
 
 /// The place of the first container that starts at or after `offset`. A walk goes through the text
 /// in order, so that is usually `guess`, or close after it.
-pub fn first_from(containers: &[(u32, u32)], guess: usize, offset: usize) -> usize {
+fn first_from(containers: &[(u32, u32)], guess: usize, offset: usize) -> usize {
     let is_before = |container: &(u32, u32)| (container.0 as usize) < offset;
     if !containers[..guess].last().is_some_and(is_before) {
         return containers.partition_point(is_before);
@@ -136,19 +169,4 @@ pub fn first_from(containers: &[(u32, u32)], guess: usize, offset: usize) -> usi
         reach *= 2;
     }
     guess + rest[..reach.min(rest.len())].partition_point(is_before)
-}
-
-/// The offset after the closing quote of the string that opens at `start`, or the end of the text.
-pub fn end_of_string(json: &[u8], start: usize) -> usize {
-    let mut at = start + 1;
-    while let Some(found) = json
-        .get(at..)
-        .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
-    {
-        if json[at + found] == b'"' {
-            return at + found + 1;
-        }
-        at += found + 2;
-    }
-    json.len()
 }

@@ -5,11 +5,9 @@
 
 use std::borrow::Cow;
 
-use super::{Builder, Kind, Node, ParseError, task};
+use super::{Builder, Kind, MAX_LINES, Node, ParseError, task};
 
 pub const LINES: &str = "lines";
-/// A line costs memory however short it is, so their number has a limit of its own.
-pub const MAX_LINES: usize = 500_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LineKind {
@@ -104,14 +102,6 @@ pub(super) fn to_json(text: &str) -> Result<Vec<u8>, ParseError> {
     json.close(Kind::Array);
     json.close(Kind::Object);
     Ok(json.into_json())
-}
-
-/// Each line with its line end. This is several times as fast as `split_inclusive`.
-pub fn split_lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::from_fn(move || {
-        let length = memchr::memchr(b'\n', text).map_or(text.len(), |end| end + 1);
-        text.split_off(..length).filter(|line| !line.is_empty())
-    })
 }
 
 /// Refuses text whose tree would be far larger than itself.

@@ -3,239 +3,48 @@
 mod builder;
 mod comments;
 mod digest;
-mod encoding;
 mod format;
 #[cfg(test)]
 mod format_tests;
 mod index;
 mod json_lines;
+mod kind;
 mod lenient;
+mod limits;
 mod lines;
 mod markdown;
-mod node;
+mod masked;
 mod number;
 mod parse_error;
+mod parsed;
 mod path;
 mod secrets;
+mod source;
 mod task;
 #[cfg(test)]
 mod tests;
+mod token;
 pub mod toml;
 mod tree;
 pub mod yaml;
 
-use bytes::Bytes;
-
 pub use self::{
     builder::Builder,
     digest::Digest,
-    encoding::{Encoding, decode, text_of},
-    format::{Format, without_marks},
+    format::Format,
+    kind::Kind,
     lenient::Recovered,
-    lines::{LINES, Line, LineKind, MAX_LINES, split_lines},
+    limits::{KEPT_BYTES, MAX_BYTES, MAX_DEPTH, MAX_LINES, MAX_TOML_BYTES},
+    lines::{LINES, Line, LineKind},
     markdown::{FRONT_MATTER, FrontMatter},
-    node::{Child, Kind, Node, hash},
+    masked::Masked,
     number::Decimal,
     parse_error::ParseError,
+    parsed::{Document, parse_value},
     path::{Path, Step, child, without_indexes},
-    secrets::{HIDDEN, Masked, mask_lines, mask_text},
+    secrets::{HIDDEN, mask_lines, mask_text},
+    source::{Encoding, as_text, exact_text_of, split_lines, text_of},
     task::means_done,
-    tree::Tree,
+    token::hash,
+    tree::{Child, Node, Tree},
 };
-
-pub const MAX_BYTES: u64 = 16 << 20;
-/// Of a file that is too large to judge, this much is kept.
-pub const KEPT_BYTES: u64 = 64 << 20;
-pub const MAX_DEPTH: usize = 100;
-
-/// An object or an array, with the bytes that it was read from. A clone shares them.
-#[derive(Debug, Clone)]
-pub struct Document {
-    bytes: Bytes,
-    format: Format,
-    encoding: Encoding,
-    /// Whether its lines end in a carriage return alone, as on old Macs.
-    has_lone_returns: bool,
-    /// The bytes, with UTF-16 and such line ends converted. For JSON, the tree's offsets point into it.
-    source: Bytes,
-    tree: Tree,
-}
-
-impl Document {
-    /// Reads JSON.
-    pub fn parse(bytes: &[u8]) -> Result<Self, ParseError> {
-        Self::read(Format::Json, Bytes::copy_from_slice(bytes))
-    }
-
-    /// Reads an object that may have comments and trailing commas, as agents' settings do.
-    pub fn with_comments(bytes: Bytes) -> Result<Self, ParseError> {
-        Self::read(Format::Jsonc, bytes)?.into_object()
-    }
-
-    pub fn read(format: Format, bytes: Bytes) -> Result<Self, ParseError> {
-        if format == Format::JsonOrText {
-            let json = Self::read(Format::Json, bytes.clone()).and_then(Self::into_object);
-            return json.or_else(|_| Self::read(Format::Text, bytes));
-        }
-        let (mut source, encoding) = source_of(&bytes)?;
-        let has_lone_returns =
-            !format.is_json() && !source.contains(&b'\n') && source.contains(&b'\r');
-        if has_lone_returns {
-            source = swap_line_ends(source.to_vec()).into();
-        }
-        let tree = format.to_tree(&source)?;
-        if tree.depth() > MAX_DEPTH {
-            return Err(ParseError::TooDeep);
-        }
-        match tree.root().kind() {
-            Kind::Object | Kind::Array => Ok(Self {
-                bytes,
-                format,
-                encoding,
-                has_lone_returns,
-                source,
-                tree,
-            }),
-            other if format.is_json() => Err(ParseError::NotAnObject(other)),
-            other => Err(ParseError::Malformed(format!(
-                "the file holds only {other}, and no keys or list"
-            ))),
-        }
-    }
-
-    /// Reads a later version of the same file, which must have the same format.
-    pub fn read_next(&self, bytes: Bytes) -> Result<Self, ParseError> {
-        let next = Self::read(self.format, bytes)?;
-        if self.is_json_object() {
-            next.into_object()
-        } else {
-            Ok(next)
-        }
-    }
-
-    fn into_object(self) -> Result<Self, ParseError> {
-        match self.root().kind() {
-            Kind::Object => Ok(self),
-            other => Err(ParseError::NotAnObject(other)),
-        }
-    }
-
-    pub fn format(&self) -> Format {
-        self.format
-    }
-
-    pub fn is_json_object(&self) -> bool {
-        self.format.is_json() && self.root().is_object()
-    }
-
-    /// Whether `next` may be the first part of a later version. Most formats have no closing
-    /// bracket, so all that shows this is that the end of this version is missing.
-    pub fn may_continue(&self, next: &[u8]) -> bool {
-        let bytes = self.bytes.trim_ascii_end();
-        let line_end = memchr::memrchr_iter(b'\n', bytes).nth(2);
-        let last_lines = &bytes[line_end.map_or(0, |end| end + 1)..];
-        !self.format.is_json()
-            && (self.bytes.starts_with(next) || memchr::memmem::rfind(next, last_lines).is_none())
-    }
-
-    /// `next` up to its last line end, if it seems to have been cut off in the middle of a line.
-    pub fn without_half_line(&self, next: &Bytes) -> Bytes {
-        let is_cut =
-            self.bytes.ends_with(b"\n") && !next.ends_with(b"\n") && self.may_continue(next);
-        match memchr::memrchr(b'\n', next).filter(|_| is_cut && !self.ends_with_whole_line(next)) {
-            Some(end) => next.slice(..=end),
-            None => next.clone(),
-        }
-    }
-
-    /// Whether the last line of `next` is whole: it is one of this version's, or starts none of them.
-    fn ends_with_whole_line(&self, next: &[u8]) -> bool {
-        let last = next
-            .rsplit(|&byte| byte == b'\n')
-            .next()
-            .unwrap_or_default();
-        let mut alike = self
-            .bytes
-            .split(|&byte| byte == b'\n')
-            .filter(|line| line.starts_with(last))
-            .peekable();
-        alike.peek().is_none() || alike.any(|line| line.trim_ascii_end() == last)
-    }
-
-    /// Whether it may hold a conflict of git's. In text and Markdown, the markers are just lines.
-    pub fn has_merge_markers(&self) -> bool {
-        !self.format.is_json() && ParseError::merge_markers_in(&self.source).is_some()
-    }
-
-    pub fn root(&self) -> Node<'_> {
-        self.tree.root()
-    }
-
-    pub fn tree(&self) -> &Tree {
-        &self.tree
-    }
-
-    pub fn into_tree(self) -> Tree {
-        self.tree
-    }
-
-    pub fn bytes(&self) -> &Bytes {
-        &self.bytes
-    }
-
-    pub fn source(&self) -> &[u8] {
-        &self.source
-    }
-
-    /// Outside JSON, a `#` in a string counts too.
-    pub fn may_have_comments(&self) -> bool {
-        if !self.format.is_json() {
-            return self.source.contains(&b'#');
-        }
-        let mut both = self.source.iter().zip(self.tree.json());
-        both.any(|(&written, &parsed)| written == b'/' && parsed != b'/')
-    }
-
-    pub fn has_comments_in(&self, node: Node) -> bool {
-        let mut both = self.source[node.span()].iter().zip(node.raw());
-        both.any(|(&written, &parsed)| written == b'/' && parsed != b'/')
-    }
-
-    /// The bytes for an edited `source`.
-    pub fn to_bytes(&self, source: Vec<u8>) -> Vec<u8> {
-        self.encoding.to_bytes(if self.has_lone_returns {
-            swap_line_ends(source)
-        } else {
-            source
-        })
-    }
-
-    pub fn encoding(&self) -> Encoding {
-        self.encoding
-    }
-}
-
-/// Any JSON value, such as a patch or a hook's payload, in any encoding that a document may have.
-pub fn parse_value(bytes: &[u8]) -> Result<Tree, ParseError> {
-    let (source, _) = source_of(&Bytes::copy_from_slice(bytes))?;
-    Tree::parse(source)
-}
-
-fn swap_line_ends(mut text: Vec<u8>) -> Vec<u8> {
-    for byte in &mut text {
-        *byte = match *byte {
-            b'\r' => b'\n',
-            b'\n' => b'\r',
-            other => other,
-        };
-    }
-    text
-}
-
-fn source_of(bytes: &Bytes) -> Result<(Bytes, Encoding), ParseError> {
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(ParseError::TooLarge);
-    }
-    let encoding = Encoding::of(bytes);
-    Ok((encoding.to_source(bytes), encoding))
-}

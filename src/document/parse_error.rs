@@ -1,6 +1,6 @@
 //! Says in a person's words why some bytes are not a document.
 
-use super::{Kind, MAX_BYTES, MAX_DEPTH, encoding::decode, lines::MAX_LINES, split_lines};
+use super::{Kind, MAX_BYTES, MAX_DEPTH, MAX_LINES, MAX_TOML_BYTES, as_text, split_lines};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ParseError {
@@ -15,6 +15,8 @@ pub enum ParseError {
     NotAnObject(Kind),
     #[error("the file is over the limit of {} MiB", MAX_BYTES >> 20)]
     TooLarge,
+    #[error("the file is over the limit of {} MiB for TOML", MAX_TOML_BYTES >> 20)]
+    TooLargeForToml,
     #[error("the file is nested deeper than {MAX_DEPTH} levels")]
     TooDeep,
     #[error("the file is over the limit of {MAX_LINES} lines")]
@@ -29,7 +31,12 @@ impl ParseError {
     pub fn is_over_a_limit(&self) -> bool {
         matches!(
             self,
-            Self::TooLarge | Self::TooDeep | Self::TooManyLines | Self::Expands | Self::TooDense
+            Self::TooLarge
+                | Self::TooLargeForToml
+                | Self::TooDeep
+                | Self::TooManyLines
+                | Self::Expands
+                | Self::TooDense
         )
     }
 
@@ -39,7 +46,11 @@ impl ParseError {
             Some(_) if text.iter().all(|&byte| byte == 0) => Err(Self::Malformed(
                 "the file holds only zero bytes, as a crash can leave it".into(),
             )),
-            Some(at) => Err(Self::Malformed(locate("zero bytes", text, at))),
+            Some(at) => Err(Self::Malformed(locate(
+                "the file is not UTF-8 text: it has zero bytes",
+                text,
+                at,
+            ))),
         }
     }
 
@@ -48,6 +59,7 @@ impl ParseError {
         let line = line_of(text, line_that_starts_with(text, "<<<<<<<")?);
         Some(Self::MergeMarkers { line })
     }
+
     pub(super) fn diagnose(json: &[u8], error: &serde_json::Error) -> Self {
         let line_that_starts_with = |start| line_that_starts_with(json, start);
         let markers = ["<<<<<<<", "=======", ">>>>>>>"];
@@ -119,8 +131,8 @@ fn line_of(json: &[u8], at: usize) -> usize {
     memchr::memchr_iter(b'\n', &json[..at]).count() + 1
 }
 
-fn locate(cause: &str, json: &[u8], at: usize) -> String {
+pub(super) fn locate(cause: &str, json: &[u8], at: usize) -> String {
     let line_start = memchr::memrchr(b'\n', &json[..at]).map_or(0, |end| end + 1);
-    let column = decode(&json[line_start..at]).chars().count() + 1;
+    let column = as_text(&json[line_start..at]).chars().count() + 1;
     format!("{cause} at line {}, column {column}", line_of(json, at))
 }

@@ -1,10 +1,8 @@
-//! Keeps the values of keys that look like secrets out of whatever is shown or logged.
+//! Knows the names of secrets, and hides their values in text that is shown or logged.
 
-use std::{borrow::Cow, ops::Range, sync::LazyLock};
+use std::{borrow::Cow, sync::LazyLock};
 
-use serde::{Serialize, Serializer};
-
-use super::{Kind, Node, Tree, index::end_of_string, node::abridged};
+use super::token::end_of_string;
 
 /// What is shown in the place of a secret.
 pub const HIDDEN: &str = "[hidden]";
@@ -73,69 +71,6 @@ pub(super) fn is_secret_name(name: &[u8]) -> bool {
         || VARIABLE_ENDINGS
             .iter()
             .any(|ending| ends_with(name, ending))
-}
-
-/// Where the values of such keys are in the tree's text, in order.
-pub(super) fn find(tree: &Tree) -> Vec<Range<u32>> {
-    let mut found: Vec<Range<u32>> = Vec::new();
-    for &key in tree.secret_keys() {
-        if found.last().is_none_or(|outer| outer.end <= key) {
-            let after_key = tree.node_at(key as usize).span().end;
-            let value = tree.node_at(tree.skip_separators(after_key)).span();
-            found.push(value.start as u32..value.end as u32);
-        }
-    }
-    found
-}
-
-/// A value as it may be shown: with every secret in it, or around it, replaced by [`HIDDEN`].
-#[derive(Clone, Copy)]
-pub struct Masked<'a>(pub Node<'a>);
-
-impl<'a> Masked<'a> {
-    /// Whether all of it is hidden. That a secret is blank, or a flag, gives nothing away.
-    pub fn is_secret(self) -> bool {
-        let (secrets, start) = (self.0.tree().secrets(), self.0.span().start as u32);
-        let next = secrets.partition_point(|secret| secret.end <= start);
-        secrets
-            .get(next)
-            .is_some_and(|secret| secret.contains(&start))
-            && !self.0.is_blank()
-            && self.0.kind() != Kind::Boolean
-    }
-
-    /// Its text, if it is shown as a string.
-    pub fn as_str(self) -> Option<Cow<'a, str>> {
-        if self.is_secret() {
-            return Some(HIDDEN.into());
-        }
-        let string = self.0.as_str()?;
-        Some(match mask_text(&string) {
-            Cow::Owned(masked) => masked.into(),
-            Cow::Borrowed(_) => string,
-        })
-    }
-
-    /// Compact JSON of at most `most` bytes, and an ellipsis if that is not all.
-    pub fn abridged(self, most: usize) -> String {
-        abridged(&self, most)
-    }
-}
-
-impl Serialize for Masked<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if let Some(text) = self.as_str() {
-            return serializer.serialize_str(&text);
-        }
-        match self.0.kind() {
-            Kind::Object => serializer.collect_map(
-                (self.0.children())
-                    .map(|field| (field.name().unwrap_or_default(), Masked(field.value))),
-            ),
-            Kind::Array => serializer.collect_seq(self.0.entries().map(Masked)),
-            _ => self.0.serialize(serializer),
-        }
-    }
 }
 
 /// The offset after the first `:` or `=` that follows a secret's name.
@@ -250,19 +185,6 @@ mod tests {
             assert!(!is_secret_name(name.as_bytes()), "{name}");
         }
         assert!(ENDINGS.iter().all(|ending| ending.len() <= LONGEST_ENDING));
-    }
-
-    #[test]
-    fn a_secret_is_hidden_from_above_and_from_within() {
-        let json =
-            r#"{"a": {"token": 7, "b": "token"}, "secrets": {"c": ["x"]}, "password": null}"#;
-        let tree = Tree::parse(json.into()).unwrap();
-        assert_eq!(
-            Masked(tree.root()).abridged(200),
-            r#"{"a":{"token":"[hidden]","b":"token"},"secrets":"[hidden]","password":null}"#
-        );
-        let inner = tree.root().pointer("/secrets/c/0").unwrap();
-        assert_eq!(inner.quote(), r#""[hidden]""#);
     }
 
     #[test]

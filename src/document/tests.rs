@@ -16,7 +16,10 @@ fn a_parse_error_is_named_with_its_place() {
             "\0\0\0\0",
             "the file holds only zero bytes, as a crash can leave it",
         ),
-        ("{\"a\": 1\0\0", "zero bytes at line 1, column 8"),
+        (
+            "{\"a\": 1\0\0",
+            "the file is not UTF-8 text: it has zero bytes at line 1, column 8",
+        ),
         ("{\n\"é\": [1,", "the file is cut short at line 2, column 9"),
         (
             "{\"a\": \"x\\",

@@ -8,7 +8,7 @@ use std::{collections::HashSet, ops::Range};
 
 use crate::{
     diff::{Matching, Pairing},
-    document::{Child, Document, Encoding, MAX_BYTES, Node, hash},
+    document::{Child, Document, MAX_BYTES, Node, hash},
 };
 
 /// The bytes of a JSON document, changed to hold `new`.
@@ -17,7 +17,7 @@ pub fn rewritten_bytes(document: &Document, new: Node) -> Vec<u8> {
     writer.copy(0..root.span().start);
     writer.changed(root, new, 0);
     writer.copy(root.span().end..document.source().len());
-    document.encoding().to_bytes(writer.out)
+    document.to_bytes(writer.out)
 }
 
 /// Another value, spaced like the document.
@@ -43,7 +43,6 @@ fn writer_for(document: &Document) -> Writer<'_> {
     Writer {
         source,
         json: document.tree().json(),
-        encoding: document.encoding(),
         newline: if memchr::memmem::find(source, b"\r\n").is_some() {
             b"\r\n"
         } else {
@@ -59,7 +58,6 @@ struct Writer<'a> {
     source: &'a [u8],
     /// The same text with spaces in the place of comments and trailing commas.
     json: &'a [u8],
-    encoding: Encoding,
     newline: &'static [u8],
     /// One level of indentation. A document on one line has none.
     indent: Option<&'a [u8]>,
@@ -327,7 +325,7 @@ impl Writer<'_> {
 
     fn fresh(&mut self, value: Node, depth: usize) {
         if !value.is_container() {
-            return self.write(&self.encoding.token(value.raw()));
+            return self.write(value.raw());
         }
         let brackets = if value.is_object() { b"{}" } else { b"[]" };
         let line = self.line(depth + 1);

@@ -6,7 +6,7 @@ use crate::{
     diff::{Matching, Pairing},
     document::{
         Document, FRONT_MATTER, Format, FrontMatter, LINES, Line, MAX_BYTES, Node, ParseError,
-        decode, split_lines, without_marks,
+        as_text, split_lines,
     },
 };
 
@@ -19,7 +19,7 @@ pub fn rewrite_json_lines(document: &Document, new: Node) -> Result<Vec<u8>, Edi
             "a JSON Lines file is an array of its lines, so add one with the path `/-`".into(),
         ));
     }
-    let body = without_marks(document.source());
+    let body = document.source();
     let first_line = body.trim_ascii_start().split(|&byte| byte == b'\n').next();
     let render = |old_line: Option<&[u8]>, entry: Node| {
         // A new line is spaced like the first one.
@@ -33,13 +33,8 @@ pub fn rewrite_json_lines(document: &Document, new: Node) -> Result<Vec<u8>, Edi
         })
     };
     let pairing = Pairing::new(document.root(), new, Matching::ContentOrPlace);
-    let marks = &document.source()[..document.source().len() - body.len()];
     let has_entry = |line: &[u8]| !line.trim_ascii().is_empty();
-    Ok([
-        marks,
-        &rewrite_lines(document, body, has_entry, pairing, &render)?,
-    ]
-    .concat())
+    rewrite_lines(document, body, has_entry, pairing, &render)
 }
 
 pub fn rewrite_text(document: &Document, new: Node) -> Result<Vec<u8>, EditError> {
@@ -62,15 +57,13 @@ pub fn rewrite_text(document: &Document, new: Node) -> Result<Vec<u8>, EditError
             document.format()
         )));
     };
-    let mut body = without_marks(source);
-    let mut out = source[..source.len() - body.len()].to_vec();
+    let mut body = source;
+    let mut out = Vec::new();
     if let Some(old_front) = old.get(FRONT_MATTER) {
         let new_front = new.get(FRONT_MATTER).filter(|front| front.is_object());
         let new_front = new_front
             .ok_or_else(|| EditError::DoesNotFit("`front_matter` must stay an object".into()))?;
-        out.extend(rewrite_front_matter(
-            document, &mut body, old_front, new_front,
-        )?);
+        out.extend(rewrite_front_matter(&mut body, old_front, new_front)?);
     }
     let render = |_: Option<&[u8]>, entry: Node| {
         let line = Line::of(entry).ok_or_else(|| {
@@ -79,10 +72,7 @@ pub fn rewrite_text(document: &Document, new: Node) -> Result<Vec<u8>, EditError
                 entry.quote()
             ))
         })?;
-        document
-            .encoding()
-            .encode(&line.written())
-            .ok_or(EditError::Unsafe)
+        Ok(line.written().into_owned().into_bytes())
     };
     let pairing = Pairing::new(old_lines, new_lines, Matching::Lines);
     out.extend(rewrite_lines(document, body, |_| true, pairing, &render)?);
@@ -90,13 +80,8 @@ pub fn rewrite_text(document: &Document, new: Node) -> Result<Vec<u8>, EditError
 }
 
 /// Gives the new front matter with its dashes, and takes the old one off `body`.
-fn rewrite_front_matter(
-    document: &Document,
-    body: &mut &[u8],
-    old: Node,
-    new: Node,
-) -> Result<Vec<u8>, EditError> {
-    let text = decode(body);
+fn rewrite_front_matter(body: &mut &[u8], old: Node, new: Node) -> Result<Vec<u8>, EditError> {
+    let text = as_text(body);
     let front = FrontMatter::of(&text)?;
     let old_text = &text[..front.as_ref().map_or(0, |front| front.end)];
     let old_lines = split_lines(body).take(old_text.lines().count());
@@ -112,9 +97,7 @@ fn rewrite_front_matter(
         None => yaml::rewrite("", old, new)
             .map(|yaml| format!("---\n{}\n---\n", yaml.trim_end()).replace('\n', newline)),
     };
-    new_text
-        .and_then(|text| document.encoding().encode(&text))
-        .ok_or(EditError::Unsafe)
+    new_text.map(String::into_bytes).ok_or(EditError::Unsafe)
 }
 
 fn newline_of(text: &[u8]) -> &'static str {

@@ -17,12 +17,18 @@ pub use self::{
     layout::rewritten_bytes,
     operations::{apply_patch, remove, replace_all, set},
     patch::Patch,
-    spelling::with_spelling_of,
 };
-use crate::document::{Document, Format, MAX_BYTES, Node, ParseError, decode, without_marks};
+use crate::document::{
+    Document, Encoding, Format, MAX_BYTES, Node, ParseError, as_text, exact_text_of,
+};
 
 /// The document, changed to hold `new`. What did not change keeps its bytes.
 pub fn rewrite(document: &Document, new: Node) -> Result<Document, EditError> {
+    let (old, text) = (document.root(), as_text(document.source()));
+    if old.raw() == new.raw() {
+        return Ok(document.clone());
+    }
+    check_editable(document)?;
     let source = match document.format() {
         Format::Json | Format::Jsonc | Format::JsonOrText => {
             // A merge can be twice the limit, and laying that out would take much memory in vain.
@@ -32,31 +38,45 @@ pub fn rewrite(document: &Document, new: Node) -> Result<Document, EditError> {
             let bytes = rewritten_bytes(document, new).into();
             return Ok(Document::read(document.format(), bytes)?);
         }
-        _ if document.root().raw() == new.raw() => document.source().to_vec(),
         Format::Jsonl => lines::rewrite_json_lines(document, new)?,
         Format::Markdown | Format::Text => lines::rewrite_text(document, new)?,
-        Format::Yaml => rewrite_as_text(document, new, yaml::rewrite)?,
-        Format::Toml => rewrite_as_text(document, new, toml::rewrite)?,
+        Format::Yaml => yaml::rewrite(&text, old, new)
+            .ok_or(EditError::Unsafe)?
+            .into(),
+        Format::Toml => toml::rewrite(&text, old, new)?.into(),
     };
     Ok(document.read_next(document.to_bytes(source).into())?)
 }
 
-fn rewrite_as_text(
-    document: &Document,
-    new: Node,
-    rewrite: fn(&str, Node, Node) -> Option<String>,
-) -> Result<Vec<u8>, EditError> {
-    let (source, encoding) = (document.source(), document.encoding());
-    let body = without_marks(source);
-    let text = decode(body);
-    // Text in two encodings at once would come back in one.
-    if encoding.encode(&text).as_deref() != Some(body) {
-        return Err(EditError::Unsafe);
+/// Like `rewrite`, for a tree with values from other versions, whose bytes are `donors`. Those values
+/// keep their spelling.
+pub fn carry_over(document: &Document, new: Node, donors: &[&[u8]]) -> Result<Document, EditError> {
+    let edited = rewrite(document, new)?;
+    let donors: Vec<_> = donors
+        .iter()
+        .filter_map(|donor| exact_text_of(donor))
+        .collect();
+    // U+FFFD stands for bytes that could not be read, unless a version has that very character.
+    let unknown = |text: &[u8]| memchr::memmem::find_iter(text, "\u{fffd}").count();
+    if unknown(edited.source()) > unknown(document.source())
+        && donors.iter().all(|donor| unknown(donor.as_bytes()) == 0)
+    {
+        return Err(EditError::DoesNotFit(
+            "the version that it comes from is not UTF-8, so its text would be garbled".into(),
+        ));
     }
-    let edited = rewrite(&text, document.root(), new).and_then(|text| encoding.encode(&text));
-    Ok([
-        &source[..source.len() - body.len()],
-        &edited.ok_or(EditError::Unsafe)?,
-    ]
-    .concat())
+    Ok(spelling::with_spelling_of(edited, document, &donors))
+}
+
+/// Refuses a document whose tree does not hold all that its bytes say.
+fn check_editable(document: &Document) -> Result<(), EditError> {
+    if document.is_unread() {
+        Document::read(document.format(), document.bytes().clone())?;
+    }
+    if document.encoding() == Encoding::Other {
+        return Err(EditError::DoesNotFit(
+            "the file is not UTF-8, and is edited only once it is saved as UTF-8".into(),
+        ));
+    }
+    Ok(())
 }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     diff::{Matching, Pairing},
-    document::{Kind, Node, Tree, parse_value, text_of},
+    document::{Kind, Node, Tree, exact_text_of, parse_value},
     error::Error,
     text,
 };
@@ -33,10 +33,11 @@ impl Patch {
                 "give a JSON object to merge, or an array of JSON Patch operations",
             )
         };
+        let text = exact_text_of(bytes).ok_or_else(|| malformed(&"it is not UTF-8"))?;
         let patch = parse_value(bytes).map_err(|error| malformed(&error))?;
         // Refuse a patch that serde_json reads differently from our parser, since other programs
         // would also misread or reject it.
-        let strictly_read = serde_json::from_str::<Value>(&text_of(bytes)).ok();
+        let strictly_read = serde_json::from_str::<Value>(&text).ok();
         if strictly_read != Some(patch.root().to_value()) {
             return Err(malformed(
                 &"it has half of a surrogate pair, or a key that serde_json reserves",

@@ -9,8 +9,8 @@ use crate::document::{Document, Format, hash, split_lines};
 /// Files with more lines than this keep the editor's spelling, so that memory stays bounded.
 const MOST_LINES: usize = 50_000;
 
-/// `edited` was made from `original`, with values from the bytes `donors`.
-pub fn with_spelling_of(edited: Document, original: &Document, donors: &[&[u8]]) -> Document {
+/// `edited` was made from `original`, with values from the texts `donors`.
+pub fn with_spelling_of(edited: Document, original: &Document, donors: &[String]) -> Document {
     let may_differ = matches!(
         edited.format(),
         Format::Yaml | Format::Toml | Format::Markdown
@@ -25,7 +25,7 @@ pub fn with_spelling_of(edited: Document, original: &Document, donors: &[&[u8]])
     let mut spellings = HashMap::new();
     for line in donors
         .iter()
-        .flat_map(|donor| split_lines(donor).take(MOST_LINES))
+        .flat_map(|donor| split_lines(donor.as_bytes()).take(MOST_LINES))
         .map(<[u8]>::trim_ascii_end)
     {
         if !known.contains(line) {

@@ -121,53 +121,30 @@ fn a_hidden_value_stays_unless_its_key_is_removed() {
 }
 
 #[test]
-fn every_encoding_reads_the_same_and_is_kept() {
-    let encodings: [fn(&str) -> Vec<u8>; 6] = [
-        |text| format!("\u{feff}{text}").into(),
+fn byte_order_marks_and_utf_16_are_kept() {
+    let encodings: [fn(String) -> Vec<u8>; 3] = [
+        String::into_bytes,
         |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        |text| {
-            format!("\u{feff}{text}")
-                .encode_utf16()
-                .flat_map(u16::to_le_bytes)
-                .collect()
-        },
-        |text| {
-            format!("\u{feff}{text}")
-                .encode_utf16()
-                .flat_map(u16::to_be_bytes)
-                .collect()
-        },
-        |text| encoding_rs::WINDOWS_1252.encode(text).0.into(),
     ];
     for encode in encodings {
-        let bytes = encode("{\"ação\": \"é\"}");
-        assert_eq!(
-            Document::parse(&bytes).unwrap().root().to_value(),
-            json!({"ação": "é"})
-        );
-        assert_eq!(
-            patched(&bytes, json!({"ação": "ã"})),
-            encode("{\"ação\": \"ã\"}")
-        );
+        for marks in ["\u{feff}", "\u{feff}\u{feff}"] {
+            let file = |value| encode(format!("{marks}{{\"ação\": \"{value}\"}}"));
+            assert_eq!(patched(&file("é"), json!({"ação": "😀"})), file("😀"));
+        }
     }
 }
 
 #[test]
-fn bytes_that_do_not_change_are_left_alone_whatever_their_encoding() {
-    let mixed = |rest: &str| ["{\"ação\": \"x".as_bytes(), b"\xc3\"", rest.as_bytes()].concat();
-    assert_eq!(
-        Document::parse(&mixed("}")).unwrap().root().to_value(),
-        json!({"ação": "xÃ"})
-    );
-    assert_eq!(
-        patched(&mixed("}"), json!({"n": "é"})),
-        mixed(", \"n\": \"é\"}")
-    );
-    assert_eq!(
-        patched(b"{\"a\": \"\xe9\"}", json!({"n": "\u{3b1}"})),
-        b"{\"a\": \"\xe9\", \"n\": \"\\u03b1\"}"
-    );
+fn text_that_could_not_be_read_is_never_carried_over() {
+    let good = Document::parse(b"{}").unwrap();
+    let carried = |bytes: &[u8]| {
+        let edited = carry_over(&good, Document::parse(bytes).unwrap().root(), &[bytes]);
+        edited.ok().map(|edited| edited.root().to_value())
+    };
+    assert_eq!(carried(b"{\"a\": \"caf\xe9\"}"), None);
+    let written_so = json!({"a": "caf\u{fffd}"});
+    assert_eq!(carried(written_so.to_string().as_bytes()), Some(written_so));
 }
 
 fn applied(text: &str, patch: &str) -> Result<String, EditError> {

@@ -163,7 +163,14 @@ impl Recovery {
                     version: entry.version.or(entry.state.baseline),
                     ..entry.clone()
                 };
-                whole(guarded, id, inspect::bytes_of(guarded, store, &entry)?)?
+                let backup = entry.version.filter(|_| entry.is_good());
+                match backup.and_then(|version| versions::read(store, version)) {
+                    Some(backup) if backup.document.is_unread() => Recovered {
+                        document: Some(backup.document),
+                        ..Recovered::default()
+                    },
+                    _ => whole(guarded, id, inspect::bytes_of(guarded, store, &entry)?)?,
+                }
             }
         };
         Ok(Recovered {
@@ -496,9 +503,7 @@ fn texts_of(store: &Store, entries: &[Entry]) -> Vec<Vec<u8>> {
             entry.version
         }
     });
-    let small = versions
-        .filter(|version| !store.format.is_json() && version.size < 1 << 20)
-        .take(8);
+    let small = versions.filter(|version| version.size < 1 << 20).take(8);
     small
         .filter_map(|version| store.read(version.digest))
         .collect()
@@ -511,10 +516,9 @@ fn salvaged(
     merged: Merged,
     donors: &[Vec<u8>],
 ) -> Result<Recovered> {
-    let document = edit::rewrite(current, merged.tree.root())
-        .map_err(|error| cannot_salvage(guarded, id, &error))?;
     let donors: Vec<_> = donors.iter().map(Vec::as_slice).collect();
-    let document = edit::with_spelling_of(document, current, &donors);
+    let document = edit::carry_over(current, merged.tree.root(), &donors)
+        .map_err(|error| cannot_salvage(guarded, id, &error))?;
     Ok(Recovered {
         source: None,
         document: Some(document.into()),

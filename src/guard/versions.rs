@@ -24,9 +24,10 @@ pub fn document(store: &Store, digest: Digest) -> Option<Document> {
 }
 
 pub fn read(store: &Store, version: Version) -> Option<Backup> {
+    let bytes = store.read(version.digest)?;
     Some(Backup {
         version,
-        document: Arc::new(document(store, version.digest)?),
+        document: Arc::new(Document::read_stored(store.format, bytes.into()).ok()?),
     })
 }
 
@@ -45,7 +46,7 @@ pub fn newest_whole(store: &Store) -> Result<Option<Backup>> {
     Ok(store.newest_whole_backup()?.and_then(|(version, bytes)| {
         Some(Backup {
             version,
-            document: Arc::new(Document::read(store.format, bytes.into()).ok()?),
+            document: Arc::new(Document::read_stored(store.format, bytes.into()).ok()?),
         })
     }))
 }

@@ -5,7 +5,7 @@ use similar::{Algorithm, DiffTag};
 use super::{Conflict, ConflictKind, Side, Versions, added_lines, combine};
 use crate::{
     diff::{Matching, Pairing},
-    document::{Document, Format, LINES, Path, Tree, split_lines},
+    document::{Document, Encoding, Format, LINES, Path, Tree, split_lines},
     edit::{self, EditError},
     policy::{Policy, Rule},
     rules,
@@ -27,6 +27,8 @@ pub enum Unmergeable {
     PlaceIsGone,
     #[error("their version changes comments or spellings, and not only values")]
     NotOnlyValues,
+    #[error("one of its versions is not UTF-8")]
+    NotUtf8,
     #[error("once merged, {0}")]
     Edit(#[from] EditError),
 }
@@ -38,6 +40,10 @@ pub fn merge_for_git(
     [ours, theirs]: [&Document; 2],
     markers: &Markers,
 ) -> Result<(Vec<u8>, Vec<Conflict>), Unmergeable> {
+    let mut sides = base.into_iter().chain([ours, theirs]);
+    if sides.any(|side| side.encoding() == Encoding::Other) {
+        return Err(Unmergeable::NotUtf8);
+    }
     let versions = Versions {
         base: base.map(Document::root),
         ours: ours.root(),
@@ -45,8 +51,7 @@ pub fn merge_for_git(
     };
     let merged = combine(policy, versions, Side::Ours);
     let carry_over = |document: &Document, tree: &Tree| {
-        edit::rewrite(document, tree.root())
-            .map(|edited| edit::with_spelling_of(edited, document, &[theirs.source()]))
+        edit::carry_over(document, tree.root(), &[theirs.source()])
     };
     if merged
         .conflicts
@@ -128,11 +133,8 @@ fn can_be_replayed(base: &Document, theirs: &Document) -> bool {
         text.retain(|byte| !byte.is_ascii_whitespace());
         text
     };
-    let replayed = edit::rewrite(base, theirs.root());
-    replayed.is_ok_and(|replayed| {
-        without_spaces(&edit::with_spelling_of(replayed, base, &[theirs.source()]))
-            == without_spaces(theirs)
-    })
+    let replayed = edit::carry_over(base, theirs.root(), &[theirs.source()]);
+    replayed.is_ok_and(|replayed| without_spaces(&replayed) == without_spaces(theirs))
 }
 
 /// Two versions that each fit the schema can merge into one that does not.

@@ -164,6 +164,6 @@ fn quote(entry: Node) -> String {
 }
 
 fn check_form(old: Option<&Document>, new: &Document, findings: &mut Findings) {
-    encoding::check(old, new, findings);
     duplicate_key::check(old, new, findings);
+    encoding::check(old, new, findings);
 }

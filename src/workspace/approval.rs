@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Workspace, place, resolve};
 use crate::{
-    document::text_of,
+    document::{exact_text_of, text_of},
     error::{Error, IoContext, Result},
     file::read_bounded,
     os::{Folder, optional},
@@ -45,7 +45,10 @@ impl ConfigSource {
         if !file.is_file() {
             return Ok(None);
         }
-        let text = text_of(&read_bounded(&file)?);
+        let text = exact_text_of(&read_bounded(&file)?).ok_or_else(|| {
+            let message = format!("{} is not UTF-8", text::path(&file));
+            Error::new(message, "save it as UTF-8")
+        })?;
         let mut schemas = BTreeMap::new();
         let mut read_schema = |name: &str| {
             let path = resolve(&root.join(name));
@@ -53,7 +56,8 @@ impl ConfigSource {
                 return Err("there is no such file inside the workspace".to_owned());
             }
             let bytes = read_bounded(&path).map_err(|error| error.message)?;
-            schemas.insert(name.to_owned(), text_of(&bytes));
+            let text = exact_text_of(&bytes).ok_or("it is not UTF-8")?;
+            schemas.insert(name.to_owned(), text);
             Ok(bytes)
         };
         configs

@@ -16,7 +16,7 @@ pub struct Sample {
     pub ours: [&'static str; 2],
     pub theirs: [&'static str; 2],
     /// The patch that makes the change `ours`.
-    patch: &'static str,
+    pub patch: &'static str,
 }
 
 pub const SAMPLES: [Sample; 7] = [
@@ -166,7 +166,7 @@ fn a_repair_keeps_the_new_work_and_the_comments() {
 #[test]
 fn apply_changes_only_its_value_however_the_file_was_saved() {
     type Save = fn(&str) -> Vec<u8>;
-    let ways: [Save; 6] = [
+    let ways: [Save; 5] = [
         |text| {
             text.replace('\n', if text.contains("//") { "\n" } else { "\r" })
                 .into()
@@ -180,7 +180,6 @@ fn apply_changes_only_its_value_however_the_file_was_saved() {
                 .flat_map(u16::to_le_bytes)
                 .collect()
         },
-        |text| text.chars().map(|letter| letter as u8).collect(),
     ];
     each(|sample| {
         for save in ways {
@@ -323,6 +322,51 @@ fn a_log_that_outgrows_the_limit_is_let_go_and_not_cut_back() {
     );
     assert_eq!(workspace.get("log.jsonl").len(), 2 * line.len());
     workspace.run("status --file log.jsonl").fails(1, "dormant");
+}
+
+#[test]
+fn toml_that_outgrows_its_limit_is_let_go_and_not_cut_back() {
+    let workspace = Workspace::empty();
+    let field = |key: &str| format!("{key} = '{}'\n", "x".repeat(600 << 10));
+    workspace.put("s.toml", field("a"));
+    workspace.run("watch --once s.toml").ok();
+    append(&workspace, "s.toml", &field("b"));
+    let said = workspace.run("watch --once s.toml").out;
+    assert!(said.contains("1 MiB for TOML"), "{said}");
+    assert!(workspace.get("s.toml") == field("a") + &field("b"));
+}
+
+#[test]
+fn a_backup_that_cannot_be_read_is_restored_but_undoes_no_work() {
+    let large = format!("a = '{}'\n", "x".repeat(1 << 20));
+    let workspace = Workspace::empty();
+    workspace.put("s.toml", &large);
+    // As text, it is within the limits.
+    for keys in ["format = 'text'", ""] {
+        workspace.put(
+            "stateguard.toml",
+            format!("[[file]]\npath = 's.toml'\n{keys}"),
+        );
+        workspace.run("approve").ok();
+        workspace.run("watch --once").ok();
+    }
+    workspace.put("s.toml", "");
+    workspace.run("watch --once").fails(1, "Restored #");
+    assert!(workspace.get("s.toml") == large);
+    workspace
+        .run("apply '{\"b\": 1}'")
+        .fails(1, "1 MiB for TOML");
+
+    append(&workspace, "s.toml", "b = 1\n");
+    let said = workspace.run("watch --once").out;
+    assert!(said.contains("not guarded until it is smaller"), "{said}");
+    assert!(workspace.get("s.toml").ends_with("b = 1\n"));
+    workspace.run("restore 1").ok();
+    assert!(workspace.get("s.toml") == large);
+
+    workspace.put("s.toml", "c = 1\n");
+    workspace.run("watch --once").ok();
+    assert_eq!(workspace.get("s.toml"), "c = 1\n");
 }
 
 #[test]

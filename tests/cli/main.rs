@@ -5,6 +5,7 @@ mod audit;
 mod check;
 mod configuration;
 mod daemon;
+mod encodings;
 mod formats;
 mod git;
 #[cfg(unix)]

@@ -197,36 +197,6 @@ fn a_patch_that_was_applied_does_not_fail_because_pruning_does() {
 }
 
 #[test]
-fn apply_leaves_alone_the_bytes_that_it_does_not_change() {
-    let utf16 = |text: &str| {
-        text.encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect::<Vec<_>>()
-    };
-    let cases = [
-        // UTF-8 with one stray byte of Windows-1252.
-        (
-            b"{\"a\": \"Jo\xc3\xa3o\", \"b\": \"caf\xe9\"}".to_vec(),
-            b"{\"a\": \"Jo\xc3\xa3o\", \"b\": \"caf\xe9\", \"c\": \"\xc3\xa7\"}".to_vec(),
-        ),
-        (
-            b"{\"b\": \"caf\xe9\"}".to_vec(),
-            b"{\"b\": \"caf\xe9\", \"c\": \"\xe7\"}".to_vec(),
-        ),
-        (
-            utf16("\u{feff}{\"b\": \"é\"}"),
-            utf16("\u{feff}{\"b\": \"é\", \"c\": \"ç\"}"),
-        ),
-    ];
-    for (before, after) in cases {
-        let workspace = Workspace::empty();
-        workspace.write(before);
-        workspace.run(r#"apply '{"c": "ç"}'"#).ok();
-        assert_eq!(std::fs::read(workspace.path(FILE)).unwrap(), after);
-    }
-}
-
-#[test]
 fn a_merge_patch_never_puts_an_object_in_the_place_of_a_list() {
     let entry = r#"{"1": {"done": true}}"#;
     let nested = r#"{"a/b": {"tasks": {"1": {"done": true}}}}"#;

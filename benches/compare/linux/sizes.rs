@@ -21,7 +21,7 @@ const LIST: Frame = [r#"{"user_name":"Ana","created_files":["#, ",", "]}"];
 const OBJECT: Frame = [r#"{"user_name":"Ana","created_files":{"#, ",", "}}"];
 
 /// Each is a name, the keys of its `[[file]]`, and how it is written.
-const SHAPES: [(&str, &str, Frame, Entry); 11] = [
+const SHAPES: [(&str, &str, Frame, Entry); 10] = [
     ("records", JSON, LIST, |n, is_changed| {
         format!(r#"{{"id":{n},"title":"Record {n}","done":{is_changed}}}"#)
     }),
@@ -60,12 +60,6 @@ const SHAPES: [(&str, &str, Frame, Entry); 11] = [
         "format = 'yaml'",
         ["\"user_name\": Ana\n", "\n", "\nx: 1\ny: 2\nz: 3\n"],
         |n, is_changed| format!("task-{n}: {}", if is_changed { "done" } else { "todo" }),
-    ),
-    (
-        "TOML",
-        "format = 'toml'",
-        ["\"user_name\" = 'Ana'\n", "\n", "\nx = 1\ny = 2\nz = 3\n"],
-        |n, is_changed| format!("task-{n} = {is_changed}"),
     ),
     (
         "Markdown",

@@ -1,184 +1,95 @@
 //! Reads TOML into compact JSON text.
-//!
-//! The `toml` crate's own tables take far more memory than the bound allows. So its parser checks
-//! the syntax a piece at a time, and this module puts the values together.
 
-mod errors;
-mod events;
-mod scalar;
-mod tables;
 #[cfg(test)]
 mod tests;
 
-use toml_parser::parser::{Event, EventKind};
-
-use self::{
-    events::Events,
-    tables::{Conflict, Key, Place, Tables},
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue, Error},
 };
-use super::{MAX_BYTES, MAX_DEPTH, ParseError};
 
-/// Reading may take this many bytes of memory for each byte of text, and `SPARE_MEMORY` more.
-const MEMORY_PER_BYTE: usize = 5;
-const SPARE_MEMORY: usize = 3 << 20;
-/// A key is copied more often than a value. This is for all parts of a dotted key together.
-const MAX_KEY_BYTES: usize = 256 << 10;
+use super::{Builder, Kind, MAX_DEPTH, MAX_TOML_BYTES, ParseError, parse_error::locate};
 
 /// The JSON object that a TOML text holds. Dates, `inf` and `nan` become strings, as written.
 pub fn to_json(text: &str) -> Result<Vec<u8>, ParseError> {
-    // Decoding a file can triple its size. This keeps every offset within 32 bits.
-    if text.len() as u64 > 3 * MAX_BYTES {
-        return Err(ParseError::TooLarge);
+    if text.len() as u64 > MAX_TOML_BYTES {
+        return Err(ParseError::TooLargeForToml);
     }
-    let mut reader = Reader {
-        text,
-        events: Events::new(text),
+    let root = DeTable::parse(text).map_err(|error| diagnose(text, &error))?;
+    let root = Spanned::new(root.span(), DeValue::Table(root.into_inner()));
+    let mut json = Builder::with_capacity(text.len());
+    write(&mut json, text, &root, 0)?;
+    Ok(json.into_json())
+}
+
+fn write(
+    json: &mut Builder,
+    text: &str,
+    value: &Spanned<DeValue>,
+    depth: usize,
+) -> Result<(), ParseError> {
+    let too_large = |kind: &str| {
+        let cause = format!("not {kind} that fits in 64 bits");
+        ParseError::Malformed(locate(&cause, text.as_bytes(), value.span().start))
     };
-    let tables = reader.document(MEMORY_PER_BYTE * text.len() + SPARE_MEMORY)?;
-    let mut json = Vec::new();
-    tables.write(&mut json);
-    Ok(json)
-}
-
-/// In its methods, `room` is how many bytes of memory the part that is read may take.
-struct Reader<'a> {
-    text: &'a str,
-    events: Events<'a>,
-}
-
-impl Reader<'_> {
-    fn document(&mut self, room: usize) -> Result<Tables, ParseError> {
-        let mut tables = Tables::default();
-        let root = Place::root(1);
-        let mut table = root;
-        while let Some(event) = self.events.next()? {
-            if event.kind() == EventKind::SimpleKey {
-                self.field(event, &mut tables, table, room)?;
-                continue;
+    match value.get_ref() {
+        _ if depth > MAX_DEPTH => return Err(ParseError::TooDeep),
+        DeValue::Table(table) => {
+            json.open(Kind::Object);
+            for (key, field) in table {
+                json.key(key.get_ref());
+                write(json, text, field, depth + 1)?;
             }
-            let first = self.next_event()?;
-            let path = self.path(first)?;
-            let opened = if event.kind() == EventKind::ArrayTableOpen {
-                tables.add_array_entry(root, &path)
-            } else {
-                tables.add_table(root, &path)
-            };
-            table = opened.map_err(|conflict| self.explain(conflict))?;
-            check_depth(table.depth)?;
-            self.check_room(&tables, room, event)?;
+            json.close(Kind::Object);
         }
-        Ok(tables)
-    }
-
-    /// Reads `key = value` into `table`.
-    fn field(
-        &mut self,
-        first: Event,
-        tables: &mut Tables,
-        table: Place,
-        room: usize,
-    ) -> Result<(), ParseError> {
-        let path = self.path(first)?;
-        let added = tables.add_field(table, &path);
-        let parent = added.map_err(|conflict| self.explain(conflict))?;
-        check_depth(parent.depth)?;
-        let event = self.next_event()?;
-        let room_left = room.saturating_sub(tables.index_memory());
-        self.value(event, tables.value_buffer(), parent.depth + 1, room_left)?;
-        self.check_room(tables, room, first)
-    }
-
-    /// Reads the parts of a dotted key, and the `=` or `]` after them.
-    fn path(&mut self, first: Event) -> Result<Vec<Key>, ParseError> {
-        let mut path = Vec::new();
-        let mut event = first;
-        while event.kind() == EventKind::SimpleKey {
-            let start = first.span().start();
-            if event.span().end() - start > MAX_KEY_BYTES {
-                let cause = format!("a key of over {} KiB", MAX_KEY_BYTES >> 10);
-                return Err(errors::malformed(&cause, self.text, start));
+        DeValue::Array(array) => {
+            json.open(Kind::Array);
+            for entry in array {
+                write(json, text, entry, depth + 1)?;
             }
-            path.push(Key {
-                json: scalar::key(self.text, event)?,
-                at: event.span().start(),
-            });
-            check_depth(path.len())?;
-            event = self.next_event()?;
+            json.close(Kind::Array);
         }
-        Ok(path)
-    }
-
-    fn value(
-        &mut self,
-        first: Event,
-        json: &mut Vec<u8>,
-        depth: usize,
-        room: usize,
-    ) -> Result<(), ParseError> {
-        match first.kind() {
-            EventKind::ArrayOpen => self.array(json, depth, room),
-            EventKind::InlineTableOpen => self.inline_table(json, depth, room),
-            _ => scalar::write(self.text, first, json),
+        DeValue::String(string) => json.string(string),
+        DeValue::Boolean(flag) => json.raw(flag.to_string().as_bytes()),
+        DeValue::Integer(integer) => match i64::from_str_radix(integer.as_str(), integer.radix()) {
+            Ok(number) => json.raw(number.to_string().as_bytes()),
+            Err(_) => return Err(too_large("an integer")),
+        },
+        DeValue::Float(float) if float.as_str().parse().is_ok_and(f64::is_finite) => {
+            json.raw(float.as_str().trim_start_matches('+').as_bytes());
         }
-    }
-
-    fn array(&mut self, json: &mut Vec<u8>, depth: usize, room: usize) -> Result<(), ParseError> {
-        check_depth(depth)?;
-        json.push(b'[');
-        let mut event = self.next_event()?;
-        while event.kind() != EventKind::ArrayClose {
-            self.value(event, json, depth + 1, room)?;
-            event = self.next_event()?;
-            if event.kind() != EventKind::ArrayClose {
-                json.push(b',');
-            }
+        DeValue::Float(float) if float.as_str().ends_with(|last: char| last.is_ascii_digit()) => {
+            return Err(too_large("a number"));
         }
-        json.push(b']');
-        Ok(())
-    }
-
-    /// Nothing can be added to an inline table later, so its index lasts only until its `}`.
-    fn inline_table(
-        &mut self,
-        json: &mut Vec<u8>,
-        depth: usize,
-        room: usize,
-    ) -> Result<(), ParseError> {
-        check_depth(depth)?;
-        let room_left = room.saturating_sub(tables::COPIES_OF_JSON * json.len());
-        let mut tables = Tables::default();
-        let mut event = self.next_event()?;
-        while event.kind() != EventKind::InlineTableClose {
-            self.field(event, &mut tables, Place::root(depth), room_left)?;
-            event = self.next_event()?;
-        }
-        tables.write(json);
-        Ok(())
-    }
-
-    /// The next event of an expression that has begun.
-    fn next_event(&mut self) -> Result<Event, ParseError> {
-        let event = self.events.next()?;
-        event.ok_or_else(|| errors::cut_short(self.text))
-    }
-
-    fn check_room(&self, tables: &Tables, room: usize, event: Event) -> Result<(), ParseError> {
-        if tables.memory() <= room {
-            return Ok(());
-        }
-        let cause = "too many keys or escapes for a file of this size to be read within the memory \
-                     limit";
-        Err(errors::malformed(cause, self.text, event.span().start()))
-    }
-
-    fn explain(&self, conflict: Conflict) -> ParseError {
-        errors::defined_twice(&conflict.0.json, self.text, conflict.0.at)
-    }
-}
-
-fn check_depth(depth: usize) -> Result<(), ParseError> {
-    if depth > MAX_DEPTH {
-        return Err(ParseError::TooDeep);
+        DeValue::Float(_) | DeValue::Datetime(_) => json.string(&text[value.span()]),
     }
     Ok(())
+}
+
+/// The parser's messages are fixed words, with nothing from the file in them.
+fn diagnose(text: &str, error: &Error) -> ParseError {
+    let (message, span) = (error.message(), error.span().unwrap_or_default());
+    if message.contains("recurs") {
+        return ParseError::Malformed("the file is nested deeper than 80 levels".into());
+    }
+    if text.starts_with("```") {
+        return ParseError::Malformed(locate("a Markdown fence", text.as_bytes(), 0));
+    }
+    // The parser gives up on a bracket only at the end of the text, but points before any comments.
+    let is_left_open =
+        message.starts_with("unclosed array,") || message.starts_with("unclosed inline table,");
+    let rest = &text.as_bytes()[span.end..];
+    let is_in_last_word = !rest.iter().any(u8::is_ascii_whitespace);
+    let cause = match text[text.floor_char_boundary(span.start)..].chars().next() {
+        Some('“' | '”' | '„' | '‘' | '’') => "a curly quotation mark",
+        Some('\u{a0}' | '\u{202f}') => "a no-break space",
+        Some('\u{200b}' | '\u{feff}') => "a zero-width space",
+        _ => message,
+    };
+    let message = locate(cause, text.as_bytes(), span.start);
+    if is_left_open || is_in_last_word {
+        ParseError::Unfinished(message)
+    } else {
+        ParseError::Malformed(message)
+    }
 }

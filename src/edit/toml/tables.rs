@@ -8,9 +8,9 @@ use std::collections::HashMap;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Key, Table};
 
 use super::{
-    lines, pair,
+    lines,
     spacing::{indent_of, text_of},
-    values,
+    values::{self, pair},
 };
 use crate::document::Node;
 

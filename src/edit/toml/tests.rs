@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use serde_json::Value;
 
-use super::{MAX_EDITED_BYTES, rewrite};
+use super::rewrite;
 use crate::{
     document::{Tree, toml::to_json},
     samples::{edited, edits, seeded},
@@ -13,7 +13,7 @@ fn tree(text: &str) -> Tree {
 
 fn change(text: &str, json: &str) -> Option<String> {
     let new = Tree::parse(json.to_owned().into()).unwrap();
-    rewrite(text, tree(text).root(), new.root())
+    rewrite(text, tree(text).root(), new.root()).ok()
 }
 
 /// Checks an edit with both kinds of line end.
@@ -139,10 +139,17 @@ fn what_cannot_be_written_safely_is_refused() {
     }
     let scattered = "a.x = 1\nb = 2\na.y = 3\n";
     assert_eq!(change(scattered, r#"{"a":{"x":1,"y":3},"b":4}"#), None);
-    let deep = format!("[[t]]\n{}a = 1\n", "a.".repeat(50)).repeat(300);
-    assert_eq!(change(&deep, r#"{"a":2}"#), None);
-    let large = format!("a = 1\n#{}", "-".repeat(MAX_EDITED_BYTES));
-    assert_eq!(change(&large, r#"{"a":2}"#), None);
+}
+
+#[test]
+fn an_edit_may_reach_the_limit_but_not_pass_it() {
+    let text = format!("a = 1\n#{}", "-".repeat((1 << 20) - 7));
+    assert_eq!(change(&text, r#"{"a":2}"#), Some(text.replace('1', "2")));
+    let error = rewrite(&text, tree(&text).root(), tree("a = 10").root()).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "the file is over the limit of 1 MiB for TOML"
+    );
 }
 
 /// Each value that starts with `v` is named in a comment that belongs to it.

@@ -4,11 +4,22 @@ use std::collections::HashMap;
 
 use toml_edit::{Array, InlineTable, Key, Value};
 
-use super::{
-    pair,
-    spacing::{Margins, Spacing, text_of},
+use super::spacing::{Margins, Spacing, text_of};
+use crate::{
+    diff::{Matching, Pairing},
+    document::{Kind, Node},
 };
-use crate::document::{Kind, Node};
+
+/// Each child of `new`, with the index of the child of `old` whose layout it gets.
+pub fn pair<'a>(old: Node<'a>, new: Node<'a>) -> Pairing<'a> {
+    let mut pairing = Pairing::new(old, new, Matching::ContentOrPlace).reversed();
+    if old.is_array() && pairing.left_count() == pairing.right_count() {
+        // An entry whose id was changed counts as another one, but should not lose its comments.
+        let place = |index, _| Some(index as u64);
+        pairing.join_where(place, place);
+    }
+    pairing
+}
 
 pub fn update(value: &mut Value, old: Node, new: Node) -> Option<()> {
     if old.raw() == new.raw() || (!old.is_container() && old.has_same_value(new)) {
