@@ -3,20 +3,23 @@
 //! restore or the other.
 
 use std::{
-    io::Write,
+    io,
     path::PathBuf,
-    process::{Command, Stdio},
     sync::mpsc::{Receiver, SyncSender, sync_channel},
     thread::{sleep, spawn},
     time::{Duration, Instant},
 };
 
 use jiff::tz::TimeZone;
+use subprocess::Redirection;
 
 use crate::{
     guard::inspect,
     history::{Entry, Event, Outcome},
-    os,
+    os::{
+        self,
+        child::{self, Ending},
+    },
     report::{Audience, entry::headline},
     store::Store,
     text::{self, clip, count, json, plain},
@@ -181,7 +184,7 @@ fn serve_command(home: &Home, alerts: &Receiver<Box<Alert>>) {
             continue;
         };
         let input = json(&alert.entry.to_json(&alert.file)) + "\n";
-        if let Err(cause) = run(Command::new(program).args(arguments), input) {
+        if let Err(cause) = run(program, arguments, input) {
             tracing::error!(
                 "the on_rejection command {} failed: {cause}; check settings.toml",
                 plain(program)
@@ -190,24 +193,15 @@ fn serve_command(home: &Home, alerts: &Receiver<Box<Alert>>) {
     }
 }
 
-fn run(command: &mut Command, input: String) -> std::io::Result<()> {
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .env_remove("NOTIFY_SOCKET")
-        .spawn()?;
-    // Write from another thread: if the command never reads, a long write would block forever.
-    if let Some(mut stdin) = child.stdin.take() {
-        spawn(move || stdin.write_all(input.as_bytes()));
-    }
-    let start = Instant::now();
-    loop {
-        match child.try_wait()? {
-            Some(status) if status.success() => return Ok(()),
-            Some(status) => return Err(std::io::Error::other(status.to_string())),
-            None if start.elapsed() > COMMAND_LIMIT => child.kill()?,
-            None => {}
-        }
-        sleep(Duration::from_millis(10));
+fn run(program: &str, arguments: &[String], input: String) -> io::Result<()> {
+    let command = child::command(program)?
+        .args(arguments)
+        .stdin(input)
+        .stdout(Redirection::Null)
+        .env_remove("NOTIFY_SOCKET");
+    match child::run(command, Some(Instant::now() + COMMAND_LIMIT), usize::MAX)?.ending {
+        Ending::Exited(status) if status.success() => Ok(()),
+        Ending::Exited(status) => Err(io::Error::other(status.to_string())),
+        Ending::ReachedLimit | Ending::TimedOut => Err(io::ErrorKind::TimedOut.into()),
     }
 }

@@ -2,6 +2,7 @@
 
 mod activity;
 mod command;
+mod error;
 mod facts;
 pub mod history;
 pub mod merge_driver;
@@ -15,7 +16,8 @@ use std::{
 
 use self::worktrees::{first_line, path_in};
 pub use self::{
-    command::{GitCommand, GitError},
+    command::GitCommand,
+    error::GitError,
     facts::{Inquiry, Position, Subject},
 };
 use crate::document::MAX_BYTES;

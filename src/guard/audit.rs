@@ -103,8 +103,7 @@ fn explain(git: &Repository, wanted: &str, error: GitError) -> Error {
             "stateguard never fetches; run " + Hint::git("fetch --refetch --no-filter") + " first",
         );
     }
-    let is_unknown =
-        matches!(&error, GitError::Failed { reason, .. } if reason.contains("bad revision"));
+    let is_unknown = error.is_unknown_revision();
     let Error {
         message, mut hint, ..
     } = error.into();

@@ -1,5 +1,6 @@
 //! All that differs between platforms, behind safe functions. All `unsafe` code is in this module.
 
+pub mod child;
 pub mod claim;
 pub mod ctrl_z;
 pub mod desktop;
