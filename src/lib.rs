@@ -19,6 +19,7 @@ mod guard;
 mod history;
 mod mcp;
 mod merge;
+mod moves;
 mod os;
 mod policy;
 mod report;

@@ -1,13 +1,15 @@
 //! Before a command works in a folder, follows any move that brought a workspace there.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{Context, output};
+use super::{Context, output, progress};
 use crate::{
     error::Result,
+    moves::{self, gone},
+    policy::preset,
     report::{HANDFUL, WARN, paint},
     text,
-    workspace::{Workspace, gone, home::Home, moves, names_a_file, resolve},
+    workspace::{Workspace, home::Home, names_a_file, resolve},
 };
 
 /// `path` is a folder or a file that the command is about. A failure only warns, since the command
@@ -66,4 +68,41 @@ fn offer_history(context: &Context, home: &Home, root: &Path) {
             text::shell_word(&old)
         ));
     }
+}
+
+/// What the paths given to `watch`, `add` or `remove` stand for: each a workspace's root, or
+/// one file.
+pub fn subjects(context: &Context, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let subject = |path: &PathBuf| {
+        arrive(context, path);
+        if names_a_file(path) {
+            let (_, guarded) = Workspace::of_file(context.home()?, path)?;
+            return Ok(if guarded.is_default() {
+                guarded.root
+            } else {
+                guarded.path
+            });
+        }
+        let is_preset_folder = path
+            .file_name()
+            .is_some_and(|name| Path::new(preset::DEFAULT_PATH).starts_with(name));
+        let folder = resolve(&if is_preset_folder {
+            path.with_file_name(".")
+        } else {
+            path.clone()
+        });
+        let root = Workspace::find_root(context.home()?, &folder).filter(|_| folder.is_dir());
+        Ok(root.unwrap_or(folder))
+    };
+    let named: Vec<_> = paths.iter().chain(&context.file).cloned().collect();
+    let mut subjects = progress::over("Finding workspaces", &named)
+        .map(subject)
+        .collect::<Result<Vec<_>>>()?;
+    if subjects.is_empty() {
+        arrive(context, &context.here);
+        subjects.push(context.root()?);
+    }
+    subjects.sort();
+    subjects.dedup();
+    Ok(subjects)
 }

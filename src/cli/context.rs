@@ -9,17 +9,15 @@ use std::{
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use super::{arrival::arrive, output, progress};
+use super::{output, progress};
 use crate::{
     error::{Error, IoContext, Reader, Result},
     guard::inspect,
-    policy::preset,
     report::{self, Audience, WARN, paint},
     store::Store,
     text,
     workspace::{
-        CONFIG, ConfigSource, GuardedFile, Workspace, exists_or_has_history, home::Home,
-        names_a_file, resolve,
+        CONFIG, ConfigSource, GuardedFile, Workspace, exists_or_has_history, home::Home, resolve,
     },
 };
 
@@ -198,7 +196,7 @@ impl Context {
         let mut workspace = Workspace::at(home, &root)?;
         if workspace.config.is_none() {
             workspace.config = ConfigSource::read(&workspace.root, &workspace.configs)?
-                .map(|draft| draft.parse(&workspace))
+                .map(|draft| draft.parse(&workspace.root, &workspace.configs))
                 .transpose()?;
         }
         Ok(workspace)
@@ -228,42 +226,5 @@ impl Context {
         }));
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(files)
-    }
-
-    /// What the paths given to `watch`, `add` or `remove` stand for: each a workspace's root, or
-    /// one file.
-    pub fn subjects(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        let subject = |path: &PathBuf| {
-            arrive(self, path);
-            if names_a_file(path) {
-                let (_, guarded) = Workspace::of_file(self.home()?, path)?;
-                return Ok(if guarded.is_default() {
-                    guarded.root
-                } else {
-                    guarded.path
-                });
-            }
-            let is_preset_folder = path
-                .file_name()
-                .is_some_and(|name| Path::new(preset::DEFAULT_PATH).starts_with(name));
-            let folder = resolve(&if is_preset_folder {
-                path.with_file_name(".")
-            } else {
-                path.clone()
-            });
-            let root = Workspace::find_root(self.home()?, &folder).filter(|_| folder.is_dir());
-            Ok(root.unwrap_or(folder))
-        };
-        let named: Vec<_> = paths.iter().chain(&self.file).cloned().collect();
-        let mut subjects = progress::over("Finding workspaces", &named)
-            .map(subject)
-            .collect::<Result<Vec<_>>>()?;
-        if subjects.is_empty() {
-            arrive(self, &self.here);
-            subjects.push(self.root()?);
-        }
-        subjects.sort();
-        subjects.dedup();
-        Ok(subjects)
     }
 }

@@ -93,7 +93,7 @@ pub fn configuration(tables: &[Table], on_violation: OnViolation) -> ConfigSourc
 /// Refuses a configuration that names a file which cannot be guarded. One such match of a glob must
 /// not keep the other files unguarded, so that only warns.
 pub fn check_files(workspace: &Workspace, draft: &ConfigSource) -> Result<()> {
-    let config = draft.parse(workspace)?;
+    let config = draft.parse(&workspace.root, &workspace.configs)?;
     let mut workspace = workspace.clone();
     workspace.config = Some(config.clone());
     for guarded in workspace.files() {

@@ -1,5 +1,6 @@
 //! The command line. Each command parses, calls the layers below, and prints.
 
+mod answer;
 mod arrival;
 mod browse;
 mod choice;
@@ -19,7 +20,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use clap::{CommandFactory, Parser};
 
-use self::{commands::Command, context::Context};
+use self::{answer::Answer, commands::Command, context::Context};
 use crate::{
     error::Reader,
     report::{BAD, BOLD, paint},
@@ -65,19 +66,6 @@ struct Cli {
     command: Command,
 }
 
-/// How a command that did its job ends.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Answer {
-    Yes,
-    No,
-}
-
-impl From<bool> for Answer {
-    fn from(yes: bool) -> Self {
-        if yes { Self::Yes } else { Self::No }
-    }
-}
-
 /// Runs the command that this process was started with.
 pub fn run() -> ExitCode {
     crate::os::memory::configure();
@@ -98,7 +86,7 @@ pub fn run() -> ExitCode {
     }
     let outcome = Context::new(cli.folder, cli.file, cli.json).and_then(|context| {
         cli.command
-            .run(&context)
+            .run(&context, Cli::command)
             .map_err(|error| error.for_reader(&context.reader()))
     });
     match outcome {

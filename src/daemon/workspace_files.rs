@@ -17,10 +17,11 @@ use super::{
 };
 use crate::{
     error::Result,
+    moves,
     report::{self, HANDFUL},
     store::Store,
     text,
-    workspace::{CONFIG, GuardedFile, Workspace, moves, names_a_file},
+    workspace::{CONFIG, GuardedFile, Workspace, names_a_file},
 };
 
 #[derive(Default)]

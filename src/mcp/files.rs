@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use jiff::tz::TimeZone;
 
-use super::{Start, failure::Failure};
+use super::failure::Failure;
 use crate::{
     report::Audience,
     text::{self, clip, count, json, some_of},
     workspace::{
         CONFIG, GuardedFile, Workspace,
+        home::Home,
         main_file::{self, prefer},
         resolve,
     },
@@ -18,6 +19,14 @@ use crate::{
 
 /// The most files that an error offers.
 const MOST_CHOICES: usize = 20;
+
+/// What the command line says about where the files are.
+pub struct Start {
+    pub home: Home,
+    pub folder: PathBuf,
+    /// The file to serve, in place of a workspace's.
+    pub only_file: Option<PathBuf>,
+}
 
 /// The files that the tools may touch. There is at least one.
 pub struct Files {

@@ -5,28 +5,19 @@ mod failure;
 mod files;
 mod roots;
 mod server;
+mod tool;
 mod tools;
 
-use std::{fmt::Display, path::PathBuf, time::Duration};
+use std::{fmt::Display, time::Duration};
 
 use rmcp::{ServiceExt, service::ServerInitializeError};
 
+pub use self::files::Start;
 use self::server::Server;
-use crate::{
-    error::{Error, Result},
-    workspace::home::Home,
-};
+use crate::error::{Error, Result};
 
 /// How long a tool that is still at work may go on once the client has left.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
-
-/// What the command line says about where the files are.
-pub struct Start {
-    pub home: Home,
-    pub folder: PathBuf,
-    /// The file to serve, in place of a workspace's.
-    pub only_file: Option<PathBuf>,
-}
 
 /// Answers a client on standard input and output, until standard input closes.
 pub fn serve(start: Start) -> Result<()> {

@@ -17,7 +17,8 @@ use super::{
     failure::Failure,
     files::{self, Files},
     roots,
-    tools::{self, Call, Tool},
+    tool::{Call, Tool},
+    tools,
 };
 use crate::text::{clip, json, plain};
 

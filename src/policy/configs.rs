@@ -6,11 +6,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
 };
 
-use super::{
-    Config,
-    config::{ConfigError, ReadSchema},
-    preset::Presets,
-};
+use super::{Config, config::ReadSchema, preset::Presets, syntax::ConfigError};
 use crate::document::Digest;
 
 /// The configurations that are in use, and the presets that they build on. Clones share them.

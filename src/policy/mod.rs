@@ -9,6 +9,7 @@ pub mod preset;
 mod removals;
 mod rule;
 mod sequence;
+mod syntax;
 #[cfg(test)]
 mod tests;
 
@@ -21,12 +22,13 @@ use toml::Spanned;
 
 use self::removals::Removals;
 pub use self::{
-    config::{Config, parse_toml},
+    config::Config,
     configs::Configs,
     file_path::FilePath,
     pattern::Pattern,
     rule::{Level, Rule},
     sequence::{Sequence, Transitions, fold, fold_name},
+    syntax::parse_toml,
 };
 use crate::document::{Format, Kind, LINES, Path, Step};
 
@@ -223,16 +225,17 @@ impl Policy {
 
     /// Whether what is at `path` may go with no remark.
     pub fn allows_removal(&self, path: &Path) -> bool {
-        removals::is_allowed(self, path) == Some(true)
+        removals::is_allowed(&self.removals, path) == Some(true)
     }
 
     pub fn forbids_removal(&self, path: &Path) -> bool {
-        removals::is_allowed(self, path) == Some(false)
+        removals::is_allowed(&self.removals, path) == Some(false)
     }
 
     /// The level at which `rule` reports the loss of what is at `path`.
     pub fn removal_level(&self, rule: Rule, path: &Path) -> Level {
-        removals::level(self, rule, path)
+        let is_never_blank = Pattern::any_matches(&self.never_blank, path.steps());
+        removals::level(&self.removals, rule, self.level(rule), is_never_blank, path)
     }
 
     pub fn sequences(&self) -> impl Iterator<Item = &Sequence> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Level, Pattern, Policy, Rule};
+use super::{Level, Pattern, Rule};
 use crate::document::Path;
 
 /// What one table says of removals.
@@ -16,11 +16,17 @@ pub(super) struct Removals {
 }
 
 /// The level for the loss of what is at `path`. The first table that speaks of it decides, so a
-/// configuration can both loosen and tighten its preset.
-pub(super) fn level(policy: &Policy, rule: Rule, path: &Path) -> Level {
-    let (steps, level) = (path.steps(), policy.level(rule));
+/// configuration can both loosen and tighten its preset. `level` is the rule's own.
+pub(super) fn level(
+    tables: &[Removals],
+    rule: Rule,
+    level: Level,
+    is_never_blank: bool,
+    path: &Path,
+) -> Level {
+    let steps = path.steps();
     let mut is_level_set = false;
-    for table in &policy.removals {
+    for table in tables {
         if Pattern::any_matches(&table.never, steps) {
             return if is_level_set || rule == Rule::SectionRemoved {
                 level
@@ -31,8 +37,7 @@ pub(super) fn level(policy: &Policy, rule: Rule, path: &Path) -> Level {
         if table.allowed.iter().any(|pattern| pattern.covers(steps)) {
             return Level::Off;
         }
-        let is_warned = Pattern::any_matches(&table.warned, steps)
-            && !Pattern::any_matches(&policy.never_blank, steps);
+        let is_warned = Pattern::any_matches(&table.warned, steps) && !is_never_blank;
         if is_warned && !is_level_set {
             return level.min(Level::Warn);
         }
@@ -42,8 +47,8 @@ pub(super) fn level(policy: &Policy, rule: Rule, path: &Path) -> Level {
 }
 
 /// What the first table that speaks of `path` says: whether it may go, or may never go.
-pub(super) fn is_allowed(policy: &Policy, path: &Path) -> Option<bool> {
-    policy.removals.iter().find_map(|table| {
+pub(super) fn is_allowed(tables: &[Removals], path: &Path) -> Option<bool> {
+    tables.iter().find_map(|table| {
         if Pattern::any_matches(&table.never, path.steps()) {
             return Some(false);
         }

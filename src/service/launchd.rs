@@ -8,7 +8,7 @@ use std::{
 
 use plist::{Dictionary, Value};
 
-use super::{Launch, call};
+use super::{Launch, call::call};
 use crate::{
     error::{Error, IoContext, Result},
     os,

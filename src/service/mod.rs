@@ -1,21 +1,20 @@
 //! Runs `stateguard daemon` as the user's own service, under systemd, launchd or Task Scheduler.
 
+mod call;
+mod launch;
 pub mod launchd;
 pub mod systemd;
 pub mod task_scheduler;
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::{fs, path::PathBuf};
 
 use serde::Serialize;
 
+pub use self::launch::Launch;
 use crate::{
-    error::{Error, IoContext, Result},
+    error::{IoContext, Result},
     text,
-    workspace::home::{CHOSEN_HOME, Home},
+    workspace::home::Home,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -24,14 +23,6 @@ pub enum Supervisor {
     Systemd,
     Launchd,
     TaskScheduler,
-}
-
-/// What the service runs.
-pub struct Launch {
-    pub program: String,
-    /// The variables that say where the store and git are. A service does not inherit the shell's
-    /// environment, so they are written into its definition.
-    pub environment: Vec<(&'static str, String)>,
 }
 
 #[derive(Serialize)]
@@ -44,33 +35,6 @@ pub struct Report {
     pub lingering: Option<bool>,
     /// How to read its log.
     pub logs: String,
-}
-
-impl Launch {
-    pub fn of(program: &Path) -> Self {
-        let chosen = Home::chosen().map(|home| (CHOSEN_HOME, home.to_string_lossy().into_owned()));
-        let standard = ["XDG_STATE_HOME", "XDG_CONFIG_HOME"]
-            .into_iter()
-            .filter_map(|name| Some((name, std::env::var(name).ok()?)));
-        let mut environment = chosen.map_or_else(|| standard.collect(), |home| vec![home]);
-        environment.extend(search_path().map(|path| ("PATH", path)));
-        Self {
-            program: program.to_string_lossy().into(),
-            environment,
-        }
-    }
-}
-
-/// The user's `PATH`, without its relative folders. The daemon runs git inside workspaces, where
-/// such a folder would let a repository supply the program.
-fn search_path() -> Option<String> {
-    let path = std::env::var_os("PATH")?;
-    let is_usable = |folder: &PathBuf| {
-        let text = folder.to_str();
-        folder.is_absolute() && text.is_some_and(|text| !text.contains(char::is_control))
-    };
-    let usable = std::env::join_paths(std::env::split_paths(&path).filter(is_usable)).ok()?;
-    usable.into_string().ok().filter(|path| !path.is_empty())
 }
 
 impl Supervisor {
@@ -176,29 +140,5 @@ impl Supervisor {
             lingering,
             logs,
         })
-    }
-}
-
-/// Runs a supervisor's tool, and returns what it printed.
-fn call(program: &str, arguments: &[&str], hint: &str) -> Result<String> {
-    let failure = |cause: &str| {
-        Error::new(
-            format!(
-                "`{program} {}` failed: {}",
-                arguments.join(" "),
-                cause.trim().replace('\n', " ")
-            ),
-            hint,
-        )
-    };
-    let output = Command::new(program)
-        .args(arguments)
-        .output()
-        .map_err(|error| failure(&error.to_string()))?;
-    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    if output.status.success() {
-        Ok(text(&output.stdout))
-    } else {
-        Err(failure(&text(&output.stderr)))
     }
 }

@@ -1,7 +1,7 @@
 //! The systemd units, and the calls that manage the user unit. The files in `systemd/` are
 //! generated from here.
 
-use super::{Launch, call};
+use super::{Launch, call::call};
 use crate::{error::Result, os};
 
 pub const UNIT: &str = "stateguard.service";

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use quick_xml::escape::escape;
 
-use super::{Launch, call};
+use super::{Launch, call::call};
 use crate::{
     error::{Error, Result},
     os,

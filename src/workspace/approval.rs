@@ -8,12 +8,12 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Workspace, place, resolve};
+use super::{place, resolve};
 use crate::{
     document::{exact_text_of, text_of},
     error::{Error, IoContext, Result},
     file::read_bounded,
-    os::{Folder, optional},
+    os::optional,
     policy::{Config, Configs},
     report,
     store::{StoreRoot, write_json},
@@ -21,7 +21,7 @@ use crate::{
 };
 
 pub const CONFIG: &str = "stateguard.toml";
-const APPROVED: &str = "approved";
+pub(super) const APPROVED: &str = "approved";
 
 /// A configuration, with the text of each schema that it names.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -30,7 +30,7 @@ pub struct ConfigSource {
     pub schemas: BTreeMap<String, String>,
 }
 
-pub(super) fn path(store_root: &StoreRoot, root: &Path) -> PathBuf {
+pub fn path(store_root: &StoreRoot, root: &Path) -> PathBuf {
     store_root.path.join(APPROVED).join(name(store_root, root))
 }
 
@@ -66,17 +66,16 @@ impl ConfigSource {
         Ok(Some(Self { text, schemas }))
     }
 
-    pub fn parse(&self, workspace: &Workspace) -> Result<Arc<Config>> {
+    pub fn parse(&self, root: &Path, configs: &Configs) -> Result<Arc<Config>> {
         let mut read_schema = |name: &str| {
             self.schemas
                 .get(name)
                 .map(|text| text.clone().into_bytes())
                 .ok_or("it was not approved".into())
         };
-        workspace
-            .configs
+        configs
             .parse(&self.text, &mut read_schema)
-            .map_err(|error| error.in_file(&workspace.root.join(CONFIG)))
+            .map_err(|error| error.in_file(&root.join(CONFIG)))
     }
 
     /// All of it as one text, to compare by lines.
@@ -91,85 +90,38 @@ impl ConfigSource {
     }
 }
 
-impl Workspace {
-    pub fn approval_path(&self) -> PathBuf {
-        path(&self.store_root, &self.root)
-    }
+pub(super) fn read(store_root: &StoreRoot, root: &Path) -> Result<Option<ConfigSource>> {
+    let path = path(store_root, root);
+    let read = store_root
+        .open(APPROVED)
+        .and_then(|folder| folder.read(name(store_root, root), 64 << 20));
+    let bytes = optional(read).cannot("read", &path)?.flatten();
+    bytes
+        .map(|bytes| serde_json::from_slice(&bytes))
+        .transpose()
+        .map_err(|_| {
+            let message = format!(
+                "the approved copy of {} is damaged",
+                text::path(&root.join(CONFIG))
+            );
+            let command = report::command_in(root);
+            Error::new(
+                message,
+                format!("read that file, then run `{command} approve`"),
+            )
+        })
+}
 
-    pub fn approval_folder(&self) -> PathBuf {
-        self.store_root.path.join(APPROVED)
-    }
-
-    pub fn make_approval_folder(&self) -> Result<Folder> {
-        self.store_root.make(APPROVED)
-    }
-
-    pub fn approved(&self) -> Result<Option<ConfigSource>> {
-        let path = self.approval_path();
-        let read = self
-            .store_root
-            .open(APPROVED)
-            .and_then(|folder| folder.read(name(&self.store_root, &self.root), 64 << 20));
-        let bytes = optional(read).cannot("read", &path)?.flatten();
-        bytes
-            .map(|bytes| serde_json::from_slice(&bytes))
-            .transpose()
-            .map_err(|_| {
-                let message = format!(
-                    "the approved copy of {} is damaged",
-                    text::path(&self.root.join(CONFIG))
-                );
-                let command = report::command_in(&self.root);
-                Error::new(
-                    message,
-                    format!("read that file, then run `{command} approve`"),
-                )
-            })
-    }
-
-    /// The approved configuration. A worktree that has none of its own obeys its original's.
-    pub fn obeyed(&self) -> Result<Option<ConfigSource>> {
-        match (self.approved()?, &self.original) {
-            (None, Some(original)) => original.approved(),
-            (approved, _) => Ok(approved),
-        }
-    }
-
-    pub fn original_approval_path(&self) -> Option<PathBuf> {
-        Some(self.original.as_ref()?.approval_path())
-    }
-
-    /// `None` removes the approval, so the workspace goes back to the default preset.
-    pub fn approve(&self, draft: Option<&ConfigSource>) -> Result<()> {
-        let (folder, name) = (
-            self.make_approval_folder()?,
-            name(&self.store_root, &self.root),
-        );
-        place::remember(&self.store_root, &self.root);
-        match draft {
-            Some(draft) => write_json(&folder, &name, draft)
-                .and_then(|()| folder.sync_file(&name).cannot("sync", folder.path())),
-            None => folder.remove(&name).cannot("write to", folder.path()),
-        }
-    }
-
-    /// The approved text and the present one, if they differ.
-    pub fn unapproved_change(&self) -> Result<Option<(String, String)>> {
-        // A worktree lacks the file until somebody commits it, and that is no change to approve.
-        let has_none = !self.root.join(CONFIG).exists() && !self.approval_path().exists();
-        if has_none || !self.root.is_dir() {
-            return Ok(None);
-        }
-        let listing = |draft: Option<ConfigSource>| {
-            draft
-                .as_ref()
-                .map(ConfigSource::listing)
-                .unwrap_or_default()
-        };
-        let present = ConfigSource::read(&self.root, &self.configs)
-            .map(listing)
-            .or_else(|_| read_bounded(&self.root.join(CONFIG)).map(|bytes| text_of(&bytes)))?;
-        Ok(Some((listing(self.obeyed()?), present))
-            .filter(|(approved, present)| approved != present))
+pub(super) fn write(
+    store_root: &StoreRoot,
+    root: &Path,
+    draft: Option<&ConfigSource>,
+) -> Result<()> {
+    let (folder, name) = (store_root.make(APPROVED)?, name(store_root, root));
+    place::remember(store_root, root);
+    match draft {
+        Some(draft) => write_json(&folder, &name, draft)
+            .and_then(|()| folder.sync_file(&name).cannot("sync", folder.path())),
+        None => folder.remove(&name).cannot("write to", folder.path()),
     }
 }

@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{Workspace, resolve};
+use super::resolve;
 use crate::{
     document::{Document, Format},
     error::{Error, Hint, Result},
@@ -26,8 +26,8 @@ pub struct GuardedFile {
     pub path: PathBuf,
     pub root: PathBuf,
     pub store_root: StoreRoot,
-    rules: Rules,
-    presets: Presets,
+    pub(super) rules: Rules,
+    pub(super) presets: Presets,
 }
 
 #[derive(Clone)]
@@ -38,16 +38,6 @@ pub(super) enum Rules {
 }
 
 impl GuardedFile {
-    pub(super) fn new(workspace: &Workspace, path: PathBuf, rules: Rules) -> Self {
-        Self {
-            path,
-            root: workspace.root.clone(),
-            store_root: workspace.store_root.clone(),
-            rules,
-            presets: workspace.configs.presets.clone(),
-        }
-    }
-
     /// The file's rules. `document` is its last good version, or else its current content. Pass
     /// `None` if only settings such as `keep` are needed.
     pub fn policy(&self, document: Option<&Document>) -> Result<Arc<Policy>> {
@@ -164,5 +154,17 @@ impl GuardedFile {
             }
             Err(error) => Err(Error::io("open", folder, &error)),
         }
+    }
+}
+
+/// A store that cannot be read counts as history, so that its fault is reported.
+pub fn exists_or_has_history(guarded: &GuardedFile) -> bool {
+    if guarded.path.symlink_metadata().is_ok() {
+        return true;
+    }
+    match guarded.store() {
+        Ok(Some(store)) => store.journal().map_or(true, |journal| journal.size() > 0),
+        Ok(None) => false,
+        Err(_) => true,
     }
 }

@@ -1,41 +1,40 @@
 //! A workspace: the folder whose files are guarded, the rules for each, and where their history is
 //! kept.
 
-mod approval;
+pub mod approval;
 pub mod git_patterns;
-pub mod gone;
+
 mod guarded_file;
 pub mod home;
 pub mod main_file;
-pub mod moves;
+mod paths;
 pub mod place;
 mod search;
 pub mod setup_record;
 pub mod tools;
-mod transfer;
+
 pub mod worktrees;
 
 use std::{
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
 pub use self::{
     approval::{CONFIG, ConfigSource},
-    guarded_file::GuardedFile,
-    search::exists_or_has_history,
+    guarded_file::{GuardedFile, exists_or_has_history},
+    paths::{check_subject, names_a_file, resolve},
 };
-use self::{guarded_file::Rules, home::Home};
+use self::{guarded_file::Rules, home::Home, paths::join};
 use crate::{
-    document::Format,
+    document::text_of,
     error::{Error, Hint, Result},
-    os,
-    policy::{Config, Configs, preset},
-    text,
-};
-use crate::{
+    file::read_bounded,
     git::Repository,
+    os::{self, Folder},
+    policy::{Config, Configs, preset},
     store::{Store, StoreRoot},
+    text,
 };
 
 #[derive(Clone)]
@@ -49,44 +48,6 @@ pub struct Workspace {
     is_in_git: bool,
     /// In a git worktree of an added workspace, that workspace. See [`worktrees`].
     original: Option<Arc<Workspace>>,
-}
-
-/// An absolute path with links resolved, as far as it exists.
-pub fn resolve(path: &Path) -> PathBuf {
-    // `absolute` refuses an empty path, which means the current folder.
-    let path = std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned());
-    match (
-        dunce::canonicalize(&path),
-        path.parent(),
-        path.components().next_back(),
-    ) {
-        (Ok(real), ..) => real,
-        (_, Some(parent), Some(Component::ParentDir)) => resolve(parent)
-            .parent()
-            .map_or(path.clone(), Path::to_owned),
-        (_, Some(parent), Some(last)) => resolve(parent).join(last),
-        _ => path,
-    }
-}
-
-/// A path that does not exist yet is a file if it ends like one of the formats, and otherwise a workspace.
-pub fn names_a_file(path: &Path) -> bool {
-    match path.metadata() {
-        Ok(found) if found.is_file() || found.is_dir() => found.is_file(),
-        _ => Format::of_path(path) != Format::JsonOrText,
-    }
-}
-
-/// Fails for a missing workspace, which is probably a typo. A missing file is fine, since the guard
-/// can wait for it.
-pub fn check_subject(path: &Path) -> Result<()> {
-    if path.exists() || names_a_file(path) {
-        return Ok(());
-    }
-    Err(Error::new(
-        format!("there is no folder {}", text::path(path)),
-        "check the path",
-    ))
 }
 
 /// The possible shared store roots for this workspace. A new one is created at the first.
@@ -105,7 +66,7 @@ impl Workspace {
         let mut workspace = Self::unconfigured(home, root);
         workspace.config = workspace
             .obeyed()?
-            .map(|approved| approved.parse(&workspace))
+            .map(|approved| approved.parse(root, &workspace.configs))
             .transpose()?;
         Ok(workspace)
     }
@@ -180,7 +141,7 @@ impl Workspace {
         Self::at(home, &Self::root_at_or_above(home, start)?)
     }
 
-    fn root_at_or_above(home: &Home, start: &Path) -> Result<PathBuf> {
+    pub fn root_at_or_above(home: &Home, start: &Path) -> Result<PathBuf> {
         let missing = || {
             let message = format!(
                 "no {} and no {CONFIG} in {} or above it",
@@ -226,42 +187,8 @@ impl Workspace {
             }
         }
         let workspace = Self::unconfigured(home, &root);
-        let guarded = GuardedFile::new(&workspace, file, Rules::Preset);
+        let guarded = workspace.file(file, Rules::Preset);
         Ok((workspace, guarded))
-    }
-
-    /// What a path given to `watch` or `add` stands for: a workspace's files, or one file.
-    pub fn of_subject(home: &Home, path: &Path) -> Result<(Self, Vec<GuardedFile>)> {
-        if names_a_file(path) {
-            return Self::of_file(home, path)
-                .map(|(workspace, guarded)| (workspace, vec![guarded]));
-        }
-        let workspace = Self::at(home, path)?;
-        let guarded_files = workspace.files();
-        Ok((workspace, guarded_files))
-    }
-
-    /// Its files. Fails if all that makes it a workspace is a configuration that nobody approved.
-    pub fn approved_files(&self) -> Result<Vec<GuardedFile>> {
-        let files = self.files();
-        let has_default = || {
-            files.iter().any(|guarded| {
-                guarded.folder().exists()
-                    || Store::path_for(&guarded.store_root, &guarded.path).exists()
-            })
-        };
-        if self.config.is_none() && self.root.join(CONFIG).exists() && !has_default() {
-            ConfigSource::read(&self.root, &self.configs)?;
-            let message = format!(
-                "nobody has approved {}",
-                text::path(&self.root.join(CONFIG))
-            );
-            return Err(Error::new(
-                message,
-                "read it, then run " + Hint::stateguard("approve"),
-            ));
-        }
-        Ok(files)
     }
 
     /// The first section that matches decides a file's rules.
@@ -269,7 +196,7 @@ impl Workspace {
         let relative = file.strip_prefix(&self.root).ok()?;
         let Some(config) = &self.config else {
             return (relative == Path::new(preset::DEFAULT_PATH))
-                .then(|| GuardedFile::new(self, file.into(), Rules::Preset));
+                .then(|| self.file(file.into(), Rules::Preset));
         };
         let ours = |part: &std::ffi::OsStr| {
             part == ".git"
@@ -284,11 +211,70 @@ impl Workspace {
                     || (section.path.matches(relative) && !is_temporary(file))
             })
             .filter(|_| !relative.iter().any(ours))?;
-        Some(GuardedFile::new(
-            self,
-            file.into(),
-            Rules::Configured(section.policy.clone()),
-        ))
+        Some(self.file(file.into(), Rules::Configured(section.policy.clone())))
+    }
+
+    fn file(&self, path: PathBuf, rules: Rules) -> GuardedFile {
+        GuardedFile {
+            path,
+            root: self.root.clone(),
+            store_root: self.store_root.clone(),
+            rules,
+            presets: self.configs.presets.clone(),
+        }
+    }
+
+    pub fn approval_path(&self) -> PathBuf {
+        approval::path(&self.store_root, &self.root)
+    }
+
+    pub fn approval_folder(&self) -> PathBuf {
+        self.store_root.path.join(approval::APPROVED)
+    }
+
+    pub fn make_approval_folder(&self) -> Result<Folder> {
+        self.store_root.make(approval::APPROVED)
+    }
+
+    pub fn approved(&self) -> Result<Option<ConfigSource>> {
+        approval::read(&self.store_root, &self.root)
+    }
+
+    /// The approved configuration. A worktree that has none of its own obeys its original's.
+    pub fn obeyed(&self) -> Result<Option<ConfigSource>> {
+        match (self.approved()?, &self.original) {
+            (None, Some(original)) => original.approved(),
+            (approved, _) => Ok(approved),
+        }
+    }
+
+    pub fn original_approval_path(&self) -> Option<PathBuf> {
+        Some(self.original.as_ref()?.approval_path())
+    }
+
+    /// `None` removes the approval, so the workspace goes back to the default preset.
+    pub fn approve(&self, draft: Option<&ConfigSource>) -> Result<()> {
+        approval::write(&self.store_root, &self.root, draft)
+    }
+
+    /// The approved text and the present one, if they differ.
+    pub fn unapproved_change(&self) -> Result<Option<(String, String)>> {
+        // A worktree lacks the file until somebody commits it, and that is no change to approve.
+        let has_none = !self.root.join(CONFIG).exists() && !self.approval_path().exists();
+        if has_none || !self.root.is_dir() {
+            return Ok(None);
+        }
+        let listing = |draft: Option<ConfigSource>| {
+            draft
+                .as_ref()
+                .map(ConfigSource::listing)
+                .unwrap_or_default()
+        };
+        let present = ConfigSource::read(&self.root, &self.configs)
+            .map(listing)
+            .or_else(|_| read_bounded(&self.root.join(CONFIG)).map(|bytes| text_of(&bytes)))?;
+        Ok(Some((listing(self.obeyed()?), present))
+            .filter(|(approved, present)| approved != present))
     }
 
     /// The repository that a resolved folder is in. If the root is in none, the search ends there.
@@ -326,12 +312,4 @@ fn is_temporary(file: &Path) -> bool {
     name.starts_with(".#")
         || name.ends_with('~')
         || name.split(|c: char| !c.is_alphanumeric()).any(is_draft)
-}
-
-/// Joins with the platform's separator, so that a file's path has only one spelling.
-fn join(root: &Path, relative: &str) -> PathBuf {
-    relative
-        .split('/')
-        .filter(|part| !part.is_empty())
-        .fold(root.to_owned(), |path, part| path.join(part))
 }

@@ -11,13 +11,13 @@ use crate::{
     store::{StoreRoot, key, read_json, write_json},
 };
 
-pub(super) const PLACES: &str = "places";
+pub const PLACES: &str = "places";
 /// For each fingerprint, the root that has it. This spares a search through all places.
 const FINGERPRINTS: &str = "fingerprints";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Place {
+pub struct Place {
     pub root: PathBuf,
     pub fingerprint: Option<String>,
     /// Tells a deleted folder from one on a disk that is not mounted.
@@ -31,14 +31,14 @@ pub(super) struct Place {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Destination {
+pub struct Destination {
     pub to: PathBuf,
     pub reason: Reason,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Reason {
+pub enum Reason {
     /// The folder at the new path has the workspace's fingerprint.
     Recognised,
     /// A person said where the workspace is now.
@@ -142,7 +142,7 @@ pub fn forget(store_root: &StoreRoot, root: &Path) {
 
 /// Records the folder at `root`, in place of any other. A failure is no error: it costs only that
 /// a later move must be named by hand.
-pub(super) fn record(store_root: &StoreRoot, root: &Path) {
+pub fn record(store_root: &StoreRoot, root: &Path) {
     // A folder that is on record under another path has history that is yet to follow it.
     if !root.is_dir() || Place::of_folder(store_root, root).is_some() {
         return;

@@ -7,26 +7,19 @@ use std::{
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::{GuardedFile, Workspace, join, resolve};
+use super::{
+    CONFIG, ConfigSource, GuardedFile, Workspace, exists_or_has_history, home::Home, join,
+    names_a_file, resolve,
+};
 use crate::{
+    error::{Error, Hint, Result},
     policy::{FilePath, preset},
     store::Store,
+    text,
 };
 
 /// A glob does not search these unless it names them.
 const UNSEARCHED: [&str; 4] = [".git", ".stateguard", "node_modules", "target"];
-
-/// A store that cannot be read counts as history, so that its fault is reported.
-pub fn exists_or_has_history(guarded: &GuardedFile) -> bool {
-    if guarded.path.symlink_metadata().is_ok() {
-        return true;
-    }
-    match guarded.store() {
-        Ok(Some(store)) => store.journal().map_or(true, |journal| journal.size() > 0),
-        Ok(None) => false,
-        Err(_) => true,
-    }
-}
 
 impl Workspace {
     /// Every guarded file. An optional file or a glob's match is one only if it exists or has
@@ -67,6 +60,40 @@ impl Workspace {
             .filter_map(|path| self.guarded_file(path))
             .filter(|guarded| required.contains(&guarded.path) || exists_or_has_history(guarded))
             .collect()
+    }
+
+    /// What a path given to `watch` or `add` stands for: a workspace's files, or one file.
+    pub fn of_subject(home: &Home, path: &Path) -> Result<(Self, Vec<GuardedFile>)> {
+        if names_a_file(path) {
+            return Self::of_file(home, path)
+                .map(|(workspace, guarded)| (workspace, vec![guarded]));
+        }
+        let workspace = Self::at(home, path)?;
+        let guarded_files = workspace.files();
+        Ok((workspace, guarded_files))
+    }
+
+    /// Its files. Fails if all that makes it a workspace is a configuration that nobody approved.
+    pub fn approved_files(&self) -> Result<Vec<GuardedFile>> {
+        let files = self.files();
+        let has_default = || {
+            files.iter().any(|guarded| {
+                guarded.folder().exists()
+                    || Store::path_for(&guarded.store_root, &guarded.path).exists()
+            })
+        };
+        if self.config.is_none() && self.root.join(CONFIG).exists() && !has_default() {
+            ConfigSource::read(&self.root, &self.configs)?;
+            let message = format!(
+                "nobody has approved {}",
+                text::path(&self.root.join(CONFIG))
+            );
+            return Err(Error::new(
+                message,
+                "read it, then run " + Hint::stateguard("approve"),
+            ));
+        }
+        Ok(files)
     }
 
     /// Whether more files can come to be guarded with no change to the configuration.

@@ -29,7 +29,7 @@ pub fn write(home: &Home, root: &Path, record: &impl Serialize) -> Result<()> {
 }
 
 /// Gives the record, if there is one, to the workspace's new path.
-pub(super) fn relocate(home: &Home, from: &Path, to: &Path) -> Result<()> {
+pub fn relocate(home: &Home, from: &Path, to: &Path) -> Result<()> {
     let old = path(home, from);
     optional(fs::rename(&old, path(home, to))).cannot("move", &old)?;
     Ok(())

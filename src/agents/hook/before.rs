@@ -9,8 +9,7 @@ use super::{
     call::Call,
     conversations::Conversation,
     edit::{Prediction, ToolEdit},
-    files::{WRITER_TIMEOUT, audience, guard_for, lock},
-    printing_errors,
+    files::{WRITER_TIMEOUT, audience, guard_for, lock, printing_errors},
 };
 use crate::{
     document::{Document, text_of},

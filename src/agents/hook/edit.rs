@@ -1,7 +1,7 @@
 //! Predicts what an agent's tool would leave in a file. If that is not certain, the prediction is
 //! `Unknown` and the tool is allowed to run.
 
-use super::patch::{self, Hunk};
+use super::hunk::{self, Hunk, places};
 
 pub enum ToolEdit {
     Write(String),
@@ -37,7 +37,7 @@ impl ToolEdit {
             Self::Replace(replacements) => replacements
                 .iter()
                 .try_fold(text, |text, replacement| replacement.apply(&text)),
-            Self::Patch(hunks) => patch::apply(&text, hunks),
+            Self::Patch(hunks) => hunk::apply(&text, hunks),
         };
         result.map_or(Prediction::Unknown, Prediction::Text)
     }
@@ -65,24 +65,4 @@ impl TextReplacement {
             _ => None,
         }
     }
-}
-
-/// Each index at which `wanted` occurs in `lines`, comparing lines after applying `view`. `wanted`
-/// must not be empty.
-pub fn places(
-    lines: &[&str],
-    wanted: &[&str],
-    view: fn(&str) -> &str,
-) -> impl Iterator<Item = usize> {
-    let matches = move |window: &[&str]| {
-        window
-            .iter()
-            .zip(wanted)
-            .all(|(line, wanted)| view(line) == view(wanted))
-    };
-    lines
-        .windows(wanted.len().max(1))
-        .enumerate()
-        .filter(move |(_, window)| matches(window))
-        .map(|(at, _)| at)
 }

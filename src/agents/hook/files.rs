@@ -1,6 +1,6 @@
 //! The guarded files that one call of a hook is about, and how to name them to an agent.
 
-use std::{path::Path, time::Duration};
+use std::{io::Write, path::Path, time::Duration};
 
 use jiff::tz::TimeZone;
 
@@ -69,4 +69,11 @@ pub fn guard_for(guarded: &GuardedFile) -> Guard {
 pub fn lock(guarded: &GuardedFile) -> Result<Store> {
     let store = Store::lock(&guarded.store_root, &guarded.path, LOCK_TIMEOUT)?;
     Ok(store.of_format(guarded.format()))
+}
+
+/// An error is printed for the user, and never blocks the agent.
+pub fn printing_errors<T>(result: Result<T>) -> Option<T> {
+    result
+        .inspect_err(|error| _ = writeln!(std::io::stderr(), "stateguard: {error}"))
+        .ok()
 }

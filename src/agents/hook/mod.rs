@@ -6,12 +6,13 @@ mod call;
 mod conversations;
 mod edit;
 mod files;
+mod hunk;
 mod patch;
 mod quiet;
 mod tell;
 mod tools;
 
-use std::io::{Read, Write};
+use std::io::Read;
 
 use jiff::Timestamp;
 use serde_json::json;
@@ -19,7 +20,7 @@ use serde_json::json;
 use self::{
     call::Call,
     conversations::Conversation,
-    files::{WRITER_TIMEOUT, audience, guard_for},
+    files::{WRITER_TIMEOUT, audience, guard_for, printing_errors},
 };
 use super::{
     Agent,
@@ -31,9 +32,10 @@ use crate::{
     error::Result,
     file::read_to_limit,
     guard::{self, writers},
+    moves,
     report::{self, brief},
     text::{self, clip},
-    workspace::{GuardedFile, Workspace, home::Home, main_file, moves, resolve},
+    workspace::{GuardedFile, Workspace, home::Home, main_file, resolve},
 };
 
 pub enum Reply {
@@ -87,12 +89,6 @@ pub fn answer(home: &Home, mut agent: Agent, input: impl Read) -> Option<Reply> 
     })
 }
 
-fn printing_errors<T>(result: Result<T>) -> Option<T> {
-    result
-        .inspect_err(|error| _ = writeln!(std::io::stderr(), "stateguard: {error}"))
-        .ok()
-}
-
 fn denials(home: &Home, call: &Call) -> Vec<String> {
     for root in call
         .folders
@@ -101,7 +97,7 @@ fn denials(home: &Home, call: &Call) -> Vec<String> {
     {
         if !moves::is_on_record(home, &root) {
             // This brings along the configuration and the history of a workspace that has moved.
-            Workspace::find_and_follow(home, &root).ok();
+            moves::find_and_follow(home, &root).ok();
         }
     }
     let denials = call.edits.iter().filter_map(|(path, edit)| {
@@ -119,7 +115,7 @@ fn check_files(home: &Home, call: &Call) -> Vec<String> {
     let mut all = Vec::new();
     let mut main_files = Vec::new();
     for folder in &call.folders {
-        if let Ok(workspace) = Workspace::find_and_follow(home, &resolve(folder)) {
+        if let Ok(workspace) = moves::find_and_follow(home, &resolve(folder)) {
             let guarded_files = workspace.files();
             if wants_brief {
                 main_files.extend(main_file::to_report(&guarded_files));

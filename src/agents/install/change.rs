@@ -1,6 +1,7 @@
 //! One planned change to one file, which can be shown, applied and undone.
 
 use std::{
+    fmt::Display,
     fs,
     io::{self, Write},
     path::{Path, PathBuf},
@@ -92,4 +93,12 @@ fn write(file: &Path, bytes: &[u8]) -> io::Result<()> {
             None => Ok(()),
         }
     })
+}
+
+pub(super) fn refusal(file: &Path, cause: &dyn Display) -> Error {
+    let cause = cause.to_string().replace("the file", "it");
+    Error::new(
+        format!("cannot use {}: {cause}", text::path(file)),
+        "mend that file and try again; nothing was changed",
+    )
 }

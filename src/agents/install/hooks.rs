@@ -6,7 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Scope, command::Launcher, entries::Entries, read_text, refusal, settings::Settings};
+use super::{
+    change::{self, refusal},
+    command::Launcher,
+    entries::Entries,
+    settings::Settings,
+};
 use crate::{
     agents::{
         Agent,
@@ -20,6 +25,14 @@ use crate::{
 
 /// The line of a plugin that names the program, up to its value.
 const PROGRAM_LINE: &str = "const PROGRAM = ";
+
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    /// The settings of the project with this root.
+    Project(&'a Path),
+    /// The user's own settings, which apply in every project. Only hooks go there.
+    User,
+}
 
 pub struct HooksFile {
     pub path: PathBuf,
@@ -173,4 +186,9 @@ fn installed_plugin(plugin: Plugin, text: &str) -> Option<Installed> {
         program: serde_json::from_str(value.trim_end_matches(';')).ok()?,
         is_whole: true,
     })
+}
+
+fn read_text(file: &Path) -> Result<Option<String>> {
+    let bytes = change::read(file)?;
+    Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
 }

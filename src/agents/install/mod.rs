@@ -25,32 +25,16 @@ mod instructions;
 mod mcp;
 mod settings;
 
-use std::{
-    fmt::Display,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use self::command::Launcher;
+use self::{change::refusal, command::Launcher};
 pub use self::{
     change::{Change, read as read_file},
     command::Shell,
-    hooks::{HooksFile, Installed},
+    hooks::{HooksFile, Installed, Scope},
 };
 use super::{Agent, setup::McpSettings};
-use crate::{
-    document::Format,
-    error::{Error, Result},
-    text,
-    workspace::resolve,
-};
-
-#[derive(Clone, Copy)]
-pub enum Scope<'a> {
-    /// The settings of the project with this root.
-    Project(&'a Path),
-    /// The user's own settings, which apply in every project. Only hooks go there.
-    User,
-}
+use crate::{document::Format, error::Result, workspace::resolve};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -283,17 +267,4 @@ fn blank(file: &Path) -> &'static str {
 
 fn as_text<'a>(file: &Path, bytes: &'a [u8]) -> Result<&'a str> {
     str::from_utf8(bytes).map_err(|_| refusal(file, &"it is not UTF-8"))
-}
-
-fn read_text(file: &Path) -> Result<Option<String>> {
-    let bytes = change::read(file)?;
-    Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
-}
-
-fn refusal(file: &Path, cause: &dyn Display) -> Error {
-    let cause = cause.to_string().replace("the file", "it");
-    Error::new(
-        format!("cannot use {}: {cause}", text::path(file)),
-        "mend that file and try again; nothing was changed",
-    )
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::approve;
 use crate::{
-    cli::{Answer, Context, output, progress},
+    cli::{Answer, Context, arrival, output, progress},
     error::Result,
     guard::{inspect, share, start},
     report::overview,
@@ -32,7 +32,7 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let (home, subjects) = (context.home()?, context.subjects(&self.paths)?);
+        let (home, subjects) = (context.home()?, arrival::subjects(context, &self.paths)?);
         let daemon = LivenessLock::daemon(&home.store_root);
         for subject in progress::over("Adding", &subjects) {
             self.add(context, subject, daemon.is_some())?;

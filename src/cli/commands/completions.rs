@@ -1,9 +1,7 @@
 //! `stateguard completions`
 
-use clap::CommandFactory;
-
 use crate::{
-    cli::{Answer, Cli, Context, output},
+    cli::{Answer, output},
     error::Result,
 };
 
@@ -17,9 +15,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, _: &Context) -> Result<Answer> {
+    pub(super) fn run(self, mut parser: clap::Command) -> Result<Answer> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "stateguard", &mut script);
+        clap_complete::generate(self.shell, &mut parser, "stateguard", &mut script);
         output::print_bytes(&script).map(|()| Answer::Yes)
     }
 }

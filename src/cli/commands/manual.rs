@@ -2,10 +2,8 @@
 
 use std::path::PathBuf;
 
-use clap::CommandFactory;
-
 use crate::{
-    cli::{Answer, Cli, Context},
+    cli::Answer,
     error::{IoContext, Result},
 };
 
@@ -20,9 +18,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, _: &Context) -> Result<Answer> {
+    pub(super) fn run(self, parser: clap::Command) -> Result<Answer> {
         let written = std::fs::create_dir_all(&self.destination)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), &self.destination));
+            .and_then(|()| clap_mangen::generate_to(parser, &self.destination));
         written
             .cannot("write to", &self.destination)
             .map(|()| Answer::Yes)

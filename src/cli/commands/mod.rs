@@ -83,7 +83,7 @@ impl Command {
         )
     }
 
-    /// Whether the command works on the workspace around it. `Context::subjects` sees to those
+    /// Whether the command works on the workspace around it. `arrival::subjects` sees to those
     /// that take paths.
     fn works_here(&self) -> bool {
         !matches!(
@@ -100,7 +100,8 @@ impl Command {
         )
     }
 
-    pub(super) fn run(self, context: &Context) -> Result<Answer> {
+    /// `parser` gives the whole command line, for the commands that describe it.
+    pub(super) fn run(self, context: &Context, parser: fn() -> clap::Command) -> Result<Answer> {
         if self.works_here() {
             arrive(context, context.file.as_ref().unwrap_or(&context.here));
         }
@@ -137,8 +138,8 @@ impl Command {
             Self::MergeDriver(args) => args.run(context),
             Self::Init(args) => args.run(context),
             Self::Approve(args) => args.run(context),
-            Self::Completions(args) => args.run(context),
-            Self::Manual(args) => args.run(context),
+            Self::Completions(args) => args.run(parser()),
+            Self::Manual(args) => args.run(parser()),
         }
     }
 }

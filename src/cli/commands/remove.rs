@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::{
-    cli::{Answer, Context},
+    cli::{Answer, Context, arrival},
     error::Result,
     text,
 };
@@ -23,7 +23,7 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let (mut removed, mut words) = (Vec::new(), String::new());
-        for subject in context.subjects(&self.paths)? {
+        for subject in arrival::subjects(context, &self.paths)? {
             let path = text::path(&subject);
             if context.home()?.remove(&subject)? {
                 words += &format!("Removed {path}. Its backups are kept.\n");

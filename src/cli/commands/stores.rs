@@ -8,13 +8,12 @@ use serde_json::{Value, json};
 use crate::{
     cli::{Answer, Context, arrival::follow, progress},
     error::{Error, Result},
-    text::{self, count, shell_word},
-    workspace::{
-        CONFIG, Workspace,
+    moves::{
+        self,
         gone::{self, GoneWorkspace},
-        home::Home,
-        moves, resolve,
     },
+    text::{self, count, shell_word},
+    workspace::{CONFIG, Workspace, home::Home, resolve},
 };
 
 /// List, delete or move the backups and history of workspaces that are gone

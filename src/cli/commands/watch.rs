@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::{
-    cli::{Answer, Context, each_file, logging, output, progress},
+    cli::{Answer, Context, arrival, each_file, logging, output, progress},
     daemon::{self, Options, Subjects},
     decide::BLIND_GRACE,
     error::Result,
@@ -39,7 +39,7 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let (home, subjects) = (context.home()?, context.subjects(&self.paths)?);
+        let (home, subjects) = (context.home()?, arrival::subjects(context, &self.paths)?);
         let mut files = Vec::new();
         for subject in progress::over("Finding files", &subjects) {
             check_subject(subject)?;

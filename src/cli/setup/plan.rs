@@ -55,7 +55,7 @@ impl Plan {
         let (configuration, new_configuration) = configuration(context, &root)?;
         let mut workspace = Workspace::unconfigured(home, &root);
         draft::check_files(&workspace, &configuration)?;
-        workspace.config = Some(configuration.parse(&workspace)?);
+        workspace.config = Some(configuration.parse(&workspace.root, &workspace.configs)?);
         check_named_file(context, &workspace)?;
 
         let files = workspace.files();

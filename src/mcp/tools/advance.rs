@@ -2,8 +2,15 @@
 
 use rmcp::model::JsonObject;
 
-use super::{Call, Effect, FILE, Failure, FileArgument, Tool, parse, written};
-use crate::{history::Event, rules};
+use super::written;
+use crate::{
+    history::Event,
+    mcp::{
+        failure::Failure,
+        tool::{Call, Effect, FILE, FileArgument, Tool, parse},
+    },
+    rules,
+};
 
 pub const TOOL: Tool = Tool {
     name: "advance",

@@ -4,8 +4,16 @@ use rmcp::model::JsonObject;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Call, Effect, FILE, Failure, Parameter, Tool, parse, written};
-use crate::{edit::Patch, guard::Written, history::Event};
+use super::written;
+use crate::{
+    edit::Patch,
+    guard::Written,
+    history::Event,
+    mcp::{
+        failure::Failure,
+        tool::{Call, Effect, FILE, Parameter, Tool, parse},
+    },
+};
 
 pub const TOOL: Tool = Tool {
     name: "apply",

@@ -2,8 +2,14 @@
 
 use rmcp::model::JsonObject;
 
-use super::{Call, Effect, FILE, Failure, FileArgument, Tool, parse};
-use crate::{guard::workspace_brief::WorkspaceBrief, mcp::files::audience};
+use crate::{
+    guard::workspace_brief::WorkspaceBrief,
+    mcp::{
+        failure::Failure,
+        files::audience,
+        tool::{Call, Effect, FILE, FileArgument, Tool, parse},
+    },
+};
 
 pub const TOOL: Tool = Tool {
     name: "brief",

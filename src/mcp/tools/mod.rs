@@ -8,16 +8,7 @@ mod rejections;
 mod snapshot;
 mod written;
 
-use rmcp::model::{JsonObject, ToolAnnotations};
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::{Value, json};
-
-use super::{failure::Failure, files::Files};
-use crate::{
-    guard::Guard,
-    text::{clip, plain},
-    workspace::GuardedFile,
-};
+use super::tool::Tool;
 
 pub static ALL: [Tool; 6] = [
     read::TOOL,
@@ -27,94 +18,3 @@ pub static ALL: [Tool; 6] = [
     snapshot::TOOL,
     rejections::TOOL,
 ];
-
-pub struct Tool {
-    pub name: &'static str,
-    description: &'static str,
-    parameters: &'static [Parameter],
-    effect: Effect,
-    /// Returns the text for the agent.
-    pub run: fn(&Call, JsonObject) -> Result<String, Failure>,
-}
-
-/// A client may ask its user before it runs a tool, depending on this.
-#[derive(PartialEq, Eq)]
-enum Effect {
-    /// It does no more than a running guard would do anyway.
-    Reads,
-    AddsToJournal,
-    ChangesFile,
-}
-
-/// Each has one plain JSON type, because several models refuse a schema with unions, references or
-/// objects of no fixed shape.
-struct Parameter {
-    name: &'static str,
-    json_type: &'static str,
-    is_required: bool,
-    description: &'static str,
-}
-
-const FILE: Parameter = Parameter {
-    name: "file",
-    json_type: "string",
-    is_required: false,
-    description: "A guarded file's path, absolute or from the workspace's root. Leave it out for the main file.",
-};
-
-/// The arguments of a tool that takes only [`FILE`].
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct FileArgument {
-    file: Option<String>,
-}
-
-impl Tool {
-    pub fn describe(&self) -> rmcp::model::Tool {
-        let mut properties = JsonObject::new();
-        let mut required = Vec::new();
-        for parameter in self.parameters {
-            let schema =
-                json!({ "type": parameter.json_type, "description": parameter.description });
-            properties.insert(parameter.name.into(), schema);
-            if parameter.is_required {
-                required.push(parameter.name);
-            }
-        }
-        let schema = rmcp::model::object(json!({
-            "type": "object",
-            "properties": properties,
-            "required": required,
-            "additionalProperties": false,
-        }));
-        let annotations = ToolAnnotations::new()
-            .read_only(self.effect == Effect::Reads)
-            .destructive(self.effect == Effect::ChangesFile)
-            .open_world(false);
-        rmcp::model::Tool::new(self.name, self.description, schema).with_annotations(annotations)
-    }
-}
-
-/// What a tool knows besides its arguments.
-pub struct Call {
-    pub files: Files,
-    pub client: String,
-}
-
-impl Call {
-    /// A guard whose entries in the journal name the client.
-    fn guard(&self, guarded: &GuardedFile) -> Guard {
-        let mut guard = Guard::new(guarded.clone());
-        guard.client = Some(self.client.clone());
-        guard
-    }
-}
-
-fn parse<T: DeserializeOwned>(mut arguments: JsonObject) -> Result<T, Failure> {
-    // Gemini CLI adds this to every tool's schema for its own use, and then passes it on.
-    arguments.remove("wait_for_previous");
-    serde_json::from_value(Value::Object(arguments)).map_err(|error| {
-        let cause = clip(&plain(&error.to_string()), 300);
-        Failure(format!("The arguments are wrong: {cause}."))
-    })
-}

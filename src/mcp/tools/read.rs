@@ -3,11 +3,14 @@
 use rmcp::model::JsonObject;
 use serde::Deserialize;
 
-use super::{Call, Effect, FILE, Failure, Parameter, Tool, parse};
 use crate::{
     document::Digest,
     guard::needs,
     history::Event,
+    mcp::{
+        failure::Failure,
+        tool::{Call, Effect, FILE, Parameter, Tool, parse},
+    },
     report::outline,
     text::{clip, json},
     workspace::GuardedFile,

@@ -2,12 +2,15 @@
 
 use rmcp::model::JsonObject;
 
-use super::{Call, Effect, FILE, Failure, FileArgument, Tool, parse};
 use crate::{
     decide::BLIND_GRACE,
     guard::{inspect, missing},
     history::{Entry, Event},
-    mcp::files::audience,
+    mcp::{
+        failure::Failure,
+        files::audience,
+        tool::{Call, Effect, FILE, FileArgument, Tool, parse},
+    },
     report::agent,
 };
 

@@ -3,7 +3,10 @@
 use rmcp::model::JsonObject;
 use serde::Deserialize;
 
-use super::{Call, Effect, FILE, Failure, Parameter, Tool, parse};
+use crate::mcp::{
+    failure::Failure,
+    tool::{Call, Effect, FILE, Parameter, Tool, parse},
+};
 
 pub const TOOL: Tool = Tool {
     name: "snapshot",

@@ -1,10 +1,9 @@
 //! Words the outcome of an edit, for the tools that change a file.
 
-use super::Failure;
 use crate::{
     guard::Written,
     history::Entry,
-    mcp::files::audience,
+    mcp::{failure::Failure, files::audience},
     report::agent,
     text::{clip, json, plain},
     workspace::GuardedFile,

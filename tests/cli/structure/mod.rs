@@ -27,6 +27,7 @@ const FOLDERS: &[&str] = &[
     "store",
     "git",
     "workspace",
+    "moves",
     "guard",
     "service",
     "agents",
@@ -38,22 +39,7 @@ const FOLDERS: &[&str] = &[
 const FIRST_WITH_IO: &str = "os";
 /// The folders whose files may still import each other in a circle.
 const NOT_YET_CHECKED: &[&str] = &[
-    "guard",
-    "history",
-    "store",
-    "decide",
-    "daemon",
-    "document",
-    "edit",
-    "diff",
-    "rules",
-    "merge",
-    "agents",
-    "cli",
-    "mcp",
-    "policy",
-    "service",
-    "workspace",
+    "guard", "history", "store", "decide", "daemon", "document", "edit", "diff", "rules", "merge",
 ];
 
 fn source() -> Modules {

@@ -1,15 +1,24 @@
-//! Notices that a workspace was moved or renamed. `transfer` then brings its belongings along.
+//! A workspace that has moved or is gone. This file notices a move, `transfer` brings the
+//! workspace's belongings along, and `gone` lists what is left behind.
+
+pub mod gone;
+mod transfer;
 
 use std::path::{Path, PathBuf};
 
-use super::{
-    GuardedFile, Workspace, approval,
-    home::Home,
-    place::{self, Place, Reason},
-    resolve,
-    transfer::Transfers,
+use self::transfer::{Transfers, rebase};
+use crate::{
+    error::Result,
+    os::disk,
+    store::Store,
+    text,
+    workspace::{
+        GuardedFile, Workspace, approval,
+        home::Home,
+        place::{self, Place, Reason},
+        resolve,
+    },
 };
-use crate::{error::Result, os::disk, store::Store, text};
 
 pub struct Moved {
     pub from: PathBuf,
@@ -100,16 +109,6 @@ pub fn follow_by_name(home: &Home, from: &Path, to: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Where `path` is once `from` has become `to`, if it is at or under `from`.
-pub(super) fn rebase(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
-    Some(join(to, path.strip_prefix(from).ok()?))
-}
-
-/// `Path::join` leaves a separator at the end if `inside` is empty, which would change the key.
-pub(super) fn join(root: &Path, inside: &Path) -> PathBuf {
-    root.components().chain(inside.components()).collect()
-}
-
 /// Whether the folder at `root` is the one on record for that path, so that nothing has moved.
 pub fn is_on_record(home: &Home, root: &Path) -> bool {
     Place::read(&home.store_root, root)
@@ -141,17 +140,15 @@ pub fn keep_on_record<'a>(
     }
 }
 
-impl Workspace {
-    /// Like `find`, but first follows any move of the workspace.
-    pub fn find_and_follow(home: &Home, start: &Path) -> Result<Self> {
-        let root = Self::root_at_or_above(home, start)?;
-        if is_on_record(home, &root) {
-            return Self::at(home, &root);
-        }
-        // The files must be guarded even if their history cannot follow. A command reports why.
-        follow(home, &root).ok();
-        let workspace = Self::at(home, &root)?;
-        keep_on_record(home, &root, &workspace.files());
-        Ok(workspace)
+/// Like `Workspace::find`, but first follows any move of the workspace.
+pub fn find_and_follow(home: &Home, start: &Path) -> Result<Workspace> {
+    let root = Workspace::root_at_or_above(home, start)?;
+    if is_on_record(home, &root) {
+        return Workspace::at(home, &root);
     }
+    // The files must be guarded even if their history cannot follow. A command reports why.
+    follow(home, &root).ok();
+    let workspace = Workspace::at(home, &root)?;
+    keep_on_record(home, &root, &workspace.files());
+    Ok(workspace)
 }

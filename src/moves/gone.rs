@@ -6,15 +6,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{
-    Workspace, approval, home::Home, place::Place, resolve, setup_record, transfer::Transfers,
-};
+use super::transfer::Transfers;
 use crate::{
     document::Digest,
     error::{IoContext, Result},
     file::read_bounded,
     os::{disk, optional},
     store::Store,
+    workspace::{Workspace, approval, home::Home, place::Place, resolve, setup_record},
 };
 
 pub struct GoneWorkspace {

@@ -12,19 +12,18 @@ use std::{
 
 use jiff::Timestamp;
 
-use super::{
-    approval,
-    home::Home,
-    moves::{join, rebase},
-    place::{Destination, PLACES, Place, Reason},
-    setup_record,
-};
 use crate::{
     error::{Error, IoContext, Result},
     history::{Entry, Event, Mode},
     os::{Folder, Open, optional},
     store::{Store, path_aside},
     text,
+    workspace::{
+        approval,
+        home::Home,
+        place::{Destination, PLACES, Place, Reason},
+        setup_record,
+    },
 };
 
 const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
@@ -208,4 +207,14 @@ fn lock(places: &Folder) -> Result<File> {
             Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
         }
     }
+}
+
+/// Where `path` is once `from` has become `to`, if it is at or under `from`.
+pub(super) fn rebase(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
+    Some(join(to, path.strip_prefix(from).ok()?))
+}
+
+/// `Path::join` leaves a separator at the end if `inside` is empty, which would change the key.
+fn join(root: &Path, inside: &Path) -> PathBuf {
+    root.components().chain(inside.components()).collect()
 }

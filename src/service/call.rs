@@ -1,0 +1,29 @@
+//! Runs a supervisor's own program, such as `systemctl`.
+
+use std::process::Command;
+
+use crate::error::{Error, Result};
+
+/// Returns what it printed.
+pub fn call(program: &str, arguments: &[&str], hint: &str) -> Result<String> {
+    let failure = |cause: &str| {
+        Error::new(
+            format!(
+                "`{program} {}` failed: {}",
+                arguments.join(" "),
+                cause.trim().replace('\n', " ")
+            ),
+            hint,
+        )
+    };
+    let output = Command::new(program)
+        .args(arguments)
+        .output()
+        .map_err(|error| failure(&error.to_string()))?;
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    if output.status.success() {
+        Ok(text(&output.stdout))
+    } else {
+        Err(failure(&text(&output.stderr)))
+    }
+}

@@ -1,0 +1,55 @@
+//! Gives a path its one spelling, and tells a file's path from a workspace's.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::{
+    document::Format,
+    error::{Error, Result},
+    text,
+};
+
+/// An absolute path with links resolved, as far as it exists.
+pub fn resolve(path: &Path) -> PathBuf {
+    // `absolute` refuses an empty path, which means the current folder.
+    let path = std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned());
+    match (
+        dunce::canonicalize(&path),
+        path.parent(),
+        path.components().next_back(),
+    ) {
+        (Ok(real), ..) => real,
+        (_, Some(parent), Some(Component::ParentDir)) => resolve(parent)
+            .parent()
+            .map_or(path.clone(), Path::to_owned),
+        (_, Some(parent), Some(last)) => resolve(parent).join(last),
+        _ => path,
+    }
+}
+
+/// A path that does not exist yet is a file if it ends like one of the formats, and otherwise a workspace.
+pub fn names_a_file(path: &Path) -> bool {
+    match path.metadata() {
+        Ok(found) if found.is_file() || found.is_dir() => found.is_file(),
+        _ => Format::of_path(path) != Format::JsonOrText,
+    }
+}
+
+/// Fails for a missing workspace, which is probably a typo. A missing file is fine, since the guard
+/// can wait for it.
+pub fn check_subject(path: &Path) -> Result<()> {
+    if path.exists() || names_a_file(path) {
+        return Ok(());
+    }
+    Err(Error::new(
+        format!("there is no folder {}", text::path(path)),
+        "check the path",
+    ))
+}
+
+/// Joins with the platform's separator, so that a file's path has only one spelling.
+pub(super) fn join(root: &Path, relative: &str) -> PathBuf {
+    relative
+        .split('/')
+        .filter(|part| !part.is_empty())
+        .fold(root.to_owned(), |path, part| path.join(part))
+}
