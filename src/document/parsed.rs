@@ -37,7 +37,9 @@ impl Document {
             source = saved.with_line_feeds(source);
         }
         let tree = format.to_tree(&source).map_err(|error| match error {
-            ParseError::Malformed(cause) if saved.encoding == Encoding::Other => {
+            ParseError::Malformed(cause)
+                if saved.encoding == Encoding::Other && !cause.contains("UTF-8") =>
+            {
                 ParseError::Malformed(format!("{cause}; the file is not UTF-8"))
             }
             other => other,
@@ -71,7 +73,7 @@ impl Document {
                 format,
                 saved,
                 source,
-                tree: Tree::of(&serde_json::json!({ "unread": error.to_string() }))?,
+                tree: Tree::of(&serde_json::json!({ format!("not read: {error}"): true }))?,
                 is_unread: true,
             })
         })
