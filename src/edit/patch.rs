@@ -10,15 +10,13 @@ use super::{
     operations::{apply_patch, merge_patch},
 };
 use crate::{
-    diff::{Matching, Pairing},
-    document::{Kind, Node, Tree, exact_text_of, parse_value},
+    document::{Node, Tree, exact_text_of, parse_value},
     error::Error,
-    text,
 };
 
 pub enum Patch {
     /// A JSON Merge Patch, RFC 7386.
-    Merge(Tree),
+    Merge(Value),
     /// A JSON Patch, RFC 6902.
     Operations(json_patch::Patch),
 }
@@ -37,15 +35,15 @@ impl Patch {
         let patch = parse_value(bytes).map_err(|error| malformed(&error))?;
         // Refuse a patch that serde_json reads differently from our parser, since other programs
         // would also misread or reject it.
-        let strictly_read = serde_json::from_str::<Value>(&text).ok();
-        if strictly_read != Some(patch.root().to_value()) {
+        let patch = patch.root().to_value();
+        if serde_json::from_str::<Value>(&text).ok().as_ref() != Some(&patch) {
             return Err(malformed(
                 &"it has half of a surrogate pair, or a key that serde_json reserves",
             ));
         }
-        match patch.root().kind() {
-            Kind::Object => Ok(Self::Merge(patch)),
-            Kind::Array => serde_json::from_str(&text::json(&patch.root()))
+        match patch {
+            Value::Object(_) => Ok(Self::Merge(patch)),
+            Value::Array(_) => serde_json::from_str(&patch.to_string())
                 .map(Self::Operations)
                 .map_err(|error| malformed(&error)),
             _ => Err(malformed(&"it is neither an object nor an array")),
@@ -55,8 +53,8 @@ impl Patch {
     pub fn apply(&self, tree: &Tree) -> Result<Tree, EditError> {
         match self {
             Self::Merge(patch) => {
-                check_lists(tree.root(), patch.root())?;
-                merge_patch(tree, &patch.root().to_value())
+                check_lists(tree.root(), patch)?;
+                merge_patch(tree, patch)
             }
             Self::Operations(operations) => apply_patch(tree, operations),
         }
@@ -65,7 +63,7 @@ impl Patch {
 
 /// By the RFC, an object replaces a list whole. Whoever writes `{"3": {"done": true}}` means to
 /// change one entry, and would lose them all.
-fn check_lists(root: Node, patch: Node) -> Result<(), EditError> {
+fn check_lists(root: Node, patch: &Value) -> Result<(), EditError> {
     let (place, pointer) = if root.is_array() {
         ("it".to_owned(), String::new())
     } else if let Some(pointer) = replaced_list(root, patch) {
@@ -80,23 +78,15 @@ fn check_lists(root: Node, patch: Node) -> Result<(), EditError> {
 }
 
 /// The first list with entries for which the patch has an object.
-fn replaced_list(old: Node, patch: Node) -> Option<PointerBuf> {
-    if !patch.is_object() {
-        return None;
+fn replaced_list(old: Node, patch: &Value) -> Option<PointerBuf> {
+    let changes = patch.as_object()?;
+    if old.is_array() {
+        return (!old.is_blank()).then(PointerBuf::new);
     }
-    if old.is_array() && old.children().next().is_some() {
-        return Some(PointerBuf::new());
-    }
-    if !old.is_object() {
-        return None;
-    }
-    let fields = Pairing::new(old, patch, Matching::Content);
-    for (field, partner) in fields.pairs() {
-        let Some(index) = partner else { continue };
-        if let Some(mut pointer) = replaced_list(field.value, fields.right_child(index).value) {
-            pointer.push_front(field.name()?.into_owned());
-            return Some(pointer);
-        }
-    }
-    None
+    old.children().find_map(|field| {
+        let name = field.name()?;
+        let mut pointer = replaced_list(field.value, changes.get(&*name)?)?;
+        pointer.push_front(name.into_owned());
+        Some(pointer)
+    })
 }

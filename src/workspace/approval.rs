@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{place, resolve};
 use crate::{
-    document::{exact_text_of, text_of},
+    document::exact_text_of,
     error::{Error, IoContext, Result},
     file::read_bounded,
     os::optional,

@@ -39,7 +39,7 @@ const FOLDERS: &[&str] = &[
 const FIRST_WITH_IO: &str = "os";
 /// The folders whose files may still import each other in a circle.
 const NOT_YET_CHECKED: &[&str] = &[
-    "guard", "history", "store", "decide", "daemon", "document", "edit", "diff", "rules", "merge",
+    "guard", "history", "store", "decide", "daemon", "diff", "rules", "merge",
 ];
 
 fn source() -> Modules {
