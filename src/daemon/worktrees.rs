@@ -26,7 +26,7 @@ use crate::{
 };
 
 /// What git writes or removes as it adds or moves a work tree. `locked` goes after the checkout.
-const SIGNS: [&str; 4] = [WORKTREES, "gitdir", "commondir", "locked"];
+const SIGNS: [&str; 5] = [WORKTREES, "gitdir", "commondir", "HEAD", "locked"];
 
 #[derive(Default)]
 pub struct Worktrees {

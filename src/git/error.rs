@@ -2,10 +2,7 @@
 
 use std::{io, path::PathBuf};
 
-use crate::{
-    error::{Error, Hint},
-    text,
-};
+use crate::{error::Error, text};
 
 /// `command` is git's subcommand, and `folder` is where it ran.
 #[derive(Debug, thiserror::Error)]
@@ -57,14 +54,15 @@ impl GitError {
         matches!(self, Self::Failed { reason, .. } if reason.contains("bad revision"))
     }
 
-    fn hint(&self) -> Hint {
+    /// Its commands name the repository, since the error may be read later and in any folder.
+    fn hint(&self) -> String {
+        let git = |folder| format!("git -C {}", text::shell_word(&text::path(folder)));
         match self {
             Self::CouldNotStart { .. } => "check that git is installed, and on the PATH".into(),
-            Self::TimedOut { .. } => {
-                "check that "
-                    + Hint::git("status")
-                    + " finishes there; a filter in .gitattributes may be stuck"
-            }
+            Self::TimedOut { folder, .. } => format!(
+                "check that `{} status` finishes; a filter in .gitattributes may be stuck",
+                git(folder)
+            ),
             Self::Failed { folder, reason, .. } if reason.contains("dubious ownership") => {
                 // Git compares the setting with its own spelling of the path, which it puts in quotes.
                 let quoted = reason.split_once('\'').map(|(_, rest)| rest);
@@ -76,14 +74,11 @@ impl GitError {
                     "if you trust its owner, run `git config --global --add safe.directory {}`",
                     text::shell_word(&path)
                 )
-                .into()
             }
-            Self::Failed { .. } if self.lacks_object() => {
-                "in a partial clone, run "
-                    + Hint::git("fetch --refetch --no-filter")
-                    + "; in any other, "
-                    + Hint::git("fsck")
-            }
+            Self::Failed { folder, .. } if self.lacks_object() => format!(
+                "in a partial clone, run `{0} fetch --refetch --no-filter`; in any other, `{0} fsck`",
+                git(folder)
+            ),
             Self::Failed { .. } => "check that git accepts the same request there".into(),
         }
     }

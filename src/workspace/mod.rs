@@ -3,7 +3,6 @@
 
 pub mod approval;
 pub mod git_patterns;
-
 mod guarded_file;
 pub mod home;
 pub mod main_file;
@@ -12,7 +11,6 @@ pub mod place;
 mod search;
 pub mod setup_record;
 pub mod tools;
-
 pub mod worktrees;
 
 use std::{

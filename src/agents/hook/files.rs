@@ -55,7 +55,7 @@ pub fn audience(guarded: &GuardedFile) -> Audience {
         audience.file = guarded.name();
         audience.command = program();
     } else {
-        audience.command = audience.command.replacen("stateguard", &program(), 1);
+        audience.command = format!("{} --file {}", program(), text::shell_word(&audience.file));
     }
     audience
 }
