@@ -5,6 +5,7 @@
 
 mod agents;
 mod cli;
+mod commands;
 mod daemon;
 mod decide;
 mod diff;
@@ -17,6 +18,8 @@ pub mod fuzz;
 mod git;
 mod guard;
 mod history;
+mod inspect;
+mod losses;
 mod mcp;
 mod merge;
 mod moves;

@@ -3,10 +3,11 @@
 
 use super::Context;
 use crate::{
+    commands::{self, Recovery, Selection},
     error::{Error, Hint, Result},
-    guard::{Recovery, needs},
+    guard::{self, Guard},
     history::{Entry, EntryId},
-    text,
+    inspect, text,
     workspace::{
         GuardedFile,
         main_file::{self, prefer},
@@ -71,21 +72,36 @@ pub fn file_to_recover(
             }
         }
         (Recovery::Restore, None) => {
-            files.retain(needs::is_damaged);
-            files = prefer(files, |guarded| !needs::is_put_away(guarded));
+            files.retain(|guarded| {
+                guard::assess(guarded).is_ok_and(|situation| situation.is_out_of_order())
+            });
+            files = prefer(files, |guarded| !inspect::is_put_away(guarded));
             "are damaged or gone".into()
         }
         (_, None) => {
-            files.retain(|guarded| {
-                !needs::is_put_away(guarded) && needs::has_unrecovered_write(guarded, recovery)
-            });
+            files.retain(|guarded| has_write_to_recover(guarded, recovery));
             if recovery == Recovery::Salvage && files.len() > 1 {
-                files = prefer(files, needs::has_work_to_salvage);
+                files = prefer(files, has_work_to_salvage);
             }
             "have a write to recover".into()
         }
     };
     only_one(context, files, &quality, &request)
+}
+
+/// Whether nobody has dealt with the write that a bare `accept` or `salvage` would take.
+pub fn has_write_to_recover(guarded: &GuardedFile, recovery: Recovery) -> bool {
+    let latest = || {
+        let situation = guard::assess(guarded).ok()?;
+        recovery.latest(&situation.losses().ok()?)
+    };
+    !inspect::is_put_away(guarded) && latest().is_some_and(|(_, fate)| fate.is_undecided())
+}
+
+fn has_work_to_salvage(guarded: &GuardedFile) -> bool {
+    let mut guard = Guard::dry_run(guarded.clone());
+    let outcome = commands::recover(&mut guard, Recovery::Salvage, Selection::Latest);
+    outcome.is_ok_and(|outcome| outcome.entry.is_some())
 }
 
 /// The file that has this entry, or else the one with the latest entry of all.
@@ -96,7 +112,7 @@ pub fn file_to_show(context: &Context, id: Option<EntryId>, request: &str) -> Re
     }
     let Some(id) = id else {
         let latest = files.into_iter().filter_map(|guarded| {
-            let time = needs::journal(&guarded)?
+            let time = inspect::journal(&guarded)?
                 .newest_first()
                 .next()?
                 .latest_time();
@@ -128,7 +144,7 @@ pub fn file_to_unpin(context: &Context, id: EntryId) -> Result<GuardedFile> {
 }
 
 fn entry(guarded: &GuardedFile, id: EntryId) -> Option<Entry> {
-    needs::journal(guarded)?.find(id)
+    inspect::journal(guarded)?.find(id)
 }
 
 /// `quality` says what made these the candidates, and completes "2 guarded files …".

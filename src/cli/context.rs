@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::{output, progress};
 use crate::{
     error::{Error, IoContext, Reader, Result},
-    guard::inspect,
+    inspect,
     report::{self, Audience, WARN, paint},
     store::Store,
     text,

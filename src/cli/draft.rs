@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::{Context, output};
 use crate::{
+    commands::check_guardable,
     document::{Document, Format},
     error::{Error, Result},
     file::read_bounded,
-    guard::check_guardable,
     policy::{
         FilePath, OnViolation,
         preset::{self, Presets},

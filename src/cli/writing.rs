@@ -4,10 +4,12 @@ use serde_json::{Value, json};
 
 use super::{Answer, Context, choice};
 use crate::{
+    commands::{self, Edit, Recovery, Selection, Written},
+    document::Digest,
     error::{Hint, Result},
-    file::read_bounded,
-    guard::{Edit, Guard, Recovered, Recovery, Selection, Written, inspect},
+    guard::Guard,
     history::{Entry, EntryId, Event, Outcome, Version},
+    inspect,
     report::{self, Audience, BAD, WARN, diff, entry::reasons, paint},
     store::Journal,
     text::{plain, some_of},
@@ -34,7 +36,12 @@ pub fn edit(
     let audience = context.audience(guarded);
     let refused = paint(BAD.bold(), "refused");
     let written = context.with_file(guarded, || {
-        Guard::new(guarded.clone()).edit(event, required_version, edit)
+        commands::edit(
+            &mut Guard::new(guarded.clone()),
+            event,
+            required_version,
+            edit,
+        )
     })?;
     let (answer, mut json, words) = match written {
         Written::Done(entry) => {
@@ -113,121 +120,103 @@ pub fn recover_file(
     dry_run: bool,
 ) -> Result<()> {
     let audience = context.audience(guarded);
-    let (
-        recovered,
-        Report {
-            mut json,
-            mut words,
-        },
-    ) = if dry_run {
-        rehearse(guarded, &audience, recovery, selection)?
+    let new_guard = if dry_run { Guard::dry_run } else { Guard::new };
+    let outcome = commands::recover(&mut new_guard(guarded.clone()), recovery, selection)?;
+    let Report {
+        mut json,
+        mut words,
+    } = if dry_run {
+        preview(guarded, &audience, &outcome)?
     } else {
-        perform(guarded, &audience, recovery, selection)?
+        describe(guarded, &audience, recovery, selection, &outcome)?
     };
     if recovery == Recovery::Salvage {
-        let superseded: Vec<_> = recovered
-            .conflicts
-            .iter()
-            .map(|conflict| conflict.path.clone())
-            .collect();
-        if !recovered.left_out.is_empty() {
-            words += &format!(
-                "Left out, because it breaks a rule:\n{}",
-                reasons(&recovered.left_out, &[], 50)
-            );
+        if !outcome.left_out.is_empty() {
+            let reasons = reasons(&outcome.left_out, &[], 50);
+            words += &format!("Left out, because it breaks a rule:\n{reasons}");
         }
-        if !superseded.is_empty() {
-            words += &format!(
-                "Left out, because a later write changed it too: {}\n",
-                plain(&some_of(&superseded, 20))
-            );
+        if !outcome.conflicts.is_empty() {
+            let paths: Vec<_> = outcome
+                .conflicts
+                .iter()
+                .map(|conflict| conflict.path.clone())
+                .collect();
+            let paths = plain(&some_of(&paths, 20));
+            words += &format!("Left out, because a later write changed it too: {paths}\n");
         }
-        json["left_out"] = json!(recovered.left_out);
-        json["superseded"] = superseded.into();
-        json["conflicts"] = json!(recovered.conflicts);
+        json["left_out"] = json!(outcome.left_out);
+        json["conflicts"] = json!(outcome.conflicts);
     }
     context.report(&json, &words)
 }
 
-fn rehearse(
+fn preview(
     guarded: &GuardedFile,
     audience: &Audience,
-    recovery: Recovery,
-    selection: Selection,
-) -> Result<(Recovered, Report)> {
-    let recovered = recovery.rehearse(guarded, selection)?;
-    let now = if guarded.path.is_file() {
-        read_bounded(&guarded.path)?
+    outcome: &commands::Outcome,
+) -> Result<Report> {
+    let would_change = outcome.before != outcome.after;
+    let json = json!({
+        "changed": false,
+        "dry_run": true,
+        "would_change": would_change,
+        "source": outcome.source,
+        "digest": outcome.after.as_deref().map(Digest::of),
+    });
+    let words = if would_change {
+        let policy = inspect::policy(guarded, &guarded.history()?)?;
+        let [before, after] =
+            [&outcome.before, &outcome.after].map(|bytes| bytes.as_deref().unwrap_or_default());
+        let changes = diff::versions(&policy, guarded.format(), before, after);
+        format!("{} would change:\n{changes}", audience.file)
     } else {
-        Vec::new()
-    };
-    let would: &[u8] = match &recovered.document {
-        _ if recovered.leaves_file_alone => &now,
-        Some(document) => document.bytes(),
-        None => &[],
-    };
-    let json = json!({ "changed": false, "dry_run": true, "would_change": now != would, "source": recovered.source });
-    let words = if now == would {
         format!("{} would not change.\n", audience.file)
-    } else {
-        let policy = guarded.policy(recovered.document.as_deref())?;
-        format!(
-            "{} would change:\n{}",
-            audience.file,
-            diff::versions(&policy, guarded.format(), &now, would)
-        )
     };
-    Ok((recovered, Report { json, words }))
+    Ok(Report { json, words })
 }
 
-fn perform(
+fn describe(
     guarded: &GuardedFile,
     audience: &Audience,
     recovery: Recovery,
     selection: Selection,
-) -> Result<(Recovered, Report)> {
-    let mut cursor = inspect::end(guarded)?;
-    let (mut recovered, written) = Guard::new(guarded.clone()).recover(recovery, selection)?;
-    let policy = guarded.policy(recovered.document.take().as_deref())?;
+    outcome: &commands::Outcome,
+) -> Result<Report> {
     let store = guarded.history()?;
-    let journal = store.journal()?;
-    // If no guard was running, `recover` may have just undone a bad write while reconciling.
-    let undone = journal
-        .unread(&mut cursor)
-        .into_iter()
-        .find(|entry| entry.outcome == Some(Outcome::Restored));
-    let unchanged = |words| Report {
+    if let Some(entry) = &outcome.entry {
+        let journal = store.journal()?;
+        let mut words = report::entry::describe(entry, audience, 0);
+        words += &inspect::difference(&*inspect::policy(guarded, &store)?, &store, entry, None);
+        if recovery == Recovery::Accept
+            && let Some(source) = entry.source.and_then(|id| journal.find(id))
+        {
+            words += &overtaken(&journal, &source, entry);
+        }
+        return Ok(Report {
+            json: changed(guarded, entry),
+            words: words + &undo(entry, audience),
+        });
+    }
+    // With no guard running, settling the file may have been all that it took.
+    let is_undone =
+        |entry: &&Entry| matches!(entry.outcome, Some(Outcome::Restored | Outcome::Repaired));
+    if let Some(entry) = outcome.settled_by.iter().find(is_undone) {
+        let words = inspect::explain(guarded, &store, entry, audience, 10);
+        return Ok(Report {
+            json: changed(guarded, entry),
+            words,
+        });
+    }
+    let file = &audience.file;
+    let words = match (recovery, selection) {
+        (_, Selection::All) => format!("No work is missing from {file}.\n"),
+        (Recovery::Salvage, _) => format!("That write has nothing more to give {file}.\n"),
+        _ => format!("{file} already holds that version.\n"),
+    };
+    Ok(Report {
         json: json!({ "changed": false }),
         words,
-    };
-    let report = match (written, undone) {
-        (Written::Done(entry), _) => {
-            let mut words = report::entry::describe(&entry, audience, 0);
-            words += &inspect::difference(&policy, &store, &entry, None);
-            if recovery == Recovery::Accept
-                && let Some(source) = entry.source.and_then(|id| journal.find(id))
-            {
-                words += &overtaken(&journal, &source, &entry);
-            }
-            Report {
-                json: changed(guarded, &entry),
-                words: words + &undo(&entry, audience),
-            }
-        }
-        (_, Some(entry)) => Report {
-            json: changed(guarded, &entry),
-            words: inspect::explain(guarded, &store, &entry, audience, 10),
-        },
-        _ if selection == Selection::All => {
-            unchanged(format!("No work is missing from {}.\n", audience.file))
-        }
-        _ if recovery == Recovery::Salvage => unchanged(format!(
-            "That write has nothing more to give {}.\n",
-            audience.file
-        )),
-        _ => unchanged(format!("{} already holds that version.\n", audience.file)),
-    };
-    Ok((recovered, report))
+    })
 }
 
 /// A warning, if good writes came between a rejected one and its acceptance. The guard's own repair

@@ -14,8 +14,8 @@ use jiff::tz::TimeZone;
 use subprocess::Redirection;
 
 use crate::{
-    guard::inspect,
     history::{Entry, Event, Outcome},
+    inspect,
     os::{
         self,
         child::{self, Ending},

@@ -1,4 +1,4 @@
-//! Lends caches to the files that were written last, since each holds three descriptors.
+//! Lends caches to the files that were written last, so that the memory they take is bounded.
 
 use std::{
     collections::VecDeque,
@@ -12,16 +12,16 @@ use crate::guard::Cache;
 const MOST_CACHES: usize = 16;
 
 #[derive(Default)]
-pub struct Caches(Mutex<VecDeque<(PathBuf, Box<Cache>)>>);
+pub struct Caches(Mutex<VecDeque<(PathBuf, Cache)>>);
 
 impl Caches {
-    pub fn take(&self, file: &Path) -> Option<Box<Cache>> {
+    pub fn take(&self, file: &Path) -> Option<Cache> {
         let mut caches = self.0.lock();
         let place = caches.iter().position(|(path, _)| path == file)?;
         caches.remove(place).map(|(_, cache)| cache)
     }
 
-    pub fn put(&self, file: &Path, cache: Box<Cache>) {
+    pub fn put(&self, file: &Path, cache: Cache) {
         let mut caches = self.0.lock();
         caches.truncate(MOST_CACHES - 1);
         caches.push_front((file.to_owned(), cache));

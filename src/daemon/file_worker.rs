@@ -13,11 +13,9 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    guard::{
-        self, Capture, Guard, Next,
-        health::{self, StallCheck},
-    },
+    guard::{self, Capture, Guard, Next},
     history::{Cursor, Entry},
+    inspect::health::{self, StallCheck},
     os::claim::Claim,
     report::entry::is_plain_baseline,
     store::{LivenessLock, Owner, Store},
@@ -72,7 +70,7 @@ impl FileWorker {
     pub fn new(guarded: GuardedFile, repairs: bool) -> Self {
         let mut guard = Guard::new(guarded);
         guard.lock_timeout = Duration::from_millis(500);
-        guard.repairs = Some(repairs);
+        guard.observer.repairs = Some(repairs);
         let now = Instant::now();
         Self {
             guard,
@@ -129,7 +127,7 @@ impl FileWorker {
     }
 
     pub fn capture(&self) -> Arc<Capture> {
-        self.guard.capture.clone()
+        self.guard.observer.capture.clone()
     }
 
     pub fn touch(&mut self) {
@@ -155,12 +153,13 @@ impl FileWorker {
             let file = self.guarded().path.clone();
             // The owner is checked again after each rescan, which may have changed the rules.
             let is_enforcing = matches!(self.role, Role::Enforcing(..));
-            let cache = daemon.caches.take(&file).unwrap_or_default();
-            self.guard.cache = is_enforcing.then_some(cache);
+            let cache = daemon.caches.take(&file).filter(|_| is_enforcing);
+            self.guard.observer.cache = cache.unwrap_or_default();
             let looked = panics::contain(&file, || self.look(daemon, polling))
                 .inspect_err(|_| self.guard.reset())
                 .flatten();
-            if let Some(cache) = self.guard.cache.take() {
+            let cache = std::mem::take(&mut self.guard.observer.cache);
+            if is_enforcing {
                 daemon.caches.put(&file, cache);
             }
             self.count_failure(daemon, looked.as_ref().err());
@@ -286,6 +285,9 @@ impl FileWorker {
             let state = &reconciled.end().state;
             let outcome = (reconciled.next, state.baseline.is_some());
             self.link = state.identity.link.clone();
+            if has_started.is_none() {
+                self.guard.prepare(&reconciled);
+            }
             self.guard.release(reconciled);
             outcome
         });
@@ -330,7 +332,7 @@ impl FileWorker {
             tracing::info!(file, "standing by: pid {} guards {file}", other.pid);
         }
         self.role = Role::StandingBy;
-        self.guard.capture.stop();
+        self.guard.observer.capture.stop();
         self.claim = None;
         self.ready = true;
         self.reported = None;
@@ -353,7 +355,7 @@ impl FileWorker {
             liveness_lock: liveness_lock.name.clone(),
             pid: std::process::id(),
             polling: polling.map(Into::into),
-            repairs: self.guard.repairs == Some(true),
+            repairs: self.guard.observer.repairs == Some(true),
             problem: None,
             hint: Default::default(),
         }
@@ -365,7 +367,7 @@ impl FileWorker {
         }
         let has_started = !matches!(self.role, Role::Unsure(Some(_)));
         self.role = Role::Enforcing(owner, liveness_lock);
-        self.guard.capture.start(&self.guard.guarded);
+        self.guard.observer.capture.start(&self.guard.guarded);
         Ok(has_started)
     }
 

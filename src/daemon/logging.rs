@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use jiff::tz::TimeZone;
 
 use crate::{
-    guard::inspect,
     history::Entry,
+    inspect,
     report::{self, Audience, unpainted},
     store::Store,
     workspace::GuardedFile,

@@ -74,6 +74,7 @@ pub fn run(home: Home, subjects: Subjects, options: Options) -> Result<()> {
     // Idle threads are kept for ever, so that an idle daemon never wakes just to end one.
     let runtime = runtime::Builder::new_multi_thread()
         .worker_threads(1)
+        .max_blocking_threads(64)
         .enable_time()
         .thread_keep_alive(Duration::from_secs(u32::MAX.into()))
         .build()

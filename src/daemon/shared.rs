@@ -5,7 +5,7 @@ use std::{
     path::Path,
     sync::{
         Arc, Weak,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicBool, AtomicUsize, Ordering},
     },
     time::Duration,
 };
@@ -42,6 +42,7 @@ pub struct Daemon {
     /// Work that is not the answer to a write takes turns, so that a thousand workspaces do not
     /// start a thousand threads.
     pub turns: Arc<Semaphore>,
+    pub turns_taken: AtomicUsize,
     is_starting: AtomicBool,
     background: Semaphore,
     liveness_locks: Mutex<HashMap<Arc<Path>, Weak<LivenessLock>>>,
@@ -59,6 +60,7 @@ impl Daemon {
             worked: Notify::new(),
             caches: Caches::default(),
             turns: Arc::new(Semaphore::new(TURNS)),
+            turns_taken: AtomicUsize::new(0),
             is_starting: AtomicBool::new(true),
             background: Semaphore::new(1),
             liveness_locks: Mutex::default(),

@@ -2,7 +2,7 @@
 
 use std::{
     path::Path,
-    sync::Arc,
+    sync::{Arc, atomic::Ordering},
     time::{Duration, Instant},
 };
 
@@ -18,8 +18,9 @@ use super::{
     workspace_files::WorkspaceFiles,
 };
 
-/// Work that takes longer than this gives up its turn, so that a hung workspace holds up no other.
-const LONGEST_TURN: Duration = Duration::from_millis(100);
+/// If no turn has begun for this long, the work that has one gives it up, so that hung workspaces
+/// hold up no other.
+const PATIENCE: Duration = Duration::from_millis(50);
 
 pub struct WorkspaceTask {
     pub listener: Arc<WorkspaceListener>,
@@ -51,12 +52,7 @@ async fn run(
     let mut not_ready = Some(not_ready);
     loop {
         let turn = wait_for_work(&daemon, &listener, files.next_due()).await;
-        let turn = turn.map(|permit| {
-            tokio::spawn(async move {
-                sleep(LONGEST_TURN).await;
-                drop(permit);
-            })
-        });
+        let turn = turn.map(|permit| tokio::spawn(hold_turn(daemon.clone(), permit)));
         let ending = listener.due().ending;
         // Unlike `spawn_blocking`, this does not make a restore wait for one more thread to wake.
         task::block_in_place(|| match ending {
@@ -72,6 +68,17 @@ async fn run(
             return;
         }
         not_ready.take_if(|_| files.is_ready());
+    }
+}
+
+async fn hold_turn(daemon: Arc<Daemon>, _permit: OwnedSemaphorePermit) {
+    let mut taken = daemon.turns_taken.fetch_add(1, Ordering::Relaxed) + 1;
+    loop {
+        sleep(PATIENCE).await;
+        let before = std::mem::replace(&mut taken, daemon.turns_taken.load(Ordering::Relaxed));
+        if taken == before {
+            return;
+        }
     }
 }
 

@@ -115,6 +115,10 @@ impl Events {
         self.held_locks != 0
     }
 
+    pub fn was_written_by_git(&self) -> bool {
+        self.last_write.is_some_and(|write| write.under_lock)
+    }
+
     pub fn last_write_at(&self) -> Option<Instant> {
         self.last_write.map(|write| write.at)
     }

@@ -448,14 +448,14 @@ impl Planner<'_> {
         self.finish(None)
     }
 
-    /// Records a write that raced with a replacement of the file, and that has been kept.
-    pub fn note_raced_write(mut self, write: &Write) -> Plan {
-        let mut entry = self.entry(Event::Displaced);
-        entry.version = Some(Version {
-            id: entry.id,
-            digest: write.digest,
-            size: write.size,
-        });
+    /// Keeps a write that was replaced before it could be judged. `base` is the version that its
+    /// writer found, if that is known.
+    pub fn note_raced_write(mut self, write: &Write, base: Option<Digest>) -> Plan {
+        let mut entry = Entry {
+            base,
+            ..self.entry(Event::Displaced)
+        };
+        self.keep_refused(&mut entry, write);
         if let (Some(old), Ok(new)) = (
             &self.seen.baseline,
             write.parse_after(self.seen.baseline.as_ref()),
@@ -466,7 +466,7 @@ impl Planner<'_> {
                 new.root(),
             )));
         }
-        entry.remark("this write raced with a restore, and was kept");
+        entry.remark("this write was replaced before it could be judged, and was kept");
         self.record(entry);
         self.finish(None)
     }

@@ -209,10 +209,6 @@ impl Readings {
         ))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.current.is_none() && self.overwritten.is_empty()
-    }
-
     pub fn has_overwritten(&self) -> bool {
         !self.overwritten.is_empty()
     }

@@ -1,16 +1,15 @@
-//! What one look at a file leaves for the next, so that it need not open or parse it again.
+//! What one look at a file leaves for the next, so that it need not parse the same versions again.
 
 use std::{collections::VecDeque, sync::Arc};
 
-use super::{locked_store::UnlockedStore, versions};
 use crate::{
-    document::{Digest, Document, Tree},
+    document::{Digest, Document},
     history::{Backup, Version},
     policy::Policy,
     store::Store,
 };
 
-/// A file or version of at most this size is cached.
+/// A larger version is not cached, so that an idle guard holds little memory.
 pub const SMALL_BYTES: u64 = 32 << 10;
 /// The baseline, and the versions that a repair usually compares a write with.
 const MOST_DOCUMENTS: usize = 8;
@@ -18,7 +17,6 @@ const MOST_DOCUMENTS: usize = 8;
 /// It holds for one configuration, and must be dropped when that changes.
 #[derive(Default)]
 pub struct Cache {
-    pub(super) store: Option<UnlockedStore>,
     /// The last one used comes first.
     documents: VecDeque<(Digest, Arc<Document>)>,
     /// The rules that go with the baseline of this digest.
@@ -34,19 +32,14 @@ impl Cache {
             .position(|(digest, _)| *digest == version.digest);
         let document = match place.and_then(|place| self.documents.remove(place)) {
             Some((_, document)) => document,
-            None => versions::read(store, version)?.document,
+            None => store.backup(version)?.document,
         };
-        let backup = Backup { version, document };
-        if is_small(version, backup.document.tree()) {
+        // YAML's aliases can make a tree far larger than its file.
+        if version.size <= SMALL_BYTES && document.tree().json().len() as u64 <= 2 * SMALL_BYTES {
             self.documents.truncate(MOST_DOCUMENTS - 1);
             self.documents
-                .push_front((version.digest, backup.document.clone()));
+                .push_front((version.digest, document.clone()));
         }
-        Some(backup)
+        Some(Backup { version, document })
     }
-}
-
-/// YAML's aliases can make a tree far larger than its file.
-fn is_small(version: Version, tree: &Tree) -> bool {
-    version.size <= SMALL_BYTES && tree.json().len() as u64 <= 2 * SMALL_BYTES
 }

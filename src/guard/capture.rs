@@ -5,14 +5,15 @@
 
 use std::time::Instant;
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::disk::{OnDisk, write_of};
 use crate::{
     decide::{Events, Write, Writers},
-    document::MAX_BYTES,
+    document::{Digest, MAX_BYTES},
     error::Result,
-    history::GuardState,
+    history::{GuardState, Version},
     workspace::GuardedFile,
 };
 
@@ -66,6 +67,23 @@ impl Capture {
             tracing::debug!("captured {}", captured.write.digest.short());
             queue.writes.push(captured);
         }
+    }
+
+    /// Takes out the writes that were made by `time`, unless the baseline is still the one that they
+    /// followed. Each comes with that earlier baseline.
+    pub fn take_outdated(
+        &self,
+        baseline: Option<Version>,
+        time: Timestamp,
+    ) -> Vec<(Captured, Option<Digest>)> {
+        let queue = &mut *self.queue.lock();
+        let former = queue.state.baseline;
+        let is_outdated =
+            |captured: &mut Captured| former != baseline && captured.write.changed <= time;
+        let outdated = queue.writes.extract_if(.., is_outdated);
+        outdated
+            .map(|captured| (captured, former.map(|version| version.digest)))
+            .collect()
     }
 
     /// Forgets the writes that wait.

@@ -21,6 +21,8 @@ pub struct OnDisk {
     /// Where its bytes are, past a link that may be followed. Nothing if the folder is gone.
     pub handle: Option<FileHandle>,
     pub found: Found,
+    /// What a dry run has put in the place of that.
+    pub pending: Option<FileStatus>,
     /// The link that was followed.
     pub link: Option<String>,
     pub folder_id: String,
@@ -58,6 +60,7 @@ impl OnDisk {
         Ok(Self {
             handle: Some(handle),
             found,
+            pending: None,
             link,
             folder_id: folder.id,
             format: guarded.format(),
@@ -72,7 +75,7 @@ impl OnDisk {
     }
 
     pub fn digest(&self) -> Option<Digest> {
-        self.found.content().map(|content| content.digest)
+        self.status().write().map(|write| write.digest)
     }
 
     pub fn repository(&self) -> Option<Repository> {
@@ -80,6 +83,9 @@ impl OnDisk {
     }
 
     pub fn status(&self) -> FileStatus {
+        if let Some(pending) = &self.pending {
+            return pending.clone();
+        }
         FileStatus::Missing(match &self.found {
             Found::Busy => return FileStatus::Busy,
             Found::File(content) => return FileStatus::Present(write_of(content, self.format)),

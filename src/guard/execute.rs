@@ -1,17 +1,20 @@
-//! Carries out a plan. Nothing is decided here.
+//! Carries out a plan, or takes it into a dry run. Nothing is decided here.
 
-use std::{io, time::Instant};
+use std::io;
 
-use super::{Guard, LockedStore, OnDisk, disk::write_of};
+use super::{
+    disk::{OnDisk, write_of},
+    transaction::Transaction,
+};
 use crate::{
-    decide::{FileAction, Kept, Observation, Plan, Planner, Write},
-    document::KEPT_BYTES,
+    decide::{FileAction, FileStatus, Kept, Observation, Plan, Write},
+    document::{Digest, KEPT_BYTES},
     error::{Error, IoContext, Result},
     file::{Content, Replaced, Replacement},
     history::{Attributes, JournalEnd, Outcome},
     os::stat,
-    policy::{OnViolation, Policy},
     store::{Store, VersionKind},
+    workspace::GuardedFile,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,24 +26,34 @@ pub enum Executed {
     RepairNotWritten,
 }
 
-impl Guard {
-    pub(super) fn execute(
+pub struct Executor<'a> {
+    pub guarded: &'a GuardedFile,
+    pub transaction: &'a mut Transaction,
+    pub disk: &'a mut OnDisk,
+}
+
+impl Executor<'_> {
+    /// `raced` gets the writes that came out of the file's place as it was replaced. They are kept,
+    /// but not yet logged.
+    pub fn execute(
         &mut self,
-        store: &mut LockedStore,
-        disk: &mut OnDisk,
-        policy: &Policy,
         seen: &Observation,
         plan: &Plan,
+        raced: &mut Vec<Write>,
     ) -> Result<Executed> {
-        let recorded = self.keep_and_record(store, disk, plan);
+        if self.transaction.is_dry_run() {
+            self.add_to_dry_run(seen, plan);
+            return Ok(Executed::Done);
+        }
+        let recorded = self.keep_and_record(plan);
         let has_new_baseline = plan.has_new_baseline();
         if has_new_baseline && plan.action.is_none() && recorded.is_err() {
             // The first error is the one to report.
-            store.store().set_missed_a_write(true).ok();
+            self.transaction.store().set_missed_a_write(true).ok();
         }
         let before_last_entry = recorded?;
         if has_new_baseline && seen.baseline_is_outdated {
-            store.store().set_missed_a_write(false)?;
+            self.transaction.store().set_missed_a_write(false)?;
         }
         let Some(action) = &plan.action else {
             let is_unwritten_repair =
@@ -53,17 +66,16 @@ impl Guard {
             });
         };
 
-        let mut raced = Vec::new();
-        let replaced = self.act(store, disk, action, &mut raced);
+        let replaced = self.act(action, raced);
         let executed = match (&replaced, action) {
             (Ok(Replaced::Done), FileAction::RestoreLink(_)) => Ok(Executed::LookAgain),
             (Ok(Replaced::Done), _) => Ok(Executed::Done),
             (Ok(Replaced::Superseded), FileAction::Repair(_)) => Ok(Executed::RepairNotWritten),
             _ => {
                 if let Some(before) = before_last_entry {
-                    store.retract(before)?;
+                    self.transaction.retract(before)?;
                 }
-                let corrected = correct_outcome(store, action, replaced.as_ref().err());
+                let corrected = correct_outcome(self.transaction, action, replaced.as_ref().err());
                 let is_unwritten = seen.baseline_was_never_written;
                 corrected.map(|()| {
                     if is_unwritten {
@@ -74,33 +86,69 @@ impl Guard {
                 })
             }
         };
-        let noted = self.note_raced(store, policy, seen, raced);
-        replaced.and(noted).and(executed)
+        replaced.and(executed)
+    }
+
+    fn add_to_dry_run(&mut self, seen: &Observation, plan: &Plan) {
+        self.transaction.add_pending(plan);
+        let bytes = match &plan.action {
+            None => return,
+            Some(FileAction::Delete) => None,
+            Some(
+                FileAction::Restore(bytes) | FileAction::Repair(bytes) | FileAction::Write(bytes),
+            ) => Some(bytes),
+            Some(FileAction::RestoreLink(_)) => seen
+                .baseline
+                .as_ref()
+                .map(|baseline| baseline.document.bytes()),
+        };
+        let write = bytes.map(|bytes| Write {
+            bytes: Some(bytes.clone()),
+            format: self.guarded.format(),
+            digest: Digest::of(bytes),
+            size: bytes.len() as u64,
+            changed: seen.time,
+        });
+        self.disk.pending = Some(write.map_or(
+            FileStatus::Missing("the file was deleted"),
+            FileStatus::Present,
+        ));
+    }
+
+    /// Keeps and clears away what a crash in the middle of a restore left beside the file.
+    pub fn sweep(&self, raced: &mut Vec<Write>) -> Result<()> {
+        let Some(handle) = self
+            .disk
+            .handle
+            .as_ref()
+            .filter(|_| !self.transaction.is_dry_run())
+        else {
+            return Ok(());
+        };
+        let swept =
+            handle.sweep(&mut |content| keep_raced(self.transaction.store(), content, raced));
+        swept.cannot("clean up beside", &self.guarded.path)
     }
 
     /// If the last entry announces a version that is yet to be written, this returns the end of the
     /// journal as it was before that entry.
-    fn keep_and_record(
-        &self,
-        store: &mut LockedStore,
-        disk: &OnDisk,
-        plan: &Plan,
-    ) -> Result<Option<JournalEnd>> {
+    fn keep_and_record(&mut self, plan: &Plan) -> Result<Option<JournalEnd>> {
         for kept in &plan.keep {
-            self.keep(store.store(), disk, kept)?;
+            self.keep(kept)?;
         }
         let mut before_last_entry = None;
         for entry in &plan.entries {
             let is_announcement = entry.is_good() && plan.action.is_some();
-            before_last_entry = is_announcement.then(|| store.end.clone());
-            store.record(entry)?;
+            before_last_entry = is_announcement.then(|| self.transaction.end.clone());
+            self.transaction.record(entry)?;
         }
         Ok(before_last_entry)
     }
 
-    fn keep(&self, store: &Store, disk: &OnDisk, kept: &Kept) -> Result<()> {
+    fn keep(&self, kept: &Kept) -> Result<()> {
+        let store = self.transaction.store();
         let kind = VersionKind::of(kept.is_good);
-        match (&kept.bytes, &disk.handle) {
+        match (&kept.bytes, &self.disk.handle) {
             (Some(bytes), _) => store.keep(kind, kept.digest, bytes),
             (None, Some(handle)) => {
                 let file = handle.open().cannot("read", &self.guarded.path)?;
@@ -110,50 +158,44 @@ impl Guard {
         }
     }
 
-    fn act(
-        &self,
-        store: &LockedStore,
-        disk: &mut OnDisk,
-        action: &FileAction,
-        raced: &mut Vec<Write>,
-    ) -> Result<Replaced> {
-        let Some(handle) = &disk.handle else {
+    fn act(&mut self, action: &FileAction, raced: &mut Vec<Write>) -> Result<Replaced> {
+        let Some(handle) = &self.disk.handle else {
             return Ok(Replaced::Superseded);
         };
-        let mut keep_raced = |content: &Content| keep_raced(store.store(), content, raced);
-        handle
-            .sweep(&mut keep_raced)
-            .cannot("clean up beside", &self.guarded.path)?;
+        self.sweep(raced)?;
+        let mut keep_raced =
+            |content: &Content| keep_raced(self.transaction.store(), content, raced);
         let replacement = match action {
             FileAction::Restore(bytes) | FileAction::Repair(bytes) | FileAction::Write(bytes) => {
-                Replacement::Bytes(bytes, self.attributes(store, disk))
+                Replacement::Bytes(bytes, self.attributes())
             }
             FileAction::RestoreLink(target) => Replacement::Link(target),
             FileAction::Delete => {
-                if handle.read()?.content().map(|content| content.digest) != disk.digest() {
+                if handle.read()?.content().map(|content| content.digest) != self.disk.digest() {
                     return Ok(Replaced::Superseded);
                 }
                 handle
                     .folder
                     .remove(&handle.name)
                     .cannot("remove", &self.guarded.path)?;
-                disk.found = handle.read()?;
+                self.disk.found = handle.read()?;
                 return Ok(Replaced::Done);
             }
         };
-        let replaced = handle.replace(&disk.found, replacement, &mut keep_raced)?;
+        let replaced = handle.replace(&self.disk.found, replacement, &mut keep_raced)?;
         if replaced == Replaced::Done {
-            disk.found = handle.read()?;
+            self.disk.found = handle.read()?;
         }
         Ok(replaced)
     }
 
     /// The mode and owner that the file is to have, which the plan's last entry has recorded.
-    fn attributes(&self, store: &LockedStore, disk: &OnDisk) -> Option<Attributes> {
+    fn attributes(&self) -> Option<Attributes> {
         if !self.guarded.store_root.is_shared() {
-            return store.end.state.identity.attributes;
+            return self.transaction.end.state.identity.attributes;
         }
-        let current = disk
+        let current = self
+            .disk
             .found
             .content()
             .and_then(|content| stat::attributes(&content.metadata));
@@ -170,53 +212,16 @@ impl Guard {
             ..file
         })
     }
-
-    /// Keeps and clears away what a crash in the middle of a restore left beside the file.
-    pub(super) fn sweep(&mut self, store: &mut LockedStore, disk: &OnDisk) -> Result<()> {
-        let mut raced = Vec::new();
-        if let Some(handle) = &disk.handle {
-            let swept = handle.sweep(&mut |content| keep_raced(store.store(), content, &mut raced));
-            swept.cannot("clean up beside", &self.guarded.path)?;
-        }
-        if raced.is_empty() {
-            return Ok(());
-        }
-        let seen = self.describe(store, disk);
-        self.note_raced(store, &Policy::default(), &seen, raced)
-    }
-
-    /// Logs the writes that raced with a replacement. Under `repair` they are judged next, so that
-    /// their work reaches the file.
-    fn note_raced(
-        &mut self,
-        store: &mut LockedStore,
-        policy: &Policy,
-        seen: &Observation,
-        raced: Vec<Write>,
-    ) -> Result<()> {
-        for write in raced {
-            for entry in Planner::new(policy, &store.end, seen)
-                .note_raced_write(&write)
-                .entries
-            {
-                store.record(&entry)?;
-            }
-            if policy.on_violation() == OnViolation::Repair {
-                self.readings.note_raced(write, Instant::now());
-            }
-        }
-        Ok(())
-    }
 }
 
 /// A rejection is recorded before the file is replaced, so its outcome is amended if that fails.
 fn correct_outcome(
-    store: &mut LockedStore,
+    transaction: &mut Transaction,
     action: &FileAction,
     error: Option<&Error>,
 ) -> Result<()> {
     let is_a_command = matches!(action, FileAction::Write(_) | FileAction::Delete);
-    let Some(mut rejection) = store
+    let Some(mut rejection) = transaction
         .end
         .last
         .clone()
@@ -229,7 +234,7 @@ fn correct_outcome(
         rejection.outcome = Some(Outcome::Stuck);
         rejection.remark(error.to_string());
     }
-    store.record(&rejection)
+    transaction.record(&rejection)
 }
 
 fn keep_raced(store: &Store, content: &Content, raced: &mut Vec<Write>) -> io::Result<()> {

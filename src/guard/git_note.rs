@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tracing::debug;
 
-use super::{Guard, OnDisk};
+use super::{capture::Capture, disk::OnDisk};
 use crate::{
-    decide::{GitAnswer, LastLook},
+    decide::{GitAnswer, LastLook, Readings},
     error::Error,
     git::{GitError, Inquiry, Position, Repository, Subject},
     history::Backup,
@@ -55,9 +55,22 @@ impl GitNote {
     }
 }
 
-impl Guard {
+/// What it takes to run git about a file.
+pub struct GitCaller<'a> {
+    pub guarded: &'a GuardedFile,
+    /// It is told which opens of the index are the guard's own.
+    pub capture: &'a Capture,
+}
+
+impl GitCaller<'_> {
     /// Asks about the baseline and every version that is still to be judged.
-    pub(super) fn ask_git(&self, disk: &OnDisk, baseline: Option<&Backup>) -> GitAnswer {
+    pub fn ask(
+        &self,
+        disk: &OnDisk,
+        baseline: Option<&Backup>,
+        readings: &Readings,
+        is_dry_run: bool,
+    ) -> GitAnswer {
         let (Some(repository), Some(handle), Ok(Some(store))) =
             (disk.repository(), &disk.handle, self.guarded.store())
         else {
@@ -68,7 +81,7 @@ impl Guard {
             bytes: backup.document.bytes().clone(),
             written: None,
         });
-        let writes = self.readings.writes().filter_map(|write| {
+        let writes = readings.writes().filter_map(|write| {
             Some(Subject {
                 digest: write.digest,
                 bytes: write.bytes.clone()?,
@@ -82,18 +95,18 @@ impl Guard {
             inquiry.facts(
                 note.position.as_ref(),
                 &subjects,
-                self.readings.any_follows_git(),
+                readings.any_follows_git(),
             )
         });
         let problem = facts.as_ref().err().map(ToString::to_string);
-        if problem != note.problem {
+        if problem != note.problem && !is_dry_run {
             GitNote { problem, ..note }.write(&store);
         }
         facts.map_or(GitAnswer::Failed, GitAnswer::Facts)
     }
 
     /// Whether git still counts the file as unmerged. If git cannot say, it may.
-    pub(super) fn may_be_unmerged(&self) -> bool {
+    pub fn may_be_unmerged(&self) -> bool {
         let file = crate::workspace::resolve(&self.guarded.path);
         Repository::holding(&file).is_some_and(|repository| {
             let position = self
@@ -103,7 +116,7 @@ impl Guard {
     }
 
     /// This runs git only if git has run since the last note.
-    pub(super) fn update_git_note(&self, disk: &OnDisk) {
+    pub fn update_note(&self, disk: &OnDisk) {
         let (Some(repository), Some(handle)) = (disk.repository(), &disk.handle) else {
             return;
         };
@@ -135,10 +148,14 @@ impl Guard {
     }
 
     fn running_git<T>(&self, call: impl FnOnce() -> Result<T, GitError>) -> Result<T, Error> {
-        self.events()
+        self.capture
+            .events
+            .lock()
             .expect_own_opens_until(Instant::now() + Duration::from_secs(60));
         let result = call();
-        self.events()
+        self.capture
+            .events
+            .lock()
             .expect_own_opens_until(Instant::now() + EVENT_LAG);
         result
             .map_err(Error::from)

@@ -297,23 +297,6 @@ impl Entry {
         self.pins_loss = self.pins.is_some();
     }
 
-    /// Whether it is a write or a deletion that stood with a warning of a loss.
-    pub fn warns_of_loss(&self) -> bool {
-        (self.is_good() || self.event == Event::Dormant)
-            && self.warnings.iter().any(Violation::is_harm)
-    }
-
-    /// Whether the file lost work here that nobody chose to give up.
-    pub fn took_work_away(&self) -> bool {
-        let is_stale = self
-            .warnings
-            .iter()
-            .any(|warning| warning.rule == Rule::StaleWrite);
-        let was_refused =
-            matches!(self.event, Event::Rejected | Event::Displaced) && self.version.is_some();
-        was_refused || self.discarded || is_stale
-    }
-
     /// Whether the guard took the write out of the file for no other reason than that it was stale.
     pub fn was_undone_only_as_stale(&self) -> bool {
         matches!(self.outcome, Some(Outcome::Restored | Outcome::Repaired))
@@ -350,13 +333,6 @@ impl Entry {
     /// Whether the write was rejected, or would have been if the guard had not been only observing.
     pub fn is_rejection(&self) -> bool {
         matches!(self.event, Event::Rejected | Event::Observed)
-    }
-
-    /// Whether this is a person's `accept` or `salvage` of that write.
-    pub fn recovers(&self, rejection: &Self) -> bool {
-        let salvages_all =
-            self.event == Event::Salvaged && self.source.is_none() && self.id > rejection.id;
-        salvages_all || (self.source == Some(rejection.id) && self.event != Event::Repaired)
     }
 
     pub fn cursor(&self) -> Cursor {

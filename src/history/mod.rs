@@ -1,10 +1,10 @@
-//! What the store remembers: the entries of the journal, and which of their versions are still
+//! What the store remembers: the entries of the journal, its losses, and which of their versions are still
 //! kept.
 
 mod backup;
 mod end;
 mod entry;
-mod fate;
+mod losses;
 mod retention;
 mod state;
 
@@ -12,7 +12,7 @@ pub use self::{
     backup::{Backup, EarlierVersion},
     end::JournalEnd,
     entry::{Cursor, Entry, EntryId, Event, Outcome, Version, Writer},
-    fate::{Fate, with_fates},
+    losses::{Cause, Fate, Loss, LossIndex, LostWork},
     retention::RetentionIndex,
     state::{Attributes, FileIdentity, GuardState, Mode, Suspension},
 };

@@ -1,10 +1,12 @@
 //! Retention: which versions are kept, and which go when a budget is spent.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Entry, EntryId, Event, Version};
-use crate::policy::Keep;
+use crate::{document::Digest, policy::Keep};
 
 /// How many compaction pins are kept. Some agents announce a compaction with every prompt, so there
 /// must be a limit.
@@ -133,8 +135,13 @@ impl RetentionIndex {
     }
 
     /// Forgets the versions that are over budget, and returns those whose bytes nothing else refers
-    /// to.
-    pub fn prune(&mut self, keep: &Keep, baseline: Option<Version>) -> Vec<Kept> {
+    /// to. The `needed` ones are spared, and count against no budget.
+    pub fn prune(
+        &mut self,
+        keep: &Keep,
+        baseline: Option<Version>,
+        needed: &HashSet<Digest>,
+    ) -> Vec<Kept> {
         let mut dropped = Vec::new();
         for (budget, count, size) in [
             (Budget::Backups, keep.backups, keep.backups_size),
@@ -144,6 +151,7 @@ impl RetentionIndex {
             loop {
                 let budgeted: Vec<_> = (0..self.kept.len())
                     .filter(|&at| self.kept[at].budget() == Some(budget))
+                    .filter(|&at| !needed.contains(&self.kept[at].version.digest))
                     .collect();
                 let bytes = budgeted.iter().fold(0_u64, |sum, &at| {
                     sum.saturating_add(self.kept[at].version.size)
@@ -204,7 +212,7 @@ mod tests {
     use bytesize::ByteSize;
 
     use super::*;
-    use crate::{document::Digest, history::GuardState};
+    use crate::history::GuardState;
 
     /// A retention index that gets one entry a minute, and is pruned after each.
     #[derive(Default)]
@@ -234,7 +242,8 @@ mod tests {
             entry.phase = Some(phase.into());
             self.state = entry.state.clone();
             self.retention_index.note(&entry);
-            self.retention_index.prune(&self.keep, self.state.baseline);
+            self.retention_index
+                .prune(&self.keep, self.state.baseline, &HashSet::new());
         }
 
         fn backups(&self) -> Vec<u64> {

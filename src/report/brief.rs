@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Audience, agent::reason, missing::MissingWork, status};
+use super::{Audience, agent::reason, missing::Missing, status};
 use crate::{
     document::{Document, LINES, Line, LineKind, Node, Step, mask_text},
     history::Entry,
@@ -28,7 +28,8 @@ pub struct Brief {
     /// Each label with the values found for it.
     pub facts: serde_json::Map<String, Value>,
     pub missing_files: Vec<Value>,
-    pub missing: Vec<MissingWork>,
+    #[serde(flatten)]
+    pub missing: Missing,
     #[serde(skip)]
     hidden: Vec<Violation>,
     /// What the user types to make the tool that owns the file resume its run.
@@ -49,7 +50,7 @@ impl Brief {
         policy: &Policy,
         document: &Document,
         missing_files: Vec<Value>,
-        missing: Vec<MissingWork>,
+        missing: Missing,
     ) -> Self {
         let root = document.root();
         let mut brief = Self {
@@ -188,7 +189,7 @@ impl Brief {
                 &self.missing_files,
             ));
         }
-        for work in self.missing.iter().rev().take(5) {
+        for work in self.missing.work.iter().rev().take(5) {
             let items: Vec<_> = work
                 .items
                 .iter()
@@ -206,10 +207,16 @@ impl Brief {
                 work.entry
             ));
         }
-        if !self.missing.is_empty() {
+        if !self.missing.work.is_empty() {
             facts.push(format!(
                 "If the missing work is wanted, this brings it back: {} salvage --all",
                 clip(&audience.command, 400)
+            ));
+        }
+        if !self.missing.pruned.is_empty() {
+            let paths = json(&clip(&self.missing.pruned_paths(), LINE_BYTES));
+            facts.push(format!(
+                "Missing from the file, and no longer in the store: {paths}"
             ));
         }
         for hidden in &self.hidden {

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Audience;
 use crate::{
-    history::{Entry, EntryId},
+    history::{Cause, EntryId, Loss, LostWork},
     text::{clip, json, plain},
 };
 
@@ -17,47 +17,54 @@ pub struct MissingWork {
     pub time: Timestamp,
     pub cause: Cause,
     /// Empty if the work only removed entries from lists.
-    pub items: Vec<Item>,
+    pub items: Vec<LostWork>,
     pub unlisted: usize,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Cause {
-    Rejected,
-    Git,
-    StaleWrite,
+/// All the work that one file lacks, oldest first.
+#[derive(Debug, Default, Serialize)]
+pub struct Missing {
+    #[serde(rename = "missing")]
+    pub work: Vec<MissingWork>,
+    /// The work that the store could not keep, and so cannot be salvaged.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pruned: Vec<MissingWork>,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Item {
-    pub path: String,
-    /// JSON text, which may be cut short.
-    pub value: String,
-    /// True if the file has nothing at this path, and false if it has another value.
-    #[serde(rename = "added")]
-    pub is_added: bool,
+impl Missing {
+    pub fn newest(&self) -> Option<&MissingWork> {
+        self.work.last().or(self.pruned.last())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.newest().is_none()
+    }
+
+    /// The first few paths of the pruned work, safe to print.
+    pub fn pruned_paths(&self) -> String {
+        let items = self.pruned.iter().flat_map(|work| &work.items);
+        let paths = name_some(items, self.pruned.iter().map(|work| work.unlisted).sum());
+        if paths.is_empty() {
+            "a write's work".into()
+        } else {
+            paths
+        }
+    }
 }
 
 impl MissingWork {
-    pub fn new(entry: &Entry) -> Self {
-        let cause = if entry.discarded {
-            Cause::Git
-        } else if entry.is_good() {
-            Cause::StaleWrite
-        } else {
-            Cause::Rejected
-        };
+    /// With the work that the list of losses remembers, which is none unless it was pruned.
+    pub fn of(loss: &Loss) -> Self {
         Self {
-            entry: entry.id,
-            time: entry.latest_time(),
-            cause,
-            items: Vec::new(),
-            unlisted: 0,
+            entry: loss.entry,
+            time: loss.time,
+            cause: loss.cause,
+            items: loss.work.clone(),
+            unlisted: loss.unlisted,
         }
     }
 
-    pub fn items(&self, is_added: bool) -> impl Iterator<Item = &Item> {
+    pub fn items(&self, is_added: bool) -> impl Iterator<Item = &LostWork> {
         self.items
             .iter()
             .filter(move |item| item.is_added == is_added)
@@ -82,7 +89,7 @@ impl MissingWork {
 }
 
 /// The paths of the first five items, and how many more there are.
-pub fn name_some<'a>(items: impl Iterator<Item = &'a Item>, unlisted: usize) -> String {
+pub fn name_some<'a>(items: impl Iterator<Item = &'a LostWork>, unlisted: usize) -> String {
     let paths: Vec<_> = items.map(|item| plain(&item.path)).collect();
     let shown = paths.len().min(5);
     match paths.len() - shown + unlisted {
@@ -97,11 +104,12 @@ impl Cause {
             Self::Rejected => "from rejected write",
             Self::Git => "discarded by git in",
             Self::StaleWrite => "taken back by stale write",
+            Self::Warned => "removed by write",
         }
     }
 }
 
-impl Item {
+impl LostWork {
     /// Formats the item for an agent. The text comes from the guarded file, so it is quoted as JSON
     /// to mark it as data.
     pub fn quoted(&self) -> String {

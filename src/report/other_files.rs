@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Audience, HANDFUL, brief::OPENING, missing::MissingWork};
+use super::{Audience, HANDFUL, brief::OPENING, missing::Missing};
 use crate::{
     error::Error,
     history::EntryId,
@@ -19,7 +19,8 @@ pub struct OtherFiles {
 pub struct Trouble {
     pub file: String,
     pub problem: Option<Error>,
-    pub missing: Vec<MissingWork>,
+    #[serde(flatten)]
+    pub missing: Missing,
     /// An entry whose change the file lacks.
     #[serde(skip)]
     pub unsaved: Option<EntryId>,
@@ -62,7 +63,7 @@ impl Trouble {
 
     fn describe(&self) -> String {
         let file = clip(&self.audience.file, 300);
-        match (&self.problem, self.missing.last()) {
+        match (&self.problem, self.missing.work.last()) {
             (Some(problem), _) => format!("Warning: {}.\n", clip(&plain(&problem.message), 400)),
             // The paths come from the file, so they are quoted to mark them as data.
             (None, Some(work)) => format!(
@@ -71,6 +72,10 @@ impl Trouble {
                 work.entry,
                 json(&clip(&work.paths(), 200)),
                 self.audience.command
+            ),
+            (None, None) if !self.missing.is_empty() => format!(
+                "Missing from {file}, and no longer in the store: {}.\n",
+                json(&clip(&self.missing.pruned_paths(), 200))
             ),
             (None, None) => format!(
                 "The last write to {file} was rejected. To see it, run: {}\n",

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Audience, BAD, BOLD, DIM, GOOD, WARN, entry::headline, missing::MissingWork, paint};
+use super::{Audience, BAD, BOLD, DIM, GOOD, WARN, entry::headline, missing::Missing, paint};
 use crate::{
     error::{Error, Hint, Reader},
     history::{Entry, EntryId},
@@ -39,8 +39,8 @@ pub struct Status {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub git_problem: Option<String>,
     /// `None` in an overview of many files.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub missing: Option<Vec<MissingWork>>,
+    #[serde(flatten)]
+    pub missing: Option<Missing>,
     #[serde(skip)]
     pub recent_rejections: Vec<Entry>,
 }
@@ -276,7 +276,7 @@ impl Status {
                 ),
             );
         }
-        let missing = self.missing.as_deref().unwrap_or_default();
+        let missing = self.missing.as_ref().map_or(&[][..], |all| &all.work);
         for (index, work) in missing.iter().rev().take(5).enumerate() {
             line(
                 if index == 0 { "missing" } else { "" },
@@ -292,6 +292,16 @@ impl Status {
                 format!(
                     "`{0} salvage --all` brings it back, and `{0} salvage --dismiss` lets it go",
                     audience.command
+                ),
+            );
+        }
+        if let Some(all) = self.missing.as_ref().filter(|all| !all.pruned.is_empty()) {
+            line("pruned", paint(BAD, all.pruned_paths()));
+            let command = &audience.command;
+            line(
+                "",
+                format!(
+                    "the store could not keep that work; `keep` sets its limits, and `{command} salvage --dismiss` clears this"
                 ),
             );
         }

@@ -12,37 +12,26 @@ use super::Store;
 use crate::{
     error::{IoContext, Result},
     history::{Cursor, Entry, EntryId, GuardState},
-    os::{
-        Open,
-        stat::{self, Signature},
-    },
+    os::Open,
 };
 
 pub(super) const JOURNAL: &str = "journal.jsonl";
 /// No entry is this long, so a longer line is corrupt and is not held in memory.
 const LONGEST_LINE: u64 = 2 << 20;
 
+/// How far back "recent" reaches, so that a long journal costs no more than a short one.
+const RECENT: usize = 50;
+
 pub struct Journal {
     file: Option<File>,
     path: PathBuf,
     /// Where the line of the latest entry starts, once that is known.
     latest: Option<u64>,
-}
-
-/// How a journal ended, to tell later whether anybody has changed it.
-pub struct JournalTail {
-    file: Signature,
-    /// An entry can be amended within one tick of the file system's clock.
-    line: Vec<u8>,
+    /// The entries of a dry run, which follow those in the file.
+    pending: Vec<Entry>,
 }
 
 impl Store {
-    /// Whether `journal` is still this store's, and ends as it did.
-    pub fn has_journal(&self, journal: &Journal, tail: &JournalTail) -> bool {
-        self.signature_of(JOURNAL) == Some(tail.file)
-            && journal.latest_line(tail.line.len() as u64).as_ref() == Some(&tail.line)
-    }
-
     /// Writable if the store is locked.
     pub fn journal(&self) -> Result<Journal> {
         let path = self.path().join(JOURNAL);
@@ -61,6 +50,7 @@ impl Store {
             file,
             path,
             latest: None,
+            pending: self.pending_entries.clone(),
         })
     }
 
@@ -100,20 +90,6 @@ impl Journal {
             .map_or(0, |file| file.len())
     }
 
-    /// Nothing if its last line is not a whole entry.
-    pub fn tail(&self) -> Option<JournalTail> {
-        let metadata = self.file.as_ref()?.metadata().ok()?;
-        Some(JournalTail {
-            file: stat::signature(&metadata),
-            line: self.latest_line(metadata.len().checked_sub(self.latest?)?)?,
-        })
-    }
-
-    fn latest_line(&self, length: u64) -> Option<Vec<u8>> {
-        let start = self.latest?;
-        read_range(self.file.as_ref()?, start..start + length).ok()
-    }
-
     /// Each line before the offset `end`, with its own offset, last first.
     fn lines_before(&self, end: u64) -> impl Iterator<Item = io::Result<(u64, Vec<u8>)>> {
         let (mut start, mut buffer, mut chunk) = (end, Vec::new(), 2048);
@@ -141,7 +117,15 @@ impl Journal {
     }
 
     pub fn newest_first(&self) -> impl Iterator<Item = Entry> {
-        self.entries_before(self.size())
+        self.with_pending(self.entries_before(self.size()))
+    }
+
+    /// Puts the pending entries before the stored ones, newest first. A running guard may have
+    /// used their ids meanwhile.
+    fn with_pending(&self, stored: impl Iterator<Item = Entry>) -> impl Iterator<Item = Entry> {
+        let first = self.pending.first().map(|entry| entry.id);
+        let stored = stored.skip_while(move |entry| first.is_some_and(|first| entry.id >= first));
+        self.pending.iter().rev().cloned().chain(stored)
     }
 
     fn entries_before(&self, end: u64) -> impl Iterator<Item = Entry> {
@@ -167,6 +151,7 @@ impl Journal {
         })
     }
 
+    /// It leaves out the pending entries.
     pub fn oldest_first(&self) -> impl Iterator<Item = Entry> {
         self.lines().flatten()
     }
@@ -192,12 +177,18 @@ impl Journal {
                 low = middle;
             }
         }
-        self.entries_before(high)
+        self.with_pending(self.entries_before(high))
             .skip_while(move |entry| entry.id >= id)
     }
 
     pub fn find(&self, id: EntryId) -> Option<Entry> {
         self.before(id.next()).next().filter(|entry| entry.id == id)
+    }
+
+    /// The last three rejections among the recent entries, newest first.
+    pub fn recent_rejections(&self) -> Vec<Entry> {
+        let recent = self.newest_first().take(RECENT);
+        recent.filter(Entry::is_rejection).take(3).collect()
     }
 
     /// The guard's state after the last entry.

@@ -7,13 +7,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{LABEL, Store};
+use super::Store;
 use crate::{
     error::{Error, IoContext, Result},
-    os::{
-        Folder, Open, ctrl_z,
-        stat::{self, Signature},
-    },
+    os::{Folder, Open, ctrl_z},
     text,
 };
 
@@ -57,44 +54,6 @@ impl Lock {
             Err(TryLockError::WouldBlock) => Ok(false),
             Err(TryLockError::Error(error)) => Err(error),
         }
-    }
-}
-
-/// A store that is open but not locked. Locking it again takes few system calls.
-pub struct IdleStore {
-    store: Store,
-    files: [Option<Signature>; 2],
-}
-
-impl Store {
-    /// Unlocks it. Windows cannot move or delete what is open, so there it is closed instead.
-    pub fn into_idle(mut self) -> Option<IdleStore> {
-        let files = self.fixed_files();
-        let lock = self.lock.as_mut().filter(|_| cfg!(unix))?;
-        if files[0] != Some(stat::signature(&lock.file.metadata().ok()?)) {
-            // It was deleted or moved while it was locked.
-            return None;
-        }
-        lock.file.unlock().ok()?;
-        lock.delay = None;
-        Some(IdleStore { store: self, files })
-    }
-
-    /// The files that change only if the store is moved, replaced or upgraded, or misses a write.
-    fn fixed_files(&self) -> [Option<Signature>; 2] {
-        [LOCK, LABEL].map(|name| self.signature_of(name))
-    }
-
-    pub(super) fn signature_of(&self, name: &str) -> Option<Signature> {
-        Some(stat::signature(&self.folder.look(name).ok()??))
-    }
-}
-
-impl IdleStore {
-    /// Nothing if another process has the lock, or if the store must be opened afresh.
-    pub fn try_lock(mut self) -> Option<Store> {
-        let is_locked = self.store.lock.as_mut()?.try_to_take().ok()?;
-        (is_locked && self.store.fixed_files() == self.files).then_some(self.store)
     }
 }
 

@@ -1,9 +1,11 @@
 //! One folder for each guarded file: its journal and its versions. `docs/store.md` describes the
 //! layout.
 
+mod backups;
 mod catalog;
 mod journal;
 mod lock;
+mod losses;
 mod owner;
 mod relocation;
 mod retention;
@@ -11,29 +13,33 @@ mod root;
 mod versions;
 
 use std::{
+    collections::HashMap,
     io,
     path::{Path, PathBuf},
     time::Duration,
 };
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use self::lock::Lock;
 pub use self::{
-    journal::{Journal, JournalTail},
-    lock::IdleStore,
+    journal::Journal,
     owner::{LivenessLock, Owner, Runner},
     relocation::path_aside,
     root::{StoreRoot, key},
     versions::VersionKind,
 };
 use crate::{
-    document::Format,
+    document::{Digest, Format},
     error::{Error, IoContext, Result},
+    history::Entry,
     os::{Folder, optional},
     text,
 };
 
+/// How long a command waits for the store's lock.
+pub const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 const FORMAT: u64 = 1;
 const STORES: &str = "files";
 const LABEL: &str = "store.json";
@@ -61,6 +67,9 @@ pub struct Store {
     lock: Option<Lock>,
     /// How its versions are read.
     pub format: Format,
+    /// What a dry run would have added. Every read sees it, and it is never written.
+    pending_entries: Vec<Entry>,
+    pending_versions: HashMap<Digest, Bytes>,
 }
 
 impl Store {
@@ -79,6 +88,34 @@ impl Store {
         [folder.join(journal::JOURNAL), folder]
     }
 
+    fn in_folder(folder: Folder) -> Self {
+        Self {
+            folder,
+            lock: None,
+            format: Format::default(),
+            pending_entries: Vec::new(),
+            pending_versions: HashMap::new(),
+        }
+    }
+
+    pub fn is_locked(&self) -> bool {
+        self.lock.is_some()
+    }
+
+    pub fn pending_entries(&self) -> &[Entry] {
+        &self.pending_entries
+    }
+
+    /// It takes the place of any entry that has its id.
+    pub fn add_pending_entry(&mut self, entry: &Entry) {
+        self.pending_entries.retain(|other| other.id != entry.id);
+        self.pending_entries.push(entry.clone());
+    }
+
+    pub fn add_pending_version(&mut self, digest: Digest, bytes: Bytes) {
+        self.pending_versions.insert(digest, bytes);
+    }
+
     pub fn of_format(self, format: Format) -> Self {
         Self { format, ..self }
     }
@@ -94,11 +131,7 @@ impl Store {
         else {
             return Ok(None);
         };
-        let store = Self {
-            folder,
-            lock: None,
-            format: Format::default(),
-        };
+        let store = Self::in_folder(folder);
         store.label()?;
         Ok(Some(store))
     }
@@ -116,11 +149,7 @@ impl Store {
             .make(STORES)?
             .make_sub(store_root.key(file))
             .cannot("open the store at", &Self::path_for(store_root, file))?;
-        let mut store = Self {
-            folder,
-            lock: None,
-            format: Format::default(),
-        };
+        let mut store = Self::in_folder(folder);
         if !matches!(store.folder.look("lock"), Ok(Some(_))) {
             // A store of a newer format must not get even a lock file.
             store.label()?;

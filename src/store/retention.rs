@@ -6,7 +6,7 @@ use super::{Store, VersionKind, journal::JOURNAL, versions::file_name};
 use crate::{
     document::Digest,
     error::{IoContext, Result},
-    history::{Entry, EntryId, Event, RetentionIndex, Version},
+    history::{Cause, Entry, EntryId, Event, Loss, LossIndex, RetentionIndex, Version},
     policy::Keep,
 };
 
@@ -112,11 +112,19 @@ impl Store {
         sync().cannot("sync", self.path())
     }
 
-    /// Removes what is over budget. The store must be locked.
-    pub fn prune(&self, keep: &Keep) -> Result<()> {
+    /// Removes what is over budget, but nothing that a listed loss needs. The store must be locked.
+    pub fn prune(&self, keep: &Keep, losses: &LossIndex) -> Result<()> {
         let (mut retention_index, journal) = (self.retention_index()?, self.journal()?);
         let baseline = journal.state().baseline;
-        let dropped = retention_index.prune(keep, baseline);
+        let needed = losses.listed().flat_map(Loss::needs).collect();
+        // The rejected writes that have missing work come first within the limits on such writes.
+        let mut left = *keep;
+        for loss in losses.listed().filter(|loss| loss.cause == Cause::Rejected) {
+            let size = loss.write.map_or(0, |write| write.size);
+            left.rejected = left.rejected.saturating_sub(1);
+            left.rejected_size.0 = left.rejected_size.0.saturating_sub(size);
+        }
+        let dropped = retention_index.prune(&left, baseline, &needed);
         if let Some(baseline) = baseline.filter(|_| dropped.iter().any(|kept| kept.good)) {
             // Sync the baseline before deleting older backups, or a power cut could lose both.
             self.kind(VersionKind::Good)
@@ -131,14 +139,22 @@ impl Store {
         }
         self.write_json(RETENTION_INDEX, &retention_index)?;
         if journal.size() > keep.log_size.0 {
-            self.shorten_journal(&retention_index, keep.log_size.0 / 2)
+            // What the saved list has not taken in may be about to go.
+            self.save_losses(losses, &LossIndex::default())?;
+            self.shorten_journal(&retention_index, losses, keep.log_size.0 / 2)
         } else {
             Ok(())
         }
     }
 
-    /// Keeps the newest entries that fit in `size`, and older ones that created or pinned a backup.
-    fn shorten_journal(&self, retention_index: &RetentionIndex, size: u64) -> Result<()> {
+    /// Keeps the newest entries that fit in `size`, and older ones that created or pinned a backup
+    /// or are a listed loss.
+    fn shorten_journal(
+        &self,
+        retention_index: &RetentionIndex,
+        losses: &LossIndex,
+        size: u64,
+    ) -> Result<()> {
         let journal = self.journal()?;
         let mut used = 0;
         let fitting = journal.newest_first().take_while(|entry| {
@@ -157,10 +173,10 @@ impl Store {
                 .flatten()
                 .any(|id| backups.contains(&id.number()))
         };
-        self.replace_journal(
-            journal.oldest_first().filter(|entry| {
-                entry.id >= oldest || (entry.event != Event::Rejected && about(entry))
-            }),
-        )
+        self.replace_journal(journal.oldest_first().filter(|entry| {
+            entry.id >= oldest
+                || losses.find(entry.id).is_some_and(Loss::is_listed)
+                || (entry.event != Event::Rejected && about(entry))
+        }))
     }
 }

@@ -66,6 +66,9 @@ impl Store {
 
     /// The bytes of a version, if it exists and matches its digest.
     pub fn read(&self, digest: Digest) -> Option<Vec<u8>> {
+        if let Some(bytes) = self.pending_versions.get(&digest) {
+            return Some(bytes.to_vec());
+        }
         [VersionKind::Good, VersionKind::Rejected]
             .into_iter()
             .find_map(|kind| {

@@ -3,8 +3,6 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
 use super::{
     call::Call,
     conversations::Conversation,
@@ -12,10 +10,12 @@ use super::{
     files::{WRITER_TIMEOUT, audience, guard_for, lock, printing_errors},
 };
 use crate::{
+    commands,
     document::{Document, text_of},
     error::Result,
-    guard::{inspect, writers},
-    policy::{OnViolation, Policy, Rule},
+    guard::{self, Guard, Situation, writers},
+    history::Mode,
+    policy::{Policy, Rule},
     report,
     rules::{self, Verdict, Violation},
     store::Store,
@@ -30,12 +30,7 @@ pub fn edit(guarded: &GuardedFile, call: &Call, edit: &ToolEdit) -> Result<Optio
     let mut guard = guard_for(guarded);
     let mut prediction = Prediction::Unknown;
     let mut verdict = Verdict::default();
-    let enforced = match guard.enforced_baseline(WRITER_TIMEOUT) {
-        Ok(enforced) => enforced.map(|(baseline, policy)| (baseline.document, policy)),
-        Err(error) if error.is_io() => Some(only_copy(guarded).ok_or(error)?),
-        Err(error) => return Err(error),
-    };
-    if let Some((baseline, policy)) = enforced {
+    if let Some((baseline, policy)) = enforced_baseline(&mut guard)? {
         prediction = edit.predict(&text_of(baseline.bytes()));
         verdict = judge(&policy, &baseline, &prediction);
         if call.writer.subagent.is_some() {
@@ -63,7 +58,7 @@ pub fn edit(guarded: &GuardedFile, call: &Call, edit: &ToolEdit) -> Result<Optio
             Ok(conversation.is_first_to_reply(call.fingerprint(&denial)))
         })?;
         if is_first {
-            guard.log_denial(&verdict, &call.writer)?;
+            commands::log_denial(&mut guard, &verdict, &call.writer)?;
         }
         Ok(())
     };
@@ -72,19 +67,30 @@ pub fn edit(guarded: &GuardedFile, call: &Call, edit: &ToolEdit) -> Result<Optio
     Ok(Some(denial))
 }
 
-/// With a full store, the file may be the only copy of a valid write. An edit is judged against that.
-fn only_copy(guarded: &GuardedFile) -> Option<(Arc<Document>, Arc<Policy>)> {
-    let store = guarded.store().ok()??;
-    let unkept = inspect::unkept_version(guarded, &inspect::last_good(&store).ok()??.document)?;
-    let policy = guarded.policy(Some(&unkept)).ok()?;
-    let is_suspended = store
-        .journal()
-        .ok()?
-        .state()
-        .suspended_until(Timestamp::now())
-        .is_some();
-    (!is_suspended && policy.on_violation() != OnViolation::Observe)
-        .then(|| (unkept.into(), policy))
+/// The baseline and its rules, if a write that breaks one would now be rejected.
+fn enforced_baseline(guard: &mut Guard) -> Result<Option<(Arc<Document>, Arc<Policy>)>> {
+    let enforced = |situation: &Situation| {
+        let baseline = situation
+            .seen
+            .baseline
+            .as_ref()
+            .filter(|_| situation.is_enforcing())?;
+        Some((baseline.document.clone(), situation.policy.clone()))
+    };
+    match guard.situation(WRITER_TIMEOUT) {
+        Ok(situation) => {
+            let had_conflict = situation.end().state.mode != Mode::Guarding;
+            let baseline = enforced(&situation);
+            guard.finish(situation);
+            Ok(baseline.filter(|_| !had_conflict || !guard.may_be_unmerged()))
+        }
+        // With a full store, the file may be the only copy of a valid write.
+        Err(error) if error.is_io() => match guard::assess(&guard.guarded) {
+            Ok(situation) if !situation.is_out_of_order() => Ok(enforced(&situation)),
+            _ => Err(error),
+        },
+        Err(error) => Err(error),
+    }
 }
 
 fn judge(policy: &Policy, baseline: &Document, prediction: &Prediction) -> Verdict {

@@ -28,6 +28,7 @@ use super::{
     template,
 };
 use crate::{
+    commands,
     document::parse_value,
     error::Result,
     file::read_to_limit,
@@ -149,7 +150,7 @@ fn check_files(home: &Home, call: &Call) -> Vec<String> {
     if wants_brief {
         let others = all.iter().filter(|guarded| !is_main(guarded));
         let others = others.map(|guarded| (guard_for(guarded), audience(guarded)));
-        let others = guard::other_files::check(others, WRITER_TIMEOUT);
+        let others = commands::other_files::check(others, WRITER_TIMEOUT);
         if others.count > 0 {
             texts.push(others.describe(!texts.is_empty(), &files::program()));
         }
@@ -183,14 +184,14 @@ struct Checked {
 fn check_file(call: &Call, guarded: &GuardedFile, is_main: bool) -> Result<Checked> {
     let mut is_in_order = false;
     let mut guard = guard_for(guarded);
-    let has_logged = guard.settle(WRITER_TIMEOUT).and_then(|mut reconciled| {
-        if call.moment == Moment::Compaction {
-            guard.pin_for_compaction(&mut reconciled, &call.writer.agent)?;
-        }
+    let has_logged = guard.settle(WRITER_TIMEOUT).and_then(|reconciled| {
         is_in_order = reconciled.is_in_order();
-        let has_logged = reconciled.has_logged;
+        let has_logged = !reconciled.entries.is_empty();
         guard.release(reconciled);
-        Ok(has_logged)
+        if call.moment == Moment::Compaction {
+            commands::pin_for_compaction(&mut guard, &call.writer.agent, WRITER_TIMEOUT)?;
+        }
+        Ok(has_logged || call.moment == Moment::Compaction)
     });
     if let Err(error) = &has_logged
         && error.is_io()
@@ -201,7 +202,7 @@ fn check_file(call: &Call, guarded: &GuardedFile, is_main: bool) -> Result<Check
     }
     let mut text = update_conversation(call, guarded)?;
     if is_main {
-        text = Some(guard.brief(&audience(guarded), WRITER_TIMEOUT)?.text);
+        text = Some(commands::brief::gather(&mut guard, &audience(guarded), WRITER_TIMEOUT)?.text);
     }
     if printing_errors(has_logged) == Some(true) {
         printing_errors(guard::sync_and_prune(guarded));

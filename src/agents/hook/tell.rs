@@ -3,8 +3,8 @@
 use super::{call::Call, conversations::Conversation, files::audience};
 use crate::{
     error::Result,
-    guard::{inspect, missing},
-    history::{Entry, Event},
+    history::{Cause, Entry, Event},
+    losses::Losses,
     policy::Rule,
     report, rules,
     store::Store,
@@ -14,20 +14,17 @@ use crate::{
 /// Describes the latest rejections and losses in `unread` that nobody has recovered, and any
 /// duplicate keys that hide a value.
 pub fn news(guarded: &GuardedFile, call: &Call, unread: &[Entry]) -> Result<Option<String>> {
-    let is_recovered = |entry: &Entry| unread.iter().any(|later| later.recovers(entry));
-    let is_worth_telling = |entry: &&Entry| {
+    let is_worth_telling = |entry: &&Entry| match Cause::of(entry) {
+        Some(Cause::Rejected) => entry.event == Event::Rejected,
         // A command has told its caller of its own warnings, and what was adopted is a person's doing.
-        let is_loss = entry.warns_of_loss()
-            && entry.by.is_none()
-            && !entry.by_git
-            && entry.event != Event::Adopted;
-        entry.event == Event::Rejected || is_loss || (entry.is_good() && entry.took_work_away())
+        Some(Cause::Warned) => {
+            entry.by.is_none()
+                && !entry.by_git
+                && matches!(entry.event, Event::Accepted | Event::Dormant)
+        }
+        cause => cause.is_some(),
     };
-    let entries: Vec<_> = unread
-        .iter()
-        .filter(is_worth_telling)
-        .filter(|entry| !is_recovered(entry))
-        .collect();
+    let mut entries: Vec<_> = unread.iter().filter(is_worth_telling).collect();
     let mut warnings = unread
         .iter()
         .filter(|entry| entry.by.is_none())
@@ -43,14 +40,12 @@ pub fn news(guarded: &GuardedFile, call: &Call, unread: &[Entry]) -> Result<Opti
         return Ok(None);
     }
     let (store, audience) = (guarded.history()?, audience(guarded));
-    let current = inspect::last_good(&store)?.map(|good| good.document);
-    let policy = guarded.policy(current.as_deref())?;
+    let losses = Losses::read(guarded, &store)?;
+    entries.retain(|entry| losses.undecided(entry.id).is_some());
     let (earlier, latest) = entries.split_at(entries.len().saturating_sub(3));
     let mut messages = Vec::new();
     for entry in latest.iter().rev() {
-        let work = current
-            .as_ref()
-            .and_then(|current| missing::of_entry(&policy, &store, entry, current));
+        let work = losses.work_of(entry.id);
         if entry.event == Event::Rejected {
             let repair = unread
                 .iter()
@@ -61,7 +56,10 @@ pub fn news(guarded: &GuardedFile, call: &Call, unread: &[Entry]) -> Result<Opti
                 work.as_ref(),
                 &audience,
             ));
-        } else if let Some(work) = work.as_ref().filter(|_| entry.took_work_away()) {
+        } else if let Some(work) = work
+            .as_ref()
+            .filter(|_| Cause::of(entry) != Some(Cause::Warned))
+        {
             messages.push(report::agent::loss(entry, work, &audience));
         } else if work.is_some() || (entry.event == Event::Dormant && !guarded.path.exists()) {
             messages.push(report::agent::warning(entry, &audience));
@@ -74,12 +72,11 @@ pub fn news(guarded: &GuardedFile, call: &Call, unread: &[Entry]) -> Result<Opti
             audience.command
         ));
     }
-    let hidden = current
-        .filter(|_| has_new_hidden_keys)
-        .map(|current| rules::hidden_values(&current))
-        .unwrap_or_default();
-    if !hidden.is_empty() {
-        messages.push(report::agent::hidden_keys(&hidden, &audience));
+    if has_new_hidden_keys && let Some(current) = store.last_good()? {
+        let hidden = rules::hidden_values(&current.document);
+        if !hidden.is_empty() {
+            messages.push(report::agent::hidden_keys(&hidden, &audience));
+        }
     }
     if has_overstepped {
         messages.push(report::agent::subagent_write(&audience));
@@ -98,16 +95,13 @@ pub fn reminder(guarded: &GuardedFile, call: &Call, store: &Store) -> Result<Opt
             Some(writer) if call.writer.subagent.is_none() => writer.agent == call.writer.agent,
             Some(writer) => *writer == call.writer,
         };
-        let mut sources = missing::sources(&store.journal()?);
-        sources.retain(|entry| conversation.needs_reminder_of(entry) && may_be_its_own(entry));
-        if sources.is_empty() {
-            return Ok(None);
-        }
-        let Some(current) = inspect::last_good(store)?.map(|good| good.document) else {
-            return Ok(None);
-        };
-        let mut work = missing::all(&*guarded.policy(Some(&current))?, store, &current);
-        work.retain(|work| sources.iter().any(|entry| entry.id == work.entry));
+        let losses = Losses::read(guarded, store)?;
+        let its_own = losses
+            .listed()
+            .filter(|entry| conversation.needs_reminder_of(entry) && may_be_its_own(entry));
+        let work: Vec<_> = its_own
+            .filter_map(|entry| losses.work_of(entry.id))
+            .collect();
         let Some(newest) = work.last() else {
             return Ok(None);
         };

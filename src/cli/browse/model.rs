@@ -5,9 +5,11 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use crate::{
     cli::Context,
+    commands::{self, Recovery},
     error::Result,
-    guard::{Guard, Recovery, Written, inspect},
+    guard::Guard,
     history::{Cursor, Entry, EntryId},
+    inspect,
     report::{self, Audience, status::Status},
     workspace::GuardedFile,
 };
@@ -237,8 +239,14 @@ impl<'a> Browser<'a> {
 
     fn recover(&mut self, recovery: Recovery, id: EntryId) {
         self.prompt = Prompt::Notice(
-            match Guard::new(self.guarded().clone()).recover(recovery, Some(id).into()) {
-                Ok((_, Written::Done(entry))) => format!(
+            match commands::recover(
+                &mut Guard::new(self.guarded().clone()),
+                recovery,
+                Some(id).into(),
+            )
+            .map(|outcome| outcome.entry)
+            {
+                Ok(Some(entry)) => format!(
                     "Done, as {}. To undo it, restore {}.",
                     entry.id,
                     entry.previous.map_or(entry.id, |previous| previous.id)

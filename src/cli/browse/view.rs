@@ -11,7 +11,7 @@ use ratatui::{
 
 use super::model::{Browser, Prompt};
 use crate::{
-    guard::Recovery,
+    commands::Recovery,
     report::{BAD, BOLD, paint, unpainted},
     text::{count, plain},
 };

@@ -2,8 +2,8 @@
 
 use crate::{
     cli::{Answer, Context, writing},
+    commands::Recovery,
     error::Result,
-    guard::Recovery,
     history::EntryId,
 };
 

@@ -7,8 +7,9 @@ use serde_json::json;
 use super::approve;
 use crate::{
     cli::{Answer, Context, arrival, output, progress},
+    commands::{share, start},
     error::Result,
-    guard::{inspect, share, start},
+    inspect,
     report::overview,
     store::LivenessLock,
     text,

@@ -7,7 +7,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use crate::{
     cli::{Answer, Context, output, progress::Progress},
     error::Result,
-    guard::audit::{Audit, Audited, Scope, audit},
+    inspect::audit::{Audit, Audited, Scope, audit},
     report::{BAD, WARN, entry::reasons, paint},
     text::{count, plain, shell_word, some_of},
     workspace::GuardedFile,

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 
 use crate::{
     cli::{Answer, Context, output},
+    commands,
+    commands::workspace_brief::{MainFile, WorkspaceBrief},
     error::Result,
-    guard::workspace_brief::{MainFile, WorkspaceBrief},
     policy::Policy,
     report::{Audience, brief::Brief, other_files::OtherFiles, pause},
     text,
@@ -58,7 +59,7 @@ impl Args {
             return context.report(&json, &text).map(|()| Answer::Yes);
         }
 
-        let unsaved = pin_and_find_unsaved(&mut main_files, &others, are_several);
+        let unsaved = pin_and_find_unsaved(&mut main_files, &others);
         let message = pause_message(&files[0].root, &main_files, unsaved.as_ref());
         json["text"] = message.as_str().into();
         json["saved"] = unsaved.is_none().into();
@@ -80,11 +81,7 @@ struct Unsaved {
 }
 
 /// Pins the main files, and returns the first file of any kind that lacks work.
-fn pin_and_find_unsaved(
-    main_files: &mut [MainFile],
-    others: &OtherFiles,
-    are_several: bool,
-) -> Option<Unsaved> {
+fn pin_and_find_unsaved(main_files: &mut [MainFile], others: &OtherFiles) -> Option<Unsaved> {
     let mut unsaved = Vec::new();
     for MainFile {
         guard,
@@ -92,12 +89,9 @@ fn pin_and_find_unsaved(
         briefing,
     } in main_files
     {
-        let pinned = guard
-            .pin(Some("pause"), None)
+        let pinned = commands::pin(guard, Some("pause"), None)
             .inspect_err(|error| output::print_stderr(&format!("warning: {error}\n")));
-        // Among several files, even old missing work counts, as it does for the other files.
-        let missing = briefing.brief.missing.last().filter(|_| are_several);
-        let command = match briefing.unsaved.or(missing.map(|work| work.entry)) {
+        let command = match briefing.unsaved {
             Some(id) => format!("{} show {}", audience.command, id.number()),
             None if briefing.problem.is_some() || pinned.is_err() => {
                 format!("{} status", audience.command)

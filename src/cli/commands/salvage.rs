@@ -3,11 +3,13 @@
 use serde_json::json;
 
 use crate::{
-    cli::{Answer, Context, each_file, writing},
+    cli::{Answer, Context, choice, each_file, writing},
+    commands::{self, Recovery, Selection},
     error::Result,
-    guard::{Guard, Recovery, Selection, needs},
+    guard::{self, Guard},
     history::EntryId,
-    report,
+    inspect, report,
+    workspace::GuardedFile,
 };
 
 /// Bring back missing work, from a rejected write or a loss
@@ -49,17 +51,19 @@ impl Args {
 
 const NOTHING_MISSING: &str = "No work is missing from any file.\n";
 
+/// A file that cannot be assessed has none here: `status` reports its problem.
+fn has_missing_work(guarded: &GuardedFile) -> bool {
+    let missing = guard::assess(guarded).and_then(|situation| Ok(situation.losses()?.missing()));
+    missing.is_ok_and(|missing| !missing.is_empty())
+}
+
 fn salvage_all(context: &Context, dry_run: bool) -> Result<()> {
     let mut files = context.files()?;
     if files.len() > 1 {
-        files.retain(|guarded| {
-            !needs::is_put_away(guarded)
-                && (needs::has_missing_work(guarded) || needs::is_damaged(guarded))
-        });
+        files.retain(|guarded| !inspect::is_put_away(guarded) && has_missing_work(guarded));
     }
     if files.is_empty() {
-        let mut json =
-            json!({ "changed": false, "left_out": [], "superseded": [], "conflicts": [] });
+        let mut json = json!({ "changed": false, "left_out": [], "conflicts": [] });
         if dry_run {
             json["dry_run"] = true.into();
             json["would_change"] = false.into();
@@ -75,16 +79,14 @@ fn dismiss(context: &Context) -> Result<()> {
     let mut files = context.files()?;
     if files.len() > 1 {
         files.retain(|guarded| {
-            needs::has_missing_work(guarded)
-                || (!needs::is_put_away(guarded)
-                    && needs::has_unrecovered_write(guarded, Recovery::Salvage))
+            has_missing_work(guarded) || choice::has_write_to_recover(guarded, Recovery::Salvage)
         });
     }
     if files.is_empty() {
         return context.report(&json!({ "changed": false }), NOTHING_MISSING);
     }
     each_file::run(context, &files, |guarded| {
-        let entry = Guard::new(guarded.clone()).dismiss_missing_work()?;
+        let entry = commands::dismiss(&mut Guard::new(guarded.clone()))?;
         let words = report::entry::describe(&entry, &context.audience(guarded), 0);
         context.report(&entry.to_json(&guarded.path), &words)
     })

@@ -10,9 +10,8 @@ use crate::{
     diff::Diff,
     document::text_of,
     error::Result,
-    guard::inspect,
     history::{Entry, EntryId, Version},
-    text,
+    inspect, text,
     workspace::GuardedFile,
 };
 
@@ -78,7 +77,7 @@ impl Args {
         let other = other.and_then(|other| other.version);
         let policy = inspect::policy(guarded, &store)?;
         if context.json {
-            let document = |version: Option<Version>| inspect::document(&store, version?.digest);
+            let document = |version: Option<Version>| store.document(version?.digest);
             let versions = document(other.or(entry.previous)).zip(document(entry.version));
             let patch = versions
                 .as_ref()

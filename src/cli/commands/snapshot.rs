@@ -2,6 +2,7 @@
 
 use crate::{
     cli::{Answer, Context, choice, each_file, output},
+    commands,
     error::Result,
     guard::Guard,
     history::EntryId,
@@ -32,7 +33,11 @@ impl Args {
         let sums_up = files.len() > 1 && !context.json;
         let mut pinned = 0;
         let outcome = each_file::run(context, &files, |guarded| {
-            let entry = Guard::new(guarded.clone()).pin(self.note.as_deref(), self.unpin)?;
+            let entry = commands::pin(
+                &mut Guard::new(guarded.clone()),
+                self.note.as_deref(),
+                self.unpin,
+            )?;
             pinned += 1;
             if sums_up {
                 return Ok(());

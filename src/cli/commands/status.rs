@@ -3,7 +3,7 @@
 use crate::{
     cli::{Answer, Context, output, progress},
     error::Result,
-    guard::{inspect, needs},
+    inspect,
     report::{HANDFUL, WARN, diff, overview, paint, status::Status},
     text::{count, plain, some_of},
     workspace::{CONFIG, GuardedFile, Workspace, main_file},
@@ -73,7 +73,7 @@ fn may_be_absent(guarded: &GuardedFile) -> bool {
     guarded
         .policy(None)
         .is_ok_and(|policy| policy.is_optional())
-        && needs::is_put_away(guarded)
+        && inspect::is_put_away(guarded)
 }
 
 fn describe(context: &Context, guarded: &GuardedFile, status: &Status) -> String {
@@ -87,7 +87,7 @@ fn describe_many(context: &Context, files: &[GuardedFile], statuses: &[Status]) 
     for (guarded, status) in files.iter().zip(statuses) {
         if main_files.iter().any(|main| main.path == guarded.path) {
             shown.push((guarded, status));
-        } else if status.needs_attention() && !needs::is_put_away(guarded) {
+        } else if status.needs_attention() && !inspect::is_put_away(guarded) {
             troubled.push((guarded, status));
         } else {
             rest.push(status);

@@ -4,6 +4,7 @@ use jiff::SignedDuration;
 
 use crate::{
     cli::{Answer, Context, each_file, output, time::parse_duration},
+    commands,
     error::Result,
     guard::Guard,
     history::Entry,
@@ -40,7 +41,7 @@ pub(super) fn set(context: &Context, duration: Option<SignedDuration>) -> Result
     let mut entries = Vec::new();
     let outcome = each_file::run(context, &files, |guarded| {
         let audience = context.audience(guarded);
-        let entry = Guard::new(guarded.clone()).suspend(duration)?;
+        let entry = commands::suspend(&mut Guard::new(guarded.clone()), duration)?;
         match entry {
             _ if sums_up => {
                 entries.extend(entry);

@@ -7,8 +7,9 @@ use crate::{
     daemon::{self, Options, Subjects},
     decide::BLIND_GRACE,
     error::Result,
-    guard::{self, Guard, inspect},
+    guard::{self, Guard},
     history::{Entry, Event},
+    inspect,
     report::{HANDFUL, entry::is_plain_baseline},
     text::count,
     workspace::{GuardedFile, Workspace, check_subject, names_a_file},
@@ -110,7 +111,7 @@ fn look_at_all(context: &Context, files: &[GuardedFile], repair: bool) -> Result
 fn look_once(guarded: &GuardedFile, repair: bool) -> Result<Vec<Entry>> {
     let mut cursor = inspect::end(guarded)?;
     let mut guard = Guard::new(guarded.clone());
-    guard.repairs = repair.then_some(true);
+    guard.observer.repairs = repair.then_some(true);
     let reconciled = guard.settle(BLIND_GRACE)?;
     let entries = reconciled.store().journal()?.unread(&mut cursor);
     guard.release(reconciled);

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::progress;
 use crate::{
     error::{Reader, Result},
-    guard::inspect,
+    inspect,
     os::{self, process, stat},
     report::{diff, status::Status, unpainted},
     service::Supervisor,

@@ -4,9 +4,10 @@ use super::{Plan, proof, record::Record};
 use crate::{
     agents::install,
     cli::progress,
+    commands::start,
     error::{Error, Result},
     git::merge_driver::MergeDriver,
-    guard::{self, start},
+    guard::{self},
     os::process,
     service::{Launch, Supervisor},
     store::LivenessLock,

@@ -6,12 +6,12 @@ use super::{agents::AgentsPlan, service::ServicePlan};
 use crate::{
     agents::install::Change,
     cli::{Context, draft},
+    commands::start,
     error::{Error, Result},
     git::{
         Repository,
         merge_driver::{MergeDriver, Registration},
     },
-    guard::start,
     os::process,
     policy::OnViolation,
     text,

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Plan, name_in, service::ServicePlan};
 use crate::{
     agents::install::Change,
-    guard::inspect,
+    inspect,
     report::{BOLD, HANDFUL, WARN, diff, paint},
     text::{self, count},
     workspace::{CONFIG, GuardedFile, resolve},

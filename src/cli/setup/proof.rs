@@ -3,9 +3,10 @@
 use std::{fs, slice};
 
 use crate::{
+    commands::start,
     decide::BLIND_GRACE,
     error::{Error, Hint, IoContext, Result},
-    guard::{Guard, start},
+    guard::Guard,
     store::Store,
     workspace::{GuardedFile, Workspace, home::Home, place},
 };

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use super::{name_in, record::Record};
 use crate::{
     agents::install::{self, Change, Plan, Scope},
+    commands::start,
     error::Result,
     git::{Repository, merge_driver::MergeDriver},
-    guard::start,
     service::Supervisor,
     text,
     workspace::{CONFIG, Workspace, home::Home, resolve, setup_record},

@@ -3,7 +3,7 @@
 use rmcp::model::JsonObject;
 
 use super::written;
-use crate::{
+use crate::{commands, 
     history::Event,
     mcp::{
         failure::Failure,
@@ -24,9 +24,12 @@ pub const TOOL: Tool = Tool {
 fn run(call: &Call, arguments: JsonObject) -> Result<String, Failure> {
     let FileArgument { file } = parse(arguments)?;
     let guarded = call.files.choose_with_phases(file.as_deref())?;
-    let outcome = call
-        .guard(&guarded)
-        .edit(Event::Advanced, None, &rules::advance)?;
+    let outcome = commands::edit(
+        &mut call.guard(&guarded),
+        Event::Advanced,
+        None,
+        &rules::advance,
+    )?;
     written::describe(&guarded, outcome, |cause| {
         format!(
             "Cannot advance {}: {cause}. Nothing was changed. `brief` says where the work stands.",

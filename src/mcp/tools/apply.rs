@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::written;
 use crate::{
     edit::Patch,
-    guard::Written,
+    commands::{self, Written},
     history::Event,
     mcp::{
         failure::Failure,
@@ -59,9 +59,12 @@ fn run(call: &Call, arguments: JsonObject) -> Result<String, Failure> {
     let patch = Patch::parse(patch.as_bytes(), &guarded.name())
         .map_err(|error| Failure(format!("stateguard {error}.")))?;
     let version = arguments.version.as_deref();
-    let outcome = call
-        .guard(&guarded)
-        .edit(Event::Applied, version, &|_, tree| patch.apply(tree))?;
+    let outcome = commands::edit(
+        &mut call.guard(&guarded),
+        Event::Applied,
+        version,
+        &|_, tree| patch.apply(tree),
+    )?;
 
     // Only a caller that gave a version knows all that the new one holds.
     let new_version = match &outcome {

@@ -3,7 +3,7 @@
 use rmcp::model::JsonObject;
 
 use crate::{
-    guard::workspace_brief::WorkspaceBrief,
+    commands::workspace_brief::WorkspaceBrief,
     mcp::{
         failure::Failure,
         files::audience,

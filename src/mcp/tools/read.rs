@@ -4,9 +4,10 @@ use rmcp::model::JsonObject;
 use serde::Deserialize;
 
 use crate::{
+    commands,
     document::Digest,
-    guard::needs,
     history::Event,
+    inspect,
     mcp::{
         failure::Failure,
         tool::{Call, Effect, FILE, Parameter, Tool, parse},
@@ -50,7 +51,7 @@ struct Arguments {
 fn run(call: &Call, arguments: JsonObject) -> Result<String, Failure> {
     let arguments: Arguments = parse(arguments)?;
     let guarded = call.files.choose(arguments.file.as_deref())?;
-    let document = call.guard(&guarded).read()?;
+    let document = commands::read(&mut call.guard(&guarded))?;
     let pointer = arguments.pointer.unwrap_or_default();
     let Some(part) = document.root().pointer(&pointer) else {
         return Err(Failure(format!(
@@ -83,6 +84,6 @@ fn run(call: &Call, arguments: JsonObject) -> Result<String, Failure> {
 
 /// An agent with no hooks would otherwise not know why its own write is gone.
 fn was_just_rejected(guarded: &GuardedFile) -> bool {
-    let latest = needs::journal(guarded).and_then(|journal| journal.newest_first().next());
+    let latest = inspect::journal(guarded).and_then(|journal| journal.newest_first().next());
     latest.is_some_and(|entry| matches!(entry.event, Event::Rejected | Event::Repaired))
 }

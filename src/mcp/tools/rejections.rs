@@ -3,9 +3,10 @@
 use rmcp::model::JsonObject;
 
 use crate::{
+    commands::brief,
     decide::BLIND_GRACE,
-    guard::{inspect, missing},
     history::{Entry, Event},
+    losses::Losses,
     mcp::{
         failure::Failure,
         files::audience,
@@ -27,20 +28,20 @@ fn run(call: &Call, arguments: JsonObject) -> Result<String, Failure> {
     let FileArgument { file } = parse(arguments)?;
     let guarded = call.files.choose(file.as_deref())?;
     // With no guard running, nothing has judged the latest write yet.
-    let briefing = call
-        .guard(&guarded)
-        .brief(&audience(&guarded), BLIND_GRACE)?;
+    brief::gather(&mut call.guard(&guarded), &audience(&guarded), BLIND_GRACE)?;
     let store = guarded.history()?;
     let journal = store.journal()?;
 
+    let losses = Losses::read(&guarded, &store)?;
     let describe = |entry: &Entry| {
-        let mut recent = journal.newest_first().take(inspect::RECENT);
-        let repair =
-            recent.find(|later| later.event == Event::Repaired && later.source == Some(entry.id));
-        let work = missing::of_entry(&briefing.policy, &store, entry, &briefing.document);
+        let repair = journal
+            .find(entry.id.next())
+            .filter(|next| next.event == Event::Repaired);
+        let work = losses.work_of(entry.id);
         agent::rejection(entry, repair.as_ref(), work.as_ref(), &audience(&guarded))
     };
-    let messages: Vec<_> = inspect::open_rejections(&journal)
+    let messages: Vec<_> = losses
+        .recent_rejections()
         .iter()
         // A write that was only observed still stands.
         .filter(|entry| entry.event == Event::Rejected)

@@ -3,6 +3,7 @@
 use rmcp::model::JsonObject;
 use serde::Deserialize;
 
+use crate::commands;
 use crate::mcp::{
     failure::Failure,
     tool::{Call, Effect, FILE, Parameter, Tool, parse},
@@ -35,7 +36,7 @@ struct Arguments {
 fn run(call: &Call, arguments: JsonObject) -> Result<String, Failure> {
     let arguments: Arguments = parse(arguments)?;
     let guarded = call.files.choose(arguments.file.as_deref())?;
-    let entry = call.guard(&guarded).pin(arguments.note.as_deref(), None)?;
+    let entry = commands::pin(&mut call.guard(&guarded), arguments.note.as_deref(), None)?;
     Ok(format!(
         "Pinned the last good version of {} (entry {}).\n",
         guarded.name(),

@@ -1,7 +1,7 @@
 //! Words the outcome of an edit, for the tools that change a file.
 
 use crate::{
-    guard::Written,
+    commands::Written,
     history::Entry,
     mcp::{failure::Failure, files::audience},
     report::agent,

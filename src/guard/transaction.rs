@@ -1,47 +1,39 @@
-//! A file's store while this process holds its lock, with the end of its journal.
+//! A file's store and the end of its journal, for one look. A real transaction holds the store's
+//! lock, and writes each entry at once. A dry run needs no lock: its entries and versions stay in
+//! memory, where every read sees them.
 
 use std::time::Duration;
 
-use super::{Cache, versions};
+use super::cache::Cache;
 use crate::{
+    decide::Plan,
     error::Result,
     history::{Backup, Cursor, Entry, EntryId, JournalEnd},
-    store::{IdleStore, Journal, JournalTail, Store},
+    store::{Journal, Store},
     workspace::{GuardedFile, place},
 };
 
-pub struct LockedStore {
+pub struct Transaction {
     store: Store,
     journal: Journal,
     pub end: JournalEnd,
 }
 
-/// The same between two looks.
-pub struct UnlockedStore {
-    store: IdleStore,
-    journal: Journal,
-    tail: JournalTail,
-    end: JournalEnd,
-}
-
-impl UnlockedStore {
-    /// Nothing if the lock is held, or if anybody has changed the store meanwhile.
-    pub fn try_lock(self) -> Option<LockedStore> {
-        let store = self.store.try_lock()?;
-        store
-            .has_journal(&self.journal, &self.tail)
-            .then_some(LockedStore {
-                store,
-                journal: self.journal,
-                end: self.end,
-            })
+impl Transaction {
+    pub fn begin(guarded: &GuardedFile, timeout: Duration) -> Result<Self> {
+        let store = Store::lock(&guarded.store_root, &guarded.path, timeout)?;
+        let transaction = Self::on(store.of_format(guarded.format()))?;
+        if transaction.end.last.is_none() {
+            place::remember(&guarded.store_root, &guarded.root);
+        }
+        Ok(transaction)
     }
-}
 
-impl LockedStore {
-    pub fn open(guarded: &GuardedFile, timeout: Duration) -> Result<Self> {
-        let store =
-            Store::lock(&guarded.store_root, &guarded.path, timeout)?.of_format(guarded.format());
+    pub fn begin_dry_run(guarded: &GuardedFile) -> Result<Self> {
+        Self::on(guarded.history()?)
+    }
+
+    fn on(store: Store) -> Result<Self> {
         let mut journal = store.journal()?;
         let (last, is_torn) = journal.latest()?;
         let mut end = JournalEnd::default();
@@ -51,7 +43,6 @@ impl LockedStore {
             end.last = Some(last).filter(|_| !is_torn);
         }
         if end.last.is_none() {
-            place::remember(&guarded.store_root, &guarded.root);
             // The lost lines may have named a newer good version than the last line that is left.
             end.last_id = end.last_id.max(store.indexed_through());
             if let Some((newest, _)) = store.newest_whole_backup()?
@@ -70,17 +61,25 @@ impl LockedStore {
         })
     }
 
-    /// Nothing if the next look should read the store afresh, as it should a damaged one.
-    pub fn unlock(self) -> Option<UnlockedStore> {
-        if self.end.damage.is_some() {
-            return None;
+    pub fn is_dry_run(&self) -> bool {
+        !self.store.is_locked()
+    }
+
+    pub fn has_pending_baseline(&self) -> bool {
+        self.store.pending_entries().iter().any(Entry::is_good)
+    }
+
+    /// Takes a plan into a dry run.
+    pub fn add_pending(&mut self, plan: &Plan) {
+        for kept in &plan.keep {
+            if let Some(bytes) = &kept.bytes {
+                self.store.add_pending_version(kept.digest, bytes.clone());
+            }
         }
-        Some(UnlockedStore {
-            tail: self.journal.tail()?,
-            store: self.store.into_idle()?,
-            journal: self.journal,
-            end: self.end,
-        })
+        for entry in &plan.entries {
+            self.store.add_pending_entry(entry);
+            self.end.advance(entry);
+        }
     }
 
     pub fn store(&self) -> &Store {
@@ -96,14 +95,14 @@ impl LockedStore {
     }
 
     /// The last good version. If its backup is damaged, the next good one takes its place.
-    pub fn baseline(&mut self, cache: &mut Option<Box<Cache>>) -> Result<Option<Backup>> {
+    pub fn baseline(&mut self, cache: &mut Cache) -> Result<Option<Backup>> {
         let Some(named) = self.end.state.baseline else {
             return Ok(None);
         };
-        if let Some(backup) = versions::read_cached(&self.store, cache, named) {
+        if let Some(backup) = cache.read(&self.store, named) {
             return Ok(Some(backup));
         }
-        let found = versions::newest_whole(&self.store)?;
+        let found = self.store.newest_whole()?;
         let instead = match &found {
             Some(backup) => format!("{} is used instead", backup.version.id),
             None => "no other is whole".to_owned(),

@@ -1,9 +1,13 @@
 //! Gathers the brief of a whole workspace: its main files in full, and the others in short.
 
-use super::{Guard, brief::Briefing, other_files};
+use super::{
+    brief::{self, Briefing},
+    other_files,
+};
 use crate::{
     decide::BLIND_GRACE,
     error::Result,
+    guard::Guard,
     report::{Audience, other_files::OtherFiles},
     workspace::{GuardedFile, main_file},
 };
@@ -29,7 +33,7 @@ impl WorkspaceBrief {
         let mut main_files = Vec::new();
         for guarded in main_file::to_report(files) {
             let (audience, mut guard) = (audience(&guarded), Guard::new(guarded));
-            match guard.brief(&audience, BLIND_GRACE) {
+            match brief::gather(&mut guard, &audience, BLIND_GRACE) {
                 Ok(briefing) => main_files.push(MainFile {
                     guard,
                     audience,

@@ -1,11 +1,10 @@
 //! Moves a workspace's history into a store root that its group shares.
 
-use super::LOCK_TIMEOUT;
 use crate::{
     error::{Error, IoContext, Result},
     git::Repository,
     os::{self, stat},
-    store::{Store, StoreRoot},
+    store::{LOCK_TIMEOUT, Store, StoreRoot},
     workspace::{GuardedFile, Workspace, resolve, shared_store_roots},
 };
 

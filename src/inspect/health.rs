@@ -5,12 +5,10 @@ use std::fmt;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::inspect::RECENT;
 use crate::{
-    document::{Digest, MAX_BYTES},
     error::{Error, Hint},
-    file::read_bounded,
-    history::{Entry, Event, Mode, Version},
+    guard,
+    history::Entry,
     os::{self, claim, stat},
     store::{Owner, Store},
     text,
@@ -64,41 +62,35 @@ impl StallCheck {
         // For a file that is gone, its folder's time stands in.
         let metadata = guarded.path.metadata();
         let changed = stat::changed(&metadata.or_else(|_| guarded.folder().metadata()).ok()?);
-        let last_sign = changed.max(store.last_heartbeat()?);
+        // A write that a suspension left in place is judged when that ends.
+        let state = store.journal().ok()?.state();
+        let resumed = state
+            .suspension
+            .map(|suspension| suspension.until)
+            .filter(|until| *until < Timestamp::now());
+        let last_sign = changed
+            .max(store.last_heartbeat()?)
+            .max(resumed.unwrap_or(changed));
         if self.judged == Some(changed) || Timestamp::now().duration_since(last_sign) < PATIENCE {
             return None;
         }
-        if awaits_verdict(guarded, store) == Some(true) {
+        // An entry that would change nothing, such as one for a write that was only observed, is
+        // made again at each look.
+        let changes_something = |entry: &Entry| {
+            entry.outcome.is_some()
+                || entry.state.baseline != state.baseline
+                || entry.state.mode != state.mode
+        };
+        let assessed = state
+            .is_active()
+            .then(|| guard::assess(guarded).ok())
+            .flatten();
+        if assessed.is_some_and(|situation| situation.settled_by.iter().any(changes_something)) {
             return Some(Stall::Hung);
         }
         self.judged = Some(changed);
         None
     }
-}
-
-/// Whether the file holds something that the journal does not account for, if that can be told.
-fn awaits_verdict(guarded: &GuardedFile, store: &Store) -> Option<bool> {
-    let journal = store.journal().ok()?;
-    let state = journal.state();
-    if !state.is_active() || state.mode == Mode::Conflict {
-        return Some(false);
-    }
-    let digest = if guarded.path.is_file() {
-        let bytes = read_bounded(&guarded.path).ok()?;
-        // The journal knows a larger file by the digest of more bytes than are read here.
-        if bytes.len() as u64 > MAX_BYTES {
-            return None;
-        }
-        Some(Digest::of(&bytes))
-    } else {
-        None
-    };
-    let is_in_file = |version: Option<Version>| version.map(|version| version.digest) == digest;
-    let was_left_in_place = |entry: Entry| {
-        matches!(entry.event, Event::Tolerated | Event::Observed) && is_in_file(entry.version)
-    };
-    let mut recent = journal.newest_first().take(RECENT);
-    Some(!is_in_file(state.baseline) && !recent.any(was_left_in_place))
 }
 
 fn missed_a_write() -> Error {

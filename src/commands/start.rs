@@ -2,8 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Guard, inspect};
-use crate::{error::Result, workspace::GuardedFile};
+use crate::{error::Result, guard::Guard, inspect, workspace::GuardedFile};
 
 const DAEMON_TIMEOUT: Duration = Duration::from_secs(5);
 

@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
-use super::{Guard, needs};
+use super::brief;
 use crate::{
+    guard::Guard,
+    inspect,
     report::{
         Audience,
+        missing::Missing,
         other_files::{OtherFiles, Trouble},
     },
     workspace::exists_or_has_history,
@@ -18,19 +21,20 @@ pub fn check(
 ) -> OtherFiles {
     let mut others = OtherFiles::default();
     for (mut guard, audience) in files {
-        if !exists_or_has_history(&guard.guarded) || needs::is_put_away(&guard.guarded) {
+        if !exists_or_has_history(&guard.guarded) || inspect::is_put_away(&guard.guarded) {
             continue;
         }
         others.count += 1;
-        let (problem, unsaved, missing) = match guard.brief(&audience, writer_timeout) {
+        let (problem, unsaved, missing) = match brief::gather(&mut guard, &audience, writer_timeout)
+        {
             Ok(briefing) => (briefing.problem, briefing.unsaved, briefing.brief.missing),
-            Err(error) => (Some(error), None, Vec::new()),
+            Err(error) => (Some(error), None, Missing::default()),
         };
-        if problem.is_some() || unsaved.is_some() || !missing.is_empty() {
+        if problem.is_some() || unsaved.is_some() {
             others.troubles.push(Trouble {
                 file: guard.guarded.path.to_string_lossy().into(),
                 problem,
-                unsaved: unsaved.or(missing.last().map(|work| work.entry)),
+                unsaved,
                 missing,
                 audience,
             });

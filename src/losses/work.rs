@@ -1,28 +1,21 @@
-//! The work that a rejection, a stale write or git took out of the file, and how to get it back.
+//! Works out what one entry took out of the file, by merging that back in.
 
-use std::collections::HashSet;
+use std::hash::BuildHasher;
 
-use super::versions;
+use foldhash::fast::FixedState;
+
 use crate::{
-    diff::{Diff, Operation},
+    diff::{Change, Diff, Operation},
     document::{Digest, Document, Format, Line, Masked, ParseError, Recovered, Tree, mask_text},
-    history::{Entry, EntryId, Event, Fate, Version, with_fates},
+    history::{Cause, Entry, EntryId, LostWork},
     merge::{self, Merged, Side, Versions},
     policy::{Policy, Rule},
-    report::missing::{Item, MissingWork},
-    store::{Journal, Store},
+    report::missing::MissingWork,
+    store::Store,
     text::{clip, json},
 };
 
-/// Older entries than this are no longer looked at.
-const MOST_ENTRIES: usize = 500;
-/// A report looks at this many of the newest sources, or at fewer if they take this many bytes.
-const MOST_SOURCES: usize = 20;
-const MOST_BYTES: u64 = 4 << 20;
 const MOST_ITEMS: usize = 50;
-/// Work that was in one of the next few versions was done again by hand. If it is gone now, that
-/// was meant.
-const VERSIONS_AFTERWARDS: usize = 3;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Unavailable {
@@ -38,81 +31,6 @@ pub enum Unavailable {
     ErrorReply,
 }
 
-/// The entries of this run whose work may be missing, oldest first.
-pub fn sources(journal: &Journal) -> Vec<Entry> {
-    let mut sources: Vec<_> = with_fates(journal.newest_first().take(MOST_ENTRIES))
-        .take_while(|(_, fate)| !fate.covers_earlier_writes())
-        .filter(|(entry, fate)| *fate == Fate::Open && entry.took_work_away())
-        .map(|(entry, _)| entry)
-        .collect();
-    sources.reverse();
-    sources
-}
-
-/// What the file lacks of the newest sources' work, oldest first.
-pub fn all(policy: &Policy, store: &Store, current: &Document) -> Vec<MissingWork> {
-    let Ok(journal) = store.journal() else {
-        return Vec::new();
-    };
-    let mut size = 0;
-    let newest = sources(&journal)
-        .into_iter()
-        .rev()
-        .take(MOST_SOURCES)
-        .take_while(|entry| {
-            let is_within_budget = size < MOST_BYTES;
-            size += entry.version.map_or(0, |version| version.size);
-            is_within_budget
-        });
-    let mut missing: Vec<_> = newest
-        .filter_map(|entry| {
-            let merged = bring_back(policy, store, &entry, current, Leniency::OwnFileOnly).ok()?;
-            let work = work_in(policy, &entry, current, &merged)?;
-            (!was_redone(policy, store, &entry, &merged)).then_some(work)
-        })
-        .collect();
-    missing.reverse();
-    missing
-}
-
-/// Whether one of the next few versions had the entry's work. `now` is the merge of that work into
-/// the current version.
-pub fn was_redone(policy: &Policy, store: &Store, entry: &Entry, now: &Merged) -> bool {
-    let later = store
-        .journal()
-        .map(|journal| journal.after(entry.id))
-        .unwrap_or_default();
-    let mut later: Vec<_> = later.iter().filter(|later| later.is_good()).collect();
-    // The last of them is the current version, which lacks the work.
-    later.pop();
-    let later: Vec<Version> = later
-        .iter()
-        .filter(|later| later.event != Event::Salvaged)
-        .filter_map(|later| later.version)
-        .collect();
-
-    let has_the_work = |later: Document| {
-        bring_back(policy, store, entry, &later, Leniency::OwnFileOnly).is_ok_and(|then| {
-            Diff::new(policy, later.root(), then.tree.root()).is_empty()
-                && !leaves_out_more(&then, now)
-        })
-    };
-    later
-        .into_iter()
-        .take(VERSIONS_AFTERWARDS)
-        .any(|version| versions::document(store, version.digest).is_some_and(has_the_work))
-}
-
-/// A merge also changes nothing if the work does not fit the version, as on another branch.
-fn leaves_out_more(then: &Merged, now: &Merged) -> bool {
-    let paths = |merged: &Merged| -> HashSet<String> {
-        let conflicts = merged.conflicts.iter().map(|conflict| &conflict.path);
-        let refused = merged.left_out.iter().map(|reason| &reason.path);
-        conflicts.chain(refused).cloned().collect()
-    };
-    !paths(then).is_subset(&paths(now))
-}
-
 /// What `current` lacks of one entry's work, if anything.
 pub fn of_entry(
     policy: &Policy,
@@ -120,18 +38,24 @@ pub fn of_entry(
     entry: &Entry,
     current: &Document,
 ) -> Option<MissingWork> {
-    let merged = bring_back(policy, store, entry, current, Leniency::OwnFileOnly).ok()?;
-    work_in(policy, entry, current, &merged)
+    let salvage = bring_back(policy, store, entry, current, Leniency::OwnFileOnly).ok()?;
+    work_in(policy, entry, current, &salvage.merged)
 }
 
 /// What `merged` has and `current` lacks, if anything.
-fn work_in(
+pub fn work_in(
     policy: &Policy,
     entry: &Entry,
     current: &Document,
     merged: &Merged,
 ) -> Option<MissingWork> {
-    let mut work = MissingWork::new(entry);
+    let mut work = MissingWork {
+        entry: entry.id,
+        time: entry.latest_time(),
+        cause: Cause::of(entry)?,
+        items: Vec::new(),
+        unlisted: 0,
+    };
     let mut has_changes = false;
     Diff::new(policy, current.root(), merged.tree.root()).for_each(|change| {
         has_changes = true;
@@ -149,7 +73,7 @@ fn work_in(
             return;
         }
         let path = clip(&change.location.new.to_string(), 400);
-        work.items.push(Item {
+        work.items.push(LostWork {
             path,
             value: line.map_or_else(
                 || Masked(value).abridged(240),
@@ -159,6 +83,38 @@ fn work_in(
         });
     });
     has_changes.then_some(work)
+}
+
+/// One number for each change that `merged` makes to `current`. Two merges have a number in common
+/// where they do the same, or where the later one's plain value replaces the earlier one's.
+pub fn places(policy: &Policy, current: &Document, merged: &Merged) -> Vec<u64> {
+    let mut places = Vec::new();
+    Diff::new(policy, current.root(), merged.tree.root()).for_each(|change: Change| {
+        let path = change.location.old.to_string();
+        let (value, is_in_a_list) = match change.operation {
+            Operation::Add(child) => (child.value, child.key.is_none()),
+            Operation::Replace { new, .. } => (new, false),
+            Operation::Remove(_) | Operation::Move { .. } => {
+                return places.push(FixedState::default().hash_one(path));
+            }
+            Operation::Within { .. } => return,
+        };
+        let content = (is_in_a_list || value.is_container()).then(|| value.fingerprint());
+        places.push(FixedState::default().hash_one((path, content)));
+    });
+    places
+}
+
+pub struct Salvage {
+    pub merged: Merged,
+    /// The version that a refused write was made from.
+    pub base: Option<Digest>,
+}
+
+impl From<Merged> for Salvage {
+    fn from(merged: Merged) -> Self {
+        Self { merged, base: None }
+    }
 }
 
 /// Which text that is not a document is read anyway.
@@ -177,30 +133,22 @@ pub fn bring_back(
     entry: &Entry,
     current: &Document,
     leniency: Leniency,
-) -> Result<Merged, Unavailable> {
+) -> Result<Salvage, Unavailable> {
     let version = entry.version.ok_or(Unavailable::Deletion)?;
     if !version.can_be_judged() {
         return Err(Unavailable::TooLarge);
     }
-    let document = |digest| versions::document(store, digest);
+    let document = |digest| store.document(digest);
     if !entry.is_good() {
         let bytes = store.read(version.digest).ok_or(Unavailable::Pruned)?;
-        return salvage(
-            policy,
-            store,
-            entry.id,
-            entry.previous,
-            bytes,
-            current,
-            leniency,
-        );
+        return salvage(policy, store, entry, bytes, current, leniency);
     }
     // The write stood, so the work to bring back is in the version before it.
     let former = entry
         .previous
         .and_then(|previous| document(previous.digest))
         .ok_or(Unavailable::Pruned)?;
-    if entry.took_work_away() {
+    if matches!(Cause::of(entry), Some(Cause::Git | Cause::StaleWrite)) {
         let write = document(version.digest);
         let base = entry.base.and_then(document);
         // Where the lost work and the write changed one value, it is the lost work that is wanted.
@@ -227,7 +175,7 @@ pub fn bring_back(
         };
         // Records that had taken the ids of others can come back only in their place.
         let policy = policy.without_warning(Rule::RecordsReplaced);
-        return Ok(merge::merge(&policy, versions, Side::Ours));
+        return Ok(merge::merge(&policy, versions, Side::Ours).into());
     }
     let write = document(version.digest).ok_or(Unavailable::Pruned)?;
     let whole_lines = former.read_next(former.without_half_line(write.bytes()));
@@ -241,19 +189,19 @@ pub fn bring_back(
         ours: current.root(),
         theirs: fixed.root(),
     };
-    Ok(merge::combine(policy, versions, Side::Ours))
+    Ok(merge::combine(policy, versions, Side::Ours).into())
 }
 
-/// Merges a refused write into `current`. `baseline` is that of the time, and `id` the write's entry.
-pub fn salvage(
+/// Merges a refused write into `current`.
+fn salvage(
     policy: &Policy,
     store: &Store,
-    id: EntryId,
-    baseline: Option<Version>,
+    entry: &Entry,
     bytes: Vec<u8>,
     current: &Document,
     leniency: Leniency,
-) -> Result<Merged, Unavailable> {
+) -> Result<Salvage, Unavailable> {
+    let baseline = entry.previous;
     // Usually the file has not changed since, and then the baseline need not be read.
     let is_current = baseline.is_some_and(|version| {
         current.bytes().len() as u64 == version.size
@@ -263,7 +211,7 @@ pub fn salvage(
         if is_current {
             Some(current.clone())
         } else {
-            versions::document(store, baseline?.digest)
+            store.document(baseline?.digest)
         }
     };
     let mut bytes = bytes::Bytes::from(bytes);
@@ -297,21 +245,32 @@ pub fn salvage(
     if leniency == Leniency::OwnFileOnly && merge::is_error_reply(current.root(), write.root()) {
         return Err(Unavailable::ErrorReply);
     }
-    let mut base = read_baseline().map(Document::into_tree);
-    if let Some(baseline) = &base {
+    let mut base = baseline
+        .map(|version| version.digest)
+        .zip(read_baseline().map(Document::into_tree));
+    if let Some((digest, baseline)) = &base {
         if let Some(length) = cut_at {
             write = merge::completed(policy, baseline.root(), write.root(), length);
         }
-        if let Some(earlier) = made_from(policy, store, id, baseline, &write) {
-            base = Some(earlier);
-        }
+        let earlier = match entry.base {
+            Some(known) if known == *digest => None,
+            Some(known) => store
+                .document(known)
+                .map(|known| known.into_tree())
+                .map(|tree| (known, tree)),
+            None => made_from(policy, store, entry.id, baseline, &write),
+        };
+        base = earlier.or(base);
     }
     let versions = Versions {
-        base: base.as_ref().map(Tree::root),
+        base: base.as_ref().map(|(_, tree)| tree.root()),
         ours: current.root(),
         theirs: write.root(),
     };
-    Ok(merge::merge(policy, versions, Side::Ours))
+    Ok(Salvage {
+        merged: merge::merge(policy, versions, Side::Ours),
+        base: base.map(|(digest, _)| digest),
+    })
 }
 
 /// The earlier version that a write was made from, if that is not the baseline of its time.
@@ -321,28 +280,12 @@ fn made_from(
     id: EntryId,
     baseline: &Tree,
     write: &Tree,
-) -> Option<Tree> {
+) -> Option<(Digest, Tree)> {
     let mut history = None;
     loop {
         match crate::decide::made_from(policy, history.as_ref(), baseline.root(), write.root()) {
-            Ok(found) => return found.map(|earlier| earlier.tree),
-            Err(count) => history = Some(versions::history(store, id, count)),
+            Ok(found) => return found.map(|earlier| (earlier.version.digest, earlier.tree)),
+            Err(count) => history = Some(store.history(id, count, |version| store.backup(version))),
         }
     }
-}
-
-/// Whether the latest write was rejected for more than a loss, such as a step to the next phase
-/// that the agent believes it has made.
-pub fn latest_refused_change(journal: &Journal) -> Option<EntryId> {
-    let recent = with_fates(journal.newest_first().take(MOST_ENTRIES));
-    let mut since_last_save = recent.take_while(|(entry, _)| !entry.is_good());
-    let refused = since_last_save.find(|(entry, fate)| {
-        *fate == Fate::Open
-            && entry.event == Event::Rejected
-            && !entry
-                .violations
-                .iter()
-                .all(|reason| reason.rule.is_a_removal())
-    });
-    refused.map(|(entry, _)| entry.id)
 }

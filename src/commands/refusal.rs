@@ -1,6 +1,5 @@
 //! Says why a file cannot be guarded, before a configuration promises that it is.
 
-use super::versions;
 use crate::{
     document::{Document, Format, ParseError},
     error::{Error, Result},
@@ -11,7 +10,7 @@ use crate::{
 /// A file that is not there yet, or is empty, is waited for. One that has a good version is only
 /// damaged, and the guard puts it back.
 pub fn check_guardable(guarded: &GuardedFile) -> Result<()> {
-    let has_backup = || Some(versions::last_good(&guarded.store().ok()??).ok()?.is_some());
+    let has_backup = || Some(guarded.store().ok()??.last_good().ok()?.is_some());
     if !guarded.path.exists() || has_backup() == Some(true) {
         return Ok(());
     }

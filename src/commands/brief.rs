@@ -1,0 +1,125 @@
+//! Gathers what `brief` reports: the last good version, the files that it names, and work that it
+//! lacks.
+
+use std::{path::Path, sync::Arc, time::Duration};
+
+use serde_json::Value;
+
+use crate::{
+    document::{Document, Node},
+    error::{Error, Hint, Result},
+    guard::{self, Guard, Situation},
+    history::{EntryId, Mode},
+    losses::Losses,
+    policy::Policy,
+    report::{Audience, brief::Brief},
+};
+
+/// No more names than this are looked up on the disk.
+const MOST_FILES: usize = 5000;
+
+pub struct Briefing {
+    pub brief: Brief,
+    pub text: String,
+    pub document: Arc<Document>,
+    pub policy: Arc<Policy>,
+    /// Why the file does not hold the last good version, if it does not.
+    pub problem: Option<Error>,
+    /// An entry whose work the file still lacks.
+    pub unsaved: Option<EntryId>,
+}
+
+pub fn gather(
+    guard: &mut Guard,
+    audience: &Audience,
+    writer_timeout: Duration,
+) -> Result<Briefing> {
+    let guarded = guard.guarded.clone();
+    let (mut problem, mut unkept) = (None, None);
+    match guard.situation(writer_timeout) {
+        Ok(situation) => {
+            if situation.end().state.mode == Mode::Dormant || !situation.holds_baseline() {
+                let changed = || Error::new("the file has changed", Hint::default());
+                problem = Some(situation.current().err().unwrap_or_else(changed));
+            }
+            guard.finish(situation);
+        }
+        Err(error) => {
+            // With a full store, the file may be the only copy of a valid write.
+            let assessed = error
+                .is_io()
+                .then(|| guard::assess(&guarded).ok())
+                .flatten();
+            unkept = assessed.filter(|assessed| {
+                !assessed.is_out_of_order()
+                    && assessed.settled_by.iter().any(|entry| entry.is_good())
+            });
+            problem = Some(error);
+        }
+    }
+    let shown = match unkept {
+        Some(_) => "what the file holds, which has no backup yet",
+        None => "the last good version",
+    };
+    let committed = guarded.history()?;
+    let store = unkept.as_ref().map_or(&committed, Situation::store);
+    let document = store
+        .last_good()?
+        .ok_or_else(|| guarded.no_history())?
+        .document;
+    let policy = guarded.policy(Some(&document))?;
+
+    let losses = Losses::read(&guarded, store)?;
+    let missing = losses.missing();
+    let unsaved = losses
+        .refused_change()
+        .or(missing.newest().map(|work| work.entry));
+    let missing_files = missing_files(&policy, document.root(), &guarded.root);
+    let brief = Brief::of(&policy, &document, missing_files, missing);
+    let warning = problem.as_ref().map(|problem| (&*problem.message, shown));
+    let text = brief.describe(&losses.recent_rejections(), warning, audience);
+    Ok(Briefing {
+        brief,
+        text,
+        document,
+        policy,
+        problem,
+        unsaved,
+    })
+}
+
+fn missing_files(policy: &Policy, root: Node, workspace: &Path) -> Vec<Value> {
+    let Some(fields) = &policy.brief else {
+        return Vec::new();
+    };
+    let under = fields
+        .files_under
+        .iter()
+        .filter_map(|pattern| root.pointer(pattern.as_str())?.as_str());
+    let folders: Vec<_> = under
+        .map(|folder| workspace.join(&*folder))
+        .chain([workspace.to_owned()])
+        .collect();
+    let mut names = Vec::new();
+    if let Some(pattern) = &fields.files {
+        pattern.for_each_match(root, &mut |_, files| {
+            names.extend(
+                files
+                    .entries()
+                    .filter_map(Node::as_str)
+                    .take(MOST_FILES - names.len()),
+            );
+        });
+    }
+    let is_missing = |name: &str| {
+        !name.contains('*')
+            && !folders
+                .iter()
+                .any(|folder| folder.join(name.replace('\\', "/")).exists())
+    };
+    names
+        .into_iter()
+        .filter(|name| is_missing(name))
+        .map(Value::from)
+        .collect()
+}

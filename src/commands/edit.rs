@@ -1,0 +1,93 @@
+//! Edits that are judged before they are made.
+
+use super::run::{Intent, Written, add_entry, author, run};
+use crate::{
+    document::{Digest, Kind, ParseError, Tree},
+    edit::{self, EditError},
+    error::Result,
+    guard::Guard,
+    history::{Event, Writer},
+    policy::Policy,
+    rules::{self, Verdict},
+};
+
+/// Works out a new tree from the current one.
+pub type Edit<'a> = &'a dyn Fn(&Policy, &Tree) -> std::result::Result<Tree, EditError>;
+
+/// Reads, edits, judges and writes under the lock. Only a restart is let past the rules. With
+/// `required_version`, the edit fits only a file whose bytes have that digest.
+pub fn edit(
+    guard: &mut Guard,
+    event: Event,
+    required_version: Option<&str>,
+    edit: Edit,
+) -> Result<Written> {
+    let by = author(guard);
+    run(guard, |situation| {
+        let old = situation.current()?;
+        if required_version.is_some_and(|version| !Digest::of(old.bytes()).matches(version)) {
+            // Naming the current version would let a caller try again without reading it.
+            let why = "the file no longer has the version that was read".into();
+            return Ok(Intent::Answer(Written::DoesNotFit(why)));
+        }
+        let edited =
+            edit(&situation.policy, old.tree()).and_then(|tree| edit::rewrite(&old, tree.root()));
+        let new = match edited {
+            Ok(new) if new.bytes() == old.bytes() => {
+                return Ok(Intent::Answer(Written::Already));
+            }
+            Ok(new) if old.is_json_object() && new.root().is_array() => {
+                let verdict =
+                    Verdict::unreadable(&situation.policy, &ParseError::NotAnObject(Kind::Array));
+                return Ok(Intent::Answer(Written::Refused(verdict)));
+            }
+            Ok(new) => new,
+            Err(EditError::DoesNotFit(why)) => {
+                return Ok(Intent::Answer(Written::DoesNotFit(why)));
+            }
+            Err(error @ EditError::Unsafe) => {
+                return Ok(Intent::Answer(Written::DoesNotFit(error.to_string())));
+            }
+            Err(EditError::Unreadable(error)) => {
+                return Ok(Intent::Answer(Written::Refused(Verdict::unreadable(
+                    &situation.policy,
+                    &error,
+                ))));
+            }
+        };
+        let mut verdict = match event {
+            Event::Restarted => Verdict::default(),
+            _ => rules::judge(&situation.policy, &old, Ok(&new)),
+        };
+        if !verdict.passes() {
+            return Ok(Intent::Answer(Written::Refused(verdict)));
+        }
+        let ends_a_run = event == Event::Restarted || verdict.new_run.is_some();
+        // Whoever edits the file cannot see these values, and may think that they are not there.
+        verdict.warnings.extend(rules::hidden_values(&old));
+        Ok(Intent::Carry(situation.planner().write(
+            event,
+            &new,
+            |entry| {
+                entry.by = Some(by.clone());
+                entry.set_verdict(&verdict);
+                if ends_a_run {
+                    entry.pin_previous();
+                } else if verdict.loses_something() || old.root().has_hidden_keys() {
+                    entry.pin_loss();
+                }
+            },
+        )))
+    })
+}
+
+/// Logs an agent's edit that a hook has stopped.
+pub fn log_denial(guard: &mut Guard, verdict: &Verdict, writer: &Writer) -> Result<()> {
+    add_entry(guard, Event::Denied, |_, entry| {
+        entry.by = None;
+        entry.writer = Some(writer.clone());
+        entry.set_verdict(verdict);
+        Ok(())
+    })?;
+    Ok(())
+}

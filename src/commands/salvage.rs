@@ -1,0 +1,129 @@
+//! Works out what a salvage writes: the last good version, with lost work merged back in.
+
+use crate::{
+    document::Document,
+    edit,
+    error::{Error, Hint, Result},
+    guard::Situation,
+    history::{Entry, EntryId},
+    losses::{self, Leniency, Losses, Unavailable},
+    merge::{self, Conflict, Merged, Side, Versions},
+    policy::Rule,
+    rules::Violation,
+    store::Store,
+};
+
+pub struct Salvaged {
+    pub document: Document,
+    pub left_out: Vec<Violation>,
+    pub conflicts: Vec<Conflict>,
+}
+
+pub fn one(situation: &Situation, entry: &Entry) -> Result<Salvaged> {
+    let (current, store) = (situation.last_good()?.document, situation.store());
+    let policy = situation.guarded.policy(Some(&current))?;
+    let salvage = losses::bring_back(&policy, store, entry, &current, Leniency::Any);
+    let salvage = salvage.map_err(|why| {
+        let error = cannot_salvage(situation, Some(entry.id), &why);
+        match why {
+            Unavailable::Deletion => error.with_hint(
+                Hint::stateguard("salvage --all") + " brings back what other writes lost",
+            ),
+            _ => error,
+        }
+    })?;
+    let sources = std::slice::from_ref(entry);
+    write_out(situation, Some(entry.id), &current, salvage.merged, sources)
+}
+
+/// Brings back the work of every listed loss, oldest first.
+pub fn all(situation: &Situation, losses: &Losses) -> Result<Salvaged> {
+    let good = situation.last_good()?.document;
+    let current = good.root();
+    // Each write is merged with the file first, so that the file's newer values stay. That settles
+    // which records it may replace. Between two writes, the later one wins.
+    let policy = situation.guarded.policy(Some(&good))?;
+    let joining = policy.without_warning(Rule::RecordsReplaced);
+    let mut all = Merged {
+        tree: good.tree().clone(),
+        conflicts: Vec::new(),
+        left_out: Vec::new(),
+    };
+    let mut sources = Vec::new();
+    for (entry, one) in losses.merges() {
+        let versions = Versions {
+            base: Some(current),
+            ours: all.tree.root(),
+            theirs: one.tree.root(),
+        };
+        let both = merge::merge(&joining, versions, Side::Theirs);
+        all.add(one);
+        all.add(both);
+        sources.push(entry);
+    }
+    // Removals that are each too small for a warning can add up to a loss.
+    let versions = Versions {
+        base: Some(current),
+        ours: current,
+        theirs: all.tree.root(),
+    };
+    let without_losses = merge::merge(&joining, versions, Side::Ours);
+    all.add(without_losses);
+    write_out(situation, None, &good, all, &sources)
+}
+
+fn write_out(
+    situation: &Situation,
+    id: Option<EntryId>,
+    current: &Document,
+    merged: Merged,
+    sources: &[Entry],
+) -> Result<Salvaged> {
+    let donors = texts_of(situation.store(), sources);
+    let donors: Vec<_> = donors.iter().map(Vec::as_slice).collect();
+    let document = edit::carry_over(current, merged.tree.root(), &donors);
+    Ok(Salvaged {
+        document: document.map_err(|error| cannot_salvage(situation, id, &error))?,
+        left_out: merged.left_out,
+        conflicts: merged.conflicts,
+    })
+}
+
+/// The small versions that the entries' work comes from.
+fn texts_of(store: &Store, entries: &[Entry]) -> Vec<Vec<u8>> {
+    let versions = entries.iter().filter_map(|entry| {
+        if entry.is_good() {
+            entry.previous
+        } else {
+            entry.version
+        }
+    });
+    let small = versions
+        .filter(|version| version.size < 1 << 20)
+        .take(8);
+    small
+        .filter_map(|version| store.read(version.digest))
+        .collect()
+}
+
+fn cannot_salvage(
+    situation: &Situation,
+    id: Option<EntryId>,
+    why: &dyn std::fmt::Display,
+) -> Error {
+    let message = format!(
+        "cannot salvage that write to {}: {why}",
+        situation.guarded.name()
+    );
+    Error::new(
+        message,
+        match id.map(|id| id.number()) {
+            Some(id) => {
+                Hint::stateguard(format!("show --raw {id}")) + " prints its bytes, if they are kept"
+            }
+            None => {
+                Hint::stateguard("log --rejected") + " lists the writes, to salvage one at a time"
+            }
+        },
+    )
+}

@@ -1,0 +1,120 @@
+//! A file once nothing about it is in doubt, as commands, hooks and `status` find it.
+
+use std::sync::Arc;
+
+use super::{disk::OnDisk, transaction::Transaction};
+use crate::{
+    decide::{Observation, Planner},
+    document::{Digest, Document},
+    error::{Error, Hint, Result},
+    history::{Backup, Entry, JournalEnd},
+    losses::Losses,
+    policy::{OnViolation, Policy},
+    report,
+    store::Store,
+    text,
+    workspace::GuardedFile,
+};
+
+/// Unless it is a dry run's, the store stays locked until this is dropped.
+pub struct Situation {
+    pub guarded: GuardedFile,
+    pub policy: Arc<Policy>,
+    pub seen: Observation,
+    /// The entries that it took to settle the file.
+    pub settled_by: Vec<Entry>,
+    pub(super) transaction: Transaction,
+    pub(super) disk: OnDisk,
+}
+
+impl Situation {
+    pub fn store(&self) -> &Store {
+        self.transaction.store()
+    }
+
+    pub fn end(&self) -> &JournalEnd {
+        &self.transaction.end
+    }
+
+    pub fn planner(&self) -> Planner<'_> {
+        Planner::new(&self.policy, self.end(), &self.seen)
+    }
+
+    pub fn losses(&self) -> Result<Losses<'_>> {
+        Losses::read(&self.guarded, self.store())
+    }
+
+    pub fn last_good(&self) -> Result<Backup> {
+        let known = self
+            .seen
+            .baseline
+            .as_ref()
+            .or(self.seen.former_baseline.as_ref());
+        match known {
+            Some(backup) => Ok(backup.clone()),
+            None => self
+                .store()
+                .last_good()?
+                .ok_or_else(|| self.guarded.no_history()),
+        }
+    }
+
+    pub fn holds_baseline(&self) -> bool {
+        self.seen.holds_baseline(self.end())
+    }
+
+    /// Whether a write that breaks a rule would now be rejected.
+    pub fn is_enforcing(&self) -> bool {
+        self.holds_baseline()
+            && self.end().state.suspended_until(self.seen.time).is_none()
+            && self.policy.on_violation() != OnViolation::Observe
+    }
+
+    /// The bytes that are on the disk, whatever a dry run would put in their place.
+    pub fn bytes_on_disk(&self) -> Option<&[u8]> {
+        self.disk.found.content()?.bytes.as_deref()
+    }
+
+    /// Whether there is a last good version, and the disk holds something else or nothing.
+    pub fn is_out_of_order(&self) -> bool {
+        let on_disk: Option<Digest> = self.disk.found.content().map(|content| content.digest);
+        self.end()
+            .state
+            .baseline
+            .is_some_and(|baseline| Some(baseline.digest) != on_disk)
+    }
+
+    /// The document in the file.
+    pub fn current(&self) -> Result<Arc<Document>> {
+        let (guarded, file) = (&self.guarded, text::path(&self.guarded.path));
+        let has_backup = self.end().state.baseline.is_some();
+        match (self.seen.file.write(), &self.seen.baseline) {
+            (Some(write), Some(baseline)) if write.digest == baseline.version.digest => {
+                Ok(baseline.document.clone())
+            }
+            (Some(write), _) => write.parse().map(Arc::new).map_err(|error| {
+                let hint = if has_backup {
+                    "correct it, or run " + Hint::stateguard("restore")
+                } else {
+                    "there is no backup, so correct it by hand".into()
+                };
+                Error::new(
+                    format!("{file} cannot be read as {}: {error}", guarded.format()),
+                    hint,
+                )
+            }),
+            (None, _) if !has_backup => Err(Error::new(
+                format!("{file} does not exist"),
+                "create it first",
+            )),
+            (None, _) if !guarded.root.exists() => Err(Error::new(
+                format!("{file} is gone"),
+                report::WORKSPACE_IS_GONE,
+            )),
+            (None, _) => Err(Error::new(
+                format!("{file} is gone"),
+                Hint::stateguard("restore") + " brings it back",
+            )),
+        }
+    }
+}

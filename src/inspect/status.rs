@@ -1,0 +1,191 @@
+//! Where one file stands. Unless a running guard has judged it already, this makes that guard's
+//! decision as a dry run.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::{health, timeline};
+use crate::{
+    document::Document,
+    error::{Error, Hint, Result},
+    file::read_bounded,
+    guard::{self, Situation, git_problem},
+    history::{Mode, Outcome},
+    losses::Losses,
+    report::{
+        self,
+        missing::Missing,
+        status::{self, State, Status},
+    },
+    rules::Progress,
+    store::Store,
+    workspace::{GuardedFile, main_file},
+};
+
+/// A failure to read anything shows as the status's `problem`.
+pub fn status(guarded: &GuardedFile) -> Status {
+    gather(guarded, None)
+}
+
+/// The same, with what takes longer to find out: missing work, and whether git answers.
+pub fn full_status(guarded: &GuardedFile) -> Status {
+    let mut status = gather(guarded, Some(Missing::default()));
+    let store = guarded.store().ok().flatten();
+    status.git_problem = git_problem(guarded, store.as_ref(), status.pid.is_some());
+    status
+}
+
+/// Whether it was taken away on purpose, as when a tool archives its folder. A command about the
+/// whole workspace must not bring it back. The loss of a main file is never taken so lightly.
+pub fn is_put_away(guarded: &GuardedFile) -> bool {
+    let is_dormant =
+        || timeline::journal(guarded).is_some_and(|journal| journal.state().mode == Mode::Dormant);
+    !guarded.path.exists()
+        && !main_file::is_marked_main(guarded)
+        && (!guarded.folder().exists() || is_dormant())
+}
+
+fn gather(guarded: &GuardedFile, missing: Option<Missing>) -> Status {
+    let store = Store::path_for(&guarded.store_root, &guarded.path);
+    let mut status = Status {
+        file: guarded.path.to_string_lossy().into(),
+        workspace: guarded.root.to_string_lossy().into(),
+        shared: guarded.store_root.is_shared(),
+        store: store.to_string_lossy().into(),
+        missing,
+        ..Status::default()
+    };
+    if let Err(error) = fill(guarded, &mut status) {
+        status.problem = Some(error);
+    }
+    status
+}
+
+fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
+    status.on_violation = guarded.policy(None)?.on_violation();
+    let Some(store) = guarded.store()? else {
+        status.problem = health::rival(guarded);
+        return fill_without_history(guarded, status);
+    };
+    let mut good = fill_from_store(guarded, &store, status)?;
+    // Under a live guard, opening the file would only get in the way of its lease.
+    let is_judged = status.guarded || (status.pid.is_some() && status.problem.is_some());
+    status.problem = status.problem.take().or_else(|| health::rival(guarded));
+    if good.is_none() {
+        return fill_without_history(guarded, status);
+    }
+    let assessed = (!is_judged).then(|| guard::assess(guarded));
+    let mut situation = None;
+    match assessed {
+        Some(Ok(assessed)) => {
+            let fault = fault(&assessed)
+                .filter(|_| guarded.path.exists() || status.state == State::Unguarded);
+            status.problem = status.problem.take().or(fault);
+            // What the guard would take out of the file is not missing from it yet.
+            situation = Some(assessed).filter(|assessed| !assessed.is_out_of_order());
+        }
+        Some(Err(error)) => _ = status.problem.get_or_insert(error),
+        None => {}
+    }
+    if let Some(situation) = &situation {
+        good = Some(situation.last_good()?.document);
+    }
+    if let Some(missing) = &mut status.missing {
+        let store = situation.as_ref().map_or(&store, Situation::store);
+        *missing = Losses::read(guarded, store)?.missing();
+    }
+    good.map_or(Ok(()), |good| fill_progress(guarded, &good, status))
+}
+
+/// Returns the last good version.
+fn fill_from_store(
+    guarded: &GuardedFile,
+    store: &Store,
+    status: &mut Status,
+) -> Result<Option<Arc<Document>>> {
+    // A guard claims a file only after its first look, so the claim is read before the journal.
+    let owner = store.owner(&guarded.store_root);
+    let journal = store.journal()?;
+    let state = journal.state();
+    status.suspended_until = state.suspended_until(Timestamp::now());
+    status.problem = health::problem(guarded, store, owner.as_ref());
+    let is_working = owner.is_some() && status.problem.is_none();
+    status.guarded = is_working && state.is_active();
+    status.state = match state.mode {
+        Mode::Dormant => State::Dormant,
+        _ if status.suspended_until.is_some() => State::Suspended,
+        _ if !is_working => State::Unguarded,
+        Mode::Conflict => State::Conflict,
+        _ if status.guarded => State::Guarded,
+        _ => State::Waiting,
+    };
+    if let Some(owner) = owner {
+        status.pid = Some(owner.pid);
+        status.polling = owner.polling;
+        if owner.repairs {
+            status.on_violation = guarded.policy(None)?.repairing().on_violation();
+        }
+    }
+    let good = store.last_good()?;
+    status.baseline = good.as_ref().map(|good| good.version.id);
+    let backed_up = status.baseline.and_then(|id| journal.find(id));
+    status.last_backup = backed_up.map(|entry| entry.time);
+    status.recent_rejections = journal.recent_rejections();
+    Ok(good.map(|good| good.document))
+}
+
+/// With nothing to compare it with, a file only has to be readable.
+fn fill_without_history(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
+    if !guarded.path.is_file() {
+        return Ok(());
+    }
+    match Document::read(guarded.format(), read_bounded(&guarded.path)?.into()) {
+        Ok(document) => fill_progress(guarded, &document, status),
+        Err(damage) => {
+            let hint = "there is no backup, so correct it by hand";
+            status
+                .problem
+                .get_or_insert(not_in_order(&damage, hint.into()));
+            Ok(())
+        }
+    }
+}
+
+fn fill_progress(guarded: &GuardedFile, document: &Document, status: &mut Status) -> Result<()> {
+    let policy = guarded.policy(Some(document))?;
+    if let Some(progress) = Progress::of_run(&policy, document.root()) {
+        status.phase = progress.shown();
+        status.steps = status::steps(&progress);
+    }
+    Ok(())
+}
+
+/// What is wrong with the file as it is on the disk, and the command that puts it right.
+fn fault(situation: &Situation) -> Option<Error> {
+    if !situation.is_out_of_order() {
+        return None;
+    }
+    let guarded = &situation.guarded;
+    let judged = situation
+        .settled_by
+        .iter()
+        .find(|entry| !entry.violations.is_empty());
+    let reason = match (judged, situation.seen.file.write()) {
+        _ if !guarded.path.exists() => "it is gone".into(),
+        (Some(entry), _) => report::agent::reason(entry.violations.first()?),
+        (None, write) => write?.parse().err()?.to_string(),
+    };
+    let way_out = if !guarded.root.exists() {
+        report::WORKSPACE_IS_GONE.into()
+    } else if judged.is_some_and(|entry| entry.outcome == Some(Outcome::Repaired)) {
+        Hint::stateguard("watch --once") + " repairs it"
+    } else {
+        Hint::stateguard("restore") + " puts the last good version back"
+    };
+    Some(not_in_order(&reason, way_out))
+}
+
+fn not_in_order(reason: &dyn std::fmt::Display, way_out: Hint) -> Error {
+    Error::new(format!("the file is not in order ({reason})"), way_out)
+}

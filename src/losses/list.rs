@@ -1,0 +1,214 @@
+//! A file's losses, checked against the versions that came after them.
+
+use std::sync::Arc;
+
+use super::work::{self, Leniency, Salvage, Unavailable};
+use crate::{
+    diff::Diff,
+    document::Digest,
+    error::Result,
+    history::{Backup, Cause, Entry, EntryId, Event, Fate, Loss, LossIndex},
+    merge::Merged,
+    policy::Policy,
+    report::missing::{Missing, MissingWork},
+    store::{Journal, Store},
+    workspace::GuardedFile,
+};
+
+/// Losses are followed through later versions, newest first, until their writes take this much.
+const MOST_FOLLOWED_BYTES: u64 = 4 << 20;
+/// A reader that had to take in this many entries saves the list, so that the next need not.
+const LONG_CATCH_UP: u64 = 1000;
+
+pub struct Losses<'a> {
+    store: &'a Store,
+    journal: Journal,
+    pub(super) index: LossIndex,
+    /// The last good version and its rules. They are read only if a loss is open.
+    pub(super) current: Option<(Backup, Arc<Policy>)>,
+}
+
+impl<'a> Losses<'a> {
+    /// It needs no lock.
+    pub fn read(guarded: &GuardedFile, store: &'a Store) -> Result<Self> {
+        let saved = store.saved_losses();
+        let number = |index: &LossIndex| index.through.map_or(0, |(id, _)| id.number());
+        let start = number(&saved);
+        let index = store.catch_up(saved)?;
+        let mut current = None;
+        if index.losses.iter().any(|loss| loss.fate == Fate::Open)
+            && let Some(good) = store.last_good()?
+        {
+            let policy = guarded.policy(Some(&good.document))?;
+            current = Some((good, policy));
+        }
+        let journal = store.journal()?;
+        let mut losses = Self {
+            store,
+            journal,
+            index,
+            current,
+        };
+        losses.review();
+        if number(&losses.index) > start + LONG_CATCH_UP && store.pending_entries().is_empty() {
+            store.save_losses(&losses.index, &LossIndex::default()).ok();
+        }
+        Ok(losses)
+    }
+
+    /// Closes each loss whose work a later version has. If that work goes again, it was meant to,
+    /// or is a loss of its own.
+    fn review(&mut self) {
+        let mut losses = std::mem::take(&mut self.index.losses);
+        let mut bytes = 0;
+        for loss in losses.iter_mut().rev().filter(|loss| loss.is_listed()) {
+            let mut unchecked = std::mem::take(&mut loss.unchecked);
+            let is_new = loss.cause == Cause::Rejected && loss.base.is_none();
+            if bytes >= MOST_FOLLOWED_BYTES {
+                unchecked.truncate(is_new.into());
+            }
+            bytes += loss.write.map_or(0, |write| write.size);
+            if unchecked
+                .into_iter()
+                .any(|version| self.is_back_in(loss, version))
+            {
+                loss.fate = Fate::Back;
+            }
+        }
+        self.index.losses = losses;
+    }
+
+    /// This also finds the loss's base, while the versions to choose from are all still kept.
+    fn is_back_in(&self, loss: &mut Loss, version: Digest) -> bool {
+        let (Some((good, policy)), Some(entry)) = (&self.current, self.entry(loss)) else {
+            return false;
+        };
+        let document = if version == good.version.digest {
+            Some(good.document.clone())
+        } else {
+            self.store.document(version).map(Arc::new)
+        };
+        let Some(document) = document else {
+            return false;
+        };
+        let leniency = Leniency::OwnFileOnly;
+        let Salvage { merged, base } =
+            match work::bring_back(policy, self.store, &entry, &document, leniency) {
+                Ok(salvage) => salvage,
+                // Only a loss that was checked before is known to have had work.
+                Err(Unavailable::Pruned) => return loss.base.is_none(),
+                Err(_) => return true,
+            };
+        loss.base = loss.base.or(base);
+        // A merge also changes nothing where the work does not fit, as on another branch.
+        let own_reasons = || entry.violations.iter().chain(&entry.warnings);
+        let mut left_out = merged.left_out.iter();
+        let fits = merged.conflicts.is_empty()
+            && left_out.all(|reason| own_reasons().any(|own| own.rule == reason.rule));
+        Diff::new(policy, document.root(), merged.tree.root()).is_empty()
+            && (fits || !loss.has_diverged)
+    }
+
+    /// The loss's entry, with the base that has been found for it.
+    fn entry(&self, loss: &Loss) -> Option<Entry> {
+        let entry = self.journal.find(loss.entry)?;
+        Some(Entry {
+            base: loss.base,
+            ..entry
+        })
+    }
+
+    /// Any entry of the journal, ready to be salvaged.
+    pub fn find(&self, id: EntryId) -> Option<Entry> {
+        match self.index.find(id) {
+            Some(loss) => self.entry(loss),
+            None => self.journal.find(id),
+        }
+    }
+
+    /// The last good version, with the loss's work brought back.
+    pub(super) fn merge(&self, loss: &Loss) -> std::result::Result<(Entry, Merged), Unavailable> {
+        let found = self.current.as_ref().zip(self.entry(loss));
+        let ((good, policy), entry) = found.ok_or(Unavailable::Pruned)?;
+        let leniency = Leniency::OwnFileOnly;
+        let salvage = work::bring_back(policy, self.store, &entry, &good.document, leniency)?;
+        Ok((entry, salvage.merged))
+    }
+
+    /// The same for each listed loss that can be brought back, oldest first.
+    pub fn merges(&self) -> impl Iterator<Item = (Entry, Merged)> {
+        self.index.listed().filter_map(|loss| self.merge(loss).ok())
+    }
+
+    pub(super) fn work(
+        &self,
+        loss: &Loss,
+    ) -> std::result::Result<Option<MissingWork>, Unavailable> {
+        let (entry, merged) = self.merge(loss)?;
+        let current = self.current.as_ref();
+        Ok(current
+            .and_then(|(good, policy)| work::work_in(policy, &entry, &good.document, &merged)))
+    }
+
+    /// What the file lacks of one entry's work, unless that loss is closed.
+    pub fn work_of(&self, id: EntryId) -> Option<MissingWork> {
+        let loss = self.index.find(id).filter(|loss| loss.fate == Fate::Open)?;
+        self.work(loss).ok()?
+    }
+
+    pub fn missing(&self) -> Missing {
+        let mut missing = Missing::default();
+        for loss in &self.index.losses {
+            if loss.fate == Fate::Pruned {
+                missing.pruned.push(MissingWork::of(loss));
+            } else if loss.is_listed() {
+                match self.work(loss) {
+                    Ok(work) => missing.work.extend(work),
+                    Err(Unavailable::Pruned) => missing.pruned.push(MissingWork::of(loss)),
+                    Err(_) => {}
+                }
+            }
+        }
+        missing
+    }
+
+    /// The entries whose work may be missing, oldest first.
+    pub fn listed(&self) -> impl Iterator<Item = Entry> {
+        self.index
+            .listed()
+            .filter_map(|loss| self.journal.find(loss.entry))
+    }
+
+    /// The loss at this entry, if no person has dealt with it.
+    pub fn undecided(&self, id: EntryId) -> Option<&Loss> {
+        self.index.find(id).filter(|loss| loss.fate.is_undecided())
+    }
+
+    pub fn newest_first(&self) -> impl Iterator<Item = (Entry, &Loss)> {
+        let losses = self.index.losses.iter().rev();
+        losses.filter_map(|loss| Some((self.journal.find(loss.entry)?, loss)))
+    }
+
+    /// Those of the three latest rejections that are recent, and that no person has dealt with.
+    pub fn recent_rejections(&self) -> Vec<Entry> {
+        let mut rejections = self.journal.recent_rejections();
+        rejections.retain(|entry| self.undecided(entry.id).is_some());
+        rejections
+    }
+
+    /// The latest write, if it was rejected for more than a removal. That may be a step to the next
+    /// phase, which its writer believes that it has made.
+    pub fn refused_change(&self) -> Option<EntryId> {
+        let baseline = self.journal.state().baseline?;
+        let mut since_last_save = self
+            .newest_first()
+            .take_while(|(entry, _)| entry.id > baseline.id);
+        let refused = since_last_save.find(|(entry, loss)| {
+            let mut rules = entry.violations.iter().map(|reason| reason.rule);
+            loss.fate.is_undecided()
+                && entry.event == Event::Rejected
+                && !rules.all(|rule| rule.is_a_removal())
+        });
+        refused.map(|(entry, _)| entry.id)
+    }
+}

@@ -1,0 +1,47 @@
+//! Saves the list of losses, and brings it up to date from the journal.
+
+use super::Store;
+use crate::{
+    error::Result,
+    history::{EntryId, LossIndex},
+};
+
+const LOSSES: &str = "losses.json";
+/// A list that has not changed is saved again once it is this many entries behind the journal.
+const MOST_BEHIND: u64 = 50;
+
+impl Store {
+    /// The list as it was last saved.
+    pub fn saved_losses(&self) -> LossIndex {
+        self.read_json(LOSSES).unwrap_or_default()
+    }
+
+    /// Adds what has happened since `index` was made, or makes it anew if it is not this journal's.
+    pub fn catch_up(&self, mut index: LossIndex) -> Result<LossIndex> {
+        let journal = self.journal()?;
+        let is_of_this_journal = index
+            .through
+            .is_some_and(|(id, time)| journal.find(id).is_some_and(|entry| entry.time == time));
+        if !is_of_this_journal {
+            index = LossIndex::default();
+            journal.oldest_first().for_each(|entry| index.note(&entry));
+        }
+        for entry in journal.after(last_id(&index)) {
+            index.note(&entry);
+        }
+        Ok(index)
+    }
+
+    /// Does nothing if `saved` will do as well.
+    pub fn save_losses(&self, index: &LossIndex, saved: &LossIndex) -> Result<()> {
+        let behind = last_id(index).number().abs_diff(last_id(saved).number());
+        if index.losses == saved.losses && behind < MOST_BEHIND {
+            return Ok(());
+        }
+        self.write_json(LOSSES, index)
+    }
+}
+
+fn last_id(index: &LossIndex) -> EntryId {
+    index.through.map(|(id, _)| id).unwrap_or_default()
+}
