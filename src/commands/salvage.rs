@@ -98,9 +98,7 @@ fn texts_of(store: &Store, entries: &[Entry]) -> Vec<Vec<u8>> {
             entry.version
         }
     });
-    let small = versions
-        .filter(|version| version.size < 1 << 20)
-        .take(8);
+    let small = versions.filter(|version| version.size < 1 << 20).take(8);
     small
         .filter_map(|version| store.read(version.digest))
         .collect()

@@ -185,10 +185,25 @@ fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
             "Git left it so, and it is yours to resolve. Pinned {}.",
             entry.pins?
         ),
-        (_, Event::Dormant) if entry.warnings.iter().any(|warning| Rule::UNREADABLE.contains(&warning.rule)) => {
-            let is_too_large = entry.warnings.iter().any(|warning| warning.rule == Rule::TooLarge);
-            let until = if is_too_large { "is smaller" } else { "can be read" };
-            format!("It is not guarded until it {until}. Pinned {}.", entry.pins?)
+        (_, Event::Dormant)
+            if entry
+                .warnings
+                .iter()
+                .any(|warning| Rule::UNREADABLE.contains(&warning.rule)) =>
+        {
+            let is_too_large = entry
+                .warnings
+                .iter()
+                .any(|warning| warning.rule == Rule::TooLarge);
+            let until = if is_too_large {
+                "is smaller"
+            } else {
+                "can be read"
+            };
+            format!(
+                "It is not guarded until it {until}. Pinned {}.",
+                entry.pins?
+            )
         }
         (_, Event::Dormant) => {
             format!(

@@ -5,6 +5,7 @@ mod audit;
 mod check;
 mod configuration;
 mod daemon;
+mod dry_run;
 mod encodings;
 mod formats;
 mod git;
@@ -15,6 +16,7 @@ mod init;
 mod inspect;
 #[cfg(target_os = "linux")]
 mod linux;
+mod losses;
 mod many_files;
 mod mcp;
 mod merge;

@@ -105,3 +105,34 @@ fn an_agent_is_not_asked_to_write_the_mask() {
         "{told}"
     );
 }
+
+#[test]
+fn the_services_log_has_rules_and_paths_and_no_value() {
+    let workspace = Workspace::empty();
+    workspace.put(
+        "stateguard.toml",
+        "[[file]]\npath = 's.json'\n[[file]]\npath = 'plan.md'",
+    );
+    workspace.put(
+        "s.json",
+        r#"{"a":1,"database":"postgres://ana:private1@db"}"#,
+    );
+    workspace.put(
+        "plan.md",
+        "- [ ] Call private2\n- [ ] Write\n- [ ] Read\n- [ ] Rest\n",
+    );
+    workspace.run("approve").ok();
+    workspace.run("add");
+    let daemon = workspace.start("daemon");
+    daemon.says("guarding 1 workspace");
+    workspace.put("s.json", r#"{"a":"private3"}"#);
+    daemon.says("field-removed  /database\n");
+    workspace.put("s.json", "{private4]");
+    daemon.says("invalid-json\n");
+    workspace.put("plan.md", "- [ ] Write\n- [ ] Read\n- [ ] Rest\n");
+    daemon.says("task-removed");
+    workspace.run("snapshot -m private5").ok();
+    workspace.put("s.json", r#"{"a":2,"database":""}"#);
+    daemon.says("pinned");
+    assert!(!daemon.log().contains("private"), "{}", daemon.log());
+}

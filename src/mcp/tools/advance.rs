@@ -3,7 +3,8 @@
 use rmcp::model::JsonObject;
 
 use super::written;
-use crate::{commands, 
+use crate::{
+    commands,
     history::Event,
     mcp::{
         failure::Failure,

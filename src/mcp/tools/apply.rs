@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::written;
 use crate::{
-    edit::Patch,
     commands::{self, Written},
+    edit::Patch,
     history::Event,
     mcp::{
         failure::Failure,

@@ -3,10 +3,12 @@
 use rmcp::model::JsonObject;
 use serde::Deserialize;
 
-use crate::commands;
-use crate::mcp::{
-    failure::Failure,
-    tool::{Call, Effect, FILE, Parameter, Tool, parse},
+use crate::{
+    commands,
+    mcp::{
+        failure::Failure,
+        tool::{Call, Effect, FILE, Parameter, Tool, parse},
+    },
 };
 
 pub const TOOL: Tool = Tool {

@@ -1,4 +1,4 @@
-//! A running guard keeps the stores of busy files open, and still sees what others do to them.
+//! A running guard keeps the parsed versions of busy files, and still sees what others do to their stores.
 
 use std::fs;
 
@@ -43,7 +43,6 @@ fn new_rules_apply_to_a_file_that_was_just_written() {
 fn a_damaged_backup_is_written_again_from_memory() {
     let workspace = Workspace::new();
     let _guard = workspace.watch();
-    // A write that finds the guard busy does not start a cache.
     workspace.is_idle();
     workspace.undoes(CARELESS);
     workspace.logs("rejected");
@@ -53,24 +52,4 @@ fn a_damaged_backup_is_written_again_from_memory() {
     let mut backups = workspace.backups(|_| true);
     backups.sort();
     assert_eq!(backups, [STATE.to_owned(), numbered(1)]);
-}
-
-#[test]
-fn many_busy_files_do_not_use_up_descriptors() {
-    let workspace = Workspace::new();
-    let all: Vec<_> = (0..40)
-        .map(|n| workspace.sibling(&format!("many/{n}")))
-        .collect();
-    workspace.shell("stateguard add ../many/*").ok();
-    let daemon = workspace.start("daemon");
-    daemon.says("guarding 40 workspaces");
-    for workspace in &all {
-        workspace.undoes(CARELESS);
-    }
-    let descriptors = format!("/proc/{}/fd", daemon.child.id());
-    eventually("it has 16 stores open at most", || {
-        let open = fs::read_dir(&descriptors).unwrap().flatten();
-        let open = open.filter_map(|descriptor| descriptor.path().read_link().ok());
-        open.filter(|file| file.ends_with("journal.jsonl")).count() <= 16
-    });
 }

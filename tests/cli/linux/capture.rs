@@ -1,4 +1,4 @@
-//! Under repair, a write that comes while the guard is busy is read at once, and judged later.
+//! A write that comes while the guard is busy is read at once, and judged later.
 
 use std::fs::File;
 
@@ -15,7 +15,7 @@ struct Busy {
 }
 
 impl Busy {
-    /// A repairing guard that has just seen a write, and cannot go on until the lock is dropped.
+    /// A repairing guard that has seen a write, and cannot go on until the lock is dropped.
     fn start(workspace: Workspace) -> (Self, File) {
         let workspace = workspace.with("RUST_LOG", "debug");
         let guard = workspace.start("watch --repair");
@@ -43,7 +43,33 @@ impl Busy {
 
 #[test]
 fn work_that_is_overwritten_meanwhile_reaches_the_file() {
-    let (busy, lock) = Busy::start(Workspace::new());
+    races_keep_their_work(Workspace::new(), "");
+}
+
+#[test]
+fn it_does_with_the_store_on_another_disk() {
+    let other_disk = tempfile::tempdir_in("/dev/shm").unwrap();
+    let mut workspace = Workspace::new();
+    workspace.home = other_disk.path().to_owned();
+    races_keep_their_work(workspace, "");
+}
+
+#[test]
+fn it_does_in_a_shared_store() {
+    let workspace = Workspace::new();
+    workspace.run("add --shared");
+    assert_eq!(workspace.status().unwrap()["shared"], true);
+    races_keep_their_work(workspace, "");
+}
+
+#[test]
+fn it_does_in_a_file_of_a_megabyte() {
+    races_keep_their_work(Workspace::new(), &" ".repeat(1 << 20));
+}
+
+fn races_keep_their_work(workspace: Workspace, padding: &str) {
+    let (busy, lock) = Busy::start(workspace);
+    let state = |patch| state(patch) + padding;
     busy.hears(|workspace| workspace.write(state(json!({"first": 1, "a": 1}))));
     busy.hears(|workspace| workspace.write_by_rename(&state(json!({"b": 1}))));
     busy.hears(|workspace| workspace.write(state(json!({"first": 1, "c": 1}))));
@@ -98,4 +124,22 @@ fn what_it_read_before_a_command_does_not_come_back() {
     busy.guard.signal("CONT");
     workspace.accepts(&numbered(1));
     workspace.holds(&numbered(1));
+}
+
+#[test]
+fn a_write_that_a_hook_never_saw_is_kept_as_missing_work() {
+    let (busy, lock) = Busy::start(Workspace::new());
+    let workspace = &busy.workspace;
+    busy.hears(|workspace| workspace.write(state(json!({"first": 1, "overwritten": 1}))));
+    busy.hears(|workspace| workspace.write(state(json!({"first": 2}))));
+    pause(&busy.guard);
+    drop(lock);
+    workspace.hook("PostToolUse");
+    busy.guard.signal("CONT");
+    workspace.logs("accepted displaced");
+    let items = &workspace.status().unwrap()["missing"][0]["items"];
+    assert_eq!(
+        *items,
+        json!([{"path": "/overwritten", "value": "1", "added": true}])
+    );
 }

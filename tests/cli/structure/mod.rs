@@ -29,6 +29,8 @@ const FOLDERS: &[&str] = &[
     "workspace",
     "moves",
     "guard",
+    "inspect",
+    "commands",
     "service",
     "agents",
     "daemon",
@@ -38,9 +40,7 @@ const FOLDERS: &[&str] = &[
 /// The folders before this one do no I/O.
 const FIRST_WITH_IO: &str = "os";
 /// The folders whose files may still import each other in a circle.
-const NOT_YET_CHECKED: &[&str] = &[
-    "guard", "history", "store", "decide", "daemon", "diff", "rules", "merge",
-];
+const NOT_YET_CHECKED: &[&str] = &["history", "store", "decide", "diff", "rules", "merge"];
 
 fn source() -> Modules {
     Modules::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"))
