@@ -12,6 +12,7 @@ const MOST_UNLISTED: usize = 100;
 /// Only this many of the newest open losses are checked against each later version, so that a long
 /// list does not slow every write. The rest are checked against the file whenever they are listed.
 const MOST_FOLLOWED: usize = 20;
+/// After a burst of writes, the first few and the last are checked.
 const MOST_UNCHECKED: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -171,9 +172,8 @@ impl LossIndex {
             let listed = self.losses.iter_mut().rev().filter(|loss| loss.is_listed());
             for loss in listed.take(MOST_FOLLOWED) {
                 loss.has_diverged |= entry.starts_afresh();
-                if loss.unchecked.len() < MOST_UNCHECKED {
-                    loss.unchecked.push(version.digest);
-                }
+                loss.unchecked.truncate(MOST_UNCHECKED - 1);
+                loss.unchecked.push(version.digest);
             }
         }
         if let Some(cause) = Cause::of(entry) {

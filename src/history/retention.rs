@@ -199,10 +199,17 @@ impl RetentionIndex {
             .min_by(|a, b| a.0.total_cmp(&b.0))
             .map(|(_, at)| at);
         thinnest.or_else(|| {
-            budgeted[..budgeted.len() - 1]
+            let newest_rejected = self.kept.iter().rposition(|kept| !kept.good);
+            let newest_of_kind = if newest.good {
+                budgeted.last().copied()
+            } else {
+                newest_rejected
+            };
+            let mut older = budgeted
                 .iter()
                 .copied()
-                .find(|at| !newest.good || spare(at))
+                .filter(|at| Some(*at) != newest_of_kind);
+            older.find(|at| !newest.good || spare(at))
         })
     }
 }

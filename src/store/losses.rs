@@ -35,7 +35,9 @@ impl Store {
     /// Does nothing if `saved` will do as well.
     pub fn save_losses(&self, index: &LossIndex, saved: &LossIndex) -> Result<()> {
         let behind = last_id(index).number().abs_diff(last_id(saved).number());
-        if index.losses == saved.losses && behind < MOST_BEHIND {
+        // For an open loss, it also records which versions have been checked.
+        let most_behind = index.listed().next().map_or(MOST_BEHIND, |_| 0);
+        if index.losses == saved.losses && behind <= most_behind {
             return Ok(());
         }
         self.write_json(LOSSES, index)

@@ -104,6 +104,7 @@ fn the_limits_hold_and_spare_pins_and_boundaries() {
         workspace.write(format!("{{\"n\": {n}}}"));
         workspace.run("watch --once").fails(1, "rejected");
     }
+    workspace.run("salvage --dismiss").ok();
     let files = |kind| fs::read_dir(workspace.store().join(kind)).unwrap().count();
     assert_eq!(
         (files("good"), files("rejected"), workspace.pins()),

@@ -58,6 +58,7 @@ fn it_does_with_the_store_on_another_disk() {
 fn it_does_in_a_shared_store() {
     let workspace = Workspace::new();
     workspace.run("add --shared");
+    workspace.run("watch --once").ok();
     assert_eq!(workspace.status().unwrap()["shared"], true);
     races_keep_their_work(workspace, "");
 }

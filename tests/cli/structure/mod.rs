@@ -28,6 +28,7 @@ const FOLDERS: &[&str] = &[
     "git",
     "workspace",
     "moves",
+    "losses",
     "guard",
     "inspect",
     "commands",
