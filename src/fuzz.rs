@@ -134,7 +134,8 @@ pub fn journal(folder: &Path, bytes: &[u8]) {
     assert_eq!(backwards, journal.oldest_first().collect::<Vec<_>>());
     assert_eq!(journal.latest().unwrap().0.as_ref(), backwards.last());
     journal.find(EntryId::default().next());
-    store.prune(&Keep::default()).unwrap();
+    let losses = store.catch_up(store.saved_losses()).unwrap();
+    store.prune(&Keep::default(), &losses).unwrap();
 
     let entry = Entry::new(
         journal.end().id.next(),
