@@ -14,7 +14,6 @@ use crate::{
     error::{Error, IoContext, Reader, Result},
     inspect,
     report::{self, Audience, WARN, paint},
-    store::Store,
     text,
     workspace::{
         CONFIG, ConfigSource, GuardedFile, Workspace, exists_or_has_history, home::Home, resolve,
@@ -215,7 +214,9 @@ impl Context {
         }
         let mut seen = HashSet::new();
         files.retain(|guarded| seen.insert(guarded.path.clone()));
-        let others = Store::known_files(&home.store_root)
+        let others = home
+            .store_root
+            .known_files()
             .into_iter()
             .filter(|file| file.is_absolute() && !seen.contains(file));
         let others = others.filter_map(|file| Some(Workspace::of_file(home, &file).ok()?.1));

@@ -1,15 +1,15 @@
 //! One line of the journal. `docs/store.md` describes the format, which later releases must go on
 //! reading.
 
-use std::{fmt, ops::Not, str::FromStr};
+use std::{fmt, ops::Not};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::GuardState;
+use super::{EntryId, GuardState, Version};
 use crate::{
     diff::{ClippedPatch, StoredPatch},
-    document::{Digest, MAX_BYTES},
+    document::Digest,
     policy::Rule,
     rules::{Verdict, Violation},
     text::clip,
@@ -18,36 +18,6 @@ use crate::{
 /// An entry lists at most this many violations and as many warnings, which bounds the length of its
 /// line.
 const MOST_LISTED: usize = 100;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct EntryId(u64);
-
-impl EntryId {
-    pub fn next(self) -> Self {
-        Self(self.0.saturating_add(1))
-    }
-
-    pub fn number(self) -> u64 {
-        self.0
-    }
-}
-
-impl fmt::Display for EntryId {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(&format!("#{}", self.0))
-    }
-}
-
-impl FromStr for EntryId {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.trim_start_matches('#')
-            .parse()
-            .map(Self)
-            .map_err(|_| "an entry is a number, as `stateguard log` shows it")
-    }
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -108,20 +78,6 @@ pub enum Outcome {
 pub struct Cursor {
     pub id: EntryId,
     pub repeats: u64,
-}
-
-/// Identifies stored bytes, and the entry that stored them.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Version {
-    pub id: EntryId,
-    pub digest: Digest,
-    pub size: u64,
-}
-
-impl Version {
-    pub fn can_be_judged(&self) -> bool {
-        self.size <= MAX_BYTES
-    }
 }
 
 /// The agent that made a write, as far as its hooks say.
@@ -377,7 +333,10 @@ impl Entry {
             fields.shift_remove("standing");
             fields.insert(
                 "baseline".into(),
-                self.state.baseline.map(|version| version.id.0).into(),
+                self.state
+                    .baseline
+                    .map(|version| version.id.number())
+                    .into(),
             );
             fields.insert("file".into(), file.to_string_lossy().into());
         }

@@ -7,12 +7,14 @@ mod entry;
 mod losses;
 mod retention;
 mod state;
+mod version;
 
 pub use self::{
     backup::{Backup, EarlierVersion},
     end::JournalEnd,
-    entry::{Cursor, Entry, EntryId, Event, Outcome, Version, Writer},
+    entry::{Cursor, Entry, Event, Outcome, Writer},
     losses::{Cause, Fate, Loss, LossIndex, LostWork},
     retention::RetentionIndex,
     state::{Attributes, FileIdentity, GuardState, Mode, Suspension},
+    version::{EntryId, Version},
 };

@@ -31,7 +31,7 @@ pub struct Losses<'a> {
 impl<'a> Losses<'a> {
     /// It needs no lock.
     pub fn read(guarded: &GuardedFile, store: &'a Store) -> Result<Self> {
-        let saved = store.saved_losses();
+        let saved = store.saved_losses()?;
         let number = |index: &LossIndex| index.through.map_or(0, |(id, _)| id.number());
         let start = number(&saved);
         let index = store.catch_up(saved)?;

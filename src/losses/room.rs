@@ -21,9 +21,10 @@ pub fn prune(guarded: &GuardedFile, store: &Store) -> Result<()> {
     let keep = guarded.policy(None)?.keep;
     let mut losses = Losses::read(guarded, store)?;
     make_room(&mut losses, &keep);
+    store.check_reads()?;
     let locked = Store::lock(&guarded.store_root, &guarded.path, LOCK_TIMEOUT)?;
     let index = locked.catch_up(losses.index)?;
-    locked.save_losses(&index, &locked.saved_losses())?;
+    locked.save_losses(&index, &locked.saved_losses()?)?;
     locked.prune(&keep, &index)
 }
 

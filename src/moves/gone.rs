@@ -31,7 +31,7 @@ pub fn list(home: &Home) -> Vec<GoneWorkspace> {
     for place in Place::all(store_root) {
         files_by_root.entry(place.root).or_default();
     }
-    for file in Store::known_files(store_root) {
+    for file in store_root.known_files() {
         // A label cannot hold a path that is not UTF-8, so such a file only seems to be missing.
         if is_missing(&file) && Store::path_for(store_root, &file).exists() {
             files_by_root

@@ -108,7 +108,8 @@ impl<'a> Transfers<'a> {
             home.add(&join(to, inside))?;
         }
 
-        for (old, new) in Store::known_files(store_root)
+        for (old, new) in store_root
+            .known_files()
             .into_iter()
             .filter_map(with_new_path)
         {

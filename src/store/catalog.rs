@@ -5,12 +5,11 @@ use std::{
     collections::{BTreeMap, HashSet},
     ffi::{OsStr, OsString},
     path::{Path, PathBuf},
-    sync::PoisonError,
 };
 
 use jiff::Timestamp;
 
-use super::{LABEL, Label, STORES, Store, StoreRoot, read_json};
+use super::layout::{LABEL, Label, read_json};
 use crate::os::{Folder, stat};
 
 /// The labels that this process has read under one root. Every workspace with a glob asks for its
@@ -27,35 +26,20 @@ pub(super) struct Catalog {
     listed: Option<Timestamp>,
 }
 
-impl Store {
-    /// The files that have a store under this root.
-    pub fn known_files(store_root: &StoreRoot) -> Vec<PathBuf> {
-        let Ok(stores) = store_root.open(STORES) else {
-            return Vec::new();
-        };
-        let names = stores.names().unwrap_or_default();
-        let files = names.iter().filter_map(|name| file_of(&stores, name));
-        files.collect()
-    }
-
-    /// The same for the files at any depth in `folder`, sorted. Asking again is quick.
-    pub fn known_files_in(store_root: &StoreRoot, folder: &Path) -> Vec<PathBuf> {
-        let catalog = store_root.catalog.lock();
-        let mut catalog = catalog.unwrap_or_else(PoisonError::into_inner);
-        catalog.files_in(store_root, folder, Timestamp::now())
-    }
-}
-
 impl Catalog {
-    fn files_in(&mut self, store_root: &StoreRoot, folder: &Path, now: Timestamp) -> Vec<PathBuf> {
-        let Ok(stores) = store_root.open(STORES) else {
-            return Vec::new();
-        };
-        self.list(&stores, now);
+    /// `key` gives the name of a file's store.
+    pub fn files_in(
+        &mut self,
+        stores: &Folder,
+        key: impl Fn(&Path) -> String,
+        folder: &Path,
+        now: Timestamp,
+    ) -> Vec<PathBuf> {
+        self.list(stores, now);
         let mut found = Vec::new();
         for name in std::mem::take(&mut self.others) {
-            match file_of(&stores, &name) {
-                Some(file) if name == *store_root.key(&file) => _ = self.files.insert(file, name),
+            match file_of(stores, &name) {
+                Some(file) if name == *key(&file) => _ = self.files.insert(file, name),
                 file => {
                     found.extend(file.filter(|file| file.starts_with(folder)));
                     self.others.push(name);
@@ -86,7 +70,7 @@ impl Catalog {
     }
 }
 
-fn file_of(stores: &Folder, name: &OsStr) -> Option<PathBuf> {
+pub(super) fn file_of(stores: &Folder, name: &OsStr) -> Option<PathBuf> {
     let label: Label = read_json(&stores.sub(name).ok()?, LABEL)?;
     Some(label.file.into())
 }
@@ -96,6 +80,7 @@ mod tests {
     use std::{fs, time::Duration};
 
     use super::*;
+    use crate::store::{Store, StoreRoot, layout::STORES};
 
     fn root_with(files: &[&str]) -> (tempfile::TempDir, StoreRoot) {
         let home = tempfile::tempdir().unwrap();
@@ -113,7 +98,7 @@ mod tests {
     }
 
     fn in_shop(root: &StoreRoot) -> Vec<PathBuf> {
-        Store::known_files_in(root, "/shop".as_ref())
+        root.known_files_in("/shop".as_ref())
     }
 
     #[test]
@@ -146,7 +131,9 @@ mod tests {
         let label_of_a = fs::read(&a).unwrap();
         fs::rename(&b, &a).unwrap();
         let (mut catalog, later) = (Catalog::default(), Timestamp::now() + stat::SETTLING_TIME);
-        let mut in_shop = || catalog.files_in(&root, "/shop".as_ref(), later);
+        let stores = root.open(STORES).unwrap();
+        let mut in_shop =
+            || catalog.files_in(&stores, |file| root.key(file), "/shop".as_ref(), later);
         assert_eq!(in_shop(), ["/shop/b.md"].map(Path::new));
         fs::rename(&a, &b).unwrap();
         fs::write(&a, label_of_a).unwrap();

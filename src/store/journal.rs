@@ -8,14 +8,13 @@ use std::{
     path::PathBuf,
 };
 
-use super::Store;
+use super::{Store, layout::JOURNAL, open::FailedRead};
 use crate::{
     error::{IoContext, Result},
     history::{Cursor, Entry, EntryId, GuardState},
     os::Open,
 };
 
-pub(super) const JOURNAL: &str = "journal.jsonl";
 /// No entry is this long, so a longer line is corrupt and is not held in memory.
 const LONGEST_LINE: u64 = 2 << 20;
 
@@ -29,37 +28,46 @@ pub struct Journal {
     latest: Option<u64>,
     /// The entries of a dry run, which follow those in the file.
     pending: Vec<Entry>,
+    failed_read: FailedRead,
 }
 
 impl Store {
     /// Writable if the store is locked.
     pub fn journal(&self) -> Result<Journal> {
         let path = self.path().join(JOURNAL);
-        let file = match self.folder.file(
-            JOURNAL,
-            if self.lock.is_some() {
-                Open::Keep
-            } else {
-                Open::Read
-            },
-        ) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound && self.lock.is_none() => None,
+        let how = if self.is_locked() {
+            Open::Keep
+        } else {
+            Open::Read
+        };
+        let file = match self.folder.file(JOURNAL, how) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !self.is_locked() => None,
             file => Some(file.cannot("open", &path)?),
         };
         Ok(Journal {
             file,
             path,
             latest: None,
-            pending: self.pending_entries.clone(),
+            pending: self.pending_entries().to_vec(),
+            failed_read: self.failed_read.clone(),
         })
     }
 
-    pub(super) fn replace_journal(&self, entries: impl Iterator<Item = Entry>) -> Result<()> {
+    /// Makes the journal anew from the `wanted` entries of `source`, unless that could not all be read.
+    pub(super) fn replace_journal(
+        &self,
+        source: &Journal,
+        wanted: impl Fn(&Entry) -> bool,
+    ) -> Result<()> {
         let fill = |file: &mut File| {
             let mut writer = BufWriter::new(&*file);
-            entries
-                .into_iter()
-                .try_for_each(|entry| writer.write_all(&line(&entry, 0)?))?;
+            for entry in source.oldest_first().filter(&wanted) {
+                writer.write_all(&line(&entry, 0)?)?;
+            }
+            source
+                .failed_read
+                .check()
+                .map_err(|error| io::Error::other(error.message))?;
             writer.flush().and_then(|()| file.sync_data())
         };
         self.folder
@@ -84,10 +92,15 @@ fn read_range(mut file: &File, range: Range<u64>) -> io::Result<Vec<u8>> {
 
 impl Journal {
     pub fn size(&self) -> u64 {
-        self.file
+        let metadata = self
+            .file
             .as_ref()
-            .and_then(|file| file.metadata().ok())
-            .map_or(0, |file| file.len())
+            .and_then(|file| self.noting(file.metadata()));
+        metadata.map_or(0, |file| file.len())
+    }
+
+    fn noting<T>(&self, read: io::Result<T>) -> Option<T> {
+        self.failed_read.note(read.cannot("read", &self.path))
     }
 
     /// Each line before the offset `end`, with its own offset, last first.
@@ -130,7 +143,7 @@ impl Journal {
 
     fn entries_before(&self, end: u64) -> impl Iterator<Item = Entry> {
         self.lines_before(end)
-            .map_while(io::Result::ok)
+            .map_while(|line| self.noting(line))
             .filter_map(|(_, line)| serde_json::from_slice(&line).ok())
     }
 
@@ -139,14 +152,11 @@ impl Journal {
         let mut reader = self
             .file
             .as_ref()
-            .and_then(|mut file| file.rewind().ok().map(|()| BufReader::new(file)));
+            .and_then(|mut file| self.noting(file.rewind()).map(|()| BufReader::new(file)));
         std::iter::from_fn(move || {
             let mut line = Vec::new();
-            let length = reader
-                .as_mut()?
-                .take(LONGEST_LINE)
-                .read_until(b'\n', &mut line)
-                .ok()?;
+            let mut longest = reader.as_mut()?.take(LONGEST_LINE);
+            let length = self.noting(longest.read_until(b'\n', &mut line))?;
             (length > 0).then(|| serde_json::from_slice(&line).ok())
         })
     }
@@ -193,17 +203,13 @@ impl Journal {
 
     /// The guard's state after the last entry.
     pub fn state(&self) -> GuardState {
-        self.newest_first()
-            .next()
-            .map(|entry| entry.state)
-            .unwrap_or_default()
+        let last = self.newest_first().next();
+        last.map(|entry| entry.state).unwrap_or_default()
     }
 
     pub fn end(&self) -> Cursor {
-        self.newest_first()
-            .next()
-            .map(|entry| entry.cursor())
-            .unwrap_or_default()
+        let last = self.newest_first().next();
+        last.map(|entry| entry.cursor()).unwrap_or_default()
     }
 
     /// Returns the entries after `cursor`, newest first, and moves the cursor to the end. A cursor

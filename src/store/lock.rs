@@ -7,17 +7,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::Store;
 use crate::{
     error::{Error, IoContext, Result},
     os::{Folder, Open, ctrl_z},
     text,
 };
 
-const LOCK: &str = "lock";
+pub(super) const LOCK: &str = "lock";
 
 pub(super) struct Lock {
-    file: File,
+    pub file: File,
     /// There for as long as the lock is held. After `file`, so that it is dropped last.
     delay: Option<ctrl_z::Delay>,
 }
@@ -54,28 +53,5 @@ impl Lock {
             Err(TryLockError::WouldBlock) => Ok(false),
             Err(TryLockError::Error(error)) => Err(error),
         }
-    }
-}
-
-/// That a valid write could not be kept must be recorded on a disk that has no room for anything.
-/// Changing the length of a file takes neither a block nor an inode, so the record is that the
-/// lock file is not empty.
-impl Store {
-    /// Whether the file has held a valid version that is newer than the last backup.
-    pub fn has_missed_a_write(&self) -> bool {
-        let metadata = match &self.lock {
-            Some(lock) => lock.file.metadata().ok(),
-            None => self.folder.look(LOCK).ok().flatten(),
-        };
-        metadata.is_some_and(|lock| lock.is_file() && lock.len() > 0)
-    }
-
-    /// The store must be locked.
-    pub fn set_missed_a_write(&self, has_missed: bool) -> Result<()> {
-        let Some(lock) = &self.lock else {
-            return Ok(());
-        };
-        let changed = lock.file.set_len(has_missed.into());
-        changed.cannot("write", &self.path().join(LOCK))
     }
 }

@@ -1,6 +1,6 @@
 //! Saves the list of losses, and brings it up to date from the journal.
 
-use super::Store;
+use super::{Store, layout::try_read_json};
 use crate::{
     error::Result,
     history::{EntryId, LossIndex},
@@ -12,8 +12,8 @@ const MOST_BEHIND: u64 = 50;
 
 impl Store {
     /// The list as it was last saved.
-    pub fn saved_losses(&self) -> LossIndex {
-        self.read_json(LOSSES).unwrap_or_default()
+    pub fn saved_losses(&self) -> Result<LossIndex> {
+        Ok(try_read_json(&self.folder, LOSSES)?.unwrap_or_default())
     }
 
     /// Adds what has happened since `index` was made, or makes it anew if it is not this journal's.
@@ -40,6 +40,7 @@ impl Store {
         if index.losses == saved.losses && behind <= most_behind {
             return Ok(());
         }
+        self.check_reads()?;
         self.write_json(LOSSES, index)
     }
 }

@@ -1,4 +1,4 @@
-//! Gives a store to another path, or deletes it. Both are only for the user's own stores.
+//! Copies a store, gives it to another path, or deletes it. The last two are only for the user's own stores.
 //!
 //! A store moves in two steps: its label takes the new path, and then its folder is renamed. If the
 //! program dies in between, the label says what is left to do.
@@ -9,7 +9,10 @@ use std::{
     time::Duration,
 };
 
-use super::{FORMAT, LABEL, Label, STORES, Store, StoreRoot, read_json};
+use super::{
+    Store, StoreRoot, VersionKind,
+    layout::{FORMAT, LABEL, Label, STORES, read_json},
+};
 use crate::{
     error::{IoContext, Result},
     os::optional,
@@ -26,6 +29,20 @@ pub fn path_aside(path: &Path) -> PathBuf {
 }
 
 impl Store {
+    /// Copies the history of `other` into this store, unless it has one of its own.
+    pub fn inherit(&self, other: &Self) -> Result<()> {
+        if self.journal()?.newest_first().next().is_some() {
+            return Ok(());
+        }
+        self.check_reads()?;
+        for kept in other.retention_index()?.kept {
+            if let Some(bytes) = other.read(kept.version.digest) {
+                self.keep(VersionKind::of(kept.good), kept.version.digest, &bytes)?;
+            }
+        }
+        self.replace_journal(&other.journal()?, |_| true)
+    }
+
     /// Makes the history of `from` that of `to`. Any history that `to` had is set aside.
     pub fn relocate(store_root: &StoreRoot, from: &Path, to: &Path) -> Result<()> {
         let Some(store) = Self::open(store_root, from)? else {
@@ -100,7 +117,9 @@ impl Store {
 
     /// Whether it has neither an entry nor a backup.
     pub fn is_empty(&self) -> Result<bool> {
-        Ok(self.journal()?.size() == 0 && self.newest_whole_backup()?.is_none())
+        let is_empty = self.journal()?.size() == 0 && self.newest_whole_backup()?.is_none();
+        self.check_reads()?;
+        Ok(is_empty)
     }
 
     /// How many bytes its files hold.

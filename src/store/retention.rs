@@ -2,9 +2,12 @@
 
 use std::{cmp::Reverse, collections::HashSet};
 
-use super::{Store, VersionKind, journal::JOURNAL, versions::file_name};
+use super::{
+    Store, VersionKind,
+    layout::{JOURNAL, try_read_json},
+    versions::file_name,
+};
 use crate::{
-    document::Digest,
     error::{IoContext, Result},
     history::{Cause, Entry, EntryId, Event, Loss, LossIndex, RetentionIndex, Version},
     policy::Keep,
@@ -16,13 +19,12 @@ impl Store {
     /// The versions that are kept now: the saved index, brought up to date from the journal.
     pub fn retention_index(&self) -> Result<RetentionIndex> {
         let mut retention_index: RetentionIndex =
-            self.read_json(RETENTION_INDEX).unwrap_or_default();
-        let on = |good| {
-            self.digests(VersionKind::of(good))
-                .into_iter()
-                .map(move |digest| (good, digest))
-        };
-        let digests: HashSet<_> = on(true).chain(on(false)).collect();
+            try_read_json(&self.folder, RETENTION_INDEX)?.unwrap_or_default();
+        let mut digests = HashSet::new();
+        for good in [true, false] {
+            let of_kind = self.digests(VersionKind::of(good))?;
+            digests.extend(of_kind.into_iter().map(|digest| (good, digest)));
+        }
         let (journal, through) = (self.journal()?, retention_index.through);
         let mut note = |mut entry: Entry| {
             entry.version = entry
@@ -51,41 +53,20 @@ impl Store {
     /// The newest backup that is intact. Backups that the journal no longer lists come last,
     /// ordered by modification time.
     pub fn newest_whole_backup(&self) -> Result<Option<(Version, Vec<u8>)>> {
-        let listed: Vec<_> = self
-            .retention_index()?
-            .backups()
-            .rev()
-            .map(|kept| (kept.version.id, kept.version.digest))
-            .collect();
-        let mut strays = self.digests(VersionKind::Good);
+        let index = self.retention_index()?;
+        let listed = index.backups().rev();
+        let listed = listed.map(|kept| (kept.version.id, kept.version.digest));
+        let mut strays = self.digests(VersionKind::Good)?;
         strays.sort_by_cached_key(|&digest| {
-            Reverse(
-                self.version_path(VersionKind::Good, digest)
-                    .metadata()
-                    .and_then(|file| file.modified())
-                    .ok(),
-            )
+            let metadata = self.version_path(VersionKind::Good, digest).metadata();
+            Reverse(metadata.and_then(|file| file.modified()).ok())
         });
-        let whole = |(id, digest): (EntryId, Digest)| {
-            self.read(digest).map(|bytes| {
-                (
-                    Version {
-                        id,
-                        digest,
-                        size: bytes.len() as u64,
-                    },
-                    bytes,
-                )
-            })
-        };
-        Ok(listed
-            .into_iter()
-            .chain(
-                strays
-                    .into_iter()
-                    .map(|digest| (EntryId::default(), digest)),
-            )
-            .find_map(whole))
+        let strays = strays.into_iter().map(|stray| (EntryId::default(), stray));
+        Ok(listed.chain(strays).find_map(|(id, digest)| {
+            let bytes = self.read(digest)?;
+            let size = bytes.len() as u64;
+            Some((Version { id, digest, size }, bytes))
+        }))
     }
 
     /// Waits until the entries after `id`, and their versions, are on the disk. It needs no lock.
@@ -116,6 +97,7 @@ impl Store {
     pub fn prune(&self, keep: &Keep, losses: &LossIndex) -> Result<()> {
         let (mut retention_index, journal) = (self.retention_index()?, self.journal()?);
         let baseline = journal.state().baseline;
+        self.check_reads()?;
         let needed = losses.listed().flat_map(Loss::needs).collect();
         // The rejected writes that have missing work come first within the limits on such writes.
         let mut left = *keep;
@@ -173,10 +155,10 @@ impl Store {
                 .flatten()
                 .any(|id| backups.contains(&id.number()))
         };
-        self.replace_journal(journal.oldest_first().filter(|entry| {
+        self.replace_journal(&journal, |entry| {
             entry.id >= oldest
                 || losses.find(entry.id).is_some_and(Loss::is_listed)
                 || (entry.event != Event::Rejected && about(entry))
-        }))
+        })
     }
 }

@@ -3,10 +3,16 @@
 use std::{
     fs, io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex},
+    sync::Arc,
 };
 
-use super::catalog::Catalog;
+use jiff::Timestamp;
+use parking_lot::Mutex;
+
+use super::{
+    catalog::{Catalog, file_of},
+    layout::STORES,
+};
 use crate::{
     document::Digest,
     error::{IoContext, Result},
@@ -20,7 +26,7 @@ pub struct StoreRoot {
     /// Set for a shared store root. Keys are made from paths relative to this folder, since users
     /// may mount the workspace at different paths.
     top: Option<Arc<Path>>,
-    pub(super) catalog: Arc<Mutex<Catalog>>,
+    catalog: Arc<Mutex<Catalog>>,
 }
 
 impl PartialEq for StoreRoot {
@@ -91,6 +97,25 @@ impl StoreRoot {
         });
         root.and_then(|root| root.make_sub(name))
             .cannot("open the store at", &self.path.join(name))
+    }
+
+    /// The files that have a store here.
+    pub fn known_files(&self) -> Vec<PathBuf> {
+        let Ok(stores) = self.open(STORES) else {
+            return Vec::new();
+        };
+        let names = stores.names().unwrap_or_default();
+        let files = names.iter().filter_map(|name| file_of(&stores, name));
+        files.collect()
+    }
+
+    /// The same for the files at any depth in `folder`, sorted. Asking again is quick.
+    pub fn known_files_in(&self, folder: &Path) -> Vec<PathBuf> {
+        let Ok(stores) = self.open(STORES) else {
+            return Vec::new();
+        };
+        let mut catalog = self.catalog.lock();
+        catalog.files_in(&stores, |file| self.key(file), folder, Timestamp::now())
     }
 
     /// Creates a shared store root that only `group` may use.

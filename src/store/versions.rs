@@ -6,11 +6,11 @@ use std::{
     path::PathBuf,
 };
 
-use super::Store;
+use super::{Store, layout::read_file};
 use crate::{
     document::{Digest, KEPT_BYTES},
     error::{IoContext, Result},
-    os::{Folder, Open},
+    os::{Folder, Open, optional},
 };
 
 /// Good and rejected versions go in separate folders, so that their kind is known even without the
@@ -47,21 +47,15 @@ impl Store {
         self.folder.sub(kind.name())
     }
 
-    pub(super) fn digests(&self, kind: VersionKind) -> Vec<Digest> {
-        let names = self
-            .kind(kind)
-            .and_then(|kind| kind.names())
-            .into_iter()
-            .flatten();
-        names
-            .filter_map(|name| {
-                name.to_str()?
-                    .strip_suffix(".json")?
-                    .to_owned()
-                    .try_into()
-                    .ok()
-            })
-            .collect()
+    /// Only a folder that is not there is empty.
+    pub(super) fn digests(&self, kind: VersionKind) -> Result<Vec<Digest>> {
+        let names = optional(self.kind(kind).and_then(|kind| kind.names()));
+        let names = names.cannot("read", &self.path().join(kind.name()))?;
+        let names = names.iter().flatten().filter_map(|name| name.to_str());
+        let stems = names.filter_map(|name| name.strip_suffix(".json"));
+        Ok(stems
+            .filter_map(|stem| stem.to_owned().try_into().ok())
+            .collect())
     }
 
     /// The bytes of a version, if it exists and matches its digest.
@@ -69,15 +63,15 @@ impl Store {
         if let Some(bytes) = self.pending_versions.get(&digest) {
             return Some(bytes.to_vec());
         }
-        [VersionKind::Good, VersionKind::Rejected]
-            .into_iter()
-            .find_map(|kind| {
-                self.kind(kind)
-                    .ok()?
-                    .read(file_name(digest), KEPT_BYTES)
-                    .ok()?
-                    .filter(|bytes| Digest::of(bytes) == digest)
-            })
+        let read = |kind: VersionKind| {
+            let folder = optional(self.kind(kind)).cannot("read", self.path());
+            let folder = self.failed_read.note(folder)??;
+            let bytes = read_file(&folder, &file_name(digest), KEPT_BYTES);
+            self.failed_read
+                .note(bytes)?
+                .filter(|bytes| Digest::of(bytes) == digest)
+        };
+        read(VersionKind::Good).or_else(|| read(VersionKind::Rejected))
     }
 
     pub fn has_whole(&self, kind: VersionKind, digest: Digest) -> bool {

@@ -50,7 +50,7 @@ impl Workspace {
         }
         if self.awaited_paths().any(FilePath::is_glob) {
             // A match that was deleted can be found only by its store.
-            paths.extend(Store::known_files_in(&self.store_root, &self.root));
+            paths.extend(self.store_root.known_files_in(&self.root));
         }
         let mut seen = HashSet::new();
         paths

@@ -161,3 +161,48 @@ fn a_thousand_workspaces_fit_in_a_few_descriptors() {
     eventually("all are guarded", || first.run("status --all").code == 0);
     assert!(!daemon.log().contains("polling"));
 }
+
+#[test]
+fn a_read_of_the_store_that_fails_once_makes_it_forget_nothing() {
+    if !needs_program("strace") {
+        return;
+    }
+    let workspace = Workspace::known();
+    workspace.run("snapshot -m first").ok();
+    for version in [
+        numbered(1),
+        state(serde_json::json!({ "phase": null, "work": "new" })),
+    ] {
+        workspace.write(version);
+        workspace.run("watch --once");
+    }
+    let remembered = || {
+        let missing = workspace.run("status --json").json()["missing"].take();
+        (workspace.run("backups --json").json(), missing)
+    };
+    let before = remembered();
+    assert_eq!(before.0[0]["note"], "first");
+    assert_eq!(before.1[0]["items"][0]["path"], "/work");
+
+    for (name, call) in [
+        ("good", "getdents64"),
+        ("rejected", "getdents64"),
+        ("kept.json", "read"),
+        ("losses.json", "read"),
+        ("journal.jsonl", "read"),
+    ] {
+        let mut has_reported = false;
+        for nth in 1.. {
+            let mut strace = workspace.program("strace");
+            strace.args(["-f", "-P"]).arg(workspace.store().join(name));
+            strace.arg(format!("--inject={call}:error=EIO:when={nth}"));
+            let run = Run::of(strace.arg(binary()).args(["watch", "--once"]), "");
+            if !run.err.contains("INJECTED") {
+                break;
+            }
+            has_reported |= run.code == 2;
+            assert_eq!(remembered(), before, "read {nth} of {name}");
+        }
+        assert!(has_reported, "{name}");
+    }
+}

@@ -7,17 +7,19 @@ use std::{
     sync::LazyLock,
 };
 
-use regex::{Captures, Regex};
+use regex::Regex;
+
+// Unicode word boundaries and capture groups would make these many times slower in a debug build.
 
 /// Comments, strings, quotes as characters, and the unit tests at the end of a file.
 static NOT_CODE: LazyLock<Regex> = LazyLock::new(|| {
     let tests = r"(#\[cfg\(.*\)\]\n)+mod tests \{(?s:.*)";
-    let strings = r##"r#"(?s:.*?)"#|\br"[^"]*"|'\\?"'|"(\\(?s:.)|[^"\\])*""##;
+    let strings = r##"r#"(?s:.*?)"#|(?-u:\b)r"[^"]*"|'\\?"'|"(\\(?s:.)|[^"\\])*""##;
     Regex::new(&format!("//.*|{strings}|{tests}")).unwrap()
 });
-static USE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\buse ([^;]+);").unwrap());
-static GROUP: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"([\w:]*)\{([^{}]*)\}").unwrap());
-static PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\.?\w+(::\w+)*").unwrap());
+static USE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u:\b)use [^;]+;").unwrap());
+static GROUP: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u:[\w:])*\{[^{}]*\}").unwrap());
+static PATH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)\.?\w+(::\w+)*").unwrap());
 
 /// Each module but the tests, by its path, such as `crate::git::command`.
 pub struct Modules(pub BTreeMap<String, Module>);
@@ -35,7 +37,10 @@ impl Module {
         let code = NOT_CODE.replace_all(text, "");
         let mut imports = BTreeMap::new();
         let mut mentions = BTreeSet::new();
-        for path in USE.captures_iter(&code).flat_map(|tree| flatten(&tree[1])) {
+        let trees = USE
+            .find_iter(&code)
+            .map(|found| &found.as_str()["use ".len()..]);
+        for path in trees.flat_map(|tree| flatten(tree.trim_end_matches(';'))) {
             let path = path.trim_end_matches("::self");
             let name = path.rsplit([':', ' ']).next().unwrap();
             let path = path.split(' ').next().unwrap().to_owned();
@@ -46,8 +51,11 @@ impl Module {
             }
         }
         let body = USE.replace_all(&code, "");
-        let paths = PATH.find_iter(&body).map(|path| path.as_str().to_owned());
-        mentions.extend(paths.filter(|path| !path.starts_with('.')));
+        let paths = PATH.find_iter(&body).map(|path| path.as_str());
+        let may_lead_elsewhere = |path: &&str| {
+            !path.starts_with('.') && (path.contains(':') || imports.contains_key(*path))
+        };
+        mentions.extend(paths.filter(may_lead_elsewhere).map(str::to_owned));
         Self {
             text: text.to_owned(),
             imports,
@@ -65,14 +73,16 @@ fn flatten(tree: &str) -> Vec<String> {
             .map(Into::into)
             .collect()
     };
-    let spread = |group: &Captures| {
-        let items = split(&group[2]).into_iter();
-        let paths: Vec<_> = items.map(|item| format!("{}{item}", &group[1])).collect();
-        paths.join(",")
-    };
     let mut list = tree.to_owned();
-    while GROUP.is_match(&list) {
-        list = GROUP.replace_all(&list, spread).into();
+    while let Some(group) = GROUP.find(&list) {
+        let (prefix, items) = group
+            .as_str()
+            .trim_end_matches('}')
+            .split_once('{')
+            .unwrap();
+        let items = split(items).into_iter();
+        let paths: Vec<_> = items.map(|item| format!("{prefix}{item}")).collect();
+        list.replace_range(group.range(), &paths.join(","));
     }
     split(&list)
 }

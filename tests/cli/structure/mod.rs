@@ -41,7 +41,7 @@ const FOLDERS: &[&str] = &[
 /// The folders before this one do no I/O.
 const FIRST_WITH_IO: &str = "os";
 /// The folders whose files may still import each other in a circle.
-const NOT_YET_CHECKED: &[&str] = &["history", "store", "decide", "diff", "rules", "merge"];
+const NOT_YET_CHECKED: &[&str] = &["decide", "diff", "rules", "merge"];
 
 fn source() -> Modules {
     Modules::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"))
