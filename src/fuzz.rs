@@ -122,7 +122,7 @@ pub fn formats(bytes: &[u8]) {
 pub fn journal(folder: &Path, bytes: &[u8]) {
     let store = Store::lock(
         &StoreRoot::personal(folder.to_owned()),
-        "state.json".as_ref(),
+        "/state.json".as_ref(),
         Duration::ZERO,
     )
     .unwrap();
@@ -134,7 +134,7 @@ pub fn journal(folder: &Path, bytes: &[u8]) {
     assert_eq!(backwards, journal.oldest_first().collect::<Vec<_>>());
     assert_eq!(journal.latest().unwrap().0.as_ref(), backwards.last());
     journal.find(EntryId::default().next());
-    let losses = store.catch_up(store.saved_losses()).unwrap();
+    let losses = store.catch_up(store.saved_losses().unwrap()).unwrap();
     store.prune(&Keep::default(), &losses).unwrap();
 
     let entry = Entry::new(
