@@ -88,6 +88,10 @@ pub fn shell_word(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| plain(word), Into::into)
 }
 
+pub fn shell_path(file: &Path) -> String {
+    shell_word(&path(file))
+}
+
 /// `1 field`, `2 fields`, `3 entries`.
 pub fn count(n: usize, noun: &str) -> String {
     match (n, noun.strip_suffix('y')) {

@@ -11,30 +11,19 @@ use crate::{
     policy::preset,
 };
 
-/// Why an agent is taken to be in use, from the strongest reason to the weakest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Evidence {
-    /// The project has one of its files or folders.
-    Sign,
-    /// Reversa's state lists it among the `engines`.
-    Engine,
-    /// It is installed on this computer.
-    OnPath,
-}
-
-/// The agents of the project at `root`, each with the strongest reason to think so.
-pub fn found_in(root: &Path) -> Result<Vec<(Agent, Evidence)>> {
+/// The agents of the project at `root`: it has one of their files or folders, Reversa's state
+/// lists them among its `engines`, or they are installed on this computer.
+pub fn found_in(root: &Path) -> Result<Vec<Agent>> {
     let engines = engines_of(root).unwrap_or_default();
     let mut found = Vec::new();
     for &agent in Agent::ALL {
         let setup = agent.setup()?;
         let is_on_path = |program: &String| process::on_path(program).is_some();
-        if setup.signs.iter().any(|sign| root.join(sign).exists()) {
-            found.push((agent, Evidence::Sign));
-        } else if setup.engines.iter().any(|name| engines.contains(name)) {
-            found.push((agent, Evidence::Engine));
-        } else if setup.programs.iter().any(is_on_path) {
-            found.push((agent, Evidence::OnPath));
+        if setup.signs.iter().any(|sign| root.join(sign).exists())
+            || setup.engines.iter().any(|name| engines.contains(name))
+            || setup.programs.iter().any(is_on_path)
+        {
+            found.push(agent);
         }
     }
     Ok(found)

@@ -9,7 +9,7 @@
 
 mod agent;
 mod contract;
-pub mod found;
+mod found;
 pub mod hook;
 pub mod install;
 pub mod setup;

@@ -7,7 +7,7 @@ use crate::{
     error::Result,
     moves::{self, gone},
     policy::preset,
-    report::{HANDFUL, WARN, paint},
+    report::HANDFUL,
     text,
     workspace::{Workspace, home::Home, names_a_file, resolve},
 };
@@ -17,8 +17,7 @@ use crate::{
 pub fn arrive(context: &Context, path: &Path) {
     let Ok(home) = context.home() else { return };
     if let Err(error) = follow(home, path) {
-        let label = paint(WARN, "warning:");
-        output::print_stderr(&format!("{label} a move was not followed: {error}\n"));
+        output::warn(format!("a move was not followed: {error}"));
     }
     // The command itself reports a workspace that cannot be opened.
     let (workspace, named_file) = if names_a_file(path) {

@@ -32,12 +32,8 @@ fn main_file_among(
     files: Vec<GuardedFile>,
     request: &str,
 ) -> Result<GuardedFile> {
-    only_one(
-        context,
-        main_file::candidates(files),
-        "could be the main one",
-        request,
-    )
+    let files = main_file::candidates(files);
+    only_one(context, files, "could be the main one", request)
 }
 
 /// The file to restore, or whose write to accept or salvage.
@@ -48,12 +44,7 @@ pub fn file_to_recover(
     dry_run: bool,
 ) -> Result<GuardedFile> {
     let mut files = context.files()?;
-    let mut request = match recovery {
-        Recovery::Restore => "restore",
-        Recovery::Accept => "accept",
-        Recovery::Salvage => "salvage",
-    }
-    .to_owned();
+    let mut request = recovery.verb().to_owned();
     request.extend(id.map(|id| format!(" {}", id.number())));
     if dry_run {
         request += " --dry-run";
@@ -112,11 +103,8 @@ pub fn file_to_show(context: &Context, id: Option<EntryId>, request: &str) -> Re
     }
     let Some(id) = id else {
         let latest = files.into_iter().filter_map(|guarded| {
-            let time = inspect::journal(&guarded)?
-                .newest_first()
-                .next()?
-                .latest_time();
-            Some((time, guarded))
+            let last = inspect::journal(&guarded)?.newest_first().next()?;
+            Some((last.latest_time(), guarded))
         });
         let latest = latest.max_by_key(|(time, _)| *time);
         let files = latest.into_iter().map(|(_, guarded)| guarded).collect();
@@ -133,11 +121,7 @@ pub fn file_to_unpin(context: &Context, id: EntryId) -> Result<GuardedFile> {
     }
     files.retain(|guarded| {
         let index = guarded.history().and_then(|store| store.retention_index());
-        index.is_ok_and(|index| {
-            index
-                .backups()
-                .any(|kept| kept.version.id == id && kept.pin.is_some())
-        })
+        index.is_ok_and(|index| index.is_pinned(id))
     });
     let request = format!("snapshot --unpin {}", id.number());
     only_one(context, files, &format!("have a pin on {id}"), &request)

@@ -9,11 +9,11 @@ use std::{
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use super::{output, progress};
+use super::{Answer, output, progress};
 use crate::{
     error::{Error, IoContext, Reader, Result},
     inspect,
-    report::{self, Audience, WARN, paint},
+    report::{self, Audience},
     text,
     workspace::{
         CONFIG, ConfigSource, GuardedFile, Workspace, exists_or_has_history, home::Home, resolve,
@@ -59,6 +59,11 @@ impl Context {
         } else {
             output::print(words)
         }
+    }
+
+    /// Reports, and ends a command that has done its job.
+    pub fn finish(&self, json: &impl Serialize, words: &str) -> Result<Answer> {
+        self.report(json, words).map(|()| Answer::Yes)
     }
 
     pub fn audience(&self, guarded: &GuardedFile) -> Audience {
@@ -127,7 +132,7 @@ impl Context {
     fn reader_calling(&self, stateguard: String) -> Reader {
         let mut reader = Reader::calling(stateguard);
         if self.moved {
-            reader.git = format!("git -C {}", text::shell_word(&text::path(&self.here)));
+            reader.git = format!("git -C {}", text::shell_path(&self.here));
         }
         reader
     }
@@ -205,21 +210,19 @@ impl Context {
     pub fn all_files(&self) -> Result<Vec<GuardedFile>> {
         let home = self.home()?;
         let mut files = self.workspace().map(|(_, files)| files).unwrap_or_default();
-        let mut gather = |path: &Path| match Workspace::of_subject(home, path) {
-            Ok((_, found)) => files.extend(found),
-            Err(error) => output::print_stderr(&format!("{} {error}\n", paint(WARN, "warning:"))),
-        };
         for path in progress::over("Finding files", &home.added()) {
-            gather(path);
+            match Workspace::of_subject(home, path) {
+                Ok((_, found)) => files.extend(found),
+                Err(error) => output::warn(error),
+            }
         }
         let mut seen = HashSet::new();
         files.retain(|guarded| seen.insert(guarded.path.clone()));
-        let others = home
-            .store_root
-            .known_files()
-            .into_iter()
-            .filter(|file| file.is_absolute() && !seen.contains(file));
-        let others = others.filter_map(|file| Some(Workspace::of_file(home, &file).ok()?.1));
+        let mut others = home.store_root.known_files();
+        others.retain(|file| file.is_absolute() && !seen.contains(file));
+        let others = others
+            .iter()
+            .filter_map(|file| Some(Workspace::of_file(home, file).ok()?.1));
         // An empty store is left by a file that never held a good version. It matters only while a
         // guard waits for that file.
         files.extend(others.filter(|guarded| {

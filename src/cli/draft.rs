@@ -14,7 +14,6 @@ use crate::{
         FilePath, OnViolation,
         preset::{self, Presets},
     },
-    report::{WARN, paint},
     text,
     workspace::{
         CONFIG, ConfigSource, Workspace,
@@ -107,7 +106,7 @@ pub fn check_files(workspace: &Workspace, draft: &ConfigSource) -> Result<()> {
         if is_named {
             return Err(error);
         }
-        output::print_stderr(&format!("{} {error}\n", paint(WARN, "warning:")));
+        output::warn(error);
     }
     Ok(())
 }

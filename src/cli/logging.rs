@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tracing::Level;
+use tracing::{Level, subscriber::set_global_default};
 use tracing_appender::{
     non_blocking::{NonBlockingBuilder, WorkerGuard},
     rolling::{RollingFileAppender, Rotation},
@@ -21,11 +21,8 @@ const WAITING_LINES: usize = 2048;
 
 /// What `RUST_LOG` asks for, if it is set and can be read.
 fn requested() -> Option<Targets> {
-    std::env::var("RUST_LOG")
-        .ok()
-        .filter(|value| !value.is_empty())?
-        .parse()
-        .ok()
+    let value = std::env::var("RUST_LOG").ok()?;
+    value.parse().ok().filter(|_| !value.is_empty())
 }
 
 /// `RUST_LOG` can only make the log more verbose, so that a value meant for another program does
@@ -51,19 +48,18 @@ pub fn start_for_command() {
 /// For a guard that keeps running. Dropping the result flushes the log.
 pub fn start_for_guard() -> Option<WorkerGuard> {
     if let Some(journal) = os::systemd::journal() {
-        tracing::subscriber::set_global_default(
-            tracing_subscriber::registry().with(filter()).with(journal),
-        )
-        .ok();
+        set_global_default(tracing_subscriber::registry().with(filter()).with(journal)).ok();
         return None;
     }
-    // A paused terminal, or a pipe that nobody reads, must not stop the guard. Lines are dropped
-    // instead.
-    let (stderr, flush) = NonBlockingBuilder::default()
-        .buffered_lines_limit(WAITING_LINES)
-        .finish(std::io::stderr());
-    log_to(stderr, Times::Omitted);
-    Some(flush)
+    Some(log_in_background(std::io::stderr(), Times::Omitted))
+}
+
+/// A paused terminal, or a pipe that nobody reads, must not stop the guard. Lines are dropped instead.
+fn log_in_background(writer: impl std::io::Write + Send + 'static, times: Times) -> WorkerGuard {
+    let queue = NonBlockingBuilder::default().buffered_lines_limit(WAITING_LINES);
+    let (writer, flush) = queue.finish(writer);
+    log_to(writer, times);
+    flush
 }
 
 /// For a service whose supervisor keeps no log. A day's file is begun by its first line, so this
@@ -78,13 +74,7 @@ pub fn start_in_folder(folder: &Path) -> Option<WorkerGuard> {
         .max_log_files(KEPT_LOG_FILES)
         .build(folder);
     match files {
-        Ok(files) => {
-            let (writer, flush) = NonBlockingBuilder::default()
-                .buffered_lines_limit(WAITING_LINES)
-                .finish(files);
-            log_to(writer, Times::Shown);
-            Some(flush)
-        }
+        Ok(files) => Some(log_in_background(files, Times::Shown)),
         Err(error) => {
             let flush = start_for_guard();
             tracing::warn!("cannot log to {}: {error}", text::path(folder));
@@ -104,7 +94,7 @@ fn log_to(writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static, times: Ti
     let registry = tracing_subscriber::registry().with(filter());
     let layer = fmt::layer().with_target(false).with_writer(writer);
     if is_verbose() {
-        tracing::subscriber::set_global_default(registry.with(layer)).ok();
+        set_global_default(registry.with(layer)).ok();
         return;
     }
     let message_only = fmt::format::debug_fn(|writer, field, value| {
@@ -116,8 +106,8 @@ fn log_to(writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static, times: Ti
     });
     let layer = layer.with_level(false).fmt_fields(message_only);
     if times == Times::Shown {
-        tracing::subscriber::set_global_default(registry.with(layer)).ok();
+        set_global_default(registry.with(layer)).ok();
     } else {
-        tracing::subscriber::set_global_default(registry.with(layer.without_time())).ok();
+        set_global_default(registry.with(layer.without_time())).ok();
     }
 }

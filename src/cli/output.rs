@@ -1,6 +1,7 @@
 //! Results go to standard output and remarks to standard error, in colour only on a terminal.
 
 use std::{
+    fmt::Display,
     io::{self, Write},
     sync::atomic::{AtomicBool, Ordering},
 };
@@ -10,6 +11,7 @@ use serde::Serialize;
 use super::progress::make_way;
 use crate::{
     error::{IoContext, Result},
+    report::{WARN, paint},
     text,
 };
 
@@ -22,14 +24,13 @@ pub fn has_reader() -> bool {
 
 /// Ignores a broken pipe. The command must still finish, since its exit code is its answer.
 fn printed(outcome: io::Result<()>) -> Result<()> {
-    if outcome
-        .as_ref()
-        .is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-    {
-        HAS_READER.store(false, Ordering::Relaxed);
-        return Ok(());
+    match outcome {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+            HAS_READER.store(false, Ordering::Relaxed);
+            Ok(())
+        }
+        outcome => outcome.cannot("write to", "standard output".as_ref()),
     }
-    outcome.cannot("write to", "standard output".as_ref())
 }
 
 pub fn print(text: &str) -> Result<()> {
@@ -60,4 +61,8 @@ pub fn print_stderr(text: &str) {
     make_way(io::stderr(), || {
         anstream::stderr().write_all(text.as_bytes()).ok();
     });
+}
+
+pub fn warn(warning: impl Display) {
+    print_stderr(&format!("{} {warning}\n", paint(WARN, "warning:")));
 }

@@ -8,7 +8,7 @@ use crate::{
     document::Digest,
     error::{Hint, Result},
     guard::Guard,
-    history::{Entry, EntryId, Event, Outcome, Version},
+    history::{Entry, EntryId, Event, Outcome},
     inspect,
     report::{self, Audience, BAD, WARN, diff, entry::reasons, paint},
     store::Journal,
@@ -35,68 +35,47 @@ pub fn edit(
 ) -> Result<Answer> {
     let audience = context.audience(guarded);
     let refused = paint(BAD.bold(), "refused");
+    let mut guard = Guard::new(guarded.clone());
     let written = context.with_file(guarded, || {
-        commands::edit(
-            &mut Guard::new(guarded.clone()),
-            event,
-            required_version,
-            edit,
-        )
+        commands::edit(&mut guard, event, required_version, edit)
     })?;
-    let (answer, mut json, words) = match written {
+    let is_accepted = matches!(written, Written::Done(_) | Written::Already);
+    let mut json = json!({ "changed": false, "violations": [], "warnings": [] });
+    let words = match written {
         Written::Done(entry) => {
+            json = changed(guarded, &entry);
             let mut words = report::entry::describe(&entry, &audience, 10);
             if event == Event::Restarted {
                 words += &undo(&entry, &audience);
             }
-            (Answer::Yes, changed(guarded, &entry), words)
+            words
         }
-        Written::Already => (
-            Answer::Yes,
-            json!({ "changed": false, "violations": [], "warnings": [] }),
-            format!("{} already holds that.\n", audience.file),
-        ),
+        Written::Already => format!("{} already holds that.\n", audience.file),
         Written::Refused(verdict) => {
+            json["violations"] = json!(verdict.violations);
+            json["warnings"] = json!(verdict.warnings);
             let reasons = reasons(&verdict.violations, &verdict.warnings, 20);
             let mut words = format!("{refused}  {} is unchanged\n{reasons}", audience.file);
             if verdict.looks_like_restart {
-                words += &format!(
-                    "hint: this looks like a new run, which `{} restart` begins\n",
-                    audience.command
-                );
+                let restart = audience.call("restart");
+                words += &format!("hint: this looks like a new run, which {restart} begins\n");
             }
-            (
-                Answer::No,
-                json!({ "changed": false, "violations": verdict.violations, "warnings": verdict.warnings }),
-                words,
-            )
+            words
         }
         Written::DoesNotFit(cause) => {
             let message = format!("{} {}: {cause}", misfit.opening, guarded.name());
+            json["message"] = json!(message);
             let hint = misfit.hint.render(&audience.reader());
-            let words = format!("{refused}  {}; {hint}\n", plain(&message));
-            (
-                Answer::No,
-                json!({ "changed": false, "violations": [], "warnings": [], "message": message }),
-                words,
-            )
+            format!("{refused}  {}; {hint}\n", plain(&message))
         }
     };
-    json["verdict"] = if answer == Answer::Yes {
-        "accept"
-    } else {
-        "reject"
-    }
-    .into();
+    json["verdict"] = json!(if is_accepted { "accept" } else { "reject" });
     context.report(&json, &words)?;
-    Ok(answer)
+    Ok(is_accepted.into())
 }
 
 /// A command's output, as JSON and as text.
-struct Report {
-    json: Value,
-    words: String,
-}
+type Report = (Value, String);
 
 /// Recovers the entry with this id, or else the latest, in whichever file that can mean.
 pub fn recover(
@@ -122,10 +101,7 @@ pub fn recover_file(
     let audience = context.audience(guarded);
     let new_guard = if dry_run { Guard::dry_run } else { Guard::new };
     let outcome = commands::recover(&mut new_guard(guarded.clone()), recovery, selection)?;
-    let Report {
-        mut json,
-        mut words,
-    } = if dry_run {
+    let (mut json, mut words) = if dry_run {
         preview(guarded, &audience, &outcome)?
     } else {
         describe(guarded, &audience, recovery, selection, &outcome)?
@@ -136,11 +112,8 @@ pub fn recover_file(
             words += &format!("Left out, because it breaks a rule:\n{reasons}");
         }
         if !outcome.conflicts.is_empty() {
-            let paths: Vec<_> = outcome
-                .conflicts
-                .iter()
-                .map(|conflict| conflict.path.clone())
-                .collect();
+            let conflicts = outcome.conflicts.iter();
+            let paths: Vec<_> = conflicts.map(|conflict| conflict.path.clone()).collect();
             let paths = plain(&some_of(&paths, 20));
             words += &format!("Left out, because a later write changed it too: {paths}\n");
         }
@@ -172,7 +145,7 @@ fn preview(
     } else {
         format!("{} would not change.\n", audience.file)
     };
-    Ok(Report { json, words })
+    Ok((json, words))
 }
 
 fn describe(
@@ -192,20 +165,14 @@ fn describe(
         {
             words += &overtaken(&journal, &source, entry);
         }
-        return Ok(Report {
-            json: changed(guarded, entry),
-            words: words + &undo(entry, audience),
-        });
+        return Ok((changed(guarded, entry), words + &undo(entry, audience)));
     }
     // With no guard running, settling the file may have been all that it took.
     let is_undone =
         |entry: &&Entry| matches!(entry.outcome, Some(Outcome::Restored | Outcome::Repaired));
     if let Some(entry) = outcome.settled_by.iter().find(is_undone) {
         let words = inspect::explain(guarded, &store, entry, audience, 10);
-        return Ok(Report {
-            json: changed(guarded, entry),
-            words,
-        });
+        return Ok((changed(guarded, entry), words));
     }
     let file = &audience.file;
     let words = match (recovery, selection) {
@@ -213,30 +180,21 @@ fn describe(
         (Recovery::Salvage, _) => format!("That write has nothing more to give {file}.\n"),
         _ => format!("{file} already holds that version.\n"),
     };
-    Ok(Report {
-        json: json!({ "changed": false }),
-        words,
-    })
+    Ok((json!({ "changed": false }), words))
 }
 
 /// A warning, if good writes came between a rejected one and its acceptance. The guard's own repair
 /// of that write is none.
 fn overtaken(journal: &Journal, rejected: &Entry, accepted: &Entry) -> String {
-    let digest = |version: Option<Version>| version.map(|version| version.digest);
-    let replaced = digest(accepted.previous);
-    let repair = journal
-        .find(rejected.id.next())
-        .filter(|next| next.event == Event::Repaired);
-    if replaced == digest(rejected.previous)
-        || repair.is_some_and(|repair| replaced == digest(repair.version))
+    let replaced = accepted.previous_digest();
+    let is_its_repair = |next: Entry| next.event == Event::Repaired && next.digest() == replaced;
+    let id = rejected.id;
+    if replaced == rejected.previous_digest() || journal.find(id.next()).is_some_and(is_its_repair)
     {
         return String::new();
     }
-    format!(
-        "{} this also drops what was saved after {}\n",
-        paint(WARN, "warning:"),
-        rejected.id
-    )
+    let warning = paint(WARN, "warning:");
+    format!("{warning} this also drops what was saved after {id}\n")
 }
 
 fn changed(guarded: &GuardedFile, entry: &Entry) -> Value {
@@ -247,16 +205,11 @@ fn changed(guarded: &GuardedFile, entry: &Entry) -> Value {
 
 fn undo(entry: &Entry, audience: &Audience) -> String {
     // Bringing back a deleted file replaces no version, so there is none to go back to.
-    let written = entry.version.map(|version| version.digest);
-    let Some(previous) = entry
-        .previous
-        .filter(|previous| Some(previous.digest) != written)
-    else {
-        return String::new();
-    };
-    format!(
-        "hint: `{} restore {}` undoes this\n",
-        audience.command,
-        previous.id.number()
-    )
+    match entry.previous {
+        Some(previous) if Some(previous.digest) != entry.digest() => {
+            let restore = audience.call_on("restore", previous.id);
+            format!("hint: {restore} undoes this\n")
+        }
+        _ => String::new(),
+    }
 }

@@ -92,34 +92,20 @@ fn missing_files(policy: &Policy, root: Node, workspace: &Path) -> Vec<Value> {
     let Some(fields) = &policy.brief else {
         return Vec::new();
     };
-    let under = fields
-        .files_under
-        .iter()
-        .filter_map(|pattern| root.pointer(pattern.as_str())?.as_str());
-    let folders: Vec<_> = under
-        .map(|folder| workspace.join(&*folder))
-        .chain([workspace.to_owned()])
-        .collect();
+    let patterns = fields.files_under.iter();
+    let under = patterns.filter_map(|pattern| root.pointer(pattern.as_str())?.as_str());
+    let mut folders: Vec<_> = under.map(|folder| workspace.join(&*folder)).collect();
+    folders.push(workspace.to_owned());
     let mut names = Vec::new();
     if let Some(pattern) = &fields.files {
         pattern.for_each_match(root, &mut |_, files| {
-            names.extend(
-                files
-                    .entries()
-                    .filter_map(Node::as_str)
-                    .take(MOST_FILES - names.len()),
-            );
+            let named = files.entries().filter_map(Node::as_str);
+            names.extend(named.take(MOST_FILES - names.len()));
         });
     }
-    let is_missing = |name: &str| {
-        !name.contains('*')
-            && !folders
-                .iter()
-                .any(|folder| folder.join(name.replace('\\', "/")).exists())
-    };
-    names
-        .into_iter()
-        .filter(|name| is_missing(name))
-        .map(Value::from)
-        .collect()
+    names.retain(|name| {
+        let path = name.replace('\\', "/");
+        !name.contains('*') && !folders.iter().any(|folder| folder.join(&path).exists())
+    });
+    names.into_iter().map(Value::from).collect()
 }

@@ -32,28 +32,19 @@ pub fn edit(
         }
         let edited =
             edit(&situation.policy, old.tree()).and_then(|tree| edit::rewrite(&old, tree.root()));
-        let new = match edited {
-            Ok(new) if new.bytes() == old.bytes() => {
-                return Ok(Intent::Answer(Written::Already));
-            }
+        let unreadable = |error| Written::Refused(Verdict::unreadable(&situation.policy, &error));
+        let checked = match edited {
+            Ok(new) if new.bytes() == old.bytes() => Err(Written::Already),
             Ok(new) if old.is_json_object() && new.root().is_array() => {
-                let verdict =
-                    Verdict::unreadable(&situation.policy, &ParseError::NotAnObject(Kind::Array));
-                return Ok(Intent::Answer(Written::Refused(verdict)));
+                Err(unreadable(ParseError::NotAnObject(Kind::Array)))
             }
+            Ok(new) => Ok(new),
+            Err(EditError::Unreadable(error)) => Err(unreadable(error)),
+            Err(error) => Err(Written::DoesNotFit(error.to_string())),
+        };
+        let new = match checked {
             Ok(new) => new,
-            Err(EditError::DoesNotFit(why)) => {
-                return Ok(Intent::Answer(Written::DoesNotFit(why)));
-            }
-            Err(error @ EditError::Unsafe) => {
-                return Ok(Intent::Answer(Written::DoesNotFit(error.to_string())));
-            }
-            Err(EditError::Unreadable(error)) => {
-                return Ok(Intent::Answer(Written::Refused(Verdict::unreadable(
-                    &situation.policy,
-                    &error,
-                ))));
-            }
+            Err(answer) => return Ok(Intent::Answer(answer)),
         };
         let mut verdict = match event {
             Event::Restarted => Verdict::default(),
@@ -65,19 +56,16 @@ pub fn edit(
         let ends_a_run = event == Event::Restarted || verdict.new_run.is_some();
         // Whoever edits the file cannot see these values, and may think that they are not there.
         verdict.warnings.extend(rules::hidden_values(&old));
-        Ok(Intent::Carry(situation.planner().write(
-            event,
-            &new,
-            |entry| {
-                entry.by = Some(by.clone());
-                entry.set_verdict(&verdict);
-                if ends_a_run {
-                    entry.pin_previous();
-                } else if verdict.loses_something() || old.root().has_hidden_keys() {
-                    entry.pin_loss();
-                }
-            },
-        )))
+        let plan = situation.planner().write(event, &new, |entry| {
+            entry.by = Some(by.clone());
+            entry.set_verdict(&verdict);
+            if ends_a_run {
+                entry.pin_previous();
+            } else if verdict.loses_something() || old.root().has_hidden_keys() {
+                entry.pin_loss();
+            }
+        });
+        Ok(Intent::Carry(plan))
     })
 }
 

@@ -16,10 +16,8 @@ pub fn pin(guard: &mut Guard, note: Option<&str>, unpin: Option<EntryId>) -> Res
         entry.pins = Some(match unpin {
             Some(id) if !is_pinned(situation, id) => {
                 let message = format!("{id} of {} is not pinned", situation.guarded.name());
-                return Err(Error::new(
-                    message,
-                    Hint::stateguard("backups") + " lists the pins",
-                ));
+                let hint = Hint::stateguard("backups") + " lists the pins";
+                return Err(Error::new(message, hint));
             }
             Some(id) => id,
             None => situation.last_good()?.version.id,
@@ -52,9 +50,5 @@ pub fn pin_for_compaction(guard: &mut Guard, agent: &str, writer_timeout: Durati
 
 fn is_pinned(situation: &Situation, id: EntryId) -> bool {
     let index = situation.store().retention_index();
-    index.is_ok_and(|index| {
-        index
-            .backups()
-            .any(|kept| kept.version.id == id && kept.pin.is_some())
-    })
+    index.is_ok_and(|index| index.is_pinned(id))
 }

@@ -124,6 +124,15 @@ pub fn dismiss(guard: &mut Guard) -> Result<Entry> {
 }
 
 impl Recovery {
+    /// Its command.
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Restore => "restore",
+            Self::Accept => "accept",
+            Self::Salvage => "salvage",
+        }
+    }
+
     fn prepare(
         self,
         situation: &Situation,
@@ -132,14 +141,10 @@ impl Recovery {
     ) -> Result<Change> {
         let guarded = &situation.guarded;
         if self == Self::Salvage && situation.end().state.mode == Mode::Conflict {
-            let message = format!(
-                "{} has a git conflict, which a salvage would overwrite",
-                guarded.name()
-            );
-            return Err(Error::new(
-                message,
-                "resolve the conflict, and then salvage",
-            ));
+            let name = guarded.name();
+            let message = format!("{name} has a git conflict, which a salvage would overwrite");
+            let hint = "resolve the conflict, and then salvage";
+            return Err(Error::new(message, hint));
         }
         if (self, selection) == (Self::Restore, Selection::Latest) {
             let good = situation.last_good()?;
@@ -157,10 +162,8 @@ impl Recovery {
                 Some((entry, _)) => entry.id,
                 None => {
                     let message = format!("no write to {} has been rejected", guarded.name());
-                    return Err(Error::new(
-                        message,
-                        Hint::stateguard("log") + " shows what happened",
-                    ));
+                    let hint = Hint::stateguard("log") + " shows what happened";
+                    return Err(Error::new(message, hint));
                 }
             },
         };
@@ -175,12 +178,8 @@ impl Recovery {
                 entry.previous
             }
             Self::Salvage => {
-                return change_by(
-                    situation,
-                    Some(&entry),
-                    salvage::one(situation, &entry)?,
-                    outcome,
-                );
+                let salvaged = salvage::one(situation, &entry)?;
+                return change_by(situation, Some(&entry), salvaged, outcome);
             }
             Self::Accept if entry.version.is_none() => return Ok(Change::Delete),
             Self::Accept | Self::Restore => entry.version.or(entry.state.baseline),
@@ -211,27 +210,16 @@ impl Recovery {
     }
 
     fn earlier_run(self, guarded: &GuardedFile, entry: &Entry) -> Error {
-        let verb = if self == Self::Accept {
-            "accept"
+        let (name, id) = (guarded.name(), entry.id);
+        let hint = if entry.event == Event::Dormant {
+            Hint::stateguard("backups") + " lists the versions of earlier runs"
         } else {
-            "salvage"
+            Hint::from(format!("{id} is from an earlier run; "))
+                + Hint::stateguard(format!("{} {}", self.verb(), id.number()))
+                + " takes it all the same"
         };
-        Error::new(
-            format!(
-                "no write to {} has been rejected in this run",
-                guarded.name()
-            ),
-            match entry.event {
-                Event::Dormant => {
-                    Hint::stateguard("backups") + " lists the versions of earlier runs"
-                }
-                _ => {
-                    Hint::from(format!("{} is from an earlier run; ", entry.id))
-                        + Hint::stateguard(format!("{verb} {}", entry.id.number()))
-                        + " takes it all the same"
-                }
-            },
-        )
+        let message = format!("no write to {name} has been rejected in this run");
+        Error::new(message, hint)
     }
 
     /// A good version is restored, and any other write is accepted or salvaged.
@@ -269,10 +257,8 @@ impl Recovery {
                         + Hint::stateguard(format!("restore {number}"))
                         + " puts that good version back";
                 }
-                Err(Error::new(
-                    format!("{id} of {name} is not a rejected write"),
-                    hint,
-                ))
+                let message = format!("{id} of {name} is not a rejected write");
+                Err(Error::new(message, hint))
             }
             _ => Ok(()),
         }
@@ -292,13 +278,9 @@ fn change_by(
     if salvaged.document.bytes() == situation.last_good()?.document.bytes() {
         return Ok(Change::Nothing);
     }
-    let written = source.and_then(|source| source.version);
-    let is_in_file = situation
-        .seen
-        .file
-        .write()
-        .zip(written)
-        .is_some_and(|(write, written)| write.digest == written.digest);
+    let written = source.and_then(Entry::digest);
+    let in_file = situation.seen.file.write();
+    let is_in_file = in_file.is_some_and(|write| Some(write.digest) == written);
     if situation.holds_baseline() || is_in_file {
         Ok(Change::Write(salvaged.document.into()))
     } else {
@@ -321,12 +303,9 @@ fn check_is_still_deleted(
         return Err(would_overwrite(situation));
     }
     if is_there {
+        let name = situation.guarded.name();
         return Err(Error::new(
-            format!(
-                "{} has been written anew since {}",
-                situation.guarded.name(),
-                deletion.id
-            ),
+            format!("{name} has been written anew since {}", deletion.id),
             Hint::stateguard("backups")
                 + " lists the deleted version, and "
                 + Hint::stateguard("restore ID")
@@ -364,12 +343,9 @@ fn would_overwrite(situation: &Situation) -> Error {
 
 fn whole(guarded: &GuardedFile, id: EntryId, bytes: Vec<u8>) -> Result<Document> {
     Document::read(guarded.format(), bytes.into()).map_err(|error| {
-        let id = id.number();
+        let (name, id) = (guarded.name(), id.number());
         Error::new(
-            format!(
-                "that version of {} cannot be a baseline: {error}",
-                guarded.name()
-            ),
+            format!("that version of {name} cannot be a baseline: {error}"),
             Hint::stateguard(format!("show --raw {id}"))
                 + " prints it, and "
                 + Hint::stateguard(format!("salvage {id}"))

@@ -21,10 +21,8 @@ pub fn check_guardable(guarded: &GuardedFile) -> Result<()> {
             "name a file, or the files in a folder with a glob such as \"plans/*.md\"",
         ));
     }
-    let (bytes, format) = (
-        bytes::Bytes::from(read_bounded(&guarded.path)?),
-        guarded.format(),
-    );
+    let bytes = bytes::Bytes::from(read_bounded(&guarded.path)?);
+    let format = guarded.format();
     let Err(error) = Document::read(format, bytes.clone()) else {
         return Ok(());
     };

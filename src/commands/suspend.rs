@@ -17,14 +17,9 @@ pub fn suspend(guard: &mut Guard, duration: Option<SignedDuration>) -> Result<Op
         // It does not settle first: asking for time must not undo what the person is in the middle of.
         Some(duration) => {
             let entry = guard.record(Event::Suspended, |mut entry| {
-                let until = entry
-                    .time
-                    .saturating_add(duration)
-                    .unwrap_or(Timestamp::MAX);
-                entry.state.suspension = Some(Suspension {
-                    since: entry.time,
-                    until,
-                });
+                let since = entry.time;
+                let until = since.saturating_add(duration).unwrap_or(Timestamp::MAX);
+                entry.state.suspension = Some(Suspension { since, until });
                 Some(Entry { by, ..entry })
             })?;
             (entry, guard.reconcile()?)

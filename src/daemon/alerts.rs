@@ -156,13 +156,9 @@ fn notification(alert: &Alert, total: usize) -> (String, String) {
         } else {
             "A stale write took back newer progress"
         };
-        return (
-            title.into(),
-            format!(
-                "{file} lost {}\nBring it back: {command} salvage {id}",
-                clip(lost, 200)
-            ),
-        );
+        let lost = clip(lost, 200);
+        let body = format!("{file} lost {lost}\nBring it back: {command} salvage {id}");
+        return (title.into(), body);
     }
     let title = match entry.outcome {
         _ if total > 1 => format!("stateguard rejected {}", count(total, "write")),

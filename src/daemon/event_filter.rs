@@ -132,20 +132,15 @@ impl EventFilter {
     }
 
     pub fn react(&self, path: &Path, kind: EventKind) -> Reaction {
-        if let Some(file) = self
-            .files
-            .iter()
-            .find(|file| file.paths().any(|known| known == path))
-        {
+        let is_named = |file: &&WatchedFile| file.paths().any(|known| known == path);
+        if let Some(file) = self.files.iter().find(is_named) {
             // Both halves of this rename have already arrived as separate events.
             if kind == EventKind::Modify(ModifyKind::Name(RenameMode::Both)) {
                 return Reaction::Nothing;
             }
             if let Some(writers) = writers(kind) {
-                file.capture
-                    .events
-                    .lock()
-                    .file_written(writers, Instant::now(), Timestamp::now());
+                let mut events = file.capture.events.lock();
+                events.file_written(writers, Instant::now(), Timestamp::now());
             }
             if writers(kind) == Some(Writers::Closed) {
                 file.capture.take_in();
@@ -171,27 +166,19 @@ impl EventFilter {
             (is_removed && path.starts_with(&file.owner_folder))
                 || (is_renamed && *path == *file.owner_folder)
         });
-        let is_on_the_way = workspace.root.starts_with(path)
-            || self
-                .files
-                .iter()
-                .flat_map(WatchedFile::paths)
-                .any(|known| known.starts_with(path));
+        let mut known = self.files.iter().flat_map(WatchedFile::paths);
+        let is_on_the_way =
+            workspace.root.starts_with(path) || known.any(|it| it.starts_with(path));
         let may_be_new_folder = is_renamed
             || matches!(
                 kind,
                 EventKind::Create(CreateKind::Folder | CreateKind::Any)
             );
         let is_new_file = workspace.awaits_files() && workspace.guarded_file(path).is_some();
-        let is_repository = path
-            .file_name()
-            .is_some_and(|name| name == ".git" || name == ".jj")
+        let mut locks = self.files.iter().flat_map(WatchedFile::git_locks);
+        let is_repository = [".git", ".jj"].iter().any(|name| path.ends_with(name))
             || path.parent().is_some_and(|folder| folder.ends_with(".git"))
-            || self
-                .files
-                .iter()
-                .flat_map(WatchedFile::git_locks)
-                .any(|lock| lock.parent() == Some(path));
+            || locks.any(|lock| lock.parent() == Some(path));
 
         let is_approval = self.approval == path || self.original_approval.as_deref() == Some(path);
         if is_owner_gone {

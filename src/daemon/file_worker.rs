@@ -173,15 +173,14 @@ impl FileWorker {
                 .chain(polling.map(|_| Instant::now() + POLL))
                 .min();
             self.ready |= looked.is_err();
-            let held = self.guard.busy_for() > Some(HELD_TOO_LONG);
-            let held = || {
-                held.then(|| {
-                    self.problem
-                        .clone()
-                        .unwrap_or_else(|| self.guard.held_open())
-                })
-            };
-            self.note_problem(looked.err().or_else(held));
+            let mut problem = looked.err();
+            if problem.is_none() && self.guard.busy_for() > Some(HELD_TOO_LONG) {
+                problem = self
+                    .problem
+                    .clone()
+                    .or_else(|| Some(self.guard.held_open()));
+            }
+            self.note_problem(problem);
         }
         if self.sync_due().is_some_and(|due| due <= Instant::now()) {
             self.unsynced = None;
@@ -242,16 +241,11 @@ impl FileWorker {
             // A guard that cannot take its liveness lock still guards. The store's lock keeps it
             // from colliding with another.
             liveness_lock = Some(daemon.liveness_lock(&self.guarded().store_root));
-            let ours = liveness_lock
-                .as_ref()
-                .and_then(|liveness_lock| liveness_lock.as_ref().ok());
+            let ours = liveness_lock.iter().flatten().next();
             let store = self.guarded().store()?;
+            let store_root = self.guarded().store_root.clone();
             if let Some(store) = &store
-                && self.stands_by(
-                    store,
-                    store.owner(&self.guarded().store_root).as_ref(),
-                    ours,
-                )
+                && self.stands_by(store, store.owner(&store_root).as_ref(), ours)
             {
                 return Ok(Some(Instant::now() + POLL));
             }
@@ -385,11 +379,8 @@ impl FileWorker {
     }
 
     fn lock(&self) -> Result<Store> {
-        Store::lock(
-            &self.guarded().store_root,
-            &self.guarded().path,
-            self.guard.lock_timeout,
-        )
+        let guarded = self.guarded();
+        Store::lock(&guarded.store_root, &guarded.path, self.guard.lock_timeout)
     }
 
     /// Reports all new journal entries, including other processes': a hook may have handled a write
@@ -434,11 +425,8 @@ impl FileWorker {
         self.problem = problem;
         if let Role::Enforcing(owner, _) = &self.role {
             let owner = owner.clone().with_problem(self.problem.as_ref());
-            if self
-                .lock()
-                .and_then(|store| store.set_owner(Some(&owner)))
-                .is_err()
-            {
+            let recorded = self.lock().and_then(|store| store.set_owner(Some(&owner)));
+            if recorded.is_err() {
                 self.review();
                 self.due = Some(Instant::now() + RETRY);
             }

@@ -27,12 +27,7 @@ pub fn entry(guarded: &GuardedFile, store: &Store, entry: &Entry, is_private: bo
         report::entry::without_values(entry, &audience)
     });
     let (text, event, id) = (text.trim_end(), entry.event.to_string(), entry.id.number());
-    let rules: BTreeSet<_> = entry
-        .violations
-        .iter()
-        .chain(&entry.warnings)
-        .map(|reason| reason.rule)
-        .collect();
+    let rules: BTreeSet<_> = entry.reasons().map(|reason| reason.rule).collect();
     if rules.is_empty() && entry.note.is_none() {
         return tracing::info!(file, event, entry = id, "{text}");
     }

@@ -78,24 +78,16 @@ impl Daemon {
     }
 
     pub fn liveness_lock(&self, store_root: &StoreRoot) -> Result<Arc<LivenessLock>> {
-        let known = self
-            .liveness_locks
-            .lock()
-            .get(&store_root.path)
-            .and_then(Weak::upgrade);
-        if let Some(liveness_lock) = known
-            .clone()
-            .filter(|liveness_lock| liveness_lock.is_visible())
-        {
+        let in_use = |locks: &HashMap<_, Weak<_>>| locks.get(&store_root.path)?.upgrade();
+        let known: Option<Arc<LivenessLock>> = in_use(&self.liveness_locks.lock());
+        if let Some(liveness_lock) = known.clone().filter(|known| known.is_visible()) {
             return Ok(liveness_lock);
         }
         // The mutex is not held during disk I/O, so another worker may acquire a liveness lock
         // meanwhile. If one did, use that lock.
         let fresh = Arc::new(LivenessLock::acquire(store_root, self.runner)?);
         let mut liveness_locks = self.liveness_locks.lock();
-        let rival = liveness_locks
-            .get(&store_root.path)
-            .and_then(Weak::upgrade)
+        let rival = in_use(&liveness_locks)
             .filter(|rival| known.is_none_or(|known| !Arc::ptr_eq(&known, rival)));
         let liveness_lock = rival.unwrap_or(fresh);
         liveness_locks.insert(store_root.path.clone(), Arc::downgrade(&liveness_lock));

@@ -95,36 +95,34 @@ impl WorkspaceFiles {
         daemon: &Arc<Daemon>,
         listener: &Arc<WorkspaceListener>,
     ) -> Result<Option<String>> {
-        tracing::debug!("rescanning {}", text::path(&self.subject));
+        let file = text::path(&self.subject);
+        tracing::debug!("rescanning {file}");
         let is_on_record = moves::is_on_record(&daemon.home, &self.subject);
         if !is_on_record {
             self.follow_moves(daemon);
         }
         let is_first_scan = self.watches.is_empty();
-        let (workspace, guarded_files) = match *self
+        let (home, subject) = (&daemon.home, &self.subject);
+        let (workspace, guarded_files) = if *self
             .is_file
-            .get_or_insert_with(|| names_a_file(&self.subject))
+            .get_or_insert_with(|| names_a_file(subject))
         {
-            true => Workspace::of_file(&daemon.home, &self.subject)
-                .map(|(workspace, guarded)| (workspace, vec![guarded]))?,
-            false => Workspace::at(&daemon.home, &self.subject)
-                .map(|workspace| (workspace.clone(), workspace.files()))?,
+            Workspace::of_file(home, subject).map(|(workspace, file)| (workspace, vec![file]))?
+        } else {
+            Workspace::at(home, subject).map(|workspace| (workspace.clone(), workspace.files()))?
         };
         // The folder must exist to be watched. If it cannot be made, reconciling a file reports
         // why.
         workspace.make_approval_folder().ok();
         let mut former = std::mem::take(&mut self.file_workers);
         let reuse = |guarded: GuardedFile| {
-            let known = former.iter().position(|file_worker| {
-                (
-                    &file_worker.guarded().path,
-                    &file_worker.guarded().store_root,
-                ) == (&guarded.path, &guarded.store_root)
-            });
-            known.map_or_else(
-                || FileWorker::new(guarded.clone(), daemon.repairs),
-                |at| former.swap_remove(at).with_file(guarded.clone()),
-            )
+            let is_same = |old: &GuardedFile| {
+                old.path == guarded.path && old.store_root == guarded.store_root
+            };
+            match former.iter().position(|worker| is_same(worker.guarded())) {
+                Some(at) => former.swap_remove(at).with_file(guarded),
+                None => FileWorker::new(guarded, daemon.repairs),
+            }
         };
         self.file_workers = guarded_files.into_iter().map(reuse).collect();
         self.file_workers.shrink_to_fit();
@@ -146,15 +144,10 @@ impl WorkspaceFiles {
             .watches
             .set(&daemon.watches, &listener, root, &watched, wanted);
         if let Some(why) = polling.as_ref().filter(|_| polling != self.polling) {
-            tracing::warn!(
-                file = text::path(&self.subject),
-                "polling {} because {why}",
-                text::path(&self.subject)
-            );
+            tracing::warn!(file, "polling {file} because {why}");
         }
         self.polling = polling;
         if is_first_scan && self.file_workers.is_empty() {
-            let file = text::path(&self.subject);
             tracing::info!(file, "waiting for a file in {file} to match {CONFIG}");
         }
         let has_new_link = self.review_files(daemon);

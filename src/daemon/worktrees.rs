@@ -77,11 +77,8 @@ impl Worktrees {
         let mut has_events = true;
         let mut watch = |folder: PathBuf| {
             if folder.is_dir() {
-                has_events &= daemon
-                    .watches
-                    .folders
-                    .add(&[folder.as_path().into()], &listener)
-                    .is_ok();
+                let routes = &daemon.watches.folders;
+                has_events &= routes.add(&[folder.as_path().into()], &listener).is_ok();
                 watched.insert(folder);
             }
         };

@@ -27,14 +27,10 @@ const SWAPS: usize = 6;
 
 impl FileHandle {
     fn beside(&self, ending: &str) -> OsString {
-        [
-            ".".as_ref(),
-            self.name.as_os_str(),
-            ".stateguard-".as_ref(),
-            OsStr::new(ending),
-        ]
-        .into_iter()
-        .collect()
+        let mut name = OsString::from(".");
+        name.push(&self.name);
+        name.push(format!(".stateguard-{ending}"));
+        name
     }
 
     /// Removes the temporary files that a crash during an exchange left next to the file.
@@ -143,11 +139,8 @@ impl FileHandle {
         keep_raced(&late)?;
         let now = Content::read_unless_busy(&self.open()?)?.filter(|now| Some(now.digest) == ours);
         if let (Some(now), Some(bytes)) = (now, &late.bytes) {
-            self.exchange(
-                &now,
-                Replacement::Bytes(bytes, stat::attributes(&late.metadata)),
-                keep_raced,
-            )?;
+            let back = Replacement::Bytes(bytes, stat::attributes(&late.metadata));
+            self.exchange(&now, back, keep_raced)?;
         }
         Ok(Replaced::Superseded)
     }
@@ -171,23 +164,18 @@ impl FileHandle {
             let Ok(out) = self.folder.file(staged, Open::Read) else {
                 // What came out is not a readable file. In the first round someone else put it
                 // there, so swap it back. In a later round it is the link that was staged.
-                return if round == 0 {
-                    self.swap(staged, keep_raced)
-                } else {
-                    Ok(())
+                if round == 0 {
+                    self.swap(staged, keep_raced)?;
                 }
-                .map(|()| (Replaced::Superseded, None));
+                return Ok((Replaced::Superseded, None));
             };
             let found = Content::read_unless_busy(&out)?.map(|content| content.digest);
             if let Some(digest) = found.filter(|_| found == in_place) {
-                return Ok((
-                    if round == 0 {
-                        Replaced::Done
-                    } else {
-                        Replaced::Superseded
-                    },
-                    Some((out, digest)),
-                ));
+                let replaced = match round {
+                    0 => Replaced::Done,
+                    _ => Replaced::Superseded,
+                };
+                return Ok((replaced, Some((out, digest))));
             }
             (in_place, going_in) = (going_in, found);
         }

@@ -136,15 +136,7 @@ impl FileHandle {
                 Ok(Content::read_unless_busy(&self.open()?)?.map_or(Found::Busy, Found::File))
             }
         };
-        read()
-            .or_else(|error: io::Error| {
-                if is_transient(&error) {
-                    Ok(Found::Busy)
-                } else {
-                    Err(error)
-                }
-            })
-            .cannot("read", &self.path())
+        unless_transient(read(), Found::Busy).cannot("read", &self.path())
     }
 
     pub fn open(&self) -> io::Result<File> {
@@ -152,12 +144,13 @@ impl FileHandle {
     }
 }
 
-/// Whether an error only means that somebody else is changing the file at this moment.
-fn is_transient(error: &io::Error) -> bool {
-    matches!(
-        error.kind(),
-        io::ErrorKind::WouldBlock | io::ErrorKind::NotFound | io::ErrorKind::AlreadyExists
-    )
+/// Gives `instead` for an error that only means that somebody else is changing the file just now.
+fn unless_transient<T>(result: io::Result<T>, instead: T) -> io::Result<T> {
+    use io::ErrorKind::{AlreadyExists, NotFound, WouldBlock};
+    match result {
+        Err(error) if matches!(error.kind(), WouldBlock | NotFound | AlreadyExists) => Ok(instead),
+        other => other,
+    }
 }
 
 /// Reads a file that the user named, which may be a pipe. Reads at most one byte past the size

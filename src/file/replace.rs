@@ -6,7 +6,7 @@ use std::{
     io::{self, ErrorKind, Seek, Write},
 };
 
-use super::{Content, FileHandle, Found, is_transient};
+use super::{Content, FileHandle, Found, unless_transient};
 use crate::{
     error::{Error, IoContext, Result},
     history::Attributes,
@@ -62,15 +62,7 @@ impl FileHandle {
             }
             (Found::Other(_), _) => self.displace_other(new),
         };
-        replaced
-            .or_else(|error| {
-                if is_transient(&error) {
-                    Ok(Replaced::Superseded)
-                } else {
-                    Err(error)
-                }
-            })
-            .cannot("write", &self.path())
+        unless_transient(replaced, Replaced::Superseded).cannot("write", &self.path())
     }
 
     fn replace_file(
@@ -111,12 +103,8 @@ impl FileHandle {
                 if Content::read_unless_busy(&self.open()?)?.is_none() {
                     return Ok(Replaced::Superseded);
                 }
-                overwrite(
-                    &self.folder.file(&self.name, Open::Update)?,
-                    judged,
-                    bytes,
-                    attributes,
-                )
+                let file = self.folder.file(&self.name, Open::Update)?;
+                overwrite(&file, judged, bytes, attributes)
             }
             other => other,
         }

@@ -60,6 +60,14 @@ impl<'a> GitCommand<'a> {
         Ok(String::from_utf8_lossy(&output).trim_end().to_owned())
     }
 
+    /// The same for a command that exits with 1 when there is no such thing.
+    pub fn look_up(self) -> Result<Option<String>, GitError> {
+        match self.text() {
+            Err(GitError::Failed { code: Some(1), .. }) => Ok(None),
+            answer => answer.map(Some),
+        }
+    }
+
     /// Git's standard output.
     pub fn run(self) -> Result<Vec<u8>, GitError> {
         let limit = usize::try_from(self.limit).unwrap_or(usize::MAX);

@@ -56,7 +56,7 @@ impl GitError {
 
     /// Its commands name the repository, since the error may be read later and in any folder.
     fn hint(&self) -> String {
-        let git = |folder| format!("git -C {}", text::shell_word(&text::path(folder)));
+        let git = |folder| format!("git -C {}", text::shell_path(folder));
         match self {
             Self::CouldNotStart { .. } => "check that git is installed, and on the PATH".into(),
             Self::TimedOut { folder, .. } => format!(

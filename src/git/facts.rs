@@ -10,7 +10,7 @@ use bytes::Bytes;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{GitError, Repository};
+use super::{GitCommand, GitError, Repository};
 use crate::{
     decide::{GitFacts, GitVersion, Held},
     document::{Digest, Document, Format},
@@ -92,12 +92,8 @@ impl<'a> Inquiry<'a> {
         }
     }
 
-    fn text(&self, arguments: &[&str], input: &[u8]) -> Result<String, GitError> {
-        self.repository
-            .git(arguments)
-            .input(input)
-            .deadline(Some(self.deadline))
-            .text()
+    fn git<'b>(&'b self, arguments: &'b [&'b str]) -> GitCommand<'b> {
+        self.repository.git(arguments).deadline(Some(self.deadline))
     }
 
     /// The id of each object that exists, in the order asked.
@@ -106,10 +102,8 @@ impl<'a> Inquiry<'a> {
             .iter()
             .map(|object| format!("{}\n", object.replace('\n', " ")))
             .collect();
-        let output = self.text(
-            &["cat-file", "--batch-check=%(objectname)"],
-            input.as_bytes(),
-        )?;
+        let check = self.git(&["cat-file", "--batch-check=%(objectname)"]);
+        let output = check.input(input.as_bytes()).text()?;
         let is_id =
             |line: &str| !line.is_empty() && line.bytes().all(|digit| digit.is_ascii_hexdigit());
         let mut lines = output.lines();
@@ -129,13 +123,14 @@ impl<'a> Inquiry<'a> {
             .extend([":0", "AUTO_MERGE", ":1", ":2", ":3"].map(|revision| self.blob_in(revision)));
         let mut ids = self.ids(&objects)?.into_iter();
         let mut next = || ids.next().flatten();
+        let resolved = ["ls-files", "--resolve-undo", "--", &self.name];
         Ok(Position {
             head: next(),
             stash: next(),
             index: next(),
             merged: next(),
             is_unmerged: [next(), next(), next()].iter().any(Option::is_some),
-            resolution: self.text(&["ls-files", "--resolve-undo", "--", &self.name], b"")?,
+            resolution: self.git(&resolved).text()?,
         })
     }
 
@@ -170,13 +165,9 @@ impl<'a> Inquiry<'a> {
             return Ok(facts);
         }
 
-        let blobs = subjects.iter().map(|subject| {
-            self.text(
-                &["hash-object", "--stdin", "--path", &self.name],
-                &subject.bytes,
-            )
-        });
-        let blobs = blobs.collect::<Result<Vec<_>, _>>()?;
+        let hash = ["hash-object", "--stdin", "--path", &self.name];
+        let blob_of = |subject: &Subject| self.git(&hash).input(&subject.bytes).text();
+        let blobs: Vec<_> = subjects.iter().map(blob_of).collect::<Result<_, _>>()?;
         for ((subject, blob), stored) in subjects.iter().zip(&blobs).zip(self.ids(&blobs)?) {
             let held = match stored {
                 Some(_) => held(blob, subject.written, &now, before, &commits),
@@ -189,32 +180,22 @@ impl<'a> Inquiry<'a> {
         let checked_out = moves.checked_out.as_deref().unwrap_or("HEAD");
         let in_commits = self.ids(&[self.blob_in("HEAD"), self.blob_in(checked_out)])?;
         let is_write_staged = now.index.as_ref().is_some_and(|index| {
-            subjects
-                .iter()
-                .zip(&blobs)
-                .any(|(subject, blob)| subject.written.is_some() && blob == index)
+            let mut with_blobs = subjects.iter().zip(&blobs);
+            with_blobs.any(|(subject, blob)| subject.written.is_some() && blob == index)
         });
-        let merged = now
-            .merged
-            .iter()
-            .filter(|_| before.is_none_or(|before| before.merged != now.merged));
-        let latest = now
-            .index
-            .iter()
-            .chain(merged)
-            .chain(in_commits.iter().flatten().filter(|_| is_write_staged));
-        let history = commits
-            .iter()
-            .map(|commit| &commit.blob)
-            .filter(|_| wants_history);
-        let older = now
-            .merged
-            .iter()
-            .chain(in_commits.iter().flatten())
-            .chain(history);
-        let candidates = latest
-            .map(|blob| (blob, true))
-            .chain(older.map(|blob| (blob, false)));
+        let mut latest = Vec::from_iter(&now.index);
+        if before.is_none_or(|before| before.merged != now.merged) {
+            latest.extend(&now.merged);
+        }
+        if is_write_staged {
+            latest.extend(in_commits.iter().flatten());
+        }
+        let mut older = Vec::from_iter(now.merged.iter().chain(in_commits.iter().flatten()));
+        if wants_history {
+            older.extend(commits.iter().map(|commit| &commit.blob));
+        }
+        let latest = latest.into_iter().map(|blob| (blob, true));
+        let candidates = latest.chain(older.into_iter().map(|blob| (blob, false)));
         facts.versions = self.read_versions(candidates, &now, before)?;
         Ok(facts)
     }
@@ -226,17 +207,13 @@ impl<'a> Inquiry<'a> {
         before: Option<&Position>,
     ) -> Result<Vec<GitVersion>, GitError> {
         let (mut versions, mut seen, mut size) = (Vec::new(), HashSet::new(), 0);
-        for (blob, is_latest) in blobs
-            .filter(|(blob, _)| seen.insert(*blob))
-            .take(MOST_VERSIONS)
-        {
+        let distinct = blobs.filter(|(blob, _)| seen.insert(*blob));
+        for (blob, is_latest) in distinct.take(MOST_VERSIONS) {
             if versions.len() > 1 && size > MOST_VERSION_BYTES {
                 break;
             }
-            let bytes = match self
-                .repository
-                .filtered_blob(blob, &self.name, Some(self.deadline))
-            {
+            let deadline = Some(self.deadline);
+            let bytes = match self.repository.filtered_blob(blob, &self.name, deadline) {
                 // An old version may be missing from a partial clone, or fail in today's filter.
                 Err(GitError::Failed { .. }) => continue,
                 bytes => bytes?,
@@ -257,96 +234,45 @@ impl<'a> Inquiry<'a> {
     }
 
     fn is_ignored(&self) -> Result<bool, GitError> {
-        let arguments = [
-            "ls-files",
-            "--others",
-            "--ignored",
-            "--exclude-standard",
-            "--",
-            &self.name,
-        ];
         if self.repository.top.join(&self.name).exists() {
-            return Ok(!self.text(&arguments, b"")?.is_empty());
+            let ignored = ["ls-files", "--others", "--ignored", "--exclude-standard"];
+            let arguments = [&ignored[..], &["--", &self.name]].concat();
+            return Ok(!self.git(&arguments).text()?.is_empty());
         }
-        match self.text(
-            &[
-                "--no-literal-pathspecs",
-                "check-ignore",
-                "--",
-                &format!("./{}", self.name),
-            ],
-            b"",
-        ) {
-            Err(GitError::Failed { code: Some(1), .. }) => Ok(false),
-            answer => answer.map(|_| true),
-        }
+        let path = format!("./{}", self.name);
+        let arguments = ["--no-literal-pathspecs", "check-ignore", "--", &path];
+        Ok(self.git(&arguments).look_up()?.is_some())
     }
 
     /// The newest commits that changed the path, on any branch or in any stash or reflog.
     fn commits(&self, moves: &Moves) -> Result<Vec<Commit>, GitError> {
-        let arguments = [
-            "rev-list",
-            "--all",
-            "--reflog",
-            "--full-history",
-            "--timestamp",
-            MOST_COMMITS,
-            "--",
-            &self.name,
-        ];
+        let everywhere = ["rev-list", "--all", "--reflog", "--full-history"];
+        let arguments = [everywhere, ["--timestamp", MOST_COMMITS, "--", &self.name]].concat();
         let deadline = self.deadline.min(Instant::now() + SEARCH_DEADLINE);
-        let output = match self
-            .repository
-            .git(&arguments)
-            .deadline(Some(deadline))
-            .run()
-        {
+        let output = match self.git(&arguments).deadline(Some(deadline)).run() {
             Ok(output) | Err(GitError::TimedOut { output, .. }) => output,
             // A partial clone may lack the trees of old commits.
             Err(_) => Vec::new(),
         };
         let output = String::from_utf8_lossy(&output);
-        let listed: Vec<_> = output
-            .lines()
-            .filter_map(|line| line.split_once(' '))
-            .collect();
-        let objects: Vec<_> = listed
-            .iter()
-            .map(|(_, commit)| self.blob_in(commit))
-            .collect();
-        let commits =
-            listed
-                .iter()
-                .zip(self.ids(&objects)?)
-                .filter_map(|((seconds, commit), blob)| {
-                    let origin = moves
-                        .origins
-                        .get(*commit)
-                        .copied()
-                        .unwrap_or(Origin::Unknown);
-                    Some(Commit {
-                        blob: blob?,
-                        seconds: seconds.parse().ok()?,
-                        origin,
-                    })
-                });
+        let listed = || output.lines().filter_map(|line| line.split_once(' '));
+        let objects: Vec<_> = listed().map(|(_, commit)| self.blob_in(commit)).collect();
+        let with_blobs = listed().zip(self.ids(&objects)?);
+        let commits = with_blobs.filter_map(|((seconds, commit), blob)| {
+            Some(Commit {
+                blob: blob?,
+                seconds: seconds.parse().ok()?,
+                origin: *moves.origins.get(commit).unwrap_or(&Origin::Unknown),
+            })
+        });
         Ok(commits.collect())
     }
 
     /// Reads the reflog of HEAD, which may be empty or turned off.
     fn moves_of_head(&self, before: Option<&Position>) -> Moves {
-        let log = self.text(
-            &[
-                "log",
-                "--walk-reflogs",
-                MOST_COMMITS,
-                "--format=%H %gs",
-                "HEAD",
-                "--",
-            ],
-            b"",
-        );
-        let log = log.unwrap_or_default();
+        let reflog = ["log", "--walk-reflogs", "--format=%H %gs"];
+        let arguments = [reflog, [MOST_COMMITS, "HEAD", "--"]].concat();
+        let log = self.git(&arguments).text().unwrap_or_default();
         let mut moves = Moves::default();
         let mut is_since_last_look = before.is_some();
         for (commit, message) in log.lines().filter_map(|line| line.split_once(' ')) {
@@ -395,26 +321,15 @@ fn held(
         }
         _ => Held::Before,
     };
-    let in_commits = commits
-        .iter()
-        .filter(|commit| commit.blob == *blob)
-        .map(in_commit)
-        .max();
+    let with_blob = commits.iter().filter(|commit| commit.blob == *blob);
     let is_in_index = |position: &Position| position.index.as_ref() == Some(blob);
-    let Some(_) = written else {
+    let was_gits = now.merged.as_ref() == Some(blob) || before.is_some_and(is_in_index);
+    match with_blob.map(in_commit).max() {
+        _ if written.is_some() && was_gits => Held::Before,
+        Some(held) => held,
+        None if is_in_index(now) => Held::Staged,
+        None if written.is_some() => Held::Before,
         // A blob that nothing refers to is no safe copy of the baseline.
-        return in_commits.unwrap_or(if is_in_index(now) {
-            Held::Staged
-        } else {
-            Held::No
-        });
-    };
-    if now.merged.as_ref() == Some(blob) || before.is_some_and(is_in_index) {
-        return Held::Before;
+        None => Held::No,
     }
-    in_commits.unwrap_or(if is_in_index(now) {
-        Held::Staged
-    } else {
-        Held::Before
-    })
 }

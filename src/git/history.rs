@@ -107,7 +107,8 @@ impl Repository {
     /// Whether the clone leaves some objects on a remote until they are needed.
     pub fn is_partial(&self) -> Result<bool> {
         let keys = r"^(remote\..*\.promisor|extensions\.partialclone)$";
-        Ok(self.look_up(&["config", "--get-regexp", keys])?.is_some())
+        let arguments = ["config", "--get-regexp", keys];
+        Ok(self.git(&arguments).look_up()?.is_some())
     }
 
     /// The commits among `revisions` whose parents a shallow clone lacks, whether or not they have the file.
@@ -220,15 +221,8 @@ impl Repository {
 
     fn commits_that_add(&self, revisions: &[String], name: &str) -> Result<Vec<String>> {
         let changes = self.rev_list(&["--full-history"], revisions, &[name.to_owned()])? + "\n";
-        let arguments = [
-            "diff-tree",
-            "--stdin",
-            "-r",
-            "--diff-filter=A",
-            "--name-only",
-            "--",
-            name,
-        ];
+        let compare = ["diff-tree", "--stdin", "-r", "--diff-filter=A"];
+        let arguments = [&compare[..], &["--name-only", "--", name]].concat();
         let additions = self.git(&arguments).input(changes.as_bytes()).text()?;
         // Git prints a commit's id, and then the file's name, only if the filter leaves something of it.
         let printed: HashSet<_> = additions.lines().collect();
@@ -269,22 +263,15 @@ impl Repository {
     }
 
     fn resolve(&self, revision: &str) -> Result<Option<String>> {
-        self.look_up(&["rev-parse", "--verify", "--quiet", revision])
+        self.git(&["rev-parse", "--verify", "--quiet", revision])
+            .look_up()
     }
 
     fn merge_base(&self, parents: &[&str]) -> Result<Option<String>> {
         if parents.len() < 2 {
             return Ok(None);
         }
-        self.look_up(&[&["merge-base", "--octopus"], parents].concat())
-    }
-
-    /// For the commands that exit with 1 when there is no such thing.
-    fn look_up(&self, arguments: &[&str]) -> Result<Option<String>> {
-        match self.git(arguments).text() {
-            Ok(answer) => Ok(Some(answer)),
-            Err(GitError::Failed { code: Some(1), .. }) => Ok(None),
-            Err(error) => Err(error),
-        }
+        self.git(&[&["merge-base", "--octopus"], parents].concat())
+            .look_up()
     }
 }

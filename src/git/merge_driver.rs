@@ -149,10 +149,7 @@ impl<'a> MergeDriver<'a> {
     /// Nothing if the key is not set.
     fn config(&self, arguments: &[&str]) -> Result<Option<String>> {
         let arguments = [&["config", "--local"], arguments].concat();
-        match self.repository.git(&arguments).text() {
-            Err(GitError::Failed { code: Some(1), .. }) => Ok(None),
-            answer => Ok(Some(answer?)),
-        }
+        Ok(self.repository.git(&arguments).look_up()?)
     }
 
     fn save(&self) -> Result<()> {

@@ -199,11 +199,8 @@ impl Entry {
     pub fn set_verdict(&mut self, verdict: &Verdict) {
         let listed = |all: &[Violation]| -> Vec<_> {
             let clipped = |reason: &Violation| {
-                Violation::new(
-                    reason.rule,
-                    &clip(&reason.path, 400),
-                    clip(&reason.message, 400),
-                )
+                let (path, message) = (clip(&reason.path, 400), clip(&reason.message, 400));
+                Violation::new(reason.rule, &path, message)
             };
             all.iter().take(MOST_LISTED).map(clipped).collect()
         };
@@ -230,11 +227,10 @@ impl Entry {
 
     pub fn remark(&mut self, remark: impl AsRef<str>) {
         let remark = clip(remark.as_ref(), 1000);
-        self.note = Some(
-            self.note
-                .take()
-                .map_or(remark.clone(), |note| format!("{note}; {remark}")),
-        );
+        self.note = Some(match self.note.take() {
+            Some(note) => format!("{note}; {remark}"),
+            None => remark,
+        });
     }
 
     pub fn pin_previous(&mut self) {
@@ -242,8 +238,7 @@ impl Entry {
     }
 
     pub fn pin_previous_if_different(&mut self) {
-        let digest = |version: Option<Version>| version.map(|version| version.digest);
-        if digest(self.previous) != digest(self.version) {
+        if self.previous_digest() != self.digest() {
             self.pin_previous();
         }
     }
@@ -274,11 +269,25 @@ impl Entry {
             )
     }
 
+    /// Its violations, and then its warnings.
+    pub fn reasons(&self) -> impl Iterator<Item = &Violation> {
+        self.violations.iter().chain(&self.warnings)
+    }
+
+    pub fn warns_of(&self, rule: Rule) -> bool {
+        self.warnings.iter().any(|warning| warning.rule == rule)
+    }
+
     pub fn did_harm(&self) -> bool {
-        self.violations
-            .iter()
-            .chain(&self.warnings)
-            .any(Violation::is_harm)
+        self.reasons().any(Violation::is_harm)
+    }
+
+    pub fn digest(&self) -> Option<Digest> {
+        Some(self.version?.digest)
+    }
+
+    pub fn previous_digest(&self) -> Option<Digest> {
+        Some(self.previous?.digest)
     }
 
     /// Whether its bytes became the baseline.
@@ -304,14 +313,7 @@ impl Entry {
 
     /// Whether `next` is the same refused write again.
     pub fn is_repeated_by(&self, next: &Self) -> bool {
-        let key = |entry: &Self| {
-            (
-                entry.event,
-                entry.is_good(),
-                entry.version.map(|v| v.digest),
-                entry.previous,
-            )
-        };
+        let key = |entry: &Self| (entry.event, entry.is_good(), entry.digest(), entry.previous);
         matches!(
             next.event,
             Event::Rejected | Event::Observed | Event::Tolerated
@@ -331,13 +333,8 @@ impl Entry {
                 fields.insert("patch".into(), patch.to_value());
             }
             fields.shift_remove("standing");
-            fields.insert(
-                "baseline".into(),
-                self.state
-                    .baseline
-                    .map(|version| version.id.number())
-                    .into(),
-            );
+            let baseline = self.state.baseline.map(|version| version.id.number());
+            fields.insert("baseline".into(), baseline.into());
             fields.insert("file".into(), file.to_string_lossy().into());
         }
         json

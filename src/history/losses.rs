@@ -83,14 +83,13 @@ pub struct Loss {
 impl Cause {
     /// Nothing if the entry lost nothing.
     pub fn of(entry: &Entry) -> Option<Self> {
-        let has_warning = |rule| entry.warnings.iter().any(|warning| warning.rule == rule);
         let stands = entry.is_good() || entry.event == Event::Dormant;
         let does_harm = entry.warnings.iter().any(|warning| warning.is_harm());
         if matches!(entry.event, Event::Rejected | Event::Displaced) {
             Some(Self::Rejected)
         } else if entry.discarded {
             Some(Self::Git)
-        } else if entry.is_good() && has_warning(Rule::StaleWrite) {
+        } else if entry.is_good() && entry.warns_of(Rule::StaleWrite) {
             Some(Self::StaleWrite)
         } else {
             (entry.event == Event::Observed || (stands && does_harm)).then_some(Self::Warned)
@@ -231,9 +230,7 @@ fn begins_a_run(entry: &Entry) -> bool {
     match entry.event {
         Event::Restarted => true,
         // A file that comes back as it was, as after a visit to another branch, is no new one.
-        Event::Baseline => {
-            entry.previous.map(|old| old.digest) != entry.version.map(|new| new.digest)
-        }
+        Event::Baseline => entry.previous_digest() != entry.digest(),
         _ => entry.new_run && entry.is_good() && !entry.by_git,
     }
 }

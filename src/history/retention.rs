@@ -46,6 +46,11 @@ enum Budget {
 }
 
 impl Kept {
+    /// Names the file in the store that holds its bytes.
+    pub fn file(&self) -> (bool, Digest) {
+        (self.good, self.version.digest)
+    }
+
     /// Nothing for a version that is never pruned.
     fn budget(&self) -> Option<Budget> {
         match self.pin {
@@ -62,6 +67,11 @@ impl RetentionIndex {
         self.kept.iter().filter(|kept| kept.good)
     }
 
+    pub fn is_pinned(&self, id: EntryId) -> bool {
+        self.backups()
+            .any(|kept| kept.version.id == id && kept.pin.is_some())
+    }
+
     pub fn note(&mut self, entry: &Entry) {
         self.through = entry.id;
         if let Some(id) = entry.pins {
@@ -69,12 +79,8 @@ impl RetentionIndex {
         }
         let Some(version) = entry.version else { return };
         let good = entry.is_good();
-        let boundary = good
-            && entry.phase.is_some()
-            && self
-                .backups()
-                .next_back()
-                .is_none_or(|last| last.phase != entry.phase);
+        let last_phase = self.backups().next_back().map(|last| &last.phase);
+        let boundary = good && entry.phase.is_some() && last_phase != Some(&entry.phase);
         let mut new = Kept {
             version,
             time: entry.time,
@@ -88,8 +94,7 @@ impl RetentionIndex {
         // The same bytes are listed once, under their latest entry, unless a pin names an earlier
         // one.
         self.kept.retain(|kept| {
-            let twin =
-                (kept.good, kept.version.digest) == (good, version.digest) && kept.pin.is_none();
+            let twin = kept.file() == new.file() && kept.pin.is_none();
             new.boundary |= twin && kept.boundary;
             !twin
         });
@@ -156,21 +161,14 @@ impl RetentionIndex {
                 let bytes = budgeted.iter().fold(0_u64, |sum, &at| {
                     sum.saturating_add(self.kept[at].version.size)
                 });
-                let Some(at) = self
-                    .next_to_prune(&budgeted, baseline)
-                    .filter(|_| budgeted.len() > count || bytes > size.0)
-                else {
+                let is_over = budgeted.len() > count || bytes > size.0;
+                let Some(at) = self.next_to_prune(&budgeted, baseline).filter(|_| is_over) else {
                     break;
                 };
                 dropped.push(self.kept.remove(at));
             }
         }
-        dropped.retain(|gone| {
-            !self
-                .kept
-                .iter()
-                .any(|kept| (kept.good, kept.version.digest) == (gone.good, gone.version.digest))
-        });
+        dropped.retain(|gone| self.kept.iter().all(|kept| kept.file() != gone.file()));
         dropped
     }
 
@@ -190,10 +188,8 @@ impl RetentionIndex {
             .windows(3)
             .filter(|near| newest.good && spare(&near[1]));
         let thinnest = gaps.map(|near| {
-            (
-                seconds(near[0], self.kept[near[2]].time) / seconds(near[1], newest.time),
-                near[1],
-            )
+            let gap = seconds(near[0], self.kept[near[2]].time);
+            (gap / seconds(near[1], newest.time), near[1])
         });
         let thinnest = thinnest
             .min_by(|a, b| a.0.total_cmp(&b.0))

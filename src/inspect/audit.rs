@@ -95,11 +95,9 @@ pub fn audit(
 /// Says why `wanted` cannot be read. Git's own words do not tell that an incomplete clone is the cause.
 fn explain(git: &Repository, wanted: &str, error: GitError) -> Error {
     if error.lacks_object() && git.is_partial().unwrap_or(false) {
+        let top = text::path(&git.top);
         return Error::new(
-            format!(
-                "{} is a partial clone, and lacks {wanted}",
-                text::path(&git.top)
-            ),
+            format!("{top} is a partial clone, and lacks {wanted}"),
             "stateguard never fetches; run " + Hint::git("fetch --refetch --no-filter") + " first",
         );
     }

@@ -10,7 +10,7 @@ use crate::{
     guard,
     history::Entry,
     os::{self, claim, stat},
-    store::{Owner, Store},
+    store::{Journal, Owner, Store},
     text,
     workspace::{GuardedFile, resolve},
 };
@@ -110,12 +110,8 @@ pub fn problem(guarded: &GuardedFile, store: &Store, owner: Option<&Owner>) -> O
             return Some(problem);
         }
     }
-    let is_active = || {
-        store
-            .journal()
-            .is_ok_and(|journal| journal.state().is_active())
-    };
-    (store.has_missed_a_write() && is_active()).then(missed_a_write)
+    let is_active = |journal: Journal| journal.state().is_active();
+    (store.has_missed_a_write() && store.journal().is_ok_and(is_active)).then(missed_a_write)
 }
 
 /// Makes it known to guards with other stores that this process guards the file.

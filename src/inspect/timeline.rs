@@ -14,17 +14,13 @@ use crate::{
 
 /// Nothing if there is no store, or it cannot be read.
 pub fn journal(guarded: &GuardedFile) -> Option<Journal> {
-    guarded.store().ok()??.journal().ok()
+    guarded.journal().ok()?
 }
 
 /// Where its journal ends now.
 pub fn end(guarded: &GuardedFile) -> Result<Cursor> {
-    Ok(guarded
-        .store()?
-        .map(|store| store.journal())
-        .transpose()?
-        .map(|journal| journal.end())
-        .unwrap_or_default())
+    let end = guarded.journal()?.map(|journal| journal.end());
+    Ok(end.unwrap_or_default())
 }
 
 pub fn entry(guarded: &GuardedFile, journal: &Journal, id: EntryId) -> Result<Entry> {
@@ -42,16 +38,11 @@ pub fn bytes_of(guarded: &GuardedFile, store: &Store, entry: &Entry) -> Result<V
     } else {
         "it holds no bytes, being a deletion or a note"
     };
-    let gone = || {
-        Error::new(
-            format!("{} of {} cannot be read: {why}", entry.id, guarded.name()),
-            Hint::stateguard("backups") + " lists what is kept",
-        )
-    };
-    entry
-        .version
-        .and_then(|version| store.read(version.digest))
-        .ok_or_else(gone)
+    let bytes = entry.digest().and_then(|digest| store.read(digest));
+    bytes.ok_or_else(|| {
+        let message = format!("{} of {} cannot be read: {why}", entry.id, guarded.name());
+        Error::new(message, Hint::stateguard("backups") + " lists what is kept")
+    })
 }
 
 /// The rules, for a file whose last good version is in this store.
@@ -101,10 +92,8 @@ pub fn difference(policy: &Policy, store: &Store, entry: &Entry, other: Option<V
         return "It is too large to compare.\n".into();
     }
     let old = other.or(entry.previous);
-    match (
-        old.map_or(Some(Vec::new()), |old| store.read(old.digest)),
-        store.read(new.digest),
-    ) {
+    let old = old.map_or(Some(Vec::new()), |old| store.read(old.digest));
+    match (old, store.read(new.digest)) {
         (Some(old), Some(new)) => diff::versions(policy, store.format, &old, &new),
         _ => match entry.patch.as_ref().filter(|_| other.is_none()) {
             Some(patch) => report::entry::stored_patch(patch, entry.patch_clipped),

@@ -101,10 +101,10 @@ impl<'a> Losses<'a> {
             };
         loss.base = loss.base.or(base);
         // A merge also changes nothing where the work does not fit, as on another branch.
-        let own_reasons = || entry.violations.iter().chain(&entry.warnings);
+
         let mut left_out = merged.left_out.iter();
         let fits = merged.conflicts.is_empty()
-            && left_out.all(|reason| own_reasons().any(|own| own.rule == reason.rule));
+            && left_out.all(|reason| entry.reasons().any(|own| own.rule == reason.rule));
         Diff::new(policy, document.root(), merged.tree.root()).is_empty()
             && (fits || !loss.has_diverged)
     }

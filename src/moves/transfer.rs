@@ -5,9 +5,9 @@
 //! that is cut short is finished by the next.
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs,
     path::{Path, PathBuf},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use jiff::Timestamp;
@@ -15,8 +15,8 @@ use jiff::Timestamp;
 use crate::{
     error::{Error, IoContext, Result},
     history::{Entry, Event, Mode},
-    os::{Folder, Open, optional},
-    store::{Store, path_aside},
+    os::{Folder, optional},
+    store::{Lock, Store, path_aside},
     text,
     workspace::{
         approval,
@@ -31,15 +31,16 @@ const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 /// The right to make transfers, which one process has at a time.
 pub(super) struct Transfers<'a> {
     home: &'a Home,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl<'a> Transfers<'a> {
     /// Waits for any other process, and finishes the transfers of one that died.
     pub fn begin(home: &'a Home) -> Result<Self> {
+        let busy = || "is still moving a workspace's history".into();
         let transfers = Self {
             home,
-            _lock: lock(&home.store_root.make(PLACES)?)?,
+            _lock: Lock::take(&home.store_root.make(PLACES)?, LOCK_TIMEOUT, busy)?,
         };
         Store::finish_relocations(&home.store_root)?;
         for place in Place::all(&home.store_root) {
@@ -57,13 +58,9 @@ impl<'a> Transfers<'a> {
             return self.finish(&place, destination);
         }
         if to.to_str().is_none() {
-            return Err(Error::new(
-                format!(
-                    "history cannot move to {}, which is not valid UTF-8",
-                    text::path(to)
-                ),
-                "rename the folder",
-            ));
+            let to = text::path(to);
+            let message = format!("history cannot move to {to}, which is not valid UTF-8");
+            return Err(Error::new(message, "rename the folder"));
         }
         // What an earlier workspace left at the new path must not mix with this one's.
         if reason == Reason::Recognised
@@ -108,11 +105,8 @@ impl<'a> Transfers<'a> {
             home.add(&join(to, inside))?;
         }
 
-        for (old, new) in store_root
-            .known_files()
-            .into_iter()
-            .filter_map(with_new_path)
-        {
+        let files = store_root.known_files().into_iter();
+        for (old, new) in files.filter_map(with_new_path) {
             if reason == Reason::Recognised {
                 self.end_dormancy(&old, &new)?;
             }
@@ -185,28 +179,6 @@ impl<'a> Transfers<'a> {
         entry.state.mode = before.map_or(Mode::Guarding, |before| before.state.mode);
         entry.remark(format!("it was {}", text::path(old)));
         journal.append(&entry)
-    }
-}
-
-fn lock(places: &Folder) -> Result<File> {
-    let file = places
-        .file("lock", Open::Keep)
-        .cannot("write to", places.path())?;
-    let start = Instant::now();
-    loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::Error(error)) => {
-                return Err(Error::io("lock", places.path(), &error));
-            }
-            Err(TryLockError::WouldBlock) if start.elapsed() > LOCK_TIMEOUT => {
-                return Err(Error::new(
-                    "another stateguard is still moving a workspace's history",
-                    "if that process is stopped or hangs, resume it or end it",
-                ));
-            }
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
-        }
     }
 }
 

@@ -2,13 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::platform;
-
 /// Text that a folder keeps when it is renamed, and that no copy or later folder shares. Returns
 /// `None` if the folder is gone, or if its file system cannot give such text.
-pub fn fingerprint(folder: &Path) -> Option<String> {
-    platform::fingerprint(folder)
-}
+pub use super::platform::fingerprint;
 
 /// Where the disk that holds this folder is mounted. Returns `None` if the folder cannot be read.
 #[cfg(unix)]

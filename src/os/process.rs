@@ -1,6 +1,9 @@
 //! This process and its neighbours: who runs it, its limits, and who has a file open.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use crate::error::{self, IoContext};
 
@@ -38,14 +41,8 @@ pub fn raise_file_limit() {
         use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
         let Rlimit { current, maximum } = getrlimit(Nofile);
         // macOS refuses more than 10,240, whatever maximum it reports.
-        setrlimit(
-            Nofile,
-            Rlimit {
-                current: current.max(Some(maximum.unwrap_or(u64::MAX).min(10_240))),
-                maximum,
-            },
-        )
-        .ok();
+        let current = current.max(Some(maximum.unwrap_or(u64::MAX).min(10_240)));
+        setrlimit(Nofile, Rlimit { current, maximum }).ok();
     }
 }
 
@@ -67,7 +64,7 @@ pub fn on_stop(stop: impl FnMut() + Send + 'static) -> Result<(), ctrlc::Error> 
 pub fn is_stopped(pid: u32) -> bool {
     // The state follows the program's name, which is in brackets and may hold any character.
     cfg!(target_os = "linux")
-        && std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| {
+        && fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| {
             stat.rsplit_once(") ")
                 .is_some_and(|(_, rest)| rest.starts_with('T'))
         })
@@ -77,52 +74,29 @@ pub fn is_stopped(pid: u32) -> bool {
 /// off the hot path.
 pub fn writer_of(file: &Path) -> Option<String> {
     let file = file.canonicalize().ok()?;
-    std::fs::read_dir("/proc")
-        .ok()?
-        .flatten()
-        .find_map(|process| {
-            let pid: u32 = process.file_name().to_str()?.parse().ok()?;
-            // The mode of a link under fd/ shows how the file was opened.
-            let writes = |fd: std::fs::DirEntry| {
-                fd.path().read_link().is_ok_and(|target| target == file)
-                    && fd
-                        .metadata()
-                        .is_ok_and(|link| !link.permissions().readonly())
-            };
-            process
-                .path()
-                .join("fd")
-                .read_dir()
-                .ok()?
-                .flatten()
-                .any(writes)
-                .then_some(())?;
-            Some(format!(
-                "{} (pid {pid})",
-                std::fs::read_to_string(process.path().join("comm"))
-                    .ok()?
-                    .trim()
-            ))
-        })
+    // The mode of a link under fd/ shows how the file was opened.
+    let writes = |fd: fs::DirEntry| {
+        fd.path().read_link().is_ok_and(|target| target == file)
+            && fd.metadata().is_ok_and(|it| !it.permissions().readonly())
+    };
+    fs::read_dir("/proc").ok()?.flatten().find_map(|process| {
+        let pid: u32 = process.file_name().to_str()?.parse().ok()?;
+        let mut descriptors = process.path().join("fd").read_dir().ok()?.flatten();
+        if !descriptors.any(writes) {
+            return None;
+        }
+        let name = fs::read_to_string(process.path().join("comm")).ok()?;
+        Some(format!("{} (pid {pid})", name.trim()))
+    })
 }
 
 /// How many inotify watches this user has, and how many are allowed.
 pub fn watch_usage() -> Option<(usize, usize)> {
-    let limit = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches")
-        .ok()?
-        .trim()
-        .parse()
-        .ok()?;
-    let descriptors = std::fs::read_dir("/proc")
-        .ok()?
-        .flatten()
-        .filter_map(|process| process.path().join("fdinfo").read_dir().ok());
-    let infos = descriptors
-        .flatten()
-        .flatten()
-        .filter_map(|fd| std::fs::read_to_string(fd.path()).ok());
-    Some((
-        infos.map(|info| info.matches("inotify wd:").count()).sum(),
-        limit,
-    ))
+    let limit = fs::read_to_string("/proc/sys/fs/inotify/max_user_watches").ok()?;
+    let processes = fs::read_dir("/proc").ok()?.flatten();
+    let folders = processes.filter_map(|process| process.path().join("fdinfo").read_dir().ok());
+    let descriptors = folders.flatten().flatten();
+    let infos = descriptors.filter_map(|fd| fs::read_to_string(fd.path()).ok());
+    let used = infos.map(|info| info.matches("inotify wd:").count()).sum();
+    Some((used, limit.trim().parse().ok()?))
 }

@@ -10,6 +10,7 @@ use std::{
 };
 
 use rustix::{
+    fd::AsFd,
     fs::{self, AtFlags, Mode, OFlags, RenameFlags},
     io::Errno,
 };
@@ -24,14 +25,16 @@ pub struct Handle(File);
 
 impl Handle {
     pub fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self(
-            fs::open(path, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?.into(),
-        ))
+        Self::open_at(fs::CWD, path, OFlags::empty())
+    }
+
+    fn open_at(parent: impl AsFd, path: &Path, flags: OFlags) -> io::Result<Self> {
+        let flags = flags | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        Ok(Self(fs::openat(parent, path, flags, Mode::empty())?.into()))
     }
 
     pub fn open_unless_link(path: &Path) -> io::Result<Self> {
-        let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        Ok(Self(fs::open(path, flags, Mode::empty())?.into()))
+        Self::open_at(fs::CWD, path, OFlags::NOFOLLOW)
     }
 
     pub fn identity(&self, known: &str) -> io::Result<FolderId> {
@@ -63,15 +66,7 @@ impl Handle {
     }
 
     pub fn sub(&self, name: &OsStr) -> io::Result<Self> {
-        Ok(Self(
-            fs::openat(
-                &self.0,
-                name,
-                OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC,
-                Mode::empty(),
-            )?
-            .into(),
-        ))
+        Self::open_at(&self.0, name.as_ref(), OFlags::NOFOLLOW)
     }
 
     pub fn make_sub(&self, name: &OsStr, access: Access) -> io::Result<()> {
@@ -99,21 +94,13 @@ impl Handle {
             Open::Read => open(OFlags::RDONLY)?,
             Open::Update => open(OFlags::RDWR)?,
             Open::New => create()?,
-            Open::Keep => open(OFlags::RDWR)
-                .or_else(|error| {
-                    if error == Errno::NOENT {
-                        create()
-                    } else {
-                        Err(error)
-                    }
-                })
-                .or_else(|error| {
-                    if error == Errno::EXIST {
-                        open(OFlags::RDWR)
-                    } else {
-                        Err(error)
-                    }
-                })?,
+            Open::Keep => match open(OFlags::RDWR) {
+                Err(Errno::NOENT) => match create() {
+                    Err(Errno::EXIST) => open(OFlags::RDWR)?,
+                    created => created?,
+                },
+                opened => opened?,
+            },
         })
     }
 
@@ -159,14 +146,8 @@ impl Handle {
 }
 
 fn birth(file: &Metadata) -> Option<String> {
-    Some(
-        file.created()
-            .ok()?
-            .duration_since(UNIX_EPOCH)
-            .ok()?
-            .as_nanos()
-            .to_string(),
-    )
+    let born = file.created().ok()?.duration_since(UNIX_EPOCH).ok()?;
+    Some(born.as_nanos().to_string())
 }
 
 /// Linux reuses an inode number at once, so the id includes the inode's generation. On a file
@@ -265,11 +246,8 @@ pub fn is_shared_folder(path: &Path) -> bool {
 /// Lets `group` write to a file or folder, and to whatever is made in that folder later, under any
 /// umask.
 pub fn share(path: &Path, group: u32) -> io::Result<()> {
-    let file = File::from(fs::open(
-        path,
-        OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC,
-        Mode::empty(),
-    )?);
+    let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    let file = File::from(fs::open(path, flags, Mode::empty())?);
     let now = file.metadata()?;
     if now.gid() != group {
         fchown(&file, None, Some(group))?;
@@ -292,16 +270,11 @@ pub fn share(path: &Path, group: u32) -> io::Result<()> {
         ]
         .concat();
         let acl: Vec<_> = words.into_iter().flat_map(u32::to_le_bytes).collect();
-        if fs::fgetxattr(&file, "system.posix_acl_default", &mut [0_u8; 0]).is_err() {
+        let name = "system.posix_acl_default";
+        if fs::fgetxattr(&file, name, &mut [0_u8; 0]).is_err() {
             // Not every file system has ACLs. Without them each user's umask applies, and a restore
             // fixes the mode.
-            fs::fsetxattr(
-                &file,
-                "system.posix_acl_default",
-                &acl,
-                fs::XattrFlags::empty(),
-            )
-            .ok();
+            fs::fsetxattr(&file, name, &acl, fs::XattrFlags::empty()).ok();
         }
     }
     Ok(())

@@ -44,11 +44,8 @@ pub fn changes(diff: Diff) -> String {
     let mut count = 0;
     diff.try_for_each(|change| {
         count += 1;
-        let parent = change
-            .location
-            .parents
-            .last()
-            .map(|(old, _)| old.span().start);
+        let parent = change.location.parents.last();
+        let parent = parent.map_or(0, |(old, _)| old.span().start);
         match change.operation {
             Operation::Remove(child) => _ = printer.removed.insert(child.value.span().start),
             Operation::Move { entry, .. } => _ = printer.moved.insert(entry.span().start),
@@ -63,11 +60,8 @@ pub fn changes(diff: Diff) -> String {
                     Some(Step::Index(index)) => *index,
                     _ => usize::MAX,
                 };
-                printer
-                    .added
-                    .entry(parent.unwrap_or(0))
-                    .or_default()
-                    .push_back((index, child));
+                let added = printer.added.entry(parent).or_default();
+                added.push_back((index, child));
             }
         }
         if count > MOST_LINES {
@@ -77,14 +71,8 @@ pub fn changes(diff: Diff) -> String {
         }
     });
     if count > 0 {
-        printer.old_child(
-            Child {
-                key: None,
-                value: diff.old,
-            },
-            0,
-            [false; 2],
-        );
+        let (key, value) = (None, diff.old);
+        printer.old_child(Child { key, value }, 0, [false; 2]);
     }
     printer.hunks.finish(count > MOST_LINES)
 }
@@ -107,17 +95,9 @@ impl<'a> Printer<'a> {
         if self.removed.contains(&offset) {
             return self.whole(Mark::Removed, child, depth, old_comma);
         }
-        if let Some(new) = self.replaced.remove(&offset) {
+        if let Some(value) = self.replaced.remove(&offset) {
             self.whole(Mark::Removed, child, depth, old_comma);
-            return self.whole(
-                Mark::Added,
-                Child {
-                    value: new,
-                    ..child
-                },
-                depth,
-                new_comma,
-            );
+            return self.whole(Mark::Added, Child { value, ..child }, depth, new_comma);
         }
         let mark = if self.moved.contains(&offset) {
             Mark::Moved
@@ -147,11 +127,8 @@ impl<'a> Printer<'a> {
                 self.whole(Mark::Added, child, depth + 1, new_index < new_count);
             } else if let Some(child) = children.next().filter(|_| !self.hunks.is_full()) {
                 new_index += usize::from(is_kept == Some(true));
-                self.old_child(
-                    child,
-                    depth + 1,
-                    [children.peek().is_some(), new_index < new_count],
-                );
+                let commas = [children.peek().is_some(), new_index < new_count];
+                self.old_child(child, depth + 1, commas);
             } else {
                 break;
             }
@@ -189,11 +166,8 @@ fn first_line(child: Child, depth: usize, comma: bool) -> String {
 
 fn last_line(container: Node, depth: usize, comma: bool) -> String {
     let bracket = if container.is_object() { '}' } else { ']' };
-    format!(
-        "{}{bracket}{}",
-        "  ".repeat(depth),
-        if comma { "," } else { "" }
-    )
+    let comma = if comma { "," } else { "" };
+    format!("{}{bracket}{comma}", "  ".repeat(depth))
 }
 
 /// Compares any text, line by line, and hides nothing.
@@ -280,10 +254,8 @@ impl Hunks {
             }
         } else {
             if self.shown.is_empty() || self.unchanged > 2 * CONTEXT_LINES {
-                self.shown.push(paint(
-                    DIM,
-                    format!("@ line {}", self.old_lines - self.context.len() + 1),
-                ));
+                let number = self.old_lines - self.context.len() + 1;
+                self.shown.push(paint(DIM, format!("@ line {number}")));
             }
             self.shown
                 .extend(self.context.drain(..).map(|line| show(' ', &line)));

@@ -17,40 +17,20 @@ use crate::{
 
 /// One aligned line for each of at most `most` reasons.
 pub fn reasons(violations: &[Violation], warnings: &[Violation], most: usize) -> String {
-    let all = violations
-        .iter()
-        .map(|reason| (BAD, "", reason))
-        .chain(warnings.iter().map(|reason| (WARN, "warning: ", reason)));
-    let rows: Vec<_> = all
-        .take(most)
-        .map(|(style, kind, reason)| {
-            (
-                style,
-                format!("{kind}{}", reason.rule),
-                plain(&reason.path),
-                reason,
-            )
-        })
-        .collect();
-    let rule_width = rows.iter().map(|row| row.1.len()).max().unwrap_or(0);
-    let path_width = rows
-        .iter()
-        .map(|row| row.2.chars().count())
-        .max()
-        .unwrap_or(0)
-        .min(40);
+    let violations_first = violations.iter().map(|reason| (BAD, "", reason));
+    let all = violations_first.chain(warnings.iter().map(|reason| (WARN, "warning: ", reason)));
+    let (mut rows, mut rule_width, mut path_width) = (Vec::new(), 0, 0);
+    for (style, kind, reason) in all.take(most) {
+        let (rule, path) = (format!("{kind}{}", reason.rule), plain(&reason.path));
+        rule_width = rule_width.max(rule.len());
+        path_width = path_width.max(path.chars().count()).min(40);
+        rows.push((style, rule, path, plain(&reason.message)));
+    }
+    let gap = if path_width == 0 { "" } else { "  " };
     let mut lines = String::new();
-    for (style, rule, path, reason) in &rows {
-        let path = if path_width == 0 {
-            String::new()
-        } else {
-            format!("{path:path_width$}  ")
-        };
-        lines += &format!(
-            "  {}  {path}{}\n",
-            paint(*style, format!("{rule:rule_width$}")),
-            plain(&reason.message)
-        );
+    for (style, rule, path, message) in &rows {
+        let rule = paint(*style, format!("{rule:rule_width$}"));
+        lines += &format!("  {rule}  {path:path_width$}{gap}{message}\n");
     }
     match violations.len() + warnings.len() - rows.len() {
         0 => lines,
@@ -66,15 +46,8 @@ pub fn is_plain_baseline(entry: &Entry) -> bool {
 pub fn tone(entry: &Entry) -> Style {
     match entry.event {
         Event::Rejected | Event::Denied => BAD,
-        _ if entry.did_harm()
-            || entry.discarded
-            || matches!(
-                entry.event,
-                Event::Dormant | Event::Displaced | Event::Suspended
-            ) =>
-        {
-            WARN
-        }
+        Event::Dormant | Event::Displaced | Event::Suspended => WARN,
+        _ if entry.did_harm() || entry.discarded => WARN,
         _ if entry.is_good() => GOOD,
         _ => Style::new(),
     }
@@ -82,18 +55,12 @@ pub fn tone(entry: &Entry) -> Style {
 
 /// What the entry is about, in a few words.
 pub fn headline(entry: &Entry) -> String {
-    match entry.violations.first() {
-        Some(first) => format!("{} {}", first.rule, plain(&first.path))
-            .trim_end()
-            .to_owned(),
-        None => plain(
-            entry
-                .note
-                .as_ref()
-                .or(entry.phase.as_ref())
-                .map_or("", String::as_str),
-        ),
+    if let Some(first) = entry.violations.first() {
+        let headline = format!("{} {}", first.rule, plain(&first.path));
+        return headline.trim_end().to_owned();
     }
+    let about = entry.note.as_ref().or(entry.phase.as_ref());
+    about.map_or(String::new(), |about| plain(about))
 }
 
 /// The headline, at most `most` reasons, and the outcome.
@@ -110,29 +77,15 @@ pub fn describe(entry: &Entry, audience: &Audience, most: usize) -> String {
         head.push(format!("agent: {}", plain(&writer.to_string())));
     }
     if entry.repeats > 1 {
-        head.push(format!(
-            "{} times, last at {}",
-            entry.repeats,
-            audience.time(entry.latest_time())
-        ));
+        let last = audience.time(entry.latest_time());
+        head.push(format!("{} times, last at {last}", entry.repeats));
     }
-    let mut text = format!(
-        "{}\n{}",
-        head.join("  "),
-        reasons(&entry.violations, &entry.warnings, most)
-    );
-    text.extend(entry.unlisted.map(|more| {
-        format!(
-            "  … and {} that the journal does not list\n",
-            count(more, "reason")
-        )
-    }));
-    text.extend(
-        entry
-            .note
-            .as_deref()
-            .map(|note| format!("  {}\n", plain(note))),
-    );
+    let mut text = head.join("  ") + "\n" + &reasons(&entry.violations, &entry.warnings, most);
+    if let Some(more) = entry.unlisted {
+        let more = count(more, "reason");
+        text += &format!("  … and {more} that the journal does not list\n");
+    }
+    text.extend(entry.note.iter().map(|note| format!("  {}\n", plain(note))));
     text.extend(consequence(entry, audience).map(|sentence| format!("  {sentence}\n")));
     if entry.was_undone_only_as_stale() {
         text += "  If it was meant, write it again or change one value at a time, and it stands.\n";
@@ -146,7 +99,7 @@ pub fn without_values(entry: &Entry, audience: &Audience) -> String {
     const MOST: usize = 10;
     let time = audience.time(entry.time);
     let mut text = format!("{} {}  {time}  {}\n", entry.event, entry.id, audience.file);
-    let reasons: Vec<_> = entry.violations.iter().chain(&entry.warnings).collect();
+    let reasons: Vec<_> = entry.reasons().collect();
     for reason in reasons.iter().take(MOST) {
         text += format!("  {}  {}", reason.rule, plain(&reason.path)).trim_end();
         text += "\n";
@@ -160,16 +113,13 @@ pub fn without_values(entry: &Entry, audience: &Audience) -> String {
     }
     text.extend(consequence(entry, audience).map(|sentence| format!("  {sentence}\n")));
     if !reasons.is_empty() || entry.note.is_some() {
-        text += &format!(
-            "  `{} show {}` says more.\n",
-            audience.command,
-            entry.id.number()
-        );
+        text += &format!("  {} says more.\n", audience.call_on("show", entry.id));
     }
     text
 }
 
 fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
+    let pinned = || Some(format!("Pinned {}.", entry.pins?));
     Some(match (entry.outcome, entry.event) {
         (Some(Outcome::Restored), _) => format!("Restored {}.", entry.previous?.id),
         (Some(Outcome::Repaired), _) => "Put back what it lost, and kept what it added.".into(),
@@ -181,57 +131,36 @@ fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
             "Left in place, since it only adds a part that its writer may yet finish.".into()
         }
         (_, Event::Tolerated) => "Left in place until the suspension ends.".into(),
-        (_, Event::Conflict) => format!(
-            "Git left it so, and it is yours to resolve. Pinned {}.",
-            entry.pins?
-        ),
-        (_, Event::Dormant)
-            if entry
-                .warnings
-                .iter()
-                .any(|warning| Rule::UNREADABLE.contains(&warning.rule)) =>
-        {
-            let is_too_large = entry
-                .warnings
-                .iter()
-                .any(|warning| warning.rule == Rule::TooLarge);
-            let until = if is_too_large {
-                "is smaller"
-            } else {
-                "can be read"
-            };
-            format!(
-                "It is not guarded until it {until}. Pinned {}.",
-                entry.pins?
-            )
+        (_, Event::Conflict) => {
+            format!("Git left it so, and it is yours to resolve. {}", pinned()?)
+        }
+        (_, Event::Dormant) if entry.warns_of(Rule::TooLarge) => {
+            format!("It is not guarded until it is smaller. {}", pinned()?)
+        }
+        (_, Event::Dormant) if Rule::UNREADABLE.iter().any(|&rule| entry.warns_of(rule)) => {
+            format!("It is not guarded until it can be read. {}", pinned()?)
         }
         (_, Event::Dormant) => {
-            format!(
-                "The file was taken away. {}.",
-                audience.how_to_bring_back(entry.pins?)
-            )
+            let way_back = audience.how_to_bring_back(entry.pins?);
+            format!("The file was taken away. {way_back}.")
         }
         (_, Event::Overruled) if entry.version.is_none() => {
-            format!("Deleted the file. Pinned {}.", entry.pins?)
+            format!("Deleted the file. {}", pinned()?)
         }
-        (_, Event::Suspended) => format!(
-            "Nothing is restored until {}.",
-            audience.time(entry.state.suspension?.until)
-        ),
+        (_, Event::Suspended) => {
+            let until = audience.time(entry.state.suspension?.until);
+            format!("Nothing is restored until {until}.")
+        }
         (_, Event::Dismissed) => {
-            format!(
-                "The missing work is no longer reported. `{} salvage ID` still brings it back.",
-                audience.command
-            )
+            let salvage = audience.call("salvage ID");
+            format!("The missing work is no longer reported. {salvage} still brings it back.")
         }
         (_, Event::Unpinned) => format!("Unpinned {}.", entry.pins?),
-        _ if entry.discarded => format!(
-            "Pinned {}. `{} salvage {}` brings the work back.",
-            entry.pins?,
-            audience.command,
-            entry.id.number()
-        ),
-        _ => format!("Pinned {}.", entry.pins?),
+        _ if entry.discarded => {
+            let salvage = audience.call_on("salvage", entry.id);
+            format!("{} {salvage} brings the work back.", pinned()?)
+        }
+        _ => pinned()?,
     })
 }
 
@@ -243,21 +172,17 @@ pub fn is_unreadable(entry: &Entry) -> bool {
 
 /// Hints on how to recover an undone write. `work` is what that write added or changed.
 pub fn advice(entry: &Entry, work: Option<&MissingWork>, audience: &Audience) -> String {
-    let call = |verb| format!("`{} {verb} {}`", audience.command, entry.id.number());
+    let call = |verb| audience.call_on(verb, entry.id);
     let (mut text, mut ways) = (String::new(), Vec::new());
     if entry.looks_like_restart {
-        ways.push(format!(
-            "this looks like a new run, which `{} restart` begins",
-            audience.command
-        ));
+        let restart = audience.call("restart");
+        ways.push(format!("this looks like a new run, which {restart} begins"));
     }
     if let Some(work) = work {
         for (is_added, verb) in [(true, "added"), (false, "changed")] {
             if work.items(is_added).next().is_some() {
-                text += &format!(
-                    "  The rejected write also {verb} {}.\n",
-                    name_some(work.items(is_added), work.unlisted)
-                );
+                let paths = name_some(work.items(is_added), work.unlisted);
+                text += &format!("  The rejected write also {verb} {paths}.\n");
             }
         }
         let verb = if work.items(true).next().is_some() {
@@ -287,11 +212,8 @@ pub fn loss(work: &MissingWork, audience: &Audience) -> String {
 
 /// For a write that stands with a warning of a loss.
 pub fn way_back(entry: &Entry, audience: &Audience) -> String {
-    let command = format!("{} salvage {}", audience.command, entry.id.number());
-    format!(
-        "{} if that was not meant, `{command}` brings it back\n",
-        paint(BOLD, "hint:")
-    )
+    let (hint, salvage) = (paint(BOLD, "hint:"), audience.call_on("salvage", entry.id));
+    format!("{hint} if that was not meant, {salvage} brings it back\n")
 }
 
 /// For an entry whose versions are gone, so that only the journal says what it changed.

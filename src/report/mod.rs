@@ -19,7 +19,7 @@ use std::fmt::Display;
 use anstyle::{AnsiColor, Style};
 use jiff::{Timestamp, tz::TimeZone};
 
-use crate::error::Reader;
+use crate::{error::Reader, history::EntryId, text};
 
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
@@ -43,10 +43,7 @@ pub const WORKSPACE_IS_GONE: &str = "`stateguard stores` lists its workspace as 
 
 /// How to call stateguard for this folder from any other.
 pub fn command_in(folder: &std::path::Path) -> String {
-    format!(
-        "stateguard -C {}",
-        super::text::shell_word(&super::text::path(folder))
-    )
+    format!("stateguard -C {}", text::shell_path(folder))
 }
 
 /// What a report needs to know of its reader.
@@ -64,9 +61,9 @@ pub struct Audience {
 impl Audience {
     /// For a reader who may be in any folder.
     pub fn anywhere(file: &std::path::Path, zone: TimeZone) -> Self {
-        let file = super::text::path(file);
+        let file = text::path(file);
         Self {
-            command: format!("stateguard --file {}", super::text::shell_word(&file)),
+            command: format!("stateguard --file {}", text::shell_word(&file)),
             file,
             zone,
             is_workspace_gone: false,
@@ -76,6 +73,15 @@ impl Audience {
     /// Makes a hint's commands work on this file.
     pub fn reader(&self) -> Reader {
         Reader::calling(&self.command)
+    }
+
+    /// A command for this file, as a sentence quotes it.
+    pub fn call(&self, request: &str) -> String {
+        format!("`{} {request}`", self.command)
+    }
+
+    pub fn call_on(&self, verb: &str, id: EntryId) -> String {
+        self.call(&format!("{verb} {}", id.number()))
     }
 
     /// What to do about a file that was taken away. `version` is the version to bring back.

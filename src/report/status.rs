@@ -12,7 +12,7 @@ use crate::{
     history::{Entry, EntryId},
     policy::OnViolation,
     rules::Progress,
-    text::{plain, quote},
+    text::{clip, plain, quote},
 };
 
 #[derive(Debug, Default, Serialize)]
@@ -64,6 +64,16 @@ pub struct StepStatus {
     pub current: bool,
 }
 
+impl StepStatus {
+    fn mark(&self) -> (anstyle::Style, char) {
+        match (self.completed, self.current) {
+            (true, _) => (GOOD, '✓'),
+            (_, true) => (BOLD, '▶'),
+            _ => (DIM, '·'),
+        }
+    }
+}
+
 pub fn steps(progress: &Progress) -> Vec<StepStatus> {
     let step = |(name, at): (&String, usize)| StepStatus {
         name: name.clone(),
@@ -87,12 +97,8 @@ impl Status {
 
     /// Whether a person has something to do about this file in particular.
     pub fn needs_attention(&self) -> bool {
-        self.problem.is_some()
-            || self.state == State::Conflict
-            || self
-                .missing
-                .as_ref()
-                .is_some_and(|missing| !missing.is_empty())
+        let lacks_work = self.missing.as_ref().is_some_and(|all| !all.is_empty());
+        self.problem.is_some() || self.state == State::Conflict || lacks_work
     }
 
     pub fn to_json(&self) -> Value {
@@ -120,13 +126,11 @@ impl Status {
 
     /// Each step with a mark that needs no colour.
     pub fn progress(&self) -> String {
-        let mut marks: Vec<_> = (self.steps.iter())
-            .map(|step| match (step.completed, step.current) {
-                (true, _) => paint(GOOD, format!("✓ {}", plain(&step.name))),
-                (_, true) => paint(BOLD, format!("▶ {}", plain(&step.name))),
-                _ => paint(DIM, format!("· {}", plain(&step.name))),
-            })
-            .collect();
+        let mut marks = Vec::new();
+        for step in &self.steps {
+            let (style, mark) = step.mark();
+            marks.push(paint(style, format!("{mark} {}", plain(&step.name))));
+        }
         if !self.phase.is_null() && !self.steps.iter().any(|step| step.current) {
             marks.push(paint(BOLD, quote(&self.phase)));
         }
@@ -136,24 +140,8 @@ impl Status {
     /// One line of an overview.
     pub fn row(&self) -> String {
         let (style, word) = self.state_word();
-        let bar: String = self
-            .steps
-            .iter()
-            .map(|step| {
-                if step.completed {
-                    '✓'
-                } else if step.current {
-                    '▶'
-                } else {
-                    '·'
-                }
-            })
-            .collect();
-        let phase = self
-            .phase
-            .as_str()
-            .map(|phase| plain(&crate::text::clip(phase, 14)))
-            .unwrap_or_default();
+        let bar: String = self.steps.iter().map(|step| step.mark().1).collect();
+        let phase = plain(&clip(self.phase.as_str().unwrap_or_default(), 14));
         let mut row = format!(
             "{}  {bar:5} {phase:15} {}\n",
             paint(style, format!("{word:11}")),
@@ -164,147 +152,104 @@ impl Status {
             let problem = problem.render(&audience.reader());
             row += &format!("  {}\n", paint(BAD, problem));
         }
-        row.extend(self.unapproved_configuration.then(|| {
-            format!(
-                "  {}\n",
-                paint(WARN, "stateguard.toml has changes that nobody approved")
-            )
-        }));
+        if self.unapproved_configuration {
+            let warning = "stateguard.toml has changes that nobody approved";
+            row += &format!("  {}\n", paint(WARN, warning));
+        }
         row
     }
 
     /// `reader` is for the commands that are about more than this file.
     pub fn describe(&self, audience: &Audience, reader: &Reader) -> String {
         let (style, word) = self.state_word();
-        let mut text = format!(
-            "{}  {}\n",
-            paint(BOLD, &audience.file),
-            paint(style.bold(), word)
-        );
-        let mut line = |label: &str, value: String| {
-            text += &format!("  {}  {value}\n", paint(DIM, format!("{label:9}")))
-        };
-        match (self.pid, &self.polling) {
-            (Some(pid), Some(why)) => line(
-                "guard",
-                format!("pid {pid}, polling because {}", plain(why)),
-            ),
-            (Some(pid), None) => line("guard", format!("pid {pid}")),
-            (None, _) => line(
-                "guard",
-                ("none is running; run "
-                    + Hint::stateguard("watch")
-                    + ", or `stateguard service install` and "
-                    + Hint::stateguard("add"))
-                .render(reader),
-            ),
-        }
+        let (file, word) = (paint(BOLD, &audience.file), paint(style.bold(), word));
+        let mut text = format!("{file}  {word}\n");
+        text += &line("guard", self.guard(reader));
         if let Some(until) = self.suspended_until {
-            line(
-                "suspended",
-                format!(
-                    "until {}; `{} resume` ends that now",
-                    audience.time(until),
-                    audience.command
-                ),
-            );
+            let (until, resume) = (audience.time(until), audience.call("resume"));
+            let when = format!("until {until}; {resume} ends that now");
+            text += &line("suspended", when);
         }
-        match self.state {
-            State::Waiting => line(
-                "file",
-                "not there yet; the first JSON object becomes the baseline".into(),
-            ),
-            State::Dormant => line(
-                "file",
-                format!("taken away; {}", audience.how_to_bring_back("it")),
-            ),
-            State::Conflict => line(
-                "file",
-                "git left a conflict in it, which is yours to resolve".into(),
-            ),
-            _ => {}
+        let file = match self.state {
+            State::Waiting => "not there yet; the first JSON object becomes the baseline",
+            State::Dormant => &format!("taken away; {}", audience.how_to_bring_back("it")),
+            State::Conflict => "git left a conflict in it, which is yours to resolve",
+            _ => "",
+        };
+        if !file.is_empty() {
+            text += &line("file", file);
         }
         if let Some(problem) = &self.problem {
-            line("problem", paint(BAD, problem.render(&audience.reader())));
+            text += &line("problem", paint(BAD, problem.render(&audience.reader())));
         }
         if let Some(problem) = &self.git_problem {
-            line(
-                "git",
-                paint(
-                    WARN,
-                    format!("a checkout may be undone, because {}", plain(problem)),
-                ),
-            );
+            let warning = format!("a checkout may be undone, because {}", plain(problem));
+            text += &line("git", paint(WARN, warning));
         }
         if !self.steps.is_empty() {
-            line("phase", self.progress());
+            text += &line("phase", self.progress());
         }
-        let time = self
-            .last_backup
-            .map(|time| format!(" at {}", audience.time(time)))
-            .unwrap_or_default();
-        line(
-            "backup",
-            self.baseline
-                .map_or("none yet".into(), |id| format!("{id}{time}")),
-        );
-        for (entry, label) in self
-            .recent_rejections
-            .iter()
-            .zip(std::iter::once("rejected").chain(std::iter::repeat("")))
-        {
-            line(
-                label,
-                format!(
-                    "{} at {}  {}",
-                    entry.id,
-                    audience.time(entry.latest_time()),
-                    headline(entry)
-                ),
-            );
+        text += &match (self.baseline, self.last_backup) {
+            (Some(id), Some(time)) => line("backup", format!("{id} at {}", audience.time(time))),
+            (Some(id), None) => line("backup", id),
+            (None, _) => line("backup", "none yet"),
+        };
+        text += &self.rejections(audience);
+        text.extend(self.missing.iter().map(|all| missing_work(all, audience)));
+        text
+    }
+
+    fn guard(&self, reader: &Reader) -> String {
+        match (self.pid, &self.polling) {
+            (Some(pid), Some(why)) => format!("pid {pid}, polling because {}", plain(why)),
+            (Some(pid), None) => format!("pid {pid}"),
+            (None, _) => {
+                let [watch, add] = ["watch", "add"].map(|it| Hint::stateguard(it).render(reader));
+                format!("none is running; run {watch}, or `stateguard service install` and {add}")
+            }
         }
-        if self
-            .recent_rejections
-            .first()
-            .is_some_and(|entry| entry.looks_like_restart && Some(entry.id) > self.baseline)
-        {
-            line(
-                "",
-                format!(
-                    "that looks like a new run, which `{} restart` begins",
-                    audience.command
-                ),
-            );
+    }
+
+    fn rejections(&self, audience: &Audience) -> String {
+        let mut text = String::new();
+        for entry in &self.recent_rejections {
+            let label = if text.is_empty() { "rejected" } else { "" };
+            let time = audience.time(entry.latest_time());
+            let about = format!("{} at {time}  {}", entry.id, headline(entry));
+            text += &line(label, about);
         }
-        let missing = self.missing.as_ref().map_or(&[][..], |all| &all.work);
-        for (index, work) in missing.iter().rev().take(5).enumerate() {
-            line(
-                if index == 0 { "missing" } else { "" },
-                paint(WARN, work.describe()),
-            );
-        }
-        if missing.len() > 5 {
-            line("", format!("and the work of {} more", missing.len() - 5));
-        }
-        if !missing.is_empty() {
-            line(
-                "",
-                format!(
-                    "`{0} salvage --all` brings it back, and `{0} salvage --dismiss` lets it go",
-                    audience.command
-                ),
-            );
-        }
-        if let Some(all) = self.missing.as_ref().filter(|all| !all.pruned.is_empty()) {
-            line("pruned", paint(BAD, all.pruned_paths()));
-            let command = &audience.command;
-            line(
-                "",
-                format!(
-                    "the store could not keep that work; `keep` sets its limits, and `{command} salvage --dismiss` clears this"
-                ),
-            );
+        let latest = self.recent_rejections.first();
+        if latest.is_some_and(|entry| entry.looks_like_restart && Some(entry.id) > self.baseline) {
+            let restart = audience.call("restart");
+            let hint = format!("that looks like a new run, which {restart} begins");
+            text += &line("", hint);
         }
         text
     }
+}
+
+fn missing_work(missing: &Missing, audience: &Audience) -> String {
+    let mut text = String::new();
+    for work in missing.work.iter().rev().take(5) {
+        let label = if text.is_empty() { "missing" } else { "" };
+        text += &line(label, paint(WARN, work.describe()));
+    }
+    if let more @ 1.. = missing.work.len().saturating_sub(5) {
+        text += &line("", format!("and the work of {more} more"));
+    }
+    let [salvage, dismiss] = ["salvage --all", "salvage --dismiss"].map(|it| audience.call(it));
+    if !missing.work.is_empty() {
+        let hint = format!("{salvage} brings it back, and {dismiss} lets it go");
+        text += &line("", hint);
+    }
+    if !missing.pruned.is_empty() {
+        text += &line("pruned", paint(BAD, missing.pruned_paths()));
+        let why = "the store could not keep that work; `keep` sets its limits";
+        text += &line("", format!("{why}, and {dismiss} clears this"));
+    }
+    text
+}
+
+fn line(label: &str, value: impl std::fmt::Display) -> String {
+    format!("  {}  {value}\n", paint(DIM, format!("{label:9}")))
 }

@@ -36,22 +36,11 @@ impl Summary {
                 *count = count.saturating_add(entry.repeats);
             }
         };
-        tally(
-            &mut self.rules,
-            entry
-                .violations
-                .iter()
-                .map(|reason| reason.rule.to_string())
-                .collect(),
-        );
-        tally(
-            &mut self.fields,
-            entry
-                .violations
-                .iter()
-                .map(|reason| without_indexes(&reason.path))
-                .collect(),
-        );
+        let reasons = || entry.violations.iter();
+        let rules = reasons().map(|reason| reason.rule.to_string());
+        let fields = reasons().map(|reason| without_indexes(&reason.path));
+        tally(&mut self.rules, rules.collect());
+        tally(&mut self.fields, fields.collect());
         tally(&mut self.files, [file.to_owned()].into());
     }
 
@@ -82,17 +71,11 @@ impl Summary {
 
     pub fn describe(&self) -> String {
         let mut text = format!("{}\n", count(self.rejections as usize, "rejected write"));
-        for (title, _, rows) in self
-            .tables()
-            .into_iter()
-            .filter(|(.., rows)| !rows.is_empty())
-        {
+        for (title, _, rows) in self.tables().iter().filter(|table| !table.2.is_empty()) {
             text += &format!("\n{}\n", paint(BOLD, title));
-            text.extend(
-                rows.into_iter()
-                    .take(SHOWN)
-                    .map(|(name, count)| format!("{count:6}  {}\n", plain(name))),
-            );
+            for (name, count) in rows.iter().take(SHOWN) {
+                text += &format!("{count:6}  {}\n", plain(name));
+            }
         }
         text
     }

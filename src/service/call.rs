@@ -7,14 +7,8 @@ use crate::error::{Error, Result};
 /// Returns what it printed.
 pub fn call(program: &str, arguments: &[&str], hint: &str) -> Result<String> {
     let failure = |cause: &str| {
-        Error::new(
-            format!(
-                "`{program} {}` failed: {}",
-                arguments.join(" "),
-                cause.trim().replace('\n', " ")
-            ),
-            hint,
-        )
+        let (arguments, cause) = (arguments.join(" "), cause.trim().replace('\n', " "));
+        Error::new(format!("`{program} {arguments}` failed: {cause}"), hint)
     };
     let output = Command::new(program)
         .args(arguments)

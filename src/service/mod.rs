@@ -40,14 +40,14 @@ pub struct Report {
 impl Supervisor {
     /// `STATEGUARD_SUPERVISOR` lets tests on Linux run another platform's code against a fake
     /// `launchctl` or `schtasks`.
-    pub fn of_platform() -> Result<Self> {
-        Ok(match std::env::var("STATEGUARD_SUPERVISOR").as_deref() {
+    pub fn of_platform() -> Self {
+        match std::env::var("STATEGUARD_SUPERVISOR").as_deref() {
             _ if cfg!(target_os = "macos") => Self::Launchd,
             _ if cfg!(windows) => Self::TaskScheduler,
             Ok("launchd") => Self::Launchd,
             Ok("task-scheduler") => Self::TaskScheduler,
             _ => Self::Systemd,
-        })
+        }
     }
 
     fn definition(self) -> Result<PathBuf> {
@@ -120,7 +120,7 @@ impl Supervisor {
                 file.exists(),
                 launchd::is_running(),
                 None,
-                format!("open {}", text::shell_word(&text::path(&launchd::log()?))),
+                format!("open {}", text::shell_path(&launchd::log()?)),
             ),
             Self::TaskScheduler => (
                 task_scheduler::is_registered(),

@@ -46,15 +46,13 @@ fn unit(
 ) -> String {
     // systemd rejects quotes and backslashes in a program's path, and treats `$` there
     // inconsistently. Start such a program through a shell, with its path as an argument.
-    let start = match launch
-        .program
-        .contains(|c: char| "\"'\\$".contains(c) || c.is_control())
-    {
-        true => format!(
-            "/bin/sh -c 'exec \"$$0\" daemon' {}",
-            quote(&launch.program).replace('$', "$$")
-        ),
-        false => format!("{} daemon", quote(&launch.program)),
+    let is_special = |c: char| "\"'\\$".contains(c) || c.is_control();
+    let program = quote(&launch.program);
+    let start = if launch.program.contains(is_special) {
+        let program = program.replace('$', "$$");
+        format!("/bin/sh -c 'exec \"$$0\" daemon' {program}")
+    } else {
+        format!("{program} daemon")
     };
     format!(
         "[Unit]
@@ -101,11 +99,8 @@ fn quote(word: &str) -> String {
 }
 
 fn systemctl(arguments: &[&str]) -> Result<String> {
-    call(
-        "systemctl",
-        &[&["--user"], arguments].concat(),
-        &format!("`{LOGS}` may say why"),
-    )
+    let hint = format!("`{LOGS}` may say why");
+    call("systemctl", &[&["--user"], arguments].concat(), &hint)
 }
 
 pub(super) fn check_running() -> Result<()> {

@@ -73,9 +73,8 @@ impl Store {
                 }
                 is_past_last_write = true;
             }
-            if let Some(write) = entry
-                .version
-                .filter(|_| entry.outcome == Some(Outcome::Repaired))
+            if let Some(write) = entry.version
+                && entry.outcome == Some(Outcome::Repaired)
                 && history.repaired.len() < MOST_REPAIRED
                 && size + write.size <= MOST_BYTES
             {

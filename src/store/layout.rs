@@ -25,6 +25,14 @@ pub struct Label {
 }
 
 impl Label {
+    pub fn new(file: &Path, moved_from: Option<&Path>) -> Self {
+        Self {
+            format: FORMAT,
+            file: file.to_string_lossy().into(),
+            moved_from: moved_from.map(|from| from.to_string_lossy().into()),
+        }
+    }
+
     /// Whether the store that was opened for `file` has been given to another path.
     pub fn has_left(&self, file: &Path) -> bool {
         self.moved_from.is_some() && Path::new(&self.file) != file

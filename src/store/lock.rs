@@ -3,27 +3,25 @@
 use std::{
     fs::{File, TryLockError},
     io,
-    path::Path,
     time::{Duration, Instant},
 };
 
 use crate::{
     error::{Error, IoContext, Result},
     os::{Folder, Open, ctrl_z},
-    text,
 };
 
 pub(super) const LOCK: &str = "lock";
 
-pub(super) struct Lock {
-    pub file: File,
+pub struct Lock {
+    pub(super) file: File,
     /// There for as long as the lock is held. After `file`, so that it is dropped last.
     delay: Option<ctrl_z::Delay>,
 }
 
 impl Lock {
-    /// Waits for whoever holds the lock in `folder`, the store of `guarded`.
-    pub(super) fn take(folder: &Folder, guarded: &Path, timeout: Duration) -> Result<Self> {
+    /// Waits for whoever holds the lock in `folder`. `busy` says what they do, if that takes too long.
+    pub fn take(folder: &Folder, timeout: Duration, busy: impl Fn() -> String) -> Result<Self> {
         let file = folder
             .file(LOCK, Open::Keep)
             .cannot("open", &folder.path().join(LOCK))?;
@@ -31,9 +29,8 @@ impl Lock {
         let start = Instant::now();
         while !lock.try_to_take().cannot("lock", folder.path())? {
             if start.elapsed() >= timeout {
-                let guarded = text::path(guarded);
                 return Err(Error::new(
-                    format!("another stateguard keeps the store of {guarded} locked"),
+                    format!("another stateguard {}", busy()),
                     "if that process is stopped or hangs, resume it or end it",
                 ));
             }

@@ -17,6 +17,7 @@ mod versions;
 pub use self::{
     journal::Journal,
     layout::{read_json, write_json},
+    lock::Lock,
     open::{LOCK_TIMEOUT, Store},
     owner::{LivenessLock, Owner, Runner},
     relocation::path_aside,

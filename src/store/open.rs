@@ -134,7 +134,8 @@ impl Store {
             // A store of a newer format must not get even a lock file.
             store.label()?;
         }
-        store.lock = Some(Lock::take(&store.folder, file, timeout)?);
+        let busy = || format!("keeps the store of {} locked", text::path(file));
+        store.lock = Some(Lock::take(&store.folder, timeout, busy)?);
         // Read under the lock, since the store may have gone to another path during the wait.
         match store.label()? {
             Some(label) if label.has_left(file) => {
@@ -146,14 +147,7 @@ impl Store {
                 return Err(Error::new(message, "run the command there"));
             }
             Some(_) => {}
-            None => store.write_json(
-                LABEL,
-                &Label {
-                    format: FORMAT,
-                    file: file.to_string_lossy().into(),
-                    moved_from: None,
-                },
-            )?,
+            None => store.write_json(LABEL, &Label::new(file, None))?,
         }
         Ok(store)
     }

@@ -50,20 +50,13 @@ pub struct LivenessLock {
 impl LivenessLock {
     pub fn acquire(store_root: &StoreRoot, runner: Runner) -> Result<Self> {
         let guards = store_root.make(GUARDS)?;
-        for stale in guards
-            .names()
-            .into_iter()
-            .flatten()
-            .filter(|name| !is_held(&guards, &name.to_string_lossy()))
-        {
-            guards.remove(stale).ok();
+        for name in guards.names().unwrap_or_default() {
+            if !is_held(&guards, &name.to_string_lossy()) {
+                guards.remove(name).ok();
+            }
         }
-        let name = format!(
-            "{}{}-{}",
-            runner.prefix(),
-            std::process::id(),
-            Timestamp::now().as_nanosecond()
-        );
+        let (pid, now) = (std::process::id(), Timestamp::now().as_nanosecond());
+        let name = format!("{}{pid}-{now}", runner.prefix());
         let lock = guards
             .file(&name, Open::New)
             .and_then(|file| file.lock().map(|()| file))
@@ -83,19 +76,14 @@ impl LivenessLock {
     /// The process id of a daemon that is running for this store root.
     pub fn daemon(store_root: &StoreRoot) -> Option<u32> {
         let guards = store_root.open(GUARDS).ok()?;
-        let pid = |name: &str| {
-            name.strip_prefix(Runner::Daemon.prefix())
-                .filter(|_| is_held(&guards, name))?
-                .split('-')
-                .next()?
-                .parse()
-                .ok()
-        };
-        guards
-            .names()
-            .ok()?
-            .iter()
-            .find_map(|name| pid(name.to_str()?))
+        let names = guards.names().ok()?;
+        names.iter().find_map(|name| {
+            let name = name.to_str()?;
+            let (pid, _) = name
+                .strip_prefix(Runner::Daemon.prefix())?
+                .split_once('-')?;
+            pid.parse().ok().filter(|_| is_held(&guards, name))
+        })
     }
 }
 
@@ -160,10 +148,8 @@ impl Store {
     /// Takes the place of an owner that is gone. Writing over its record is far quicker than making
     /// a file, and whoever reads half of each finds no owner, as they would have a moment earlier.
     pub fn succeed_owner(&self, owner: &Owner) -> Result<()> {
-        let overwritten = self
-            .folder
-            .sub(LIVE)
-            .and_then(|live| overwrite(&live, owner));
+        let live = self.folder.sub(LIVE);
+        let overwritten = live.and_then(|live| overwrite(&live, owner));
         overwritten.or_else(|_| self.set_owner(Some(owner)))
     }
 

@@ -11,7 +11,7 @@ use std::{
 
 use super::{
     Store, StoreRoot, VersionKind,
-    layout::{FORMAT, LABEL, Label, STORES, read_json},
+    layout::{LABEL, Label, STORES, read_json},
 };
 use crate::{
     error::{IoContext, Result},
@@ -58,12 +58,7 @@ impl Store {
             return Self::delete(store_root, from);
         }
         store.set_owner(None)?;
-        let label = Label {
-            format: FORMAT,
-            file: to.to_string_lossy().into(),
-            moved_from: Some(from.to_string_lossy().into()),
-        };
-        store.write_json(LABEL, &label)?;
+        store.write_json(LABEL, &Label::new(to, Some(from)))?;
         store.folder.sync_file(LABEL).cannot("sync", store.path())?;
         // Windows renames no folder that holds an open file. The label now keeps other users of the
         // old path out.

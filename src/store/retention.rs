@@ -39,7 +39,7 @@ impl Store {
         }
         retention_index
             .kept
-            .retain(|kept| digests.contains(&(kept.good, kept.version.digest)));
+            .retain(|kept| digests.contains(&kept.file()));
         Ok(retention_index)
     }
 
@@ -149,12 +149,8 @@ impl Store {
             .backups()
             .map(|kept| kept.version.id.number())
             .collect();
-        let about = |entry: &Entry| {
-            [Some(entry.id), entry.pins]
-                .into_iter()
-                .flatten()
-                .any(|id| backups.contains(&id.number()))
-        };
+        let is_backup = |id: EntryId| backups.contains(&id.number());
+        let about = |entry: &Entry| is_backup(entry.id) || entry.pins.is_some_and(is_backup);
         self.replace_journal(&journal, |entry| {
             entry.id >= oldest
                 || losses.find(entry.id).is_some_and(Loss::is_listed)

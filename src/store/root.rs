@@ -61,11 +61,8 @@ impl StoreRoot {
     }
 
     pub fn key(&self, path: &Path) -> String {
-        key(self
-            .top
-            .as_ref()
-            .and_then(|top| path.strip_prefix(top).ok())
-            .unwrap_or(path))
+        let inside = |top| path.strip_prefix(top).ok();
+        key(self.top.as_ref().and_then(inside).unwrap_or(path))
     }
 
     fn root(&self) -> io::Result<Folder> {

@@ -80,13 +80,11 @@ impl ConfigSource {
 
     /// All of it as one text, to compare by lines.
     pub fn listing(&self) -> String {
-        let schemas = self
-            .schemas
-            .iter()
-            .map(|(name, text)| format!("\n# {name}\n{text}"));
-        schemas
-            .fold(self.text.clone(), |all, schema| all + &schema)
-            .replace("\r\n", "\n")
+        let mut all = self.text.clone();
+        for (name, text) in &self.schemas {
+            all += &format!("\n# {name}\n{text}");
+        }
+        all.replace("\r\n", "\n")
     }
 }
 
@@ -95,21 +93,16 @@ pub(super) fn read(store_root: &StoreRoot, root: &Path) -> Result<Option<ConfigS
     let read = store_root
         .open(APPROVED)
         .and_then(|folder| folder.read(name(store_root, root), 64 << 20));
-    let bytes = optional(read).cannot("read", &path)?.flatten();
-    bytes
-        .map(|bytes| serde_json::from_slice(&bytes))
-        .transpose()
-        .map_err(|_| {
-            let message = format!(
-                "the approved copy of {} is damaged",
-                text::path(&root.join(CONFIG))
-            );
-            let command = report::command_in(root);
-            Error::new(
-                message,
-                format!("read that file, then run `{command} approve`"),
-            )
-        })
+    let Some(bytes) = optional(read).cannot("read", &path)?.flatten() else {
+        return Ok(None);
+    };
+    serde_json::from_slice(&bytes).map(Some).map_err(|_| {
+        let (file, command) = (text::path(&root.join(CONFIG)), report::command_in(root));
+        Error::new(
+            format!("the approved copy of {file} is damaged"),
+            format!("read that file, then run `{command} approve`"),
+        )
+    })
 }
 
 pub(super) fn write(

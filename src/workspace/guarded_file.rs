@@ -1,7 +1,6 @@
 //! One guarded file, with its rules and the place of its store.
 
 use std::{
-    io,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -9,7 +8,7 @@ use std::{
 use super::resolve;
 use crate::{
     document::{Document, Format},
-    error::{Error, Hint, Result},
+    error::{Error, ErrorKind, Hint, IoContext, Result},
     file::FileHandle,
     os::Folder,
     policy::{
@@ -17,7 +16,7 @@ use crate::{
         preset::{self, Preset, Presets},
     },
     rules::Progress,
-    store::{Store, StoreRoot},
+    store::{Journal, Store, StoreRoot},
     text,
 };
 
@@ -91,6 +90,11 @@ impl GuardedFile {
         Ok(Store::open(&self.store_root, &self.path)?.map(|store| store.of_format(self.format())))
     }
 
+    /// Its journal, for reading.
+    pub fn journal(&self) -> Result<Option<Journal>> {
+        self.store()?.map(|store| store.journal()).transpose()
+    }
+
     /// Its store, which must exist.
     pub fn history(&self) -> Result<Store> {
         self.store()?.ok_or_else(|| self.no_history())
@@ -119,11 +123,8 @@ impl GuardedFile {
         };
         let opened = if matches!(self.rules, Rules::Configured(_)) || self.store_root.is_shared() {
             let real = resolve(folder);
-            let Some(inside) = real
-                .strip_prefix(&self.root)
-                .ok()
-                .filter(|inside| !inside.iter().any(|part| part == ".git"))
-            else {
+            let is_outside_git = |inside: &&Path| !inside.iter().any(|part| part == ".git");
+            let Some(inside) = real.strip_prefix(&self.root).ok().filter(is_outside_git) else {
                 let message = format!(
                     "{} leads out of the workspace, to {}",
                     text::path(&self.path),
@@ -131,40 +132,29 @@ impl GuardedFile {
                 );
                 return Err(Error::new(message, "replace the link with the file itself"));
             };
-            Folder::open(&self.root).and_then(|root| {
+            let descend = |root| {
                 inside
                     .iter()
-                    .try_fold(root, |folder, part| folder.sub(part))
-            })
+                    .try_fold(root, |at: Folder, part| at.sub(part))
+            };
+            Folder::open(&self.root).and_then(descend)
         } else {
             Folder::open(folder)
         };
-        match opened {
-            Ok(folder) => Ok(Some(FileHandle {
-                folder,
-                name: name.to_owned(),
-            })),
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                ) =>
-            {
-                Ok(None)
-            }
-            Err(error) => Err(Error::io("open", folder, &error)),
+        let name = name.to_owned();
+        match opened.cannot("open", folder) {
+            Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
+            opened => opened.map(|folder| Some(FileHandle { folder, name })),
         }
     }
 }
 
-/// A store that cannot be read counts as history, so that its fault is reported.
 pub fn exists_or_has_history(guarded: &GuardedFile) -> bool {
-    if guarded.path.symlink_metadata().is_ok() {
-        return true;
-    }
-    match guarded.store() {
-        Ok(Some(store)) => store.journal().map_or(true, |journal| journal.size() > 0),
-        Ok(None) => false,
-        Err(_) => true,
-    }
+    guarded.path.symlink_metadata().is_ok() || has_history(guarded)
+}
+
+/// A store that cannot be read counts as history, so that its fault is reported.
+pub(super) fn has_history(guarded: &GuardedFile) -> bool {
+    let journal = guarded.journal();
+    journal.map_or(true, |found| found.is_some_and(|found| found.size() > 0))
 }

@@ -7,12 +7,12 @@ use std::{
 
 use serde::Deserialize;
 
-use crate::store::{StoreRoot, key};
 use crate::{
     document::text_of,
     error::{Error, Hint, IoContext, Result},
     os::{Folder, optional},
     policy::{Configs, parse_toml},
+    store::{StoreRoot, key},
     text,
 };
 
@@ -99,11 +99,8 @@ impl Home {
     }
 
     pub fn added(&self) -> Vec<PathBuf> {
-        let files = fs::read_dir(self.registry())
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
+        let entries = fs::read_dir(self.registry()).into_iter().flatten();
+        let files = entries.flatten().map(|entry| entry.path());
         let mut paths: Vec<_> = files
             .filter(|file| file.extension().is_none())
             .filter_map(|file| fs::read_to_string(file).ok())

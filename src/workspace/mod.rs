@@ -126,13 +126,8 @@ impl Workspace {
 
     /// False for a folder where a guard once waited for a file that never came.
     fn has_history(&self) -> bool {
-        let store = Store::open(&self.store_root, &join(&self.root, preset::DEFAULT_PATH));
-        approval::path(&self.store_root, &self.root).exists()
-            || store.is_err()
-            || store
-                .ok()
-                .flatten()
-                .is_some_and(|store| store.journal().is_ok_and(|journal| journal.size() > 0))
+        let default = self.file(join(&self.root, preset::DEFAULT_PATH), Rules::Preset);
+        self.approval_path().exists() || guarded_file::has_history(&default)
     }
 
     pub fn find(home: &Home, start: &Path) -> Result<Self> {
@@ -140,18 +135,13 @@ impl Workspace {
     }
 
     pub fn root_at_or_above(home: &Home, start: &Path) -> Result<PathBuf> {
-        let missing = || {
-            let message = format!(
-                "no {} and no {CONFIG} in {} or above it",
-                preset::DEFAULT_PATH,
-                text::path(start)
-            );
+        Self::find_root(home, start).ok_or_else(|| {
+            let (default, start) = (preset::DEFAULT_PATH, text::path(start));
             Error::new(
-                message,
+                format!("no {default} and no {CONFIG} in {start} or above it"),
                 "go to the project, name a file with --file, or run " + Hint::stateguard("init"),
             )
-        };
-        Self::find_root(home, start).ok_or_else(missing)
+        })
     }
 
     /// The workspace of a file that a person named, and that file, whether or not a configuration
@@ -165,20 +155,11 @@ impl Workspace {
             .find(|known| file.ends_with(known));
         let depth = known.map_or(1, |known| known.split('/').count());
         let folder = file.ancestors().nth(depth).unwrap_or(&file);
-        let (root, file) = (
-            resolve(folder),
-            resolve(folder).join(
-                file.strip_prefix(folder)
-                    .unwrap_or(&file)
-                    .iter()
-                    .collect::<PathBuf>(),
-            ),
-        );
-        for above in file
-            .ancestors()
-            .skip(1)
-            .filter(|folder| Self::is_root(home, folder))
-        {
+        let root = resolve(folder);
+        let inside = file.strip_prefix(folder).unwrap_or(&file);
+        let file = root.join(PathBuf::from_iter(inside));
+        let folders = file.ancestors().skip(1);
+        for above in folders.filter(|folder| Self::is_root(home, folder)) {
             let workspace = Self::at(home, above)?;
             if let Some(guarded) = workspace.guarded_file(&file) {
                 return Ok((workspace, guarded));
@@ -262,12 +243,7 @@ impl Workspace {
         if has_none || !self.root.is_dir() {
             return Ok(None);
         }
-        let listing = |draft: Option<ConfigSource>| {
-            draft
-                .as_ref()
-                .map(ConfigSource::listing)
-                .unwrap_or_default()
-        };
+        let listing = |draft: Option<ConfigSource>| draft.map_or(String::new(), |it| it.listing());
         let present = ConfigSource::read(&self.root, &self.configs)
             .map(listing)
             .or_else(|_| read_bounded(&self.root.join(CONFIG)).map(|bytes| text_of(&bytes)))?;
@@ -296,17 +272,10 @@ impl Workspace {
 /// Whether this looks like a writer's temporary file, such as `plan.tmp.json`. It is renamed away a
 /// moment later, and the guard must not restore it.
 fn is_temporary(file: &Path) -> bool {
-    let name = file
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase();
-    let is_draft = |word: &str| {
-        matches!(
-            word.trim_end_matches(char::is_numeric),
-            "tmp" | "temp" | "swp"
-        )
-    };
+    let name = file.file_name().unwrap_or_default();
+    let name = name.to_string_lossy().to_lowercase();
+    let is_draft =
+        |word: &str| ["tmp", "temp", "swp"].contains(&word.trim_end_matches(char::is_numeric));
     name.starts_with(".#")
         || name.ends_with('~')
         || name.split(|c: char| !c.is_alphanumeric()).any(is_draft)

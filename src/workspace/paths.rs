@@ -12,11 +12,8 @@ use crate::{
 pub fn resolve(path: &Path) -> PathBuf {
     // `absolute` refuses an empty path, which means the current folder.
     let path = std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned());
-    match (
-        dunce::canonicalize(&path),
-        path.parent(),
-        path.components().next_back(),
-    ) {
+    let last = path.components().next_back();
+    match (dunce::canonicalize(&path), path.parent(), last) {
         (Ok(real), ..) => real,
         (_, Some(parent), Some(Component::ParentDir)) => resolve(parent)
             .parent()

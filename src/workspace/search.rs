@@ -26,10 +26,8 @@ impl Workspace {
     /// history.
     pub fn files(&self) -> Vec<GuardedFile> {
         let Some(config) = &self.config else {
-            return self
-                .guarded_file(&join(&self.root, preset::DEFAULT_PATH))
-                .into_iter()
-                .collect();
+            let default = self.guarded_file(&join(&self.root, preset::DEFAULT_PATH));
+            return Vec::from_iter(default);
         };
         let mut paths = Vec::new();
         let mut required = HashSet::new();
@@ -84,14 +82,9 @@ impl Workspace {
         };
         if self.config.is_none() && self.root.join(CONFIG).exists() && !has_default() {
             ConfigSource::read(&self.root, &self.configs)?;
-            let message = format!(
-                "nobody has approved {}",
-                text::path(&self.root.join(CONFIG))
-            );
-            return Err(Error::new(
-                message,
-                "read it, then run " + Hint::stateguard("approve"),
-            ));
+            let file = text::path(&self.root.join(CONFIG));
+            let hint = "read it, then run " + Hint::stateguard("approve");
+            return Err(Error::new(format!("nobody has approved {file}"), hint));
         }
         Ok(files)
     }

@@ -4,10 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::home::Home;
-use crate::{
-    git::{Repository, worktrees},
-    store::key,
-};
+use crate::git::{Repository, worktrees};
 
 /// The added workspace that is at the same place as `root`, in another work tree.
 pub fn original_of(home: &Home, root: &Path, repository: &Repository) -> Option<PathBuf> {
@@ -25,7 +22,7 @@ pub fn original_of(home: &Home, root: &Path, repository: &Repository) -> Option<
         .chain(linked.iter().map(PathBuf::as_path))
         .filter(|top| *top != repository.top)
         .filter_map(|top| same_place(root, repository, top))
-        .find(|other| home.registry().join(key(other)).exists())
+        .find(|other| home.is_added(other))
 }
 
 /// The same workspace in each linked work tree that has it.

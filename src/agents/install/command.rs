@@ -115,11 +115,9 @@ fn windows_path(path: &str) -> Result<String> {
         } else if !part.contains(['\'', '‘', '’', '‚', '‛']) {
             Ok(format!("'{part}'"))
         } else {
+            let path = text::plain(path);
             Err(Error::new(
-                format!(
-                    "a hook's command cannot hold the path {}",
-                    text::plain(path)
-                ),
+                format!("a hook's command cannot hold the path {path}"),
                 "use a folder with no quotation marks in its name; nothing was changed",
             ))
         }

@@ -29,12 +29,8 @@ fn line_end(text: &str) -> &'static str {
 pub fn add_to(text: &str, program: &str) -> Result<String, Unclosed> {
     let line_end = line_end(text);
     let words = WORDS.replace("$program", &text::shell_word(program));
-    let lines: Vec<_> = [BEGIN]
-        .into_iter()
-        .chain(words.lines())
-        .chain([END])
-        .collect();
-    let block = lines.join(line_end);
+    let lines: Vec<_> = words.lines().collect();
+    let block = [BEGIN, &lines.join(line_end), END].join(line_end);
     Ok(match find(text)? {
         Some(old) => [&text[..old.start], &block, &text[old.end..]].concat(),
         None if text.is_empty() => block + line_end,

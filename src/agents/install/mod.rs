@@ -5,7 +5,7 @@
 //!
 //! ```text
 //! let mut plan = Plan::new(Scope::Project(root))?;
-//! for (agent, _) in found_in(root)? {
+//! for agent in found_in(root)? {
 //!     for part in Part::ALL {
 //!         plan.add(agent, part)?;
 //!     }
@@ -166,11 +166,8 @@ impl<'a> Plan<'a> {
 
     /// What the file will hold once the plan so far has been applied.
     fn bytes_of(&self, path: &Path) -> Result<Option<Vec<u8>>> {
-        match self
-            .changes
-            .iter()
-            .find(|change| is_same_file(&change.path, path))
-        {
+        let mut planned = self.changes.iter();
+        match planned.find(|change| is_same_file(&change.path, path)) {
             Some(change) => Ok(change.new.clone()),
             None => change::read(path),
         }

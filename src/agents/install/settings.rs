@@ -23,9 +23,8 @@ impl Settings {
             other => Document::read(other, text.to_owned().into())?,
         };
         if !document.root().is_object() {
-            return Err(EditError::DoesNotFit(
-                "it is a list, and has no keys".into(),
-            ));
+            let cause = "it is a list, and has no keys";
+            return Err(EditError::DoesNotFit(cause.into()));
         }
         Ok(Self { document })
     }

@@ -93,13 +93,7 @@ impl<'a> Browser<'a> {
     /// newest.
     pub fn follow(&mut self) {
         self.status = inspect::status(self.guarded());
-        let Some(journal) = self
-            .guarded()
-            .store()
-            .ok()
-            .flatten()
-            .and_then(|store| store.journal().ok())
-        else {
+        let Some(journal) = inspect::journal(self.guarded()) else {
             return;
         };
         let audience = &self.audience;
@@ -125,12 +119,8 @@ impl<'a> Browser<'a> {
             .rev()
             .filter(|&at| passes(&self.rows[at]))
             .collect();
-        let (found, scroll) = (
-            self.shown
-                .iter()
-                .position(|&at| Some(self.rows[at].id) == stay_on),
-            self.scroll,
-        );
+        let is_wanted = |&at: &usize| Some(self.rows[at].id) == stay_on;
+        let (found, scroll) = (self.shown.iter().position(is_wanted), self.scroll);
         self.select(found.unwrap_or(0));
         self.scroll = found.map_or(0, |_| scroll);
     }
@@ -144,16 +134,9 @@ impl<'a> Browser<'a> {
                 file: self.guarded().name(),
                 ..self.audience.clone()
             };
-            Ok(format!(
-                "{}\n{}",
-                report::entry::describe(&entry, &audience, usize::MAX),
-                inspect::difference(
-                    &*inspect::policy(self.guarded(), &store)?,
-                    &store,
-                    &entry,
-                    None
-                )
-            ))
+            let described = report::entry::describe(&entry, &audience, usize::MAX);
+            let policy = inspect::policy(self.guarded(), &store)?;
+            Ok(described + "\n" + &inspect::difference(&policy, &store, &entry, None))
         };
         self.detail = self
             .selected_id()
@@ -184,11 +167,9 @@ impl<'a> Browser<'a> {
             KeyCode::Char(letter) => self.filter.push(letter),
             _ => {}
         }
-        self.prompt = if key == KeyCode::Esc {
-            Prompt::None
-        } else {
-            Prompt::Filter
-        };
+        if key != KeyCode::Esc {
+            self.prompt = Prompt::Filter;
+        }
         self.refilter(None);
     }
 
@@ -238,59 +219,39 @@ impl<'a> Browser<'a> {
     }
 
     fn recover(&mut self, recovery: Recovery, id: EntryId) {
-        self.prompt = Prompt::Notice(
-            match commands::recover(
-                &mut Guard::new(self.guarded().clone()),
-                recovery,
-                Some(id).into(),
-            )
-            .map(|outcome| outcome.entry)
-            {
-                Ok(Some(entry)) => format!(
-                    "Done, as {}. To undo it, restore {}.",
-                    entry.id,
-                    entry.previous.map_or(entry.id, |previous| previous.id)
-                ),
-                Ok(_) => "The file already holds that.".into(),
-                Err(error) => error.to_string(),
-            },
-        );
+        let mut guard = Guard::new(self.guarded().clone());
+        let outcome = commands::recover(&mut guard, recovery, Some(id).into());
+        self.prompt = Prompt::Notice(match outcome.map(|outcome| outcome.entry) {
+            Ok(Some(entry)) => {
+                let previous = entry.previous.map_or(entry.id, |previous| previous.id);
+                format!("Done, as {}. To undo it, restore {previous}.", entry.id)
+            }
+            Ok(None) => "The file already holds that.".into(),
+            Err(error) => error.to_string(),
+        });
         self.selected = 0;
         self.follow();
     }
 }
 
 fn row(entry: &Entry, audience: &Audience) -> Row {
-    let time = audience
-        .zone
-        .to_datetime(entry.latest_time())
-        .strftime("%H:%M")
-        .to_string();
-    let repeats = if entry.repeats > 1 {
-        format!(" ×{}", entry.repeats)
-    } else {
-        String::new()
-    };
-    let label = format!("{} {time} {}{repeats}", entry.id, entry.event);
-    let reasons = entry
-        .violations
-        .iter()
-        .chain(&entry.warnings)
-        .map(|reason| format!(" {} {}", reason.rule, reason.path));
-    let words = reasons.chain(
-        [&entry.phase, &entry.by, &entry.note]
-            .into_iter()
-            .flatten()
-            .map(|text| format!(" {text}")),
-    );
-    let words = words
-        .fold(label.clone(), |all, more| all + &more)
-        .to_lowercase();
+    let time = audience.zone.to_datetime(entry.latest_time());
+    let mut label = format!("{} {} {}", entry.id, time.strftime("%H:%M"), entry.event);
+    if entry.repeats > 1 {
+        label += &format!(" ×{}", entry.repeats);
+    }
+    let mut words = label.clone();
+    for reason in entry.reasons() {
+        words += &format!(" {} {}", reason.rule, reason.path);
+    }
+    for text in [&entry.phase, &entry.by, &entry.note] {
+        words.extend(text.iter().map(|text| format!(" {text}")));
+    }
     Row {
         id: entry.id,
         label,
         tone: report::entry::tone(entry),
         is_rejection: entry.is_rejection(),
-        words,
+        words: words.to_lowercase(),
     }
 }

@@ -16,6 +16,9 @@ use crate::{
     workspace::{ConfigSource, Workspace, check_subject, names_a_file, place},
 };
 
+const NO_DAEMON: &str = "No daemon is running, so nothing is guarded yet.
+hint: run `stateguard service install`, or `stateguard daemon` in a terminal\n";
+
 /// Have the background daemon guard a workspace
 ///
 /// This also approves the workspace's stateguard.toml, if it has one.
@@ -54,22 +57,16 @@ impl Args {
             .collect();
         let files: Vec<_> = rows.iter().map(|status| status.to_json()).collect();
         let added: Vec<_> = subjects.iter().map(|path| path.to_string_lossy()).collect();
-        let mut words: String = added
-            .iter()
-            .map(|path| format!("Added {}.\n", text::plain(path)))
-            .collect();
+        let mut words = String::new();
+        for path in &subjects {
+            words += &format!("Added {}.\n", text::path(path));
+        }
         match daemon {
             Some(_) => words += &overview::rows(&rows),
-            None => {
-                words += "No daemon is running, so nothing is guarded yet.\nhint: run `stateguard service install`, or `stateguard daemon` in a terminal\n"
-            }
+            None => words += NO_DAEMON,
         }
-        context
-            .report(
-                &json!({ "added": added, "daemon": daemon, "files": files }),
-                &words,
-            )
-            .map(|()| Answer::Yes)
+        let json = json!({ "added": added, "daemon": daemon, "files": files });
+        context.finish(&json, &words)
     }
 
     fn add(&self, context: &Context, subject: &Path, has_daemon: bool) -> Result<()> {

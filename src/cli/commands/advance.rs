@@ -28,13 +28,7 @@ impl Args {
                 + Hint::stateguard("restart")
                 + " begins a new one",
         };
-        writing::edit(
-            context,
-            &guarded,
-            Event::Advanced,
-            None,
-            misfit,
-            &rules::advance,
-        )
+        let event = Event::Advanced;
+        writing::edit(context, &guarded, event, None, misfit, &rules::advance)
     }
 }

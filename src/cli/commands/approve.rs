@@ -20,13 +20,9 @@ pub struct Args {}
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let approved = approve(&Workspace::unconfigured(context.home()?, &context.root()?))?;
-        context.report(
-            &json!({ "changed": approved.is_some() }),
-            approved
-                .as_deref()
-                .unwrap_or("There is nothing new to approve.\n"),
-        )?;
-        Ok(Answer::Yes)
+        let json = json!({ "changed": approved.is_some() });
+        let words = approved.unwrap_or("There is nothing new to approve.\n".into());
+        context.finish(&json, &words)
     }
 }
 
@@ -44,10 +40,8 @@ pub(super) fn approve(workspace: &Workspace) -> Result<Option<String>> {
     workspace.approve(draft.as_ref())?;
     Ok(Some(match (former.ok().flatten(), draft) {
         (Some(former), Some(draft)) => {
-            format!(
-                "Approved these changes to {CONFIG}:\n{}",
-                diff::lines(&former.listing(), &draft.listing())
-            )
+            let changes = diff::lines(&former.listing(), &draft.listing());
+            format!("Approved these changes to {CONFIG}:\n{changes}")
         }
         (None, Some(_)) => format!("Approved {CONFIG}.\n"),
         (_, None) => format!("There is no {CONFIG} now, so the default rules apply.\n"),

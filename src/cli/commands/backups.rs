@@ -6,6 +6,7 @@ use serde_json::json;
 use crate::{
     cli::{Answer, Context, choice, output},
     error::Result,
+    history::Version,
     report::{BAD, DIM, GOOD, paint},
     store::VersionKind,
     text,
@@ -31,42 +32,31 @@ impl Args {
         if let Some(store) = guarded.store()? {
             let baseline = store.journal()?.state().baseline;
             for kept in store.retention_index()?.backups() {
-                let (id, path) = (
-                    kept.version.id,
-                    store.version_path(VersionKind::Good, kept.version.digest),
-                );
-                let (current, damaged) = (
-                    Some(kept.version) == baseline,
-                    !store.has_whole(VersionKind::Good, kept.version.digest),
-                );
+                let Version { id, digest, size } = kept.version;
+                let path = store.version_path(VersionKind::Good, digest);
+                let current = Some(kept.version) == baseline;
+                let damaged = !store.has_whole(VersionKind::Good, digest);
                 json.push(json!({
                     "id": id, "time": kept.time, "path": path.to_string_lossy(), "pinned": kept.pin.is_some(),
                     "note": kept.note, "phase": kept.phase, "boundary": kept.boundary, "size": kept.version.size,
                     "current": current, "damaged": damaged,
                 }));
-                let mut row = vec![
-                    format!("{id:5}"),
-                    audience.time(kept.time),
-                    ByteSize(kept.version.size).to_string(),
-                ];
+                let (time, size) = (audience.time(kept.time), ByteSize(size).to_string());
+                let mut row = vec![format!("{id:5}"), time, size];
                 row.extend(kept.phase.as_deref().map(text::plain));
                 row.extend(current.then(|| paint(GOOD, "current")));
                 row.extend(damaged.then(|| paint(BAD, "damaged")));
-                row.extend(kept.pin.map(|_| {
-                    kept.note.as_deref().map_or("pinned".into(), |note| {
-                        format!("pinned: {}", text::plain(note))
-                    })
+                row.extend(kept.pin.map(|_| match &kept.note {
+                    Some(note) => format!("pinned: {}", text::plain(note)),
+                    None => "pinned".into(),
                 }));
-                words += &format!(
-                    "{}\n       {}\n",
-                    row.join("  "),
-                    paint(DIM, text::path(&path))
-                );
+                let path = paint(DIM, text::path(&path));
+                words += &format!("{}\n       {path}\n", row.join("  "));
             }
         }
         if json.is_empty() {
             words = format!("No backups of {} yet.\n", audience.file);
         }
-        context.report(&json, &words).map(|()| Answer::Yes)
+        context.finish(&json, &words)
     }
 }

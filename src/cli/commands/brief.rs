@@ -56,7 +56,7 @@ impl Args {
         }
         if !self.pause {
             json["text"] = text.as_str().into();
-            return context.report(&json, &text).map(|()| Answer::Yes);
+            return context.finish(&json, &text);
         }
 
         let unsaved = pin_and_find_unsaved(&mut main_files, &others);
@@ -89,8 +89,8 @@ fn pin_and_find_unsaved(main_files: &mut [MainFile], others: &OtherFiles) -> Opt
         briefing,
     } in main_files
     {
-        let pinned = commands::pin(guard, Some("pause"), None)
-            .inspect_err(|error| output::print_stderr(&format!("warning: {error}\n")));
+        let pinned =
+            commands::pin(guard, Some("pause"), None).inspect_err(|error| output::warn(error));
         let command = match briefing.unsaved {
             Some(id) => format!("{} show {}", audience.command, id.number()),
             None if briefing.problem.is_some() || pinned.is_err() => {

@@ -77,20 +77,18 @@ impl Args {
             })?;
             return Ok(verdict.passes().into());
         }
-        let head = paint(
-            if verdict.passes() { GOOD } else { BAD }.bold(),
-            verdict.word(),
-        );
+        let style = if verdict.passes() { GOOD } else { BAD };
+        let head = paint(style.bold(), verdict.word());
         let mut words = format!("{head}  {}\n", text::path(&self.new));
         words += &reasons(&verdict.violations, &verdict.warnings, usize::MAX);
         if verdict.unlisted > 0 {
             words += &format!("  … and {} more\n", verdict.unlisted);
         }
-        let changes = new
-            .as_ref()
-            .map(|new| diff::versions(&policy, format, old.bytes(), new.bytes()));
-        if let Some(changes) = changes.ok().filter(|changes| !changes.is_empty()) {
-            words += &format!("\n{changes}");
+        if let Ok(new) = &new {
+            let changes = diff::versions(&policy, format, old.bytes(), new.bytes());
+            if !changes.is_empty() {
+                words += &format!("\n{changes}");
+            }
         }
         output::print(&words)?;
         Ok(verdict.passes().into())
@@ -98,20 +96,14 @@ impl Args {
 
     /// That of the preset's file, or else of the old version's name. The default is JSON.
     fn format(&self, presets: &Presets) -> Result<Format> {
-        let mut format = Format::of_path(&self.old);
-        if let Some(name) = &self.preset {
-            let policy = &presets.named(name)?.policy;
-            let usual = policy.format.or(policy
-                .path
-                .as_ref()
-                .map(|path| Format::of_path(path.as_str().as_ref())));
-            if format == Format::JsonOrText || policy.format.is_some() {
-                return Ok(usual.unwrap_or(Format::Json));
-            }
-        } else if format == Format::JsonOrText {
-            format = Format::Json;
-        }
-        Ok(format)
+        let by_name = Some(Format::of_path(&self.old)).filter(|it| *it != Format::JsonOrText);
+        let Some(name) = &self.preset else {
+            return Ok(by_name.unwrap_or_default());
+        };
+        let policy = &presets.named(name)?.policy;
+        let usual_path = policy.path.as_ref().map(|path| path.as_str());
+        let usual = usual_path.map(|path| Format::of_path(path.as_ref()));
+        Ok(policy.format.or(by_name).or(usual).unwrap_or_default())
     }
 }
 

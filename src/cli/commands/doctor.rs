@@ -30,14 +30,10 @@ impl Args {
         {
             findings.check_workspace(home, &workspace, &files);
         }
-        let healthy = findings
-            .0
-            .iter()
-            .all(|finding| finding.health != Health::Problem);
-        context.report(
-            &json!({ "healthy": healthy, "findings": findings.0 }),
-            &describe_all(&findings.0),
-        )?;
+        let Findings(findings) = findings;
+        let healthy = findings.iter().all(|it| it.health != Health::Problem);
+        let json = json!({ "healthy": healthy, "findings": findings });
+        context.report(&json, &describe_all(&findings))?;
         Ok(healthy.into())
     }
 }
@@ -78,18 +74,11 @@ fn describe(finding: &Finding) -> String {
         finding.check,
         plain(&finding.message)
     );
-    text.extend(
-        finding
-            .detail
-            .iter()
-            .flat_map(|detail| detail.lines())
-            .map(|line| format!("{:24}{}\n", "", plain_lines(line))),
-    );
-    text.extend(
-        finding
-            .fix
-            .iter()
-            .map(|fix| format!("{:24}{} {}\n", "", paint(BOLD, "fix:"), plain(fix))),
-    );
+    for line in finding.detail.iter().flat_map(|detail| detail.lines()) {
+        text += &format!("{:24}{}\n", "", plain_lines(line));
+    }
+    if let Some(fix) = &finding.fix {
+        text += &format!("{:24}{} {}\n", "", paint(BOLD, "fix:"), plain(fix));
+    }
     text
 }

@@ -56,9 +56,7 @@ impl Args {
         } else {
             Scope::Project(&root)
         })?;
-        if let Some(shell) = self.shell {
-            plan.use_shell(shell);
-        }
+        plan.use_shell(self.shell.unwrap_or(Shell::NATIVE));
         let mut json = Vec::new();
         let mut words = String::new();
         for agent in self.agents(&root)? {
@@ -81,8 +79,7 @@ impl Args {
         if words.is_empty() {
             words += "No hooks were installed.\n";
         }
-        context.report(&json, &words)?;
-        Ok(Answer::Yes)
+        context.finish(&json, &words)
     }
 
     fn agents(&self, root: &Path) -> Result<Vec<Agent>> {
@@ -99,7 +96,7 @@ impl Args {
                 "name one, as in `--agent claude`",
             ));
         }
-        Ok(found.into_iter().map(|(agent, _)| agent).collect())
+        Ok(found)
     }
 
     fn parts(&self) -> impl Iterator<Item = Part> {

@@ -60,8 +60,7 @@ impl Args {
         workspace.approve(Some(&draft))?;
         let report = json!({ "configuration": file.to_string_lossy(), "files": tables });
         let words = describe(&tables, root, &context.command_in(root));
-        context.report(&report, &words)?;
-        Ok(Answer::Yes)
+        context.finish(&report, &words)
     }
 }
 

@@ -60,9 +60,7 @@ impl Args {
             for (at, entry) in last_of(&entries, self.last) {
                 summary.add(&files[*at].path.to_string_lossy(), entry);
             }
-            return context
-                .report(&summary.to_json(), &summary.describe())
-                .map(|()| Answer::Yes);
+            return context.finish(&summary.to_json(), &summary.describe());
         }
         self.print(context, &files, &entries, self.last)?;
         if entries.is_empty() && !context.json && !self.follow {
@@ -127,12 +125,9 @@ impl Args {
     ) -> Result<Vec<(usize, Entry)>> {
         let mut entries = Vec::new();
         for (at, guarded) in progress::over("Reading", files).enumerate() {
-            let journal = match guarded
-                .store()
-                .and_then(|store| store.map(|store| store.journal()).transpose())
-            {
+            let journal = match guarded.journal() {
                 Err(error) if self.all => {
-                    output::print_stderr(&format!("warning: {error}\n"));
+                    output::warn(error);
                     continue;
                 }
                 journal => journal?,
@@ -141,13 +136,8 @@ impl Args {
             let wanted = journal
                 .newest_since(cursors.entry(guarded.path.clone()).or_default())
                 .filter(|entry| self.wants(entry));
-            let start = entries.len();
-            entries.extend(
-                wanted
-                    .take(last.unwrap_or(usize::MAX))
-                    .map(|entry| (at, entry)),
-            );
-            entries[start..].reverse();
+            let newest: Vec<_> = wanted.take(last.unwrap_or(usize::MAX)).collect();
+            entries.extend(newest.into_iter().rev().map(|entry| (at, entry)));
         }
         if files.len() > 1 {
             entries.sort_by_key(|(_, entry)| entry.time);
@@ -156,14 +146,9 @@ impl Args {
     }
 
     fn wants(&self, entry: &Entry) -> bool {
+        let has_reason = |rule| entry.reasons().any(|reason| reason.rule == rule);
         (!self.rejected || entry.is_rejection())
-            && self.rule.is_none_or(|rule| {
-                entry
-                    .violations
-                    .iter()
-                    .chain(&entry.warnings)
-                    .any(|reason| reason.rule == rule)
-            })
+            && self.rule.is_none_or(has_reason)
             && self.since.is_none_or(|since| entry.latest_time() >= since)
     }
 }

@@ -32,8 +32,6 @@ impl Args {
                 words += &format!("{path} was not added.\n");
             }
         }
-        context
-            .report(&json!({ "removed": removed }), &words)
-            .map(|()| Answer::Yes)
+        context.finish(&json!({ "removed": removed }), &words)
     }
 }

@@ -23,13 +23,7 @@ impl Args {
             opening: "cannot restart",
             hint: "docs/configuration.md shows how to add one".into(),
         };
-        writing::edit(
-            context,
-            &guarded,
-            Event::Restarted,
-            None,
-            misfit,
-            &rules::restart,
-        )
+        let event = Event::Restarted;
+        writing::edit(context, &guarded, event, None, misfit, &rules::restart)
     }
 }

@@ -30,7 +30,7 @@ impl Args {
                 },
                 None => Launch::of(&process::this_program()?),
             };
-            let usual = match Supervisor::of_platform()? {
+            let usual = match Supervisor::of_platform() {
                 Supervisor::Systemd => Format::Systemd,
                 Supervisor::Launchd => Format::Launchd,
                 Supervisor::TaskScheduler => Format::TaskScheduler,
@@ -43,7 +43,7 @@ impl Args {
             };
             return output::print_bytes(text.as_bytes()).map(|()| Answer::Yes);
         }
-        let supervisor = Supervisor::of_platform()?;
+        let supervisor = Supervisor::of_platform();
         let closing = match self.action {
             Action::Install => supervisor
                 .install(&Launch::of(&process::this_program()?))

@@ -70,8 +70,7 @@ impl Args {
         let (home, root) = (context.home()?, context.root()?);
         let Some(undo) = Undo::plan(home, &root)? else {
             let words = "There is nothing to undo: setup has changed nothing here.\n";
-            context.report(&json!({ "changed": false, "steps": [] }), words)?;
-            return Ok(Answer::Yes);
+            return context.finish(&json!({ "changed": false, "steps": [] }), words);
         };
         show(context, &undo.describe())?;
         let report = |changed: bool| json!({ "changed": changed, "steps": undo.steps() });
@@ -80,8 +79,7 @@ impl Args {
             return Ok(self.dry_run.into());
         }
         undo.apply(home)?;
-        context.report(&report(true), "Setup is undone. The backups are kept.\n")?;
-        Ok(Answer::Yes)
+        context.finish(&report(true), "Setup is undone. The backups are kept.\n")
     }
 
     fn is_confirmed(&self) -> Result<bool> {

@@ -10,7 +10,7 @@ use crate::{
     diff::Diff,
     document::text_of,
     error::Result,
-    history::{Entry, EntryId, Version},
+    history::{EntryId, Version},
     inspect, text,
     workspace::GuardedFile,
 };
@@ -63,18 +63,13 @@ impl Args {
             };
             return output::print_bytes(&shown).map(|()| Answer::Yes);
         }
-        let other = self
-            .against
-            .map(|id| inspect::entry(guarded, &journal, id))
-            .transpose()?;
-        let other = other.map(|other| Entry {
-            version: other.version.or(other.state.baseline),
-            ..other
-        });
-        other
-            .iter()
-            .try_for_each(|other| inspect::bytes_of(guarded, &store, other).map(drop))?;
-        let other = other.and_then(|other| other.version);
+        let mut other = None;
+        if let Some(id) = self.against {
+            let mut entry = inspect::entry(guarded, &journal, id)?;
+            entry.version = entry.version.or(entry.state.baseline);
+            inspect::bytes_of(guarded, &store, &entry)?;
+            other = entry.version;
+        }
         let policy = inspect::policy(guarded, &store)?;
         if context.json {
             let document = |version: Option<Version>| store.document(version?.digest);
@@ -98,13 +93,8 @@ impl Args {
             }
             return Ok(Answer::Yes);
         }
-        let mut words = inspect::explain(
-            guarded,
-            &store,
-            &entry,
-            &context.audience(guarded),
-            usize::MAX,
-        );
+        let audience = context.audience(guarded);
+        let mut words = inspect::explain(guarded, &store, &entry, &audience, usize::MAX);
         let changes = inspect::difference(&policy, &store, &entry, other);
         if !changes.is_empty() {
             words += &format!("\n{changes}");

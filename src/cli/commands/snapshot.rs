@@ -33,11 +33,8 @@ impl Args {
         let sums_up = files.len() > 1 && !context.json;
         let mut pinned = 0;
         let outcome = each_file::run(context, &files, |guarded| {
-            let entry = commands::pin(
-                &mut Guard::new(guarded.clone()),
-                self.note.as_deref(),
-                self.unpin,
-            )?;
+            let mut guard = Guard::new(guarded.clone());
+            let entry = commands::pin(&mut guard, self.note.as_deref(), self.unpin)?;
             pinned += 1;
             if sums_up {
                 return Ok(());

@@ -12,7 +12,7 @@ use crate::{
         self,
         gone::{self, GoneWorkspace},
     },
-    text::{self, count, shell_word},
+    text::{self, count, shell_path},
     workspace::{CONFIG, Workspace, home::Home, resolve},
 };
 
@@ -102,7 +102,9 @@ fn delete(context: &Context, paths: &[PathBuf], is_confirmed: bool) -> Result<An
         words += &format!("Deleted the history of {workspaces}.\n");
     } else {
         let named = chosen.iter().filter(|_| !paths.is_empty());
-        let named: String = named.map(|gone| format!(" {}", word(&gone.root))).collect();
+        let named: String = named
+            .map(|gone| format!(" {}", shell_path(&gone.root)))
+            .collect();
         words += &format!(
             "This would delete the history of {workspaces}, for good. Nothing was deleted.\n\
              hint: `stateguard stores delete --yes{named}` does it\n"
@@ -113,7 +115,7 @@ fn delete(context: &Context, paths: &[PathBuf], is_confirmed: bool) -> Result<An
             "Kept {}, whose disk may be unmounted.\n\
              hint: if it is gone for good, run `stateguard stores delete --yes {}`\n",
             text::path(&gone.root),
-            word(&gone.root)
+            shell_path(&gone.root)
         );
     }
     context.report(&json, &words)?;
@@ -156,10 +158,6 @@ fn gone_root(all: &[GoneWorkspace], path: &Path) -> Result<PathBuf> {
         format!("{} is not a workspace that is gone", text::path(&root)),
         "`stateguard stores` lists those",
     ))
-}
-
-fn word(path: &Path) -> String {
-    shell_word(&text::path(path))
 }
 
 fn rows(home: &Home, all: &[GoneWorkspace]) -> String {

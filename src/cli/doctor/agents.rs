@@ -23,7 +23,7 @@ impl Findings {
             .unwrap_or_default();
         let mut has_hooks = false;
         for &agent in Agent::ALL {
-            let is_used = found.iter().any(|(used, _)| *used == agent);
+            let is_used = found.contains(&agent);
             if let Some(setup) = self.attempt(CHECK, agent.setup()) {
                 has_hooks |= self.check_agent(agent, &setup, root, is_used);
             }
@@ -51,7 +51,7 @@ impl Findings {
             let file = text::path(&file.path);
             let message = format!("{file} turns {agent}'s hooks off");
             let fix = format!("$EDITOR {}", shell_word(&file));
-            self.flag(CHECK, Health::Problem, message, fix);
+            self.flag(CHECK, Health::Problem, &message, &fix);
             return false;
         }
         self.check_installed(agent, setup, installed)
@@ -60,16 +60,13 @@ impl Findings {
     fn flag_no_hooks(&mut self, agent: Agent, setup: &Setup) {
         let abilities = setup.abilities();
         if setup.hooks.is_none() {
-            self.ok(
-                CHECK,
-                format!("{agent} {abilities}, since it runs no hooks"),
-            );
-            return;
+            let message = format!("{agent} {abilities}, since it runs no hooks");
+            return self.ok(CHECK, message);
         }
         let message = format!(
             "{agent} has no hooks, so it is not told of rejections; with them it {abilities}"
         );
-        self.flag(CHECK, Health::Warning, message, install_command(agent));
+        self.flag(CHECK, Health::Warning, &message, &install_command(agent));
     }
 
     fn check_installed(&mut self, agent: Agent, setup: &Setup, installed: &Installed) -> bool {
@@ -77,12 +74,12 @@ impl Findings {
         let install = install_command(agent);
         if !Path::new(program).is_file() && process::on_path(program).is_none() {
             let message = format!("{agent}'s hooks run {program}, which is not there");
-            self.flag(CHECK, Health::Problem, message, install);
+            self.flag(CHECK, Health::Problem, &message, &install);
             return false;
         }
         if !installed.is_whole {
             let message = format!("some of {agent}'s hooks are missing");
-            self.flag(CHECK, Health::Problem, message, install);
+            self.flag(CHECK, Health::Problem, &message, &install);
             return false;
         }
         let mut message = format!("{agent} has its hooks, and {}", setup.abilities());
@@ -91,7 +88,7 @@ impl Findings {
             message += &format!(". {note}");
         }
         match hooks.and_then(|hooks| hooks.enabled_with.as_ref()) {
-            Some(command) => self.flag(CHECK, Health::Warning, message, command),
+            Some(command) => self.flag(CHECK, Health::Warning, &message, command),
             None => self.ok(CHECK, message),
         }
         true

@@ -7,17 +7,21 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use serde::Serialize;
 
+use self::Health::{Problem, Warning};
 use super::progress;
 use crate::{
     error::{Reader, Result},
+    history::Version,
     inspect,
     os::{self, process, stat},
     report::{diff, status::Status, unpainted},
     service::Supervisor,
-    store::{LivenessLock, Store, VersionKind},
-    text::{self, count, shell_word},
+    store::{LivenessLock, VersionKind},
+    text::{self, count, shell_path, shell_word},
     workspace::{CONFIG, ConfigSource, GuardedFile, Workspace, home::Home},
 };
+
+const INSTALL_SERVICE: &str = "stateguard service install";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -41,166 +45,106 @@ pub struct Finding {
 pub struct Findings(pub Vec<Finding>);
 
 impl Findings {
-    fn ok(&mut self, check: &'static str, message: impl Into<String>) {
-        self.0.push(Finding {
-            check,
-            health: Health::Ok,
-            message: message.into(),
-            fix: None,
-            detail: None,
-        });
-    }
-
-    fn flag(
-        &mut self,
-        check: &'static str,
-        health: Health,
-        message: impl Into<String>,
-        fix: impl Into<String>,
-    ) {
+    fn add(&mut self, check: &'static str, health: Health, message: String, fix: Option<String>) {
         self.0.push(Finding {
             check,
             health,
-            message: message.into(),
-            fix: Some(fix.into()),
+            message,
+            fix,
             detail: None,
         });
     }
 
+    fn ok(&mut self, check: &'static str, message: String) {
+        self.add(check, Health::Ok, message, None);
+    }
+
+    fn flag(&mut self, check: &'static str, health: Health, message: &str, fix: &str) {
+        self.add(check, health, message.into(), Some(fix.into()));
+    }
+
     pub fn attempt<T>(&mut self, check: &'static str, result: Result<T>) -> Option<T> {
-        result
-            .map_err(|error| {
-                self.flag(
-                    check,
-                    Health::Problem,
-                    error.message,
-                    error.hint.render(&Reader::default()),
-                )
-            })
-            .ok()
+        if let Err(error) = &result {
+            let fix = error.hint.render(&Reader::default());
+            self.flag(check, Problem, &error.message, &fix);
+        }
+        result.ok()
     }
 
     pub fn check_machine(&mut self, home: &Home) {
-        let needed = if home.added().is_empty() {
-            Health::Warning
-        } else {
-            Health::Problem
-        };
-        match (
-            LivenessLock::daemon(&home.store_root),
-            Supervisor::of_platform().and_then(Supervisor::report),
-        ) {
-            (Some(_), Ok(service)) if service.running && service.lingering == Some(false) => {
-                self.flag(
-                    "service",
-                    Health::Warning,
-                    "it runs, but stops when you log out",
-                    "loginctl enable-linger",
-                );
-            }
-            (Some(pid), _) => self.ok("service", format!("the daemon is running, as pid {pid}")),
-            (None, Ok(service)) if service.installed => {
-                self.flag(
-                    "service",
-                    Health::Problem,
-                    format!(
-                        "it is installed, but no daemon is running; see `{}`",
-                        service.logs
-                    ),
-                    "stateguard service install",
-                );
-            }
-            (None, Ok(_)) => self.flag(
-                "service",
-                needed,
-                "no daemon is running",
-                "stateguard service install",
-            ),
-            (None, Err(_)) => self.flag(
-                "service",
-                needed,
-                "no daemon is running",
-                "stateguard daemon",
-            ),
-        }
-        match process::watch_usage() {
-            Some((used, limit)) if used + 20 + limit / 10 > limit => {
-                let fix = format!(
-                    "sudo sysctl fs.inotify.max_user_watches={}",
-                    (limit * 4).max(524_288)
-                );
-                self.flag(
-                    "watches",
-                    Health::Warning,
-                    format!(
-                        "{used} of {limit} inotify watches are in use; past that, the guard polls"
-                    ),
-                    fix,
-                );
-            }
-            Some((used, limit)) => self.ok(
-                "watches",
-                format!("{used} of {limit} inotify watches are in use"),
-            ),
-            None => {}
-        }
+        self.check_service(home);
+        self.check_watches();
         self.attempt("settings", home.settings());
-        for gone in home
-            .added()
-            .iter()
-            .filter(|path| !path.exists())
-            .map(|path| text::path(path))
-        {
-            self.flag(
-                "workspaces",
-                Health::Warning,
-                format!("{gone} was added, and is gone"),
-                format!("stateguard remove {}", shell_word(&gone)),
-            );
+        for gone in home.added().iter().filter(|path| !path.exists()) {
+            let message = format!("{} was added, and is gone", text::path(gone));
+            let fix = format!("stateguard remove {}", shell_path(gone));
+            self.flag("workspaces", Warning, &message, &fix);
         }
     }
 
+    fn check_service(&mut self, home: &Home) {
+        let is_needed = !home.added().is_empty();
+        let health = if is_needed { Problem } else { Warning };
+        let service = Supervisor::of_platform().report();
+        match (LivenessLock::daemon(&home.store_root), service) {
+            (Some(_), Ok(service)) if service.running && service.lingering == Some(false) => {
+                let message = "it runs, but stops when you log out";
+                self.flag("service", Warning, message, "loginctl enable-linger");
+            }
+            (Some(pid), _) => self.ok("service", format!("the daemon is running, as pid {pid}")),
+            (None, Ok(service)) if service.installed => {
+                let logs = service.logs;
+                let message = format!("it is installed, but no daemon is running; see `{logs}`");
+                self.flag("service", Problem, &message, INSTALL_SERVICE);
+            }
+            (None, service) => {
+                let fix = service.map_or("stateguard daemon", |_| INSTALL_SERVICE);
+                self.flag("service", health, "no daemon is running", fix);
+            }
+        }
+    }
+
+    fn check_watches(&mut self) {
+        let Some((used, limit)) = process::watch_usage() else {
+            return;
+        };
+        let mut message = format!("{used} of {limit} inotify watches are in use");
+        if used + 20 + limit / 10 <= limit {
+            return self.ok("watches", message);
+        }
+        message += "; past that, the guard polls";
+        let enough = (limit * 4).max(524_288);
+        let fix = format!("sudo sysctl fs.inotify.max_user_watches={enough}");
+        self.flag("watches", Warning, &message, &fix);
+    }
+
     pub fn check_workspace(&mut self, home: &Home, workspace: &Workspace, files: &[GuardedFile]) {
-        self.attempt(
-            "configuration",
-            ConfigSource::read(&workspace.root, &workspace.configs),
-        );
-        if let Some((approved, present)) = self
-            .attempt("configuration", workspace.unapproved_change())
-            .flatten()
-        {
-            let message =
-                format!("{CONFIG} has changes that nobody approved, and they are not obeyed");
-            let (fix, detail) = (
-                Some("stateguard approve".into()),
-                Some(unpainted(&diff::lines(&approved, &present))),
-            );
+        let present = ConfigSource::read(&workspace.root, &workspace.configs);
+        self.attempt("configuration", present);
+        let change = self.attempt("configuration", workspace.unapproved_change());
+        if let Some((approved, present)) = change.flatten() {
             self.0.push(Finding {
                 check: "configuration",
-                health: Health::Problem,
-                message,
-                fix,
-                detail,
+                health: Problem,
+                message: format!(
+                    "{CONFIG} has changes that nobody approved, and they are not obeyed"
+                ),
+                fix: Some("stateguard approve".into()),
+                detail: Some(unpainted(&diff::lines(&approved, &present))),
             });
         }
         let (has_hooks, added) = (self.check_agents(&workspace.root), home.added());
         for guarded in progress::over("Checking", files) {
             let status = inspect::full_status(guarded);
             if let Some(problem) = &status.git_problem {
-                let message = format!(
-                    "a checkout of {} may be undone, because {problem}",
-                    guarded.name()
-                );
-                self.flag("git", Health::Problem, message, "git status");
+                let name = guarded.name();
+                let message = format!("a checkout of {name} may be undone, because {problem}");
+                self.flag("git", Problem, &message, "git status");
             }
             self.check_guard(guarded, &status, has_hooks, &added);
             self.check_permissions(guarded, &status);
             self.check_space(&[guarded.folder(), status.store.as_ref()]);
-            let checked = guarded.store().and_then(|store| {
-                store
-                    .map(|store| self.check_store(guarded, &store))
-                    .transpose()
-            });
+            let checked = self.check_store(guarded);
             self.attempt("store", checked);
         }
     }
@@ -214,55 +158,28 @@ impl Findings {
     ) {
         let name = guarded.name();
         let start = if status.is_among(added) {
-            "stateguard service install"
+            INSTALL_SERVICE
         } else {
             "stateguard add"
         };
-        let command = format!(
-            "stateguard --file {}",
-            shell_word(&text::path(&guarded.path))
-        );
-        let problem = status.problem.as_ref().map(ToString::to_string);
-        match (problem, status.pid) {
-            (Some(problem), Some(pid)) if crate::os::process::is_stopped(pid) => {
-                self.flag(
-                    "guard",
-                    Health::Problem,
-                    problem,
-                    format!("kill -CONT {pid}"),
-                );
+        let mut flag =
+            |health, message: String, fix: &str| self.flag("guard", health, &message, fix);
+        match (&status.problem, status.pid) {
+            (Some(problem), pid) => {
+                let fix = match pid {
+                    Some(pid) if process::is_stopped(pid) => format!("kill -CONT {pid}"),
+                    Some(_) => command_for(guarded, "status"),
+                    None => command_for(guarded, "watch --once"),
+                };
+                flag(Problem, problem.to_string(), &fix);
             }
-            (Some(problem), Some(_)) => self.flag(
-                "guard",
-                Health::Problem,
-                problem,
-                format!("{command} status"),
-            ),
-            (Some(problem), None) => self.flag(
-                "guard",
-                Health::Problem,
-                problem,
-                format!("{command} watch --once"),
-            ),
-            (None, Some(_)) if status.suspended_until.is_some() => self.flag(
-                "guard",
-                Health::Warning,
-                format!("{name} is suspended"),
-                format!("{command} resume"),
-            ),
+            (None, Some(_)) if status.suspended_until.is_some() => {
+                let fix = command_for(guarded, "resume");
+                flag(Warning, format!("{name} is suspended"), &fix);
+            }
             (None, Some(pid)) => self.ok("guard", format!("pid {pid} watches {name}")),
-            (None, None) if has_hooks => self.flag(
-                "guard",
-                Health::Warning,
-                format!("only hooks guard {name}"),
-                start,
-            ),
-            (None, None) => self.flag(
-                "guard",
-                Health::Problem,
-                format!("nothing guards {name}"),
-                start,
-            ),
+            (None, None) if has_hooks => flag(Warning, format!("only hooks guard {name}"), start),
+            (None, None) => flag(Problem, format!("nothing guards {name}"), start),
         }
         match stat::why_no_events(guarded.folder()).or(status.polling.clone()) {
             Some(why) => self.ok("file system", format!("{name} is polled, because {why}")),
@@ -271,40 +188,24 @@ impl Findings {
     }
 
     fn check_permissions(&mut self, guarded: &GuardedFile, status: &Status) {
-        let (store, name) = (Path::new(&status.store), guarded.name());
-        let places = [&guarded.path, guarded.folder(), store].into_iter();
-        let inside = ["journal.jsonl", "lock", "good", "rejected"].map(|name| store.join(name));
-        let locked: Vec<_> = places
-            .chain(inside.iter().map(AsRef::as_ref))
-            .filter(|path| path.exists() && !stat::is_writable(path))
-            .collect();
-        for path in locked.iter().map(|path| text::path(path)) {
+        let store = Path::new(&status.store);
+        let mut locked = vec![guarded.path.clone(), guarded.folder().into(), store.into()];
+        locked.extend(["journal.jsonl", "lock", "good", "rejected"].map(|name| store.join(name)));
+        locked.retain(|path| path.exists() && !stat::is_writable(path));
+        for path in &locked {
             let who = if status.shared { "g" } else { "u" };
-            self.flag(
-                "permissions",
-                Health::Problem,
-                format!("you cannot write to {path}"),
-                format!("chmod {who}+rwX {}", shell_word(&path)),
-            );
+            let message = format!("you cannot write to {}", text::path(path));
+            let fix = format!("chmod {who}+rwX {}", shell_path(path));
+            self.flag("permissions", Problem, &message, &fix);
         }
-        if store
-            .metadata()
-            .ok()
-            .as_ref()
-            .and_then(stat::attributes)
-            .is_some_and(|store| store.mode & 0o007 != 0)
-        {
-            self.flag(
-                "permissions",
-                Health::Problem,
-                "other users can get into the store",
-                format!("chmod o-rwx {}", shell_word(&status.store)),
-            );
+        let attributes = store.metadata().ok().as_ref().and_then(stat::attributes);
+        if attributes.is_some_and(|store| store.mode & 0o007 != 0) {
+            let message = "other users can get into the store";
+            let fix = format!("chmod o-rwx {}", shell_path(store));
+            self.flag("permissions", Problem, message, &fix);
         } else if locked.is_empty() {
-            self.ok(
-                "permissions",
-                format!("{name} and its store can be written"),
-            );
+            let message = format!("{} and its store can be written", guarded.name());
+            self.ok("permissions", message);
         }
     }
 
@@ -315,78 +216,52 @@ impl Findings {
         };
         match places.iter().filter_map(free).min() {
             Some((free, path)) if free < 100 << 20 => {
-                let health = if free < 1 << 20 {
-                    Health::Problem
-                } else {
-                    Health::Warning
-                };
-                self.flag(
-                    "free space",
-                    health,
-                    format!("only {} is free at {path}", ByteSize(free)),
-                    format!("free some space; see `df -h {}`", shell_word(&path)),
-                );
+                let health = if free < 1 << 20 { Problem } else { Warning };
+                let message = format!("only {} is free at {path}", ByteSize(free));
+                let fix = format!("free some space; see `df -h {}`", shell_word(&path));
+                self.flag("free space", health, &message, &fix);
             }
             Some((free, _)) => self.ok("free space", format!("{} is free", ByteSize(free))),
             None => {}
         }
     }
 
-    fn check_store(&mut self, guarded: &GuardedFile, store: &Store) -> Result<()> {
-        let (retention_index, journal) = (store.retention_index()?, store.journal()?);
-        let baseline = journal.state().baseline;
+    fn check_store(&mut self, guarded: &GuardedFile) -> Result<()> {
+        let Some(store) = guarded.store()? else {
+            return Ok(());
+        };
+        let (kept, journal) = (store.retention_index()?.kept, store.journal()?);
+        let (name, baseline) = (guarded.name(), journal.state().baseline);
         let before = self.0.len();
-        if let Some(baseline) =
-            baseline.filter(|baseline| !store.has_whole(VersionKind::Good, baseline.digest))
+        if let Some(Version { id, digest, .. }) = baseline
+            && !store.has_whole(VersionKind::Good, digest)
         {
-            let fix = format!(
-                "stateguard --file {} snapshot",
-                shell_word(&text::path(&guarded.path))
-            );
-            self.flag(
-                "store",
-                Health::Problem,
-                format!(
-                    "the last backup of {}, {}, is damaged or missing",
-                    guarded.name(),
-                    baseline.id
-                ),
-                fix,
-            );
+            let message = format!("the last backup of {name}, {id}, is damaged or missing");
+            let fix = command_for(guarded, "snapshot");
+            self.flag("store", Problem, &message, &fix);
         }
-        for kept in retention_index.kept.iter().filter(|kept| {
-            Some(kept.version) != baseline
-                && !store.has_whole(VersionKind::of(kept.good), kept.version.digest)
-        }) {
-            let path =
-                text::path(&store.version_path(VersionKind::of(kept.good), kept.version.digest));
-            self.flag(
-                "store",
-                Health::Problem,
-                format!(
-                    "version {} of {} is damaged",
-                    kept.version.id,
-                    guarded.name()
-                ),
-                format!("rm {}", shell_word(&path)),
-            );
+        for kept in kept.iter().filter(|kept| Some(kept.version) != baseline) {
+            let (kind, Version { id, digest, .. }) = (VersionKind::of(kept.good), kept.version);
+            if !store.has_whole(kind, digest) {
+                let message = format!("version {id} of {name} is damaged");
+                let fix = format!("rm {}", shell_path(&store.version_path(kind, digest)));
+                self.flag("store", Problem, &message, &fix);
+            }
         }
-        match journal.damaged_lines() {
-            0 if self.0.len() == before => self.ok(
-                "store",
-                format!(
-                    "the journal and {} are whole",
-                    count(retention_index.kept.len(), "version")
-                ),
-            ),
-            0 => {}
-            lines => self.flag(
-                "store",
-                Health::Warning,
-                format!("{} of the journal cannot be read", count(lines, "line")),
-                "nothing; such lines are passed over",
-            ),
+        let damaged = journal.damaged_lines();
+        store.check_reads()?;
+        if damaged > 0 {
+            let message = format!("{} of the journal cannot be read", count(damaged, "line"));
+            let fix = "nothing; such lines are passed over";
+            self.flag("store", Warning, &message, fix);
+        } else if self.0.len() == before {
+            let versions = count(kept.len(), "version");
+            self.ok("store", format!("the journal and {versions} are whole"));
         }
         Ok(())
     }
+}
+
+fn command_for(guarded: &GuardedFile, request: &str) -> String {
+    format!("stateguard --file {} {request}", shell_path(&guarded.path))
 }

@@ -37,7 +37,7 @@ impl AgentsPlan {
     pub fn make(root: &Path) -> Result<Self> {
         let mut planned = Self::default();
         let mut plan = Plan::new(Scope::Project(root))?;
-        for (agent, _) in agents::found_in(root)? {
+        for agent in agents::found_in(root)? {
             planned.found.push(agent);
             for part in Part::ALL {
                 planned.add(&mut plan, agent, part);

@@ -7,7 +7,7 @@ use crate::{
     commands::start,
     error::{Error, Result},
     git::merge_driver::MergeDriver,
-    guard::{self},
+    guard,
     os::process,
     service::{Launch, Supervisor},
     store::LivenessLock,

@@ -47,11 +47,9 @@ impl Record {
             return Ok(None);
         };
         let mut record: Self = serde_json::from_slice(&bytes).map_err(|_| {
+            let file = text::path(&file);
             Error::new(
-                format!(
-                    "the record of an earlier setup, {}, is damaged",
-                    text::path(&file)
-                ),
+                format!("the record of an earlier setup, {file}, is damaged"),
                 "delete it; `--undo` then cannot take back what that setup did",
             )
         })?;

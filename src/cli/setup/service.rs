@@ -21,11 +21,9 @@ impl ServicePlan {
         if !is_wanted {
             return Self::Skip("you gave --no-service");
         }
-        let report = Supervisor::of_platform().and_then(|supervisor| {
-            supervisor.check_available()?;
-            supervisor.report()
-        });
-        match report {
+        let supervisor = Supervisor::of_platform();
+        let available = supervisor.check_available();
+        match available.and_then(|()| supervisor.report()) {
             Err(_) => Self::Skip("there is no service manager here"),
             // Installing would take it away from the projects that it guards now.
             Ok(report) if report.running => Self::Skip("the service runs for another store"),

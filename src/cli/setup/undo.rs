@@ -103,22 +103,16 @@ impl Undo {
             start::wait_for_release(&Workspace::at(home, root)?.files());
         }
         install::apply_all(&self.changes)?;
-        if let Some((driver, repository)) = self
-            .record
-            .merge_driver
-            .as_ref()
-            .zip(Repository::holding(root))
+        if let Some(driver) = &self.record.merge_driver
+            && let Some(repository) = Repository::holding(root)
         {
             MergeDriver::read(&repository)?.take_back(&driver.patterns, &driver.before)?;
         }
         if self.removes_service {
-            Supervisor::of_platform()?.uninstall()?;
+            Supervisor::of_platform().uninstall()?;
         }
-        if let Some(approval) = self
-            .record
-            .approval
-            .as_ref()
-            .filter(|_| self.withdraws_approval)
+        if let Some(approval) = &self.record.approval
+            && self.withdraws_approval
         {
             self.workspace.approve(approval.before.as_ref())?;
         }
@@ -132,10 +126,8 @@ fn exact_changes(record: &Record) -> Result<(Vec<Change>, Vec<PathBuf>)> {
     // The newest file goes first, so that a folder is empty when its first file is removed.
     for (index, first) in record.changes.iter().enumerate().rev() {
         let is_same_file = |other: &&Change| resolve(&other.path) == resolve(&first.path);
-        if record.changes[..index]
-            .iter()
-            .any(|other| is_same_file(&other))
-        {
+        let mut earlier_runs = record.changes[..index].iter();
+        if earlier_runs.any(|other| is_same_file(&other)) {
             continue;
         }
         let present = install::read_file(&first.path)?;
@@ -173,9 +165,6 @@ fn removals(record: &Record, root: &Path, edited: &[PathBuf]) -> Result<Vec<Chan
         // If nothing else is in the file, the edit is inside what would go, as in a plugin.
         change.new.is_some().then_some(Change { path, ..change })
     };
-    Ok(plan
-        .into_changes()
-        .into_iter()
-        .filter_map(of_edited_file)
-        .collect())
+    let changes = plan.into_changes().into_iter();
+    Ok(changes.filter_map(of_edited_file).collect())
 }
