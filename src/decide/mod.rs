@@ -24,7 +24,7 @@ pub use self::{
     events::{Events, Writers},
     judgement::made_from,
     observation::{FileStatus, GitSigns, History, Observation, Write},
-    plan::{FileAction, Kept, Plan},
+    plan::{Decision, FileAction, Kept, Plan},
     planner::Planner,
     readings::{GitFolder, LastLook, Readings},
 };
@@ -47,18 +47,6 @@ pub const GIT_TIMEOUT: Duration = Duration::from_secs(3);
 /// A git that is alive may take minutes to write a file, if it has a slow filter.
 const LIVE_GIT_TIMEOUT: Duration = Duration::from_secs(300);
 const GIT_POLL: Duration = Duration::from_millis(25);
-
-#[derive(Debug)]
-pub enum Decision {
-    Idle,
-    /// The file is in doubt. Observe it again at this time, or when it changes.
-    WaitUntil(Instant),
-    /// Observe again, with git's answer.
-    AskGit,
-    /// Observe again, with up to this many earlier versions.
-    ReadHistory(usize),
-    Carry(Box<Plan>),
-}
 
 pub fn decide(policy: &Policy, end: &JournalEnd, seen: &Observation) -> Decision {
     let planner = Planner::new(policy, end, seen);
@@ -373,11 +361,5 @@ impl Case<'_> {
         self.planner
             .go_dormant(is_deleted.then_some(verdict))
             .into()
-    }
-}
-
-impl From<Plan> for Decision {
-    fn from(plan: Plan) -> Self {
-        Self::Carry(Box::new(plan))
     }
 }

@@ -1,9 +1,29 @@
 //! Everything that is to be done about a write: which bytes to keep, which entries to add to the
 //! journal, and what to write to the file.
 
+use std::time::Instant;
+
 use bytes::Bytes;
 
 use crate::{document::Digest, history::Entry};
+
+#[derive(Debug)]
+pub enum Decision {
+    Idle,
+    /// The file is in doubt. Observe it again at this time, or when it changes.
+    WaitUntil(Instant),
+    /// Observe again, with git's answer.
+    AskGit,
+    /// Observe again, with up to this many earlier versions.
+    ReadHistory(usize),
+    Carry(Box<Plan>),
+}
+
+impl From<Plan> for Decision {
+    fn from(plan: Plan) -> Self {
+        Self::Carry(Box::new(plan))
+    }
+}
 
 /// Carried out in this order, so that bytes are always kept before they are overwritten.
 #[derive(Debug, Default)]
