@@ -59,11 +59,9 @@ impl Capture {
         self.queue.lock().state.clone_from(state);
     }
 
-    /// Call it when a writer has closed the file. The guard is woken first, so that it opens its store
-    /// meanwhile, and then finds this write waiting.
-    pub fn take_in(&self, wake_guard: impl FnOnce()) {
+    /// Call it when a writer has closed the file.
+    pub fn take_in(&self) {
         let mut queue = self.queue.lock();
-        wake_guard();
         let events = *self.events.lock();
         if let Some(captured) = queue.read(events) {
             tracing::debug!("captured {}", captured.write.digest.short());
