@@ -41,7 +41,7 @@ pub struct Daemon {
     pub caches: Caches,
     /// Work that is not the answer to a write takes turns, so that a thousand workspaces do not
     /// start a thousand threads.
-    pub turns: Arc<Semaphore>,
+    pub turns: Semaphore,
     pub turns_taken: AtomicUsize,
     is_starting: AtomicBool,
     background: Semaphore,
@@ -59,7 +59,7 @@ impl Daemon {
             log_is_private: runner == Runner::Watch && os::systemd::journal().is_none(),
             worked: Notify::new(),
             caches: Caches::default(),
-            turns: Arc::new(Semaphore::new(TURNS)),
+            turns: Semaphore::new(TURNS),
             turns_taken: AtomicUsize::new(0),
             is_starting: AtomicBool::new(true),
             background: Semaphore::new(1),

@@ -7,9 +7,9 @@ use std::{
 };
 
 use tokio::{
-    sync::{OwnedSemaphorePermit, mpsc},
-    task::{self, JoinHandle},
-    time::{sleep, sleep_until},
+    sync::{SemaphorePermit, mpsc},
+    task::{self, JoinError, JoinHandle},
+    time::{sleep_until, timeout},
 };
 
 use super::{
@@ -52,17 +52,26 @@ async fn run(
     let mut not_ready = Some(not_ready);
     loop {
         let turn = wait_for_work(&daemon, &listener, files.next_due()).await;
-        let turn = turn.map(|permit| tokio::spawn(hold_turn(daemon.clone(), permit)));
         let ending = listener.due().ending;
-        // Unlike `spawn_blocking`, this does not make a restore wait for one more thread to wake.
-        task::block_in_place(|| match ending {
-            None => files.run(&daemon, &listener),
-            Some(Ending::Retire) => files.retire(&daemon, &listener),
-            Some(Ending::Stop) => files.finish(),
-        });
-        if let Some(turn) = turn {
-            turn.abort();
-        }
+        let work = {
+            let (daemon, listener) = (daemon.clone(), listener.clone());
+            move || {
+                match ending {
+                    None => files.run(&daemon, &listener),
+                    Some(Ending::Retire) => files.retire(&daemon, &listener),
+                    Some(Ending::Stop) => files.finish(),
+                }
+                files
+            }
+        };
+        files = match turn {
+            // A restore does not wait for one more thread to wake.
+            None => task::block_in_place(work),
+            Some(permit) => match take_turn(&daemon, permit, task::spawn_blocking(work)).await {
+                Ok(files) => files,
+                Err(_) => return,
+            },
+        };
         daemon.worked.notify_one();
         if ending.is_some() {
             return;
@@ -71,23 +80,30 @@ async fn run(
     }
 }
 
-async fn hold_turn(daemon: Arc<Daemon>, _permit: OwnedSemaphorePermit) {
+async fn take_turn<T>(
+    daemon: &Daemon,
+    permit: SemaphorePermit<'_>,
+    mut work: JoinHandle<T>,
+) -> Result<T, JoinError> {
     let mut taken = daemon.turns_taken.fetch_add(1, Ordering::Relaxed) + 1;
     loop {
-        sleep(PATIENCE).await;
+        if let Ok(done) = timeout(PATIENCE, &mut work).await {
+            return done;
+        }
         let before = std::mem::replace(&mut taken, daemon.turns_taken.load(Ordering::Relaxed));
         if taken == before {
-            return;
+            drop(permit);
+            return work.await;
         }
     }
 }
 
 /// Returns at once when a write waits. Any other work waits for its time, and then for a turn.
-async fn wait_for_work(
-    daemon: &Daemon,
+async fn wait_for_work<'a>(
+    daemon: &'a Daemon,
     listener: &WorkspaceListener,
     files_due: Option<Instant>,
-) -> Option<OwnedSemaphorePermit> {
+) -> Option<SemaphorePermit<'a>> {
     loop {
         let due = listener.due();
         if due.is_urgent {
@@ -101,7 +117,7 @@ async fn wait_for_work(
             if at > Instant::now() {
                 sleep_until(at.into()).await;
             }
-            daemon.turns.clone().acquire_owned().await.ok()
+            daemon.turns.acquire().await.ok()
         };
         tokio::select! {
             permit = turn => return permit,
