@@ -6,6 +6,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use tokio::task::JoinHandle;
+
 use super::{
     logging, panics,
     shared::{Daemon, POLL},
@@ -54,6 +56,7 @@ pub struct FileWorker {
     reported: Option<(Cursor, Instant)>,
     /// The first and the latest time at which something was logged that is not yet synced.
     unsynced: Option<(Instant, Instant)>,
+    syncing: Option<JoinHandle<()>>,
     throttle: Throttle,
     link: Option<String>,
 }
@@ -87,6 +90,7 @@ impl FileWorker {
             has_reported_rival: false,
             reported: None,
             unsynced: None,
+            syncing: None,
             throttle: Throttle::new(now),
             link: None,
         }
@@ -183,10 +187,7 @@ impl FileWorker {
             self.note_problem(problem);
         }
         if self.sync_due().is_some_and(|due| due <= Instant::now()) {
-            self.unsynced = None;
-            // Waiting for the disk must not hold up the next restore.
-            let guarded = self.guarded().clone();
-            daemon.in_background(move || sync_and_prune(&guarded));
+            self.start_to_sync(daemon);
         }
         if self.claim.is_none() && matches!(self.role, Role::Enforcing(..)) && !daemon.is_starting()
         {
@@ -194,6 +195,22 @@ impl FileWorker {
             self.report_rival(daemon);
         }
         link != self.link
+    }
+
+    /// Waiting for the disk must not hold up the next restore. If the last sync is still under way,
+    /// this one is put off, or they would pile up.
+    fn start_to_sync(&mut self, daemon: &Arc<Daemon>) {
+        if self
+            .syncing
+            .as_ref()
+            .is_some_and(|last| !last.is_finished())
+        {
+            self.unsynced = Some((Instant::now(), Instant::now()));
+            return;
+        }
+        self.unsynced = None;
+        let guarded = self.guarded().clone();
+        self.syncing = Some(daemon.in_background(move || sync_and_prune(&guarded)));
     }
 
     /// One failure may be only a lock that was busy, so the desktop hears of the second in a row.

@@ -13,6 +13,7 @@ use std::{
 use parking_lot::Mutex;
 use tokio::{
     sync::{Notify, Semaphore},
+    task::{self, JoinHandle},
     time::timeout,
 };
 
@@ -95,14 +96,16 @@ impl Daemon {
     }
 
     /// Runs slow jobs on the pool, one at a time. If a job hangs, the next starts after a second.
-    pub fn in_background(self: &Arc<Self>, job: impl FnOnce() + Send + 'static) {
+    pub fn in_background(self: &Arc<Self>, job: impl FnOnce() + Send + 'static) -> JoinHandle<()> {
         let daemon = self.clone();
         tokio::spawn(async move {
-            let _permit = daemon.background.acquire().await;
-            timeout(Duration::from_secs(1), tokio::task::spawn_blocking(job))
-                .await
-                .ok();
+            let permit = daemon.background.acquire().await;
+            let mut job = task::spawn_blocking(job);
+            if timeout(Duration::from_secs(1), &mut job).await.is_err() {
+                drop(permit);
+                job.await.ok();
+            }
             daemon.worked.notify_one();
-        });
+        })
     }
 }

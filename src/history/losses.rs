@@ -130,10 +130,14 @@ impl Loss {
         versions.map(|version| version.digest).chain(self.base)
     }
 
+    /// The work of a rejected write is in its own bytes, and that of any other in the bytes before it.
     fn repeats(&self, earlier: &Self) -> bool {
         let key = |loss: &Self| {
-            let digests = [loss.write, loss.previous].map(|version| Some(version?.digest));
-            (loss.cause, digests)
+            let previous = loss.previous.filter(|_| loss.cause != Cause::Rejected);
+            (
+                loss.cause,
+                [loss.write, previous].map(|version| Some(version?.digest)),
+            )
         };
         key(self) == key(earlier)
     }

@@ -15,8 +15,10 @@ use crate::{
     workspace::GuardedFile,
 };
 
-/// Losses are followed through later versions, newest first, until their writes take this much.
-const MOST_FOLLOWED_BYTES: u64 = 4 << 20;
+/// A review stops after this many losses, or once their writes take this many bytes. The rest wait
+/// for the next, so that a flood of bad writes cannot make one slow.
+const MOST_REVIEWED: usize = 25;
+const MOST_REVIEWED_BYTES: u64 = 4 << 20;
 /// A reader that had to take in this many entries saves the list, so that the next need not.
 const LONG_CATCH_UP: u64 = 1000;
 
@@ -61,12 +63,12 @@ impl<'a> Losses<'a> {
     fn review(&mut self) {
         let mut losses = std::mem::take(&mut self.index.losses);
         let mut bytes = 0;
-        for loss in losses.iter_mut().rev().filter(|loss| loss.is_listed()) {
-            let mut unchecked = std::mem::take(&mut loss.unchecked);
-            let is_new = loss.cause == Cause::Rejected && loss.base.is_none();
-            if bytes >= MOST_FOLLOWED_BYTES {
-                unchecked.truncate(is_new.into());
+        let is_due = |loss: &&mut Loss| loss.is_listed() && !loss.unchecked.is_empty();
+        for loss in losses.iter_mut().rev().filter(is_due).take(MOST_REVIEWED) {
+            if bytes >= MOST_REVIEWED_BYTES {
+                break;
             }
+            let unchecked = std::mem::take(&mut loss.unchecked);
             bytes += loss.write.map_or(0, |write| write.size);
             if unchecked
                 .into_iter()

@@ -1,5 +1,8 @@
 //! Saves the list of losses, and brings it up to date from the journal.
 
+use std::collections::HashSet;
+
+use super::versions::VersionKind;
 use super::{Store, layout::try_read_json};
 use crate::{
     error::Result,
@@ -24,7 +27,15 @@ impl Store {
             .is_some_and(|(id, time)| journal.find(id).is_some_and(|entry| entry.time == time));
         if !is_of_this_journal {
             index = LossIndex::default();
-            journal.oldest_first().for_each(|entry| index.note(&entry));
+            // A write that was pruned with no list to spare it is not known to have had any work.
+            let kept: HashSet<_> = self.digests(VersionKind::Rejected)?.into_iter().collect();
+            for mut entry in journal.oldest_first() {
+                let is_good = entry.is_good();
+                entry
+                    .version
+                    .take_if(|write| !is_good && !kept.contains(&write.digest));
+                index.note(&entry);
+            }
         }
         for entry in journal.after(last_id(&index)) {
             index.note(&entry);

@@ -187,3 +187,19 @@ fn the_entries_that_the_list_has_taken_in_are_not_read_again() {
     fs::remove_file(workspace.store().join("losses.json")).unwrap();
     assert_eq!(listed(&workspace, "missing"), [""; 0]);
 }
+
+#[test]
+fn the_same_rejected_write_is_one_loss_whatever_comes_between() {
+    let writes = [
+        GOOD,
+        FINDINGS,
+        r#"{"kept":2}"#,
+        FINDINGS,
+        r#"{"kept":3}"#,
+        FINDINGS,
+    ];
+    assert_eq!(
+        listed(&with_writes(NAME, "", &writes), "missing"),
+        ["/findings"]
+    );
+}
