@@ -31,6 +31,7 @@ mod rules;
 mod samples;
 mod service;
 mod store;
+mod task;
 mod text;
 mod workspace;
 

@@ -10,6 +10,7 @@ use crate::{
     guard::Guard,
     history::{Entry, EntryId, Event, Outcome},
     inspect,
+    merge::Lost,
     report::{self, Audience, BAD, WARN, diff, entry::reasons, paint},
     store::Journal,
     text::{plain, some_of},
@@ -111,12 +112,18 @@ pub fn recover_file(
             let reasons = reasons(&outcome.left_out, &[], 50);
             words += &format!("Left out, because it breaks a rule:\n{reasons}");
         }
-        if !outcome.conflicts.is_empty() {
-            let conflicts = outcome.conflicts.iter();
-            let paths: Vec<_> = conflicts.map(|conflict| conflict.path.clone()).collect();
-            let paths = plain(&some_of(&paths, 20));
-            words += &format!("Left out, because a later write changed it too: {paths}\n");
+        if !outcome.lost.is_empty() {
+            let lost = some_of(
+                &Vec::from_iter(outcome.lost.iter().map(Lost::to_string)),
+                20,
+            );
+            words += &format!("Left out, because another write changed it too: {lost}\n");
         }
+        for change in outcome.renumbered.iter().take(20) {
+            words += &format!("{change}.\n");
+        }
+        json["lost"] = json!(outcome.lost);
+        json["renumbered"] = json!(outcome.renumbered);
         json["left_out"] = json!(outcome.left_out);
         json["conflicts"] = json!(outcome.conflicts);
     }

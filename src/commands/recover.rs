@@ -13,7 +13,7 @@ use crate::{
     history::{Cause, Entry, EntryId, Event, Fate, Mode},
     inspect,
     losses::Losses,
-    merge::Conflict,
+    merge::{Conflict, Lost, Renumbered},
     rules::Violation,
     text,
     workspace::GuardedFile,
@@ -57,6 +57,8 @@ pub struct Outcome {
     /// What a salvage could not bring back.
     pub left_out: Vec<Violation>,
     pub conflicts: Vec<Conflict>,
+    pub lost: Vec<Lost>,
+    pub renumbered: Vec<Renumbered>,
 }
 
 /// What a recovery does to the file.
@@ -273,8 +275,10 @@ fn change_by(
     salvaged: Salvaged,
     outcome: &mut Outcome,
 ) -> Result<Change> {
-    outcome.left_out = salvaged.left_out;
-    outcome.conflicts = salvaged.conflicts;
+    outcome.left_out = salvaged.merged.left_out;
+    outcome.conflicts = salvaged.merged.conflicts;
+    outcome.lost = salvaged.merged.lost;
+    outcome.renumbered = salvaged.merged.renumbered;
     if salvaged.document.bytes() == situation.last_good()?.document.bytes() {
         return Ok(Change::Nothing);
     }

@@ -2,21 +2,17 @@
 
 use crate::{
     document::Document,
-    edit,
     error::{Error, Hint, Result},
     guard::Situation,
     history::{Entry, EntryId},
     losses::{self, Leniency, Losses, Unavailable},
-    merge::{self, Conflict, Merged, Side, Versions},
-    policy::Rule,
-    rules::Violation,
+    merge::{self, Merged, Side, Texts, Versions},
     store::Store,
 };
 
 pub struct Salvaged {
     pub document: Document,
-    pub left_out: Vec<Violation>,
-    pub conflicts: Vec<Conflict>,
+    pub merged: Merged,
 }
 
 pub fn one(situation: &Situation, entry: &Entry) -> Result<Salvaged> {
@@ -43,12 +39,7 @@ pub fn all(situation: &Situation, losses: &Losses) -> Result<Salvaged> {
     // Each write is merged with the file first, so that the file's newer values stay. That settles
     // which records it may replace. Between two writes, the later one wins.
     let policy = situation.guarded.policy(Some(&good))?;
-    let joining = policy.without_warning(Rule::RecordsReplaced);
-    let mut all = Merged {
-        tree: good.tree().clone(),
-        conflicts: Vec::new(),
-        left_out: Vec::new(),
-    };
+    let mut all = Merged::of(good.tree());
     let mut sources = Vec::new();
     for (entry, one) in losses.merges() {
         let versions = Versions {
@@ -56,7 +47,7 @@ pub fn all(situation: &Situation, losses: &Losses) -> Result<Salvaged> {
             ours: all.tree.root(),
             theirs: one.tree.root(),
         };
-        let both = merge::merge(&joining, versions, Side::Theirs);
+        let both = merge::merge_good_version(&policy, versions, Side::Theirs);
         all.add(one);
         all.add(both);
         sources.push(entry);
@@ -67,7 +58,7 @@ pub fn all(situation: &Situation, losses: &Losses) -> Result<Salvaged> {
         ours: current,
         theirs: all.tree.root(),
     };
-    let without_losses = merge::merge(&joining, versions, Side::Ours);
+    let without_losses = merge::merge_good_version(&policy, versions, Side::Ours);
     all.add(without_losses);
     write_out(situation, None, &good, all, &sources)
 }
@@ -76,16 +67,23 @@ fn write_out(
     situation: &Situation,
     id: Option<EntryId>,
     current: &Document,
-    merged: Merged,
+    mut merged: Merged,
     sources: &[Entry],
 ) -> Result<Salvaged> {
-    let donors = texts_of(situation.store(), sources);
-    let donors: Vec<_> = donors.iter().map(Vec::as_slice).collect();
-    let document = edit::carry_over(current, merged.tree.root(), &donors);
+    let (store, policy) = (situation.store(), situation.guarded.policy(Some(current))?);
+    let donors = texts_of(store, sources);
+    // The first loss is the one from before which the file may now be whole again.
+    let first = sources.first().filter(|entry| entry.is_good());
+    let former = first.and_then(|entry| store.document(entry.previous?.digest));
+    let texts = Texts {
+        base: None,
+        theirs: &Vec::from_iter(donors.iter().map(Vec::as_slice)),
+        former: former.as_ref(),
+    };
+    let document = merge::to_document(&policy, &mut merged, current, texts);
     Ok(Salvaged {
         document: document.map_err(|error| cannot_salvage(situation, id, &error))?,
-        left_out: merged.left_out,
-        conflicts: merged.conflicts,
+        merged,
     })
 }
 

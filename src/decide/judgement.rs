@@ -71,6 +71,12 @@ impl Judgement {
                 }
                 if may_be_stale
                     && let Some(earlier) = &judgement.made_from
+                    && is_nearer(
+                        policy,
+                        earlier.tree.root(),
+                        baseline.document.root(),
+                        new.root(),
+                    )
                     && let Some(violation) = merge::stale_write(
                         policy,
                         earlier.tree.root(),
@@ -97,6 +103,11 @@ impl Judgement {
     }
 }
 
+/// A write that the baseline explains just as well gives no reason to call it stale.
+fn is_nearer(policy: &Policy, earlier: Node, baseline: Node, write: Node) -> bool {
+    merge::nearest(policy, write, [baseline, earlier]).is_some_and(|nearest| nearest.index > 0)
+}
+
 /// Whether the write has the same values as the one before it, which was undone only as stale. The
 /// guard cannot tell an old copy from a change of mind, but whoever makes the write again means it.
 fn is_insisted_on(seen: &Observation, write: &Document) -> bool {
@@ -105,8 +116,8 @@ fn is_insisted_on(seen: &Observation, write: &Document) -> bool {
     undone.is_some_and(|undone| undone == write.root().fingerprint())
 }
 
-/// The earlier version that is nearer to the write than the baseline is, if there is one. Fails with
-/// the number of versions to read, if it needs more than `history` has.
+/// The earlier version that is nearest to the write, unless that is the baseline alone. Fails with the
+/// number of versions to read, if it needs more than `history` has.
 pub fn made_from(
     policy: &Policy,
     history: Option<&History>,
@@ -121,17 +132,23 @@ pub fn made_from(
     if nearest.is_open_ended && !history.is_complete {
         return Err(history.versions.len() * 4);
     }
-    let mut found = nearest
-        .index
-        .checked_sub(1)
-        .map(|index| &history.versions[index]);
+    let version = |index: usize| index.checked_sub(1).map(|index| &history.versions[index]);
+    let mut found = version(nearest.index).cloned();
+    // Where several versions are as near, the merge starts from what they have in common.
+    for older in nearest.ties.into_iter().filter_map(version) {
+        let newer = found.as_ref().map_or(baseline, |newer| newer.tree.root());
+        found = Some(EarlierVersion {
+            tree: merge::common_base(policy, newer, older.tree.root()),
+            ..older.clone()
+        });
+    }
     if !history.repaired.is_empty() {
-        let so_far = found.map_or(baseline, |earlier| earlier.tree.root());
+        let so_far = version(nearest.index).map_or(baseline, |earlier| earlier.tree.root());
         let repaired = history.repaired.iter().map(|write| write.tree.root());
         let nearest = merge::nearest(policy, write, [so_far].into_iter().chain(repaired));
         if let Some(index) = nearest.and_then(|nearest| nearest.index.checked_sub(1)) {
-            found = Some(&history.repaired[index]);
+            found = Some(history.repaired[index].clone());
         }
     }
-    Ok(found.cloned())
+    Ok(found)
 }

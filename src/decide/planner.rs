@@ -333,6 +333,7 @@ impl Planner<'_> {
         };
         let mut entry = self.judged_entry(Event::Rejected, judgement);
         entry.state.mode = Mode::Guarding;
+        entry.left_work_out = repair.as_ref().is_some_and(|repair| repair.leaves_work_out);
         entry.outcome = Some(match repair {
             Some(_) => Outcome::Repaired,
             None if self.seen.is_current => Outcome::Restored,
@@ -365,6 +366,7 @@ impl Planner<'_> {
             return self.take_as_baseline(Event::Accepted, None, judgement);
         };
         let mut entry = self.judged_entry(Event::Displaced, judgement);
+        entry.left_work_out = repair.leaves_work_out;
         entry.remark("this write overtook a repair, and was merged with it");
         if let Some(write) = self.seen.file.write() {
             self.keep_refused(&mut entry, write);
@@ -376,6 +378,7 @@ impl Planner<'_> {
     fn write_repair(mut self, repair: Repair) -> Plan {
         let mut entry = Entry {
             source: Some(self.end.last_id),
+            left_work_out: repair.leaves_work_out,
             ..self.entry(Event::Repaired)
         };
         entry.set_patch(&repair.patch);
@@ -388,18 +391,7 @@ impl Planner<'_> {
         if repair.has_loss {
             entry.pin_loss();
         }
-        if !repair.kept_newer.is_empty() {
-            entry.remark(format!(
-                "the write had older values at {}, and the newer ones are kept",
-                some_of(&repair.kept_newer, 5)
-            ));
-        }
-        if !repair.conflicts.is_empty() {
-            entry.remark(format!(
-                "two writes changed {}, and only one value is kept",
-                some_of(&repair.conflicts, 5)
-            ));
-        }
+        repair.notes.iter().for_each(|note| entry.remark(note));
         self.record(entry);
         self.finish(Some(FileAction::Repair(repair.document.bytes().clone())))
     }

@@ -6,12 +6,12 @@ use super::Judgement;
 use crate::{
     diff::{ClippedPatch, Diff, Operation},
     document::{Document, Node},
-    edit,
     history::Backup,
-    merge::{self, Merged, Side, Versions},
+    merge::{self, Conflict, Merged, Side, Texts, Versions},
     policy::Policy,
     rules,
-    text::clip,
+    task::TaskNames,
+    text::{clip, some_of},
 };
 
 const MOST_PATHS: usize = 1000;
@@ -22,10 +22,10 @@ pub struct Repair {
     pub patch: ClippedPatch,
     /// Whether it lacks something of the baseline that somebody may want back.
     pub has_loss: bool,
-    /// The paths at which a value of one side was left out.
-    pub conflicts: Vec<String>,
-    /// The paths at which the write had an earlier version's value, and the baseline's stays.
-    pub kept_newer: Vec<String>,
+    /// Whether it lacks work of either side that broke no rule.
+    pub leaves_work_out: bool,
+    /// What its writer has to be told, each as a clause.
+    pub notes: Vec<String>,
 }
 
 impl Repair {
@@ -51,7 +51,7 @@ impl Repair {
             theirs: write.root(),
         };
         let mut kept_newer = Vec::new();
-        let merged = if judgement.verdict.passes() {
+        let mut merged = if judgement.verdict.passes() {
             merge::merge_valid_write(policy, versions)
         } else {
             let merged = merge::merge(policy, versions, Side::Ours);
@@ -60,7 +60,12 @@ impl Repair {
             }
             merged
         };
-        let document = edit::carry_over(ours, merged.tree.root(), &[donor]).ok()?;
+        let texts = Texts {
+            theirs: &[donor],
+            ..Texts::default()
+        };
+        let document = merge::to_document(policy, &mut merged, ours, texts).ok()?;
+        let notes = notes(policy, &merged, &kept_newer);
         drop(merged.tree);
         if document.bytes() == ours.bytes() {
             return None;
@@ -72,13 +77,12 @@ impl Repair {
         }
         let has_loss = verdict.loses_something()
             || (patch.losses() > 0 && removes_a_record(policy, ours.root(), document.root()));
-        let conflicts = merged.conflicts.into_iter();
         Some(Self {
             document: document.into(),
             patch,
             has_loss,
-            conflicts: conflicts.map(|conflict| conflict.path).collect(),
-            kept_newer,
+            leaves_work_out: !merged.lost.is_empty(),
+            notes,
         })
     }
 
@@ -93,13 +97,53 @@ impl Repair {
             document: unwritten.document.clone(),
             patch: ClippedPatch::default(),
             has_loss: false,
-            conflicts: Vec::new(),
-            kept_newer: Vec::new(),
+            leaves_work_out: false,
+            notes: Vec::new(),
         });
         let write = judgement.whole()?.root();
         let adds_work = !Diff::new(policy, write, repair.document.root()).is_empty();
         adds_work.then_some(repair)
     }
+}
+
+/// `kept_newer` has the paths at which the write had an earlier version's value, and the baseline's stays.
+fn notes(policy: &Policy, merged: &Merged, kept_newer: &[String]) -> Vec<String> {
+    let mut notes = Vec::from_iter(merged.renumbered.iter().take(5).map(ToString::to_string));
+    let mut add = |before: &str, mut places: Vec<String>, after: &str| {
+        places.dedup();
+        if !places.is_empty() {
+            notes.push(format!("{before} {}, and {after}", some_of(&places, 5)));
+        }
+    };
+    let is_lost = |conflict: &&Conflict| merged.lost.iter().any(|lost| lost.path == conflict.path);
+    let (one_kept, both_kept): (Vec<_>, Vec<_>) = merged.conflicts.iter().partition(is_lost);
+    let places = |conflicts: Vec<&Conflict>| conflicts.into_iter().map(Conflict::place).collect();
+    add(
+        "two writes changed",
+        places(one_kept),
+        "only one value is kept",
+    );
+    add(
+        "two writes disagree on",
+        places(both_kept),
+        "the work of both is kept",
+    );
+    // Finding a task takes a pass over the file, and only the first few are shown.
+    let names = TaskNames::of(policy, merged.tree.root());
+    let name = |(index, path): (usize, &String)| {
+        if index < 20 {
+            names.place(path)
+        } else {
+            path.clone()
+        }
+    };
+    let older = kept_newer.iter().enumerate().map(name).collect();
+    add(
+        "the write had older values at",
+        older,
+        "the newer ones are kept",
+    );
+    notes
 }
 
 /// The paths at which the merge differs from the write, and which no rule or conflict names.
@@ -125,7 +169,12 @@ fn unexplained_changes(
         let path = match change.operation {
             _ if paths.len() == MOST_PATHS => return,
             Operation::Within { .. } | Operation::Move { .. } => return,
-            Operation::Remove(_) => change.location.old.to_string(),
+            // The merge lacks it, so its place there is that of its list or object.
+            Operation::Remove(child) if child.key.is_none() => {
+                let mut list = change.location.new.clone();
+                list.pop();
+                list.to_string()
+            }
             _ => change.location.new.to_string(),
         };
         let parent = path.rsplit_once('/').map_or("", |(parent, _)| parent);

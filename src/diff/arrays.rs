@@ -6,14 +6,11 @@ use super::{Pairing, lines};
 use crate::{
     document::{Child, Node, Path, hash},
     policy::Policy,
+    task::{Likeness, NAMING_KEYS, Task, identifier},
 };
 
 /// Entries are compared each with each only if no more than this many changed on either side.
 const SEARCH_LIMIT: usize = 64;
-/// Keys that commonly say which thing an object is about, the surest first.
-const NAMING_KEYS: [&str; 8] = [
-    "id", "key", "slug", "name", "path", "file", "module", "title",
-];
 
 /// How an entry that has changed is recognised. One that has not is always recognised by its value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +21,8 @@ pub enum Matching<'a> {
     Content,
     /// By its content, or failing that by its place in the array.
     ContentOrPlace,
+    /// As an entry of a log, which may only grow.
+    Log,
     /// As a line of text, by its id, its words or its place.
     Lines,
     /// As a line of a log, which may only grow.
@@ -39,7 +38,7 @@ impl<'a> Matching<'a> {
             }
             _ if policy.has_lines_at(path.steps()) => Self::Lines,
             Some(key) => Self::Key(key),
-            None if policy.is_append_only(path.steps()) => Self::Content,
+            None if policy.is_append_only(path.steps()) => Self::Log,
             None => Self::ContentOrPlace,
         }
     }
@@ -54,13 +53,6 @@ impl<'a> Matching<'a> {
         let id = entry.get(key)?;
         Some(identifier(id).unwrap_or_else(|| id.fingerprint()))
     }
-}
-
-/// A hash of the value that says which thing an object is about, if it has one.
-pub fn name_of(entry: Node) -> Option<u64> {
-    NAMING_KEYS
-        .iter()
-        .find_map(|key| identifier(entry.get(key)?))
 }
 
 pub fn pair(pairing: &mut Pairing, matching: Matching) {
@@ -78,7 +70,10 @@ pub fn pair(pairing: &mut Pairing, matching: Matching) {
         pairing.join_same_end();
         // Where an id is there twice, the records that are equal belong together.
         pairing.join_by(|entry| Some(entry.value.fingerprint()));
-        return pairing.join_by(|entry| matching.id_of(entry.value));
+        join_tasks(pairing);
+        pairing.join_by(|entry| matching.id_of(entry.value));
+        pairing.part_where(is_another_task);
+        return;
     }
     let is_extended = |(old, new): (Child, Child)| extends(old.value, new.value);
     if pairing.left_count() <= pairing.right_count() && pairing.side_by_side().all(is_extended) {
@@ -86,10 +81,36 @@ pub fn pair(pairing: &mut Pairing, matching: Matching) {
     }
     pairing.join_by(|entry| Some(entry.value.fingerprint()));
     join_extended(pairing);
+    if matching != Matching::Log {
+        join_tasks(pairing);
+    } else if is_overwritten(pairing) {
+        return;
+    }
     join_by_shared_values(pairing);
     if matching == Matching::ContentOrPlace {
         join_by_place(pairing);
     }
+}
+
+/// The entries of a log all look alike. If none of the old ones is left, a new one is no edit of them.
+fn is_overwritten(pairing: &Pairing) -> bool {
+    pairing.unpaired_right().count() == pairing.right_count()
+}
+
+/// A task is found by its words, even if it has another id now.
+fn join_tasks(pairing: &mut Pairing) {
+    pairing.join_by(|entry| Task::of(entry.value).map(|task| hash((task.identity(), task.id))));
+    pairing.join_by(|entry| Task::of(entry.value).map(|task| task.identity()));
+}
+
+/// Agents often write what they did in the place of a task that they finish, so that is no other task
+/// if it keeps its id.
+fn is_another_task(old: Node, new: Node) -> bool {
+    Task::of(old).zip(Task::of(new)).is_some_and(|(old, new)| {
+        let was_finished = new.is_done && !old.is_done && old.id.is_some() && old.id == new.id;
+        let has_words = !old.words.is_empty() && !new.words.is_empty();
+        has_words && !was_finished && old.likeness(&new) == Likeness::Different
+    })
 }
 
 /// The commonest change, which needs no search and no hashing.
@@ -303,6 +324,9 @@ fn same_sized_gap(pairing: &Pairing, old_start: usize) -> Option<usize> {
 
 /// Two objects with different names are different things, unless most of their values are the same.
 fn are_unrelated(old: Node, new: Node) -> bool {
+    if is_another_task(old, new) {
+        return true;
+    }
     let names = |key: &&str| identifier(old.get(key)?).zip(identifier(new.get(key)?));
     if NAMING_KEYS
         .iter()
@@ -316,16 +340,6 @@ fn are_unrelated(old: Node, new: Node) -> bool {
         partner.is_some_and(|index| field.value.has_same_value(fields.right_child(index).value))
     });
     same.count() * 2 <= fields.left_count()
-}
-
-/// A hash of a string or a number, which is the same for `1`, `1.0` and `"1"`.
-fn identifier(value: Node) -> Option<u64> {
-    if let Some(text) = value.as_str() {
-        return Some(hash(&*text));
-    }
-    value.as_number()?;
-    let written = str::from_utf8(value.raw()).ok()?;
-    Some(hash(written.strip_suffix(".0").unwrap_or(written)))
 }
 
 fn has_keys_of(old: Node, new: Node) -> bool {

@@ -1,10 +1,13 @@
 //! Finds each line of an old text in the new one, even if it was ticked, reworded or moved.
 //!
 //! This is Paul Heckel's method, which takes linear time: pair the lines that are there once on each
-//! side, and then their equal neighbours. What is left is paired by id, by words, and by place.
+//! side, and then their equal neighbours. What is left is paired by words and by place.
 
-use super::{Pairing, words::Words};
-use crate::document::{Line, LineKind, Node, hash};
+use super::{Pairing, nesting};
+use crate::{
+    document::{Line, LineKind, Node, hash},
+    task::{Likeness, Task, Words},
+};
 
 /// A changed line is compared with at most this many others.
 const WINDOW: usize = 32;
@@ -40,6 +43,8 @@ impl Summary {
             summary.wording = Words::wording(text) as u32;
             // A task that is split, as T4 into T4a and T4b, keeps its id.
             let stem = id.map(|id| id.trim_end_matches(|c: char| !c.is_ascii_digit()));
+            // A bare number changes with each task that comes before it.
+            let stem = stem.filter(|stem| stem.parse::<u64>().is_err());
             summary.id = stem.map_or(0, |stem| hash(stem) as u32 | 1);
             summary.kind = line.kind;
             summary.is_filler = false;
@@ -99,9 +104,10 @@ pub fn pair(pairing: &mut Pairing, is_exact: bool) {
     lines.join_equal_neighbours();
     lines.join_unique(Summary::key);
     lines.join_equal_neighbours();
-    lines.join_in_order(|line| (line.id != 0).then_some(line.id));
+    lines.join_in_order(|line| (line.id != 0).then_some(line.id ^ line.wording));
     lines.join_in_order(|line| (!line.is_filler).then(|| line.key()));
     lines.join_ticked();
+    lines.join_by_id();
     for least_likeness in [Words::CONTAINED, Words::ALIKE] {
         let may_be_reworded =
             |line: Summary| !is_exact || line.is_task() || least_likeness == Words::CONTAINED;
@@ -113,6 +119,9 @@ pub fn pair(pairing: &mut Pairing, is_exact: bool) {
         lines.join_in_place();
     }
     lines.join_fillers();
+    if !is_exact {
+        nesting::keep_under_parents(pairing);
+    }
 }
 
 /// Pairs the lines that are there once on each side, byte for byte. That is most of them, and their
@@ -191,6 +200,30 @@ impl Lines<'_, '_> {
             |at, _| key(old[at]).map(u64::from),
             |at, _| key(new[at]).map(u64::from),
         );
+        self.join_equal_neighbours();
+    }
+
+    /// An id pairs two tasks if their words are alike. Agents often write what they did in the place
+    /// of a task that they tick, or fill in a placeholder, so it pairs those too.
+    fn join_by_id(&mut self) {
+        let id = |line: Summary| (line.id != 0).then_some(line.id.into());
+        let (old, new, pairing) = (&self.old, &self.new, &mut *self.pairing);
+        let unpaired = |at: &usize| old[*at].id != 0 && pairing.partner(*at).is_none();
+        let candidates: Vec<_> = (0..old.len()).filter(unpaired).collect();
+        pairing.join_where(|at, _| id(old[at]), |at, _| id(new[at]));
+        for at in candidates {
+            let before = pairing.left().child_at(old[at].start as usize).value;
+            let after = pairing
+                .partner(at)
+                .map(|new| pairing.right_child(new).value);
+            if let Some((before, after)) = Task::of(before).zip(after.and_then(Task::of))
+                && (before.is_done || !after.is_done)
+                && !Line::of(before.value).is_some_and(|line| line.is_placeholder())
+                && before.likeness(&after) == Likeness::Different
+            {
+                pairing.part(at);
+            }
+        }
         self.join_equal_neighbours();
     }
 

@@ -11,19 +11,18 @@ mod change;
 mod fields;
 mod lines;
 mod moves;
+mod nesting;
 mod pairing;
 mod patch;
 mod same_ends;
 #[cfg(test)]
 mod tests;
 mod walk;
-mod words;
 
 pub use self::{
-    arrays::{Matching, name_of},
+    arrays::Matching,
     change::{Change, Location, Operation},
     pairing::Pairing,
     patch::{ClippedPatch, StoredPatch},
     walk::Diff,
-    words::Words,
 };

@@ -179,6 +179,29 @@ impl<'a> Pairing<'a> {
         self.right_paired.insert(right_index);
     }
 
+    /// Undoes a pair, and returns its indexes.
+    pub fn part(&mut self, left_index: usize) -> Option<(usize, usize)> {
+        let partner = self.partner(left_index)?;
+        self.partners[left_index] = NONE;
+        self.right_paired.remove(partner);
+        Some((left_index, partner))
+    }
+
+    /// Undoes the pairs of changed children for which `are_two` holds, and returns their indexes.
+    pub fn part_where(
+        &mut self,
+        are_two: impl Fn(Node<'a>, Node<'a>) -> bool,
+    ) -> Vec<(usize, usize)> {
+        let mut parted = Vec::new();
+        for (index, old) in self.left_children(self.changed_range()) {
+            let new = self.partner(index).map(|new| self.right_child(new).value);
+            if new.is_some_and(|new| old.value.raw() != new.raw() && are_two(old.value, new)) {
+                parted.extend(self.part(index));
+            }
+        }
+        parted
+    }
+
     /// Pairs the first children for as long as they have the same bytes, which needs no hashing.
     pub(super) fn join_prefix(&mut self, bytes: impl Fn(Child<'a>) -> &'a [u8]) {
         let difference = self

@@ -8,6 +8,16 @@ use std::borrow::Cow;
 use super::{Builder, Kind, MAX_LINES, Node, ParseError, task};
 
 pub const LINES: &str = "lines";
+/// A model that saves itself the trouble of copying writes one of these in the place of the text.
+const STAND_INS: [&str; 7] = [
+    "unchanged",
+    "as before",
+    "remains the same",
+    "rest of the",
+    "existing content",
+    "omitted",
+    "inalterado",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LineKind {
@@ -43,6 +53,48 @@ impl<'a> Line<'a> {
         })
     }
 
+    /// The entry as a line, if it is a task of Markdown and not a record that has the key `task`.
+    pub fn task(entry: Node<'a>) -> Option<Self> {
+        if !entry.raw().starts_with(br#"{"task":"#) {
+            return None;
+        }
+        Self::of(entry).filter(|line| line.is_task() && task::find_mark(&line.text).is_some())
+    }
+
+    /// This line with other words, as an entry of `/lines`.
+    pub fn with_text(&self, text: &str) -> Vec<u8> {
+        let mut json = Builder::default();
+        write_line(&mut json, self.kind, text, self.mark.as_deref());
+        json.into_json()
+    }
+
+    /// Whether a task is done, and how that is marked.
+    pub fn tick(&self) -> (LineKind, Option<&str>) {
+        (self.kind, self.mark.as_deref())
+    }
+
+    /// In columns.
+    pub fn indentation(&self) -> usize {
+        let spaces = self.text.chars().take_while(|c| matches!(c, ' ' | '\t'));
+        spaces.map(|c| if c == '\t' { 4 } else { 1 }).sum()
+    }
+
+    pub fn is_row(&self) -> bool {
+        self.text.trim_start().starts_with('|')
+    }
+
+    pub fn is_list_item(&self) -> bool {
+        !self.text.trim_start().starts_with('>') && task::after_bullet(&self.text).is_some()
+    }
+
+    /// Whether it is running text, and not a list item or any other kind of block.
+    pub fn is_prose(&self) -> bool {
+        self.kind == LineKind::Plain
+            && !self.is_filler()
+            && !self.text.trim_start().starts_with(['|', '>', '<'])
+            && !self.is_list_item()
+    }
+
     pub fn is_task(&self) -> bool {
         matches!(self.kind, LineKind::Task { .. })
     }
@@ -74,9 +126,43 @@ impl<'a> Line<'a> {
 
     /// Whether it is only there for a template to be filled in, as `[Requirement 1]` or `TBD` is.
     pub fn is_placeholder(&self) -> bool {
-        let text = self.id_and_text().1.trim_matches([' ', '*', ':']);
+        let text = self.id_and_text().1.trim_matches([' ', '*', ':', '|']);
         let is_in_brackets = text.starts_with('[') && text.find(']') == Some(text.len() - 1);
         is_in_brackets || text.starts_with("TBD")
+    }
+
+    /// Whether it is little more than a gap in a template, as `[Requirement 1]` and
+    /// `# [PROJECT_NAME] Rules` are. A tag such as `[WIP]` is none.
+    pub fn is_template_text(&self) -> bool {
+        let text = self.id_and_text().1;
+        let Some((before, rest)) = text.split_once('[') else {
+            return false;
+        };
+        let (gap, after) = rest.split_once(']').unwrap_or_default();
+        let words = |text: &str| {
+            text.split_whitespace()
+                .filter(|word| word.contains(char::is_alphabetic))
+                .count()
+        };
+        let is_name = gap.contains(['_', ' ']) && !gap.contains(char::is_lowercase);
+        let most_words = if is_name { 3 } else { 0 };
+        let is_link = after.starts_with(['(', '[', ':']);
+        gap.starts_with(char::is_alphabetic)
+            && !is_link
+            && words(before) + words(after) <= most_words
+    }
+
+    /// Whether it stands for text that its writer did not copy, as "... (rest unchanged)" does.
+    pub fn is_stand_in(&self) -> bool {
+        let text = &self.text;
+        let is_set_off =
+            text.contains(['(', '[', '…']) || text.contains("...") || text.contains("<!--");
+        self.kind == LineKind::Plain
+            && is_set_off
+            && text.len() < 80
+            && STAND_INS
+                .iter()
+                .any(|words| text.to_lowercase().contains(words))
     }
 
     /// The line as it is written in the file.
@@ -88,6 +174,28 @@ impl<'a> Line<'a> {
             _ => self.text.as_ref().into(),
         }
     }
+}
+
+pub(super) fn write_line(json: &mut Builder, kind: LineKind, text: &str, mark: Option<&str>) {
+    if kind == LineKind::Plain {
+        return json.string(text);
+    }
+    json.open(Kind::Object);
+    json.key(if kind == LineKind::Heading {
+        "heading"
+    } else {
+        "task"
+    });
+    json.string(text);
+    if let LineKind::Task { done } = kind {
+        json.key("done");
+        json.raw(if done { b"true" } else { b"false" });
+    }
+    if let Some(mark) = mark {
+        json.key("mark");
+        json.string(mark);
+    }
+    json.close(Kind::Object);
 }
 
 pub(super) fn to_json(text: &str) -> Result<Vec<u8>, ParseError> {

@@ -9,7 +9,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use super::{
     Builder, Kind, ParseError,
-    lines::{self, LINES},
+    lines::{self, LINES, LineKind},
     task, yaml,
 };
 
@@ -108,10 +108,7 @@ pub(super) fn to_json(text: &str) -> Result<Vec<u8>, ParseError> {
         let line = line.lines().next().unwrap_or_default();
         let is_table_head = lines.peek().is_some_and(|next| is_table_rule(next));
         if blocks.has_heading_in(&span) {
-            json.open(Kind::Object);
-            json.key("heading");
-            json.string(line);
-            json.close(Kind::Object);
+            lines::write_line(&mut json, LineKind::Heading, line, None);
         } else if let Some(mark) =
             task::find_mark(line).filter(|_| !is_table_head && !blocks.hides(&span))
         {
@@ -131,16 +128,9 @@ pub(super) fn to_json(text: &str) -> Result<Vec<u8>, ParseError> {
 fn add_task(json: &mut Builder, line: &str, place: Range<usize>) {
     let mark = &line[place.clone()];
     let done = task::is_done(mark);
-    json.open(Kind::Object);
-    json.key("task");
-    json.string(&[&line[..place.start], task::OPEN, &line[place.end..]].concat());
-    json.key("done");
-    json.raw(if done { b"true" } else { b"false" });
-    if mark != task::usual_mark(done) {
-        json.key("mark");
-        json.string(mark);
-    }
-    json.close(Kind::Object);
+    let text = [&line[..place.start], task::OPEN, &line[place.end..]].concat();
+    let unusual_mark = Some(mark).filter(|&mark| mark != task::usual_mark(done));
+    lines::write_line(json, LineKind::Task { done }, &text, unusual_mark);
 }
 
 /// The line of dashes under a table's head.

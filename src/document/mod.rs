@@ -44,7 +44,7 @@ pub use self::{
     path::{Path, Step, child, without_indexes},
     secrets::{HIDDEN, mask_lines, mask_text},
     source::{Encoding, as_text, exact_text_of, split_lines, text_of},
-    task::means_done,
+    task::{means_done, means_open},
     token::hash,
     tree::{Child, Node, Tree},
 };

@@ -51,6 +51,10 @@ pub fn means_done(status: &str) -> bool {
     DONE_WORDS.contains(&status_words(status).as_str())
 }
 
+pub fn means_open(status: &str) -> bool {
+    OPEN_WORDS.contains(&status_words(status).as_str())
+}
+
 /// A short status in lower case, without a date or a remark in brackets after it.
 fn status_words(status: &str) -> String {
     let words = status
@@ -104,7 +108,8 @@ pub fn content(line: &str) -> &str {
     item[box_length(item).unwrap_or(0)..].trim()
 }
 
-/// The first word of a task's content, if it looks like `T001`, `US-3`, `1.2` or `03-01`.
+/// The first word of a task's content, if it looks like `T001`, `US-3`, `1.2` or `03-01`, or is
+/// a number that is set apart, as in `3. Ship` or `| 3 |`.
 pub fn id(content: &str) -> Option<&str> {
     let is_in_id = |c: char| c.is_alphanumeric() || matches!(c, '-' | '.' | '_');
     let word = content
@@ -117,11 +122,16 @@ pub fn id(content: &str) -> Option<&str> {
         .split(|c: char| !c.is_lowercase())
         .any(|run| run.len() > 1)
         && !word.contains('-');
-    (word.contains(is_digit) && !word.chars().all(is_digit) && !is_date && !has_prose)
-        .then_some(word)
+    let is_set_apart = || {
+        let rest = content.split_once(word).map_or("", |(_, rest)| rest);
+        rest.trim_start().starts_with('|')
+            || [". ", ") ", ": "].iter().any(|end| rest.starts_with(end))
+    };
+    let is_amount = word.chars().all(is_digit) && !is_set_apart();
+    (word.contains(is_digit) && !is_amount && !is_date && !has_prose).then_some(word)
 }
 
-fn after_bullet(line: &str) -> Option<&str> {
+pub fn after_bullet(line: &str) -> Option<&str> {
     let line = line.trim_start_matches([' ', '\t', '>']);
     let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let rest = if after_number.len() < line.len() {
@@ -163,8 +173,7 @@ fn mark_in_row(row: &str) -> Option<Range<usize>> {
         if box_length(text) == Some(text.len()) {
             return Some(start..start + text.len());
         }
-        let is_open = || OPEN_WORDS.contains(&status_words(text).as_str());
-        if means_done(text) || is_open() {
+        if means_done(text) || means_open(text) {
             status = Some(start..start + text.len());
         } else if let Some(length) = sign_length(text) {
             // A few words beside the sign, as in "✅ Done", are part of the mark.

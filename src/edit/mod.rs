@@ -1,18 +1,21 @@
 //! Changes a document. A change is first made to its tree, with no regard for layout, and `rewrite`
 //! then carries it over to the text of the file, in that file's format.
 
+mod comments;
 mod error;
 mod layout;
 mod lines;
 mod operations;
 mod patch;
 mod spelling;
+mod spots;
 #[cfg(test)]
 mod tests;
 mod toml;
 mod yaml;
 
 pub use self::{
+    comments::{Comment, Comments, Position},
     error::EditError,
     layout::rewritten_bytes,
     operations::{apply_patch, remove, replace_all, set},

@@ -125,6 +125,9 @@ pub struct Entry {
     /// Whether that pin is for a loss, and so counts against the limit on such pins.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub pins_loss: bool,
+    /// For a write that was repaired, and for its repair: whether some work of one side is not in it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub left_work_out: bool,
     /// The entry whose bytes were restored, accepted or salvaged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<EntryId>,
@@ -179,6 +182,7 @@ impl Entry {
             previous: state.baseline,
             pins: None,
             pins_loss: false,
+            left_work_out: false,
             source: None,
             phase: None,
             by: None,

@@ -53,6 +53,9 @@ impl Fate {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct LostWork {
     pub path: String,
+    /// The id and words of the task that it is, or is in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
     /// JSON text, which may be cut short.
     pub value: String,
     /// True if the file has nothing at this path, and false if it has another value.
@@ -103,7 +106,7 @@ impl Loss {
         let baseline = entry
             .state
             .baseline
-            .filter(|_| has_work && cause != Cause::Warned);
+            .filter(|_| has_work && cause != Cause::Warned && !entry.left_work_out);
         Self {
             entry: entry.id,
             time: entry.time,
@@ -223,7 +226,7 @@ fn fate_after(loss: &Loss, entry: &Entry) -> Fate {
         (Event::Restored, Fate::Recovered(by)) if entry.source < Some(by) => Fate::Open,
         _ if !is_about_it => loss.fate,
         (Event::Dismissed, _) => Fate::Settled,
-        (Event::Repaired, Fate::Open) => Fate::Back,
+        (Event::Repaired, Fate::Open) if !entry.left_work_out => Fate::Back,
         (Event::Salvaged | Event::Overruled, Fate::Open) => Fate::Recovered(entry.id),
         (Event::Salvaged | Event::Overruled, Fate::Back) => Fate::Settled,
         _ => loss.fate,

@@ -7,11 +7,12 @@ use foldhash::fast::FixedState;
 use crate::{
     diff::{Change, Diff, Operation},
     document::{Digest, Document, Format, Line, Masked, ParseError, Recovered, Tree, mask_text},
-    history::{Cause, Entry, EntryId, LostWork},
+    history::{Cause, Entry, EntryId, Event, LostWork},
     merge::{self, Merged, Side, Versions},
-    policy::{Policy, Rule},
+    policy::Policy,
     report::missing::MissingWork,
     store::Store,
+    task::TaskNames,
     text::{clip, json},
 };
 
@@ -56,7 +57,7 @@ pub fn work_in(
         items: Vec::new(),
         unlisted: 0,
     };
-    let mut has_changes = false;
+    let (names, mut has_changes) = (TaskNames::of(policy, merged.tree.root()), false);
     Diff::new(policy, current.root(), merged.tree.root()).for_each(|change| {
         has_changes = true;
         let (value, is_added) = match change.operation {
@@ -74,6 +75,7 @@ pub fn work_in(
         }
         let path = clip(&change.location.new.to_string(), 400);
         work.items.push(LostWork {
+            task: names.task_at(&path),
             path,
             value: line.map_or_else(
                 || Masked(value).abridged(240),
@@ -173,13 +175,11 @@ pub fn bring_back(
             ours: current.root(),
             theirs: wanted.as_ref().map_or(former.root(), Tree::root),
         };
-        // Records that had taken the ids of others can come back only in their place.
-        let policy = policy.without_warning(Rule::RecordsReplaced);
-        return Ok(merge::merge(&policy, versions, Side::Ours).into());
+        return Ok(merge::merge_good_version(policy, versions, Side::Ours).into());
     }
     let write = document(version.digest).ok_or(Unavailable::Pruned)?;
     let whole_lines = former.read_next(former.without_half_line(write.bytes()));
-    let fixed = merge::without_losses(
+    let mut fixed = merge::without_losses(
         policy,
         former.root(),
         whole_lines.as_ref().unwrap_or(&write).root(),
@@ -187,9 +187,10 @@ pub fn bring_back(
     let versions = Versions {
         base: Some(write.root()),
         ours: current.root(),
-        theirs: fixed.root(),
+        theirs: fixed.tree.root(),
     };
-    Ok(merge::combine(policy, versions, Side::Ours).into())
+    fixed.add(merge::combine(policy, versions, Side::Ours));
+    Ok(fixed.into())
 }
 
 /// Merges a refused write into `current`.
@@ -267,8 +268,25 @@ fn salvage(
         ours: current.root(),
         theirs: write.root(),
     };
+    let merged = match entry.left_work_out.then(read_baseline).flatten() {
+        Some(baseline) => {
+            let ours = baseline.root();
+            let winner = if entry.event == Event::Displaced {
+                Side::Theirs
+            } else {
+                Side::Ours
+            };
+            merge::with_lost_work(
+                policy,
+                Versions { ours, ..versions },
+                winner,
+                current.root(),
+            )
+        }
+        None => merge::merge(policy, versions, Side::Ours),
+    };
     Ok(Salvage {
-        merged: merge::merge(policy, versions, Side::Ours),
+        merged,
         base: base.map(|(digest, _)| digest),
     })
 }

@@ -2,10 +2,14 @@
 
 use similar::{Algorithm, DiffTag};
 
-use super::{Conflict, ConflictKind, Side, Versions, added_lines, combine};
+use super::{
+    combine::combine_as,
+    merged::{Conflict, ConflictKind, Merged},
+    text::{Texts, to_document},
+    versions::{Settlement, Side, Versions},
+};
 use crate::{
-    diff::{Matching, Pairing},
-    document::{Document, Encoding, Format, LINES, Path, Tree, split_lines},
+    document::{Document, Encoding, Format, split_lines},
     edit::{self, EditError},
     policy::{Policy, Rule},
     rules,
@@ -21,12 +25,12 @@ pub struct Markers<'a> {
 /// Why git's own merge of lines will do better.
 #[derive(Debug, thiserror::Error)]
 pub enum Unmergeable {
-    #[error("both sides rewrote the same lines")]
+    #[error("both sides replaced the same task or lines")]
     BothRewrote,
-    #[error("one side added lines next to one that the other moved or removed")]
-    PlaceIsGone,
-    #[error("their version changes comments or spellings, and not only values")]
+    #[error("their version changes more than values and comments")]
     NotOnlyValues,
+    #[error("one side wrote a comment on what the other removed")]
+    CommentHasNoPlace,
     #[error("one of its versions is not UTF-8")]
     NotUtf8,
     #[error("once merged, {0}")]
@@ -39,7 +43,7 @@ pub fn merge_for_git(
     base: Option<&Document>,
     [ours, theirs]: [&Document; 2],
     markers: &Markers,
-) -> Result<(Vec<u8>, Vec<Conflict>), Unmergeable> {
+) -> Result<(Vec<u8>, Merged), Unmergeable> {
     let mut sides = base.into_iter().chain([ours, theirs]);
     if sides.any(|side| side.encoding() == Encoding::Other) {
         return Err(Unmergeable::NotUtf8);
@@ -49,10 +53,18 @@ pub fn merge_for_git(
         ours: ours.root(),
         theirs: theirs.root(),
     };
-    let merged = combine(policy, versions, Side::Ours);
-    let carry_over = |document: &Document, tree: &Tree| {
-        edit::carry_over(document, tree.root(), &[theirs.source()])
+    let combine = |versions, winner| {
+        let keeps_both = false;
+        combine_as(Settlement { winner, keeps_both }, policy, versions)
     };
+    let mut merged = combine(versions, Side::Ours);
+    let their_source = [theirs.source()];
+    let texts = Texts {
+        base,
+        theirs: &their_source,
+        former: None,
+    };
+    let write = |merged: &mut Merged, layout: &Document| to_document(policy, merged, layout, texts);
     if merged
         .conflicts
         .iter()
@@ -60,32 +72,30 @@ pub fn merge_for_git(
     {
         return Err(Unmergeable::BothRewrote);
     }
-    if has_lines_without_a_place(policy, versions) {
-        return Err(Unmergeable::PlaceIsGone);
-    }
-    if !can_be_replayed(base.unwrap_or(ours), theirs) {
+    if !can_be_replayed(policy, base.unwrap_or(ours), theirs) {
         return Err(Unmergeable::NotOnlyValues);
     }
     if merged.conflicts.is_empty() {
-        let document = carry_over(ours, &merged.tree)?;
-        return Ok((
-            document.bytes().to_vec(),
-            against_schema(policy, [ours, theirs], &document),
-        ));
+        let document = write(&mut merged, ours)?;
+        if !merged.lost.is_empty() {
+            return Err(Unmergeable::CommentHasNoPlace);
+        }
+        merged.conflicts = against_schema(policy, [ours, theirs], &document);
+        return Ok((document.bytes().to_vec(), merged));
     }
 
     // The merge is made once in favour of each side, so that the two differ only in the conflicts.
     // The order of a list always follows ours, so for their order the sides change places.
     let is_reordered = |conflict: &Conflict| conflict.kind == ConflictKind::BothReordered;
-    let their_way = if merged.conflicts.iter().any(is_reordered) {
+    let mut their_way = if merged.conflicts.iter().any(is_reordered) {
         let swapped = Versions {
             ours: versions.theirs,
             theirs: versions.ours,
             ..versions
         };
-        combine(policy, swapped, Side::Ours)
+        combine(swapped, Side::Ours)
     } else {
-        combine(policy, versions, Side::Theirs)
+        combine(versions, Side::Theirs)
     };
     // Markers go around whole lines, so a file on one line is spread out.
     let is_one_line = ours.format().is_json() && !ours.root().raw().contains(&b'\n');
@@ -96,45 +106,38 @@ pub fn merge_for_git(
     };
     let spread_out = Document::parse(brackets).map_err(EditError::from)?;
     let layout = if is_one_line { &spread_out } else { ours };
-    let our_text = carry_over(layout, &merged.tree)?;
-    let their_text = carry_over(&our_text, &their_way.tree)?;
-    let marked = markers.around_differences(our_text.source(), their_text.source());
-    Ok((layout.to_bytes(marked), merged.conflicts))
-}
-
-/// A line of text means something only in its place, as a note does under its task.
-fn has_lines_without_a_place(policy: &Policy, versions: Versions) -> bool {
-    let path = Path::default().field(LINES);
-    if !policy.has_lines_at(path.steps()) {
-        return false;
-    }
-    let (Some(base), Some(ours), Some(theirs)) = (
-        versions.base.and_then(|base| base.get(LINES)),
-        versions.ours.get(LINES),
-        versions.theirs.get(LINES),
-    ) else {
-        return false;
+    let our_text = write(&mut merged, layout)?;
+    let their_text = write(&mut their_way, layout)?;
+    // Where the result is the same either way, all that the two versions differ in is marked.
+    let [our_text, their_text] = match our_text.source() == their_text.source() {
+        true => [
+            edit::rewrite(layout, ours.root())?,
+            write(&mut Merged::of(theirs.tree()), layout)?,
+        ],
+        false => [our_text, their_text],
     };
-    let matching = Matching::at(policy, &path);
-    let to_ours = Pairing::new(base, ours, matching);
-    let to_theirs = Pairing::new(base, theirs, matching);
-    added_lines::have_lost_their_place(&to_ours, &to_theirs)
-        || added_lines::have_lost_their_place(&to_theirs, &to_ours)
+    let marked = markers.around_differences(our_text.source(), their_text.source());
+    Ok((layout.to_bytes(marked), merged))
 }
 
-/// Comments and spellings are not part of the tree. If making their changes again on the base does
-/// not give their very text, a merge of values would drop some of what they did.
-fn can_be_replayed(base: &Document, theirs: &Document) -> bool {
+/// Tags and anchors are not part of the tree. If making their changes again on the base does not
+/// give their text, but for spaces and quotes, a merge of values would drop some of what they did.
+fn can_be_replayed(policy: &Policy, base: &Document, theirs: &Document) -> bool {
     if matches!(theirs.format(), Format::Json | Format::Jsonl) {
         return true;
     }
-    let without_spaces = |document: &Document| {
+    let signs = |document: &Document| {
         let mut text = document.source().to_vec();
-        text.retain(|byte| !byte.is_ascii_whitespace());
+        text.retain(|byte| !byte.is_ascii_whitespace() && !b"\"'".contains(byte));
         text
     };
-    let replayed = edit::carry_over(base, theirs.root(), &[theirs.source()]);
-    replayed.is_ok_and(|replayed| without_spaces(&replayed) == without_spaces(theirs))
+    let texts = Texts {
+        base: Some(base),
+        theirs: &[theirs.source()],
+        former: None,
+    };
+    let replayed = to_document(policy, &mut Merged::of(theirs.tree()), base, texts);
+    replayed.is_ok_and(|replayed| signs(&replayed) == signs(theirs))
 }
 
 /// Two versions that each fit the schema can merge into one that does not.
@@ -152,6 +155,7 @@ fn against_schema(policy: &Policy, sides: [&Document; 2], merged: &Document) -> 
         .map(|violation| Conflict {
             path: violation.path,
             kind: ConflictKind::BreaksSchema,
+            task: None,
         })
         .collect()
 }

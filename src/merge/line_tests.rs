@@ -2,7 +2,7 @@
 
 use proptest::{prelude::*, sample::Index};
 
-use super::*;
+use super::{merged::ConflictKind, *};
 use crate::{
     document::Format,
     edit,
@@ -52,8 +52,8 @@ fn independent_changes_to_a_plan_are_both_kept() {
         [
             "- [ ] T1 old\n",
             "- [X] T1 old\n",
-            "- [ ] T1 new\n",
-            "- [X] T1 new\n",
+            "- [ ] T1 old and new\n",
+            "- [X] T1 old and new\n",
         ],
         [
             "# A\n- [ ] a\n# B\n- [ ] b\n",
@@ -107,8 +107,20 @@ fn two_changes_to_one_line_are_a_conflict() {
             ConflictKind::BothRewrote,
         ),
         (
-            ["# P\n", "# P\n- [ ] T2 mine\n", "# P\n- [ ] T2 yours\n"],
-            ConflictKind::BothAdded,
+            [
+                "- [ ] Add the cart page\n",
+                "- [x] Add the cart page\n",
+                "- [ ] Test the cart page\n",
+            ],
+            ConflictKind::RemovedByTheirs,
+        ),
+        (
+            [
+                "- [ ] Add the cart page\n",
+                "",
+                "- [ ] Test the cart page\n",
+            ],
+            ConflictKind::BothRewrote,
         ),
         (
             ["# P\n- [ ] a\n", "# P\n", "# P\n- [x] a\n"],
@@ -180,12 +192,19 @@ fn the_merge_for_git_keeps_their_spelling_or_leaves_the_file_to_git() {
             Format::Yaml,
             ["# old\na: 1\n", "# old\na: 2\n", "a: 1\nb: 1\n"]
         ),
+        Some("a: 2\nb: 1\n".into())
+    );
+    assert_eq!(
+        for_git(
+            Format::Yaml,
+            ["a: 1\nb: x\n", "a: 2\nb: x\n", "a: 1\nb: !Ref x\n"]
+        ),
         None
     );
 }
 
 #[test]
-fn lines_whose_place_the_other_side_took_away_are_left_to_git() {
+fn a_note_follows_its_task_or_is_a_conflict() {
     let markers = Markers {
         size: 7,
         our_label: "",
@@ -201,9 +220,9 @@ fn lines_whose_place_the_other_side_took_away_are_left_to_git() {
     };
     let (base, with_note) = (plan("T1 T2 T3 T4 T5"), plan("T1 note T2 T3 T4 T5"));
     for (other, expected) in [
-        ("T2 T3 T4 T5 T1", None),
+        ("T2 T3 T4 T5 T1", Some("T2 T3 T4 T5 T1 note")),
         ("T2 T3 T4 T5", None),
-        ("T1 T3 T4 T5 T2", None),
+        ("T1 T3 T4 T5 T2", Some("T1 note T3 T4 T5 T2")),
         ("T1 T3 T4 T5", Some("T1 note T3 T4 T5")),
         ("T1 T2 T3 T5 T4", Some("T1 note T2 T3 T5 T4")),
         ("T3 T4 T5 T1 T2", Some("T3 T4 T5 T1 note T2")),
@@ -212,7 +231,8 @@ fn lines_whose_place_the_other_side_took_away_are_left_to_git() {
             [&base, &with_note, &plan(other)].map(|text| in_format(Format::Markdown, "", text));
         for sides in [[&one, &other], [&other, &one]] {
             let merged = merge_for_git(&policy, Some(&base), sides, &markers).ok();
-            let text = merged.map(|(text, _)| String::from_utf8(text).unwrap());
+            let clean = merged.filter(|(_, merged)| merged.conflicts.is_empty());
+            let text = clean.map(|(text, _)| String::from_utf8(text).unwrap());
             assert_eq!(text, expected.map(plan));
         }
     }
@@ -251,5 +271,66 @@ proptest! {
         }
         prop_assert_eq!(text.lines().filter(|line| line.is_empty()).count(), 6);
         prop_assert_eq!(merged(&base, &text, &theirs).0, text);
+    }
+}
+
+/// Each change puts in a line of some kind, or takes one out. A new line ends in a word of its own.
+fn scribbled(text: &str, who: &str, changes: &[(Index, Option<&str>)]) -> String {
+    let mut lines = Vec::from_iter(text.lines().map(str::to_owned));
+    for (number, (place, start)) in changes.iter().enumerate() {
+        match *start {
+            Some(start @ ("" | "```" | "- [ ] Test")) => {
+                lines.insert(place.index(lines.len() + 1), start.into())
+            }
+            Some(start) => lines.insert(
+                place.index(lines.len() + 1),
+                format!("{start}{who}{number}x"),
+            ),
+            None if lines.is_empty() => {}
+            None => _ = lines.remove(place.index(lines.len())),
+        }
+    }
+    lines.iter().map(|line| format!("{line}\n")).collect()
+}
+
+fn scribbles(most: usize) -> impl Strategy<Value = Vec<(Index, Option<&'static str>)>> {
+    let starts = vec![
+        "",
+        "```",
+        "- [ ] Test",
+        "# ",
+        "## ",
+        "- [ ] ",
+        "  - [x] ",
+        "    - ",
+        "  ",
+        "| Done | ",
+        "Say ",
+    ];
+    let start = prop::option::weighted(0.8, prop::sample::select(starts));
+    prop::collection::vec((any::<Index>(), start), 0..most)
+}
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    #[test]
+    fn however_lines_are_nested_a_new_one_is_there_once_or_is_reported(
+        first in scribbles(16), our_changes in scribbles(5), their_changes in scribbles(5),
+    ) {
+        let base = scribbled("", "old", &first);
+        let texts = [scribbled(&base, "ana", &our_changes), scribbled(&base, "bo", &their_changes), base];
+        let [(ours, policy), (theirs, _), (base, _)] = texts.each_ref().map(|text| in_format(Format::Markdown, "", text));
+        let versions = Versions { base: Some(base.root()), ours: ours.root(), theirs: theirs.root() };
+        let merged = combine(&policy, versions, Side::Ours);
+        let (json, lost) = (String::from_utf8_lossy(merged.tree.json()), format!("{:?}", merged.lost));
+        let words = texts.iter().flat_map(|text| text.split_whitespace());
+        for word in words.filter(|word| word.ends_with('x')) {
+            let is_wanted = !texts[2].contains(word) || texts.iter().all(|text| text.contains(word));
+            let count = json.matches(word).count();
+            let is_doubted = count == 2 && texts[2].contains(word) && !merged.conflicts.is_empty();
+            let is_right = count == 1 || is_doubted || (count == 0 && (!is_wanted || lost.contains(word)));
+            prop_assert!(is_right, "{} in {} from {:#?}", word, json, texts);
+        }
     }
 }

@@ -2,12 +2,18 @@
 
 use std::collections::HashSet;
 
-use super::{Conflict, Side, Versions, combine};
+use super::{
+    base::is_respelling,
+    combine::combine,
+    merged::Conflict,
+    versions::{Side, Versions},
+};
 use crate::{
     diff::{Change, Diff, Operation},
     document::{Format, Node, Path, Step},
     policy::{Policy, Rule},
     rules::Violation,
+    task::TaskNames,
     text::{clip, some_of},
 };
 
@@ -35,6 +41,7 @@ pub fn stale_write(
     Diff::new(policy, write, merged.tree.root()).for_each(|change| {
         match change.operation {
             Operation::Within { .. } | Operation::Move { .. } => return,
+            _ if is_respelling(policy, change) => return,
             // The write has moved this entry to another list, so its writer saw it.
             Operation::Add(child) if own_entries.contains(&child.value.fingerprint()) => return,
             _ => taken_back += 1,
@@ -68,9 +75,11 @@ pub fn stale_write(
                 .any(|place| changes_sibling(Diff::new(policy, earlier, write), place))
     };
     (is_old_copy && (places.len() > 1 || is_one_entry_overwritten())).then(|| {
+        let names = TaskNames::of(policy, merged.tree.root());
+        let name = |place: &String| names.place(place);
         let message = format!(
             "it was made from an older copy, and takes back {}",
-            some_of(&places, 5)
+            some_of(&Vec::from_iter(places.iter().map(name)), 5)
         );
         Violation::new(Rule::StaleWrite, "", message)
     })

@@ -1,10 +1,11 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::*;
+use super::{merged::ConflictKind, *};
 use crate::{
     document::Document,
-    policy::Rule,
+    policy::{Policy, Rule},
+    rules,
     samples::{document, edited, edits, object, policy, preset, seeded, state},
 };
 
@@ -292,7 +293,8 @@ fn a_merge_keeps_the_new_work_and_any_later_work() {
         json!({"user_name": "Cris", "checkpoints": {"archaeologist": modules(&["auth", "orders", "payments"])}}),
     );
     let (result, report) = merged(&preset("reversa"), [&state(json!({})), &current, &write]);
-    let all = modules(&["auth", "orders", "payments", "users"]);
+    let mut all = modules(&["auth", "orders", "payments", "users"]);
+    all["modules_pending"] = json!(["payments"]);
     assert_eq!(
         result,
         state(

@@ -1,6 +1,11 @@
 //! Makes a refused write fit to be merged.
 
-use super::{combine::union, take_back};
+use super::{
+    merged::Merged,
+    take_back::take_back,
+    values::Merger,
+    versions::{Settlement, Side, Versions},
+};
 use crate::{
     diff::{Diff, Operation},
     document::{Builder, Node, Path, Step, Tree},
@@ -35,7 +40,7 @@ pub fn completed(policy: &Policy, old: Node, write: Node, length: usize) -> Tree
             undo.restore(child.value);
         }
     });
-    take_back(diff, &undo)
+    take_back(diff, &undo).tree
 }
 
 /// The write, with the work that a second key of the same name hides.
@@ -88,4 +93,25 @@ fn uncover<'a>(
     }
     json.close(value.kind());
     Some(())
+}
+
+/// All that two containers at `path` hold. Where they disagree, the later one counts.
+fn union(policy: &Policy, path: &Path, earlier: Node, later: Node) -> Option<Tree> {
+    let versions = Versions {
+        base: None,
+        ours: earlier,
+        theirs: later,
+    };
+    let settlement = Settlement {
+        winner: Side::Theirs,
+        keeps_both: true,
+    };
+    let json = Merger::json(
+        policy,
+        path.clone(),
+        versions,
+        settlement,
+        &mut Merged::of(later.tree()),
+    );
+    Tree::parse(json.into()).ok()
 }

@@ -66,6 +66,8 @@ pub struct Policy {
     pub types: BTreeMap<Pattern, Vec<Kind>>,
     /// Arrays of objects, and the key that identifies each object.
     pub records: BTreeMap<Pattern, String>,
+    /// Values that are tasks though they lack the usual keys, and how their state is known.
+    pub tasks: BTreeMap<Pattern, TaskState>,
     sequence: Vec<Spanned<Sequence>>,
     pub transitions: Vec<Transitions>,
     schema: Option<Spanned<FilePath>>,
@@ -95,6 +97,7 @@ enum PresetKey {
     NewRunWhenChanged,
     Types,
     Records,
+    Tasks,
     Sequence,
     Transitions,
     Levels,
@@ -107,6 +110,15 @@ pub enum OnViolation {
     Restore,
     Repair,
     Observe,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TaskState {
+    Open,
+    Done,
+    /// The value is a status, such as "done".
+    ByStatus,
 }
 
 /// The retention limits.
@@ -184,15 +196,6 @@ impl Policy {
         }
     }
 
-    /// The same rules, with this one off if it only warns.
-    pub fn without_warning(&self, rule: Rule) -> Self {
-        let mut policy = self.clone();
-        if self.level(rule) == Level::Warn {
-            policy.levels.insert(rule, Level::Off);
-        }
-        policy
-    }
-
     /// The same rules, repairing where they would restore. This is what `--repair` asks for.
     pub fn repairing(&self) -> Self {
         let on_violation = match self.on_violation() {
@@ -211,6 +214,14 @@ impl Policy {
         records
             .find(|(pattern, _)| pattern.matches(path))
             .map(|(_, key)| key.as_str())
+    }
+
+    /// How the state of the value at `path` is known, if the policy calls that value a task.
+    pub fn task_state(&self, path: &[Step]) -> Option<TaskState> {
+        let mut tasks = self.tasks.iter();
+        tasks
+            .find(|(pattern, _)| pattern.matches(path))
+            .map(|(_, &state)| state)
     }
 
     pub fn is_append_only(&self, path: &[Step]) -> bool {
@@ -283,6 +294,7 @@ impl Policy {
                 PresetKey::NewRunWhenChanged => rest.new_run_when_changed.clear(),
                 PresetKey::Types => rest.types.clear(),
                 PresetKey::Records => rest.records.clear(),
+                PresetKey::Tasks => rest.tasks.clear(),
                 PresetKey::Sequence => rest.sequence.clear(),
                 PresetKey::Transitions => rest.transitions.clear(),
                 PresetKey::Levels => {
@@ -329,6 +341,7 @@ impl Policy {
             new_run_when_changed: both(&base.new_run_when_changed, self.new_run_when_changed),
             types: both(&base.types, self.types),
             records: both(&base.records, self.records),
+            tasks: both(&base.tasks, self.tasks),
             sequence: both(&base.sequence, self.sequence),
             transitions: both(&base.transitions, self.transitions),
             levels: both(&base.levels, self.levels),

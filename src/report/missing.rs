@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::Audience;
 use crate::{
     history::{Cause, EntryId, Loss, LostWork},
+    task::name_place,
     text::{clip, json, plain},
 };
 
@@ -88,9 +89,10 @@ impl MissingWork {
     }
 }
 
-/// The paths of the first five items, and how many more there are.
+/// The tasks or paths of the first five items, and how many more there are.
 pub fn name_some<'a>(items: impl Iterator<Item = &'a LostWork>, unlisted: usize) -> String {
-    let paths: Vec<_> = items.map(|item| plain(&item.path)).collect();
+    let mut paths = Vec::from_iter(items.map(|item| name_place(item.task.as_deref(), &item.path)));
+    paths.dedup();
     let shown = paths.len().min(5);
     match paths.len() - shown + unlisted {
         0 => paths.join(", "),
@@ -113,10 +115,13 @@ impl LostWork {
     /// Formats the item for an agent. The text comes from the guarded file, so it is quoted as JSON
     /// to mark it as data.
     pub fn quoted(&self) -> String {
-        format!(
-            "{} = {}",
-            json(&clip(&plain(&self.path), 120)),
-            plain(&self.value)
-        )
+        let (path, value) = (json(&clip(&plain(&self.path), 120)), plain(&self.value));
+        // A task that is missing as a whole has its words in its value.
+        let is_in_value =
+            |task: &&String| value.contains(task.split(' ').next().unwrap_or_default());
+        match self.task.as_ref().filter(|task| !is_in_value(task)) {
+            Some(task) => format!("{path} = {value}, in the task {}", json(task)),
+            None => format!("{path} = {value}"),
+        }
     }
 }

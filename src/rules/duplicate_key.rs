@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Findings, Violation};
+use super::{findings::Findings, verdict::Violation};
 use crate::{
     document::{Document, Node, Path, Step, hash},
     policy::Rule,

@@ -1,6 +1,6 @@
 //! `encoding`: the file is no longer UTF-8.
 
-use super::Findings;
+use super::findings::Findings;
 use crate::{
     document::{Document, Encoding},
     policy::Rule,

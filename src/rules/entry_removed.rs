@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::{Findings, quote};
+use super::findings::Findings;
 use crate::{
     diff::{Change, Operation},
     document::{Kind, Node, Step, hash},
     policy::{Policy, Rule, Sequence, fold},
+    task::quote,
 };
 
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! `field-removed`: a key is gone, at any depth.
 
-use super::Findings;
+use super::findings::Findings;
 use crate::{
     diff::{Change, Operation},
     document::{Format, Node, Path, Step},

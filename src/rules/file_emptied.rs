@@ -1,11 +1,12 @@
 //! `file-emptied`: nothing is left in a file that had content. A JSON object that becomes `{}` has
 //! `field-removed` for each of its fields instead.
 
-use super::{Findings, finished::is_finished};
+use super::findings::Findings;
 use crate::{
     diff::Diff,
     document::{Format, Node},
     policy::{Level, Policy, Rule},
+    task::is_finished,
 };
 
 /// Returns whether it reported anything.

@@ -4,11 +4,13 @@ use std::fmt::Display;
 
 use fixedbitset::FixedBitSet;
 
-use super::{Verdict, Violation};
+use super::verdict::{Verdict, Violation};
 use crate::{
-    diff::{Diff, Operation},
-    document::{Node, Path},
+    diff::{Change, Diff, Operation},
+    document::{Node, Path, Step},
     policy::{Level, Policy, Rule},
+    task::Task,
+    text::json,
 };
 
 /// Reasons are listed until their text takes this much for either level, and then only counted.
@@ -65,13 +67,14 @@ impl Undo {
     }
 
     /// Whether anything inside these values is to be taken back.
-    pub fn reaches_into(&self, old: Option<Node>, new: Node) -> bool {
+    pub fn reaches_into(&self, old: Option<Node>, new: Option<Node>) -> bool {
         let has_mark = |marks: &FixedBitSet, node: Node| {
             let span = node.span();
             span.start < marks.len()
                 && marks.contains_any_in_range(span.start..span.end.min(marks.len()))
         };
-        old.is_some_and(|old| has_mark(&self.old, old)) || has_mark(&self.new, new)
+        old.is_some_and(|old| has_mark(&self.old, old))
+            || new.is_some_and(|new| has_mark(&self.new, new))
     }
 }
 
@@ -84,6 +87,42 @@ impl<'a> Findings<'a> {
             undo_from: Level::Reject,
             violation_bytes: 0,
             warning_bytes: 0,
+        }
+    }
+
+    /// How many violations and warnings are listed.
+    pub fn counts(&self) -> [usize; 2] {
+        [self.verdict.violations.len(), self.verdict.warnings.len()]
+    }
+
+    /// Adds to each finding since `counts` the words of the task that the change is inside.
+    pub fn name_task(&mut self, counts: [usize; 2], change: Change) {
+        let (parents, steps) = (&change.location.parents, change.location.old.steps());
+        if counts == self.counts() || steps.is_empty() || self.policy.has_lines_at(&steps[..1]) {
+            return;
+        }
+        let mut entries = parents
+            .iter()
+            .skip(1)
+            .zip(steps)
+            .rev()
+            .filter(|(_, step)| matches!(step, Step::Index(_)));
+        let Some(task) =
+            entries.find_map(|(&(old, _), _)| Task::of(old).filter(|task| !task.words.is_empty()))
+        else {
+            return;
+        };
+        let Verdict {
+            violations,
+            warnings,
+            ..
+        } = &mut self.verdict;
+        let name = json(&task.name());
+        for found in violations[counts[0]..]
+            .iter_mut()
+            .chain(&mut warnings[counts[1]..])
+        {
+            found.message = format!("in {name}: {}", found.message);
         }
     }
 

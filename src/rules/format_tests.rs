@@ -74,7 +74,7 @@ fn ticking_rewording_and_moving_a_task_are_silent() {
         (task, "- ~~Plot the heat of each firing~~", ""),
         (
             "T002 Add the table of firings",
-            "T002 Store them in SQLite",
+            "T002 Add a table of all kilns",
             "",
         ),
         ("T002 Add", "T003 Add", ""),
@@ -141,6 +141,11 @@ fn a_loss_in_a_plan_stands_with_a_warning() {
             "T009 Add the table of glazes",
             "task-removed /lines/7",
         ),
+        (
+            "T002 Add the table of firings",
+            "T002 Store them in SQLite",
+            "task-removed /lines/7",
+        ),
         ("- [x] T001", "- [ ] T001", "task-reopened /lines/6"),
         ("## Charts\n\n", "", "section-removed /lines/10"),
         (
@@ -175,7 +180,7 @@ fn a_loss_in_a_plan_stands_with_a_warning() {
             "- [ ] T1 Fire\n- [ ] T2 Glaze\n",
             "- [ ] T1 Buy\n- [ ] T2 Sell\n"
         ),
-        "records-replaced"
+        "task-removed /lines/0, task-removed /lines/1, records-replaced"
     );
     assert_eq!(
         warned(
@@ -183,6 +188,10 @@ fn a_loss_in_a_plan_stands_with_a_warning() {
             "| B-1 | Not started |\n"
         ),
         "task-reopened /lines/18"
+    );
+    assert_eq!(
+        warned("| B-1 | TBD | Pending |\n", "| B-1 | Phase 2 | Pending |\n"),
+        ""
     );
     let front = "---\nname: ports\ntype: project\n---\nUse 8100.\n";
     assert_eq!(
@@ -313,8 +322,8 @@ fn keys_and_entries_of_other_formats_may_go_with_a_warning() {
         (
             Format::Jsonl,
             "preset = 'log'",
-            "{\"t\": 1, \"a\": 1}\n",
-            "{\"t\": 1, \"a\": 2}\n".into(),
+            "0\n{\"t\": 1, \"a\": 1}\n",
+            "0\n{\"t\": 1, \"a\": 2}\n".into(),
             "VALUE-CHANGED",
         ),
         (
@@ -514,7 +523,7 @@ fn what_only_warned_can_be_put_back_beside_the_new_work() {
                 .into(),
         )
         .unwrap();
-    let tree = merge::without_losses(&policy, old.root(), new.root());
+    let tree = merge::without_losses(&policy, old.root(), new.root()).tree;
     assert_eq!(edit::rewrite(&new, tree.root()).unwrap().bytes(), &kept);
 }
 
@@ -550,7 +559,7 @@ fn what_went_together_comes_back_together_and_in_its_place() {
     ] {
         let (old, policy) = in_format(format, "", &old);
         let new = old.read_next(new.into()).unwrap();
-        let tree = merge::without_losses(&policy, old.root(), new.root());
+        let tree = merge::without_losses(&policy, old.root(), new.root()).tree;
         assert_eq!(edit::rewrite(&new, tree.root()).unwrap().bytes(), &expected);
     }
 }
@@ -584,5 +593,46 @@ fn trimming_archiving_and_wrapping_are_not_undone() {
             &front("Shop: the plan")
         ),
         ""
+    );
+}
+
+#[test]
+fn a_record_is_a_task_by_its_words_and_not_by_its_id() {
+    let stories = |second: &str| {
+        format!(
+            r#"{{"userStories": [{{"id": "US-1", "title": "Pay", "passes": true}}, {{{second}, "description": "Soon", "passes": false}}]}}"#
+        )
+    };
+    let old = stories(r#""id": "US-2", "title": "Refund an order""#);
+    for (second, expected) in [
+        (r#""id": "US-2", "title": "Refund a whole order""#, ""),
+        (r#""id": "US-7", "title": "Refund an order""#, ""),
+        (
+            r#""id": "US-2", "title": "Verify the age""#,
+            "task-removed /userStories/1",
+        ),
+        (
+            r#""id": "US-3", "title": "Verify the age""#,
+            "RECORD-REMOVED",
+        ),
+        (r#""id": "US-2", "title": """#, "VALUE-BLANKED"),
+        (r#""id": "US-2""#, "FIELD-REMOVED"),
+    ] {
+        assert_eq!(
+            found(Format::Json, "preset = 'ralph'", &old, &stories(second)),
+            expected,
+            "{second}"
+        );
+    }
+    let (old, policy) = in_format(Format::Json, "preset = 'ralph'", &old);
+    let reopened = old.read_next(
+        String::from_utf8_lossy(old.bytes())
+            .replace("true", "false")
+            .into(),
+    );
+    let message = &judge(&policy, &old, reopened.as_ref()).warnings[0].message;
+    assert_eq!(
+        message,
+        "in \"US-1 Pay\": true → false; that value is final"
     );
 }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use jsonschema::{Validator, error::ValidationErrorKind};
 use serde_json::Value;
 
-use super::{Findings, Undo};
+use super::findings::{Findings, Undo};
 use crate::{
     diff::Diff,
     document::{child, hash, without_indexes},

@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::{
+    document::Document,
     merge,
+    policy::Policy,
     samples::{self, STATE, document, object, pointers, policy, preset, seeded, state},
 };
 
@@ -25,12 +27,7 @@ fn found(policy: &Policy, old: &Value, new: &Value) -> String {
 fn table(policy: &Policy, steps: &[(Value, Value, &str)]) {
     for (old, new, expected) in steps {
         assert_eq!(found(policy, old, new), *expected, "{old} → {new}");
-        let fixed = merge::without_violations(
-            policy,
-            document(old).root(),
-            document(new).tree(),
-            &mut Vec::new(),
-        );
+        let fixed = merge::without_violations(policy, document(old).root(), document(new).root());
         assert_eq!(
             found(policy, old, &fixed.root().to_value()),
             "",

@@ -5,11 +5,12 @@ use std::collections::HashMap;
 
 use encoding_rs::{WINDOWS_1252, mem::decode_latin1};
 
-use super::Findings;
+use super::findings::{Findings, Undo};
 use crate::{
     diff::{Change, Operation},
     document::{Node, hash},
     policy::Rule,
+    task::quote,
 };
 
 const MOST_REMEMBERED: usize = 1000;
@@ -39,7 +40,7 @@ impl<'a> TextGarbled<'a> {
             Operation::Replace { old, new } if is_garbled(old, new) => (old, new),
             _ => return,
         };
-        let take_back = |undo: &mut super::Undo| {
+        let take_back = |undo: &mut Undo| {
             undo.restore(old);
             undo.discard(new);
         };
@@ -51,8 +52,8 @@ impl<'a> TextGarbled<'a> {
         let message = || {
             format!(
                 "{} → {}; a program read the file in the wrong encoding",
-                super::quote(old),
-                super::quote(new)
+                quote(old),
+                quote(new)
             )
         };
         findings.report(Rule::TextGarbled, &change.location.new, message, take_back);

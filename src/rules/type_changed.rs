@@ -1,6 +1,6 @@
 //! `type-changed`: a value has left its `types`, or an array with entries has become something else.
 
-use super::Findings;
+use super::findings::Findings;
 use crate::{
     diff::{Change, Operation},
     document::Kind,

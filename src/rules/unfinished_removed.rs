@@ -1,10 +1,11 @@
 //! `unfinished-removed`: a `warn_if_unfinished` value is gone or blank, and did not say that it was
 //! finished.
 
-use super::{Findings, finished::is_finished};
+use super::findings::Findings;
 use crate::{
     diff::{Change, Operation},
     policy::{Pattern, Rule},
+    task::is_finished,
 };
 
 pub fn check(change: Change, findings: &mut Findings) {

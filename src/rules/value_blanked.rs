@@ -1,6 +1,6 @@
 //! `value-blanked`: a `never_blank` value has become null, `""`, `[]` or `{}`.
 
-use super::Findings;
+use super::findings::Findings;
 use crate::{
     diff::Change,
     policy::{Pattern, Rule},

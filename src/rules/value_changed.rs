@@ -1,6 +1,6 @@
 //! `value-changed`: a `set_once` value that had content is now another.
 
-use super::Findings;
+use super::findings::Findings;
 use crate::{
     diff::Change,
     policy::{Pattern, Rule},

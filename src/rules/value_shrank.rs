@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use jiff::Timestamp;
 
-use super::Findings;
+use super::findings::Findings;
 use crate::{
     diff::Change,
     document::{Decimal, Kind, Node},

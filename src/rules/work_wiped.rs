@@ -1,10 +1,11 @@
 //! `work-wiped`: most of the file is gone at once, and what went was not finished.
 
-use super::{Findings, finished::is_finished};
+use super::findings::Findings;
 use crate::{
-    diff::{Change, Diff, Operation, name_of},
+    diff::{Change, Diff, Operation},
     document::{Format, LINES, Line, LineKind, Node},
     policy::{Level, Policy, Rule},
+    task::{is_finished, name_of},
     text::count,
 };
 

@@ -28,7 +28,7 @@ fn what_a_person_reads() {
       backup     #3 at TIME
       rejected   #4 at TIME  invalid-json
                  #2 at TIME  field-removed /checkpoints/scout
-      missing    /checkpoints/archaeologist/modules_analyzed/2 (from rejected write #2)
+      missing    "payments (modules_analyzed)" (from rejected write #2)
                  `stateguard salvage --all` brings it back, and `stateguard salvage --dismiss` lets it go
     $ stateguard status --all
     guarded      ✓·▶·· interpretacao   /shop/.reversa/state.json

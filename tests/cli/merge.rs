@@ -521,3 +521,64 @@ fn a_new_plan_that_git_discarded_comes_back_in_the_place_of_the_old_one() {
     workspace.run("salvage --all").ok();
     assert_eq!(workspace.get("p.md"), new);
 }
+
+#[test]
+fn a_repair_keeps_two_tasks_with_one_id_and_says_which_has_a_new_one() {
+    let writes = [
+        "- [ ] T1 Fire\n- [ ] T2 Glaze\n",
+        "- [x] T1 Fire\n- [ ] T2 Glaze\n- [x] T3 Paint signs\n",
+        "- [ ] T1 Fire\n- [ ] T2 Glaze\n- [ ] T3 Book a stall\n",
+    ];
+    let keys = "on_violation = 'repair'\nlevels = { stale-write = 'reject' }";
+    let workspace = with_writes("p.md", keys, &writes);
+    assert_eq!(
+        workspace.get("p.md"),
+        format!("{}- [ ] T4 Book a stall\n", writes[1])
+    );
+    let note = workspace.log().pop().unwrap()["note"].to_string();
+    assert!(
+        note.contains(r#"\"T3 Book a stall\" now has the id T4"#),
+        "{note}"
+    );
+    assert_eq!(missing(&workspace), []);
+}
+
+#[test]
+fn what_a_repair_leaves_out_is_missing_until_it_is_salvaged() {
+    let plan = |status: &str, more: &str| {
+        format!(r#"{{{more}"tasks":[{{"title":"Fire","status":"{status}"}}]}}"#)
+    };
+    let writes = [
+        plan("pending", r#""a":1,"#),
+        plan("blocked", r#""a":1,"b":2,"#),
+        plan("done", r#""a":1,"c":3,"#),
+    ];
+    let workspace = with_writes(
+        "s.json",
+        "on_violation = 'repair'",
+        &writes.each_ref().map(String::as_str),
+    );
+    let all = r#""a":1,"b":2,"c":3,"#;
+    assert_eq!(workspace.get("s.json"), plan("blocked", all));
+    let item =
+        json!({"path": "/tasks/0/status", "task": "Fire", "value": "\"done\"", "added": false});
+    assert_eq!(
+        workspace.status().unwrap()["missing"][0]["items"],
+        json!([item])
+    );
+    workspace.run("salvage --all").ok();
+    assert_eq!(workspace.get("s.json"), plan("done", all));
+    assert_eq!(missing(&workspace), []);
+}
+
+#[test]
+fn a_write_that_only_lost_things_is_salvaged_byte_for_byte() {
+    let plan = "# Steps\nsteps:\n  - {title: 'Fire', done: true}\n\n  # in blue\n  - {title: Glaze, done: false}\n";
+    let workspace = with_writes(
+        "p.yaml",
+        "",
+        &[plan, "steps:\n- title: Fire\n  done: false\n"],
+    );
+    workspace.run("salvage").ok();
+    assert_eq!(workspace.get("p.yaml"), plan);
+}

@@ -95,7 +95,7 @@ fn what_a_person_reads() {
       field-removed  /checkpoints/scout  this object and its 2 fields are gone
       phase-skipped  /phase              "escavacao" → "geracao"; escavacao is not completed
       Restored #1.
-      The rejected write also added /checkpoints/archaeologist/modules_analyzed/2.
+      The rejected write also added "payments (modules_analyzed)".
     hint: `stateguard salvage 2` keeps what it added; `stateguard accept 2` keeps all of it
     $ stateguard restore
     .reversa/state.json already holds that version.

@@ -13,7 +13,7 @@ use crate::{
         Repository,
         merge_driver::{MergeDriver, merge_lines},
     },
-    merge::{Conflict, Markers, merge_for_git},
+    merge::{Markers, Merged, merge_for_git},
     os::process,
     rules::hidden_values,
     text::{self, plain},
@@ -137,7 +137,7 @@ impl Request {
             },
         };
         let name = text::path(&self.path);
-        let (merged, conflicts) = match self.merge(context, &markers) {
+        let (text, merged) = match self.merge(context, &markers) {
             Ok(result) => result,
             Err(error) => {
                 let cause = plain(&error.message);
@@ -148,14 +148,17 @@ impl Request {
                 return Ok(merge_lines(&repository(context)?, files, &markers)?.into());
             }
         };
-        self.write_result(&merged).cannot("write", &self.ours)?;
-        for Conflict { path, kind } in &conflicts {
+        self.write_result(&text).cannot("write", &self.ours)?;
+        for conflict in &merged.conflicts {
+            let (place, kind) = (conflict.place(), conflict.kind);
             output::print_stderr(&format!(
-                "stateguard: conflict in {name} at {}: {kind}\n",
-                plain(path)
+                "stateguard: conflict in {name} at {place}: {kind}\n"
             ));
         }
-        Ok(conflicts.is_empty().into())
+        for change in &merged.renumbered {
+            output::print_stderr(&format!("stateguard: in {name}, {change}\n"));
+        }
+        Ok(merged.conflicts.is_empty().into())
     }
 
     /// In one step, because git puts whatever a failed driver leaves there into the work tree.
@@ -168,7 +171,7 @@ impl Request {
         written
     }
 
-    fn merge(&self, context: &Context, markers: &Markers) -> Result<(Vec<u8>, Vec<Conflict>)> {
+    fn merge(&self, context: &Context, markers: &Markers) -> Result<(Vec<u8>, Merged)> {
         let refusal = |cause: String| Error::new(cause, "");
         let guarded = context.file_to_judge(&resolve(&self.path))?;
         let read = |file: &PathBuf, whose: &str| {

@@ -63,7 +63,7 @@ fn salvage_all(context: &Context, dry_run: bool) -> Result<()> {
         files.retain(|guarded| !inspect::is_put_away(guarded) && has_missing_work(guarded));
     }
     if files.is_empty() {
-        let mut json = json!({ "changed": false, "left_out": [], "conflicts": [] });
+        let mut json = json!({ "changed": false, "left_out": [], "conflicts": [], "lost": [], "renumbered": [] });
         if dry_run {
             json["dry_run"] = true.into();
             json["would_change"] = false.into();

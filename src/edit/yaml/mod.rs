@@ -11,9 +11,11 @@ mod outline;
 mod output;
 mod plan;
 mod scalar;
+mod spots;
 #[cfg(test)]
 mod tests;
 
+pub use self::spots::in_yaml;
 use self::{block::BlockWriter, outline::Outline, output::MultiLine};
 use crate::document::{Node, Tree, yaml::to_json};
 

@@ -1,12 +1,9 @@
 //! `section-removed`: a heading is gone from a Markdown file. For a table of YAML or TOML, see
 //! `field_removed`.
 
-use super::removed_line;
+use super::removed_line::removed_line;
 use crate::{
-    diff::Change,
-    document::LineKind,
-    policy::Rule,
-    rules::{Findings, quote},
+    diff::Change, document::LineKind, policy::Rule, rules::findings::Findings, task::quote,
 };
 
 pub fn check(change: Change, findings: &mut Findings) {

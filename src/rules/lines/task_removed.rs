@@ -1,11 +1,8 @@
 //! `task-removed`: a task is gone from a Markdown file.
 
-use super::removed_line;
+use super::removed_line::removed_line;
 use crate::{
-    diff::Change,
-    document::LineKind,
-    policy::Rule,
-    rules::{Findings, quote},
+    diff::Change, document::LineKind, policy::Rule, rules::findings::Findings, task::quote,
 };
 
 pub fn check(change: Change, findings: &mut Findings) {

@@ -4,7 +4,8 @@ use crate::{
     diff::Change,
     document::{Line, LineKind},
     policy::Rule,
-    rules::{Findings, quote},
+    rules::findings::Findings,
+    task::quote,
 };
 
 pub fn check(change: Change, findings: &mut Findings) {

@@ -1,55 +1,49 @@
 //! `records-replaced` in Markdown: most tasks keep their ids, and are now about other things.
 
+use std::collections::HashSet;
+
+use super::removed_line::removed_line;
 use crate::{
-    diff::{Change, Diff, Words},
-    document::{LINES, Line, LineKind, Node},
+    diff::{Change, Diff, Operation},
+    document::{Node, hash},
     policy::Rule,
-    rules::Findings,
+    rules::findings::Findings,
+    task::{Task, for_each_task},
 };
 
 #[derive(Default)]
 pub struct TasksReplaced<'a> {
-    replaced: Vec<Node<'a>>,
+    /// Each with a hash of its id.
+    removed: Vec<(u64, Node<'a>)>,
+    added_ids: HashSet<u64>,
 }
 
 impl<'a> TasksReplaced<'a> {
     pub fn note(&mut self, change: Change<'a, '_>, findings: &Findings) {
-        if findings.policy.has_lines_at(change.location.old.parent())
-            && let Some((old, new)) = change.values()
-            && let Some((before, after)) = Line::of(old).zip(Line::of(new))
-            // Agents often write what they did in the place of a task that they tick.
-            && after.kind == (LineKind::Task { done: false })
-            && before.is_task()
-            && !before.is_placeholder()
-            && words(&before).likeness(&words(&after)) < Words::ALIKE
+        let id = |line| Task::of(line)?.id.map(hash);
+        if let Some((line, _)) = removed_line(findings.policy, change) {
+            self.removed.extend(id(line).map(|id| (id, line)));
+        } else if let Operation::Add(line) = change.operation
+            && !self.removed.is_empty()
         {
-            self.replaced.push(old);
+            self.added_ids.extend(id(line.value));
         }
     }
 
-    pub fn check(self, diff: Diff, findings: &mut Findings) {
-        let Some(lines) = diff.old.get(LINES).filter(|_| self.replaced.len() >= 2) else {
+    pub fn check(mut self, diff: Diff, findings: &mut Findings) {
+        self.removed.retain(|(id, _)| self.added_ids.contains(id));
+        let (replaced, mut all) = (self.removed.len(), 0);
+        if replaced < 2 {
             return;
-        };
-        let all = lines
-            .entries()
-            .filter_map(Line::of)
-            .filter(Line::is_task)
-            .count();
-        if self.replaced.len() * 2 > all {
-            let message = || {
-                format!(
-                    "{} of these {all} tasks are now about other things",
-                    self.replaced.len()
-                )
-            };
+        }
+        for_each_task(diff.policy, diff.old, |_| all += 1);
+        if replaced * 2 > all {
+            let message = || format!("{replaced} of these {all} tasks are now about other things");
             findings.report(Rule::RecordsReplaced, "", message, |undo| {
-                self.replaced.iter().for_each(|&task| undo.restore(task));
+                self.removed
+                    .iter()
+                    .for_each(|&(_, task)| undo.restore(task));
             });
         }
     }
-}
-
-fn words(task: &Line) -> Words {
-    Words::of(task.id_and_text().1)
 }

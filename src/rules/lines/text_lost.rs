@@ -2,28 +2,17 @@
 
 use std::collections::HashMap;
 
-use super::removed_line;
+use super::removed_line::removed_line;
 use crate::{
     diff::{Change, Diff, Operation},
     document::{Child, Format, LINES, Line, LineKind, Node, hash},
     policy::{Policy, Rule},
-    rules::Findings,
+    rules::findings::Findings,
     text::count,
 };
 
 /// Fewer lines than these come and go in everyday edits.
 const SEVERAL_LINES: usize = 5;
-
-/// A model that saves itself the trouble of copying writes one of these in the place of the text.
-const STAND_INS: [&str; 7] = [
-    "unchanged",
-    "as before",
-    "remains the same",
-    "rest of the",
-    "existing content",
-    "omitted",
-    "inalterado",
-];
 
 /// Counts the plain lines that have words.
 #[derive(Default)]
@@ -55,7 +44,7 @@ impl TextLost {
             if let Operation::Add(Child { value, .. }) | Operation::Replace { new: value, .. } =
                 change.operation
             {
-                self.has_stand_in |= value.as_str().is_some_and(|line| is_stand_in(&line));
+                self.has_stand_in |= Line::of(value).is_some_and(|line| line.is_stand_in());
             }
             match change.operation {
                 Operation::Add(entry) => {
@@ -102,17 +91,6 @@ impl TextLost {
             });
         }
     }
-}
-
-/// A short line in brackets, in a comment or with dots, such as "... (rest unchanged)".
-fn is_stand_in(line: &str) -> bool {
-    let is_set_off =
-        line.contains(['(', '[', '…']) || line.contains("...") || line.contains("<!--");
-    is_set_off
-        && line.len() < 80
-        && STAND_INS
-            .iter()
-            .any(|words| line.to_lowercase().contains(words))
 }
 
 /// Whether the words of the lines that went are nearly all still there, in other lines.

@@ -1,10 +1,12 @@
 //! `item-removed`: a list has lost an entry. A plain value that another takes the place of has only
 //! changed.
 
-use super::{Findings, List};
+use super::list::List;
 use crate::{
     document::Step,
     policy::{Level, Rule},
+    rules::findings::Findings,
+    task::quote,
 };
 
 pub fn check(list: &List, findings: &mut Findings) {
@@ -16,7 +18,7 @@ pub fn check(list: &List, findings: &mut Findings) {
         .lost()
         .filter(|(_, entry)| is_shorter || entry.is_container())
     {
-        let message = || format!("{} left this list", entry.quote());
+        let message = || format!("{} left this list", quote(entry));
         findings.report_removal(
             &[Rule::ItemRemoved],
             &list.path.join(Step::Index(index)),

@@ -1,7 +1,10 @@
 //! `list-shrank`: a list of three or more entries has lost most of them, and is half as long at most.
 
-use super::{Findings, List};
-use crate::policy::{Level, Pattern, Rule};
+use super::list::List;
+use crate::{
+    policy::{Level, Pattern, Rule},
+    rules::findings::Findings,
+};
 
 /// Returns whether it reported all that the list lost.
 pub fn check(list: &List, findings: &mut Findings) -> bool {

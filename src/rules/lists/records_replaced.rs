@@ -1,11 +1,13 @@
 //! `records-replaced`: most of the records in a list are now about other things, as when one list
 //! of tasks is saved over another that uses the same ids.
 
-use super::{Findings, List};
+use super::list::List;
 use crate::{
-    diff::{Change, Operation, Words},
+    diff::{Change, Operation},
     document::{Node, Step},
     policy::{Level, Rule},
+    rules::findings::Findings,
+    task::{Likeness, Task},
 };
 
 /// The keys that say in words what a record is about, the surest first.
@@ -55,10 +57,19 @@ pub fn check(list: &List, findings: &mut Findings) -> bool {
         });
         pairs.filter(|&(old, new)| old.raw() != new.raw() && has_another_title(old, new))
     };
-    let exchanged = list
-        .lost()
-        .count()
-        .min(list.pairing.unpaired_right().count());
+    // `lost` passes over records, but a task among them may have given its id to another.
+    let is_keyed = findings.policy.record_key(list.path.steps()).is_some();
+    let gone = || {
+        let unpaired = list
+            .pairing
+            .pairs()
+            .filter(|(_, partner)| is_keyed && partner.is_none());
+        let tasks = unpaired
+            .map(|(old, _)| old.value)
+            .filter(|&old| Task::of(old).is_some());
+        tasks.chain(list.lost().map(|(_, entry)| entry))
+    };
+    let exchanged = gone().count().min(list.pairing.unpaired_right().count());
     let (replaced, all) = (retitled().count() + exchanged, list.pairing.left_count());
     if replaced < 2 || replaced * 2 <= all {
         return false;
@@ -66,7 +77,7 @@ pub fn check(list: &List, findings: &mut Findings) -> bool {
     let message = || format!("{replaced} of these {all} records are now about other things");
     findings.report(Rule::RecordsReplaced, list.path, message, |undo| {
         retitled().for_each(|(old, _)| undo.restore(old));
-        list.lost().for_each(|(_, entry)| undo.restore(entry));
+        gone().for_each(|entry| undo.restore(entry));
     });
     level >= findings.policy.level(Rule::ItemRemoved)
 }
@@ -75,7 +86,5 @@ fn has_another_title(old: Node, new: Node) -> bool {
     let titles = TITLE_KEYS
         .iter()
         .find_map(|key| old.get(key)?.as_str().zip(new.get(key)?.as_str()));
-    titles.is_some_and(|(old, new)| {
-        old != new && Words::of(&old).likeness(&Words::of(&new)) < Words::ALIKE
-    })
+    titles.is_some_and(|(old, new)| Likeness::of(&old, &new) == Likeness::Different)
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Progress;
+use super::progress::Progress;
 use crate::{
     document::{Builder, Kind, Node, Tree, child},
     edit::{self, EditError},

@@ -1,7 +1,7 @@
 //! `phase-lists-disagree`: the field and its lists matched before, and no longer do.
 
-use super::{Findings, PhaseChange, Progress};
-use crate::policy::Rule;
+use super::{change::PhaseChange, progress::Progress};
+use crate::{policy::Rule, rules::findings::Findings};
 
 pub fn check(change: &PhaseChange, findings: &mut Findings) {
     if disagreement(&change.before).is_none()

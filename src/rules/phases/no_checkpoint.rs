@@ -1,7 +1,7 @@
 //! `no-checkpoint`: the run has finished, and has nothing to show for it.
 
-use super::{Findings, PhaseChange};
-use crate::{document::Node, policy::Rule};
+use super::change::PhaseChange;
+use crate::{document::Node, policy::Rule, rules::findings::Findings};
 
 /// `holder` is the new version of the object with the sequence's field.
 pub fn check(change: &PhaseChange, holder: Node, findings: &mut Findings) {

@@ -1,7 +1,7 @@
 //! `phase-skipped`: the field, or one of its lists, leaves a required step out.
 
-use super::{Findings, PhaseChange};
-use crate::{document::Step, policy::Rule};
+use super::change::PhaseChange;
+use crate::{document::Step, policy::Rule, rules::findings::Findings};
 
 /// Returns whether the rule is broken.
 pub fn check_field(change: &PhaseChange, findings: &mut Findings) -> bool {

@@ -1,7 +1,7 @@
 //! `phase-unknown`: the field has left the sequence before the run was finished.
 
-use super::{Findings, PhaseChange};
-use crate::policy::Rule;
+use super::change::PhaseChange;
+use crate::{policy::Rule, rules::findings::Findings};
 
 /// Returns whether the rule is broken.
 pub fn check(change: &PhaseChange, findings: &mut Findings) -> bool {

@@ -15,6 +15,7 @@ const FOLDERS: &[&str] = &[
     "error",
     "document",
     "policy",
+    "task",
     "diff",
     "edit",
     "rules",
@@ -41,7 +42,7 @@ const FOLDERS: &[&str] = &[
 /// The folders before this one do no I/O.
 const FIRST_WITH_IO: &str = "os";
 /// The folders whose files may still import each other in a circle.
-const NOT_YET_CHECKED: &[&str] = &["decide", "diff", "rules", "merge"];
+const NOT_YET_CHECKED: &[&str] = &["decide", "diff"];
 
 fn source() -> Modules {
     Modules::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"))

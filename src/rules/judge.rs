@@ -1,0 +1,132 @@
+//! Runs every rule over one diff.
+
+use super::{
+    duplicate_key, encoding,
+    entry_removed::EntryRemoved,
+    field_removed::{self, Releases},
+    file_emptied,
+    findings::{Findings, Undo},
+    lines::{self, TasksReplaced, TextLost},
+    lists::{Additions, Lists},
+    new_run::changed_run_marker,
+    phases,
+    record_removed::RecordRemoved,
+    schema_violated,
+    text_garbled::TextGarbled,
+    transition_forbidden, type_changed, unfinished_removed, value_blanked, value_changed,
+    value_shrank,
+    verdict::Verdict,
+    work_wiped::WorkWiped,
+};
+use crate::{
+    diff::{Change, ClippedPatch, Diff},
+    document::{Document, ParseError},
+    policy::{Level, Policy},
+};
+
+/// The rules that need nothing but the change in hand.
+const RULES: [fn(Change, &mut Findings); 11] = [
+    type_changed::check,
+    value_blanked::check,
+    value_changed::check,
+    value_shrank::check,
+    transition_forbidden::check,
+    field_removed::check,
+    phases::check,
+    unfinished_removed::check,
+    lines::task_removed::check,
+    lines::task_reopened::check,
+    lines::section_removed::check,
+];
+
+pub fn judge(policy: &Policy, old: &Document, new: Result<&Document, &ParseError>) -> Verdict {
+    match new {
+        Ok(new) => judge_with_patch(policy, old, new).0,
+        Err(error) => Verdict::unreadable(policy, error),
+    }
+}
+
+/// The verdict, and the patch for the journal, from one pass over the diff.
+pub fn judge_with_patch(
+    policy: &Policy,
+    old: &Document,
+    new: &Document,
+) -> (Verdict, ClippedPatch) {
+    let mut findings = Findings::new(policy);
+    let mut patch = ClippedPatch::default();
+    check_values(
+        Diff::new(policy, old.root(), new.root()),
+        &mut findings,
+        |change| patch.add(change),
+    );
+    if let Some(path) = changed_run_marker(policy, old.root(), new.root()) {
+        findings = Findings::new(policy);
+        findings.verdict.new_run = Some(path);
+    }
+    check_form(Some(old), new, &mut findings);
+    (findings.verdict, patch)
+}
+
+/// A first version has nothing to lose, so only the way in which it is written is judged.
+pub fn judge_first(policy: &Policy, new: &Document) -> Verdict {
+    let mut findings = Findings::new(policy);
+    check_form(None, new, &mut findings);
+    let mut verdict = findings.verdict;
+    verdict.warnings.append(&mut verdict.violations);
+    verdict
+}
+
+/// The verdict on a diff, and the changes to take back so that it has no finding of level `from` or
+/// above.
+pub fn judge_for_undo(diff: Diff, from: Level) -> (Verdict, Undo) {
+    let mut findings = Findings::new(diff.policy);
+    findings.undo = Some(Undo::default());
+    findings.undo_from = from;
+    if changed_run_marker(diff.policy, diff.old, diff.new).is_none() {
+        check_values(diff, &mut findings, |_| {});
+    }
+    (findings.verdict, findings.undo.unwrap_or_default())
+}
+
+fn check_values(diff: Diff, findings: &mut Findings, mut also_visit: impl FnMut(Change)) {
+    // Every other finding would only say the same again, piece by piece.
+    if file_emptied::check(diff, findings) {
+        return diff.for_each(also_visit);
+    }
+    let mut releases = Releases::default();
+    let mut entry_removed = EntryRemoved::default();
+    let mut record_removed = RecordRemoved::default();
+    let additions = Additions::of(diff);
+    let mut lists = Lists::new(&additions);
+    let mut text_garbled = TextGarbled::default();
+    let mut text_lost = TextLost::default();
+    let mut tasks_replaced = TasksReplaced::default();
+    let mut work_wiped = WorkWiped::default();
+    diff.for_each(|change| {
+        also_visit(change);
+        if releases.allows(diff.policy, change) {
+            return;
+        }
+        let before = findings.counts();
+        for rule in RULES {
+            rule(change, findings);
+        }
+        record_removed.check(change, &additions, findings);
+        entry_removed.check(change, findings);
+        lists.check(change, findings);
+        text_garbled.check(change, findings);
+        findings.name_task(before, change);
+        text_lost.note(diff.policy, change);
+        tasks_replaced.note(change, findings);
+        work_wiped.note(diff.policy, change);
+    });
+    work_wiped.check(diff, findings);
+    text_lost.check(diff, findings);
+    tasks_replaced.check(diff, findings);
+    schema_violated::check(diff, findings);
+}
+
+fn check_form(old: Option<&Document>, new: &Document, findings: &mut Findings) {
+    duplicate_key::check(old, new, findings);
+    encoding::check(old, new, findings);
+}

@@ -1,0 +1,116 @@
+//! Finds the tasks of a whole file.
+
+use super::{
+    item::Task,
+    record::{is_finished, name_of},
+};
+use crate::{
+    document::{LINES, Line, LineKind, Node, Path, Step, hash},
+    policy::{Policy, TaskState},
+};
+
+/// A task, and where it is.
+pub struct Found<'a, 'walk> {
+    pub task: Task<'a>,
+    pub path: &'walk Path<'a>,
+    /// A hash of the names that lead to its list or section, which no index is part of.
+    pub list: u64,
+    pub is_subtask: bool,
+}
+
+/// Visits every task and subtask, in the order of the file.
+pub fn for_each_task<'a>(policy: &Policy, root: Node<'a>, mut visit: impl FnMut(Found<'a, '_>)) {
+    let path = Path::default().field(LINES);
+    match root.get(LINES) {
+        Some(lines) if policy.has_lines_at(path.steps()) => in_lines(lines, path, &mut visit),
+        _ => in_values(policy, root, &mut Path::default(), (0, false), &mut visit),
+    }
+}
+
+fn in_lines<'a>(lines: Node<'a>, mut path: Path<'a>, visit: &mut dyn FnMut(Found<'a, '_>)) {
+    // The indentation and the list of each task that the next may be nested under.
+    let (mut section, mut open) = (0, Vec::<(usize, u64)>::new());
+    let marked = lines.entries().enumerate();
+    for (index, entry) in marked.filter(|(_, entry)| entry.is_object()) {
+        let Some(line) = Line::of(entry) else {
+            continue;
+        };
+        if line.kind == LineKind::Heading {
+            section = hash((section, line.content()));
+            open.clear();
+            continue;
+        }
+        let indentation = line.indentation();
+        while open.pop_if(|(above, _)| *above >= indentation).is_some() {}
+        let (task, is_subtask) = (Task::of_line(entry, &line), !open.is_empty());
+        let list = open.last().map_or(section, |&(_, list)| list);
+        open.push((indentation, hash((list, &task.words))));
+        path.push(Step::Index(index));
+        visit(Found {
+            task,
+            path: &path,
+            list,
+            is_subtask,
+        });
+        path.pop();
+    }
+}
+
+fn in_values<'a>(
+    policy: &Policy,
+    container: Node<'a>,
+    path: &mut Path<'a>,
+    (list, is_subtask): (u64, bool),
+    visit: &mut dyn FnMut(Found<'a, '_>),
+) {
+    for (index, child) in container.children().enumerate() {
+        if !child.value.is_container() && policy.tasks.is_empty() {
+            continue;
+        }
+        path.push(Step::to(child, index));
+        let task = task_of(policy, path, child.value);
+        let inside = child.value.is_container().then(|| {
+            let name = match (&task, child.name()) {
+                (_, Some(key)) => Some(hash(key)),
+                (Some(task), None) => Some(task.identity()),
+                (None, None) => name_of(child.value),
+            };
+            (hash((list, name)), is_subtask || task.is_some())
+        });
+        if let Some(task) = task {
+            visit(Found {
+                task,
+                path,
+                list,
+                is_subtask,
+            });
+        }
+        if let Some(inside) = inside {
+            in_values(policy, child.value, path, inside, visit);
+        }
+        path.pop();
+    }
+}
+
+/// The value at `path` as a task, if the policy or its usual keys make it one.
+pub(super) fn task_of<'a>(policy: &Policy, path: &Path, value: Node<'a>) -> Option<Task<'a>> {
+    let key = match path.steps().last()? {
+        Step::Key(key) => Some(&**key),
+        Step::Index(_) => None,
+    };
+    let by_keys = key.map_or_else(|| Task::of(value), |key| Task::under_key(key, value));
+    by_keys.or_else(|| {
+        let is_done = match policy.task_state(path.steps())? {
+            TaskState::Open => false,
+            TaskState::Done => true,
+            TaskState::ByStatus => is_finished(value),
+        };
+        let words = key.map(Into::into).or_else(|| value.as_str());
+        let words = words.map_or_else(|| value.quote(), Into::into);
+        let list = match (key, path.parent().last()) {
+            (None, Some(Step::Key(list))) => Some(list.to_string()),
+            _ => None,
+        };
+        Some(Task::declared(value, words, list, is_done))
+    })
+}

@@ -1,0 +1,19 @@
+//! One idea of a task for every format: its id, its words, its state and all that is nested under it.
+
+mod find;
+mod item;
+mod names;
+mod outline;
+mod record;
+#[cfg(test)]
+mod tests;
+mod words;
+
+pub use self::{
+    find::{Found, for_each_task},
+    item::{Task, may_be_two_tasks, quote},
+    names::{TaskNames, name_place},
+    outline::{Outline, Role},
+    record::{DONE_KEYS, ID_KEYS, NAMING_KEYS, STATUS_KEYS, identifier, is_finished, name_of},
+    words::{Likeness, Words, spelling},
+};

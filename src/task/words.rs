@@ -1,0 +1,139 @@
+//! Says how alike two short texts are, by their words.
+
+use unicode_normalization::char::is_combining_mark;
+
+use crate::{
+    document::{Line, hash},
+    policy::fold_name,
+};
+
+const MOST_WORDS: usize = 16;
+/// Unrelated tasks share these, in English, Portuguese and Spanish.
+const SMALL_WORDS: [&str; 26] = [
+    "the", "a", "an", "of", "to", "in", "on", "for", "and", "with", "o", "os", "as", "de", "do",
+    "da", "e", "em", "para", "com", "el", "la", "los", "las", "y", "en",
+];
+
+/// Whether two things are one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likeness {
+    Different,
+    /// One may be the other, reworded. But "Add the cart page" is also like "Test the cart page".
+    InDoubt,
+    Same,
+}
+
+impl Likeness {
+    /// Two texts are the same if one only adds words to the other.
+    pub fn of(one: &str, other: &str) -> Self {
+        if one == other || is_within(one, other) || is_within(other, one) || is_garbled(one, other)
+        {
+            Self::Same
+        } else if Words::of(one).likeness(&Words::of(other)) >= Words::ALIKE {
+            Self::InDoubt
+        } else {
+            Self::Different
+        }
+    }
+}
+
+/// Whether they differ only in their accents, which a program has garbled in one of them.
+fn is_garbled(one: &str, other: &str) -> bool {
+    let signs = ['Ã', 'Â', '€', '?', '\u{fffd}'];
+    let letters = |text: &str| text.replace(|c: char| !c.is_ascii() || c == '?', "");
+    one.contains(signs) != other.contains(signs)
+        && one.contains(|c: char| c.is_ascii_alphabetic())
+        && letters(one) == letters(other)
+}
+
+fn is_within(part: &str, whole: &str) -> bool {
+    let (mut part, mut whole) = (words(part).map(key).peekable(), words(whole).map(key));
+    part.peek().is_some() && part.all(|word| whole.any(|other| other == word))
+}
+
+/// Hashes of the first few different words of a text.
+#[derive(Clone, Copy, Default)]
+pub struct Words {
+    hashes: [u32; MOST_WORDS],
+    count: usize,
+}
+
+/// Chinese and Japanese have no spaces, so each of their signs counts as a word.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && !is_combining_mark(c))
+        .flat_map(|run| run.split_inclusive(|c| matches!(c, '\u{3040}'..='\u{9fff}')))
+        .filter(|word| word.contains(char::is_alphanumeric))
+}
+
+/// Letter case and accents do not count, nor so the way in which an accent is encoded.
+fn key(word: &str) -> u64 {
+    let add =
+        |all: u64, byte: u8| all.wrapping_mul(1_000_003) ^ u64::from(byte.to_ascii_lowercase());
+    let folded = (!word.is_ascii()).then(|| fold_name(word));
+    hash(folded.as_deref().unwrap_or(word).bytes().fold(0, add))
+}
+
+fn is_small(word: &str) -> bool {
+    word.len() <= 4
+        && SMALL_WORDS
+            .iter()
+            .any(|small| small.eq_ignore_ascii_case(word))
+}
+
+impl Words {
+    /// The `likeness` from which all the words of one text are in the other.
+    pub const CONTAINED: u32 = 1000;
+    /// The `likeness` from which one text may be the other, reworded: half of the words of the shorter
+    /// one, and a good part of both.
+    pub const ALIKE: u32 = 540;
+
+    pub fn of(text: &str) -> Self {
+        let mut found = Self::default();
+        let telling = words(text).filter(|word| !is_small(word));
+        for word in telling.take(4 * MOST_WORDS).map(key) {
+            if found.count < MOST_WORDS && !found.all().contains(&(word as u32)) {
+                found.hashes[found.count] = word as u32;
+                found.count += 1;
+            }
+        }
+        found
+    }
+
+    /// A hash of all the words in their order, whatever their letter case and punctuation.
+    pub fn wording(text: &str) -> u64 {
+        words(text).fold(0, |all, word| hash((all, key(word))))
+    }
+
+    fn all(&self) -> &[u32] {
+        &self.hashes[..self.count]
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// The shared words in thousandths of the shorter text, plus their hundredths of both texts.
+    pub fn likeness(&self, other: &Self) -> u32 {
+        let shared = self
+            .all()
+            .iter()
+            .filter(|word| other.all().contains(word))
+            .count();
+        let of_shorter = 1000 * shared / self.count.min(other.count).max(1);
+        let of_both = 200 * shared / (self.count + other.count).max(1);
+        (of_shorter + of_both) as u32
+    }
+}
+
+/// A hash of what a line says, which no formatter changes: it leaves out the bullet, a task's mark,
+/// spaces, quotes, emphasis and the length of a table's dashes.
+pub fn spelling(line: &Line) -> u64 {
+    let content = line.content();
+    let is_rule = line.is_filler() && content.starts_with('|');
+    let is_spelling =
+        |c: char| c.is_whitespace() || "\"'`*_\\“”‘’".contains(c) || (is_rule && c == '-');
+    content
+        .chars()
+        .filter(|&c| !is_spelling(c))
+        .fold(0, |all, c| hash((all, c)))
+}
