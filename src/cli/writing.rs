@@ -38,7 +38,7 @@ pub fn edit(
     let refused = paint(BAD.bold(), "refused");
     let mut guard = Guard::new(guarded.clone());
     let written = context.with_file(guarded, || {
-        commands::edit(&mut guard, event, required_version, edit)
+        commands::edit(&mut guard, event, required_version.into(), edit)
     })?;
     let is_accepted = matches!(written, Written::Done(_) | Written::Already);
     let mut json = json!({ "changed": false, "violations": [], "warnings": [] });

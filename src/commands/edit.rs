@@ -7,25 +7,36 @@ use crate::{
     error::Result,
     guard::Guard,
     history::{Event, Writer},
-    policy::Policy,
+    merge::{self, Versions},
+    policy::{Policy, Rule},
     rules::{self, Verdict},
 };
 
 /// Works out a new tree from the current one.
 pub type Edit<'a> = &'a dyn Fn(&Policy, &Tree) -> std::result::Result<Tree, EditError>;
 
-/// Reads, edits, judges and writes under the lock. Only a restart is let past the rules. With
-/// `required_version`, the edit fits only a file whose bytes have that digest.
-pub fn edit(
-    guard: &mut Guard,
-    event: Event,
-    required_version: Option<&str>,
-    edit: Edit,
-) -> Result<Written> {
+/// Which version the author of an edit has read.
+#[derive(Clone, Copy)]
+pub enum Read<'a> {
+    Unknown,
+    /// The edit fits only a file whose bytes have this digest.
+    Required(&'a str),
+    /// The edit must not overwrite what has changed since this one.
+    Remembered(Digest),
+}
+
+impl<'a> From<Option<&'a str>> for Read<'a> {
+    fn from(required: Option<&'a str>) -> Self {
+        required.map_or(Self::Unknown, Self::Required)
+    }
+}
+
+/// Reads, edits, judges and writes under the lock. Only a restart is let past the rules.
+pub fn edit(guard: &mut Guard, event: Event, read: Read, edit: Edit) -> Result<Written> {
     let by = author(guard);
     run(guard, |situation| {
         let old = situation.current()?;
-        if required_version.is_some_and(|version| !Digest::of(old.bytes()).matches(version)) {
+        if matches!(read, Read::Required(version) if !Digest::of(old.bytes()).matches(version)) {
             // Naming the current version would let a caller try again without reading it.
             let why = "the file no longer has the version that was read".into();
             return Ok(Intent::Answer(Written::DoesNotFit(why)));
@@ -50,6 +61,24 @@ pub fn edit(
             Event::Restarted => Verdict::default(),
             _ => rules::judge(&situation.policy, &old, Ok(&new)),
         };
+        if let Read::Remembered(digest) = read
+            && let Some(base) = situation
+                .store()
+                .document(digest)
+                .filter(|base| base.bytes() != old.bytes())
+            && let Ok(meant) = edit(&situation.policy, base.tree())
+            && let Some(violation) = merge::unread_change_in(
+                &situation.policy,
+                Versions {
+                    base: Some(base.root()),
+                    ours: old.root(),
+                    theirs: meant.root(),
+                },
+                new.root(),
+            )
+        {
+            verdict.add(situation.policy.level(Rule::UnreadChange), violation);
+        }
         if !verdict.passes() {
             return Ok(Intent::Answer(Written::Refused(verdict)));
         }

@@ -15,7 +15,7 @@ mod suspend;
 pub mod workspace_brief;
 
 pub use self::{
-    edit::{Edit, edit, log_denial},
+    edit::{Edit, Read, edit, log_denial},
     pin::{pin, pin_for_compaction},
     recover::{Outcome, Recovery, Selection, dismiss, recover},
     refusal::check_guardable,

@@ -7,7 +7,7 @@ use crate::{
     diff::ClippedPatch,
     document::{Document, Node, ParseError},
     history::EarlierVersion,
-    merge,
+    merge::{self, Versions},
     policy::{Level, OnViolation, Policy, Rule},
     rules::{self, Verdict},
 };
@@ -53,7 +53,20 @@ impl Judgement {
             (Ok(new), Some(baseline)) => {
                 let (verdict, patch) = rules::judge_with_patch(policy, &baseline.document, new);
                 judgement.takes_away = patch.losses() > 0;
+                let read = seen
+                    .last_read
+                    .as_ref()
+                    .filter(|_| verdict.new_run.is_none());
+                let unread = read.and_then(|read| {
+                    let versions = Versions {
+                        base: Some(read.tree.root()),
+                        ours: baseline.document.root(),
+                        theirs: new.root(),
+                    };
+                    merge::unread_change(policy, versions)
+                });
                 let may_be_stale = verdict.passes()
+                    && unread.is_none()
                     && verdict.new_run.is_none()
                     && patch.losses() > 1
                     && policy.level(Rule::StaleWrite) != Level::Off;
@@ -61,7 +74,13 @@ impl Judgement {
                     || (!verdict.passes() && policy.on_violation() == OnViolation::Repair);
                 judgement.verdict = verdict;
                 judgement.patch = Some(patch);
-                if may_be_stale || will_be_merged {
+                if let Some(violation) = unread {
+                    judgement.made_from = read.cloned();
+                    judgement.is_stale = true;
+                    judgement
+                        .verdict
+                        .add(policy.level(Rule::UnreadChange), violation);
+                } else if may_be_stale || will_be_merged {
                     judgement.made_from = made_from(
                         policy,
                         seen.history.as_ref(),

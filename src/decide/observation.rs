@@ -43,6 +43,8 @@ pub struct Observation {
     /// These two are costly, and are gathered only once a decision has asked for them.
     pub git_answer: Option<Arc<GitAnswer>>,
     pub history: Option<History>,
+    /// The earlier version that the writer last read, if a hook knows of one.
+    pub last_read: Option<EarlierVersion>,
 }
 
 #[derive(Clone)]

@@ -9,7 +9,7 @@ use crate::{
     diff::{ClippedPatch, Diff},
     document::{Digest, Document, KEPT_BYTES},
     history::{Attributes, Entry, Event, JournalEnd, Mode, Outcome, Version},
-    policy::{OnViolation, Policy},
+    policy::{OnViolation, Policy, Rule},
     rules::{Progress, Verdict},
     text::some_of,
 };
@@ -327,10 +327,17 @@ impl Planner<'_> {
         let Some(baseline) = &self.seen.baseline else {
             return self.finish(None);
         };
-        let repair = match self.policy.on_violation() {
-            OnViolation::Repair => Repair::of(self.policy, baseline, judgement),
-            _ => None,
-        };
+        // With a known base the merge is no guess, so it needs no consent.
+        let mut rules = judgement
+            .verdict
+            .violations
+            .iter()
+            .map(|reason| reason.rule);
+        let may_merge = self.policy.on_violation() == OnViolation::Repair
+            || rules.all(|rule| rule == Rule::UnreadChange);
+        let repair = may_merge
+            .then(|| Repair::of(self.policy, baseline, judgement))
+            .flatten();
         let mut entry = self.judged_entry(Event::Rejected, judgement);
         entry.state.mode = Mode::Guarding;
         entry.left_work_out = repair.as_ref().is_some_and(|repair| repair.leaves_work_out);

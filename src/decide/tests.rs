@@ -284,6 +284,7 @@ impl World {
             git,
             git_answer: None,
             history: None,
+            last_read: None,
         }
     }
 

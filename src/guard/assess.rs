@@ -28,6 +28,13 @@ pub fn assess(
     #[cfg(debug_assertions)]
     panic_if_a_test_asks(seen);
     let store = transaction.store();
+    if let Some((write, baseline)) = seen.file.write().zip(seen.baseline.as_ref()) {
+        let read =
+            writers::last_read(store, write).filter(|read| read.digest != baseline.version.digest);
+        seen.last_read = read
+            .and_then(|version| cache.read(store, version))
+            .map(Into::into);
+    }
     loop {
         match decide::decide(policy, &transaction.end, seen) {
             Decision::ReadHistory(count) => {

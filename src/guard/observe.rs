@@ -261,6 +261,7 @@ impl Observer {
             git: GitSigns::default(),
             git_answer: None,
             history: None,
+            last_read: None,
         }
     }
 }

@@ -1,14 +1,15 @@
 //! Knows which agent made a write. A hook announces a tool that may write the file, and whoever
-//! judges the write, which may be the daemon, puts that agent's name in the entry.
+//! judges the write, which may be the daemon, puts that agent's name in the entry. The
+//! announcement also says which version that agent last read.
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    decide::Plan,
+    decide::{Plan, Write},
     document::Digest,
     error::Result,
-    history::{Entry, Event, Writer},
+    history::{Entry, EntryId, Event, Version, Writer},
     policy::{Level, Policy, Rule},
     rules::Violation,
     store::Store,
@@ -27,6 +28,10 @@ struct Announcement {
     until: Timestamp,
     /// The [`fingerprint`] of what the tool will write, if that is known.
     content: Option<Digest>,
+    /// The version that the conversation last read, if the tool may save a whole copy.
+    read: Option<Version>,
+    /// The journal's last entry at the time.
+    after: Option<EntryId>,
 }
 
 /// Notes that a conversation's tool is about to run. The store must be locked.
@@ -35,35 +40,42 @@ pub fn announce(
     conversation: &str,
     writer: &Writer,
     content: Option<&[u8]>,
+    read: Option<Version>,
 ) -> Result<()> {
     let lifetime = if content.is_some() {
         LIFETIME_WITH_CONTENT
     } else {
         LIFETIME
     };
-    let mut announcements = read(store);
+    let mut announcements = announcements(store);
     announcements.retain(|other| other.conversation != conversation);
     announcements.push(Announcement {
         conversation: conversation.to_owned(),
         writer: writer.clone(),
         until: Timestamp::now() + lifetime,
         content: content.map(fingerprint),
+        read,
+        after: Some(store.journal()?.end().id),
     });
     store.write_json(FILE, &announcements)
 }
 
-/// Notes that the conversation's tool has finished. The store must be locked.
-pub fn withdraw(store: &Store, conversation: &str) -> Result<()> {
-    let mut announcements = read(store);
-    let count = announcements.len();
-    announcements.retain(|other| other.conversation != conversation);
-    if announcements.len() == count {
-        return Ok(());
-    }
-    store.write_json(FILE, &announcements)
+/// Notes that the conversation's tool has finished, and returns the journal's last entry from before
+/// it ran, if it was announced. The store must be locked.
+pub fn withdraw(store: &Store, conversation: &str) -> Result<Option<EntryId>> {
+    let mut announcements = announcements(store);
+    let Some(place) = announcements
+        .iter()
+        .position(|other| other.conversation == conversation)
+    else {
+        return Ok(None);
+    };
+    let withdrawn = announcements.remove(place);
+    store.write_json(FILE, &announcements)?;
+    Ok(withdrawn.after)
 }
 
-fn read(store: &Store) -> Vec<Announcement> {
+fn announcements(store: &Store) -> Vec<Announcement> {
     let mut announcements: Vec<Announcement> = store.read_json(FILE).unwrap_or_default();
     announcements.retain(|announcement| Timestamp::now() < announcement.until);
     announcements
@@ -76,15 +88,31 @@ fn fingerprint(content: &[u8]) -> Digest {
     Digest::of(&content)
 }
 
+/// The announcement of these bytes, or else that of a tool whose bytes are not known, if only one fits.
+fn announcement_of<'a>(
+    announcements: &'a [Announcement],
+    bytes: Option<&[u8]>,
+) -> Option<&'a Announcement> {
+    let content = bytes.filter(|_| !announcements.is_empty()).map(fingerprint);
+    let is_announced = announcements.iter().any(|other| other.content == content);
+    let content = content.filter(|_| is_announced);
+    let mut fitting = announcements
+        .iter()
+        .filter(|other| other.content == content);
+    fitting.next().filter(|_| fitting.next().is_none())
+}
+
+/// The version that the write's author last read, if that is known.
+pub(super) fn last_read(store: &Store, write: &Write) -> Option<Version> {
+    announcement_of(&announcements(store), write.bytes.as_deref())?.read
+}
+
 /// Names the agent in each planned entry for a write, if only one can have made that write.
 pub(super) fn name_in(plan: &mut Plan, store: &Store, policy: &Policy) {
     if !plan.entries.iter().any(may_be_an_agents) {
         return;
     }
-    let announcements = read(store);
-    if announcements.is_empty() {
-        return;
-    }
+    let announcements = announcements(store);
     for entry in plan
         .entries
         .iter_mut()
@@ -92,18 +120,8 @@ pub(super) fn name_in(plan: &mut Plan, store: &Store, policy: &Policy) {
     {
         let digest = entry.version.map(|version| version.digest);
         let kept = plan.keep.iter().find(|kept| Some(kept.digest) == digest);
-        let content = kept.and_then(|kept| kept.bytes.as_deref()).map(fingerprint);
-        let with = |content| {
-            let fitting = announcements
-                .iter()
-                .filter(|other| other.content == content);
-            fitting.collect::<Vec<_>>()
-        };
-        let mut candidates = with(content);
-        if candidates.is_empty() {
-            candidates = with(None);
-        }
-        let [only] = candidates[..] else {
+        let bytes = kept.and_then(|kept| kept.bytes.as_deref());
+        let Some(only) = announcement_of(&announcements, bytes) else {
             continue;
         };
         entry.writer = Some(only.writer.clone());

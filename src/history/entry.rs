@@ -224,9 +224,9 @@ impl Entry {
 
     pub fn drop_stale_write(&mut self) {
         self.violations
-            .retain(|reason| reason.rule != Rule::StaleWrite);
+            .retain(|reason| !reason.rule.is_about_an_old_copy());
         self.warnings
-            .retain(|reason| reason.rule != Rule::StaleWrite);
+            .retain(|reason| !reason.rule.is_about_an_old_copy());
     }
 
     pub fn remark(&mut self, remark: impl AsRef<str>) {

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Entry, EntryId, Event, Version};
-use crate::{document::Digest, policy::Rule};
+use crate::document::Digest;
 
 /// Of the losses that are not listed as missing, only this many of the newest are remembered.
 const MOST_UNLISTED: usize = 100;
@@ -92,7 +92,7 @@ impl Cause {
             Some(Self::Rejected)
         } else if entry.discarded {
             Some(Self::Git)
-        } else if entry.is_good() && entry.warns_of(Rule::StaleWrite) {
+        } else if entry.is_good() && entry.warnings.iter().any(|warning| warning.rule.is_about_an_old_copy()) {
             Some(Self::StaleWrite)
         } else {
             (entry.event == Event::Observed || (stands && does_harm)).then_some(Self::Warned)

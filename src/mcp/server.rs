@@ -17,7 +17,7 @@ use super::{
     failure::Failure,
     files::{self, Files},
     roots,
-    tool::{Call, Tool},
+    tool::{Call, Tool, VersionsRead},
     tools,
 };
 use crate::text::{clip, json, plain};
@@ -35,6 +35,7 @@ pub struct Server {
     start: Arc<Start>,
     /// Held during a call, so that calls which were sent together run in their order.
     turn: Mutex<()>,
+    versions_read: VersionsRead,
 }
 
 impl Server {
@@ -42,6 +43,7 @@ impl Server {
         Self {
             start: Arc::new(start),
             turn: Mutex::default(),
+            versions_read: VersionsRead::default(),
         }
     }
 }
@@ -78,11 +80,16 @@ impl ServerHandler for Server {
             roots::ask(&context).await
         };
         let (start, client) = (self.start.clone(), client_name(&context));
+        let versions_read = self.versions_read.clone();
         // A tool may wait for the store's lock, and the server must still answer pings meanwhile.
         let outcome = tokio::task::spawn_blocking(move || {
             let files = Files::find(&start, &client_roots)?;
             (tool.run)(
-                &Call { files, client },
+                &Call {
+                    files,
+                    client,
+                    versions_read,
+                },
                 request.arguments.unwrap_or_default(),
             )
         });

@@ -1,11 +1,15 @@
 //! What a tool is: its description for the client, its arguments, and what a call of it knows.
 
+use std::{collections::HashMap, path::PathBuf, sync::Arc};
+
+use parking_lot::Mutex;
 use rmcp::model::{JsonObject, ToolAnnotations};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::{failure::Failure, files::Files};
 use crate::{
+    document::Digest,
     guard::Guard,
     text::{clip, plain},
     workspace::GuardedFile,
@@ -82,7 +86,11 @@ impl Tool {
 pub struct Call {
     pub files: Files,
     pub client: String,
+    pub versions_read: VersionsRead,
 }
+
+/// The version of each file that this server's client last read or wrote.
+pub type VersionsRead = Arc<Mutex<HashMap<PathBuf, Digest>>>;
 
 impl Call {
     /// A guard whose entries in the journal name the client.

@@ -31,6 +31,7 @@ mod task_tests;
 mod tests;
 mod text;
 mod together;
+mod unread;
 mod values;
 mod versions;
 mod write;
@@ -46,6 +47,7 @@ pub use self::{
     merged::{Conflict, Lost, Merged, Renumbered},
     stale::stale_write,
     text::{Texts, to_document},
+    unread::{unread_change, unread_change_in},
     versions::{Side, Versions},
     write::{completed, is_error_reply, with_hidden_work},
 };

@@ -52,6 +52,7 @@ pub enum Rule {
     UnfinishedRemoved,
     NoCheckpoint,
     SubagentWrite,
+    UnreadChange,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -102,6 +103,11 @@ impl Rule {
             self,
             Self::EntryRemoved | Self::RecordRemoved | Self::ItemRemoved | Self::TaskRemoved
         )
+    }
+
+    /// Whether it says that the write was made from an earlier version.
+    pub fn is_about_an_old_copy(self) -> bool {
+        matches!(self, Self::StaleWrite | Self::UnreadChange)
     }
 
     pub fn is_about_phases(self) -> bool {

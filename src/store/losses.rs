@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::versions::VersionKind;
-use super::{Store, layout::try_read_json};
+use super::{Store, layout::try_read_json, versions::VersionKind};
 use crate::{
     error::Result,
     history::{EntryId, LossIndex},

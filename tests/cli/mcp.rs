@@ -484,3 +484,28 @@ fn it_answers_what_was_sent_and_ends_when_its_input_closes() {
     );
     assert!(workspace.run("log").ok().contains(" via modern"));
 }
+
+#[test]
+fn a_patch_with_no_version_may_not_overwrite_what_came_after_the_last_read() {
+    let workspace = crate::recover::with_writes("s.json", "", &[r#"{"done":["a"],"note":1}"#]);
+    let mut client = Client::of(&workspace);
+    let apply = |client: &mut Client, patch: Value| client.call("apply", json!({"patch": patch}));
+    client.call("read", json!({})).unwrap();
+    apply(&mut client, json!({"done": ["a", "b"]})).unwrap();
+    workspace.put("s.json", r#"{"done":["a","b","theirs"],"note":2}"#);
+
+    apply(&mut client, json!({"note": 3})).unwrap();
+    let refusal = apply(&mut client, json!({"done": ["a", "b", "c"]})).unwrap_err();
+    assert!(refusal.contains("unread-change"), "{refusal}");
+    assert_eq!(
+        workspace.get("s.json"),
+        r#"{"done":["a","b","theirs"],"note":3}"#
+    );
+
+    client.call("read", json!({})).unwrap();
+    apply(&mut client, json!({"done": ["a", "b", "c"]})).unwrap();
+    assert_eq!(
+        workspace.get("s.json"),
+        r#"{"done":["a","b","c"],"note":3}"#
+    );
+}

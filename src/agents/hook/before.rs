@@ -8,6 +8,7 @@ use super::{
     conversations::Conversation,
     edit::{Prediction, ToolEdit},
     files::{WRITER_TIMEOUT, audience, guard_for, lock, printing_errors},
+    reading,
 };
 use crate::{
     commands,
@@ -15,6 +16,7 @@ use crate::{
     error::Result,
     guard::{self, Guard, Situation, writers},
     history::Mode,
+    merge::{self, Versions},
     policy::{Policy, Rule},
     report,
     rules::{self, Verdict, Violation},
@@ -30,9 +32,19 @@ pub fn edit(guarded: &GuardedFile, call: &Call, edit: &ToolEdit) -> Result<Optio
     let mut guard = guard_for(guarded);
     let mut prediction = Prediction::Unknown;
     let mut verdict = Verdict::default();
-    if let Some((baseline, policy)) = enforced_baseline(&mut guard)? {
+    let enforced = enforced_baseline(&mut guard)?;
+    // A precise edit is made to the file as it is, whatever its writer has read.
+    let is_whole_file = matches!(edit, ToolEdit::Write(_));
+    let last_read = || {
+        Conversation::update(&lock(guarded)?, call, |conversation| {
+            Ok(conversation.last_read())
+        })
+    };
+    let read = is_whole_file.then(last_read).and_then(Result::ok).flatten();
+    if let Some((baseline, policy)) = enforced {
         prediction = edit.predict(&text_of(baseline.bytes()));
-        verdict = judge(&policy, &baseline, &prediction);
+        let read = read.and_then(|version| guarded.store().ok()??.document(version.digest));
+        verdict = judge(&policy, &baseline, read.as_ref(), &prediction);
         if call.writer.subagent.is_some() {
             verdict.add(
                 policy.level(Rule::SubagentWrite),
@@ -47,7 +59,7 @@ pub fn edit(guarded: &GuardedFile, call: &Call, edit: &ToolEdit) -> Result<Optio
             Prediction::Text(text) => Some(text.as_bytes()),
             Prediction::Gone | Prediction::Unknown => None,
         };
-        writers::announce(&store, &call.conversation(), &call.writer, content)?;
+        writers::announce(&store, &call.conversation(), &call.writer, content, read)?;
         return Ok(None);
     }
 
@@ -93,7 +105,12 @@ fn enforced_baseline(guard: &mut Guard) -> Result<Option<(Arc<Document>, Arc<Pol
     }
 }
 
-fn judge(policy: &Policy, baseline: &Document, prediction: &Prediction) -> Verdict {
+fn judge(
+    policy: &Policy,
+    baseline: &Document,
+    read: Option<&Document>,
+    prediction: &Prediction,
+) -> Verdict {
     match prediction {
         Prediction::Unknown => Verdict::default(),
         Prediction::Gone => rules::judge_deletion(
@@ -103,7 +120,20 @@ fn judge(policy: &Policy, baseline: &Document, prediction: &Prediction) -> Verdi
         ),
         Prediction::Text(text) => {
             let next = baseline.read_next(text.clone().into());
-            rules::judge(policy, baseline, next.as_ref())
+            let mut verdict = rules::judge(policy, baseline, next.as_ref());
+            if let (Some(read), Ok(next), None) = (read, &next, &verdict.new_run)
+                && let Some(violation) = merge::unread_change(
+                    policy,
+                    Versions {
+                        base: Some(read.root()),
+                        ours: baseline.root(),
+                        theirs: next.root(),
+                    },
+                )
+            {
+                verdict.add(policy.level(Rule::UnreadChange), violation);
+            }
+            verdict
         }
     }
 }
@@ -112,10 +142,11 @@ fn judge(policy: &Policy, baseline: &Document, prediction: &Prediction) -> Verdi
 pub fn other_tool(guarded: &GuardedFile, call: &Call, store: &Store) -> Result<()> {
     // Its place in the journal is taken now, so that no sibling's reading can move it past the
     // write that this tool may make.
-    Conversation::update(store, call, |_| Ok(()))?;
+    let read = Conversation::update(store, call, |conversation| Ok(conversation.last_read()))?;
     let name = guarded.path.file_name().unwrap_or_default();
     if may_write(call, &name.to_string_lossy()) {
-        writers::announce(store, &call.conversation(), &call.writer, None)?;
+        let read = read.filter(|_| reading::names(call, &guarded.path));
+        writers::announce(store, &call.conversation(), &call.writer, None, read)?;
     }
     Ok(())
 }

@@ -1,6 +1,9 @@
 //! Reads any agent's payload into one shape, as its description says.
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
 use serde_json::Value;
 
@@ -14,6 +17,7 @@ use crate::{
     history::Writer,
     report::brief,
     text::clip,
+    workspace::resolve,
 };
 
 /// Ids go into the journal, whose lines must stay short.
@@ -33,6 +37,8 @@ pub struct Call {
     pub edits: Vec<(PathBuf, ToolEdit)>,
     /// The shell command that the tool runs.
     pub command: Option<String>,
+    /// For any other tool, the arguments that may be paths.
+    pub paths: Vec<String>,
     /// The agent's id for this call of a tool.
     id: String,
 }
@@ -62,11 +68,18 @@ impl Call {
 
         let folders = folders(fields, payload);
         let mut action = tools::Action::default();
-        if let Some(tool) = fields.tool.text(payload)
-            && let Some(forms) = contract.tools.get(tool)
-            && let Some(arguments) = fields.arguments.find(payload)
-        {
-            action = tools::action(forms, arguments);
+        let mut paths = Vec::new();
+        if let Some(arguments) = fields.arguments.find(payload) {
+            if let Some(forms) = fields
+                .tool
+                .text(payload)
+                .and_then(|tool| contract.tools.get(tool))
+            {
+                action = tools::action(forms, arguments);
+            }
+            if action.edits.is_empty() && action.command.is_none() {
+                gather_paths(arguments, &mut paths);
+            }
         }
         let here = folders.first()?;
         let in_folder = |(path, edit)| (here.join(path), edit);
@@ -81,6 +94,7 @@ impl Call {
             session: fields.session.text(payload).unwrap_or_default().to_owned(),
             edits: action.edits.into_iter().map(in_folder).collect(),
             command: action.command,
+            paths,
             id: fields
                 .call
                 .find(payload)
@@ -88,6 +102,12 @@ impl Call {
                 .unwrap_or_default(),
             folders,
         })
+    }
+
+    pub fn edit_of(&self, file: &Path) -> Option<&ToolEdit> {
+        let mut edits = self.edits.iter();
+        let found = edits.find(|(path, _)| resolve(path) == resolve(file));
+        found.map(|(_, edit)| edit)
     }
 
     /// The name under which the store remembers this conversation. Subagents can share their
@@ -103,6 +123,15 @@ impl Call {
     /// The same for two hooks that are about to give one call the same reply.
     pub fn fingerprint(&self, reply: &str) -> Digest {
         Digest::of([&self.event, &self.id, reply].join("\n").as_bytes())
+    }
+}
+
+fn gather_paths(argument: &Value, paths: &mut Vec<String>) {
+    match argument {
+        Value::String(text) if !text.contains('\n') => paths.push(text.clone()),
+        Value::Array(items) => items.iter().for_each(|item| gather_paths(item, paths)),
+        Value::Object(fields) => fields.values().for_each(|field| gather_paths(field, paths)),
+        _ => {}
     }
 }
 

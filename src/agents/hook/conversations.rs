@@ -1,5 +1,5 @@
-//! Remembers what each conversation has been told, so that it hears each thing once. A subagent is
-//! a conversation of its own.
+//! Remembers what each conversation has been told, so that it hears each thing once, and which
+//! version it last read. A subagent is a conversation of its own.
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use crate::{
     agents::contract::Moment,
     document::Digest,
     error::Result,
-    history::{Cursor, Entry, EntryId},
+    history::{Cursor, Entry, EntryId, Version},
     store::Store,
 };
 
@@ -33,6 +33,9 @@ struct Record {
     reminded_of: Option<EntryId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     last_reply: Option<(Digest, Timestamp)>,
+    /// The version that it last read or wrote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    read: Option<Version>,
 }
 
 impl Record {
@@ -99,6 +102,14 @@ impl<'a> Conversation<'a> {
         let unread = self.store.journal()?.unread(&mut cursor);
         self.record.move_to(cursor);
         Ok(unread)
+    }
+
+    pub fn last_read(&self) -> Option<Version> {
+        self.record.read
+    }
+
+    pub fn set_last_read(&mut self, version: Option<Version>) {
+        self.record.read = version;
     }
 
     /// Notes a reply, and returns false if another set of hooks has only just given the same one.

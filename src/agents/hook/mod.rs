@@ -9,6 +9,7 @@ mod files;
 mod hunk;
 mod patch;
 mod quiet;
+mod reading;
 mod tell;
 mod tools;
 
@@ -33,8 +34,10 @@ use crate::{
     error::Result,
     file::read_to_limit,
     guard::{self, writers},
+    history::EntryId,
     moves,
     report::{self, brief},
+    store::Store,
     text::{self, clip},
     workspace::{GuardedFile, Workspace, home::Home, main_file, resolve},
 };
@@ -210,11 +213,36 @@ fn check_file(call: &Call, guarded: &GuardedFile, is_main: bool) -> Result<Check
     Ok(Checked { text, is_in_order })
 }
 
+/// Notes which version the conversation now has in mind. The store must be locked.
+fn note_reading(
+    call: &Call,
+    guarded: &GuardedFile,
+    store: &Store,
+    announced: Option<EntryId>,
+) -> Result<()> {
+    // With no id, several conversations would be taken for one.
+    if call.session.is_empty() || !matches!(call.moment, Moment::After | Moment::AfterUnheard) {
+        return Ok(());
+    }
+    Conversation::update(store, call, |conversation| {
+        let (journal, before) = (store.journal()?, conversation.last_read());
+        conversation.set_last_read(reading::version_after(
+            call,
+            &guarded.path,
+            &journal,
+            announced,
+            before,
+        ));
+        Ok(())
+    })
+}
+
 /// Does what the moment asks of the conversation's record, and returns any news for it.
 fn update_conversation(call: &Call, guarded: &GuardedFile) -> Result<Option<String>> {
     let store = files::lock(guarded)?;
     if call.moment != Moment::Before {
-        writers::withdraw(&store, &call.conversation())?;
+        let announced = writers::withdraw(&store, &call.conversation())?;
+        note_reading(call, guarded, &store, announced)?;
     }
     match call.moment {
         Moment::Before => before::other_tool(guarded, call, &store)?,

@@ -120,7 +120,8 @@ fn is_about_a_tool(call: &Call) -> bool {
 
 fn concerns(call: &Call, name: &str) -> bool {
     let is_edited = call.edits.iter().any(|(path, _)| name_of(path) == name);
-    is_edited || (call.moment == Moment::Before && before::may_write(call, name))
+    let may_be_read = call.paths.iter().any(|path| path.ends_with(name));
+    is_edited || may_be_read || before::may_write(call, name)
 }
 
 fn name_of(file: &Path) -> String {

@@ -147,6 +147,7 @@ impl Row {
             git: self.signs,
             git_answer: None,
             history: None,
+            last_read: None,
         };
         let judgement = Judgement::of(&policy, &seen).unwrap();
         assert!(!judgement.verdict.passes());

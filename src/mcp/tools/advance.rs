@@ -28,7 +28,7 @@ fn run(call: &Call, arguments: JsonObject) -> Result<String, Failure> {
     let outcome = commands::edit(
         &mut call.guard(&guarded),
         Event::Advanced,
-        None,
+        commands::Read::Unknown,
         &rules::advance,
     )?;
     written::describe(&guarded, outcome, |cause| {

@@ -6,13 +6,14 @@ use serde_json::Value;
 
 use super::written;
 use crate::{
-    commands::{self, Written},
+    commands::{self, Read, Written},
     edit::Patch,
     history::Event,
     mcp::{
         failure::Failure,
         tool::{Call, Effect, FILE, Parameter, Tool, parse},
     },
+    policy::Rule,
 };
 
 pub const TOOL: Tool = Tool {
@@ -59,12 +60,37 @@ fn run(call: &Call, arguments: JsonObject) -> Result<String, Failure> {
     let patch = Patch::parse(patch.as_bytes(), &guarded.name())
         .map_err(|error| Failure(format!("stateguard {error}.")))?;
     let version = arguments.version.as_deref();
-    let outcome = commands::edit(
-        &mut call.guard(&guarded),
-        Event::Applied,
-        version,
-        &|_, tree| patch.apply(tree),
-    )?;
+    let remembered = call.versions_read.lock().get(&guarded.path).copied();
+    let read = match (version, remembered) {
+        (Some(version), _) => Read::Required(version),
+        (None, Some(digest)) => Read::Remembered(digest),
+        (None, None) => Read::Unknown,
+    };
+    let patch = |_: &_, tree: &_| patch.apply(tree);
+    let outcome = commands::edit(&mut call.guard(&guarded), Event::Applied, read, &patch)?;
+    let now_known = match &outcome {
+        Written::Done(entry)
+            if version.is_some() || entry.previous.map(|old| old.digest) == remembered =>
+        {
+            entry.version.map(|new| new.digest)
+        }
+        // It may read the file again with a tool of its own, which this server would not see.
+        Written::Refused(verdict)
+            if verdict
+                .all()
+                .any(|reason| reason.rule == Rule::UnreadChange) =>
+        {
+            None
+        }
+        _ => remembered,
+    };
+    match now_known {
+        Some(digest) => call
+            .versions_read
+            .lock()
+            .insert(guarded.path.clone(), digest),
+        None => call.versions_read.lock().remove(&guarded.path),
+    };
 
     // Only a caller that gave a version knows all that the new one holds.
     let new_version = match &outcome {

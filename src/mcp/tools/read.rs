@@ -68,11 +68,15 @@ fn run(call: &Call, arguments: JsonObject) -> Result<String, Failure> {
         )));
     }
 
+    let version = Digest::of(document.bytes());
+    call.versions_read
+        .lock()
+        .insert(guarded.path.clone(), version);
     let mut text = format!(
         "File: {} ({})\nVersion: {}\n",
         guarded.name(),
         document.format(),
-        Digest::of(document.bytes()).short()
+        version.short()
     );
     if was_just_rejected(&guarded) {
         text += "The latest write to it was rejected; the tool `rejections` says why.\n";

@@ -4,6 +4,7 @@ mod contracts;
 mod conversations;
 mod install;
 mod quiet;
+mod reading;
 
 use serde_json::{Value, json};
 

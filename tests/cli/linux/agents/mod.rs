@@ -425,3 +425,37 @@ fn clines_subagent() {
     let task = json!({"systemPrompt": "Save.", "task": "Save."});
     names_the_subagent("cline", call("spawn_agent", task));
 }
+
+/// Claude Code reads the plan. Codex then ticks a task, and Claude Code saves its old copy.
+#[test]
+#[ignore = "tests/real-tools.sh runs this"]
+fn two_agents_on_one_plan_keep_each_others_work() {
+    let plan = |first: char, second: char| {
+        format!(
+            "# Plan\n\n- [{first}] Fire the kiln\n- [{second}] Glaze every pot\n- [ ] Sweep floors\n"
+        )
+    };
+    for has_guard in [false, true] {
+        let workspace = Workspace::empty();
+        workspace.put("plan.md", plan(' ', ' '));
+        workspace.put("draft.md", plan(' ', 'x'));
+        workspace
+            .run("setup --yes --no-service --file plan.md --agent claude --agent codex")
+            .ok();
+        let _guard = has_guard.then(|| workspace.watch());
+        let read = call("Read", json!({"file_path": workspace.path("plan.md")}));
+        converse("claude", &workspace, vec![read], false);
+        let tick = shell("codex", "sed -i '/kiln/s/\\[ \\]/[x]/' plan.md");
+        converse("codex", &workspace, vec![tick], false);
+        assert_eq!(workspace.get("plan.md"), plan('x', ' '));
+
+        let heard = converse(
+            "claude",
+            &workspace,
+            vec![shell("claude", "cp draft.md plan.md")],
+            true,
+        );
+        assert_eq!(workspace.get("plan.md"), plan('x', 'x'));
+        assert!(heard.contains("unread-change") && heard.contains("Fire the kiln"));
+    }
+}

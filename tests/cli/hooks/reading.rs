@@ -1,0 +1,170 @@
+//! Hooks know which version each conversation has read, so an old copy cannot overwrite newer work.
+
+use super::*;
+use crate::recover::with_writes;
+
+const PLAN: &str = "plan.md";
+
+/// Each character is the mark of one task.
+fn plan(marks: &str) -> String {
+    let tasks = [
+        "Fire the kiln",
+        "Glaze every pot",
+        "Sweep floors",
+        "Order more clay",
+    ];
+    let lines = marks
+        .chars()
+        .zip(tasks)
+        .map(|(mark, task)| format!("- [{mark}] {task}\n"));
+    format!("# Plan\n\n{}\nThat is all.\n", lines.collect::<String>())
+}
+
+struct Agent<'a>(&'a Workspace, &'a str);
+
+impl Agent<'_> {
+    /// Returns the reason if the call is denied, and otherwise what the agent is told after it.
+    fn calls(&self, mut call: Value, effect: impl FnOnce()) -> Result<String, String> {
+        call["session_id"] = self.1.into();
+        if let Some(denial) = hook(self.0, "claude", "PreToolUse", call.clone()) {
+            return Err(denial.to_string());
+        }
+        effect();
+        let told = hook(self.0, "claude", "PostToolUse", call);
+        Ok(told.map(|told| told.to_string()).unwrap_or_default())
+    }
+
+    fn reads(&self) {
+        let read = tool("Read", json!({"file_path": self.0.path(PLAN)}));
+        self.calls(read, || ()).unwrap();
+    }
+
+    fn writes(&self, marks: &str) -> Result<String, String> {
+        let write = tool("Write", json!({"file_path": PLAN, "content": plan(marks)}));
+        self.calls(write, || self.0.put(PLAN, plan(marks)))
+    }
+
+    fn runs(&self, command: &str) -> String {
+        let effect = || {
+            let before = self.0.log().len();
+            let text = self.0.get(PLAN);
+            self.0.shell(command).ok();
+            if self.0.get(PLAN) != text && self.0.status().unwrap()["guarded"] == true {
+                eventually("the guard has judged it", || self.0.log().len() > before);
+            }
+        };
+        self.calls(tool("Bash", json!({"command": command})), effect)
+            .unwrap()
+    }
+
+    fn copies(&self, marks: &str) -> String {
+        self.0.put("draft", plan(marks));
+        self.runs("cp draft plan.md")
+    }
+}
+
+/// Ana has read the plan, and then Bo has ticked its first task.
+fn after_bo_has_ticked(keys: &str, test: impl Fn(&Workspace, Agent, Agent)) {
+    for has_guard in [false, true] {
+        let workspace = with_writes(PLAN, keys, &[&plan("    ")]);
+        let _guard = has_guard.then(|| workspace.watch());
+        let (ana, bo) = (Agent(&workspace, "ana"), Agent(&workspace, "bo"));
+        ana.reads();
+        bo.runs("cat ./plan.md");
+        assert_eq!(bo.writes("x   "), Ok(String::new()));
+        test(&workspace, ana, bo);
+    }
+}
+
+#[test]
+fn an_old_copy_is_denied_until_its_writer_has_read_the_file() {
+    after_bo_has_ticked("", |workspace, ana, _| {
+        let denial = ana.writes(" x  ").unwrap_err();
+        assert!(
+            denial.contains("unread-change") && denial.contains("Fire the kiln"),
+            "{denial}"
+        );
+        assert_eq!(workspace.get(PLAN), plan("x   "));
+        ana.reads();
+        ana.writes(" x  ").unwrap();
+        assert_eq!(workspace.get(PLAN), plan(" x  "));
+    });
+}
+
+#[test]
+fn an_old_copy_that_was_saved_is_merged_each_time() {
+    for keys in ["", "on_violation = 'repair'"] {
+        after_bo_has_ticked(keys, |workspace, ana, _| {
+            let told = ana.copies(" x  ");
+            assert!(
+                told.contains("unread-change") && told.contains("Fire the kiln"),
+                "{told}"
+            );
+            assert_eq!(workspace.get(PLAN), plan("xx  "));
+            ana.copies("  x ");
+            assert_eq!(workspace.get(PLAN), plan("x x "));
+        });
+    }
+}
+
+#[test]
+fn an_edit_in_place_is_left_alone() {
+    after_bo_has_ticked("", |workspace, ana, _| {
+        let told = ana.runs("sed 's/. . Sweep/[x] Sweep/' plan.md > new && mv new plan.md");
+        assert_eq!((told, workspace.get(PLAN)), (String::new(), plan("x x ")));
+    });
+}
+
+#[test]
+fn a_precise_edit_does_not_count_as_reading_what_others_changed() {
+    after_bo_has_ticked("", |workspace, ana, _| {
+        let edit = json!({"file_path": PLAN, "old_string": "[ ] Sweep", "new_string": "[x] Sweep"});
+        ana.calls(tool("Edit", edit), || workspace.put(PLAN, plan("x x ")))
+            .unwrap();
+        ana.writes("  xx").unwrap_err();
+        ana.writes("x xx").unwrap();
+    });
+}
+
+#[test]
+fn a_writer_may_take_back_its_own_work() {
+    after_bo_has_ticked("", |workspace, _, bo| {
+        bo.writes("xx  ").unwrap();
+        bo.writes(" x  ").unwrap();
+        assert_eq!(workspace.get(PLAN), plan(" x  "));
+    });
+}
+
+#[test]
+fn talk_of_the_file_and_a_namesake_are_no_reading() {
+    after_bo_has_ticked("", |_, ana, _| {
+        let todo = tool(
+            "TodoWrite",
+            json!({"todos": [{"content": "Update plan.md"}]}),
+        );
+        ana.calls(todo, || ()).unwrap();
+        ana.runs("cat other/plan.md || true");
+        ana.writes(" x  ").unwrap_err();
+    });
+}
+
+#[test]
+fn a_writer_of_whom_nothing_is_known_is_not_held_to_a_version() {
+    after_bo_has_ticked("", |workspace, _, _| {
+        Agent(workspace, "new").writes(" x  ").unwrap();
+        assert_eq!(workspace.get(PLAN), plan(" x  "));
+    });
+}
+
+#[test]
+fn the_rule_can_be_turned_off_and_rests_while_the_guard_only_observes() {
+    for keys in [
+        "levels = { unread-change = 'off' }",
+        "on_violation = 'observe'",
+    ] {
+        after_bo_has_ticked(keys, |workspace, ana, _| {
+            ana.writes(" x  ").unwrap();
+            assert_eq!(workspace.get(PLAN), plan(" x  "));
+        });
+    }
+}
