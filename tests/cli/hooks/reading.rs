@@ -101,8 +101,8 @@ fn an_old_copy_that_was_saved_is_merged_each_time() {
                 "{told}"
             );
             assert_eq!(workspace.get(PLAN), plan("xx  "));
-            ana.copies("  x ");
-            assert_eq!(workspace.get(PLAN), plan("x x "));
+            ana.copies(" xx ");
+            assert_eq!(workspace.get(PLAN), plan("xxx "));
         });
     }
 }
