@@ -119,6 +119,11 @@ pub fn recover_file(
             );
             words += &format!("Left out, because another write changed it too: {lost}\n");
         }
+        if !outcome.missing.pruned.is_empty() {
+            let pruned = outcome.missing.pruned_paths();
+            words += &format!("Left out, because the store no longer has it: {pruned}\n");
+            json["pruned"] = json!(outcome.missing.pruned);
+        }
         for change in outcome.renumbered.iter().take(20) {
             words += &format!("{change}.\n");
         }
@@ -183,6 +188,7 @@ fn describe(
     }
     let file = &audience.file;
     let words = match (recovery, selection) {
+        (_, Selection::All) if !outcome.missing.is_empty() => format!("{file} is unchanged.\n"),
         (_, Selection::All) => format!("No work is missing from {file}.\n"),
         (Recovery::Salvage, _) => format!("That write has nothing more to give {file}.\n"),
         _ => format!("{file} already holds that version.\n"),

@@ -14,6 +14,7 @@ use crate::{
     inspect,
     losses::Losses,
     merge::{Conflict, Lost, Renumbered},
+    report::missing::Missing,
     rules::Violation,
     text,
     workspace::GuardedFile,
@@ -59,6 +60,8 @@ pub struct Outcome {
     pub conflicts: Vec<Conflict>,
     pub lost: Vec<Lost>,
     pub renumbered: Vec<Renumbered>,
+    /// For a salvage of all, what was missing before it.
+    pub missing: Missing,
 }
 
 /// What a recovery does to the file.
@@ -156,6 +159,7 @@ impl Recovery {
         let losses = situation.losses()?;
         let id = match selection {
             Selection::All => {
+                outcome.missing = losses.missing();
                 return change_by(situation, None, salvage::all(situation, &losses)?, outcome);
             }
             Selection::Entry(id) => id,

@@ -75,7 +75,7 @@ impl Alerts {
             && entry.is_good()
             && let Some(work) = inspect::work_taken(guarded, store, entry)
         {
-            self.notify(Notice::Write(alert(Some(work.paths()))));
+            self.notify(Notice::Write(alert(Some(work.without_values()))));
         }
     }
 

@@ -92,7 +92,12 @@ impl Cause {
             Some(Self::Rejected)
         } else if entry.discarded {
             Some(Self::Git)
-        } else if entry.is_good() && entry.warnings.iter().any(|warning| warning.rule.is_about_an_old_copy()) {
+        } else if entry.is_good()
+            && entry
+                .warnings
+                .iter()
+                .any(|warning| warning.rule.is_about_an_old_copy())
+        {
             Some(Self::StaleWrite)
         } else {
             (entry.event == Event::Observed || (stands && does_harm)).then_some(Self::Warned)

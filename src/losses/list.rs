@@ -7,7 +7,7 @@ use crate::{
     diff::Diff,
     document::Digest,
     error::Result,
-    history::{Backup, Cause, Entry, EntryId, Event, Fate, Loss, LossIndex},
+    history::{Backup, Entry, EntryId, Event, Fate, Loss, LossIndex},
     merge::Merged,
     policy::Policy,
     report::missing::{Missing, MissingWork},

@@ -255,11 +255,12 @@ fn salvage(
         }
         let earlier = match entry.base {
             Some(known) if known == *digest => None,
-            Some(known) => store
-                .document(known)
-                .map(|known| known.into_tree())
-                .map(|tree| (known, tree)),
-            None => made_from(policy, store, entry.id, baseline, &write),
+            known => {
+                // A tie gives a base that is no kept version, so the search is made again.
+                let found = made_from(policy, store, entry.id, baseline, &write);
+                let found = found.filter(|(digest, _)| known.is_none_or(|known| known == *digest));
+                found.or_else(|| Some((known?, store.document(known?)?.into_tree())))
+            }
         };
         base = earlier.or(base);
     }

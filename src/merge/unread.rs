@@ -1,15 +1,21 @@
 //! The rule `unread-change`, for a write whose writer is known to have read an earlier version.
 
-use super::{Side, Versions, base::nearest, combine::combine};
+use super::{
+    base::{is_respelling, nearest},
+    combine::combine,
+    versions::{Side, Versions},
+};
 use crate::{
     diff::{Diff, Operation},
     document::Node,
     policy::{Level, Policy, Rule},
     rules::Violation,
-    text::{clip, some_of},
+    task::TaskNames,
+    text::some_of,
 };
 
-const MOST_PLACES: usize = 100;
+/// Naming a place takes a pass over the file.
+const MOST_NAMED: usize = 50;
 
 /// For a save of the whole file. The base is what its writer last read, and ours is the file now.
 pub fn unread_change(policy: &Policy, versions: Versions) -> Option<Violation> {
@@ -29,22 +35,23 @@ pub fn unread_change_in(policy: &Policy, versions: Versions, result: Node) -> Op
     }
     // A new value of the writer's own is meant, whatever it replaces.
     let meant = combine(policy, versions, Side::Theirs).tree;
-    let mut places = Vec::new();
+    let [old_names, new_names] = [result, meant.root()].map(|root| TaskNames::of(policy, root));
+    let (mut places, mut named) = (Vec::new(), 0);
     Diff::new(policy, result, meant.root()).for_each(|change| {
         let place = match change.operation {
-            _ if places.len() == MOST_PLACES => return,
             Operation::Within { .. } | Operation::Move { .. } => return,
-            Operation::Remove(_) => change.location.old.to_string(),
-            _ => change.location.new.to_string(),
+            _ if named == MOST_NAMED || is_respelling(policy, change) => return,
+            Operation::Remove(_) => old_names.place(&change.location.old.to_string()),
+            _ => new_names.place(&change.location.new.to_string()),
         };
-        let place = clip(&place, 100);
+        named += 1;
         if !places.contains(&place) {
             places.push(place);
         }
     });
     let message = format!(
-        "the file has changed since its writer read it, and it overwrites {}",
-        some_of(&places, 8)
+        "it overwrites changes that its writer has not read: {}",
+        some_of(&places, 5)
     );
     (!places.is_empty()).then(|| Violation::new(Rule::UnreadChange, "", message))
 }

@@ -79,6 +79,12 @@ impl MissingWork {
         name_some(self.items.iter(), self.unlisted)
     }
 
+    /// The same with no word from the file, for a place that other people may see.
+    pub fn without_values(mut self) -> String {
+        self.items.iter_mut().for_each(|item| item.task = None);
+        self.paths()
+    }
+
     /// One line of `status`.
     pub fn describe(&self) -> String {
         format!("{} ({} {})", self.paths(), self.cause.words(), self.entry)

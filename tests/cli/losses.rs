@@ -119,6 +119,8 @@ fn status_says_what_the_size_limit_forced_out() {
     assert_eq!(listed(&workspace, "pruned"), ["/a"]);
     assert_eq!(listed(&workspace, "missing"), ["/b", "/c"]);
     workspace.run("salvage --all").ok();
+    let again = "s.json is unchanged.\nLeft out, because the store no longer has it: /a\n";
+    assert_eq!(workspace.run("salvage --all").ok(), again);
     workspace.run("status").fails(1, "pruned     /a");
     workspace.run("brief --pause").fails(1, "missing");
     workspace.run("salvage --dismiss").ok();

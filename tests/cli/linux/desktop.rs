@@ -54,3 +54,23 @@ fn the_daemon_notifies_with_the_commands_and_sums_up_a_burst() {
         monitor.log()
     );
 }
+
+#[test]
+fn a_notification_names_no_task() {
+    let Some((workspace, _bus, monitor)) = with_desktop() else {
+        return;
+    };
+    let workspace = workspace.in_git();
+    let daemon = workspace.start("daemon");
+    workspace.run("add").ok();
+    workspace.is_guarded_by(&daemon);
+    workspace.accepts(&STATE.replace("\"orders\"", "\"orders\", \"private\""));
+    workspace.git("reset --hard").ok();
+    monitor.says("salvage 3");
+    assert!(workspace.run("status").out.contains("private"));
+    assert!(
+        !monitor.log().to_lowercase().contains("private"),
+        "{}",
+        monitor.log()
+    );
+}
