@@ -43,6 +43,16 @@ impl<'a> Matching<'a> {
         }
     }
 
+    /// Pairs the entries of two arrays in this way, or the fields of two objects by name.
+    pub fn pair<'tree>(self, left: Node<'tree>, right: Node<'tree>) -> Pairing<'tree> {
+        if left.is_object() {
+            return Pairing::of_fields(left, right);
+        }
+        let mut pairing = Pairing::unpaired(left, right);
+        pair_entries(&mut pairing, self);
+        pairing
+    }
+
     pub fn is_of_lines(self) -> bool {
         matches!(self, Self::Lines | Self::LogLines)
     }
@@ -55,7 +65,7 @@ impl<'a> Matching<'a> {
     }
 }
 
-pub fn pair(pairing: &mut Pairing, matching: Matching) {
+fn pair_entries(pairing: &mut Pairing, matching: Matching) {
     if matching.is_of_lines() {
         return lines::pair(pairing, matching == Matching::LogLines);
     }

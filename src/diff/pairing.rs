@@ -4,7 +4,7 @@ use std::{collections::HashMap, ops::Range};
 
 use fixedbitset::FixedBitSet;
 
-use super::{Matching, arrays, same_ends::SameEnds};
+use super::same_ends::SameEnds;
 use crate::document::{Child, Node, hash};
 
 /// Stands for no index. An `Option` would double the size of tables with millions of entries.
@@ -23,16 +23,6 @@ pub struct Pairing<'a> {
 }
 
 impl<'a> Pairing<'a> {
-    /// Pairs the fields of two objects by name, or the entries of two arrays as `matching` says.
-    pub fn new(left: Node<'a>, right: Node<'a>, matching: Matching) -> Self {
-        if left.is_object() {
-            return Self::of_fields(left, right);
-        }
-        let mut pairing = Self::unpaired(left, right);
-        arrays::pair(&mut pairing, matching);
-        pairing
-    }
-
     pub(super) fn of_fields(left: Node<'a>, right: Node<'a>) -> Self {
         let mut pairing = Self::unpaired(left, right);
         pairing.join_prefix(|child| child.key.unwrap_or(child.value).raw());

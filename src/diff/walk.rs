@@ -90,7 +90,7 @@ impl<'a> Walk<'a, '_> {
             return ControlFlow::Continue(());
         }
         let visited_before = self.visited;
-        let pairing = Pairing::new(old, new, Matching::at(self.policy, &self.location.old));
+        let pairing = Matching::at(self.policy, &self.location.old).pair(old, new);
         self.location.parents.push((old, new));
         if old.is_object() {
             self.compare_fields(pairing)?;

@@ -118,7 +118,7 @@ impl Writer<'_> {
     }
 
     fn container(&mut self, old: Node, new: Node, depth: usize) {
-        let pairing = Pairing::new(old, new, Matching::ContentOrPlace).reversed();
+        let pairing = Matching::ContentOrPlace.pair(old, new).reversed();
         let mut list = self.list_like(old, depth);
         let mut hidden = hidden_to_keep(old, &pairing).peekable();
         let end = old.span().end - 1;

@@ -32,7 +32,7 @@ pub fn rewrite_json_lines(document: &Document, new: Node) -> Result<Vec<u8>, Edi
             None => serde_json::to_vec(&entry).unwrap_or_default(),
         })
     };
-    let pairing = Pairing::new(document.root(), new, Matching::ContentOrPlace);
+    let pairing = Matching::ContentOrPlace.pair(document.root(), new);
     let has_entry = |line: &[u8]| !line.trim_ascii().is_empty();
     rewrite_lines(document, body, has_entry, pairing, &render)
 }
@@ -74,7 +74,7 @@ pub fn rewrite_text(document: &Document, new: Node) -> Result<Vec<u8>, EditError
         })?;
         Ok(line.written().into_owned().into_bytes())
     };
-    let pairing = Pairing::new(old_lines, new_lines, Matching::Lines);
+    let pairing = Matching::Lines.pair(old_lines, new_lines);
     out.extend(rewrite_lines(document, body, |_| true, pairing, &render)?);
     Ok(out)
 }

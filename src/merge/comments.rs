@@ -7,7 +7,7 @@ use super::{
     task_lists::moved_tasks,
 };
 use crate::{
-    diff::{Matching, Pairing},
+    diff::Matching,
     document::{Document, Node, Path, Step},
     edit::{Comment, Comments, Position},
     policy::Policy,
@@ -167,7 +167,7 @@ fn follow<'a>(
     if !old.is_container_like(new) {
         return;
     }
-    let pairing = Pairing::new(old, new, Matching::at(policy, path));
+    let pairing = Matching::at(policy, path).pair(old, new);
     for (index, (child, partner)) in pairing.pairs().enumerate() {
         let successor = partner.map(|partner| pairing.right_child(partner).value);
         let is_same =

@@ -30,7 +30,7 @@ impl<'a> LineRows<'a> {
         let outlines = [versions.ours, versions.theirs].map(Outline::of);
         let rows = Rows::new(versions, |old, side| {
             let (new, new_outline) = (versions.on(side), &outlines[side as usize]);
-            let mut pairing = Pairing::new(old, new, matching);
+            let mut pairing = matching.pair(old, new);
             let parted = match versions.base {
                 None => {
                     pairing.part_where(|one, other| content(one) != content(other));

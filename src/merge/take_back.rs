@@ -82,7 +82,9 @@ impl<'a> Writer<'a> {
 
     /// A child that comes back goes in front of the one that followed it before.
     fn changed_container(&mut self, old: Node<'a>, new: Node<'a>) {
-        let new_to_old = Pairing::new(old, new, Matching::at(self.policy, &self.path)).reversed();
+        let new_to_old = Matching::at(self.policy, &self.path)
+            .pair(old, new)
+            .reversed();
         let anchors = anchors(&new_to_old);
         let is_anchor = |index: usize| {
             new_to_old

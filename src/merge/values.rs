@@ -13,7 +13,7 @@ use super::{
     versions::{Settlement, Side, Versions},
 };
 use crate::{
-    diff::{Matching, Pairing},
+    diff::Matching,
     document::{Builder, Child, Format, Node, Path, Step, hash},
     policy::{Pattern, Policy},
     rules::shrank,
@@ -105,7 +105,7 @@ impl<'a, 'merge> Merger<'a, 'merge> {
             matching = Matching::Content;
         }
         let mut rows = Rows::new(versions, |old, side| {
-            let mut pairing = Pairing::new(old, versions.on(side), matching);
+            let mut pairing = matching.pair(old, versions.on(side));
             let are_two = |one, other| match versions.base {
                 Some(_) => may_be_two_tasks(one, other),
                 None => identity(one) != identity(other),

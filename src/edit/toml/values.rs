@@ -12,7 +12,7 @@ use crate::{
 
 /// Each child of `new`, with the index of the child of `old` whose layout it gets.
 pub fn pair<'a>(old: Node<'a>, new: Node<'a>) -> Pairing<'a> {
-    let mut pairing = Pairing::new(old, new, Matching::ContentOrPlace).reversed();
+    let mut pairing = Matching::ContentOrPlace.pair(old, new).reversed();
     if old.is_array() && pairing.left_count() == pairing.right_count() {
         // An entry whose id was changed counts as another one, but should not lose its comments.
         let place = |index, _| Some(index as u64);

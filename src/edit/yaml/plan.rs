@@ -36,7 +36,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(entries: &[&Entry], old: Node, new: Node) -> Self {
-        let pairing = Pairing::new(old, new, Matching::ContentOrPlace).reversed();
+        let pairing = Matching::ContentOrPlace.pair(old, new).reversed();
         let (visible, unseen) = sort_entries(entries, old, &pairing);
         let mut unseen = unseen.into_iter().peekable();
         let mut steps = Vec::with_capacity(pairing.left_count());

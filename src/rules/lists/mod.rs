@@ -10,7 +10,7 @@ pub use self::list::Additions;
 use self::list::List;
 use super::findings::Findings;
 use crate::{
-    diff::{Change, Matching, Operation, Pairing},
+    diff::{Change, Matching, Operation},
     document::{Path, Step},
     policy::Policy,
 };
@@ -52,7 +52,7 @@ impl<'a, 'additions> Lists<'a, 'additions> {
         if !(has_shrunk || may_be_replaced) || is_spoken_for(policy, path) {
             return;
         }
-        let pairing = Pairing::new(old, new, Matching::at(policy, path));
+        let pairing = Matching::at(policy, path).pair(old, new);
         let list = List {
             path,
             pairing,

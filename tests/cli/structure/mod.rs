@@ -41,8 +41,6 @@ const FOLDERS: &[&str] = &[
 ];
 /// The folders before this one do no I/O.
 const FIRST_WITH_IO: &str = "os";
-/// The folders whose files may still import each other in a circle.
-const NOT_YET_CHECKED: &[&str] = &["decide", "diff"];
 
 fn source() -> Modules {
     Modules::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"))
@@ -79,8 +77,7 @@ fn imports_follow_the_layers() {
 
 #[test]
 fn no_files_import_each_other_in_a_circle() {
-    let mut circles = circles(&source());
-    circles.retain(|circle| !NOT_YET_CHECKED.contains(&folder_of(circle)));
+    let circles = circles(&source());
     assert!(circles.is_empty(), "\n{}", circles.join("\n"));
 }
 
