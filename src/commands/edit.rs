@@ -67,7 +67,7 @@ pub fn edit(guard: &mut Guard, event: Event, read: Read, edit: Edit) -> Result<W
                 .document(digest)
                 .filter(|base| base.bytes() != old.bytes())
             && let Ok(meant) = edit(&situation.policy, base.tree())
-            && let Some(violation) = merge::unread_change_in(
+            && let Some(violation) = merge::unread_change_by_patch(
                 &situation.policy,
                 Versions {
                     base: Some(base.root()),

@@ -7,7 +7,7 @@ use crate::{
     diff::ClippedPatch,
     document::{Document, Node, ParseError},
     history::EarlierVersion,
-    merge::{self, Versions},
+    merge,
     policy::{Level, OnViolation, Policy, Rule},
     rules::{self, Verdict},
 };
@@ -58,12 +58,7 @@ impl Judgement {
                     .as_ref()
                     .filter(|_| verdict.new_run.is_none());
                 let unread = read.and_then(|read| {
-                    let versions = Versions {
-                        base: Some(read.tree.root()),
-                        ours: baseline.document.root(),
-                        theirs: new.root(),
-                    };
-                    merge::unread_change(policy, versions)
+                    merge::unread_change(policy, &read.document, &baseline.document, new)
                 });
                 let may_be_stale = verdict.passes()
                     && unread.is_none()
@@ -75,7 +70,7 @@ impl Judgement {
                 judgement.verdict = verdict;
                 judgement.patch = Some(patch);
                 if let Some(violation) = unread {
-                    judgement.made_from = read.cloned();
+                    judgement.made_from = read.cloned().map(Into::into);
                     judgement.is_stale = true;
                     judgement
                         .verdict

@@ -44,7 +44,7 @@ pub struct Observation {
     pub git_answer: Option<Arc<GitAnswer>>,
     pub history: Option<History>,
     /// The earlier version that the writer last read, if a hook knows of one.
-    pub last_read: Option<EarlierVersion>,
+    pub last_read: Option<Backup>,
 }
 
 #[derive(Clone)]

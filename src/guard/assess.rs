@@ -31,9 +31,7 @@ pub fn assess(
     if let Some((write, baseline)) = seen.file.write().zip(seen.baseline.as_ref()) {
         let read =
             writers::last_read(store, write).filter(|read| read.digest != baseline.version.digest);
-        seen.last_read = read
-            .and_then(|version| cache.read(store, version))
-            .map(Into::into);
+        seen.last_read = read.and_then(|version| cache.read(store, version));
     }
     loop {
         match decide::decide(policy, &transaction.end, seen) {

@@ -47,7 +47,7 @@ pub use self::{
     merged::{Conflict, Lost, Merged, Renumbered},
     stale::stale_write,
     text::{Texts, to_document},
-    unread::{unread_change, unread_change_in},
+    unread::{unread_change, unread_change_by_patch},
     versions::{Side, Versions},
     write::{completed, is_error_reply, with_hidden_work},
 };

@@ -1,13 +1,17 @@
 //! The rule `unread-change`, for a write whose writer is known to have read an earlier version.
 
+use std::collections::BTreeSet;
+
 use super::{
     base::{is_respelling, nearest},
     combine::combine,
+    merged::shown_text,
     versions::{Side, Versions},
 };
 use crate::{
     diff::{Diff, Operation},
-    document::Node,
+    document::{Document, Node},
+    edit::Comments,
     policy::{Level, Policy, Rule},
     rules::Violation,
     task::TaskNames,
@@ -17,22 +21,52 @@ use crate::{
 /// Naming a place takes a pass over the file.
 const MOST_NAMED: usize = 50;
 
-/// For a save of the whole file. The base is what its writer last read, and ours is the file now.
-pub fn unread_change(policy: &Policy, versions: Versions) -> Option<Violation> {
+/// For a save of the whole file, whose writer last read `read`.
+pub fn unread_change(
+    policy: &Policy,
+    read: &Document,
+    present: &Document,
+    write: &Document,
+) -> Option<Violation> {
     // It may have read the file again in a way that no hook sees, as `sed -i` does.
-    let nearest = nearest(policy, versions.theirs, [versions.base?, versions.ours])?;
-    if nearest.index > 0 {
+    if nearest(policy, write.root(), [read.root(), present.root()])?.index > 0 {
         return None;
     }
-    unread_change_in(policy, versions, versions.theirs)
+    let versions = Versions {
+        base: Some(read.root()),
+        ours: present.root(),
+        theirs: write.root(),
+    };
+    let mut places = overwritten(policy, versions, write.root());
+    let [old, new, written] = [read, present, write].map(comments_of);
+    let added = Vec::from_iter(new.into_iter().filter(|comment| !old.contains(comment)));
+    if !added.iter().any(|comment| written.contains(comment)) {
+        places.extend(added.into_iter().map(shown_text));
+    }
+    violation(policy, &places)
 }
 
-/// For any edit. Theirs is what it makes of the version that was read, and `result` is what it makes
-/// of the file now.
-pub fn unread_change_in(policy: &Policy, versions: Versions, result: Node) -> Option<Violation> {
-    if policy.level(Rule::UnreadChange) == Level::Off {
-        return None;
-    }
+/// For a patch. Theirs is what it makes of the version that was read, and `result` is what it makes of
+/// the file now.
+pub fn unread_change_by_patch(
+    policy: &Policy,
+    versions: Versions,
+    result: Node,
+) -> Option<Violation> {
+    violation(policy, &overwritten(policy, versions, result))
+}
+
+fn comments_of(document: &Document) -> BTreeSet<&str> {
+    let comments = document.may_have_comments().then(|| Comments::of(document));
+    let all = comments
+        .flatten()
+        .into_iter()
+        .flat_map(|comments| comments.all);
+    all.map(|comment| comment.text).collect()
+}
+
+/// The tasks and places in which `result` differs from a merge of the versions.
+fn overwritten(policy: &Policy, versions: Versions, result: Node) -> Vec<String> {
     // A new value of the writer's own is meant, whatever it replaces.
     let meant = combine(policy, versions, Side::Theirs).tree;
     let [old_names, new_names] = [result, meant.root()].map(|root| TaskNames::of(policy, root));
@@ -49,9 +83,15 @@ pub fn unread_change_in(policy: &Policy, versions: Versions, result: Node) -> Op
             places.push(place);
         }
     });
+    places
+}
+
+fn violation(policy: &Policy, places: &[String]) -> Option<Violation> {
+    let places = Some(places).filter(|places| !places.is_empty())?;
     let message = format!(
         "it overwrites changes that its writer has not read: {}",
-        some_of(&places, 5)
+        some_of(places, 5)
     );
-    (!places.is_empty()).then(|| Violation::new(Rule::UnreadChange, "", message))
+    (policy.level(Rule::UnreadChange) != Level::Off)
+        .then(|| Violation::new(Rule::UnreadChange, "", message))
 }

@@ -16,7 +16,7 @@ use crate::{
     error::Result,
     guard::{self, Guard, Situation, writers},
     history::Mode,
-    merge::{self, Versions},
+    merge,
     policy::{Policy, Rule},
     report,
     rules::{self, Verdict, Violation},
@@ -122,14 +122,7 @@ fn judge(
             let next = baseline.read_next(text.clone().into());
             let mut verdict = rules::judge(policy, baseline, next.as_ref());
             if let (Some(read), Ok(next), None) = (read, &next, &verdict.new_run)
-                && let Some(violation) = merge::unread_change(
-                    policy,
-                    Versions {
-                        base: Some(read.root()),
-                        ours: baseline.root(),
-                        theirs: next.root(),
-                    },
-                )
+                && let Some(violation) = merge::unread_change(policy, read, baseline, next)
             {
                 verdict.add(policy.level(Rule::UnreadChange), violation);
             }

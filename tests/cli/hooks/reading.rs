@@ -168,3 +168,23 @@ fn the_rule_can_be_turned_off_and_rests_while_the_guard_only_observes() {
         });
     }
 }
+
+#[test]
+fn a_comment_that_its_writer_has_not_read_is_kept_too() {
+    let plan = |note: &str, status: &str| {
+        format!(
+            "tasks:\n  - title: Fire the kiln\n{note}    status: pending\n  - title: Sweep floors\n    status: {status}\n"
+        )
+    };
+    let note = "    # It takes two days.\n";
+    let workspace = with_writes("plan.yaml", "", &[&plan("", "pending")]);
+    let ana = Agent(&workspace, "ana");
+    ana.runs("cat plan.yaml");
+    crate::recover::save(&workspace, "plan.yaml", &plan(note, "pending"));
+    workspace.put("draft", plan("", "done"));
+    assert!(
+        ana.runs("cp draft plan.yaml")
+            .contains("It takes two days.")
+    );
+    assert_eq!(workspace.get("plan.yaml"), plan(note, "done"));
+}
