@@ -8,7 +8,7 @@ use crate::{
     document::{Document, Node},
     history::Backup,
     merge::{self, Conflict, Merged, Side, Texts, Versions},
-    policy::Policy,
+    policy::{Policy, Rule},
     rules,
     task::TaskNames,
     text::{clip, some_of},
@@ -55,7 +55,16 @@ impl Repair {
             merge::merge_valid_write(policy, versions)
         } else {
             let merged = merge::merge(policy, versions, Side::Ours);
-            if earlier.is_some() {
+            // That rule names the newer work itself, and a new id would pass for an older value.
+            let mut rules = judgement
+                .verdict
+                .violations
+                .iter()
+                .map(|reason| reason.rule);
+            if earlier.is_some()
+                && merged.renumbered.is_empty()
+                && !rules.any(|rule| rule == Rule::UnreadChange)
+            {
                 kept_newer = unexplained_changes(policy, judgement, write.root(), &merged);
             }
             merged
@@ -67,7 +76,8 @@ impl Repair {
         let document = merge::to_document(policy, &mut merged, ours, texts).ok()?;
         let notes = notes(policy, &merged, &kept_newer);
         drop(merged.tree);
-        if document.bytes() == ours.bytes() {
+        // If all its work gave way in conflicts, the repair still records that as a loss.
+        if document.bytes() == ours.bytes() && merged.lost.is_empty() {
             return None;
         }
         let (verdict, patch) = rules::judge_with_patch(policy, ours, &document);

@@ -294,6 +294,13 @@ impl Entry {
         Some(self.previous?.digest)
     }
 
+    /// Whether its writer may have had the whole file. A write of less than half, such as one line that
+    /// was meant to be appended, is no base for that writer's next.
+    pub fn may_be_a_copy(&self) -> bool {
+        let size = |version: Option<Version>| version.map_or(0, |version| version.size);
+        size(self.version).saturating_mul(2) >= size(self.previous)
+    }
+
     /// Whether its bytes became the baseline.
     pub fn is_good(&self) -> bool {
         self.version.is_some() && self.version == self.state.baseline

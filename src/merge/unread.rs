@@ -28,7 +28,7 @@ pub fn unread_change(
     present: &Document,
     write: &Document,
 ) -> Option<Violation> {
-    // It may have read the file again in a way that no hook sees, as `sed -i` does.
+    // It may have read the file again in a way that no hook sees, such as a search.
     if nearest(policy, write.root(), [read.root(), present.root()])?.index > 0 {
         return None;
     }
@@ -37,7 +37,7 @@ pub fn unread_change(
         ours: present.root(),
         theirs: write.root(),
     };
-    let mut places = overwritten(policy, versions, write.root());
+    let mut places = overwritten(policy, versions, Side::Ours, write.root());
     let [old, new, written] = [read, present, write].map(comments_of);
     let added = Vec::from_iter(new.into_iter().filter(|comment| !old.contains(comment)));
     if !added.iter().any(|comment| written.contains(comment)) {
@@ -53,7 +53,8 @@ pub fn unread_change_by_patch(
     versions: Versions,
     result: Node,
 ) -> Option<Violation> {
-    violation(policy, &overwritten(policy, versions, result))
+    // A patch names each value that it sets, so that is meant, whatever it replaces.
+    violation(policy, &overwritten(policy, versions, Side::Theirs, result))
 }
 
 fn comments_of(document: &Document) -> BTreeSet<&str> {
@@ -65,13 +66,21 @@ fn comments_of(document: &Document) -> BTreeSet<&str> {
     all.map(|comment| comment.text).collect()
 }
 
-/// The tasks and places in which `result` differs from a merge of the versions.
-fn overwritten(policy: &Policy, versions: Versions, result: Node) -> Vec<String> {
-    // A new value of the writer's own is meant, whatever it replaces.
-    let meant = combine(policy, versions, Side::Theirs).tree;
-    let [old_names, new_names] = [result, meant.root()].map(|root| TaskNames::of(policy, root));
+/// What has changed since the base, if `result` is not the merge in which `winner` settles conflicts.
+fn overwritten(policy: &Policy, versions: Versions, winner: Side, result: Node) -> Vec<String> {
+    let merged = combine(policy, versions, winner).tree;
+    match versions.base {
+        Some(base) if !changes(policy, result, merged.root()).is_empty() => {
+            changes(policy, base, versions.ours)
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn changes(policy: &Policy, old: Node, new: Node) -> Vec<String> {
+    let [old_names, new_names] = [old, new].map(|root| TaskNames::of(policy, root));
     let (mut places, mut named) = (Vec::new(), 0);
-    Diff::new(policy, result, meant.root()).for_each(|change| {
+    Diff::new(policy, old, new).for_each(|change| {
         let place = match change.operation {
             Operation::Within { .. } | Operation::Move { .. } => return,
             _ if named == MOST_NAMED || is_respelling(policy, change) => return,
@@ -89,7 +98,7 @@ fn overwritten(policy: &Policy, versions: Versions, result: Node) -> Vec<String>
 fn violation(policy: &Policy, places: &[String]) -> Option<Violation> {
     let places = Some(places).filter(|places| !places.is_empty())?;
     let message = format!(
-        "it overwrites changes that its writer has not read: {}",
+        "it overwrites newer work; its writer has not read the changes to {}",
         some_of(places, 5)
     );
     (policy.level(Rule::UnreadChange) != Level::Off)

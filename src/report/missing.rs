@@ -122,6 +122,20 @@ impl LostWork {
     /// to mark it as data.
     pub fn quoted(&self) -> String {
         let (path, value) = (json(&clip(&plain(&self.path), 120)), plain(&self.value));
+        // A line's number means nothing to its reader, and shifts with each edit.
+        if let Some(rest) = self.path.strip_prefix("/lines/") {
+            return match (rest.split_once('/'), &self.task) {
+                (Some((_, field)), Some(task)) => format!(
+                    "the task {}: {} = {value}",
+                    json(task),
+                    json(&clip(field, 40))
+                ),
+                (None, Some(task)) if !value.contains(task.as_str()) => {
+                    format!("{value}, in the task {}", json(task))
+                }
+                _ => value,
+            };
+        }
         // A task that is missing as a whole has its words in its value.
         let is_in_value =
             |task: &&String| value.contains(task.split(' ').next().unwrap_or_default());

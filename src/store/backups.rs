@@ -75,6 +75,7 @@ impl Store {
             }
             if let Some(write) = entry.version
                 && entry.outcome == Some(Outcome::Repaired)
+                && entry.may_be_a_copy()
                 && history.repaired.len() < MOST_REPAIRED
                 && size + write.size <= MOST_BYTES
             {

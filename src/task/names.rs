@@ -6,7 +6,7 @@ use json_patch::jsonptr::Pointer;
 
 use super::{find::task_of, outline::Outline};
 use crate::{
-    document::{Node, Path, Step},
+    document::{LINES, Line, Masked, Node, Path, Step, mask_text},
     policy::Policy,
     text::{clip, json, plain},
 };
@@ -55,7 +55,27 @@ impl<'a> TaskNames<'a> {
     }
 
     pub fn place(&self, pointer: &str) -> String {
-        name_place(self.task_at(pointer).as_deref(), pointer)
+        let words = self.task_at(pointer).or_else(|| self.line_at(pointer));
+        name_place(words.as_deref(), pointer)
+    }
+
+    /// The start of the line that `pointer` leads to or into, in a file that is made of lines.
+    fn line_at(&self, pointer: &str) -> Option<String> {
+        let index = pointer
+            .strip_prefix("/lines/")?
+            .split('/')
+            .next()?
+            .parse()
+            .ok()?;
+        let lines = self
+            .root
+            .get(LINES)
+            .filter(|_| self.policy.has_lines_at(&[Step::Key(LINES.into())]))?;
+        let line = lines
+            .entries()
+            .nth(index)
+            .filter(|line| !Masked(*line).is_secret())?;
+        Some(clip(&mask_text(Line::of(line)?.written().trim()), 80))
     }
 }
 

@@ -9,6 +9,7 @@ use super::{
     edit::{Prediction, ToolEdit},
     files::{WRITER_TIMEOUT, audience, guard_for, lock, printing_errors},
     reading,
+    shell::Use,
 };
 use crate::{
     commands,
@@ -138,7 +139,7 @@ pub fn other_tool(guarded: &GuardedFile, call: &Call, store: &Store) -> Result<(
     let read = Conversation::update(store, call, |conversation| Ok(conversation.last_read()))?;
     let name = guarded.path.file_name().unwrap_or_default();
     if may_write(call, &name.to_string_lossy()) {
-        let read = read.filter(|_| reading::names(call, &guarded.path));
+        let read = read.filter(|_| reading::use_of(call, &guarded.path) == Some(Use::Saves));
         writers::announce(store, &call.conversation(), &call.writer, None, read)?;
     }
     Ok(())

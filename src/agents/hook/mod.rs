@@ -10,6 +10,7 @@ mod hunk;
 mod patch;
 mod quiet;
 mod reading;
+mod shell;
 mod tell;
 mod tools;
 

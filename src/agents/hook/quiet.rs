@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{before, call::Call};
+use super::{before, call::Call, shell};
 use crate::{
     agents::contract::Moment,
     document::hash,
@@ -120,7 +120,12 @@ fn is_about_a_tool(call: &Call) -> bool {
 
 fn concerns(call: &Call, name: &str) -> bool {
     let is_edited = call.edits.iter().any(|(path, _)| name_of(path) == name);
-    let may_be_read = call.paths.iter().any(|path| path.ends_with(name));
+    let mut words = call
+        .command
+        .iter()
+        .flat_map(|command| command.split(['/', ' ', '"', '\'', ';', '\n']));
+    let may_be_read = call.paths.iter().any(|path| path.ends_with(name))
+        || words.any(|word| word.contains('*') && shell::fits(word, name));
     is_edited || may_be_read || before::may_write(call, name)
 }
 

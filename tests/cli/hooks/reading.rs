@@ -188,3 +188,73 @@ fn a_comment_that_its_writer_has_not_read_is_kept_too() {
     );
     assert_eq!(workspace.get("plan.yaml"), plan(note, "done"));
 }
+
+#[test]
+fn a_command_that_works_on_the_present_file_may_undo_what_it_has_not_been_shown() {
+    after_bo_has_ticked("", |workspace, ana, _| {
+        ana.runs("sed 's/.x. Fire/[ ] Fire/' plan.md > new && mv new plan.md");
+        assert_eq!(workspace.get(PLAN), plan("    "));
+    });
+}
+
+#[test]
+fn a_persons_edit_is_not_taken_for_that_of_a_command_that_only_reads() {
+    after_bo_has_ticked("", |workspace, ana, _| {
+        let diff = tool("Bash", json!({"command": "git diff plan.md"}));
+        ana.calls(diff, || workspace.put(PLAN, plan("    ")))
+            .unwrap();
+        assert_eq!(workspace.get(PLAN), plan("    "));
+    });
+}
+
+#[test]
+fn listing_the_file_is_no_reading_and_a_glob_is() {
+    after_bo_has_ticked("", |_, ana, _| {
+        ana.runs("ls -l plan.md; wc -l plan.md");
+        ana.writes(" x  ").unwrap_err();
+        ana.runs("cat *.md");
+        ana.writes(" x  ").unwrap();
+    });
+}
+
+#[test]
+fn a_value_that_both_changed_stays_and_the_other_is_listed() {
+    let task =
+        |status: &str| format!(r#"{{"tasks":[{{"id":1,"title":"Ship","status":"{status}"}}]}}"#);
+    let workspace = with_writes("s.json", "", &[&task("pending")]);
+    let ana = Agent(&workspace, "ana");
+    ana.runs("cat s.json");
+    crate::recover::save(&workspace, "s.json", &task("done"));
+    let write = tool(
+        "Write",
+        json!({"file_path": "s.json", "content": task("review")}),
+    );
+    assert!(ana.calls(write, || ()).unwrap_err().contains("1 Ship"));
+    workspace.put("draft", task("review"));
+    ana.runs("cp draft s.json");
+    assert_eq!(workspace.get("s.json"), task("done"));
+    assert_eq!(
+        workspace.status().unwrap()["missing"][0]["items"][0]["value"],
+        "\"review\""
+    );
+}
+
+#[test]
+fn a_log_that_is_overwritten_twice_gains_both_lines() {
+    let log = "# Progress\n## Day 1\n- did the login page\n- its tests pass\n";
+    let workspace = with_writes(
+        "progress.txt",
+        "preset = 'log'\non_violation = 'repair'",
+        &[log],
+    );
+    let ana = Agent(&workspace, "ana");
+    ana.runs("cat progress.txt");
+    for line in ["- did cart", "- did search"] {
+        ana.runs(&format!("echo '{line}' > progress.txt"));
+        workspace.run("salvage").ok();
+    }
+    assert_eq!(
+        workspace.get("progress.txt"),
+        format!("{log}- did cart\n- did search\n")
+    );
+}

@@ -1,0 +1,173 @@
+//! Tells from a shell command's words what it does with a file. It does not parse the shell's
+//! language, so whatever it does not recognise counts as reading, which holds nobody to anything.
+
+use std::path::Path;
+
+use globset::Glob;
+
+/// Programs that show nothing of a file that they are given.
+const BLIND_PROGRAMS: [&str; 13] = [
+    "ls",
+    "wc",
+    "stat",
+    "test",
+    "touch",
+    "chmod",
+    "du",
+    "sha256sum",
+    "git add",
+    "git commit",
+    "git status",
+    "sed -i",
+    "perl -pi",
+];
+/// Programs that replace their last argument.
+const COPYING_PROGRAMS: [&str; 3] = ["cp", "mv", "install"];
+/// The words that come before a path that is written anew, and those that come after one.
+const BEFORE_TARGET: [&str; 5] = [">", "tee", "writeFileSync", "Set-Content", "Out-File"];
+const AFTER_TARGET: [&str; 3] = ["w", "wb", ".write_text"];
+/// What can end a path, apart from white space.
+const DELIMITERS: &str = "\"'`()=,<";
+
+/// If a command names the file several times, the greatest of these counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Use {
+    /// It writes the whole file from something else, as `cp draft FILE` does.
+    Saves,
+    /// It shows nothing of the file, and changes it only as it is now, as `sed -i` does.
+    Touches,
+    Reads,
+}
+
+/// Nothing if the command does not name the file.
+pub fn use_of(command: &str, file: &Path) -> Option<Use> {
+    // A path is split at its spaces like all else, so only its last piece can be found.
+    let file = file.to_string_lossy();
+    let piece = file.rsplit(is_delimiter).next().unwrap_or_default();
+    let (mut found, mut folder) = (None, String::new());
+    for line in command.lines() {
+        let spaced = line.replace(">>", " » ").replace('>', " > ");
+        for step in spaced.split([';', '|', '&']) {
+            let words = Vec::from_iter(step.split(is_delimiter).filter(|word| !word.is_empty()));
+            if let ["cd", target] = words[..] {
+                folder = format!("{target}/");
+                continue;
+            }
+            for (place, word) in words.iter().enumerate() {
+                let path = if word.starts_with('/') {
+                    word.to_string()
+                } else {
+                    format!("{folder}{word}")
+                };
+                if is_end_of(&path, &file) || (piece != file && is_end_of(word, piece)) {
+                    found = found.max(Some(use_at(&words, place)));
+                }
+            }
+        }
+        // The rest is the text that is saved.
+        if found == Some(Use::Saves) && line.contains("<<") {
+            break;
+        }
+    }
+    found
+}
+
+fn is_delimiter(c: char) -> bool {
+    c.is_whitespace() || DELIMITERS.contains(c)
+}
+
+fn use_at(words: &[&str], place: usize) -> Use {
+    let before = place
+        .checked_sub(1)
+        .map(|place| words[place])
+        .unwrap_or_default();
+    let after = words.get(place + 1).copied();
+    let runs = |program: &&str| {
+        program
+            .split(' ')
+            .zip(words)
+            .all(|(wanted, word)| wanted == *word)
+    };
+    let is_target = BEFORE_TARGET.contains(&before.rsplit('.').next().unwrap_or_default())
+        || after.is_some_and(|after| AFTER_TARGET.contains(&after))
+        || (after.is_none() && COPYING_PROGRAMS.iter().any(runs));
+    if is_target {
+        Use::Saves
+    } else if before == "»" || BLIND_PROGRAMS.iter().any(runs) {
+        Use::Touches
+    } else {
+        Use::Reads
+    }
+}
+
+/// A command may run in any folder, so only the end of a path is compared, back to any part that the
+/// shell fills in.
+pub fn is_end_of(path: &str, file: &str) -> bool {
+    let is_known = |part: &&str| !part.contains(['$', '~']) && !matches!(*part, ".." | "**");
+    let parts = path.rsplit(['/', '\\']).take_while(is_known);
+    let parts = Vec::from_iter(parts.filter(|part| !matches!(*part, "" | ".")));
+    let mut names = file.rsplit(['/', '\\']);
+    // A lone star is more often a sign of multiplication or a bullet.
+    !matches!(parts[..], [] | ["*"])
+        && parts
+            .iter()
+            .all(|part| names.next().is_some_and(|name| fits(part, name)))
+}
+
+/// Whether one part of a path is this name, or a glob for it.
+pub fn fits(part: &str, name: &str) -> bool {
+    let is_match = || Glob::new(part).is_ok_and(|glob| glob.compile_matcher().is_match(name));
+    part == name || (part.contains('*') && is_match())
+}
+
+#[test]
+fn only_a_command_that_never_looks_at_the_file_saves_it() {
+    let file = Path::new("/home/ana/shop/specs/002/tasks.md");
+    for (expected, commands) in [
+        (
+            Some(Use::Saves),
+            &[
+                "cp ../draft specs/002/tasks.md",
+                "cd specs/002 && mv -f /tmp/new ./tasks.md",
+                "cat >tasks.md <<'EOF'\n# About tasks.md\nEOF",
+                "make-plan | tee \"$DIR/tasks.md\"",
+                "python3 -c \"open('specs/002/tasks.md', 'w').write(plan)\"",
+                "node -e \"fs.writeFileSync('tasks.md', plan)\"",
+            ][..],
+        ),
+        (
+            Some(Use::Touches),
+            &[
+                "sed -i '/T007/d' tasks.md",
+                "echo '- [ ] T8' >> tasks.md",
+                "git add specs/002/tasks.md; wc -l tasks.md",
+                "ls -l /home/ana/shop/specs/002/tasks.md",
+            ],
+        ),
+        (
+            Some(Use::Reads),
+            &[
+                "cat specs/002/*.md",
+                "head specs/*/tasks.md",
+                "jq . tasks.md > new && mv new tasks.md",
+                "cp tasks.md backup",
+                "git diff tasks.md",
+                r"type specs\002\tasks.md",
+            ],
+        ),
+        (
+            None,
+            &[
+                "cat specs/001/tasks.md",
+                "cd specs/001 && cat tasks.md",
+                "cp new old-tasks.md",
+                "cat tasks.md.bak *.json",
+                "echo 2 * 3",
+            ],
+        ),
+    ] {
+        for command in commands {
+            assert_eq!(use_of(command, file), expected, "{command}");
+        }
+    }
+}
