@@ -36,6 +36,8 @@ struct Queue {
     /// It says which folder and which link the baseline came from.
     state: GuardState,
     writes: Vec<Captured>,
+    /// What the file held when it was last read. The guard can read a write before its event comes.
+    last_read: Option<Digest>,
 }
 
 pub struct Captured {
@@ -78,8 +80,11 @@ impl Capture {
     ) -> Vec<(Captured, Option<Digest>)> {
         let queue = &mut *self.queue.lock();
         let former = queue.state.baseline;
-        let is_outdated =
-            |captured: &mut Captured| former != baseline && captured.write.changed <= time;
+        // Swapping the former baseline out changes its time.
+        let is_outdated = |Captured { write, .. }: &mut Captured| {
+            let is_former = former.is_some_and(|former| former.digest == write.digest);
+            former != baseline && (write.changed <= time || is_former)
+        };
         let outdated = queue.writes.extract_if(.., is_outdated);
         outdated
             .map(|captured| (captured, former.map(|version| version.digest)))
@@ -101,12 +106,13 @@ impl Capture {
         let mut queue = self.queue.lock();
         let events = *self.events.lock();
         let disk = OnDisk::read(guarded, state, events.writers(Instant::now()))?;
+        queue.last_read = disk.digest();
         Ok((std::mem::take(&mut queue.writes), disk, events))
     }
 }
 
 impl Queue {
-    fn read(&self, events: Events) -> Option<Captured> {
+    fn read(&mut self, events: Events) -> Option<Captured> {
         let guarded = self.guarded.as_ref()?;
         let size = guarded.path.metadata().ok()?.len();
         let waiting: u64 = self.writes.iter().map(|captured| captured.write.size).sum();
@@ -115,7 +121,7 @@ impl Queue {
         }
         let disk = OnDisk::read(guarded, &self.state, Writers::Closed).ok()?;
         let content = disk.found.content().filter(|_| disk.continues)?;
-        let last = self.writes.last().map(|captured| captured.write.digest);
+        let last = self.last_read.replace(content.digest);
         (last != Some(content.digest)).then(|| Captured {
             write: write_of(content, guarded.format()),
             id: content.id.clone(),
