@@ -242,11 +242,7 @@ fn a_value_that_both_changed_stays_and_the_other_is_listed() {
 #[test]
 fn a_log_that_is_overwritten_twice_gains_both_lines() {
     let log = "# Progress\n## Day 1\n- did the login page\n- its tests pass\n";
-    let workspace = with_writes(
-        "progress.txt",
-        "preset = 'log'\non_violation = 'repair'",
-        &[log],
-    );
+    let workspace = with_writes("progress.txt", "on_violation = 'repair'", &[log]);
     let ana = Agent(&workspace, "ana");
     ana.runs("cat progress.txt");
     for line in ["- did cart", "- did search"] {
