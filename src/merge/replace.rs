@@ -17,10 +17,6 @@ impl Replacements {
         self.0.insert(value.span().start, None);
     }
 
-    pub fn has(&self, value: Node) -> bool {
-        self.0.contains_key(&value.span().start)
-    }
-
     pub fn applied_to(&self, tree: &Tree) -> Tree {
         if self.0.is_empty() {
             return tree.clone();

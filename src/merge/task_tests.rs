@@ -195,6 +195,68 @@ fn the_later_of_two_tasks_with_one_id_gets_the_next_free_one() {
 }
 
 #[test]
+fn a_new_id_changes_no_ordinary_number() {
+    for (base, ours, theirs, expected) in [
+        (
+            "- [ ] 1. Fire\n",
+            "- [ ] 2. Glaze\n",
+            "- [ ] 2. Sell\n  - ask 2 times\n\nWe open in 2 weeks.\n",
+            "- [ ] 3. Sell\n  - ask 2 times\n\nWe open in 2 weeks.\n",
+        ),
+        (
+            "| 1 | Fire | Pending | 1 |\n",
+            "| 2 | Glaze | Pending | 5 |\n",
+            "| 2 | Sell 2 pots | Pending | 2 |\n",
+            "| 3 | Sell 2 pots | Pending | 2 |\n",
+        ),
+        (
+            "- [ ] 1. Fire\n- [ ] T1 Dig\n",
+            "- [ ] 2. Glaze\n- [ ] T2 Wash\n",
+            "- [ ] 2. Sell 2 after T2\n- [ ] T2 Pack\n",
+            "- [ ] 3. Sell 2 after T3\n- [ ] T3 Pack\n",
+        ),
+    ] {
+        let [ours, theirs] = [ours, theirs].map(|added| format!("{base}{added}"));
+        let (text, _) = merged(Format::Markdown, "", [base, &ours, &theirs]);
+        assert_eq!(text, ours + expected);
+    }
+}
+
+#[test]
+fn references_follow_a_task_to_its_new_id() {
+    let task = |id: u32, title: &str, more: &str| {
+        format!(r#"{{"id":{id},"title":"{title}","done":false{more}}}"#)
+    };
+    let parent = |id, title, subtasks: &[String]| {
+        task(
+            id,
+            title,
+            &format!(r#","subtasks":[{}]"#, subtasks.join(",")),
+        ) + "\n"
+    };
+    let [dig, wash] = [task(1, "Dig", ""), task(2, "Wash", "")];
+    let glaze = task(2, "Glaze", r#","dependencies":["1.2"]"#) + "\n";
+    let sell = |id, dry: u32| {
+        let names = format!(r#","parentId":{id},"dependencies":[1,"{id}.1","1.{dry}"]"#);
+        parent(id, "Sell", &[task(1, "Pack", ""), task(2, "Post", &names)])
+            + &task(7, "Bank", &format!(r#","parent":{id},"days":2"#))
+            + "\n"
+    };
+    let base = parent(1, "Fire", std::slice::from_ref(&dig));
+    let ours = parent(1, "Fire", &[dig.clone(), wash.clone()]) + &glaze;
+    let theirs = parent(1, "Fire", &[dig.clone(), task(2, "Dry", "")]) + &sell(2, 2);
+    let expected = parent(1, "Fire", &[dig, wash, task(3, "Dry", "")]) + &glaze + &sell(8, 3);
+    table(
+        Format::Jsonl,
+        "",
+        &[(
+            [&base, &ours, &theirs, &expected],
+            "2 Dry is 3; 2 Sell is 8",
+        )],
+    );
+}
+
+#[test]
 fn a_module_is_pending_or_analysed() {
     let state = |done: &str, pending: &str| {
         format!(
