@@ -33,6 +33,23 @@ fn merged(base: &str, ours: &str, theirs: &str) -> (String, Vec<ConflictKind>) {
 }
 
 #[test]
+fn a_tick_stays_off_a_task_with_other_words() {
+    let (ours, theirs) = ("- [x] Fire the kiln\n", "- [ ] Do not fire the kiln\n");
+    assert_eq!(
+        merged("- [ ] Fire the kiln\n", ours, theirs),
+        (
+            format!("{ours}{theirs}"),
+            vec![ConflictKind::RemovedByTheirs]
+        )
+    );
+    let (ours, theirs) = ("- [x] Add C++ bindings\n", "- [ ] Add C# bindings\n");
+    assert_eq!(
+        merged("", ours, theirs),
+        (format!("{ours}{theirs}"), vec![])
+    );
+}
+
+#[test]
 fn independent_changes_to_a_plan_are_both_kept() {
     for [base, ours, theirs, expected] in [
         [
@@ -52,8 +69,8 @@ fn independent_changes_to_a_plan_are_both_kept() {
         [
             "- [ ] T1 old\n",
             "- [X] T1 old\n",
-            "- [ ] T1 old and new\n",
-            "- [X] T1 old and new\n",
+            "- [ ] T1 old (and new)\n",
+            "- [X] T1 old (and new)\n",
         ],
         [
             "# A\n- [ ] a\n# B\n- [ ] b\n",

@@ -72,7 +72,9 @@ impl RestoredLines {
                 Some(old) if old.text == new.text => kept += 1,
                 // A task that was only given a tag has lost nothing.
                 Some(old)
-                    if old.is_task() && Likeness::of(&old.text, &new.text) == Likeness::Same =>
+                    if old.is_task()
+                        && Likeness::of(old.id_and_text().1, new.id_and_text().1)
+                            == Likeness::Same =>
                 {
                     kept += 1
                 }

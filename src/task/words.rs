@@ -14,6 +14,16 @@ const SMALL_WORDS: [&str; 26] = [
     "da", "e", "em", "para", "com", "el", "la", "los", "las", "y", "en",
 ];
 
+/// What sets a remark off. A comma does not, since "Test login, search and export" is more work.
+const REMARK_SIGNS: [&str; 19] = [
+    "(", ")", "[", "]", "|", ": ", "; ", ". ", "- ", "—", "–", "→", "<!--", "-->", "✅", "（",
+    "）", "：", "。",
+];
+/// In words, for one in front of a text that has another behind it. It keeps the search short.
+const LONGEST_REMARK: usize = 32;
+/// At the end of a word, these are part of it: "C", "C++" and "C#" are three things.
+const NAME_SIGNS: [char; 2] = ['+', '#'];
+
 /// Whether two things are one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likeness {
@@ -24,17 +34,50 @@ pub enum Likeness {
 }
 
 impl Likeness {
-    /// Two texts are the same if one only adds words to the other.
+    /// Two texts are the same if they have the same words, but for a remark at the start or the end.
+    /// Other added words can make another task of it, as in "Do not deploy".
     pub fn of(one: &str, other: &str) -> Self {
-        if one == other || is_within(one, other) || is_within(other, one) || is_garbled(one, other)
-        {
+        let either_way = |test: fn(&str, &str) -> bool| test(one, other) || test(other, one);
+        if one == other || either_way(only_adds_remarks) || is_garbled(one, other) {
             Self::Same
-        } else if Words::of(one).likeness(&Words::of(other)) >= Words::ALIKE {
+        } else if either_way(is_within)
+            || Words::of(one).likeness(&Words::of(other)) >= Words::ALIKE
+        {
             Self::InDoubt
         } else {
             Self::Different
         }
     }
+}
+
+/// Whether `whole` has the words of `part` in a row, and punctuation sets any others off from them.
+fn only_adds_remarks(part: &str, whole: &str) -> bool {
+    let [own, all] = [part, whole].map(|text| Vec::from_iter(words(text)));
+    let (Some(first), Some(last)) = (own.first(), own.last()) else {
+        return false;
+    };
+    let start = |text: &str, word: &str| word.as_ptr().addr() - text.as_ptr().addr();
+    let end = |text: &str, word: &str| start(text, word) + word.len();
+    // The brackets of "Fix save()" set nothing off in "Fix save() callers".
+    let own_head = part[..start(part, first)].trim_start_matches(['.', ':', ' ']);
+    let own_tail = part[end(part, last)..].trim_end_matches(['.', ':', ' ']);
+    let gap_before = |at: usize| &whole[end(whole, all[at - 1])..start(whole, all[at])];
+    let is_set_off = |gap: &str| {
+        let gap = gap.replace(['*', '_', '`'], "");
+        REMARK_SIGNS.iter().any(|sign| gap.contains(sign))
+    };
+    let is_at = |at: usize| {
+        let after = at + own.len();
+        own.iter()
+            .zip(&all[at..])
+            .all(|(one, other)| key(one) == key(other))
+            && (at == 0 || is_set_off(gap_before(at).trim_end_matches(own_head)))
+            && (after == all.len() || is_set_off(gap_before(after).trim_start_matches(own_tail)))
+    };
+    let places = (all.len() + 1).saturating_sub(own.len());
+    (0..places.min(LONGEST_REMARK))
+        .chain(places.checked_sub(1))
+        .any(is_at)
 }
 
 /// Whether they differ only in their accents, which a program has garbled in one of them.
@@ -60,7 +103,11 @@ pub struct Words {
 
 /// Chinese and Japanese have no spaces, so each of their signs counts as a word.
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && !is_combining_mark(c))
+    text.split(|c: char| !c.is_alphanumeric() && !is_combining_mark(c) && !NAME_SIGNS.contains(&c))
+        .flat_map(|run| {
+            let is_name = run.ends_with(NAME_SIGNS);
+            run.split(move |c| !is_name && NAME_SIGNS.contains(&c))
+        })
         .flat_map(|run| run.split_inclusive(|c| matches!(c, '\u{3040}'..='\u{9fff}')))
         .filter(|word| word.contains(char::is_alphanumeric))
 }
