@@ -5,19 +5,9 @@
 
 use std::borrow::Cow;
 
-use super::{Builder, Kind, MAX_LINES, Node, ParseError, task};
+use super::{Builder, Kind, MAX_LINES, Node, ParseError, stand_in::is_stand_in, task};
 
 pub const LINES: &str = "lines";
-/// A model that saves itself the trouble of copying writes one of these in the place of the text.
-const STAND_INS: [&str; 7] = [
-    "unchanged",
-    "as before",
-    "remains the same",
-    "rest of the",
-    "existing content",
-    "omitted",
-    "inalterado",
-];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LineKind {
@@ -154,15 +144,13 @@ impl<'a> Line<'a> {
 
     /// Whether it stands for text that its writer did not copy, as "... (rest unchanged)" does.
     pub fn is_stand_in(&self) -> bool {
-        let text = &self.text;
-        let is_set_off =
-            text.contains(['(', '[', '…']) || text.contains("...") || text.contains("<!--");
-        self.kind == LineKind::Plain
-            && is_set_off
-            && text.len() < 80
-            && STAND_INS
-                .iter()
-                .any(|words| text.to_lowercase().contains(words))
+        let is_gap = || self.content().starts_with(['.', '…']);
+        let can_be = match self.kind {
+            LineKind::Plain => true,
+            LineKind::Task { done } => !done && is_gap(),
+            LineKind::Heading => false,
+        };
+        can_be && is_stand_in(self.content()) && !self.is_filler()
     }
 
     /// The line as it is written in the file.

@@ -20,6 +20,7 @@ mod parsed;
 mod path;
 mod secrets;
 mod source;
+mod stand_in;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -44,6 +45,7 @@ pub use self::{
     path::{Path, Step, child, without_indexes},
     secrets::{HIDDEN, mask_lines, mask_text},
     source::{Encoding, as_text, exact_text_of, split_lines, text_of},
+    stand_in::is_stand_in,
     task::{means_done, means_open},
     token::hash,
     tree::{Child, Node, Tree},

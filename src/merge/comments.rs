@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     diff::Matching,
-    document::{Document, Node, Path, Step},
+    document::{Document, Node, Path, Step, is_stand_in},
     edit::{Comment, Comments, Position},
     policy::Policy,
     task::{Task, may_be_two_tasks},
@@ -45,11 +45,13 @@ fn keys<'a>(comments: &[Placed<'a>]) -> HashSet<Key<'a>> {
 }
 
 /// `result`, with the comments that a merge should have, and the new ones that it has no place for.
-/// With no base, it gets all the comments of all the versions.
+/// With no base, it gets all the comments of all the versions, but for one such as
+/// "... (unchanged)" that the version before any loss did not have.
 pub fn with_merged_comments(
     policy: &Policy,
     result: Document,
     base: Option<&Document>,
+    before_loss: &Document,
     ours: &Document,
     theirs: &[Document],
 ) -> (Document, Vec<Lost>) {
@@ -89,6 +91,14 @@ pub fn with_merged_comments(
                 wanted.push(placed);
             }
         }
+    }
+
+    if base.is_none() && wanted.iter().any(|placed| is_stand_in(placed.comment.text)) {
+        let known = place(before_loss).unwrap_or_default();
+        let known = counts(&known);
+        wanted.retain(|placed| {
+            !is_stand_in(placed.comment.text) || known.contains_key(placed.comment.text)
+        });
     }
 
     let key_here = |comment: &Comment<'_>| Some(comment.owner.span().start);

@@ -2,6 +2,7 @@
 
 use super::{
     combine::combine,
+    losses::undo_stand_ins,
     merged::{Merged, add_new},
     take_back::take_back,
     versions::{Side, Versions},
@@ -84,7 +85,7 @@ fn leave_out(refused: Refused, policy: &Policy, old: Node, merged: &mut Merged) 
     for _ in 0..ROUNDS {
         let new = merged.tree.clone();
         let diff = Diff::new(policy, old, new.root());
-        let (verdict, undo) = rules::judge_for_undo(diff, from);
+        let (verdict, mut undo) = rules::judge_for_undo(diff, from);
         let is_new_plan = verdict
             .warnings
             .iter()
@@ -98,6 +99,9 @@ fn leave_out(refused: Refused, policy: &Policy, old: Node, merged: &mut Merged) 
         }
         if reasons.is_empty() {
             return;
+        }
+        if from == Level::Warn {
+            undo_stand_ins(diff, &mut undo);
         }
         let fixed = take_back(diff, &undo);
         if from == Level::Warn && fixed.tree.json() == new.json() {

@@ -1,11 +1,13 @@
 //! Puts back what a write lost, beside the work that it added.
 
+use std::collections::HashSet;
+
 use super::{merged::Merged, take_back::take_back};
 use crate::{
     diff::{Change, Diff, Operation},
-    document::{Child, Line, LineKind, Node},
+    document::{Child, Line, LineKind, Node, is_stand_in},
     policy::{Level, Policy},
-    rules,
+    rules::{self, Undo},
     task::{is_finished, spelling},
 };
 
@@ -16,11 +18,47 @@ pub fn without_losses(policy: &Policy, old: Node, new: Node) -> Merged {
         return Merged::of(old.tree());
     }
     let diff = Diff::new(policy, old, new);
-    let mut merged = take_back(diff, &rules::judge_for_undo(diff, Level::Warn).1);
+    let mut undo = rules::judge_for_undo(diff, Level::Warn).1;
+    undo_stand_ins(diff, &mut undo);
+    let mut merged = take_back(diff, &undo);
     if only_loses(Diff::new(policy, old, merged.tree.root())) {
         merged.tree = old.tree().clone();
     }
     merged
+}
+
+/// Has each new value such as "... (unchanged)" give way to what it replaced: the old value, or what
+/// has gone from beside it. `RestoredLines` does that for lines.
+pub fn undo_stand_ins(diff: Diff, undo: &mut Undo) {
+    let is_text = |value: Node| value.as_str().is_some_and(|text| is_stand_in(&text));
+    let (mut added, mut removed, mut shortened) = (Vec::new(), Vec::new(), HashSet::new());
+    diff.for_each(|change| {
+        let steps = change.location.old.steps();
+        let Some((parent, _)) = change.location.parents.last() else {
+            return;
+        };
+        let parent = parent.span().start;
+        match change.operation {
+            _ if steps.len() >= 2 && diff.policy.has_lines_at(&steps[..1]) => {}
+            Operation::Remove(child) => removed.push((parent, child.value)),
+            Operation::Add(child)
+                if is_text(child.value) || child.name().is_some_and(|key| is_stand_in(&key)) =>
+            {
+                added.push((parent, child.value))
+            }
+            Operation::Replace { old, new } if is_text(new) && !is_text(old) => {
+                undo.restore(old);
+                shortened.insert(parent);
+            }
+            _ => {}
+        }
+    });
+    shortened.extend(added.iter().map(|&(parent, _)| parent));
+    removed.retain(|(parent, _)| shortened.contains(parent));
+    let has_lost = HashSet::<usize>::from_iter(removed.iter().map(|&(parent, _)| parent));
+    added.retain(|(parent, _)| has_lost.contains(parent));
+    removed.into_iter().for_each(|(_, old)| undo.restore(old));
+    added.into_iter().for_each(|(_, new)| undo.discard(new));
 }
 
 fn only_loses(diff: Diff) -> bool {

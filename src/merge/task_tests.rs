@@ -419,6 +419,27 @@ fn a_salvage_has_the_former_text_and_no_placeholder() {
             "- [x] Add the cart page\n- [ ] Test the cart page\n".into(),
         ),
         (
+            Format::Markdown,
+            "",
+            steps,
+            "[... existing tasks remain the same ...]\n- [x] T3 Sell\n\nAnd then... we rest.\n",
+            steps.replace("[ ] T3", "[x] T3") + "\nAnd then... we rest.\n",
+        ),
+        (
+            Format::Json,
+            "",
+            r#"[{"id": 1, "title": "Fire", "done": true}, {"id": 2, "title": "Sell", "done": false}]"#,
+            r#"["... (unchanged)", {"id": 2, "title": "Sell", "done": true}]"#,
+            r#"[{"id": 1, "title": "Fire", "done": true}, {"id": 2, "title": "Sell", "done": true}]"#.into(),
+        ),
+        (
+            Format::Yaml,
+            "",
+            "# (prices omitted)\nnote: in blue\nsteps:\n  - a\n  - b\nday: 1\n",
+            "note: ... (unchanged)\nsteps:\n  - a\n  # ... (unchanged)\nday: 2\n",
+            "# (prices omitted)\nnote: in blue\nsteps:\n  - a\n  - b\nday: 2\n".into(),
+        ),
+        (
             Format::Jsonl,
             "preset = 'log'",
             &event(1),

@@ -44,8 +44,14 @@ pub fn to_document(
     let others = others
         .iter()
         .filter_map(|bytes| ours.read_next(bytes.to_vec().into()).ok());
-    let (document, lost) =
-        with_merged_comments(policy, edited, texts.base, layout, &Vec::from_iter(others));
+    let (document, lost) = with_merged_comments(
+        policy,
+        edited,
+        texts.base,
+        texts.former.unwrap_or(ours),
+        layout,
+        &Vec::from_iter(others),
+    );
     add_new(&mut merged.lost, lost);
     Ok(document)
 }

@@ -4,7 +4,7 @@ use std::{cell::OnceCell, collections::HashMap};
 
 use crate::{
     diff::{Diff, Matching, Operation, Pairing},
-    document::{Node, Path},
+    document::{Node, Path, is_stand_in},
     task::{Task, name_of},
 };
 
@@ -19,13 +19,14 @@ pub struct List<'a, 'lists> {
 
 impl<'a> List<'a, '_> {
     /// The entries that are nowhere in the new version, with their indexes. `record-removed` speaks
-    /// for those that are records.
+    /// for those that are records, and "... (unchanged)" is no loss.
     pub fn lost(&self) -> impl Iterator<Item = (usize, Node<'a>)> {
         let matching = Matching::at(self.additions.diff.policy, self.path);
         let entries = self.pairing.pairs().enumerate();
         let removed = entries.filter(|(_, (_, partner))| partner.is_none());
         removed
             .map(|(index, (entry, _))| (index, entry.value))
+            .filter(|(_, entry)| !entry.as_str().is_some_and(|text| is_stand_in(&text)))
             .filter(move |&(_, entry)| {
                 matching.id_of(entry).is_none() && self.additions.find(entry).is_none()
             })
