@@ -18,7 +18,7 @@ const HOW_TO_INSIST: &str = "If you did mean to set those values back, write exa
 /// The path and the message can hold text from the guarded file, so the path is quoted as JSON and
 /// both are cut short.
 pub fn reason(violation: &Violation) -> String {
-    let place = if violation.path.is_empty() {
+    let place = if violation.shown_path().is_empty() {
         String::new()
     } else {
         format!(" at {}", json(&clip(&plain(&violation.path), 120)))

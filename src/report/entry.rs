@@ -21,7 +21,7 @@ pub fn reasons(violations: &[Violation], warnings: &[Violation], most: usize) ->
     let all = violations_first.chain(warnings.iter().map(|reason| (WARN, "warning: ", reason)));
     let (mut rows, mut rule_width, mut path_width) = (Vec::new(), 0, 0);
     for (style, kind, reason) in all.take(most) {
-        let (rule, path) = (format!("{kind}{}", reason.rule), plain(&reason.path));
+        let (rule, path) = (format!("{kind}{}", reason.rule), plain(reason.shown_path()));
         rule_width = rule_width.max(rule.len());
         path_width = path_width.max(path.chars().count()).min(40);
         rows.push((style, rule, path, plain(&reason.message)));

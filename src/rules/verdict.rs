@@ -30,6 +30,17 @@ impl Violation {
         Self::new(Rule::SubagentWrite, "", message)
     }
 
+    /// The path to show beside the message. A task in a text is known by its words, which the message
+    /// has, and not by the number of its line.
+    pub fn shown_path(&self) -> &str {
+        let is_of_a_task = matches!(self.rule, Rule::TaskRemoved | Rule::TaskReopened);
+        if is_of_a_task && self.path.starts_with("/lines/") {
+            ""
+        } else {
+            &self.path
+        }
+    }
+
     /// False for a remark on form, such as the encoding.
     pub fn is_harm(&self) -> bool {
         !self.rule.is_about_form()
