@@ -87,7 +87,7 @@ impl Judgement {
                     && let Some(earlier) = &judgement.made_from
                     && is_nearer(
                         policy,
-                        earlier.tree.root(),
+                        as_kept(seen, earlier),
                         baseline.document.root(),
                         new.root(),
                     )
@@ -120,6 +120,15 @@ impl Judgement {
 /// A write that the baseline explains just as well gives no reason to call it stale.
 fn is_nearer(policy: &Policy, earlier: Node, baseline: Node, write: Node) -> bool {
     merge::nearest(policy, write, [baseline, earlier]).is_some_and(|nearest| nearest.index > 0)
+}
+
+/// After a tie, the base is what several versions have in common. This is the one that it is named for.
+fn as_kept<'a>(seen: &'a Observation, base: &'a EarlierVersion) -> Node<'a> {
+    let mut kept = seen.history.iter().flat_map(|history| &history.versions);
+    kept.find(|kept| kept.version == base.version)
+        .unwrap_or(base)
+        .tree
+        .root()
 }
 
 /// Whether the write has the same values as the one before it, which was undone only as stale. The

@@ -8,7 +8,7 @@ use crate::{
     document::{Node, Tree},
     policy::Policy,
     rules::Undo,
-    task::is_finished,
+    task::{identifier, is_finished},
 };
 
 /// Versions that differ by more changes than this count as equally far apart.
@@ -70,8 +70,15 @@ fn count_changes(diff: Diff, most: usize) -> usize {
     count
 }
 
-/// Whether the change is to a line that still says the same.
+/// Whether the change is to a line that still says the same, or only puts a number in quotes or takes
+/// them off, as Task Master does with its ids.
 pub fn is_respelling(policy: &Policy, change: Change) -> bool {
+    if let Operation::Replace { old, new } = change.operation
+        && old.kind() != new.kind()
+        && identifier(old).is_some_and(|id| Some(id) == identifier(new))
+    {
+        return true;
+    }
     let (steps, parents) = (change.location.old.steps(), &change.location.parents);
     let line = parents.get(2).copied().or(change.values());
     steps.len() >= 2

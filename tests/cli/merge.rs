@@ -582,3 +582,23 @@ fn a_write_that_only_lost_things_is_salvaged_byte_for_byte() {
     workspace.run("salvage").ok();
     assert_eq!(workspace.get("p.yaml"), plan);
 }
+
+#[test]
+fn neither_a_task_that_is_replaced_twice_nor_a_quoted_id_makes_a_write_stale() {
+    let list = |ids: [&str; 3], title: &str| {
+        let titles = ["Fire the kiln", title, "Sweep floors"];
+        let task = |(id, title)| format!(r#"{{"id":{id},"title":"{title}","status":"pending"}}"#);
+        let tasks = Vec::from_iter(ids.into_iter().zip(titles).map(task));
+        format!(r#"{{"tasks":[{}]}}"#, tasks.join(","))
+    };
+    let (numbers, strings) = (["1", "2", "3"], ["\"1\"", "\"2\"", "\"3\""]);
+    for writes in [
+        ["Glaze pots", "Order clay", "Paint signs"].map(|title| list(numbers, title)),
+        [numbers, strings, numbers].map(|ids| list(ids, "Glaze pots")),
+    ] {
+        let keys = "records = { '/tasks' = 'id' }\nlevels = { record-removed = 'warn' }";
+        let workspace = with_writes("s.json", keys, &writes.each_ref().map(String::as_str));
+        assert_eq!(workspace.events(), "baseline accepted accepted");
+        assert_eq!(missing(&workspace), []);
+    }
+}

@@ -267,7 +267,13 @@ fn updates_by_a_model_stand() {
     assert_eq!(cli.content()["master"]["tasks"][0]["complexity"], 5);
 
     let steps = json!([1, 2, 3].map(|id| subtask(id, &format!("New step {id}"))));
-    let updated = |id, subtasks: &Value| with(task(id, "Updated"), "subtasks", subtasks.clone());
+    let updated = |id, subtasks: &Value| {
+        with(
+            task(id, &format!("Task {id}, updated")),
+            "subtasks",
+            subtasks.clone(),
+        )
+    };
     let reply = json!({"task": updated(1, &steps)});
     cli.writes("update-task --id=1 --prompt=Change", &[reply]);
     assert_eq!(

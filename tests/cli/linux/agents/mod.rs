@@ -440,7 +440,10 @@ fn two_agents_on_one_plan_keep_each_others_work() {
         workspace.put("plan.md", plan(' ', ' '));
         workspace.put("draft.md", plan(' ', 'x'));
         workspace
-            .run("setup --yes --no-service --file plan.md --agent claude --agent codex")
+            .run("setup --yes --no-service --file plan.md")
+            .ok();
+        workspace
+            .run("hooks install --agent claude --agent codex")
             .ok();
         let _guard = has_guard.then(|| workspace.watch());
         let read = call("Read", json!({"file_path": workspace.path("plan.md")}));
