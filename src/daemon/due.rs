@@ -121,6 +121,10 @@ impl Listener for WorkspaceListener {
                 self.work.lock().git_ran = Some(now);
                 self.wake_at(now + AFTER_GIT);
             }
+            Reaction::Closed(file, capture) => {
+                self.work.lock().touched.insert(file);
+                capture.take_in(|| self.wake_now());
+            }
             Reaction::Touched(file, writers) => {
                 self.work.lock().touched.insert(file);
                 match writers {

@@ -50,6 +50,8 @@ struct GitFiles {
 
 pub enum Reaction {
     Nothing,
+    /// A writer has closed this file.
+    Closed(PathBuf, Arc<Capture>),
     /// Look at this file. The event may have said something of its writers.
     Touched(PathBuf, Option<Writers>),
     /// Look at every file once git has finished, to record git's new state.
@@ -143,8 +145,9 @@ impl EventFilter {
                 events.file_written(writers, Instant::now(), Timestamp::now());
             }
             if writers(kind) == Some(Writers::Closed) {
-                file.capture.take_in();
+                return Reaction::Closed(file.path.clone(), file.capture.clone());
             }
+            file.capture.mark_changed();
             return Reaction::Touched(file.path.clone(), writers(kind));
         }
         let mut is_gits = false;

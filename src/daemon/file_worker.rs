@@ -142,6 +142,7 @@ impl FileWorker {
 
     /// Has the next `poll` check who owns the file, as well as the file itself.
     pub fn review(&mut self) {
+        self.guard.observer.capture.mark_changed();
         self.due = Some(Instant::now());
         if let Role::Enforcing(owner, liveness_lock) = &self.role {
             self.role = Role::Unsure(Some((owner.clone(), liveness_lock.clone())));

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::disk::{OnDisk, write_of};
 use crate::{
@@ -21,6 +22,9 @@ use crate::{
 const MOST_WRITES: usize = 64;
 /// The events of every workspace wait while a file is read, so a larger one is left to its guard.
 const LARGEST_FILE: u64 = 4 << 20;
+
+/// A reading that is kept for the guard holds its folder open, so only a few are.
+static KEPT_READINGS: Semaphore = Semaphore::const_new(8);
 
 #[derive(Default)]
 pub struct Capture {
@@ -38,6 +42,8 @@ struct Queue {
     writes: Vec<Captured>,
     /// What the file held when it was last read. The guard can read a write before its event comes.
     last_read: Option<Digest>,
+    /// The last reading, while no other event has come. It spares the guard one of its own.
+    fresh: Option<Box<(OnDisk, SemaphorePermit<'static>)>>,
 }
 
 pub struct Captured {
@@ -61,9 +67,11 @@ impl Capture {
         self.queue.lock().state.clone_from(state);
     }
 
-    /// Call it when a writer has closed the file.
-    pub fn take_in(&self) {
+    /// Call it when a writer has closed the file. The guard is woken first, so that it opens its store
+    /// meanwhile, and then finds this write waiting.
+    pub fn take_in(&self, wake_guard: impl FnOnce()) {
         let mut queue = self.queue.lock();
+        wake_guard();
         let events = *self.events.lock();
         if let Some(captured) = queue.read(events) {
             tracing::debug!("captured {}", captured.write.digest.short());
@@ -79,6 +87,7 @@ impl Capture {
         time: Timestamp,
     ) -> Vec<(Captured, Option<Digest>)> {
         let queue = &mut *self.queue.lock();
+        queue.fresh = None;
         let former = queue.state.baseline;
         // Swapping the former baseline out changes its time.
         let is_outdated = |Captured { write, .. }: &mut Captured| {
@@ -89,6 +98,11 @@ impl Capture {
         outdated
             .map(|captured| (captured, former.map(|version| version.digest)))
             .collect()
+    }
+
+    /// Has the guard read the file itself, since something else has happened to it.
+    pub fn mark_changed(&self) {
+        self.queue.lock().fresh = None;
     }
 
     /// Forgets the writes that wait.
@@ -105,7 +119,10 @@ impl Capture {
     ) -> Result<(Vec<Captured>, OnDisk, Events)> {
         let mut queue = self.queue.lock();
         let events = *self.events.lock();
-        let disk = OnDisk::read(guarded, state, events.writers(Instant::now()))?;
+        let disk = match queue.fresh.take().filter(|_| queue.state == *state) {
+            Some(fresh) => fresh.0,
+            None => OnDisk::read(guarded, state, events.writers(Instant::now()))?,
+        };
         queue.last_read = disk.digest();
         Ok((std::mem::take(&mut queue.writes), disk, events))
     }
@@ -113,6 +130,7 @@ impl Capture {
 
 impl Queue {
     fn read(&mut self, events: Events) -> Option<Captured> {
+        self.fresh = None;
         let guarded = self.guarded.as_ref()?;
         let size = guarded.path.metadata().ok()?.len();
         let waiting: u64 = self.writes.iter().map(|captured| captured.write.size).sum();
@@ -122,10 +140,13 @@ impl Queue {
         let disk = OnDisk::read(guarded, &self.state, Writers::Closed).ok()?;
         let content = disk.found.content().filter(|_| disk.continues)?;
         let last = self.last_read.replace(content.digest);
-        (last != Some(content.digest)).then(|| Captured {
+        let captured = (last != Some(content.digest)).then(|| Captured {
             write: write_of(content, guarded.format()),
             id: content.id.clone(),
             events,
-        })
+        });
+        let permit = KEPT_READINGS.try_acquire().ok();
+        self.fresh = permit.map(|permit| Box::new((disk, permit)));
+        captured
     }
 }
