@@ -144,5 +144,6 @@ fn a_place_is_named_by_its_task_and_without_secrets() {
         "\"T1 Log in with password=[hidden]\""
     );
     assert_eq!(name("/lines/2"), name("/lines/1"));
-    assert_eq!(name("/lines/0"), "/lines/0");
+    assert_eq!(name("/lines/0"), "\"# Plan\"");
+    assert_eq!(name("/lines/9"), "/lines/9");
 }
