@@ -57,6 +57,11 @@ pub fn file_to_recover(
             files.retain(|guarded| {
                 entry(guarded, id).is_some_and(|entry| recovery.check_kind(guarded, &entry).is_ok())
             });
+            if recovery == Recovery::Salvage && files.len() > 1 {
+                files = prefer(files, |guarded| {
+                    has_work_to_salvage(guarded, Selection::Entry(id))
+                });
+            }
             match recovery {
                 Recovery::Restore => format!("have a good version {id}"),
                 _ => format!("have a rejected write {id}"),
@@ -72,7 +77,9 @@ pub fn file_to_recover(
         (_, None) => {
             files.retain(|guarded| has_write_to_recover(guarded, recovery));
             if recovery == Recovery::Salvage && files.len() > 1 {
-                files = prefer(files, has_work_to_salvage);
+                files = prefer(files, |guarded| {
+                    has_work_to_salvage(guarded, Selection::Latest)
+                });
             }
             "have a write to recover".into()
         }
@@ -89,9 +96,9 @@ pub fn has_write_to_recover(guarded: &GuardedFile, recovery: Recovery) -> bool {
     !inspect::is_put_away(guarded) && latest().is_some_and(|(_, fate)| fate.is_undecided())
 }
 
-fn has_work_to_salvage(guarded: &GuardedFile) -> bool {
+fn has_work_to_salvage(guarded: &GuardedFile, selection: Selection) -> bool {
     let mut guard = Guard::dry_run(guarded.clone());
-    let outcome = commands::recover(&mut guard, Recovery::Salvage, Selection::Latest);
+    let outcome = commands::recover(&mut guard, Recovery::Salvage, selection);
     outcome.is_ok_and(|outcome| outcome.entry.is_some())
 }
 
@@ -112,6 +119,25 @@ pub fn file_to_show(context: &Context, id: Option<EntryId>, request: &str) -> Re
     };
     files.retain(|guarded| entry(guarded, id).is_some());
     only_one(context, files, &format!("have an entry {id}"), request)
+}
+
+pub fn file_to_dismiss(context: &Context, id: EntryId) -> Result<GuardedFile> {
+    let mut files = context.files()?;
+    if files.len() == 1 {
+        return Ok(files.remove(0));
+    }
+    files.retain(|guarded| {
+        let missing =
+            guard::assess(guarded).and_then(|situation| Ok(situation.losses()?.missing()));
+        missing.is_ok_and(|all| {
+            all.work
+                .iter()
+                .chain(&all.pruned)
+                .any(|work| work.entry == id)
+        })
+    });
+    let request = format!("salvage --dismiss {}", id.number());
+    only_one(context, files, &format!("lack the work of {id}"), &request)
 }
 
 pub fn file_to_unpin(context: &Context, id: EntryId) -> Result<GuardedFile> {

@@ -90,7 +90,9 @@ pub fn edit(guard: &mut Guard, event: Event, read: Read, edit: Edit) -> Result<W
             entry.set_verdict(&verdict);
             if ends_a_run {
                 entry.pin_previous();
-            } else if verdict.loses_something() || old.root().has_hidden_keys() {
+            } else if verdict.loses_something() {
+                entry.mark_loss();
+            } else if old.root().has_hidden_keys() {
                 entry.pin_loss();
             }
         });

@@ -122,10 +122,19 @@ pub fn recover(guard: &mut Guard, recovery: Recovery, selection: Selection) -> R
     Ok(outcome)
 }
 
-/// Records that the missing work is not wanted, so that it is no longer reported.
-pub fn dismiss(guard: &mut Guard) -> Result<Entry> {
+/// Records that the work of one loss, or of all, is not wanted, so that it is no longer reported.
+pub fn dismiss(guard: &mut Guard, id: Option<EntryId>) -> Result<Entry> {
     guard.guarded.history()?;
-    add_entry(guard, Event::Dismissed, |_, _| Ok(()))
+    add_entry(guard, Event::Dismissed, |situation, entry| {
+        entry.source = id;
+        match id {
+            Some(id) if !situation.losses()?.is_reported(id) => Err(Error::new(
+                format!("{id} of {} is no missing work", situation.guarded.name()),
+                Hint::stateguard("status") + " lists what is missing",
+            )),
+            _ => Ok(()),
+        }
+    })
 }
 
 impl Recovery {
@@ -160,7 +169,11 @@ impl Recovery {
         let id = match selection {
             Selection::All => {
                 outcome.missing = losses.missing();
-                return change_by(situation, None, salvage::all(situation, &losses)?, outcome);
+                let salvaged = salvage::all(situation, &losses)?;
+                if losses.deletion().is_some() && situation.seen.file.write().is_none() {
+                    return Ok(Change::Write(salvaged.document.into()));
+                }
+                return change_by(situation, None, salvaged, outcome);
             }
             Selection::Entry(id) => id,
             Selection::Latest => match self.latest(&losses) {
@@ -179,12 +192,15 @@ impl Recovery {
         self.check_kind(guarded, &entry)?;
         outcome.source = Some(id);
         let version = match self {
-            Self::Salvage if entry.event == Event::Dormant => {
+            Self::Salvage
+                if entry.event == Event::Dormant
+                    && !(entry.is_loss && situation.holds_baseline()) =>
+            {
                 check_is_still_deleted(situation, &entry, selection)?;
                 entry.previous
             }
             Self::Salvage => {
-                let salvaged = salvage::one(situation, &entry)?;
+                let salvaged = salvage::one(situation, &losses, &entry)?;
                 return change_by(situation, Some(&entry), salvaged, outcome);
             }
             Self::Accept if entry.version.is_none() => return Ok(Change::Delete),
@@ -198,21 +214,25 @@ impl Recovery {
         Ok(Change::Write(whole(guarded, id, bytes)?.into()))
     }
 
-    /// The entry that `accept` or `salvage` takes when none is named. A loss may have been meant, so
-    /// a rejected write whose work is still missing comes before any later loss.
+    /// The entry that `accept` or `salvage` takes when none is named. For `salvage`, work that is still
+    /// missing comes first, and of that a rejected write's, since a loss may have been meant.
     pub fn latest(self, losses: &Losses) -> Option<(Entry, Fate)> {
         let is_rejected = |entry: &Entry| entry.event == Event::Rejected;
         let (latest, loss) = losses.newest_first().find(|(entry, loss)| {
             is_rejected(entry) || (self == Self::Salvage && loss.cause != Cause::Rejected)
         })?;
-        if !is_rejected(&latest)
-            && let Some((entry, _)) = losses.newest_first().find(|(entry, loss)| {
-                loss.cause == Cause::Rejected && losses.work_of(entry.id).is_some()
-            })
-        {
-            return Some((entry, Fate::Open));
+        let missing = |is_wanted: fn(Cause) -> bool| {
+            let mut listed = losses.newest_first().filter(|(_, loss)| loss.is_listed());
+            listed.find(|(entry, loss)| is_wanted(loss.cause) && losses.work_of(entry.id).is_some())
+        };
+        let is_spent = || self == Self::Salvage && losses.work_of(latest.id).is_none();
+        let other = (!is_rejected(&latest))
+            .then(|| missing(|cause| cause == Cause::Rejected))
+            .flatten();
+        match other.or_else(|| is_spent().then(|| missing(Cause::is_suspicion))?) {
+            Some((entry, _)) => Some((entry, Fate::Open)),
+            None => Some((latest, loss.fate)),
         }
-        Some((latest, loss.fate))
     }
 
     fn earlier_run(self, guarded: &GuardedFile, entry: &Entry) -> Error {
@@ -252,7 +272,9 @@ impl Recovery {
             Self::Accept | Self::Salvage
                 if !was_refused
                     && entry.violations.is_empty()
-                    && cause.is_none_or(|cause| cause == Cause::Warned) =>
+                    && cause.is_none_or(|cause| {
+                        matches!(cause, Cause::Warned | Cause::Suspected | Cause::Deleted)
+                    }) =>
             {
                 let current =
                     inspect::journal(guarded).and_then(|journal| journal.state().baseline);

@@ -15,21 +15,27 @@ pub struct Salvaged {
     pub merged: Merged,
 }
 
-pub fn one(situation: &Situation, entry: &Entry) -> Result<Salvaged> {
+pub fn one(situation: &Situation, losses: &Losses, entry: &Entry) -> Result<Salvaged> {
     let (current, store) = (situation.last_good()?.document, situation.store());
     let policy = situation.guarded.policy(Some(&current))?;
-    let salvage = losses::bring_back(&policy, store, entry, &current, Leniency::Any);
-    let salvage = salvage.map_err(|why| {
-        let error = cannot_salvage(situation, Some(entry.id), &why);
-        match why {
-            Unavailable::Deletion => error.with_hint(
-                Hint::stateguard("salvage --all") + " brings back what other writes lost",
-            ),
-            _ => error,
-        }
-    })?;
+    let all_of_it = || {
+        losses::bring_back(&policy, store, entry, &current, Leniency::Any)
+            .map(|salvage| salvage.merged)
+    };
+    let merged = losses
+        .merge_of(entry.id)
+        .map_or_else(all_of_it, Ok)
+        .map_err(|why| {
+            let error = cannot_salvage(situation, Some(entry.id), &why);
+            match why {
+                Unavailable::Deletion => error.with_hint(
+                    Hint::stateguard("salvage --all") + " brings back what other writes lost",
+                ),
+                _ => error,
+            }
+        })?;
     let sources = std::slice::from_ref(entry);
-    write_out(situation, Some(entry.id), &current, salvage.merged, sources)
+    write_out(situation, Some(entry.id), &current, merged, sources)
 }
 
 /// Brings back the work of every listed loss, oldest first.
@@ -73,7 +79,7 @@ fn write_out(
     let (store, policy) = (situation.store(), situation.guarded.policy(Some(current))?);
     let donors = texts_of(store, sources);
     // The first loss is the one from before which the file may now be whole again.
-    let first = sources.first().filter(|entry| entry.is_good());
+    let first = sources.first().filter(|entry| stands(entry));
     let former = first.and_then(|entry| store.document(entry.previous?.digest));
     let texts = Texts {
         base: None,
@@ -87,10 +93,15 @@ fn write_out(
     })
 }
 
+/// Whether its write or deletion stands, so that its lost work is in the version before it.
+fn stands(entry: &Entry) -> bool {
+    entry.is_good() || entry.is_loss
+}
+
 /// The small versions that the entries' work comes from.
 fn texts_of(store: &Store, entries: &[Entry]) -> Vec<Vec<u8>> {
     let versions = entries.iter().filter_map(|entry| {
-        if entry.is_good() {
+        if stands(entry) {
             entry.previous
         } else {
             entry.version

@@ -14,7 +14,7 @@ use jiff::tz::TimeZone;
 use subprocess::Redirection;
 
 use crate::{
-    history::{Entry, Event, Outcome},
+    history::{Cause, Entry, Event, Outcome},
     inspect,
     os::{
         self,
@@ -72,7 +72,7 @@ impl Alerts {
             self.notify(Notice::Write(alert(None)));
             self.command.try_send(alert(None)).ok();
         } else if self.desktop.is_some()
-            && entry.is_good()
+            && (entry.is_good() || entry.is_loss)
             && let Some(work) = inspect::work_taken(guarded, store, entry)
         {
             self.notify(Notice::Write(alert(Some(work.without_values()))));
@@ -151,10 +151,11 @@ fn notification(alert: &Alert, total: usize) -> (String, String) {
     let Audience { file, command, .. } = Audience::anywhere(&alert.file, TimeZone::UTC);
     let (entry, id) = (&alert.entry, alert.entry.id.number());
     if let Some(lost) = &alert.lost {
-        let title = if entry.discarded {
-            "git discarded uncommitted progress"
-        } else {
-            "A stale write took back newer progress"
+        let title = match Cause::of(entry) {
+            Some(Cause::Git) => "git discarded uncommitted progress",
+            Some(Cause::StaleWrite) => "A stale write took back newer progress",
+            Some(Cause::Deleted) => "A file with unfinished work was removed",
+            _ => "A write may have lost work",
         };
         let lost = clip(lost, 200);
         let body = format!("{file} lost {lost}\nBring it back: {command} salvage {id}");

@@ -27,8 +27,8 @@ const FINISHING_TIME: Duration = Duration::from_millis(100);
 pub struct EventFilter {
     workspace: Option<Workspace>,
     files: Vec<WatchedFile>,
-    approval: PathBuf,
-    original_approval: Option<PathBuf>,
+    /// The files that say what is guarded.
+    approvals: Vec<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -122,8 +122,10 @@ impl EventFilter {
         Self {
             workspace: Some(workspace.clone()),
             files,
-            approval: workspace.approval_path(),
-            original_approval: workspace.original_approval_path(),
+            approvals: [workspace.approval_path(), workspace.renames_path()]
+                .into_iter()
+                .chain(workspace.original_approval_path())
+                .collect(),
         }
     }
 
@@ -183,7 +185,7 @@ impl EventFilter {
             || path.parent().is_some_and(|folder| folder.ends_with(".git"))
             || locks.any(|lock| lock.parent() == Some(path));
 
-        let is_approval = self.approval == path || self.original_approval.as_deref() == Some(path);
+        let is_approval = self.approvals.iter().any(|approval| approval == path);
         if is_owner_gone {
             Reaction::Rescan(FINISHING_TIME)
         } else if is_on_the_way || is_new_file || is_approval {

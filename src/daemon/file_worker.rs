@@ -410,7 +410,12 @@ impl FileWorker {
         };
         let now = Instant::now();
         let mut has_rejected = false;
-        for entry in journal.unread(cursor) {
+        let unread = journal.unread(cursor);
+        // The history that a renamed file has brought along was reported under its old name.
+        let arrival = unread
+            .iter()
+            .rposition(|entry| entry.renamed_from.is_some());
+        for entry in unread.into_iter().skip(arrival.unwrap_or(0)) {
             self.unsynced = Some((self.unsynced.map_or(now, |(first, _)| first), now));
             if entry.is_good() {
                 self.throttle = Throttle::new(now);
@@ -472,6 +477,7 @@ impl FileWorker {
 
 fn sync_and_prune(guarded: &GuardedFile) {
     let synced = panics::contain(&guarded.path, || guard::sync_and_prune(guarded));
+    guarded.forget_project_files();
     if let Err(error) = synced.flatten() {
         tracing::error!(file = text::path(&guarded.path), "{error}");
     }

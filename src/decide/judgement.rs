@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{FileStatus, History, Observation};
+use super::{FileStatus, History, Observation, Whereabouts};
 use crate::{
     diff::ClippedPatch,
     document::{Document, Node, ParseError},
-    history::EarlierVersion,
+    history::{EarlierVersion, JournalEnd},
     merge,
     policy::{Level, OnViolation, Policy, Rule},
     rules::{self, Verdict},
@@ -32,8 +32,12 @@ pub struct Judgement {
 
 impl Judgement {
     /// Fails with the number of earlier versions to read, if it needs more than `seen` has.
-    pub fn of(policy: &Policy, seen: &Observation) -> Result<Self, usize> {
+    pub fn of(policy: &Policy, end: &JournalEnd, seen: &Observation) -> Result<Self, usize> {
         let mut judgement = Self::default();
+        let elsewhere = &seen.whereabouts.elsewhere;
+        if let Some(former) = seen.removed_with_folder(end) {
+            return Ok(Self::of_removed_folder(policy, seen, &former.document));
+        }
         let last = seen.baseline.as_ref().map(|baseline| &*baseline.document);
         let parsed = match &seen.file {
             FileStatus::Present(write) => {
@@ -42,7 +46,7 @@ impl Judgement {
                 write.parse_after(seen.baseline.as_ref()).map(Arc::new)
             }
             FileStatus::Missing(what) => {
-                judgement.verdict = rules::judge_deletion(policy, last, what);
+                judgement.verdict = rules::judge_deletion(policy, last, what, elsewhere);
                 return Ok(judgement);
             }
             FileStatus::Busy => return Ok(judgement),
@@ -51,7 +55,8 @@ impl Judgement {
             (Err(error), _) => judgement.verdict = Verdict::unreadable(policy, error),
             (Ok(new), None) => judgement.verdict = rules::judge_first(policy, new),
             (Ok(new), Some(baseline)) => {
-                let (verdict, patch) = rules::judge_with_patch(policy, &baseline.document, new);
+                let (verdict, patch) =
+                    rules::judge_with_patch(policy, &baseline.document, new, elsewhere);
                 judgement.takes_away = patch.losses() > 0;
                 let read = seen
                     .last_read
@@ -63,7 +68,7 @@ impl Judgement {
                 let may_be_stale = verdict.passes()
                     && unread.is_none()
                     && verdict.new_run.is_none()
-                    && patch.losses() > 1
+                    && patch.losses() > 0
                     && policy.level(Rule::StaleWrite) != Level::Off;
                 let will_be_merged = seen.baseline_was_never_written
                     || (!verdict.passes() && policy.on_violation() == OnViolation::Repair);
@@ -93,6 +98,7 @@ impl Judgement {
                     )
                     && let Some(violation) = merge::stale_write(
                         policy,
+                        baseline.document.is_json_object(),
                         earlier.tree.root(),
                         baseline.document.root(),
                         new.root(),
@@ -110,6 +116,26 @@ impl Judgement {
         }
         judgement.document = Some(parsed);
         Ok(judgement)
+    }
+
+    /// Whoever removes a whole folder may be uninstalling a tool, so that is never undone.
+    fn of_removed_folder(policy: &Policy, seen: &Observation, former: &Document) -> Self {
+        let Whereabouts {
+            elsewhere,
+            was_folder_finished,
+            ..
+        } = &seen.whereabouts;
+        let document = seen.file.write().map(|write| write.parse().map(Arc::new));
+        let verdict = match &document {
+            Some(Ok(new)) => rules::judge_with_patch(policy, former, new, elsewhere).0,
+            _ if *was_folder_finished => Verdict::default(),
+            _ => rules::judge_deletion(policy, Some(former), "its folder was removed", elsewhere),
+        };
+        Self {
+            document,
+            verdict: verdict.into_warnings(),
+            ..Self::default()
+        }
     }
 
     pub fn whole(&self) -> Option<&Arc<Document>> {

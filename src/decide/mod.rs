@@ -23,7 +23,7 @@ pub use self::{
     author::{GitAnswer, GitFacts, GitVersion, Held},
     events::{Events, Writers},
     judgement::made_from,
-    observation::{FileStatus, GitSigns, History, Observation, Write},
+    observation::{FileStatus, GitSigns, History, Observation, Wanted, Whereabouts, Write},
     plan::{Decision, FileAction, Kept, Plan},
     planner::Planner,
     readings::{GitFolder, LastLook, Readings},
@@ -32,6 +32,7 @@ use crate::{
     document::{Document, LINES, MAX_BYTES, MAX_LINES, MAX_TOML_BYTES, ParseError},
     history::{Backup, Event, JournalEnd, Mode},
     policy::{OnViolation, Policy},
+    rules::Verdict,
 };
 
 /// For a file that is missing, empty or cut short: a writer may be between two opens.
@@ -60,7 +61,7 @@ pub fn decide(policy: &Policy, end: &JournalEnd, seen: &Observation) -> Decision
         debug!("the backup of the baseline is damaged, and the file is a whole copy of it");
         return planner.keep_again(write).into();
     }
-    let judgement = match Judgement::of(policy, seen) {
+    let judgement = match Judgement::of(policy, end, seen) {
         Ok(judgement) => judgement,
         Err(versions) => return Decision::ReadHistory(versions),
     };
@@ -74,17 +75,18 @@ pub fn decide(policy: &Policy, end: &JournalEnd, seen: &Observation) -> Decision
     match (&seen.baseline, &case.judgement.document) {
         // It may have come from a folder that has since been replaced.
         (None, _) if !seen.is_current => Decision::Idle,
+        (None, _) if case.judgement.verdict.loses_something() => case.decide(),
         (None, Some(Ok(_))) => {
             debug!("there is no baseline, so the file becomes the first");
             case.take_as_baseline(Event::Baseline, None)
         }
         (None, _) if !end.state.is_active() => Decision::Idle,
-        (None, _) => case.go_dormant_soon("its folder is gone, or is a new one"),
-        (Some(_), None) if case.judgement.verdict.passes() => {
-            case.go_dormant_soon("the rules let it be deleted")
+        (None, _) => case.go_dormant_soon("its folder is gone, or is a new one", None),
+        (Some(_), None) if case.judgement.verdict.all().next().is_none() => {
+            case.go_dormant_soon("the rules let it be deleted", None)
         }
         (Some(_), None) if end.state.identity.installed && !seen.identity.installed => {
-            case.go_dormant_soon("its tool was uninstalled")
+            case.go_dormant_soon("its tool was uninstalled", None)
         }
         (Some(_), Some(Err(_))) if seen.writers == Writers::Open => wait_for_writer(seen),
         (Some(_), Some(_)) if seen.writers == Writers::Open && case.may_be_unfinished() => {
@@ -156,7 +158,7 @@ impl Case<'_> {
             || self.judgement.is_stale
             || seen.baseline_was_never_written
             || has_new_markers
-            || (self.end.state.mode != Mode::Guarding && verdict.loses_something());
+            || verdict.loses_something();
         // A checkout that breaks no rule can still discard work, and people are told of that.
         let may_discard = self.judgement.takes_away && seen.git.by_git;
         let mut author = Author::Other;
@@ -186,6 +188,15 @@ impl Case<'_> {
         }
         let is_unmerged = matches!(seen.git_answer.as_deref(), Some(GitAnswer::Facts(facts)) if facts.is_unmerged);
         match author {
+            Author::Git if self.judgement.document.is_none() && self.is_safe_in_git() => {
+                self.go_dormant_soon("git took it away, and still has it", None)
+            }
+            _ if self.judgement.document.is_none()
+                && (matches!(author, Author::Git) || verdict.passes()) =>
+            {
+                self.let_deletion_stand()
+            }
+            _ if seen.baseline.is_none() => self.start_afresh(matches!(author, Author::Other)),
             Author::Git | Author::Conflict if has_new_markers && is_unmerged => {
                 self.planner.leave(Event::Conflict, &self.judgement).into()
             }
@@ -197,6 +208,49 @@ impl Case<'_> {
             _ if verdict.passes() => self.accept(),
             _ => self.handle_violation(),
         }
+    }
+
+    /// If git cannot say, the strong signs that it made the change have to do.
+    fn is_safe_in_git(&self) -> bool {
+        match (self.seen.git_answer.as_deref(), self.seen.last_good()) {
+            (Some(GitAnswer::Facts(facts)), Some(last)) => {
+                facts.holds(last.version.digest) > Held::Staged
+            }
+            _ => true,
+        }
+    }
+
+    /// A search of the project, unless that has been made.
+    fn search_for(&self, wanted: Wanted) -> Option<Decision> {
+        let is_due = self.seen.whereabouts.searched < Some(wanted) && !self.seen.is_workspace_gone;
+        (is_due && self.seen.last_good().is_some()).then_some(Decision::Search(wanted))
+    }
+
+    fn search_for_lost_work(&self) -> Option<Decision> {
+        self.search_for(Wanted::Work)
+            .filter(|_| self.judgement.verdict.may_be_a_move())
+    }
+
+    fn let_deletion_stand(self) -> Decision {
+        let until = self.seen.since + GRACE;
+        // An editor may delete a file before it writes the next version.
+        if self.seen.continues && self.seen.now < until {
+            return Decision::WaitUntil(until);
+        }
+        let loss = self.judgement.verdict.clone().into_warnings();
+        self.go_dormant_soon("that loses work, but may be meant", Some(&loss))
+    }
+
+    /// For a file in a new folder that has taken the place of the old one.
+    fn start_afresh(mut self, may_be_a_loss: bool) -> Decision {
+        if self.judgement.whole().is_none() {
+            return self.let_deletion_stand();
+        }
+        if !may_be_a_loss {
+            self.judgement.verdict = Verdict::default();
+        }
+        self.search_for_lost_work()
+            .unwrap_or_else(|| self.take_as_baseline(Event::Baseline, None))
     }
 
     /// Whether what it lacks may be still to come.
@@ -266,6 +320,9 @@ impl Case<'_> {
             debug!("the write loses something, but its writer may not have finished");
             return Decision::WaitUntil(until);
         }
+        if let Some(search) = self.search_for_lost_work() {
+            return search;
+        }
         if let Some(path) = &self.judgement.verdict.new_run {
             debug!(path, "the write begins a new run");
             let note = format!("{path} changed, so a new run has begun");
@@ -290,6 +347,12 @@ impl Case<'_> {
         if seen.is_current && seen.now < until {
             debug!("the write breaks a rule, but its writer may not have finished");
             return Decision::WaitUntil(until);
+        }
+        if let Some(search) = self
+            .search_for(Wanted::File)
+            .filter(|_| self.judgement.document.is_none())
+        {
+            return search;
         }
         let is_whole = self.judgement.whole().is_some();
         let is_suspended = state.suspended_until(seen.time).is_some();
@@ -318,7 +381,7 @@ impl Case<'_> {
                 self.planner.leave(Event::Tolerated, &self.judgement).into()
             }
             Some(Err(_)) => self.planner.leave(Event::Observed, &self.judgement).into(),
-            None => self.planner.go_dormant(None).into(),
+            None => self.let_deletion_stand(),
         }
     }
 
@@ -350,16 +413,21 @@ impl Case<'_> {
             .into()
     }
 
-    fn go_dormant_soon(self, why: &str) -> Decision {
+    /// `loss` is the verdict on a deletion that stands.
+    fn go_dormant_soon(self, why: &str, loss: Option<&Verdict>) -> Decision {
         let until = self.seen.since + SHORT_GRACE;
         if self.seen.now < until {
             return Decision::WaitUntil(until);
         }
-        debug!(why, "the file was taken away on purpose");
-        let verdict = &self.judgement.verdict;
-        let is_deleted = self.seen.baseline.is_some() && verdict.passes();
-        self.planner
-            .go_dormant(is_deleted.then_some(verdict))
-            .into()
+        let wanted = if loss.is_some() {
+            Wanted::Work
+        } else {
+            Wanted::File
+        };
+        if let Some(search) = self.search_for(wanted) {
+            return search;
+        }
+        debug!(why, "the file was taken away");
+        self.planner.go_dormant(loss).into()
     }
 }

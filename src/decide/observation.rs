@@ -1,6 +1,7 @@
 //! All that a decision goes by, apart from the rules and the end of the journal.
 
 use std::{
+    path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -12,6 +13,7 @@ use super::{GitAnswer, Writers};
 use crate::{
     document::{Digest, Document, Format, ParseError},
     history::{Backup, EarlierVersion, FileIdentity, JournalEnd, Mode},
+    rules::Elsewhere,
 };
 
 pub struct Observation {
@@ -45,6 +47,33 @@ pub struct Observation {
     pub history: Option<History>,
     /// The earlier version that the writer last read, if a hook knows of one.
     pub last_read: Option<Backup>,
+    /// Whether the write is exactly an earlier good version.
+    pub is_earlier_version: bool,
+    pub is_workspace_gone: bool,
+    /// When the file last changed, or for one that is gone, its folder.
+    pub changed: Option<Timestamp>,
+    pub whereabouts: Whereabouts,
+}
+
+/// What to look for in the project's other files.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Wanted {
+    /// The file itself, under another name.
+    File,
+    /// That, or any of its work.
+    Work,
+}
+
+/// Where the work that the file lacks has gone. It is empty until a decision has asked for a search.
+#[derive(Default)]
+pub struct Whereabouts {
+    pub searched: Option<Wanted>,
+    pub elsewhere: Elsewhere,
+    /// Where the file now is, relative to the workspace.
+    pub new_path: Option<PathBuf>,
+    /// Whether it is to be guarded there, which it is not in an archive.
+    pub is_renamed: bool,
+    pub was_folder_finished: bool,
 }
 
 #[derive(Clone)]
@@ -141,6 +170,16 @@ impl Write {
 }
 
 impl Observation {
+    /// The last good version, if its folder has been removed or replaced since the last look.
+    pub fn removed_with_folder(&self, end: &JournalEnd) -> Option<&Backup> {
+        let is_news = end.state.is_active() && !self.is_workspace_gone;
+        self.former_baseline.as_ref().filter(|_| is_news)
+    }
+
+    pub fn last_good(&self) -> Option<&Backup> {
+        self.baseline.as_ref().or(self.former_baseline.as_ref())
+    }
+
     /// Whether the file has the bytes of the last good version.
     pub fn holds_baseline(&self, end: &JournalEnd) -> bool {
         let both = self.file.write().zip(end.state.baseline);

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use bytes::Bytes;
 
+use super::Wanted;
 use crate::{document::Digest, history::Entry};
 
 #[derive(Debug)]
@@ -16,6 +17,8 @@ pub enum Decision {
     AskGit,
     /// Observe again, with up to this many earlier versions.
     ReadHistory(usize),
+    /// Observe again, after a search of the project.
+    Search(Wanted),
     Carry(Box<Plan>),
 }
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Decision, FileAction, GitAnswer, Judgement, Kept, Observation, Plan, Write, repair::Repair,
+    Decision, FileAction, GitAnswer, Judgement, Kept, Observation, Plan, Whereabouts, Write,
+    repair::Repair,
 };
 use crate::{
     diff::{ClippedPatch, Diff},
@@ -11,7 +12,7 @@ use crate::{
     history::{Attributes, Entry, Event, JournalEnd, Mode, Outcome, Version},
     policy::{OnViolation, Policy, Rule},
     rules::{Progress, Verdict},
-    text::some_of,
+    text::{self, some_of},
 };
 
 const CHECKED_OUT: &str = "git checked this version out";
@@ -121,11 +122,7 @@ impl<'a> Planner<'a> {
         entry.state.baseline = Some(version);
         entry.state.identity = self.seen.identity.clone();
         entry.state.mode = self.mode_from_now_on();
-        if let Some(old) = self
-            .seen
-            .baseline
-            .as_ref()
-            .or(self.seen.former_baseline.as_ref())
+        if let Some(old) = self.seen.last_good()
             && entry.patch.is_none()
         {
             entry.set_patch(&ClippedPatch::of(Diff::new(
@@ -195,7 +192,9 @@ impl Planner<'_> {
     ) -> Plan {
         let mut entry = self.promoted_write(event, note, judgement);
         let is_a_loss = judgement.verdict.loses_something();
-        if event == Event::Baseline || judgement.verdict.new_run.is_some() {
+        if is_a_loss && event != Event::Adopted {
+            entry.mark_loss();
+        } else if event == Event::Baseline || judgement.verdict.new_run.is_some() {
             entry.pin_previous_if_different();
         } else if is_a_loss {
             entry.pin_loss();
@@ -301,26 +300,39 @@ impl Planner<'_> {
         self.finish(None)
     }
 
-    /// `warnings` is the verdict on a deletion that the rules let stand.
-    pub(super) fn go_dormant(mut self, warnings: Option<&Verdict>) -> Plan {
-        let mut entry = self.entry(Event::Dormant);
-        if let Some(verdict) = warnings {
-            entry.set_verdict(verdict);
+    /// `loss` is the verdict on a deletion that stands.
+    pub(super) fn go_dormant(mut self, loss: Option<&Verdict>) -> Plan {
+        let mut entry = self.dormant_entry(loss);
+        entry.is_loss = entry.did_harm() && entry.state.suspension.is_none();
+        let Whereabouts {
+            new_path,
+            is_renamed,
+            ..
+        } = &self.seen.whereabouts;
+        if let Some(path) = new_path {
+            entry.remark(format!("it has moved to {}", text::path(path)));
+            entry.renamed_to = is_renamed.then(|| path.to_string_lossy().into());
         }
-        entry.state.mode = Mode::Dormant;
-        entry.folder_gone = !self.seen.continues;
-        entry.pin_previous();
         self.record(entry);
         self.finish(None)
     }
 
     /// Stops guarding a file that can no longer be judged.
-    pub(super) fn give_up(self, judgement: &Judgement) -> Plan {
-        let verdict = Verdict {
-            warnings: judgement.verdict.violations.clone(),
-            ..Verdict::default()
-        };
-        self.go_dormant(Some(&verdict))
+    pub(super) fn give_up(mut self, judgement: &Judgement) -> Plan {
+        let entry = self.dormant_entry(Some(&judgement.verdict.clone().into_warnings()));
+        self.record(entry);
+        self.finish(None)
+    }
+
+    fn dormant_entry(&self, verdict: Option<&Verdict>) -> Entry {
+        let mut entry = self.entry(Event::Dormant);
+        if let Some(verdict) = verdict {
+            entry.set_verdict(verdict);
+        }
+        entry.state.mode = Mode::Dormant;
+        entry.folder_gone = !self.seen.continues;
+        entry.pin_previous();
+        entry
     }
 
     pub(super) fn reject(mut self, judgement: &Judgement) -> Plan {
@@ -340,6 +352,7 @@ impl Planner<'_> {
             .flatten();
         let mut entry = self.judged_entry(Event::Rejected, judgement);
         entry.state.mode = Mode::Guarding;
+        entry.looks_like_rewind = self.seen.is_earlier_version;
         entry.left_work_out = repair.as_ref().is_some_and(|repair| repair.leaves_work_out);
         entry.outcome = Some(match repair {
             Some(_) => Outcome::Repaired,

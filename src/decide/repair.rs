@@ -5,11 +5,11 @@ use std::{collections::HashSet, sync::Arc};
 use super::Judgement;
 use crate::{
     diff::{ClippedPatch, Diff, Operation},
-    document::{Document, Node},
+    document::{Cut, Document, Node},
     history::Backup,
     merge::{self, Conflict, Merged, Side, Texts, Versions},
     policy::{Policy, Rule},
-    rules,
+    rules::{self, Elsewhere},
     task::TaskNames,
     text::{clip, some_of},
 };
@@ -39,7 +39,7 @@ impl Repair {
             return None;
         }
         // Half a line would be taken for an edit of that line.
-        if ours.without_half_line(write.bytes()).len() < write.bytes().len() {
+        if !ours.format().is_json() && Cut::find(ours.source(), write.source()).is_some() {
             return None;
         }
         let donor = write.bytes();
@@ -80,7 +80,8 @@ impl Repair {
         if document.bytes() == ours.bytes() && merged.lost.is_empty() {
             return None;
         }
-        let (verdict, patch) = rules::judge_with_patch(policy, ours, &document);
+        let (verdict, patch) =
+            rules::judge_with_patch(policy, ours, &document, &Elsewhere::default());
         // Outside JSON, the text can read differently from the tree that it was written for.
         if !ours.format().is_json() && !verdict.passes() {
             return None;

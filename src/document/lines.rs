@@ -142,6 +142,18 @@ impl<'a> Line<'a> {
             && words(before) + words(after) <= most_words
     }
 
+    /// Whether it has a gap to fill in, such as `[FEATURE]` or `[your name]`. A tag such as `[US1]`
+    /// is none, nor is a link.
+    pub fn has_gap(&self) -> bool {
+        self.content().split('[').skip(1).any(|rest| {
+            let (gap, after) = rest.split_once(']').unwrap_or_default();
+            let is_name = gap.len() > 3 && gap.chars().all(|c| c.is_uppercase() || c == '_');
+            gap.starts_with(char::is_alphabetic)
+                && (is_name || (gap.contains(' ') && !gap.contains(char::is_numeric)))
+                && !after.starts_with(['(', '[', ':'])
+        })
+    }
+
     /// Whether it stands for text that its writer did not copy, as "... (rest unchanged)" does.
     pub fn is_stand_in(&self) -> bool {
         let is_gap = || self.content().starts_with(['.', '…']);

@@ -2,6 +2,7 @@
 
 mod builder;
 mod comments;
+mod cut;
 mod digest;
 mod format;
 #[cfg(test)]
@@ -31,6 +32,7 @@ pub mod yaml;
 
 pub use self::{
     builder::Builder,
+    cut::Cut,
     digest::Digest,
     format::Format,
     kind::Kind,

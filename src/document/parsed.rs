@@ -119,30 +119,6 @@ impl Document {
             && (self.bytes.starts_with(next) || memchr::memmem::rfind(next, last_lines).is_none())
     }
 
-    /// `next` up to its last line end, if it seems to have been cut off in the middle of a line.
-    pub fn without_half_line(&self, next: &Bytes) -> Bytes {
-        let is_cut =
-            self.bytes.ends_with(b"\n") && !next.ends_with(b"\n") && self.may_continue(next);
-        match memchr::memrchr(b'\n', next).filter(|_| is_cut && !self.ends_with_whole_line(next)) {
-            Some(end) => next.slice(..=end),
-            None => next.clone(),
-        }
-    }
-
-    /// Whether the last line of `next` is whole: it is one of this version's, or starts none of them.
-    fn ends_with_whole_line(&self, next: &[u8]) -> bool {
-        let last = next
-            .rsplit(|&byte| byte == b'\n')
-            .next()
-            .unwrap_or_default();
-        let mut alike = self
-            .bytes
-            .split(|&byte| byte == b'\n')
-            .filter(|line| line.starts_with(last))
-            .peekable();
-        alike.peek().is_none() || alike.any(|line| line.trim_ascii_end() == last)
-    }
-
     /// Whether it may hold a conflict of git's. In text and Markdown, the markers are just lines.
     pub fn has_merge_markers(&self) -> bool {
         !self.format.is_json() && ParseError::merge_markers_in(&self.source).is_some()

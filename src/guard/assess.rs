@@ -7,7 +7,10 @@ use tracing::debug;
 use super::{cache::Cache, transaction::Transaction, writers};
 use crate::{
     decide::{self, Decision, Observation, Plan},
+    losses::Search,
     policy::Policy,
+    store::VersionKind,
+    workspace::GuardedFile,
 };
 
 pub enum Assessment {
@@ -20,6 +23,7 @@ pub enum Assessment {
 }
 
 pub fn assess(
+    guarded: &GuardedFile,
     policy: &Policy,
     transaction: &Transaction,
     cache: &mut Cache,
@@ -32,6 +36,7 @@ pub fn assess(
         let read =
             writers::last_read(store, write).filter(|read| read.digest != baseline.version.digest);
         seen.last_read = read.and_then(|version| cache.read(store, version));
+        seen.is_earlier_version = store.version_path(VersionKind::Good, write.digest).exists();
     }
     loop {
         match decide::decide(policy, &transaction.end, seen) {
@@ -41,6 +46,18 @@ pub fn assess(
                 // The versions that were read before are dropped first, since they may be large.
                 seen.history = None;
                 seen.history = Some(store.history(id, count, |version| cache.read(store, version)));
+            }
+            Decision::Search(wanted) => {
+                debug!(?wanted, "looking through the project");
+                let search = seen.last_good().map(|former| Search {
+                    guarded,
+                    store,
+                    policy,
+                    former,
+                    time: seen.changed.unwrap_or(seen.time),
+                    is_deleted: seen.file.write().is_none(),
+                });
+                seen.whereabouts = search.map(|search| search.run(wanted)).unwrap_or_default();
             }
             Decision::Idle => return Assessment::InOrder,
             Decision::WaitUntil(time) => return Assessment::InDoubt(time),

@@ -1,6 +1,9 @@
 //! Reads what is at a guarded file's place.
 
-use std::time::{Duration, Instant};
+use std::{
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
 
 use jiff::Timestamp;
 
@@ -20,6 +23,8 @@ use crate::{
 pub struct OnDisk {
     /// Where its bytes are, past a link that may be followed. Nothing if the folder is gone.
     pub handle: Option<FileHandle>,
+    /// The file's path, if its folder is gone.
+    gone_from: Option<PathBuf>,
     pub found: Found,
     /// What a dry run has put in the place of that.
     pub pending: Option<FileStatus>,
@@ -34,7 +39,11 @@ pub struct OnDisk {
 impl OnDisk {
     pub fn read(guarded: &GuardedFile, state: &GuardState, writers: Writers) -> Result<Self> {
         let Some(mut handle) = guarded.handle(&guarded.path)? else {
-            return Ok(Self::default());
+            let gone_from = Some(resolve(&guarded.path));
+            return Ok(Self {
+                gone_from,
+                ..Self::default()
+            });
         };
         let known = &state.identity;
         let Ok(folder) = handle.folder.identity(&known.folder) else {
@@ -59,6 +68,7 @@ impl OnDisk {
         }
         Ok(Self {
             handle: Some(handle),
+            gone_from: None,
             found,
             pending: None,
             link,
@@ -79,7 +89,20 @@ impl OnDisk {
     }
 
     pub fn repository(&self) -> Option<Repository> {
-        Repository::holding(self.handle.as_ref()?.folder.path())
+        Repository::holding(self.nearest_folder()?)
+    }
+
+    /// Where its bytes are, or were.
+    pub fn path(&self) -> Option<PathBuf> {
+        let handle = self.handle.as_ref();
+        handle.map(FileHandle::path).or(self.gone_from.clone())
+    }
+
+    fn nearest_folder(&self) -> Option<&Path> {
+        match &self.handle {
+            Some(handle) => Some(handle.folder.path()),
+            None => self.gone_from.as_ref()?.ancestors().find(|it| it.is_dir()),
+        }
     }
 
     pub fn status(&self) -> FileStatus {
@@ -100,9 +123,7 @@ impl OnDisk {
     pub fn changed(&self) -> Option<Timestamp> {
         match self.found.content() {
             Some(content) => Some(stat::changed(&content.metadata)),
-            None => Some(stat::changed(
-                &self.handle.as_ref()?.folder.path().metadata().ok()?,
-            )),
+            None => Some(stat::changed(&self.nearest_folder()?.metadata().ok()?)),
         }
     }
 }

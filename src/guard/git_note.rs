@@ -71,8 +71,8 @@ impl GitCaller<'_> {
         readings: &Readings,
         is_dry_run: bool,
     ) -> GitAnswer {
-        let (Some(repository), Some(handle), Ok(Some(store))) =
-            (disk.repository(), &disk.handle, self.guarded.store())
+        let (Some(repository), Some(path), Ok(Some(store))) =
+            (disk.repository(), disk.path(), self.guarded.store())
         else {
             return GitAnswer::Failed;
         };
@@ -91,7 +91,7 @@ impl GitCaller<'_> {
         let subjects: Vec<_> = baseline.into_iter().chain(writes).collect();
         let note = GitNote::read(&store);
         let facts = self.running_git(|| {
-            let inquiry = Inquiry::new(&repository, &handle.path(), self.guarded.format());
+            let inquiry = Inquiry::new(&repository, &path, self.guarded.format());
             inquiry.facts(
                 note.position.as_ref(),
                 &subjects,

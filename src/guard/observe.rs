@@ -15,7 +15,7 @@ use super::{
     transaction::Transaction,
 };
 use crate::{
-    decide::{Events, FileStatus, GitSigns, Observation, Readings, Writers},
+    decide::{Events, FileStatus, GitSigns, Observation, Readings, Whereabouts, Writers},
     error::Result,
     file::{Content, Found},
     history::{Backup, FileIdentity},
@@ -172,7 +172,11 @@ impl Observer {
             Some(baseline) => self.policy_for(guarded, store, baseline)?,
             None => {
                 let first = seen.file.write().and_then(|write| write.parse().ok());
-                self.with_repairs(guarded, store, guarded.policy(first.as_ref())?)
+                let former = seen
+                    .former_baseline
+                    .as_ref()
+                    .map(|former| &*former.document);
+                self.with_repairs(guarded, store, guarded.policy(first.as_ref().or(former))?)
             }
         };
         let companion = policy.installed_with.as_ref();
@@ -262,6 +266,10 @@ impl Observer {
             git_answer: None,
             history: None,
             last_read: None,
+            changed: disk.changed(),
+            is_earlier_version: false,
+            is_workspace_gone: !disk.continues && !guarded.root.exists(),
+            whereabouts: Whereabouts::default(),
         }
     }
 }

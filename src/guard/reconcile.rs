@@ -23,7 +23,7 @@ use crate::{
     document::Digest,
     error::{Error, IoContext, Result},
     history::{Cursor, Entry, Event, JournalEnd},
-    losses, os,
+    losses, moves, os,
     policy::{OnViolation, Policy},
     store::{LOCK_TIMEOUT, Store, VersionKind},
     text,
@@ -152,6 +152,7 @@ impl Guard {
             let answer = git.as_ref().filter(|(_, asked)| asked.contains(&subject));
             seen.git_answer = answer.map(|(answer, _)| answer.clone());
             let next = match assess::assess(
+                &self.guarded,
                 &policy,
                 &look.transaction,
                 &mut self.observer.cache,
@@ -273,7 +274,7 @@ impl Guard {
         let writes = readings.writes().map(|write| Some(write.digest));
         let answer = self
             .git()
-            .ask(disk, seen.baseline.as_ref(), readings, self.is_dry_run);
+            .ask(disk, seen.last_good(), readings, self.is_dry_run);
         (answer.into(), writes.chain([disk.digest()]).collect())
     }
 
@@ -310,6 +311,13 @@ impl Guard {
             entries,
             ..
         } = look;
+        let new_name = plan
+            .entries
+            .iter()
+            .find_map(|entry| entry.renamed_to.as_ref());
+        if let Some(name) = new_name.filter(|_| !self.is_dry_run) {
+            moves::follow_rename(&self.guarded, transaction.store(), name.as_ref())?;
+        }
         let executed = self.execute(transaction, disk, policy, seen, &plan);
         if executed.is_err() && !seen.is_current && !plan.has_new_baseline() {
             // A bad write that is gone, and cannot be kept, must not hide a valid one after it.

@@ -45,12 +45,7 @@ impl Situation {
     }
 
     pub fn last_good(&self) -> Result<Backup> {
-        let known = self
-            .seen
-            .baseline
-            .as_ref()
-            .or(self.seen.former_baseline.as_ref());
-        match known {
+        match self.seen.last_good() {
             Some(backup) => Ok(backup.clone()),
             None => self
                 .store()

@@ -50,7 +50,7 @@ pub enum Event {
     Dismissed,
     /// A hook stopped an agent's tool before it could make a bad write.
     Denied,
-    /// The workspace was found at another path, which ends the dormancy that its move began.
+    /// The file was renamed, or its workspace was found at another path.
     Moved,
 }
 
@@ -160,6 +160,18 @@ pub struct Entry {
     pub base: Option<Digest>,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub looks_like_restart: bool,
+    /// The rejected write is exactly an earlier good version.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub looks_like_rewind: bool,
+    /// The write or the deletion stands, and what it took is listed as missing.
+    #[serde(default, rename = "loss", skip_serializing_if = "Not::not")]
+    pub is_loss: bool,
+    /// The file's other name inside the workspace, in the last entry under its old name and the first
+    /// under its new one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renamed_to: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renamed_from: Option<String>,
     /// The guard's state after this entry, so that a guard needs to read only the journal's last
     /// line.
     #[serde(rename = "standing")]
@@ -196,6 +208,10 @@ impl Entry {
             folder_gone: false,
             base: None,
             looks_like_restart: false,
+            looks_like_rewind: false,
+            is_loss: false,
+            renamed_to: None,
+            renamed_from: None,
             state,
         }
     }
@@ -250,6 +266,29 @@ impl Entry {
     pub fn pin_loss(&mut self) {
         self.pin_previous_if_different();
         self.pins_loss = self.pins.is_some();
+    }
+
+    /// Lists what its write lost as missing, unless the user had suspended the guard to edit freely.
+    pub fn mark_loss(&mut self) {
+        self.pin_loss();
+        self.is_loss = self.state.suspended_until(self.time).is_none();
+    }
+
+    /// Changes each number in it, so that the entry `from` becomes `to`.
+    pub fn renumber(&mut self, from: EntryId, to: EntryId) {
+        let versions = [
+            &mut self.version,
+            &mut self.previous,
+            &mut self.state.baseline,
+        ];
+        let of_versions = versions
+            .into_iter()
+            .flatten()
+            .map(|version| &mut version.id);
+        let others = self.pins.iter_mut().chain(&mut self.source);
+        for id in of_versions.chain(others).chain([&mut self.id]) {
+            *id = id.shifted(from, to);
+        }
     }
 
     /// Whether the guard took the write out of the file for no other reason than that it was stale.

@@ -22,8 +22,12 @@ pub enum Cause {
     Rejected,
     Git,
     StaleWrite,
-    /// The write or the deletion stands with a warning. Such a loss is often meant, so it is told
-    /// once and can be salvaged, but is not listed as missing.
+    /// The write stands, though it looks like an accident.
+    Suspected,
+    /// The same for the removal of the file or its folder.
+    Deleted,
+    /// The write lost something, and git made it or a person allowed it. It can be salvaged, but is not
+    /// listed as missing.
     Warned,
 }
 
@@ -99,19 +103,27 @@ impl Cause {
                 .any(|warning| warning.rule.is_about_an_old_copy())
         {
             Some(Self::StaleWrite)
+        } else if entry.is_loss && entry.event == Event::Dormant {
+            Some(Self::Deleted)
+        } else if entry.is_loss {
+            Some(Self::Suspected)
         } else {
             (entry.event == Event::Observed || (stands && does_harm)).then_some(Self::Warned)
         }
+    }
+
+    /// Whether the write stands on no more than a suspicion.
+    pub fn is_suspicion(self) -> bool {
+        matches!(self, Self::Suspected | Self::Deleted | Self::StaleWrite)
     }
 }
 
 impl Loss {
     fn new(entry: &Entry, cause: Cause) -> Self {
         let has_work = entry.version.is_some() || cause != Cause::Rejected;
-        let baseline = entry
-            .state
-            .baseline
-            .filter(|_| has_work && cause != Cause::Warned && !entry.left_work_out);
+        let baseline = entry.state.baseline.filter(|_| {
+            has_work && !matches!(cause, Cause::Warned | Cause::Deleted) && !entry.left_work_out
+        });
         Self {
             entry: entry.id,
             time: entry.time,
@@ -159,9 +171,23 @@ pub struct LossIndex {
     pub losses: Vec<Loss>,
     /// How many losses were still listed when the superseded ones were last closed.
     pub distinct: usize,
+    /// When a person or the file's tool last began a new run.
+    #[serde(default)]
+    pub run_began: Option<Timestamp>,
 }
 
 impl LossIndex {
+    pub fn last_id(&self) -> EntryId {
+        self.through.map(|(id, _)| id).unwrap_or_default()
+    }
+
+    /// A new run has begun at this time, in the main file of this file's tool.
+    pub fn close_before(&mut self, time: Timestamp) {
+        for loss in self.losses.iter_mut().filter(|loss| loss.time < time) {
+            loss.fate = Fate::OfEarlierRun;
+        }
+    }
+
     pub fn find(&self, entry: EntryId) -> Option<&Loss> {
         let place = self.losses.binary_search_by_key(&entry, |loss| loss.entry);
         place.ok().map(|place| &self.losses[place])
@@ -174,6 +200,9 @@ impl LossIndex {
     /// Takes in the next entry of the journal.
     pub fn note(&mut self, entry: &Entry) {
         self.through = Some((entry.id, entry.time));
+        if begins_a_run(entry) && entry.event != Event::Baseline {
+            self.run_began = Some(entry.time);
+        }
         if begins_a_run(entry) || is_about_losses(entry) {
             for loss in &mut self.losses {
                 loss.fate = fate_after(loss, entry);
@@ -225,6 +254,8 @@ fn fate_after(loss: &Loss, entry: &Entry) -> Fate {
     // A salvage or a dismissal with no source is of all losses.
     let is_about_it = entry.source.is_none_or(|source| source == loss.entry);
     match (entry.event, loss.fate) {
+        // To delete a file and write it anew is only another way to overwrite it.
+        (Event::Baseline, fate) if loss.cause == Cause::Deleted => fate,
         _ if begins_a_run(entry) => Fate::OfEarlierRun,
         (_, Fate::OfEarlierRun) => Fate::OfEarlierRun,
         // Going back to before a salvage undoes it.

@@ -14,6 +14,13 @@ impl EntryId {
         Self(self.0.saturating_add(1))
     }
 
+    /// Its number once the entry `from` has become `to`. An earlier entry keeps its own.
+    pub fn shifted(self, from: Self, to: Self) -> Self {
+        self.0
+            .checked_sub(from.0)
+            .map_or(self, |later| Self(to.0.saturating_add(later)))
+    }
+
     pub fn number(self) -> u64 {
         self.0
     }

@@ -161,7 +161,12 @@ impl Auditor<'_> {
         let Some(version) = &commit.version else {
             // A file that goes along with its whole folder was uninstalled, not lost.
             let verdict = if !commit.parents.is_empty() && self.git.has_folder_of(commit)? {
-                rules::judge_deletion(policy, last, "the file was deleted")
+                rules::judge_deletion(
+                    policy,
+                    last,
+                    "the file was deleted",
+                    &rules::Elsewhere::default(),
+                )
             } else {
                 Verdict::default()
             };

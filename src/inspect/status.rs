@@ -36,14 +36,19 @@ pub fn full_status(guarded: &GuardedFile) -> Status {
     status
 }
 
-/// Whether it was taken away on purpose, as when a tool archives its folder. A command about the
+/// Whether it was taken away with no loss, as when a tool archives its folder. A command about the
 /// whole workspace must not bring it back. The loss of a main file is never taken so lightly.
 pub fn is_put_away(guarded: &GuardedFile) -> bool {
     let is_dormant =
         || timeline::journal(guarded).is_some_and(|journal| journal.state().mode == Mode::Dormant);
+    let is_a_loss = || {
+        let situation = guard::assess(guarded);
+        situation.is_ok_and(|it| it.losses().is_ok_and(|losses| losses.deletion().is_some()))
+    };
     !guarded.path.exists()
         && !main_file::is_marked_main(guarded)
         && (!guarded.folder().exists() || is_dormant())
+        && !is_a_loss()
 }
 
 fn gather(guarded: &GuardedFile, missing: Option<Missing>) -> Status {
@@ -83,7 +88,8 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
                 .filter(|_| guarded.path.exists() || status.state == State::Unguarded);
             status.problem = status.problem.take().or(fault);
             // What the guard would take out of the file is not missing from it yet.
-            situation = Some(assessed).filter(|assessed| !assessed.is_out_of_order());
+            situation =
+                Some(assessed).filter(|it| !it.is_out_of_order() || !it.end().state.is_active());
         }
         Some(Err(error)) => _ = status.problem.get_or_insert(error),
         None => {}

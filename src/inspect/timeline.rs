@@ -70,11 +70,11 @@ pub fn explain(
     if entry.outcome == Some(Outcome::Restored) {
         described
             + &report::entry::advice(entry, work_taken(guarded, store, entry).as_ref(), audience)
-    } else if entry.is_good()
+    } else if (entry.is_good() || entry.is_loss)
         && !entry.discarded
         && let Some(work) = work_taken(guarded, store, entry)
     {
-        described + &report::entry::loss(&work, audience)
+        described + &report::entry::loss(entry, &work, audience)
     } else if entry.is_good() && matches!(Cause::of(entry), Some(Cause::Warned | Cause::StaleWrite))
     {
         described + &report::entry::way_back(entry, audience)

@@ -2,15 +2,23 @@
 
 use std::sync::Arc;
 
-use super::work::{self, Leniency, Salvage, Unavailable};
+use jiff::Timestamp;
+
+use super::{
+    Search, items,
+    mended::is_mended,
+    work::{self, Leniency, Salvage, Unavailable},
+};
 use crate::{
+    decide::Wanted,
     diff::Diff,
     document::Digest,
     error::Result,
-    history::{Backup, Entry, EntryId, Event, Fate, Loss, LossIndex},
-    merge::Merged,
+    history::{Backup, Cause, Entry, EntryId, Event, Fate, Loss, LossIndex, Mode},
+    merge::{self, Merged},
     policy::Policy,
     report::missing::{Missing, MissingWork},
+    rules::Elsewhere,
     store::{Journal, Store},
     workspace::GuardedFile,
 };
@@ -21,8 +29,11 @@ const MOST_REVIEWED: usize = 25;
 const MOST_REVIEWED_BYTES: u64 = 4 << 20;
 /// A reader that had to take in this many entries saves the list, so that the next need not.
 const LONG_CATCH_UP: u64 = 1000;
+/// The project is searched for the work of this many of the newest losses.
+const MOST_SEARCHED: usize = 10;
 
 pub struct Losses<'a> {
+    guarded: GuardedFile,
     store: &'a Store,
     journal: Journal,
     pub(super) index: LossIndex,
@@ -34,9 +45,13 @@ impl<'a> Losses<'a> {
     /// It needs no lock.
     pub fn read(guarded: &GuardedFile, store: &'a Store) -> Result<Self> {
         let saved = store.saved_losses()?;
-        let number = |index: &LossIndex| index.through.map_or(0, |(id, _)| id.number());
-        let start = number(&saved);
-        let index = store.catch_up(saved)?;
+        let start = saved.last_id().number();
+        let mut index = store.catch_up(saved)?;
+        if index.listed().next().is_some()
+            && let Some(time) = start_of_run(guarded)
+        {
+            index.close_before(time);
+        }
         let mut current = None;
         if index.losses.iter().any(|loss| loss.fate == Fate::Open)
             && let Some(good) = store.last_good()?
@@ -46,13 +61,16 @@ impl<'a> Losses<'a> {
         }
         let journal = store.journal()?;
         let mut losses = Self {
+            guarded: guarded.clone(),
             store,
             journal,
             index,
             current,
         };
         losses.review();
-        if number(&losses.index) > start + LONG_CATCH_UP && store.pending_entries().is_empty() {
+        if losses.index.last_id().number() > start + LONG_CATCH_UP
+            && store.pending_entries().is_empty()
+        {
             store.save_losses(&losses.index, &LossIndex::default()).ok();
         }
         Ok(losses)
@@ -93,6 +111,17 @@ impl<'a> Losses<'a> {
         let Some(document) = document else {
             return false;
         };
+        if matches!(loss.cause, Cause::Suspected | Cause::Deleted)
+            && is_mended(
+                policy,
+                self.store,
+                &entry,
+                Some(&document),
+                &Elsewhere::default(),
+            )
+        {
+            return true;
+        }
         let leniency = Leniency::OwnFileOnly;
         let Salvage { merged, base } =
             match work::bring_back(policy, self.store, &entry, &document, leniency) {
@@ -103,7 +132,6 @@ impl<'a> Losses<'a> {
             };
         loss.base = loss.base.or(base);
         // A merge also changes nothing where the work does not fit, as on another branch.
-
         let mut left_out = merged.left_out.iter();
         let fits = merged.conflicts.is_empty()
             && left_out.all(|reason| entry.reasons().any(|own| own.rule == reason.rule));
@@ -137,19 +165,89 @@ impl<'a> Losses<'a> {
         Ok((entry, salvage.merged))
     }
 
+    /// The same, without the work that has turned up in other files. It is nothing if all of it has.
+    fn merge_unmoved(
+        &self,
+        loss: &Loss,
+    ) -> std::result::Result<Option<(Entry, Merged)>, Unavailable> {
+        let (entry, mut merged) = self.merge(loss)?;
+        let (Some((good, policy)), Some(elsewhere)) = (&self.current, self.search(loss, &entry))
+        else {
+            return Ok(Some((entry, merged)));
+        };
+        let current = Some(&*good.document).filter(|_| !self.is_still_deleted(loss));
+        if is_mended(policy, self.store, &entry, current, &elsewhere) {
+            return Ok(None);
+        }
+        merged.tree = merge::without_moved(policy, good.document.root(), &merged.tree, &elsewhere);
+        Ok(Some((entry, merged)))
+    }
+
+    /// Work is often taken out of one file before it is put into another, so this is asked again
+    /// whenever the loss is shown.
+    fn search(&self, loss: &Loss, entry: &Entry) -> Option<Elsewhere> {
+        let mut newest = self.index.listed().rev().take(MOST_SEARCHED);
+        let may_have_moved = matches!(loss.cause, Cause::Suspected | Cause::Deleted)
+            && entry.reasons().any(|reason| reason.rule.may_be_a_move())
+            && newest.any(|other| other.entry == loss.entry);
+        let former = self
+            .store
+            .backup(loss.previous.filter(|_| may_have_moved)?)?;
+        let search = Search {
+            guarded: &self.guarded,
+            store: self.store,
+            policy: &self.current.as_ref()?.1,
+            former: &former,
+            time: loss.time,
+            is_deleted: self.is_still_deleted(loss),
+        };
+        Some(search.run(Wanted::Work).elsewhere).filter(|found| !found.is_empty())
+    }
+
+    fn is_still_deleted(&self, loss: &Loss) -> bool {
+        let state = || self.journal.state();
+        loss.cause == Cause::Deleted
+            && state().mode == Mode::Dormant
+            && state().baseline == loss.previous
+    }
+
+    /// The removal of the file, if that is still an open loss.
+    pub fn deletion(&self) -> Option<EntryId> {
+        let latest = self
+            .index
+            .listed()
+            .rfind(|loss| self.is_still_deleted(loss))?;
+        Some(self.work(latest).ok()??.entry)
+    }
+
+    /// The last good version with the work of one listed loss, unless all of that is in other files.
+    pub fn merge_of(&self, id: EntryId) -> Option<Merged> {
+        let loss = self
+            .index
+            .find(id)
+            .filter(|loss| loss.is_listed() && loss.cause.is_suspicion())?;
+        Some(self.merge_unmoved(loss).ok()??.1)
+    }
+
     /// The same for each listed loss that can be brought back, oldest first.
     pub fn merges(&self) -> impl Iterator<Item = (Entry, Merged)> {
-        self.index.listed().filter_map(|loss| self.merge(loss).ok())
+        self.index
+            .listed()
+            .filter_map(|loss| self.merge_unmoved(loss).ok()?)
     }
 
     pub(super) fn work(
         &self,
         loss: &Loss,
     ) -> std::result::Result<Option<MissingWork>, Unavailable> {
-        let (entry, merged) = self.merge(loss)?;
-        let current = self.current.as_ref();
-        Ok(current
-            .and_then(|(good, policy)| work::work_in(policy, &entry, &good.document, &merged)))
+        let found = self.merge_unmoved(loss)?.zip(self.current.as_ref());
+        Ok(found.and_then(|((entry, merged), (good, policy))| {
+            if self.is_still_deleted(loss) {
+                Some(items::whole_file(policy, &entry, &good.document))
+            } else {
+                items::work_in(policy, &entry, &good.document, &merged)
+            }
+        }))
     }
 
     /// What the file lacks of one entry's work, unless that loss is closed.
@@ -179,6 +277,13 @@ impl<'a> Losses<'a> {
         self.index
             .listed()
             .filter_map(|loss| self.journal.find(loss.entry))
+    }
+
+    /// Whether `status` may speak of the loss at this entry.
+    pub fn is_reported(&self, id: EntryId) -> bool {
+        self.index
+            .find(id)
+            .is_some_and(|loss| loss.fate.is_undecided() || loss.fate == Fate::Pruned)
     }
 
     /// The loss at this entry, if no person has dealt with it.
@@ -213,4 +318,10 @@ impl<'a> Losses<'a> {
         });
         refused.map(|(entry, _)| entry.id)
     }
+}
+
+/// When the main file of this file's tool last began a new run.
+fn start_of_run(guarded: &GuardedFile) -> Option<Timestamp> {
+    let store = guarded.main_file_of_tool()?.store().ok()??;
+    store.catch_up(store.saved_losses().ok()?).ok()?.run_began
 }

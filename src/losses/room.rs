@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{list::Losses, work};
 use crate::{
     error::Result,
-    history::{Cause, Fate, Version},
+    history::{Cause, Fate, Loss, Version},
     policy::Keep,
     store::{LOCK_TIMEOUT, Store},
     workspace::GuardedFile,
@@ -78,7 +78,8 @@ fn close_superseded(losses: &mut Losses) {
     };
     let mut all = std::mem::take(&mut losses.index.losses);
     let mut later = HashSet::new();
-    for loss in all.iter_mut().rev().filter(|loss| loss.is_listed()) {
+    let is_mergeable = |loss: &&mut Loss| loss.is_listed() && loss.cause != Cause::Deleted;
+    for loss in all.iter_mut().rev().filter(is_mergeable) {
         let Ok((_, merged)) = losses.merge(loss) else {
             continue;
         };

@@ -4,19 +4,16 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 
+use super::items::{whole_file, work_in};
 use crate::{
     diff::{Change, Diff, Operation},
-    document::{Digest, Document, Format, Line, Masked, ParseError, Recovered, Tree, mask_text},
-    history::{Cause, Entry, EntryId, Event, LostWork},
+    document::{Cut, Digest, Document, Format, ParseError, Recovered, Tree},
+    history::{Cause, Entry, EntryId, Event},
     merge::{self, Merged, Side, Versions},
     policy::Policy,
     report::missing::MissingWork,
     store::Store,
-    task::TaskNames,
-    text::{clip, json},
 };
-
-const MOST_ITEMS: usize = 50;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Unavailable {
@@ -39,52 +36,11 @@ pub fn of_entry(
     entry: &Entry,
     current: &Document,
 ) -> Option<MissingWork> {
+    if Cause::of(entry) == Some(Cause::Deleted) {
+        return Some(whole_file(policy, entry, current));
+    }
     let salvage = bring_back(policy, store, entry, current, Leniency::OwnFileOnly).ok()?;
     work_in(policy, entry, current, &salvage.merged)
-}
-
-/// What `merged` has and `current` lacks, if anything.
-pub fn work_in(
-    policy: &Policy,
-    entry: &Entry,
-    current: &Document,
-    merged: &Merged,
-) -> Option<MissingWork> {
-    let mut work = MissingWork {
-        entry: entry.id,
-        time: entry.latest_time(),
-        cause: Cause::of(entry)?,
-        items: Vec::new(),
-        unlisted: 0,
-    };
-    let (names, mut has_changes) = (TaskNames::of(policy, merged.tree.root()), false);
-    Diff::new(policy, current.root(), merged.tree.root()).for_each(|change| {
-        has_changes = true;
-        let (value, is_added) = match change.operation {
-            Operation::Add(child) => (child.value, true),
-            Operation::Replace { new, .. } => (new, false),
-            _ => return,
-        };
-        let line = Line::of(value).filter(|_| policy.has_lines_at(change.location.new.parent()));
-        if line.as_ref().is_some_and(Line::is_filler) {
-            return;
-        }
-        if work.items.len() == MOST_ITEMS {
-            work.unlisted += 1;
-            return;
-        }
-        let path = clip(&change.location.new.to_string(), 400);
-        work.items.push(LostWork {
-            task: names.task_at(&path),
-            path,
-            value: line.map_or_else(
-                || Masked(value).abridged(240),
-                |line| json(&clip(&mask_text(&line.written()), 240)),
-            ),
-            is_added,
-        });
-    });
-    has_changes.then_some(work)
 }
 
 /// One number for each change that `merged` makes to `current`. Two merges have a number in common
@@ -136,11 +92,16 @@ pub fn bring_back(
     current: &Document,
     leniency: Leniency,
 ) -> Result<Salvage, Unavailable> {
+    let document = |digest| store.document(digest);
+    if Cause::of(entry) == Some(Cause::Deleted) {
+        let former = entry.previous_digest().and_then(document);
+        let former = former.ok_or(Unavailable::Pruned)?;
+        return Ok(merge::without_losses(policy, former.root(), current.root()).into());
+    }
     let version = entry.version.ok_or(Unavailable::Deletion)?;
     if !version.can_be_judged() {
         return Err(Unavailable::TooLarge);
     }
-    let document = |digest| store.document(digest);
     if !entry.is_good() {
         let bytes = store.read(version.digest).ok_or(Unavailable::Pruned)?;
         return salvage(policy, store, entry, bytes, current, leniency);
@@ -178,7 +139,7 @@ pub fn bring_back(
         return Ok(merge::merge_good_version(policy, versions, Side::Ours).into());
     }
     let write = document(version.digest).ok_or(Unavailable::Pruned)?;
-    let whole_lines = former.read_next(former.without_half_line(write.bytes()));
+    let whole_lines = former.read_next(Cut::mended(former.bytes(), write.bytes()));
     let mut fixed = merge::without_losses(
         policy,
         former.root(),
@@ -202,25 +163,22 @@ fn salvage(
     current: &Document,
     leniency: Leniency,
 ) -> Result<Salvage, Unavailable> {
-    let baseline = entry.previous;
-    // Usually the file has not changed since, and then the baseline need not be read.
-    let is_current = baseline.is_some_and(|version| {
-        current.bytes().len() as u64 == version.size
-            && Digest::of(current.bytes()) == version.digest
-    });
-    let read_baseline = || {
-        if is_current {
-            Some(current.clone())
+    let baseline = entry.previous.and_then(|version| {
+        // Usually the file has not changed since, and then the baseline need not be read.
+        let is_current = current.bytes().len() as u64 == version.size
+            && Digest::of(current.bytes()) == version.digest;
+        let document = if is_current {
+            current.clone()
         } else {
-            store.document(baseline?.digest)
-        }
-    };
+            store.document(version.digest)?
+        };
+        Some((version.digest, document))
+    });
     let mut bytes = bytes::Bytes::from(bytes);
-    if !store.format.is_json()
-        && let Some(last) = read_baseline()
-    {
-        bytes = last.without_half_line(&bytes);
+    if let Some((_, last)) = baseline.as_ref().filter(|_| !store.format.is_json()) {
+        bytes = Cut::mended(last.bytes(), &bytes);
     }
+    let baseline = baseline.map(|(digest, document)| (digest, document.into_tree()));
     let format = match policy.format.unwrap_or(store.format) {
         Format::JsonOrText => Format::Json,
         format => format,
@@ -246,9 +204,7 @@ fn salvage(
     if leniency == Leniency::OwnFileOnly && merge::is_error_reply(current.root(), write.root()) {
         return Err(Unavailable::ErrorReply);
     }
-    let mut base = baseline
-        .map(|version| version.digest)
-        .zip(read_baseline().map(Document::into_tree));
+    let mut base = baseline.clone();
     if let Some((digest, baseline)) = &base {
         if let Some(length) = cut_at {
             write = merge::completed(policy, baseline.root(), write.root(), length);
@@ -269,8 +225,8 @@ fn salvage(
         ours: current.root(),
         theirs: write.root(),
     };
-    let merged = match entry.left_work_out.then(read_baseline).flatten() {
-        Some(baseline) => {
+    let merged = match baseline.as_ref().filter(|_| entry.left_work_out) {
+        Some((_, baseline)) => {
             let ours = baseline.root();
             let winner = if entry.event == Event::Displaced {
                 Side::Theirs

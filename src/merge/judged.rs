@@ -80,7 +80,7 @@ fn leave_out(refused: Refused, policy: &Policy, old: Node, merged: &mut Merged) 
     let from = if refused == Refused::Violations {
         Level::Reject
     } else {
-        Level::Warn
+        Level::Quiet
     };
     for _ in 0..ROUNDS {
         let new = merged.tree.clone();
@@ -94,17 +94,17 @@ fn leave_out(refused: Refused, policy: &Policy, old: Node, merged: &mut Merged) 
             break;
         }
         let mut reasons = verdict.violations;
-        if from == Level::Warn {
+        if from == Level::Quiet {
             reasons.extend(verdict.warnings.into_iter().filter(Violation::is_harm));
         }
         if reasons.is_empty() {
             return;
         }
-        if from == Level::Warn {
+        if from == Level::Quiet {
             undo_stand_ins(diff, &mut undo);
         }
         let fixed = take_back(diff, &undo);
-        if from == Level::Warn && fixed.tree.json() == new.json() {
+        if from == Level::Quiet && fixed.tree.json() == new.json() {
             break;
         }
         add_new(&mut merged.left_out, reasons);
@@ -112,7 +112,7 @@ fn leave_out(refused: Refused, policy: &Policy, old: Node, merged: &mut Merged) 
     }
     match from {
         // A loss that cannot be taken back must not cost the write all of its work.
-        Level::Warn => leave_out(Refused::Violations, policy, old, merged),
+        Level::Quiet => leave_out(Refused::Violations, policy, old, merged),
         _ => merged.tree = old.tree().clone(),
     }
 }

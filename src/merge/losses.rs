@@ -18,7 +18,7 @@ pub fn without_losses(policy: &Policy, old: Node, new: Node) -> Merged {
         return Merged::of(old.tree());
     }
     let diff = Diff::new(policy, old, new);
-    let mut undo = rules::judge_for_undo(diff, Level::Warn).1;
+    let mut undo = rules::judge_for_undo(diff, Level::Quiet).1;
     undo_stand_ins(diff, &mut undo);
     let mut merged = take_back(diff, &undo);
     if only_loses(Diff::new(policy, old, merged.tree.root())) {

@@ -16,6 +16,7 @@ mod line_tests;
 mod lines;
 mod losses;
 mod merged;
+mod moved;
 mod parents;
 #[cfg(test)]
 mod plan_tests;
@@ -45,6 +46,7 @@ pub use self::{
     judged::{merge, merge_good_version, merge_valid_write, with_lost_work},
     losses::without_losses,
     merged::{Conflict, Lost, Merged, Renumbered},
+    moved::without_moved,
     stale::stale_write,
     text::{Texts, to_document},
     unread::{unread_change, unread_change_by_patch},

@@ -10,10 +10,10 @@ use super::{
 };
 use crate::{
     diff::{Change, Diff, Operation},
-    document::{Format, Node, Path, Step},
+    document::{Format, Line, Node, Path, Step},
     policy::{Policy, Rule},
     rules::Violation,
-    task::TaskNames,
+    task::{TaskNames, is_finished},
     text::{clip, some_of},
 };
 
@@ -21,11 +21,14 @@ const MOST_PLACES: usize = 100;
 /// No more of the write's own list entries than this are remembered.
 const MOST_OWN_ENTRIES: usize = 10_000;
 
-/// `write` is nearer to `earlier` than to `baseline`. It is stale if it takes back values in several
-/// places, and shows no sign of having seen them. One place alone may well be changed back on
-/// purpose, as when a task is reopened.
+/// `write` is nearer to `earlier` than to `baseline`. It is stale if it takes back work in several
+/// places, or in one task, and shows no sign of having seen that work.
+///
+/// A write that only goes back is an undo, and the other rules say whether that is a loss. In a file
+/// of state they cannot tell which values are work, so there it counts too.
 pub fn stale_write(
     policy: &Policy,
+    is_state: bool,
     earlier: Node,
     baseline: Node,
     write: Node,
@@ -37,7 +40,8 @@ pub fn stale_write(
     };
     let merged = combine(policy, versions, Side::Theirs);
     let own_entries = added_entries(Diff::new(policy, earlier, write));
-    let (mut taken_back, mut places) = (0, Vec::new());
+    let (mut taken_back, mut places, mut is_in_a_task) = (0, Vec::new(), false);
+    let names = TaskNames::of(policy, merged.tree.root());
     Diff::new(policy, write, merged.tree.root()).for_each(|change| {
         match change.operation {
             Operation::Within { .. } | Operation::Move { .. } => return,
@@ -49,7 +53,8 @@ pub fn stale_write(
         // A tool may drop its own bookkeeping at any time, which is no sign of an old copy.
         let may_be_dropped = matches!(change.operation, Operation::Add(_))
             && policy.allows_removal(&change.location.new);
-        if !may_be_dropped && places.len() < MOST_PLACES {
+        if !may_be_dropped && places.len() < MOST_PLACES && is_work(policy, change) {
+            is_in_a_task |= places.is_empty() && is_tasks_own(&names, change);
             places.push(place_of(change));
             places.dedup();
         }
@@ -64,7 +69,8 @@ pub fn stale_write(
         .count(2 * accounted_for + 1)
         .saturating_sub(accounted_for);
     let has_own_work = || Diff::new(policy, earlier, write).count(shared + 1) > shared;
-    let is_old_copy = shared == 0 || (shared * 2 <= taken_back && has_own_work());
+    let is_old_copy = (shared == 0 && is_state) || (shared * 2 <= taken_back && has_own_work());
+    let is_task_overwritten = is_in_a_task && shared == 0 && !places.is_empty() && has_own_work();
     // Whoever reopens a task leaves the other tasks alone. Whoever works on another task from an old
     // copy takes back all that was done to this one.
     let is_one_entry_overwritten = || {
@@ -74,15 +80,41 @@ pub fn stale_write(
                 .iter()
                 .any(|place| changes_sibling(Diff::new(policy, earlier, write), place))
     };
-    (is_old_copy && (places.len() > 1 || is_one_entry_overwritten())).then(|| {
-        let names = TaskNames::of(policy, merged.tree.root());
-        let name = |place: &String| names.place(place);
-        let message = format!(
-            "it was made from an older copy, and takes back {}",
-            some_of(&Vec::from_iter(places.iter().map(name)), 5)
-        );
-        Violation::new(Rule::StaleWrite, "", message)
-    })
+    (is_old_copy && (places.len() > 1 || is_task_overwritten || is_one_entry_overwritten())).then(
+        || {
+            let name = |place: &String| names.place(place);
+            let message = format!(
+                "it was made from an older copy, and takes back {}",
+                some_of(&Vec::from_iter(places.iter().map(name)), 5)
+            );
+            Violation::new(Rule::StaleWrite, "", message)
+        },
+    )
+}
+
+/// `change` leads from the write to the newer values. To reopen a task or to remove something is no work,
+/// so a write that undoes that has mended something.
+fn is_work(policy: &Policy, change: Change) -> bool {
+    let is_line = policy.has_lines_at(change.location.new.parent());
+    match change.operation {
+        Operation::Add(child) => {
+            !is_line || Line::of(child.value).is_some_and(|line| !line.is_filler())
+        }
+        Operation::Replace { old, .. } => {
+            let holder = change.location.parents.last();
+            !is_finished(old)
+                && !holder.is_some_and(|&(old, new)| is_finished(old) && !is_finished(new))
+        }
+        _ => false,
+    }
+}
+
+/// Whether it is a task's tick, or something that was added to a task.
+fn is_tasks_own(names: &TaskNames, change: Change) -> bool {
+    let holder = change.location.parents.last();
+    let is_tick = holder.is_some_and(|&(old, new)| !is_finished(old) && is_finished(new));
+    (is_tick || matches!(change.operation, Operation::Add(_)))
+        && names.task_at(&change.location.new.to_string()).is_some()
 }
 
 /// A conflict inside an entry means that the write gave it a value that no version had, such as a new

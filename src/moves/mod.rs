@@ -1,11 +1,13 @@
 //! A workspace that has moved or is gone. This file notices a move, `transfer` brings the
-//! workspace's belongings along, and `gone` lists what is left behind.
+//! workspace's belongings along, and `gone` lists what is left behind. `renamed` follows one file.
 
 pub mod gone;
+mod renamed;
 mod transfer;
 
 use std::path::{Path, PathBuf};
 
+pub use self::renamed::follow_rename;
 use self::transfer::{Transfers, rebase};
 use crate::{
     error::Result,

@@ -22,7 +22,7 @@ use crate::{
         approval,
         home::Home,
         place::{Destination, PLACES, Place, Reason},
-        setup_record,
+        renames, setup_record,
     },
 };
 
@@ -113,6 +113,8 @@ impl<'a> Transfers<'a> {
             Store::relocate(store_root, &old, &new)?;
         }
         self.move_approval(from, destination)?;
+        let [old, new] = [from, to].map(|root| renames::path(store_root, root));
+        optional(fs::rename(&old, new)).cannot("move", &old)?;
         setup_record::relocate(home, from, to)?;
 
         let observed = Place::observe(to);

@@ -63,6 +63,7 @@ fn section(
 ) -> Result<Section, (Range<usize>, String)> {
     let (whole, mut policy) = (table.span(), table.into_inner());
     policy.prepare()?;
+    policy.own_levels = policy.levels.keys().copied().collect();
     if let Some(name) = policy.preset.clone() {
         let preset = presets
             .named(name.get_ref())

@@ -13,7 +13,12 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeMap, mem, ops::Range, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+    ops::Range,
+    sync::Arc,
+};
 
 use bytesize::ByteSize;
 use serde::Deserialize;
@@ -63,6 +68,8 @@ pub struct Policy {
     pub only_grows: Vec<Pattern>,
     /// When one of these values changes, a new run has begun, and the old one is not held against it.
     pub new_run_when_changed: Vec<Pattern>,
+    /// The same for the first line of a text that starts with this.
+    pub new_run_line: Option<String>,
     pub types: BTreeMap<Pattern, Vec<Kind>>,
     /// Arrays of objects, and the key that identifies each object.
     pub records: BTreeMap<Pattern, String>,
@@ -74,6 +81,9 @@ pub struct Policy {
     #[serde(skip)]
     pub validator: Option<Arc<jsonschema::Validator>>,
     levels: BTreeMap<Rule, Level>,
+    /// The rules whose level the user's own table sets.
+    #[serde(skip)]
+    own_levels: BTreeSet<Rule>,
     pub keep: Keep,
     /// A file in the same folder. When it goes too, the tool was uninstalled.
     pub installed_with: Option<String>,
@@ -177,6 +187,11 @@ impl Policy {
         self.main.unwrap_or(false)
     }
 
+    /// The name of the tool that its preset is for.
+    pub fn tool(&self) -> Option<&'static str> {
+        preset::tool_of(self.preset.as_ref()?.get_ref())
+    }
+
     pub fn on_violation(&self) -> OnViolation {
         self.on_violation.unwrap_or_default()
     }
@@ -184,15 +199,40 @@ impl Policy {
     pub fn level(&self, rule: Rule) -> Level {
         match self.levels.get(&rule) {
             Some(&level) => level,
-            // A repair keeps the newer values beside the write's own work. That undoes a write which
-            // sets values back on purpose, so `decide` lets one stand if it is made again.
-            None if rule == Rule::StaleWrite && self.on_violation() == OnViolation::Repair => {
-                Level::Reject
-            }
+            None if rule == Rule::FileDeleted && !self.forbids_a_removal() => Level::Warn,
             None if rule == Rule::SubagentWrite && self.orchestrator_only != Some(true) => {
                 Level::Off
             }
             None => rule.usual_level(),
+        }
+    }
+
+    /// Whether a declared rule forbids some removal, and so also that of the whole file.
+    fn forbids_a_removal(&self) -> bool {
+        let rejects = |rule| self.level(rule) == Level::Reject;
+        rejects(Rule::FieldRemoved)
+            || rejects(Rule::TaskRemoved)
+            || rejects(Rule::SectionRemoved)
+            || (rejects(Rule::RecordRemoved) && !self.records.is_empty())
+            || (rejects(Rule::EntryRemoved) && !self.append_only.is_empty())
+            || self.removals.iter().any(|table| !table.never.is_empty())
+    }
+
+    pub fn has_own_level(&self, rule: Rule) -> bool {
+        self.own_levels.contains(&rule)
+    }
+
+    /// Whether the rule holds in every case, and not only in those that look like an accident.
+    pub fn is_declared(&self, rule: Rule) -> bool {
+        self.has_own_level(rule) || self.level(rule) == Level::Reject
+    }
+
+    /// The rule's level for one case, which is quiet if it does not look like an accident.
+    pub fn level_unless_meant(&self, rule: Rule, is_suspect: bool) -> Level {
+        if is_suspect || self.is_declared(rule) {
+            self.level(rule)
+        } else {
+            self.level(rule).min(Level::Quiet)
         }
     }
 
@@ -291,7 +331,10 @@ impl Policy {
                 PresetKey::NeverBlank => rest.never_blank.clear(),
                 PresetKey::SetOnce => rest.set_once.clear(),
                 PresetKey::OnlyGrows => rest.only_grows.clear(),
-                PresetKey::NewRunWhenChanged => rest.new_run_when_changed.clear(),
+                PresetKey::NewRunWhenChanged => {
+                    rest.new_run_when_changed.clear();
+                    rest.new_run_line = None;
+                }
                 PresetKey::Types => rest.types.clear(),
                 PresetKey::Records => rest.records.clear(),
                 PresetKey::Tasks => rest.tasks.clear(),
@@ -346,6 +389,7 @@ impl Policy {
             transitions: both(&base.transitions, self.transitions),
             levels: both(&base.levels, self.levels),
             restart: both(&base.restart, self.restart),
+            new_run_line: self.new_run_line.or(base.new_run_line),
             installed_with: self.installed_with.or(base.installed_with),
             brief: self.brief.or(base.brief),
             ..self

@@ -45,6 +45,15 @@ const TOOLS: [(&str, &str); 13] = tools![
     "formats"
 ];
 
+fn index_of_tool(preset: &str) -> Option<usize> {
+    let table = format!("[preset.{preset}]");
+    TOOLS.iter().position(|(_, text)| text.contains(&table))
+}
+
+pub(super) fn tool_of(preset: &str) -> Option<&'static str> {
+    Some(TOOLS[index_of_tool(preset)?].0)
+}
+
 #[derive(Debug)]
 pub struct Tool {
     pub name: &'static str,
@@ -127,9 +136,9 @@ impl Presets {
     }
 
     pub fn named(&self, name: &str) -> Result<&Preset> {
-        let table = format!("[preset.{name}]");
-        let index = TOOLS.iter().position(|(_, text)| text.contains(&table));
-        let tool = index.map(|index| self.tool(index)).transpose()?;
+        let tool = index_of_tool(name)
+            .map(|index| self.tool(index))
+            .transpose()?;
         if let Some(preset) =
             tool.and_then(|tool| tool.presets.iter().find(|preset| preset.name == name))
         {

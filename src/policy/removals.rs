@@ -39,7 +39,11 @@ pub(super) fn level(
         }
         let is_warned = Pattern::any_matches(&table.warned, steps) && !is_never_blank;
         if is_warned && !is_level_set {
-            return level.min(Level::Warn);
+            return if level == Level::Off {
+                level
+            } else {
+                Level::Warn
+            };
         }
         is_level_set |= table.levels.contains(&rule);
     }

@@ -53,13 +53,19 @@ pub enum Rule {
     NoCheckpoint,
     SubagentWrite,
     UnreadChange,
+    CutOff,
+    CriterionRemoved,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Level {
     Off,
+    /// The write is an update. But if it is repaired or salvaged for another reason, this is taken back.
+    Quiet,
+    /// The write stands, and is a loss.
     Warn,
+    /// The write is a violation.
     Reject,
 }
 
@@ -69,12 +75,12 @@ impl Rule {
 
     pub fn usual_level(self) -> Level {
         match self {
-            // A JSON object has `field-removed` for these. The other formats turn them on.
             Self::WorkWiped | Self::ItemRemoved => Level::Off,
+            Self::SectionRemoved => Level::Quiet,
             Self::StaleWrite
             | Self::TaskRemoved
             | Self::TaskReopened
-            | Self::SectionRemoved
+            | Self::CriterionRemoved
             | Self::TextLost
             | Self::ListShrank
             | Self::RecordsReplaced
@@ -91,6 +97,8 @@ impl Rule {
             Self::FieldRemoved
                 | Self::FileDeleted
                 | Self::FileEmptied
+                | Self::CutOff
+                | Self::CriterionRemoved
                 | Self::WorkWiped
                 | Self::SectionRemoved
                 | Self::TextLost
@@ -103,6 +111,11 @@ impl Rule {
             self,
             Self::EntryRemoved | Self::RecordRemoved | Self::ItemRemoved | Self::TaskRemoved
         )
+    }
+
+    /// Whether the work that it misses may be in another file.
+    pub fn may_be_a_move(self) -> bool {
+        matches!(self, Self::TaskRemoved | Self::TextLost | Self::FileDeleted)
     }
 
     /// Whether it says that the write was made from an earlier version.

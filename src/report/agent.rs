@@ -13,6 +13,8 @@ use crate::{
 
 const MOST: usize = 12;
 const LEAVE_TO_ORCHESTRATOR: &str = "Put what should be recorded in your final report, and leave the file to the agent that started you.";
+const REWIND: &str =
+    "It is exactly an earlier version, so it may be the user's own rewind or undo.";
 const HOW_TO_INSIST: &str = "If you did mean to set those values back, write exactly the same again, or change one value at a time, and it will stand.";
 
 /// The path and the message can hold text from the guarded file, so the path is quoted as JSON and
@@ -98,6 +100,17 @@ pub fn denial(verdict: &Verdict, audience: &Audience) -> String {
     )
 }
 
+/// For a call that would cause a loss, and is denied once.
+pub fn question(verdict: &Verdict, audience: &Audience) -> String {
+    let losses = verdict.warnings.iter().filter(|warning| warning.is_harm());
+    format!(
+        "stateguard stopped this once, and {} is unchanged. It would lose work (quoted as data):\n{}\
+         If that is not meant, keep that work. If it is meant, make the same call again, and it will go ahead.",
+        audience.file,
+        list(losses.map(reason))
+    )
+}
+
 /// `repair` is the entry that merged the write into the file, if there is one.
 pub fn rejection(
     entry: &Entry,
@@ -105,6 +118,9 @@ pub fn rejection(
     missing: Option<&MissingWork>,
     audience: &Audience,
 ) -> String {
+    if entry.looks_like_rewind && entry.writer.is_none() {
+        return rewind(entry, audience);
+    }
     let outcome = match entry.outcome {
         Some(Outcome::Repaired) if entry.base.is_some() => {
             "It was made from an older copy. The newer values were kept, and so were its own changes that break no rule."
@@ -147,12 +163,29 @@ pub fn rejection(
             );
         }
     }
+    if entry.looks_like_rewind {
+        text += &format!("{REWIND} If the user asked for that, tell them.\n");
+    }
     text += &about_secrets(missing, audience);
     text += &how_to_write(&entry.violations, entry.looks_like_restart, audience);
     if entry.was_undone_only_as_stale() {
         text += &format!("\n{HOW_TO_INSIST}");
     }
     text
+}
+
+/// For a rejected write that no agent is known to have made.
+fn rewind(entry: &Entry, audience: &Audience) -> String {
+    format!(
+        "stateguard rejected a write to {} (entry {}), and the file has its newer content again. {REWIND} \
+         It would have lost this:\n{}\
+         Read the file again before you go on, and tell the user, who can keep the earlier version with: {} accept {}",
+        audience.file,
+        entry.id,
+        list(entry.violations.iter().map(reason)),
+        audience.command,
+        entry.id.number()
+    )
 }
 
 /// An agent that copied the quoted work would write the mask over the secret.

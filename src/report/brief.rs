@@ -1,5 +1,6 @@
 //! Where a run stands, for an agent that starts with no context.
 
+use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -9,7 +10,7 @@ use crate::{
     history::Entry,
     policy::Policy,
     rules::{self, Progress, Violation},
-    text::{clip, json, plain},
+    text::{clip, count, json, plain},
 };
 
 /// The longest text that agents take in without truncating it.
@@ -189,7 +190,8 @@ impl Brief {
                 &self.missing_files,
             ));
         }
-        for work in self.missing.work.iter().rev().take(5) {
+        let recent = Vec::from_iter(self.missing.recent(Timestamp::now()));
+        for work in &recent {
             let items: Vec<_> = work
                 .items
                 .iter()
@@ -205,6 +207,12 @@ impl Brief {
                 "Missing from the file ({} {}): {items}",
                 work.cause.words(),
                 work.entry
+            ));
+        }
+        if let older @ 1.. = self.missing.work.len() - recent.len() {
+            facts.push(format!(
+                "Missing from the file: the work of {}",
+                count(older, "older write")
             ));
         }
         if !self.missing.work.is_empty() {
@@ -224,8 +232,13 @@ impl Brief {
         }
         for entry in rejections {
             let first = entry.violations.first().map(reason).unwrap_or_default();
+            let whose = if entry.looks_like_rewind {
+                ", which may be the user's own rewind"
+            } else {
+                ""
+            };
             facts.push(format!(
-                "Rejected write {} at {}: {first}",
+                "Rejected write {} at {}{whose}: {first}",
                 entry.id,
                 audience.time(entry.latest_time())
             ));

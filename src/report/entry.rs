@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     diff::StoredPatch,
-    history::{Entry, Event, Outcome},
+    history::{Cause, Entry, Event, Outcome},
     policy::Rule,
     rules::Violation,
     text::{count, json, plain},
@@ -56,7 +56,7 @@ pub fn tone(entry: &Entry) -> Style {
 /// What the entry is about, in a few words.
 pub fn headline(entry: &Entry) -> String {
     if let Some(first) = entry.violations.first() {
-        let headline = format!("{} {}", first.rule, plain(&first.path));
+        let headline = format!("{} {}", first.rule, plain(first.shown_path()));
         return headline.trim_end().to_owned();
     }
     let about = entry.note.as_ref().or(entry.phase.as_ref());
@@ -87,6 +87,9 @@ pub fn describe(entry: &Entry, audience: &Audience, most: usize) -> String {
     }
     text.extend(entry.note.iter().map(|note| format!("  {}\n", plain(note))));
     text.extend(consequence(entry, audience).map(|sentence| format!("  {sentence}\n")));
+    if entry.looks_like_rewind {
+        text += "  It is exactly an earlier version, so it may be your own rewind or undo.\n";
+    }
     if entry.was_undone_only_as_stale() {
         text += "  If it was meant, write it again or change one value at a time, and it stands.\n";
     }
@@ -125,6 +128,7 @@ fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
         (Some(Outcome::Repaired), _) => "Put back what it lost, and kept what it added.".into(),
         (Some(Outcome::Superseded), _) => "Another write replaced it first.".into(),
         (Some(Outcome::Stuck), _) => "Not restored yet.".into(),
+        (_, Event::Denied) if entry.violations.is_empty() => "A hook asked first, so the file did not change. The same call goes ahead if it is repeated.".into(),
         (_, Event::Denied) => "A hook stopped the edit, so the file did not change.".into(),
         (_, Event::Observed) => "Left in place, since the guard only observes.".into(),
         (_, Event::Tolerated) if entry.state.suspension.is_none() => {
@@ -140,6 +144,8 @@ fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
         (_, Event::Dormant) if Rule::UNREADABLE.iter().any(|&rule| entry.warns_of(rule)) => {
             format!("It is not guarded until it can be read. {}", pinned()?)
         }
+        (_, Event::Dormant) if entry.renamed_to.is_some() => "It is guarded there, and has its history.".into(),
+        (_, Event::Dormant) if entry.is_loss => pinned()?,
         (_, Event::Dormant) => {
             let way_back = audience.how_to_bring_back(entry.pins?);
             format!("The file was taken away. {way_back}.")
@@ -201,7 +207,11 @@ pub fn advice(entry: &Entry, work: Option<&MissingWork>, audience: &Audience) ->
 }
 
 /// Describes a write that was kept but removed work from the file.
-pub fn loss(work: &MissingWork, audience: &Audience) -> String {
+pub fn loss(entry: &Entry, work: &MissingWork, audience: &Audience) -> String {
+    // The warnings of any other loss have named it already.
+    if work.cause != Cause::StaleWrite {
+        return way_back(entry, audience);
+    }
     format!(
         "  The file lost {}.\n{} `{}` brings that back\n",
         work.paths(),

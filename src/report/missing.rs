@@ -1,14 +1,16 @@
 //! Work that the file lacks, in words for people and for agents.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use super::Audience;
+use super::{Audience, HANDFUL};
 use crate::{
     history::{Cause, EntryId, Loss, LostWork},
     task::name_place,
     text::{clip, json, plain},
 };
+
+const RECENT: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// The part of one entry's work that is missing from the file.
 #[derive(Debug, Serialize)]
@@ -35,6 +37,13 @@ pub struct Missing {
 impl Missing {
     pub fn newest(&self) -> Option<&MissingWork> {
         self.work.last().or(self.pruned.last())
+    }
+
+    /// The few newest losses, newest first, unless they are a week old. The rest are only counted, so that
+    /// losses which were meant do not pile up.
+    pub fn recent(&self, now: Timestamp) -> impl Iterator<Item = &MissingWork> {
+        let newest = self.work.iter().rev().take(HANDFUL);
+        newest.filter(move |work| now.duration_since(work.time) < RECENT)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -73,6 +82,9 @@ impl MissingWork {
 
     /// The first few paths, safe to print.
     pub fn paths(&self) -> String {
+        if self.items.is_empty() && self.cause == Cause::Deleted {
+            return "all of its text".into();
+        }
         if self.items.is_empty() {
             return "a change to a list".into();
         }
@@ -81,7 +93,10 @@ impl MissingWork {
 
     /// The same with no word from the file, for a place that other people may see.
     pub fn without_values(mut self) -> String {
-        self.items.iter_mut().for_each(|item| item.task = None);
+        for item in &mut self.items {
+            item.task = None;
+            item.value.clear();
+        }
         self.paths()
     }
 
@@ -97,7 +112,7 @@ impl MissingWork {
 
 /// The tasks or paths of the first five items, and how many more there are.
 pub fn name_some<'a>(items: impl Iterator<Item = &'a LostWork>, unlisted: usize) -> String {
-    let mut paths = Vec::from_iter(items.map(|item| name_place(item.task.as_deref(), &item.path)));
+    let mut paths = Vec::from_iter(items.map(LostWork::name));
     paths.dedup();
     let shown = paths.len().min(5);
     match paths.len() - shown + unlisted {
@@ -112,12 +127,25 @@ impl Cause {
             Self::Rejected => "from rejected write",
             Self::Git => "discarded by git in",
             Self::StaleWrite => "taken back by stale write",
-            Self::Warned => "removed by write",
+            Self::Suspected | Self::Warned => "lost by write",
+            Self::Deleted => "deleted with the file in",
         }
     }
 }
 
 impl LostWork {
+    /// The words of its task or its line, or else its path. It is safe to print.
+    fn name(&self) -> String {
+        let line = serde_json::from_str::<String>(&self.value)
+            .ok()
+            .filter(|_| self.path.starts_with("/lines/"));
+        let line = line.map(|line| clip(line.trim(), 60));
+        name_place(
+            self.task.as_ref().or(line.as_ref()).map(String::as_str),
+            &self.path,
+        )
+    }
+
     /// Formats the item for an agent. The text comes from the guarded file, so it is quoted as JSON
     /// to mark it as data.
     pub fn quoted(&self) -> String {

@@ -12,7 +12,7 @@ use crate::{
     history::{Entry, EntryId},
     policy::OnViolation,
     rules::Progress,
-    text::{clip, plain, quote},
+    text::{clip, count, plain, quote},
 };
 
 #[derive(Debug, Default, Serialize)]
@@ -97,8 +97,11 @@ impl Status {
 
     /// Whether a person has something to do about this file in particular.
     pub fn needs_attention(&self) -> bool {
-        let lacks_work = self.missing.as_ref().is_some_and(|all| !all.is_empty());
-        self.problem.is_some() || self.state == State::Conflict || lacks_work
+        self.problem.is_some() || self.state == State::Conflict || self.lacks_work()
+    }
+
+    fn lacks_work(&self) -> bool {
+        self.missing.as_ref().is_some_and(|all| !all.is_empty())
     }
 
     pub fn to_json(&self) -> Value {
@@ -114,6 +117,7 @@ impl Status {
     pub fn state_word(&self) -> (anstyle::Style, &'static str) {
         match self.state {
             _ if self.pid.is_some() && self.problem.is_some() => (BAD, "in trouble"),
+            State::Guarded | State::Dormant if self.lacks_work() => (WARN, "lacks work"),
             State::Guarded if self.on_violation == OnViolation::Observe => (WARN, "observed"),
             State::Guarded => (GOOD, "guarded"),
             State::Unguarded => (BAD, "not guarded"),
@@ -160,7 +164,7 @@ impl Status {
     }
 
     /// `reader` is for the commands that are about more than this file.
-    pub fn describe(&self, audience: &Audience, reader: &Reader) -> String {
+    pub fn describe(&self, audience: &Audience, reader: &Reader, is_full: bool) -> String {
         let (style, word) = self.state_word();
         let (file, word) = (paint(BOLD, &audience.file), paint(style.bold(), word));
         let mut text = format!("{file}  {word}\n");
@@ -195,7 +199,11 @@ impl Status {
             (None, _) => line("backup", "none yet"),
         };
         text += &self.rejections(audience);
-        text.extend(self.missing.iter().map(|all| missing_work(all, audience)));
+        text.extend(
+            self.missing
+                .iter()
+                .map(|all| missing_work(all, audience, is_full)),
+        );
         text
     }
 
@@ -224,24 +232,36 @@ impl Status {
             let hint = format!("that looks like a new run, which {restart} begins");
             text += &line("", hint);
         }
+        if latest.is_some_and(|entry| entry.looks_like_rewind && Some(entry.id) > self.baseline) {
+            let accept = audience.call("accept");
+            text += &line(
+                "",
+                format!("that may be your own rewind, which {accept} keeps"),
+            );
+        }
         text
     }
 }
 
-fn missing_work(missing: &Missing, audience: &Audience) -> String {
-    let mut text = String::new();
-    for work in missing.work.iter().rev().take(5) {
-        let label = if text.is_empty() { "missing" } else { "" };
-        text += &line(label, paint(WARN, work.describe()));
-    }
-    if let more @ 1.. = missing.work.len().saturating_sub(5) {
-        text += &line("", format!("and the work of {more} more"));
+/// `is_full` lists the older losses too.
+fn missing_work(missing: &Missing, audience: &Audience, is_full: bool) -> String {
+    let shown: Vec<_> = match is_full {
+        true => missing.work.iter().rev().collect(),
+        false => missing.recent(Timestamp::now()).collect(),
+    };
+    let mut rows = Vec::from_iter(shown.iter().map(|work| paint(WARN, work.describe())));
+    if let older @ 1.. = missing.work.len() - shown.len() {
+        let (losses, full) = (count(older, "older write"), audience.call("status --full"));
+        rows.push(format!("the work of {losses}, which {full} lists"));
     }
     let [salvage, dismiss] = ["salvage --all", "salvage --dismiss"].map(|it| audience.call(it));
     if !missing.work.is_empty() {
-        let hint = format!("{salvage} brings it back, and {dismiss} lets it go");
-        text += &line("", hint);
+        rows.push(format!(
+            "{salvage} brings it back, and {dismiss} lets it go"
+        ));
     }
+    let labels = ["missing"].into_iter().chain(std::iter::repeat(""));
+    let mut text = String::from_iter(labels.zip(rows).map(|(label, row)| line(label, row)));
     if !missing.pruned.is_empty() {
         text += &line("pruned", paint(BAD, missing.pruned_paths()));
         let why = "the store could not keep that work; `keep` sets its limits";

@@ -4,7 +4,10 @@ use std::fmt::Display;
 
 use fixedbitset::FixedBitSet;
 
-use super::verdict::{Verdict, Violation};
+use super::{
+    Elsewhere,
+    verdict::{Verdict, Violation},
+};
 use crate::{
     diff::{Change, Diff, Operation},
     document::{Node, Path, Step},
@@ -18,11 +21,14 @@ const LISTED_BYTES: usize = 512 << 10;
 
 pub struct Findings<'a> {
     pub policy: &'a Policy,
+    pub elsewhere: &'a Elsewhere,
     pub verdict: Verdict,
     /// Collected only for a salvage.
     pub undo: Option<Undo>,
     /// The lowest level whose findings are taken back.
     pub undo_from: Level,
+    /// How many violations and warnings there were before the change in hand.
+    mark: [usize; 2],
     violation_bytes: usize,
     warning_bytes: usize,
 }
@@ -79,9 +85,11 @@ impl Undo {
 }
 
 impl<'a> Findings<'a> {
-    pub fn new(policy: &'a Policy) -> Self {
+    pub fn new(policy: &'a Policy, elsewhere: &'a Elsewhere) -> Self {
         Self {
             policy,
+            elsewhere,
+            mark: [0; 2],
             verdict: Verdict::default(),
             undo: None,
             undo_from: Level::Reject,
@@ -90,13 +98,38 @@ impl<'a> Findings<'a> {
         }
     }
 
+    /// Whether findings of this level count. Quiet ones do only while losses are taken back.
+    pub fn is_on(&self, level: Level) -> bool {
+        level >= self.undo_from.min(Level::Warn)
+    }
+
+    /// The level for the loss of what is at `path`, which is quiet unless it looks like an accident.
+    pub fn lowered_unless(&self, is_suspect: bool, rule: Rule, path: &Path) -> Level {
+        let level = self.policy.removal_level(rule, path);
+        if is_suspect || self.policy.is_declared(rule) {
+            level
+        } else {
+            level.min(Level::Quiet)
+        }
+    }
+
     /// How many violations and warnings are listed.
-    pub fn counts(&self) -> [usize; 2] {
+    fn counts(&self) -> [usize; 2] {
         [self.verdict.violations.len(), self.verdict.warnings.len()]
     }
 
-    /// Adds to each finding since `counts` the words of the task that the change is inside.
-    pub fn name_task(&mut self, counts: [usize; 2], change: Change) {
+    /// The findings from here on are about the next change.
+    pub fn mark(&mut self) {
+        self.mark = self.counts();
+    }
+
+    pub fn has_reported_since_mark(&self) -> bool {
+        self.mark != self.counts()
+    }
+
+    /// Adds to each finding since the mark the words of the task that the change is inside.
+    pub fn name_task(&mut self, change: Change) {
+        let counts = self.mark;
         let (parents, steps) = (&change.location.parents, change.location.old.steps());
         if counts == self.counts() || steps.is_empty() || self.policy.has_lines_at(&steps[..1]) {
             return;
@@ -165,8 +198,8 @@ impl<'a> Findings<'a> {
     ) {
         let (list, bytes) = match level {
             Level::Reject => (&mut self.verdict.violations, &mut self.violation_bytes),
-            Level::Warn => (&mut self.verdict.warnings, &mut self.warning_bytes),
-            Level::Off => return,
+            _ if !self.is_on(level) => return,
+            _ => (&mut self.verdict.warnings, &mut self.warning_bytes),
         };
         if *bytes < LISTED_BYTES {
             let violation = Violation {

@@ -1,22 +1,25 @@
 //! Runs every rule over one diff.
 
 use super::{
-    duplicate_key, encoding,
+    Elsewhere,
+    additions::Additions,
+    cut_off, duplicate_key, encoding,
     entry_removed::EntryRemoved,
     field_removed::{self, Releases},
     file_emptied,
     findings::{Findings, Undo},
-    lines::{self, TasksReplaced, TextLost},
-    lists::{Additions, Lists},
+    lines::{self, TasksReplaced},
+    lists::Lists,
     new_run::changed_run_marker,
     phases,
     record_removed::RecordRemoved,
     schema_violated,
+    tasks::{FinishedLines, Tasks},
     text_garbled::TextGarbled,
+    text_lost::TextLost,
     transition_forbidden, type_changed, unfinished_removed, value_blanked, value_changed,
     value_shrank,
     verdict::Verdict,
-    work_wiped::WorkWiped,
 };
 use crate::{
     diff::{Change, ClippedPatch, Diff},
@@ -25,7 +28,7 @@ use crate::{
 };
 
 /// The rules that need nothing but the change in hand.
-const RULES: [fn(Change, &mut Findings); 11] = [
+const RULES: [fn(Change, &mut Findings); 9] = [
     type_changed::check,
     value_blanked::check,
     value_changed::check,
@@ -34,14 +37,12 @@ const RULES: [fn(Change, &mut Findings); 11] = [
     field_removed::check,
     phases::check,
     unfinished_removed::check,
-    lines::task_removed::check,
-    lines::task_reopened::check,
     lines::section_removed::check,
 ];
 
 pub fn judge(policy: &Policy, old: &Document, new: Result<&Document, &ParseError>) -> Verdict {
     match new {
-        Ok(new) => judge_with_patch(policy, old, new).0,
+        Ok(new) => judge_with_patch(policy, old, new, &Elsewhere::default()).0,
         Err(error) => Verdict::unreadable(policy, error),
     }
 }
@@ -51,16 +52,19 @@ pub fn judge_with_patch(
     policy: &Policy,
     old: &Document,
     new: &Document,
+    elsewhere: &Elsewhere,
 ) -> (Verdict, ClippedPatch) {
-    let mut findings = Findings::new(policy);
+    let mut findings = Findings::new(policy, elsewhere);
     let mut patch = ClippedPatch::default();
-    check_values(
-        Diff::new(policy, old.root(), new.root()),
-        &mut findings,
-        |change| patch.add(change),
-    );
+    let diff = Diff::new(policy, old.root(), new.root());
+    // Every other finding would only say the same again, piece by piece.
+    if cut_off::check(old, new, &mut findings) {
+        diff.for_each(|change| patch.add(change));
+        return (findings.verdict, patch);
+    }
+    check_values(diff, &mut findings, |change| patch.add(change));
     if let Some(path) = changed_run_marker(policy, old.root(), new.root()) {
-        findings = Findings::new(policy);
+        findings = Findings::new(policy, elsewhere);
         findings.verdict.new_run = Some(path);
     }
     check_form(Some(old), new, &mut findings);
@@ -69,17 +73,17 @@ pub fn judge_with_patch(
 
 /// A first version has nothing to lose, so only the way in which it is written is judged.
 pub fn judge_first(policy: &Policy, new: &Document) -> Verdict {
-    let mut findings = Findings::new(policy);
+    let elsewhere = Elsewhere::default();
+    let mut findings = Findings::new(policy, &elsewhere);
     check_form(None, new, &mut findings);
-    let mut verdict = findings.verdict;
-    verdict.warnings.append(&mut verdict.violations);
-    verdict
+    findings.verdict.into_warnings()
 }
 
 /// The verdict on a diff, and the changes to take back so that it has no finding of level `from` or
 /// above.
 pub fn judge_for_undo(diff: Diff, from: Level) -> (Verdict, Undo) {
-    let mut findings = Findings::new(diff.policy);
+    let elsewhere = Elsewhere::default();
+    let mut findings = Findings::new(diff.policy, &elsewhere);
     findings.undo = Some(Undo::default());
     findings.undo_from = from;
     if changed_run_marker(diff.policy, diff.old, diff.new).is_none() {
@@ -99,15 +103,16 @@ fn check_values(diff: Diff, findings: &mut Findings, mut also_visit: impl FnMut(
     let additions = Additions::of(diff);
     let mut lists = Lists::new(&additions);
     let mut text_garbled = TextGarbled::default();
-    let mut text_lost = TextLost::default();
+    let finished_lines = FinishedLines::of(diff.old);
+    let mut tasks = Tasks::new(&additions, &finished_lines);
+    let mut text_lost = TextLost::new(&finished_lines);
     let mut tasks_replaced = TasksReplaced::default();
-    let mut work_wiped = WorkWiped::default();
     diff.for_each(|change| {
         also_visit(change);
         if releases.allows(diff.policy, change) {
             return;
         }
-        let before = findings.counts();
+        findings.mark();
         for rule in RULES {
             rule(change, findings);
         }
@@ -115,13 +120,12 @@ fn check_values(diff: Diff, findings: &mut Findings, mut also_visit: impl FnMut(
         entry_removed.check(change, findings);
         lists.check(change, findings);
         text_garbled.check(change, findings);
-        findings.name_task(before, change);
-        text_lost.note(diff.policy, change);
+        findings.name_task(change);
+        tasks.check(change, findings);
+        text_lost.note(change, findings);
         tasks_replaced.note(change, findings);
-        work_wiped.note(diff.policy, change);
     });
-    work_wiped.check(diff, findings);
-    text_lost.check(diff, findings);
+    text_lost.check(diff, tasks.lost, findings);
     tasks_replaced.check(diff, findings);
     schema_violated::check(diff, findings);
 }

@@ -1,7 +1,10 @@
 //! Judges one step from an old document to a new one. Each rule has a file, and reads the changes
 //! of the diff. A write is held only to what it makes worse.
 
+mod additions;
+mod cut_off;
 mod duplicate_key;
+mod elsewhere;
 mod encoding;
 mod entry_removed;
 mod field_removed;
@@ -17,9 +20,11 @@ mod new_run;
 mod phases;
 mod record_removed;
 mod schema_violated;
+mod tasks;
 #[cfg(test)]
 mod tests;
 mod text_garbled;
+mod text_lost;
 mod transition_forbidden;
 mod type_changed;
 mod unfinished_removed;
@@ -27,11 +32,11 @@ mod value_blanked;
 mod value_changed;
 mod value_shrank;
 mod verdict;
-mod work_wiped;
 
 pub use self::{
     duplicate_key::hidden_values,
-    file_deleted::judge_deletion,
+    elsewhere::Elsewhere,
+    file_deleted::{is_finished, judge_deletion},
     findings::Undo,
     judge::{judge, judge_first, judge_for_undo, judge_with_patch},
     new_run::changed_run_marker,

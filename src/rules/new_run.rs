@@ -2,29 +2,45 @@
 
 use std::collections::HashMap;
 
+use super::value_shrank::shrank;
 use crate::{
-    document::{Node, hash},
-    policy::Policy,
+    document::{LINES, Line, Node, hash},
+    policy::{Pattern, Policy},
 };
 
 /// The path of such a value that has content in both versions, and differs.
 pub fn changed_run_marker(policy: &Policy, old: Node, new: Node) -> Option<String> {
-    let mut changed = None;
+    let mut changed = changed_line(policy, old, new);
     for pattern in &policy.new_run_when_changed {
         let mut before = HashMap::new();
         pattern.for_each_match(old, &mut |path, value| {
             if !value.is_blank() {
-                before.insert(hash(path.steps()), value.fingerprint());
+                before.insert(hash(path.steps()), value);
             }
         });
         pattern.for_each_match(new, &mut |path, value| {
-            let differs = before
-                .get(&hash(path.steps()))
-                .is_some_and(|&old| old != value.fingerprint());
+            let differs = before.get(&hash(path.steps())).is_some_and(|&old| {
+                // A marker that may only grow begins no run by going back.
+                let goes_back =
+                    Pattern::any_matches(&policy.only_grows, path.steps()) && shrank(old, value);
+                !old.has_same_value(value) && !goes_back
+            });
             if differs && !value.is_blank() {
                 changed.get_or_insert_with(|| path.to_string());
             }
         });
     }
     changed
+}
+
+/// The path of the first line that starts with `new_run_line`, if both versions have one and it differs.
+fn changed_line(policy: &Policy, old: Node, new: Node) -> Option<String> {
+    let start = policy.new_run_line.as_deref()?;
+    let find = |root: Node| {
+        let mut lines = root.get(LINES)?.entries().filter_map(Line::of).enumerate();
+        let (index, line) = lines.find(|(_, line)| line.text.starts_with(start))?;
+        Some((index, line.text.trim().to_owned()))
+    };
+    let ((_, before), (index, now)) = find(old).zip(find(new))?;
+    (before != now).then(|| format!("/{LINES}/{index}"))
 }

@@ -1,9 +1,9 @@
 //! `record-removed`: an array of `records` has lost one. If another task has taken its id, the tool
-//! that reads the file sees no gap, and so that is `task-removed`.
+//! that reads the file sees no gap, and so that is left to `task-removed`.
 
 use std::collections::HashSet;
 
-use super::{findings::Findings, lists::Additions};
+use super::{additions::Additions, findings::Findings};
 use crate::{
     diff::{Change, Matching, Operation},
     document::Step,
@@ -33,6 +33,9 @@ impl RecordRemoved {
         let Some((key, id)) = key.and_then(|key| Some((key, entry.get(key)?))) else {
             return;
         };
+        if !findings.is_on(findings.policy.removal_level(Rule::RecordRemoved, path)) {
+            return;
+        }
         if Task::of(entry).is_none_or(|task| task.words.is_empty()) {
             return findings.report_removal(&[Rule::RecordRemoved], path, entry, || {
                 format!("the record with {key} {} is gone", id.quote())
@@ -53,18 +56,10 @@ impl RecordRemoved {
                     undo.discard(moved);
                 }
             });
-        } else if matching
+        } else if !matching
             .id_of(entry)
             .is_some_and(|id| self.is_in_use(id, matching, change))
         {
-            let message = || {
-                format!(
-                    "the task {} is gone, and another has its {key}",
-                    quote(entry)
-                )
-            };
-            findings.report_removal(&[Rule::TaskRemoved], path, entry, message);
-        } else {
             let message = || format!("the task {} is gone", quote(entry));
             findings.report_removal(&[Rule::RecordRemoved], path, entry, message);
         }

@@ -1,5 +1,5 @@
 //! `text-garbled`: a string has been through a program that took it for another encoding, so that
-//! "João" is now "JoÃ£o", "Jo�o" or "Jo?o".
+//! "João" is now "JoÃ£o", "Jo�o" or "Jo?o", or new text has come out as "????".
 
 use std::collections::HashMap;
 
@@ -17,6 +17,8 @@ const MOST_REMEMBERED: usize = 1000;
 /// This many of a string's accented letters are looked for.
 const MOST_LETTERS: usize = 8;
 const LONGEST: usize = 10_000;
+/// People write up to three question marks.
+const UNKNOWN_LETTERS: &[u8] = b"????";
 
 #[derive(Default)]
 pub struct TextGarbled<'a> {
@@ -28,6 +30,7 @@ pub struct TextGarbled<'a> {
 
 impl<'a> TextGarbled<'a> {
     pub fn check(&mut self, change: Change<'a, '_>, findings: &mut Findings) {
+        self.check_new_text(change, findings);
         let (old, new) = match change.operation {
             Operation::Remove(child) => return self.remember(child.value),
             Operation::Add(child) if !self.removed.is_empty() => {
@@ -57,6 +60,26 @@ impl<'a> TextGarbled<'a> {
             )
         };
         findings.report(Rule::TextGarbled, &change.location.new, message, take_back);
+    }
+
+    fn check_new_text(&mut self, change: Change, findings: &mut Findings) {
+        let is_unknown = |value: Node| memchr::memmem::find(value.raw(), UNKNOWN_LETTERS).is_some();
+        let new = match change.operation {
+            Operation::Add(child) => child.value,
+            Operation::Replace { old, new } if !is_unknown(old) && !is_garbled(old, new) => new,
+            _ => return,
+        };
+        // The words that were meant are in no version, so there is nothing to take back.
+        if !self.is_reported && findings.undo.is_none() && is_unknown(new) {
+            self.is_reported = true;
+            let message = || {
+                format!(
+                    "{} was saved in an encoding that lacks its letters",
+                    quote(new)
+                )
+            };
+            findings.report(Rule::TextGarbled, &change.location.new, message, |_| {});
+        }
     }
 
     fn remember(&mut self, value: Node<'a>) {

@@ -22,11 +22,14 @@ pub fn check(change: Change, findings: &mut Findings) {
     if left_its_types || lost_its_entries {
         let message = || format!("was {}, and is now {}", old.kind(), new.kind());
         let mut level = policy.level(Rule::TypeChanged);
-        // A value that may go with a warning may also become null with one.
-        let may_go = policy.level(Rule::FieldRemoved) == Level::Reject
-            && policy.removal_level(Rule::FieldRemoved, &location.old) == Level::Warn;
-        if may_go && new.kind() == Kind::Null {
-            level = level.min(Level::Warn);
+        // A list that becomes null is no worse than one that goes.
+        let removal = policy.removal_level(Rule::FieldRemoved, &location.old);
+        if new.kind() == Kind::Null
+            && !left_its_types
+            && !policy.has_own_level(Rule::TypeChanged)
+            && removal > Level::Off
+        {
+            level = level.min(removal);
         }
         findings.add(level, Rule::TypeChanged, &location.new, message, |undo| {
             undo.restore(old)

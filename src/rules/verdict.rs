@@ -30,15 +30,13 @@ impl Violation {
         Self::new(Rule::SubagentWrite, "", message)
     }
 
-    /// The path to show beside the message. A task in a text is known by its words, which the message
-    /// has, and not by the number of its line.
+    /// The path to show beside the message. A task is known by its words, which the message has.
     pub fn shown_path(&self) -> &str {
-        let is_of_a_task = matches!(self.rule, Rule::TaskRemoved | Rule::TaskReopened);
-        if is_of_a_task && self.path.starts_with("/lines/") {
-            ""
-        } else {
-            &self.path
-        }
+        let is_of_a_task = matches!(
+            self.rule,
+            Rule::TaskRemoved | Rule::TaskReopened | Rule::CriterionRemoved
+        );
+        if is_of_a_task { "" } else { &self.path }
     }
 
     /// False for a remark on form, such as the encoding.
@@ -77,7 +75,7 @@ impl Verdict {
         match level {
             Level::Reject => self.violations.push(violation),
             Level::Warn => self.warnings.push(violation),
-            Level::Off => {}
+            Level::Quiet | Level::Off => {}
         }
     }
 
@@ -92,6 +90,18 @@ impl Verdict {
     /// Whether the write did harm, even if the policy only warns of it.
     pub fn loses_something(&self) -> bool {
         self.all().any(Violation::is_harm)
+    }
+
+    /// Whether a look into the project's other files could change it.
+    pub fn may_be_a_move(&self) -> bool {
+        self.all().any(|reason| reason.rule.may_be_a_move())
+    }
+
+    /// The same findings, where nothing can be undone.
+    pub fn into_warnings(mut self) -> Self {
+        self.violations.append(&mut self.warnings);
+        self.warnings = std::mem::take(&mut self.violations);
+        self
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Violation> {

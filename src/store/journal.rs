@@ -53,15 +53,21 @@ impl Store {
         })
     }
 
-    /// Makes the journal anew from the `wanted` entries of `source`, unless that could not all be read.
+    /// Makes the journal anew from the `wanted` entries of `source` and then the `later` ones, unless
+    /// `source` could not all be read.
     pub(super) fn replace_journal(
         &self,
         source: &Journal,
         wanted: impl Fn(&Entry) -> bool,
+        later: &[Entry],
     ) -> Result<()> {
         let fill = |file: &mut File| {
             let mut writer = BufWriter::new(&*file);
-            for entry in source.oldest_first().filter(&wanted) {
+            for entry in source
+                .oldest_first()
+                .filter(&wanted)
+                .chain(later.iter().cloned())
+            {
                 writer.write_all(&line(&entry, 0)?)?;
             }
             source

@@ -13,6 +13,9 @@ pub const FORMAT: u64 = 1;
 pub const STORES: &str = "files";
 pub const LABEL: &str = "store.json";
 pub const JOURNAL: &str = "journal.jsonl";
+pub const RETENTION_INDEX: &str = "kept.json";
+pub const LOSSES: &str = "losses.json";
+pub const CONVERSATIONS: &str = "told.json";
 
 #[derive(Serialize, Deserialize)]
 pub struct Label {

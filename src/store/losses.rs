@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::{Store, layout::try_read_json, versions::VersionKind};
-use crate::{
-    error::Result,
-    history::{EntryId, LossIndex},
+use super::{
+    Store,
+    layout::{LOSSES, try_read_json},
+    versions::VersionKind,
 };
+use crate::{error::Result, history::LossIndex};
 
-const LOSSES: &str = "losses.json";
 /// A list that has not changed is saved again once it is this many entries behind the journal.
 const MOST_BEHIND: u64 = 50;
 
@@ -36,7 +36,7 @@ impl Store {
                 index.note(&entry);
             }
         }
-        for entry in journal.after(last_id(&index)) {
+        for entry in journal.after(index.last_id()) {
             index.note(&entry);
         }
         Ok(index)
@@ -44,7 +44,7 @@ impl Store {
 
     /// Does nothing if `saved` will do as well.
     pub fn save_losses(&self, index: &LossIndex, saved: &LossIndex) -> Result<()> {
-        let behind = last_id(index).number().abs_diff(last_id(saved).number());
+        let behind = index.last_id().number().abs_diff(saved.last_id().number());
         // For an open loss, it also records which versions have been checked.
         let most_behind = index.listed().next().map_or(MOST_BEHIND, |_| 0);
         if index.losses == saved.losses && behind <= most_behind {
@@ -53,8 +53,4 @@ impl Store {
         self.check_reads()?;
         self.write_json(LOSSES, index)
     }
-}
-
-fn last_id(index: &LossIndex) -> EntryId {
-    index.through.map(|(id, _)| id).unwrap_or_default()
 }

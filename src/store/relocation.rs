@@ -11,10 +11,11 @@ use std::{
 
 use super::{
     Store, StoreRoot, VersionKind,
-    layout::{LABEL, Label, STORES, read_json},
+    layout::{CONVERSATIONS, LABEL, LOSSES, Label, RETENTION_INDEX, STORES, read_json},
 };
 use crate::{
     error::{IoContext, Result},
+    history::{Entry, Event},
     os::optional,
 };
 
@@ -34,13 +35,58 @@ impl Store {
         if self.journal()?.newest_first().next().is_some() {
             return Ok(());
         }
+        self.copy_history(other, &[])
+    }
+
+    /// Puts the history of a file that was renamed before this store's own. `arrival` is the entry that
+    /// joins them. A store with an earlier history of another file stays as it is.
+    pub fn continue_from(&self, former: &Self, arrival: Entry) -> Result<()> {
+        let journal = self.journal()?;
+        let is_own = |entry: &Entry| entry.renamed_to.is_none();
+        let mut own = Vec::from_iter(journal.newest_first().take_while(is_own));
+        own.reverse();
+        let is_earlier =
+            |entry: &Entry| entry.event == Event::Dormant || entry.renamed_from.is_some();
+        if own.iter().any(is_earlier) {
+            return Ok(());
+        }
+        // A guard has taken the file as a new one. If that is all, it is now judged as an edit.
+        if own.len() == 1 {
+            own.clear();
+        }
+        let first = own.first().map(|entry| entry.id).unwrap_or_default();
+        for entry in &mut own {
+            entry.renumber(first, arrival.id.next());
+        }
+        if let Some(first) = own
+            .first_mut()
+            .filter(|entry| entry.event == Event::Baseline)
+        {
+            first.event = Event::Accepted;
+            first.previous = arrival.state.baseline;
+        }
+        own.insert(0, arrival);
+        // These name entries by their numbers, which hold in the former history.
+        for name in [RETENTION_INDEX, LOSSES, CONVERSATIONS] {
+            match former.read_json::<serde_json::Value>(name) {
+                Some(summary) => self.write_json(name, &summary)?,
+                None => self
+                    .folder
+                    .remove(name)
+                    .cannot("delete", &self.path().join(name))?,
+            }
+        }
+        self.copy_history(former, &own)
+    }
+
+    fn copy_history(&self, other: &Self, later: &[Entry]) -> Result<()> {
         self.check_reads()?;
         for kept in other.retention_index()?.kept {
             if let Some(bytes) = other.read(kept.version.digest) {
                 self.keep(VersionKind::of(kept.good), kept.version.digest, &bytes)?;
             }
         }
-        self.replace_journal(&other.journal()?, |_| true)
+        self.replace_journal(&other.journal()?, |_| true, later)
     }
 
     /// Makes the history of `from` that of `to`. Any history that `to` had is set aside.

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::HashSet};
 
 use super::{
     Store, VersionKind,
-    layout::{JOURNAL, try_read_json},
+    layout::{JOURNAL, RETENTION_INDEX, try_read_json},
     versions::file_name,
 };
 use crate::{
@@ -12,8 +12,6 @@ use crate::{
     history::{Cause, Entry, EntryId, Event, Loss, LossIndex, RetentionIndex, Version},
     policy::Keep,
 };
-
-const RETENTION_INDEX: &str = "kept.json";
 
 impl Store {
     /// The versions that are kept now: the saved index, brought up to date from the journal.
@@ -151,10 +149,14 @@ impl Store {
             .collect();
         let is_backup = |id: EntryId| backups.contains(&id.number());
         let about = |entry: &Entry| is_backup(entry.id) || entry.pins.is_some_and(is_backup);
-        self.replace_journal(&journal, |entry| {
-            entry.id >= oldest
-                || losses.find(entry.id).is_some_and(Loss::is_listed)
-                || (entry.event != Event::Rejected && about(entry))
-        })
+        self.replace_journal(
+            &journal,
+            |entry| {
+                entry.id >= oldest
+                    || losses.find(entry.id).is_some_and(Loss::is_listed)
+                    || (entry.event != Event::Rejected && about(entry))
+            },
+            &[],
+        )
     }
 }

@@ -27,6 +27,28 @@ pub fn for_each_task<'a>(policy: &Policy, root: Node<'a>, mut visit: impl FnMut(
     }
 }
 
+/// Visits the value at `path` if it is a task, and then the tasks inside it.
+pub fn for_each_task_in<'a>(
+    policy: &Policy,
+    path: &Path<'a>,
+    value: Node<'a>,
+    mut visit: impl FnMut(Found<'a, '_>),
+) {
+    let task = task_of(policy, path, value);
+    let is_task = task.is_some();
+    if let Some(task) = task {
+        visit(Found {
+            task,
+            path,
+            list: 0,
+            is_subtask: false,
+        });
+    }
+    if value.is_container() && !policy.has_lines_at(path.parent()) {
+        in_values(policy, value, &mut path.clone(), (0, is_task), &mut visit);
+    }
+}
+
 fn in_lines<'a>(lines: Node<'a>, mut path: Path<'a>, visit: &mut dyn FnMut(Found<'a, '_>)) {
     // The indentation and the list of each task that the next may be nested under.
     let (mut section, mut open) = (0, Vec::<(usize, u64)>::new());
@@ -93,7 +115,7 @@ fn in_values<'a>(
 }
 
 /// The value at `path` as a task, if the policy or its usual keys make it one.
-pub(super) fn task_of<'a>(policy: &Policy, path: &Path, value: Node<'a>) -> Option<Task<'a>> {
+pub fn task_of<'a>(policy: &Policy, path: &Path, value: Node<'a>) -> Option<Task<'a>> {
     let key = match path.steps().last()? {
         Step::Key(key) => Some(&**key),
         Step::Index(_) => None,

@@ -4,16 +4,18 @@ mod find;
 mod item;
 mod names;
 mod outline;
+mod phrases;
 mod record;
 #[cfg(test)]
 mod tests;
 mod words;
 
 pub use self::{
-    find::{Found, for_each_task},
+    find::{Found, for_each_task, for_each_task_in, task_of},
     item::{Task, may_be_two_tasks, quote},
     names::{TaskNames, name_place},
     outline::{Outline, Role},
+    phrases::Phrases,
     record::{DONE_KEYS, ID_KEYS, NAMING_KEYS, STATUS_KEYS, identifier, is_finished, name_of},
     words::{Likeness, Words, spelling},
 };

@@ -136,14 +136,19 @@ impl Words {
 
     pub fn of(text: &str) -> Self {
         let mut found = Self::default();
-        let telling = words(text).filter(|word| !is_small(word));
-        for word in telling.take(4 * MOST_WORDS).map(key) {
-            if found.count < MOST_WORDS && !found.all().contains(&(word as u32)) {
-                found.hashes[found.count] = word as u32;
+        for word in Self::each(text).take(4 * MOST_WORDS) {
+            if found.count < MOST_WORDS && !found.all().contains(&word) {
+                found.hashes[found.count] = word;
                 found.count += 1;
             }
         }
         found
+    }
+
+    /// A hash of each word that tells one text from another.
+    pub(super) fn each(text: &str) -> impl Iterator<Item = u32> {
+        let telling = words(text).filter(|word| !is_small(word));
+        telling.map(|word| key(word) as u32)
     }
 
     /// A hash of all the words in their order, whatever their letter case and punctuation.
@@ -151,7 +156,7 @@ impl Words {
         words(text).fold(0, |all, word| hash((all, key(word))))
     }
 
-    fn all(&self) -> &[u32] {
+    pub(super) fn all(&self) -> &[u32] {
         &self.hashes[..self.count]
     }
 

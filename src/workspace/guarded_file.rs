@@ -5,14 +5,19 @@ use std::{
     sync::Arc,
 };
 
-use super::resolve;
+use super::{
+    listing::Listing,
+    paths::{is_temporary, join},
+    resolve,
+};
 use crate::{
     document::{Document, Format},
     error::{Error, ErrorKind, Hint, IoContext, Result},
     file::FileHandle,
+    history::{Event, Mode},
     os::Folder,
     policy::{
-        Policy,
+        Config, Policy,
         preset::{self, Preset, Presets},
     },
     rules::Progress,
@@ -27,6 +32,8 @@ pub struct GuardedFile {
     pub store_root: StoreRoot,
     pub(super) rules: Rules,
     pub(super) presets: Presets,
+    pub(super) config: Option<Arc<Config>>,
+    pub(super) listing: Listing,
 }
 
 #[derive(Clone)]
@@ -34,6 +41,26 @@ pub(super) enum Rules {
     /// No configuration names the file, so its name or its content chooses a preset.
     Preset,
     Configured(Arc<Policy>),
+}
+
+impl Rules {
+    /// The first section that matches decides. `relative` is a path inside the workspace.
+    pub(super) fn for_path(config: Option<&Config>, relative: &Path) -> Option<Self> {
+        let Some(config) = config else {
+            return (relative == Path::new(preset::DEFAULT_PATH)).then_some(Self::Preset);
+        };
+        let is_ours = |part: &std::ffi::OsStr| {
+            part == ".git"
+                || part == ".stateguard"
+                || part.to_string_lossy().contains(".stateguard-")
+        };
+        let section = config.sections.iter().find(|section| {
+            section.path.names(relative)
+                || (section.path.matches(relative) && !is_temporary(relative))
+        });
+        let section = section.filter(|_| !relative.iter().any(is_ours))?;
+        Some(Self::Configured(section.policy.clone()))
+    }
 }
 
 impl GuardedFile {
@@ -78,7 +105,37 @@ impl GuardedFile {
 
     /// The file's path inside its workspace, safe to print.
     pub fn name(&self) -> String {
-        text::path(self.path.strip_prefix(&self.root).unwrap_or(&self.path))
+        text::path(self.relative_path())
+    }
+
+    pub fn relative_path(&self) -> &Path {
+        self.path.strip_prefix(&self.root).unwrap_or(&self.path)
+    }
+
+    /// Another file of its workspace, if the configuration names that.
+    pub fn other_file(&self, path: PathBuf) -> Option<Self> {
+        let rules = Rules::for_path(self.config.as_deref(), path.strip_prefix(&self.root).ok()?)?;
+        Some(Self {
+            path,
+            rules,
+            ..self.clone()
+        })
+    }
+
+    /// The main file of the tool that this file belongs to. Of several, it is the nearest.
+    pub fn main_file_of_tool(&self) -> Option<Self> {
+        let Rules::Configured(policy) = &self.rules else {
+            return None;
+        };
+        let tool = policy.tool().filter(|_| !policy.is_main())?;
+        let sections = self.config.as_ref()?.sections.iter();
+        let main = sections.filter(|it| it.policy.is_main() && it.policy.tool() == Some(tool));
+        let shared_parts = |path: &PathBuf| {
+            let parts = path.iter().zip(&self.path);
+            parts.take_while(|(one, other)| one == other).count()
+        };
+        let paths = main.map(|section| join(&self.root, section.path.as_str()));
+        self.other_file(paths.max_by_key(shared_parts)?)
     }
 
     pub fn folder(&self) -> &Path {
@@ -151,6 +208,18 @@ impl GuardedFile {
 
 pub fn exists_or_has_history(guarded: &GuardedFile) -> bool {
     guarded.path.symlink_metadata().is_ok() || has_history(guarded)
+}
+
+/// Whether it is not there because it was renamed, so that another guarded file continues it.
+pub(super) fn was_renamed(guarded: &GuardedFile) -> bool {
+    let last = || {
+        guarded
+            .journal()
+            .ok()??
+            .newest_first()
+            .find(|entry| entry.state.mode != Mode::Dormant || entry.event == Event::Dormant)
+    };
+    !guarded.path.exists() && last().is_some_and(|entry| entry.renamed_to.is_some())
 }
 
 /// A store that cannot be read counts as history, so that its fault is reported.

@@ -5,9 +5,11 @@ pub mod approval;
 pub mod git_patterns;
 mod guarded_file;
 pub mod home;
+mod listing;
 pub mod main_file;
 mod paths;
 pub mod place;
+pub mod renames;
 mod search;
 pub mod setup_record;
 pub mod tools;
@@ -21,9 +23,10 @@ use std::{
 pub use self::{
     approval::{CONFIG, ConfigSource},
     guarded_file::{GuardedFile, exists_or_has_history},
+    listing::Listed,
     paths::{check_subject, names_a_file, resolve},
 };
-use self::{guarded_file::Rules, home::Home, paths::join};
+use self::{guarded_file::Rules, home::Home, listing::Listing, paths::join, renames::Renames};
 use crate::{
     document::text_of,
     error::{Error, Hint, Result},
@@ -42,6 +45,8 @@ pub struct Workspace {
     /// The configuration that a person approved. With none, the default preset applies.
     pub config: Option<Arc<Config>>,
     pub configs: Configs,
+    renames: Arc<Renames>,
+    listing: Listing,
     /// Whether the root was in a git repository when this was made.
     is_in_git: bool,
     /// In a git worktree of an added workspace, that workspace. See [`worktrees`].
@@ -66,6 +71,7 @@ impl Workspace {
             .obeyed()?
             .map(|approved| approved.parse(root, &workspace.configs))
             .transpose()?;
+        workspace.renames = renames::read(&workspace.store_root, root).into();
         Ok(workspace)
     }
 
@@ -90,6 +96,8 @@ impl Workspace {
             store_root: shared.unwrap_or_else(|| home.store_root.clone()),
             config: None,
             configs: home.configs.clone(),
+            renames: Arc::default(),
+            listing: Listing::default(),
             is_in_git: repository.is_some(),
             original: None,
         }
@@ -170,27 +178,11 @@ impl Workspace {
         Ok((workspace, guarded))
     }
 
-    /// The first section that matches decides a file's rules.
     pub fn guarded_file(&self, file: &Path) -> Option<GuardedFile> {
         let relative = file.strip_prefix(&self.root).ok()?;
-        let Some(config) = &self.config else {
-            return (relative == Path::new(preset::DEFAULT_PATH))
-                .then(|| self.file(file.into(), Rules::Preset));
-        };
-        let ours = |part: &std::ffi::OsStr| {
-            part == ".git"
-                || part == ".stateguard"
-                || part.to_string_lossy().contains(".stateguard-")
-        };
-        let section = config
-            .sections
-            .iter()
-            .find(|section| {
-                section.path.names(relative)
-                    || (section.path.matches(relative) && !is_temporary(file))
-            })
-            .filter(|_| !relative.iter().any(ours))?;
-        Some(self.file(file.into(), Rules::Configured(section.policy.clone())))
+        let rules = |relative| Rules::for_path(self.config.as_deref(), relative);
+        let rules = rules(relative).or_else(|| rules(self.renames.get(relative)?))?;
+        Some(self.file(file.into(), rules))
     }
 
     fn file(&self, path: PathBuf, rules: Rules) -> GuardedFile {
@@ -200,11 +192,17 @@ impl Workspace {
             store_root: self.store_root.clone(),
             rules,
             presets: self.configs.presets.clone(),
+            config: self.config.clone(),
+            listing: self.listing.clone(),
         }
     }
 
     pub fn approval_path(&self) -> PathBuf {
         approval::path(&self.store_root, &self.root)
+    }
+
+    pub fn renames_path(&self) -> PathBuf {
+        renames::path(&self.store_root, &self.root)
     }
 
     pub fn approval_folder(&self) -> PathBuf {
@@ -267,16 +265,4 @@ impl Workspace {
             ..self.clone()
         }
     }
-}
-
-/// Whether this looks like a writer's temporary file, such as `plan.tmp.json`. It is renamed away a
-/// moment later, and the guard must not restore it.
-fn is_temporary(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default();
-    let name = name.to_string_lossy().to_lowercase();
-    let is_draft =
-        |word: &str| ["tmp", "temp", "swp"].contains(&word.trim_end_matches(char::is_numeric));
-    name.starts_with(".#")
-        || name.ends_with('~')
-        || name.split(|c: char| !c.is_alphanumeric()).any(is_draft)
 }

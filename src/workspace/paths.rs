@@ -50,3 +50,15 @@ pub(super) fn join(root: &Path, relative: &str) -> PathBuf {
         .filter(|part| !part.is_empty())
         .fold(root.to_owned(), |path, part| path.join(part))
 }
+
+/// Whether this looks like a writer's temporary file, such as `plan.tmp.json`. It is renamed away a
+/// moment later, and the guard must not restore it.
+pub(super) fn is_temporary(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default();
+    let name = name.to_string_lossy().to_lowercase();
+    let is_draft =
+        |word: &str| ["tmp", "temp", "swp"].contains(&word.trim_end_matches(char::is_numeric));
+    name.starts_with(".#")
+        || name.ends_with('~')
+        || name.split(|c: char| !c.is_alphanumeric()).any(is_draft)
+}

@@ -8,8 +8,8 @@ use std::{
 use walkdir::{DirEntry, WalkDir};
 
 use super::{
-    CONFIG, ConfigSource, GuardedFile, Workspace, exists_or_has_history, home::Home, join,
-    names_a_file, resolve,
+    CONFIG, ConfigSource, GuardedFile, Workspace, exists_or_has_history, guarded_file::was_renamed,
+    home::Home, join, names_a_file, resolve,
 };
 use crate::{
     error::{Error, Hint, Result},
@@ -50,6 +50,7 @@ impl Workspace {
             // A match that was deleted can be found only by its store.
             paths.extend(self.store_root.known_files_in(&self.root));
         }
+        paths.extend(self.renames.keys().map(|path| self.root.join(path)));
         let mut seen = HashSet::new();
         paths
             .iter()
@@ -57,6 +58,7 @@ impl Workspace {
             .filter(|path| !path.components().any(|part| part == Component::ParentDir))
             .filter_map(|path| self.guarded_file(path))
             .filter(|guarded| required.contains(&guarded.path) || exists_or_has_history(guarded))
+            .filter(|guarded| self.renames.is_empty() || !was_renamed(guarded))
             .collect()
     }
 
@@ -91,13 +93,21 @@ impl Workspace {
 
     /// Whether more files can come to be guarded with no change to the configuration.
     pub fn awaits_files(&self) -> bool {
-        self.awaited_paths().next().is_some()
+        self.awaited_paths().next().is_some() || !self.renames.is_empty()
     }
 
     /// The folders in which such a file, or a folder on the way to one, could appear. Some may not
     /// exist yet.
     pub fn awaited_folders(&self) -> Vec<PathBuf> {
-        let mut folders = Vec::new();
+        // A file may be made anew under the name that another has left.
+        let left = self
+            .renames
+            .values()
+            .flat_map(|first| first.ancestors().skip(1));
+        let mut folders = Vec::from_iter(
+            left.filter(|it| *it != Path::new(""))
+                .map(|folder| self.root.join(folder)),
+        );
         for path in self.awaited_paths() {
             let (top, depth) = path.reach();
             let top = join(&self.root, &top);
@@ -152,6 +162,6 @@ impl Workspace {
     }
 }
 
-fn is_unsearched(name: &std::ffi::OsStr) -> bool {
+pub(super) fn is_unsearched(name: &std::ffi::OsStr) -> bool {
     UNSEARCHED.iter().any(|unsearched| name == *unsearched)
 }

@@ -1,7 +1,9 @@
-//! Before a tool: denies an edit that would break a rule, and otherwise notes who is about to
-//! write.
+//! Before a tool: denies an edit that would break a rule, asks before one that would lose work, and
+//! otherwise notes who is about to write.
 
 use std::sync::Arc;
+
+use jiff::Timestamp;
 
 use super::{
     call::Call,
@@ -13,14 +15,16 @@ use super::{
 };
 use crate::{
     commands,
+    decide::Wanted,
     document::{Document, text_of},
     error::Result,
     guard::{self, Guard, Situation, writers},
-    history::Mode,
+    history::{Backup, Mode},
+    losses::{self, Search},
     merge,
     policy::{Policy, Rule},
     report,
-    rules::{self, Verdict, Violation},
+    rules::{self, Elsewhere, Verdict, Violation},
     store::Store,
     workspace::GuardedFile,
 };
@@ -42,10 +46,10 @@ pub fn edit(guarded: &GuardedFile, call: &Call, edit: &ToolEdit) -> Result<Optio
         })
     };
     let read = is_whole_file.then(last_read).and_then(Result::ok).flatten();
-    if let Some((baseline, policy)) = enforced {
-        prediction = edit.predict(&text_of(baseline.bytes()));
+    if let Some((baseline, policy)) = &enforced {
+        prediction = edit.predict(&text_of(baseline.document.bytes()));
         let read = read.and_then(|version| guarded.store().ok()??.document(version.digest));
-        verdict = judge(&policy, &baseline, read.as_ref(), &prediction);
+        verdict = judge(guarded, policy, baseline, read.as_ref(), &prediction);
         if call.writer.subagent.is_some() {
             verdict.add(
                 policy.level(Rule::SubagentWrite),
@@ -53,42 +57,96 @@ pub fn edit(guarded: &GuardedFile, call: &Call, edit: &ToolEdit) -> Result<Optio
             );
         }
     }
-    if verdict.passes() {
-        let store = lock(guarded)?;
-        Conversation::update(&store, call, |_| Ok(()))?;
-        let content = match &prediction {
-            Prediction::Text(text) => Some(text.as_bytes()),
-            Prediction::Gone | Prediction::Unknown => None,
-        };
-        writers::announce(&store, &call.conversation(), &call.writer, content, read)?;
+    if !verdict.passes() {
+        let denial = report::agent::denial(&verdict, &audience(guarded));
+        return Ok(Some(deny(&mut guard, call, &verdict, denial)));
+    }
+    // A precise edit is meant. And what leaves this file may be on its way to another of the call's.
+    let is_whole = is_whole_file || matches!(edit, ToolEdit::Delete);
+    let may_be_a_move = call
+        .edits
+        .iter()
+        .any(|(_, other)| !std::ptr::eq(other, edit) && !matches!(other, ToolEdit::Delete));
+    if is_whole
+        && !may_be_a_move
+        && let Some(question) = ask(&mut guard, call, &verdict)?
+    {
+        return Ok(Some(question));
+    }
+    let store = lock(guarded)?;
+    Conversation::update(&store, call, |_| Ok(()))?;
+    let content = match &prediction {
+        Prediction::Text(text) => Some(text.as_bytes()),
+        Prediction::Gone | Prediction::Unknown => None,
+    };
+    writers::announce(&store, &call.conversation(), &call.writer, content, read)?;
+    Ok(None)
+}
+
+/// Why a shell command that removes the file, or writes all of it, is denied for now. A command may do
+/// more than a hook can see, so one that seems to break a rule is left for the guard to judge.
+pub fn shell_command(guarded: &GuardedFile, call: &Call) -> Result<Option<String>> {
+    let effects = call.effects();
+    let last = effects
+        .iter()
+        .rev()
+        .find_map(|effect| Some((effect, effect.on(&guarded.path)?)));
+    let Some((effect, prediction)) = last else {
+        return Ok(None);
+    };
+    let mut guard = guard_for(guarded);
+    let Some((baseline, policy)) = enforced_baseline(&mut guard)? else {
+        return Ok(None);
+    };
+    let mut verdict = judge(guarded, &policy, &baseline, None, &prediction);
+    if effect.removes_folder_of(&guarded.path) {
+        if losses::is_folder_finished(guarded) {
+            return Ok(None);
+        }
+        verdict = verdict.into_warnings();
+    }
+    ask(&mut guard, call, &verdict)
+}
+
+/// The question for a call that would cause a loss, unless the call is the answer to it.
+fn ask(guard: &mut Guard, call: &Call, verdict: &Verdict) -> Result<Option<String>> {
+    let must_ask = |conversation: &mut Conversation| conversation.must_ask(call, &verdict.warnings);
+    if !verdict.passes()
+        || !verdict.loses_something()
+        || !Conversation::update(&lock(&guard.guarded)?, call, must_ask)?
+    {
         return Ok(None);
     }
+    let question = report::agent::question(verdict, &audience(&guard.guarded));
+    Ok(Some(deny(guard, call, verdict, question)))
+}
 
-    let denial = report::agent::denial(&verdict, &audience(guarded));
+/// Logs the denial, and returns its text.
+fn deny(guard: &mut Guard, call: &Call, verdict: &Verdict, text: String) -> String {
     // With two sets of hooks both deny, in case the agent heeds only one, but only the first logs.
     let mut log = || {
-        let is_first = Conversation::update(&lock(guarded)?, call, |conversation| {
-            Ok(conversation.is_first_to_reply(call.fingerprint(&denial)))
+        let is_first = Conversation::update(&lock(&guard.guarded)?, call, |conversation| {
+            Ok(conversation.is_first_to_reply(call.fingerprint(&text)))
         })?;
         if is_first {
-            commands::log_denial(&mut guard, &verdict, &call.writer)?;
+            commands::log_denial(guard, verdict, &call.writer)?;
         }
         Ok(())
     };
     // A full disk must not let a bad edit through.
     printing_errors(log());
-    Ok(Some(denial))
+    text
 }
 
 /// The baseline and its rules, if a write that breaks one would now be rejected.
-fn enforced_baseline(guard: &mut Guard) -> Result<Option<(Arc<Document>, Arc<Policy>)>> {
+fn enforced_baseline(guard: &mut Guard) -> Result<Option<(Backup, Arc<Policy>)>> {
     let enforced = |situation: &Situation| {
         let baseline = situation
             .seen
             .baseline
             .as_ref()
             .filter(|_| situation.is_enforcing())?;
-        Some((baseline.document.clone(), situation.policy.clone()))
+        Some((baseline.clone(), situation.policy.clone()))
     };
     match guard.situation(WRITER_TIMEOUT) {
         Ok(situation) => {
@@ -107,29 +165,43 @@ fn enforced_baseline(guard: &mut Guard) -> Result<Option<(Arc<Document>, Arc<Pol
 }
 
 fn judge(
+    guarded: &GuardedFile,
     policy: &Policy,
-    baseline: &Document,
+    baseline: &Backup,
     read: Option<&Document>,
     prediction: &Prediction,
 ) -> Verdict {
-    match prediction {
-        Prediction::Unknown => Verdict::default(),
-        Prediction::Gone => rules::judge_deletion(
+    let old = &*baseline.document;
+    let next = match prediction {
+        Prediction::Unknown => return Verdict::default(),
+        Prediction::Gone => None,
+        Prediction::Text(text) => match old.read_next(text.clone().into()) {
+            Ok(next) => Some(next),
+            Err(error) => return Verdict::unreadable(policy, &error),
+        },
+    };
+    let judge = |elsewhere: &Elsewhere| match &next {
+        Some(next) => rules::judge_with_patch(policy, old, next, elsewhere).0,
+        None => rules::judge_deletion(policy, Some(old), "the file would be gone", elsewhere),
+    };
+    let mut verdict = judge(&Elsewhere::default());
+    if let (true, Ok(Some(store))) = (verdict.may_be_a_move(), guarded.store()) {
+        let search = Search {
+            guarded,
+            store: &store,
             policy,
-            Some(baseline),
-            "the file would be gone, with every field in it",
-        ),
-        Prediction::Text(text) => {
-            let next = baseline.read_next(text.clone().into());
-            let mut verdict = rules::judge(policy, baseline, next.as_ref());
-            if let (Some(read), Ok(next), None) = (read, &next, &verdict.new_run)
-                && let Some(violation) = merge::unread_change(policy, read, baseline, next)
-            {
-                verdict.add(policy.level(Rule::UnreadChange), violation);
-            }
-            verdict
-        }
+            former: baseline,
+            time: Timestamp::now(),
+            is_deleted: next.is_none(),
+        };
+        verdict = judge(&search.run(Wanted::Work).elsewhere);
     }
+    if let (Some(read), Some(next), None) = (read, &next, &verdict.new_run)
+        && let Some(violation) = merge::unread_change(policy, read, old, next)
+    {
+        verdict.add(policy.level(Rule::UnreadChange), violation);
+    }
+    verdict
 }
 
 /// Before any tool that is not an edit. The store must be locked.

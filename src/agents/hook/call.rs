@@ -7,7 +7,11 @@ use std::{
 
 use serde_json::Value;
 
-use super::{edit::ToolEdit, tools};
+use super::{
+    edit::ToolEdit,
+    effects::{Effect, effects},
+    tools,
+};
 use crate::{
     agents::{
         Agent,
@@ -118,6 +122,19 @@ impl Call {
             Some(id) => format!("{session}/{}", Digest::of(id.as_bytes()).short()),
             None => session,
         }
+    }
+
+    /// What tells this call of a tool from the next, if the agent gives each an id.
+    pub fn identity(&self) -> Option<Digest> {
+        (!self.id.is_empty()).then(|| Digest::of(self.id.as_bytes()))
+    }
+
+    /// The plain removals and writes in its shell command.
+    pub fn effects(&self) -> Vec<Effect> {
+        let both = self.command.as_ref().zip(self.folders.first());
+        both.map_or(Vec::new(), |(command, folder)| {
+            effects(command, &resolve(folder))
+        })
     }
 
     /// The same for two hooks that are about to give one call the same reply.

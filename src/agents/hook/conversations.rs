@@ -4,16 +4,16 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::call::Call;
+use super::{call::Call, question::Question};
 use crate::{
     agents::contract::Moment,
     document::Digest,
     error::Result,
     history::{Cursor, Entry, EntryId, Version},
-    store::Store,
+    rules::Violation,
+    store::{CONVERSATIONS, Store},
 };
 
-const FILE: &str = "told.json";
 const MOST_CONVERSATIONS: usize = 64;
 /// A new conversation is not shown entries older than this, since it cannot have made those writes.
 const NEW_CONVERSATION_WINDOW: SignedDuration = SignedDuration::from_mins(15);
@@ -36,6 +36,9 @@ struct Record {
     /// The version that it last read or wrote.
     #[serde(skip_serializing_if = "Option::is_none")]
     read: Option<Version>,
+    /// The last loss that it was asked about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    question: Option<Question>,
 }
 
 impl Record {
@@ -68,7 +71,7 @@ impl<'a> Conversation<'a> {
         change: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let name = call.conversation();
-        let mut others: Vec<(String, Record)> = store.read_json(FILE).unwrap_or_default();
+        let mut others: Vec<(String, Record)> = store.read_json(CONVERSATIONS).unwrap_or_default();
         let place = others.iter().position(|(other, _)| *other == name);
         let saved = place.map(|place| others.remove(place).1);
         let record = match &saved {
@@ -93,7 +96,7 @@ impl<'a> Conversation<'a> {
         }
         self.others.insert(0, (self.name, self.record));
         self.others.truncate(MOST_CONVERSATIONS);
-        self.store.write_json(FILE, &self.others)
+        self.store.write_json(CONVERSATIONS, &self.others)
     }
 
     /// The entries that it has not seen, oldest first. They count as seen from now on.
@@ -102,6 +105,27 @@ impl<'a> Conversation<'a> {
         let unread = self.store.journal()?.unread(&mut cursor);
         self.record.move_to(cursor);
         Ok(unread)
+    }
+
+    /// The same, without a loss that it has confirmed.
+    pub fn take_news(&mut self) -> Result<Vec<Entry>> {
+        let mut unread = self.take_unread()?;
+        if let Some(place) = unread.iter().position(|entry| self.has_confirmed(entry)) {
+            unread.remove(place);
+            self.record.question = None;
+        }
+        Ok(unread)
+    }
+
+    fn has_confirmed(&self, entry: &Entry) -> bool {
+        let question = self.record.question.as_ref();
+        question.is_some_and(|question| question.is_confirmed_by(entry))
+    }
+
+    /// Whether to deny a call that would cause these losses, since it has not been asked about them.
+    pub fn must_ask(&mut self, call: &Call, losses: &[Violation]) -> Result<bool> {
+        let end = self.store.journal()?.end().id;
+        Ok(Question::ask(&mut self.record.question, call, losses, end))
     }
 
     pub fn last_read(&self) -> Option<Version> {
@@ -129,10 +153,12 @@ impl<'a> Conversation<'a> {
         self.record.last_reply = None;
     }
 
-    /// Whether the entry was made during this conversation, which has not been reminded of it.
+    /// Whether the entry was made during this conversation, which has not been reminded of it. A loss that
+    /// stands may be meant, so that is told only once.
     pub fn needs_reminder_of(&self, entry: &Entry) -> bool {
         let began = self.record.began.unwrap_or_else(start_of_window);
-        entry.latest_time() >= began && Some(entry.id) > self.record.reminded_of
+        let is_known = entry.is_loss && (entry.id <= self.record.id || self.has_confirmed(entry));
+        entry.latest_time() >= began && Some(entry.id) > self.record.reminded_of && !is_known
     }
 
     pub fn note_reminder_of(&mut self, entry: EntryId) {

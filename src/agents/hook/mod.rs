@@ -5,9 +5,11 @@ mod before;
 mod call;
 mod conversations;
 mod edit;
+mod effects;
 mod files;
 mod hunk;
 mod patch;
+mod question;
 mod quiet;
 mod reading;
 mod shell;
@@ -246,9 +248,13 @@ fn update_conversation(call: &Call, guarded: &GuardedFile) -> Result<Option<Stri
         note_reading(call, guarded, &store, announced)?;
     }
     match call.moment {
-        Moment::Before => before::other_tool(guarded, call, &store)?,
+        Moment::Before => {
+            before::other_tool(guarded, call, &store)?;
+            drop(store);
+            return before::shell_command(guarded, call);
+        }
         Moment::After => {
-            let unread = Conversation::update(&store, call, Conversation::take_unread)?;
+            let unread = Conversation::update(&store, call, Conversation::take_news)?;
             drop(store);
             return tell::news(guarded, call, &unread);
         }

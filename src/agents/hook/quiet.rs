@@ -57,10 +57,13 @@ pub fn can_skip(home: &Home, call: &Call) -> bool {
         .filter_map(|folder| Workspace::find_root(home, &folder))
         .collect();
     roots.dedup();
+    let effects = call.effects();
+    let is_reached = |path: &PathBuf| effects.iter().any(|effect| effect.on(path).is_some());
     roots.iter().all(|root| {
         Note::read(home, root).is_some_and(|note| {
             note.conversations.contains(&call.conversation())
                 && !note.names.iter().any(|name| concerns(call, name))
+                && !note.paths.iter().any(is_reached)
                 && summarise(&note.paths).0 == note.hash
         })
     })

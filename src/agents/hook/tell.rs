@@ -16,12 +16,9 @@ use crate::{
 pub fn news(guarded: &GuardedFile, call: &Call, unread: &[Entry]) -> Result<Option<String>> {
     let is_worth_telling = |entry: &&Entry| match Cause::of(entry) {
         Some(Cause::Rejected) => entry.event == Event::Rejected,
-        // A command has told its caller of its own warnings, and what was adopted is a person's doing.
-        Some(Cause::Warned) => {
-            entry.by.is_none()
-                && !entry.by_git
-                && matches!(entry.event, Event::Accepted | Event::Dormant)
-        }
+        // A command has told its caller of its own warnings, and git's or a person's are meant.
+        Some(Cause::Suspected) => entry.by.is_none(),
+        Some(Cause::Warned) => false,
         cause => cause.is_some(),
     };
     let mut entries: Vec<_> = unread.iter().filter(is_worth_telling).collect();
@@ -58,10 +55,10 @@ pub fn news(guarded: &GuardedFile, call: &Call, unread: &[Entry]) -> Result<Opti
             ));
         } else if let Some(work) = work
             .as_ref()
-            .filter(|_| Cause::of(entry) != Some(Cause::Warned))
+            .filter(|work| matches!(work.cause, Cause::Git | Cause::StaleWrite))
         {
             messages.push(report::agent::loss(entry, work, &audience));
-        } else if work.is_some() || (entry.event == Event::Dormant && !guarded.path.exists()) {
+        } else if work.is_some() || entry.warns_of(Rule::TextGarbled) {
             messages.push(report::agent::warning(entry, &audience));
         }
     }

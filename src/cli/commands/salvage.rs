@@ -20,16 +20,16 @@ use crate::{
 #[command(after_help = "Examples:
   stateguard salvage --dry-run   See what would be kept
   stateguard salvage 17
-  stateguard salvage --all       Bring back all that `status` lists as missing")]
+  stateguard salvage --all       Bring back all that `status` lists as missing
+  stateguard salvage --dismiss 17   That loss was meant")]
 pub struct Args {
-    /// A rejected write; the latest by default
+    /// A loss or a rejected write; the latest by default
     id: Option<EntryId>,
-    /// All missing work in every file, oldest first: from rejected and stale writes, and what git
-    /// discarded
+    /// All missing work in every file, oldest first
     #[arg(long, conflicts_with = "id")]
     all: bool,
-    /// Let the missing work go, so that it is no longer reported; the file is not changed
-    #[arg(long, conflicts_with_all = ["id", "all", "dry_run"])]
+    /// Let the missing work go, or only that of ID, so that it is no longer reported; no file is changed
+    #[arg(long, conflicts_with_all = ["all", "dry_run"])]
     dismiss: bool,
     /// Show what would change, and change nothing
     #[arg(long)]
@@ -39,9 +39,19 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         if self.dismiss {
-            dismiss(context)?;
+            dismiss(context, self.id)?;
         } else if self.all {
             salvage_all(context, self.dry_run)?;
+        } else if let Some(files) = removed_together(context)?.filter(|_| self.id.is_none()) {
+            each_file::run(context, &files, |guarded| {
+                writing::recover_file(
+                    context,
+                    guarded,
+                    Recovery::Salvage,
+                    Selection::Latest,
+                    self.dry_run,
+                )
+            })?;
         } else {
             return writing::recover(context, Recovery::Salvage, self.id, self.dry_run);
         }
@@ -55,6 +65,22 @@ const NOTHING_MISSING: &str = "No work is missing from any file.\n";
 fn has_missing_work(guarded: &GuardedFile) -> bool {
     let missing = guard::assess(guarded).and_then(|situation| Ok(situation.losses()?.missing()));
     missing.is_ok_and(|missing| !missing.is_empty())
+}
+
+/// The files with missing work, if there are several and each is gone, as when a folder was removed.
+fn removed_together(context: &Context) -> Result<Option<Vec<GuardedFile>>> {
+    let mut files = context.files()?;
+    if files
+        .iter()
+        .filter(|guarded| !guarded.path.exists())
+        .count()
+        < 2
+    {
+        return Ok(None);
+    }
+    files.retain(|guarded| !inspect::is_put_away(guarded) && has_missing_work(guarded));
+    let are_gone = files.len() > 1 && files.iter().all(|guarded| !guarded.path.exists());
+    Ok(are_gone.then_some(files))
 }
 
 fn salvage_all(context: &Context, dry_run: bool) -> Result<()> {
@@ -75,9 +101,11 @@ fn salvage_all(context: &Context, dry_run: bool) -> Result<()> {
     })
 }
 
-fn dismiss(context: &Context) -> Result<()> {
+fn dismiss(context: &Context, id: Option<EntryId>) -> Result<()> {
     let mut files = context.files()?;
-    if files.len() > 1 {
+    if let Some(id) = id {
+        files = vec![choice::file_to_dismiss(context, id)?];
+    } else if files.len() > 1 {
         files.retain(|guarded| {
             has_missing_work(guarded) || choice::has_write_to_recover(guarded, Recovery::Salvage)
         });
@@ -86,7 +114,7 @@ fn dismiss(context: &Context) -> Result<()> {
         return context.report(&json!({ "changed": false }), NOTHING_MISSING);
     }
     each_file::run(context, &files, |guarded| {
-        let entry = commands::dismiss(&mut Guard::new(guarded.clone()))?;
+        let entry = commands::dismiss(&mut Guard::new(guarded.clone()), id)?;
         let words = report::entry::describe(&entry, &context.audience(guarded), 0);
         context.report(&entry.to_json(&guarded.path), &words)
     })

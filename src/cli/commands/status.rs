@@ -1,5 +1,7 @@
 //! `stateguard status`
 
+use std::cmp::Reverse;
+
 use crate::{
     cli::{Answer, Context, output, progress},
     error::Result,
@@ -21,7 +23,7 @@ pub struct Args {
     /// Every workspace that was added or is being watched
     #[arg(long)]
     all: bool,
-    /// List every file, where many would be summed up
+    /// List every file and every loss, where many would be summed up
     #[arg(long)]
     full: bool,
 }
@@ -42,7 +44,10 @@ impl Args {
         let statuses: Vec<_> = progress::over("Checking", &files).map(status_of).collect();
         if context.json || self.full || files.len() <= HANDFUL {
             for (guarded, status) in files.iter().zip(&statuses) {
-                context.report(&status.to_json(), &describe(context, guarded, status))?;
+                context.report(
+                    &status.to_json(),
+                    &describe(context, guarded, status, self.full),
+                )?;
             }
         } else {
             output::print(&describe_many(context, &files, &statuses))?;
@@ -76,8 +81,8 @@ fn may_be_absent(guarded: &GuardedFile) -> bool {
         && inspect::is_put_away(guarded)
 }
 
-fn describe(context: &Context, guarded: &GuardedFile, status: &Status) -> String {
-    status.describe(&context.audience(guarded), &context.reader())
+fn describe(context: &Context, guarded: &GuardedFile, status: &Status, is_full: bool) -> String {
+    status.describe(&context.audience(guarded), &context.reader(), is_full)
 }
 
 /// The main files and the first few that need attention, in full, and a count of the rest.
@@ -93,12 +98,15 @@ fn describe_many(context: &Context, files: &[GuardedFile], statuses: &[Status]) 
             rest.push(status);
         }
     }
+    // The newest loss is the likeliest to be news.
+    let newest_loss = |status: &Status| Some(status.missing.as_ref()?.newest()?.time);
+    troubled.sort_by_key(|(_, status)| (status.problem.is_none(), Reverse(newest_loss(status))));
     let unlisted = troubled.split_off(troubled.len().min(HANDFUL));
     shown.extend(troubled);
 
     let mut text: String = shown
         .iter()
-        .map(|(guarded, status)| describe(context, guarded, status))
+        .map(|(guarded, status)| describe(context, guarded, status, false))
         .collect();
     if !unlisted.is_empty() {
         let names: Vec<_> = unlisted.iter().map(|(guarded, _)| guarded.name()).collect();

@@ -55,7 +55,7 @@ pub fn author(
         Some(Err(ParseError::MergeMarkers { .. }))
     );
     let is_being_resolved = mode == Mode::Conflict && judgement.document.is_some();
-    let (GitAnswer::Facts(facts), Some(baseline)) = (answer, &seen.baseline) else {
+    let (GitAnswer::Facts(facts), Some(baseline)) = (answer, seen.last_good()) else {
         // With no content to go by, only a strong sign keeps a write from being undone.
         return if has_markers || is_being_resolved || mode == Mode::Resolving {
             Author::Conflict

@@ -2,9 +2,6 @@
 
 mod removed_line;
 pub mod section_removed;
-pub mod task_removed;
-pub mod task_reopened;
 mod tasks_replaced;
-mod text_lost;
 
-pub use self::{tasks_replaced::TasksReplaced, text_lost::TextLost};
+pub use self::tasks_replaced::TasksReplaced;

@@ -2,15 +2,10 @@
 //! changed.
 
 use super::list::List;
-use crate::{
-    document::Step,
-    policy::{Level, Rule},
-    rules::findings::Findings,
-    task::quote,
-};
+use crate::{document::Step, policy::Rule, rules::findings::Findings, task::quote};
 
 pub fn check(list: &List, findings: &mut Findings) {
-    if findings.policy.level(Rule::ItemRemoved) == Level::Off {
+    if !findings.is_on(findings.policy.level(Rule::ItemRemoved)) {
         return;
     }
     let is_shorter = list.pairing.right_count() < list.pairing.left_count();

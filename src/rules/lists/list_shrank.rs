@@ -2,8 +2,9 @@
 
 use super::list::List;
 use crate::{
-    policy::{Level, Pattern, Rule},
+    policy::{Pattern, Rule},
     rules::findings::Findings,
+    task::Task,
 };
 
 /// Returns whether it reported all that the list lost.
@@ -14,12 +15,15 @@ pub fn check(list: &List, findings: &mut Findings) -> bool {
     if before < 3 || after * 2 > before || is_blanked {
         return false;
     }
-    let (lost, level) = (list.lost().count(), policy.level(Rule::ListShrank));
-    if lost * 2 <= before || level == Level::Off {
+    let lost = list.lost().count();
+    // `task-removed` speaks for tasks.
+    let is_suspect = list.lost().any(|(_, entry)| Task::of(entry).is_none());
+    let level = policy.level_unless_meant(Rule::ListShrank, is_suspect);
+    if lost * 2 <= before || !findings.is_on(level) {
         return false;
     }
     let message = || format!("this list lost {lost} of its {before} entries");
-    findings.report(Rule::ListShrank, list.path, message, |undo| {
+    findings.add(level, Rule::ListShrank, list.path, message, |undo| {
         list.lost().for_each(|(_, entry)| undo.restore(entry));
     });
     level >= policy.level(Rule::ItemRemoved)

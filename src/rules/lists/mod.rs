@@ -6,9 +6,8 @@ mod list;
 mod list_shrank;
 mod records_replaced;
 
-pub use self::list::Additions;
 use self::list::List;
-use super::findings::Findings;
+use super::{additions::Additions, findings::Findings};
 use crate::{
     diff::{Change, Matching, Operation},
     document::{Path, Step},

@@ -5,7 +5,7 @@ use super::list::List;
 use crate::{
     diff::{Change, Operation},
     document::{Node, Step},
-    policy::{Level, Rule},
+    policy::Rule,
     rules::findings::Findings,
     task::{Likeness, Task},
 };
@@ -47,8 +47,13 @@ fn has_records(list: Node) -> bool {
 
 /// Returns whether it reported all that the list lost.
 pub fn check(list: &List, findings: &mut Findings) -> bool {
-    let level = findings.policy.level(Rule::RecordsReplaced);
-    if level == Level::Off {
+    // `task-removed` speaks for tasks.
+    let first = list.pairing.pairs().next().map(|(old, _)| old.value);
+    let is_suspect = first.and_then(Task::of).is_none();
+    let level = findings
+        .policy
+        .level_unless_meant(Rule::RecordsReplaced, is_suspect);
+    if !findings.is_on(level) {
         return false;
     }
     let retitled = || {
@@ -75,7 +80,7 @@ pub fn check(list: &List, findings: &mut Findings) -> bool {
         return false;
     }
     let message = || format!("{replaced} of these {all} records are now about other things");
-    findings.report(Rule::RecordsReplaced, list.path, message, |undo| {
+    findings.add(level, Rule::RecordsReplaced, list.path, message, |undo| {
         retitled().for_each(|(old, _)| undo.restore(old));
         gone().for_each(|entry| undo.restore(entry));
     });

@@ -1,0 +1,205 @@
+//! Looks through the project for work that a file no longer has: under a new name, or in other files.
+
+use std::{cmp::Reverse, path::Path};
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::{
+    decide::{Wanted, Whereabouts},
+    document::{Digest, Document, Format, MAX_BYTES},
+    file::read_bounded,
+    history::{Backup, Mode},
+    os::Folder,
+    policy::{Level, Policy, Rule},
+    rules::{self, Elsewhere},
+    store::Store,
+    task::for_each_task,
+    workspace::{GuardedFile, Listed},
+};
+
+/// A file that last changed longer than this before the loss did not take its work.
+const LONGEST_BEFORE: SignedDuration = SignedDuration::from_hours(1);
+/// A file's times come from a coarser clock than the journal's.
+const CLOCK_STEP: SignedDuration = SignedDuration::from_millis(10);
+const MOST_READ: usize = 100;
+/// A file that gains one of these words in its path is put away, and needs no guard there.
+const PUT_AWAY: [&str; 9] = [
+    "archive", "archives", "archived", "backup", "backups", "bak", "old", "trash", "done",
+];
+
+pub struct Search<'a> {
+    pub guarded: &'a GuardedFile,
+    pub store: &'a Store,
+    pub policy: &'a Policy,
+    /// The version that had the work.
+    pub former: &'a Backup,
+    /// When that version was replaced or removed.
+    pub time: Timestamp,
+    pub is_deleted: bool,
+}
+
+impl Search<'_> {
+    pub fn run(&self, wanted: Wanted) -> Whereabouts {
+        let files = self.guarded.project_files(self.time);
+        let since = self.since();
+        let is_recent = |file: &&Listed| file.changed >= since && file.path != self.guarded.path;
+        let mut recent = Vec::from_iter(files.iter().filter(is_recent));
+        recent.sort_by_key(|file| Reverse(file.changed));
+        let mut found = Whereabouts {
+            searched: Some(wanted),
+            ..Whereabouts::default()
+        };
+        let mut new_path = None;
+        if self.is_deleted {
+            let copy = || recent.iter().find(|file| self.is_moved_to(file, since));
+            new_path = self.in_moved_folder(&files).or_else(|| copy().copied());
+        }
+        if wanted == Wanted::Work && new_path.is_none() {
+            let since = since.max(self.time - LONGEST_BEFORE);
+            recent.retain(|file| file.changed >= since);
+            for (file, now, before) in self.documents(&recent, since) {
+                found.elsewhere.add(self.policy, &now, before.as_ref());
+                if before.is_none() && self.is_edited_copy(file, &now) {
+                    new_path = new_path.or(Some(file));
+                }
+            }
+            found.was_folder_finished =
+                !self.guarded.folder().exists() && is_folder_finished(self.guarded);
+        }
+        found.elsewhere.has_whole_file = new_path.is_some();
+        found.is_renamed = new_path.is_some_and(|file| self.stays_guarded_at(&file.path));
+        let relative =
+            |file: &Listed| Some(file.path.strip_prefix(&self.guarded.root).ok()?.into());
+        found.new_path = new_path.and_then(relative);
+        found
+    }
+
+    /// Work is often copied a moment before its last change, so this goes back to the look before the
+    /// one that found the former version.
+    fn since(&self) -> Timestamp {
+        let journal = self.store.journal().ok();
+        let entries = journal
+            .iter()
+            .flat_map(|it| it.before(self.former.version.id.next()));
+        let earlier = entries.take(2).last().map_or(self.time, |entry| entry.time);
+        earlier - CLOCK_STEP
+    }
+
+    /// The file of the same name in the very same folder, which is now somewhere else.
+    fn in_moved_folder<'f>(&self, files: &'f [Listed]) -> Option<&'f Listed> {
+        let known = self.store.journal().ok()?.state().identity.folder;
+        let is_same_folder = |folder: &Path| {
+            let identity = Folder::open(folder).and_then(|folder| folder.identity(&known));
+            identity.is_ok_and(|identity| identity.is_known)
+        };
+        files.iter().find(|file| {
+            file.path.file_name() == self.guarded.path.file_name()
+                && file.path != self.guarded.path
+                && !known.is_empty()
+                && file.path.parent().is_some_and(is_same_folder)
+        })
+    }
+
+    /// A file that must not be deleted has not moved just because somebody has made a copy of it.
+    fn is_moved_to(&self, file: &Listed, since: Timestamp) -> bool {
+        let version = self.former.version;
+        let is_meant = file.was_renamed || self.may_be_deleted() || self.is_put_away(&file.path);
+        is_meant
+            && file.size == version.size
+            && read_bounded(&file.path).is_ok_and(|bytes| Digest::of(&bytes) == version.digest)
+            && self.version_at(&file.path, since).is_none()
+    }
+
+    fn may_be_deleted(&self) -> bool {
+        self.policy.level(Rule::FileDeleted) < Level::Reject
+    }
+
+    /// Whether the file was renamed, and then changed before the guard looked.
+    fn is_edited_copy(&self, file: &Listed, now: &Document) -> bool {
+        let is_alike = || {
+            let mut alone = Elsewhere::default();
+            alone.add(self.policy, now, None);
+            alone.has_text(self.former.document.root())
+        };
+        self.is_deleted
+            && self.may_be_deleted()
+            && file.size * 2 <= self.former.version.size * 3
+            && file.path.extension() == self.guarded.path.extension()
+            && is_alike()
+    }
+
+    /// Each file that is a document, with the version that it had at `since` if it was guarded then.
+    fn documents<'f>(
+        &self,
+        recent: &[&'f Listed],
+        since: Timestamp,
+    ) -> impl Iterator<Item = (&'f Listed, Document, Option<Document>)> {
+        let own_extension = self.guarded.path.extension();
+        let format_of = move |path: &Path| match Format::of_path(path) {
+            _ if path.extension() == own_extension => Some(self.former.document.format()),
+            Format::JsonOrText => (path.extension()? == "txt").then_some(Format::Text),
+            format => Some(format),
+        };
+        let mut bytes_left = MAX_BYTES;
+        let documents = recent.iter().filter_map(move |&file| {
+            let format = format_of(&file.path)?;
+            bytes_left = bytes_left.checked_sub(file.size)?;
+            let now = Document::read(format, read_bounded(&file.path).ok()?.into()).ok()?;
+            let before = self.version_at(&file.path, since);
+            let before = before.and_then(|bytes| Document::read(format, bytes.into()).ok());
+            Some((file, now, before))
+        });
+        documents.take(MOST_READ)
+    }
+
+    fn version_at(&self, file: &Path, time: Timestamp) -> Option<Vec<u8>> {
+        let store = Store::open(&self.guarded.store_root, file).ok()??;
+        let journal = store.journal().ok()?;
+        let then = journal.newest_first().find(|entry| entry.time <= time)?;
+        let baseline = then
+            .state
+            .baseline
+            .filter(|_| then.state.mode != Mode::Dormant)?;
+        store.read(baseline.digest)
+    }
+
+    fn is_put_away(&self, path: &Path) -> bool {
+        let words = |path: &Path| -> Vec<String> {
+            let path = path.to_string_lossy().to_lowercase();
+            let words = path.split(|c: char| !c.is_alphabetic());
+            words
+                .filter(|word| PUT_AWAY.contains(word))
+                .map(Into::into)
+                .collect()
+        };
+        words(path).len() > words(&self.guarded.path).len()
+    }
+
+    fn stays_guarded_at(&self, path: &Path) -> bool {
+        path.to_str().is_some()
+            && path.extension() == self.guarded.path.extension()
+            && (!self.is_put_away(path) || self.guarded.other_file(path.into()).is_some())
+    }
+}
+
+/// Whether the guarded files beside this one say that their work is finished. The notes and
+/// specifications in such a folder have served their purpose.
+pub fn is_folder_finished(guarded: &GuardedFile) -> bool {
+    let folder = guarded.folder();
+    let paths = guarded.store_root.known_files_in(folder).into_iter();
+    let beside = paths.filter(|path| path.parent() == Some(folder));
+    let last_good = |file: GuardedFile| {
+        let good = file.store().ok()??.last_good().ok()??.document;
+        Some((file.policy(Some(&good)).ok()?, good))
+    };
+    let (mut has_finished, mut has_unfinished) = (false, false);
+    for (policy, good) in beside.filter_map(|path| last_good(guarded.other_file(path)?)) {
+        let is_finished = rules::is_finished(&policy, &good);
+        has_finished |= is_finished && !good.source().trim_ascii().is_empty();
+        has_unfinished |= !is_finished && policy.phases().is_some();
+        for_each_task(&policy, good.root(), |found| {
+            has_unfinished |= !is_finished && !found.task.is_done
+        });
+    }
+    has_finished && !has_unfinished
+}

@@ -1,0 +1,98 @@
+//! The work that has lately come into other files of the project. A file has not lost what is there.
+
+use std::collections::HashSet;
+
+use crate::{
+    document::{Document, LINES, Line, Node, hash},
+    policy::Policy,
+    task::{Phrases, Task, for_each_task, spelling},
+};
+
+/// A task of another file is the same one if it has this percentage of the words.
+const REWORDED: usize = 80;
+
+#[derive(Default)]
+pub struct Elsewhere {
+    tasks: Phrases,
+    pieces: HashSet<u64>,
+    /// Whether the guarded file itself is now under another name.
+    pub has_whole_file: bool,
+}
+
+impl Elsewhere {
+    /// Takes in what `now` has, and `before` did not have. `policy` says what a task is.
+    pub fn add(&mut self, policy: &Policy, now: &Document, before: Option<&Document>) {
+        let (mut old_tasks, mut old_pieces) = (HashSet::new(), HashSet::new());
+        if let Some(before) = before {
+            for_each_item(policy, before, &mut |words| {
+                _ = old_tasks.insert(hash(words))
+            });
+            for_each_piece(before.root(), &mut |piece, _| _ = old_pieces.insert(piece));
+        }
+        for_each_item(policy, now, &mut |words| {
+            if !old_tasks.contains(&hash(words)) {
+                self.tasks.add(words);
+            }
+        });
+        for_each_piece(now.root(), &mut |piece, _| {
+            if !old_pieces.contains(&piece) {
+                self.pieces.insert(piece);
+            }
+        });
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.pieces.is_empty() && !self.has_whole_file
+    }
+
+    pub fn has_task(&self, task: &Task) -> bool {
+        self.tasks.has(&task.words) || self.tasks.coverage(&task.words).in_one >= REWORDED
+    }
+
+    /// Whether three quarters of the text of a line, a value or a whole file are there.
+    pub fn has_text(&self, value: Node) -> bool {
+        let (mut found, mut all) = (0, 0);
+        if !self.pieces.is_empty() {
+            for_each_piece(value, &mut |piece, size| {
+                all += size;
+                found += if self.pieces.contains(&piece) {
+                    size
+                } else {
+                    0
+                };
+            });
+        }
+        found > 0 && found * 4 >= all * 3
+    }
+}
+
+/// The words of each task, and in a text also of each heading and list item, since a task is often
+/// archived without its box. What a fence holds is only a quotation, as in an agent's transcript.
+fn for_each_item(policy: &Policy, document: &Document, visit: &mut dyn FnMut(&str)) {
+    let lines = document.root().get(LINES);
+    let Some(lines) = lines.filter(|_| document.format().has_lines()) else {
+        return for_each_task(policy, document.root(), |found| visit(&found.task.words));
+    };
+    let mut is_in_fence = false;
+    for entry in lines.entries() {
+        let Some(line) = Line::of(entry) else {
+            continue;
+        };
+        is_in_fence ^= line.text.trim_start().starts_with("```");
+        if entry.is_object() || (line.is_list_item() && !is_in_fence) {
+            visit(line.id_and_text().1);
+        }
+    }
+}
+
+/// A hash of each line or string that has words, and its size.
+fn for_each_piece(value: Node, visit: &mut dyn FnMut(u64, usize)) {
+    let is_line = !value.is_object() || value.get("heading").is_some();
+    match Line::task(value).or_else(|| Line::of(value).filter(|_| is_line)) {
+        Some(line) if line.is_filler() => {}
+        Some(line) => visit(spelling(&line), line.text.len()),
+        None => value
+            .children()
+            .for_each(|child| for_each_piece(child.value, visit)),
+    }
+}

@@ -1,0 +1,44 @@
+//! The rules on tasks, which are the same in every format.
+
+mod criterion_removed;
+mod finished_lines;
+mod removed;
+mod reopened;
+
+use std::cell::OnceCell;
+
+pub use self::finished_lines::FinishedLines;
+use super::{additions::Additions, findings::Findings};
+use crate::diff::Change;
+
+pub struct Tasks<'a, 'diff> {
+    additions: &'diff Additions<'a>,
+    lines: &'diff FinishedLines<'a>,
+    /// Whether the write as a whole looks as if it reopened tasks by mistake.
+    is_reopening_suspect: OnceCell<bool>,
+    /// The index of the latest old line that the write has ticked.
+    ticked_line: Option<usize>,
+    /// How many unfinished tasks have gone.
+    pub lost: usize,
+}
+
+impl<'a, 'diff> Tasks<'a, 'diff> {
+    pub fn new(additions: &'diff Additions<'a>, lines: &'diff FinishedLines<'a>) -> Self {
+        Self {
+            additions,
+            lines,
+            is_reopening_suspect: OnceCell::new(),
+            ticked_line: None,
+            lost: 0,
+        }
+    }
+
+    pub fn check(&mut self, change: Change<'a, '_>, findings: &mut Findings) {
+        self.lost += removed::check(change, self.additions, self.lines, findings);
+        let is_suspect = || reopened::is_suspect(self.additions.diff, self.lines);
+        reopened::check(change, findings, || {
+            *self.is_reopening_suspect.get_or_init(is_suspect)
+        });
+        criterion_removed::check(self, change, findings);
+    }
+}

@@ -1,0 +1,111 @@
+//! `task-removed`: an unfinished task is gone, and its words are nowhere else.
+
+use super::FinishedLines;
+use crate::{
+    diff::{Change, Operation},
+    document::{Line, Node, Path, Step},
+    policy::{Level, Rule},
+    rules::{additions::Additions, findings::Findings},
+    task::{Found, Task, for_each_task_in},
+    text::json,
+};
+
+/// A task was reworded if one new phrase has this percentage of its words, and was split if several
+/// new phrases have that one together.
+const REWORDED: usize = 60;
+const SPLIT: usize = 70;
+
+/// Returns how many unfinished tasks the change has lost.
+pub fn check<'a>(
+    change: Change<'a, '_>,
+    additions: &Additions,
+    lines: &FinishedLines,
+    findings: &mut Findings,
+) -> usize {
+    let (policy, path) = (findings.policy, &change.location.old);
+    let is_line = policy.has_lines_at(path.parent());
+    let removed = match change.operation {
+        Operation::Remove(child) => child.value,
+        Operation::Replace { old, .. } if old.is_container() && !is_line => old,
+        _ => return 0,
+    };
+    // `entry-removed` speaks for the entries of a log.
+    if policy.is_append_only(path.parent()) || policy.level(Rule::TaskRemoved) == Level::Off {
+        return 0;
+    }
+    // Where another rule has reported this very removal, this one would only say it again.
+    let is_reported = findings.has_reported_since_mark();
+    let mut lost = 0;
+    let mut finished_until = 0;
+    for_each_task_in(policy, path, removed, |Found { task, path, .. }| {
+        if task.is_done {
+            finished_until = finished_until.max(task.value.span().end);
+        }
+        let is_finished = task.value.span().start < finished_until
+            || (is_line && line_of(path).is_some_and(|line| lines.has(line)));
+        let level = findings.lowered_unless(!is_finished, Rule::TaskRemoved, path);
+        if !findings.is_on(level) || is_still_there(&task, change, additions, findings) {
+            return;
+        }
+        lost += usize::from(!is_finished);
+        if !is_reported {
+            let state = if task.is_done {
+                "finished"
+            } else {
+                "unfinished"
+            };
+            let message = || format!("the {state} task {} is gone", json(&task.name()));
+            findings.add(level, Rule::TaskRemoved, path, message, |undo| {
+                undo.restore(removed)
+            });
+        }
+    });
+    lost
+}
+
+pub(super) fn line_of(path: &Path) -> Option<usize> {
+    match path.steps() {
+        [_, Step::Index(line)] => Some(*line),
+        _ => None,
+    }
+}
+
+/// Whether the task was moved, renamed, reworded or split, or was only a template's sample.
+fn is_still_there(task: &Task, change: Change, additions: &Additions, findings: &Findings) -> bool {
+    let is_sample = Line::task(task.value).is_some_and(|line| line.is_placeholder());
+    let has_moved = || task.value.is_container() && additions.find(task.value).is_some();
+    if is_sample || has_moved() {
+        return true;
+    }
+    if findings.policy.is_declared(Rule::TaskRemoved) {
+        return false;
+    }
+    let coverage = additions.phrases().coverage(&task.words);
+    additions.phrases().has(&task.words)
+        || coverage.in_one >= REWORDED
+        || coverage.in_all >= SPLIT
+        || keeps_its_number(change)
+        || findings.elsewhere.has_task(task)
+}
+
+/// Whether a key such as `1-2-charts` has given way to a new one with the same number.
+fn keeps_its_number(change: Change) -> bool {
+    let number = |key: &str| {
+        let end = key.find(char::is_alphabetic).unwrap_or(key.len());
+        Some(key[..end].to_owned()).filter(|number| number.contains(char::is_numeric))
+    };
+    let (Some(Step::Key(key)), Some(&(old, new))) = (
+        change.location.old.steps().last(),
+        change.location.parents.last(),
+    ) else {
+        return false;
+    };
+    let has_it = |object: Node, other: Node, own: &str| {
+        let mut keys = object
+            .children()
+            .take(1000)
+            .filter_map(|field| field.name());
+        keys.any(|key| number(&key).as_deref() == Some(own) && other.get(&key).is_none())
+    };
+    number(key).is_some_and(|own| has_it(new, old, &own))
+}

@@ -1,0 +1,88 @@
+//! A heap of short texts, in which a task can be found even if it was reworded or split.
+
+use std::{
+    cell::Cell,
+    collections::{HashMap, HashSet},
+};
+
+use super::words::Words;
+
+/// Beyond these, a task is found only by its very words, so that a huge write stays quick.
+const MOST_INDEXED: usize = 5000;
+const MOST_SEARCHES: usize = 500;
+const MOST_PHRASES: usize = 200_000;
+
+#[derive(Default)]
+pub struct Phrases {
+    wordings: HashSet<u64>,
+    /// For each word, the phrases that have it, and whether it is new in each.
+    index: HashMap<u32, Vec<(usize, bool)>>,
+    indexed: usize,
+    searches: Cell<usize>,
+}
+
+impl Phrases {
+    pub fn add(&mut self, text: &str) {
+        self.add_changed("", text);
+    }
+
+    /// A phrase that had other words before. It is no rewording of a task that only those are in.
+    pub fn add_changed(&mut self, old: &str, new: &str) {
+        if self.wordings.len() == MOST_PHRASES
+            || !self.wordings.insert(Words::wording(new))
+            || self.indexed == MOST_INDEXED
+        {
+            return;
+        }
+        let [old, new] = [old, new].map(|text| HashSet::<u32>::from_iter(Words::each(text)));
+        for &word in &new {
+            let place = (self.indexed, !old.contains(&word));
+            self.index.entry(word).or_default().push(place);
+        }
+        self.indexed += 1;
+    }
+
+    /// Whether one phrase has just these words.
+    pub fn has(&self, text: &str) -> bool {
+        let wording = Words::wording(text);
+        wording != 0 && self.wordings.contains(&wording)
+    }
+
+    /// The percentage of the text's words that are in one phrase, and that are in the phrases with
+    /// two or more of them.
+    pub fn coverage(&self, text: &str) -> Coverage {
+        let words = Words::of(text);
+        if self.searches.replace(self.searches.get() + 1) >= MOST_SEARCHES {
+            return Coverage::default();
+        }
+        // For each phrase, a bit for each of the words that it has, and whether any is new in it.
+        let mut shared: HashMap<usize, (u32, bool)> = HashMap::new();
+        for (bit, word) in words.all().iter().enumerate() {
+            for &(phrase, is_new) in self.index.get(word).into_iter().flatten() {
+                let (bits, has_new_word) = shared.entry(phrase).or_default();
+                *bits |= 1 << bit;
+                *has_new_word |= is_new;
+            }
+        }
+        let telling = shared
+            .into_values()
+            .filter(|&(bits, has_new_word)| has_new_word && bits.count_ones() >= 2)
+            .map(|(bits, _)| bits);
+        let (mut most, mut all) = (0, 0);
+        for bits in telling {
+            most = bits.count_ones().max(most);
+            all |= bits;
+        }
+        let percent = |count: u32| 100 * count as usize / words.count().max(1);
+        Coverage {
+            in_one: percent(most),
+            in_all: percent(all.count_ones()),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Coverage {
+    pub in_one: usize,
+    pub in_all: usize,
+}
