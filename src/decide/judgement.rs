@@ -9,7 +9,7 @@ use crate::{
     history::{EarlierVersion, JournalEnd},
     merge,
     policy::{Level, OnViolation, Policy, Rule},
-    rules::{self, Verdict},
+    rules::{self, Stage, Verdict},
 };
 
 /// How many earlier versions are read at first. Most writes were made from the baseline.
@@ -122,14 +122,15 @@ impl Judgement {
     fn of_removed_folder(policy: &Policy, seen: &Observation, former: &Document) -> Self {
         let Whereabouts {
             elsewhere,
-            was_folder_finished,
+            folder_stage,
             ..
         } = &seen.whereabouts;
         let document = seen.file.write().map(|write| write.parse().map(Arc::new));
         let verdict = match &document {
             Some(Ok(new)) => rules::judge_with_patch(policy, former, new, elsewhere).0,
-            _ if *was_folder_finished => Verdict::default(),
-            _ => rules::judge_deletion(policy, Some(former), "its folder was removed", elsewhere),
+            // Notes and specifications go along with the tasks that they are for.
+            _ if folder_stage.is_some_and(|stage| stage != Stage::Unfinished) => Verdict::default(),
+            _ => rules::judge_unless_moved(policy, former, "its folder was removed", elsewhere),
         };
         Self {
             document,

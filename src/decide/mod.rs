@@ -75,7 +75,12 @@ pub fn decide(policy: &Policy, end: &JournalEnd, seen: &Observation) -> Decision
     match (&seen.baseline, &case.judgement.document) {
         // It may have come from a folder that has since been replaced.
         (None, _) if !seen.is_current => Decision::Idle,
-        (None, _) if case.judgement.verdict.loses_something() => case.decide(),
+        (None, _)
+            if seen.removed_with_folder(end).is_some()
+                && case.judgement.verdict.loses_something() =>
+        {
+            case.decide()
+        }
         (None, Some(Ok(_))) => {
             debug!("there is no baseline, so the file becomes the first");
             case.take_as_baseline(Event::Baseline, None)

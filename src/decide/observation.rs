@@ -13,7 +13,7 @@ use super::{GitAnswer, Writers};
 use crate::{
     document::{Digest, Document, Format, ParseError},
     history::{Backup, EarlierVersion, FileIdentity, JournalEnd, Mode},
-    rules::Elsewhere,
+    rules::{Elsewhere, Stage},
 };
 
 pub struct Observation {
@@ -73,7 +73,8 @@ pub struct Whereabouts {
     pub new_path: Option<PathBuf>,
     /// Whether it is to be guarded there, which it is not in an archive.
     pub is_renamed: bool,
-    pub was_folder_finished: bool,
+    /// If its folder is gone, how far the work of the guarded files in that had come.
+    pub folder_stage: Option<Stage>,
 }
 
 #[derive(Clone)]

@@ -160,7 +160,8 @@ impl<'a> Line<'a> {
         let can_be = match self.kind {
             LineKind::Plain => true,
             LineKind::Task { done } => !done && is_gap(),
-            LineKind::Heading => false,
+            // A rule of dashes under any line makes a heading of it.
+            LineKind::Heading => !self.text.trim_start().starts_with('#'),
         };
         can_be && is_stand_in(self.content()) && !self.is_filler()
     }

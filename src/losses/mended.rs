@@ -23,7 +23,7 @@ pub fn is_mended(
     let judge = |new: Option<&Document>| -> Verdict {
         match new {
             Some(new) => rules::judge_with_patch(policy, &former, new, elsewhere).0,
-            None => rules::judge_deletion(policy, Some(&former), "", elsewhere),
+            None => rules::judge_unless_moved(policy, &former, "", elsewhere),
         }
     };
     let Some(written) = entry.digest() else {

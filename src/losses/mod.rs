@@ -10,6 +10,6 @@ mod work;
 pub use self::{
     list::Losses,
     room::prune,
-    whereabouts::{Search, is_folder_finished},
+    whereabouts::{Search, stage_of_folder},
     work::{Leniency, Unavailable, bring_back, of_entry},
 };

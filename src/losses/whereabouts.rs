@@ -11,9 +11,8 @@ use crate::{
     history::{Backup, Mode},
     os::Folder,
     policy::{Level, Policy, Rule},
-    rules::{self, Elsewhere},
+    rules::{Elsewhere, Stage},
     store::Store,
-    task::for_each_task,
     workspace::{GuardedFile, Listed},
 };
 
@@ -63,8 +62,13 @@ impl Search<'_> {
                     new_path = new_path.or(Some(file));
                 }
             }
-            found.was_folder_finished =
-                !self.guarded.folder().exists() && is_folder_finished(self.guarded);
+            let removed = self
+                .guarded
+                .folder()
+                .ancestors()
+                .take_while(|folder| !folder.exists());
+            let top = removed.last().unwrap_or(self.guarded.folder());
+            found.folder_stage = self.is_deleted.then(|| stage_of_folder(self.guarded, top));
         }
         found.elsewhere.has_whole_file = new_path.is_some();
         found.is_renamed = new_path.is_some_and(|file| self.stays_guarded_at(&file.path));
@@ -182,24 +186,34 @@ impl Search<'_> {
     }
 }
 
-/// Whether the guarded files beside this one say that their work is finished. The notes and
-/// specifications in such a folder have served their purpose.
-pub fn is_folder_finished(guarded: &GuardedFile) -> bool {
-    let folder = guarded.folder();
-    let paths = guarded.store_root.known_files_in(folder).into_iter();
-    let beside = paths.filter(|path| path.parent() == Some(folder));
-    let last_good = |file: GuardedFile| {
-        let good = file.store().ok()??.last_good().ok()??.document;
-        Some((file.policy(Some(&good)).ok()?, good))
+/// How far the work has come in a folder that this file is in, or was in until it was removed.
+pub fn stage_of_folder(guarded: &GuardedFile, folder: &Path) -> Stage {
+    let stage = |file: GuardedFile| {
+        let store = file.store().ok()??;
+        let last = store.journal().ok()?.newest_first().next()?;
+        // One that had been moved or put away before is none of its work.
+        let good = store
+            .last_good()
+            .ok()?
+            .filter(|_| last.state.is_active() || last.is_loss)?;
+        Some(Stage::of(
+            &*file.policy(Some(&good.document)).ok()?,
+            &good.document,
+        ))
     };
-    let (mut has_finished, mut has_unfinished) = (false, false);
-    for (policy, good) in beside.filter_map(|path| last_good(guarded.other_file(path)?)) {
-        let is_finished = rules::is_finished(&policy, &good);
-        has_finished |= is_finished && !good.source().trim_ascii().is_empty();
-        has_unfinished |= !is_finished && policy.phases().is_some();
-        for_each_task(&policy, good.root(), |found| {
-            has_unfinished |= !is_finished && !found.task.is_done
-        });
+    let mut paths = guarded.store_root.known_files_in(folder);
+    paths.retain(|path| *path != guarded.path);
+    paths.sort_by_key(|path| !path.starts_with(guarded.folder()));
+    let others = paths
+        .into_iter()
+        .filter_map(|path| guarded.other_file(path));
+    let files = [guarded.clone()].into_iter().chain(others).take(MOST_READ);
+    let mut greatest = Stage::Unknown;
+    for stage in files.filter_map(stage) {
+        greatest = greatest.max(stage);
+        if stage == Stage::Unfinished {
+            break;
+        }
     }
-    has_finished && !has_unfinished
+    greatest
 }

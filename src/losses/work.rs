@@ -175,7 +175,10 @@ fn salvage(
         Some((version.digest, document))
     });
     let mut bytes = bytes::Bytes::from(bytes);
-    if let Some((_, last)) = baseline.as_ref().filter(|_| !store.format.is_json()) {
+    if let Some((_, last)) = baseline
+        .as_ref()
+        .filter(|(_, last)| !last.format().is_json())
+    {
         bytes = Cut::mended(last.bytes(), &bytes);
     }
     let baseline = baseline.map(|(digest, document)| (digest, document.into_tree()));

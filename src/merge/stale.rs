@@ -18,6 +18,7 @@ use crate::{
 };
 
 const MOST_PLACES: usize = 100;
+const MOST_OWN_CHANGES: usize = 12;
 /// No more of the write's own list entries than this are remembered.
 const MOST_OWN_ENTRIES: usize = 10_000;
 
@@ -69,7 +70,11 @@ pub fn stale_write(
         .count(2 * accounted_for + 1)
         .saturating_sub(accounted_for);
     let has_own_work = || Diff::new(policy, earlier, write).count(shared + 1) > shared;
-    let is_old_copy = (shared == 0 && is_state) || (shared * 2 <= taken_back && has_own_work());
+    // Elsewhere a rewrite often drops the latest text too, but it also changes much of the rest.
+    let is_mostly_a_copy =
+        || is_state || Diff::new(policy, earlier, write).count(MOST_OWN_CHANGES) < MOST_OWN_CHANGES;
+    let is_old_copy = ((shared == 0 && is_state) || (shared * 2 <= taken_back && has_own_work()))
+        && is_mostly_a_copy();
     let is_task_overwritten = is_in_a_task && shared == 0 && !places.is_empty() && has_own_work();
     // Whoever reopens a task leaves the other tasks alone. Whoever works on another task from an old
     // copy takes back all that was done to this one.

@@ -1,11 +1,14 @@
 //! What a write adds anywhere in the file. Whatever is among that has moved, and is not lost.
 
-use std::{cell::OnceCell, collections::HashMap};
+use std::{
+    cell::OnceCell,
+    collections::{HashMap, HashSet},
+};
 
 use crate::{
     diff::{Diff, Operation},
     document::{Line, Node},
-    task::{Phrases, Task, name_of},
+    task::{Phrases, Task, Words, common_words, name_of},
 };
 
 /// An entry that moves in a write with more additions than this may count as lost.
@@ -16,6 +19,8 @@ pub struct Additions<'a> {
     pub diff: Diff<'a>,
     identities: OnceCell<HashMap<u64, Node<'a>>>,
     phrases: OnceCell<Phrases>,
+    by_id: OnceCell<HashMap<String, Words>>,
+    common_words: OnceCell<HashSet<u32>>,
 }
 
 impl<'a> Additions<'a> {
@@ -24,6 +29,8 @@ impl<'a> Additions<'a> {
             diff,
             identities: OnceCell::new(),
             phrases: OnceCell::new(),
+            by_id: OnceCell::new(),
+            common_words: OnceCell::new(),
         }
     }
 
@@ -39,6 +46,35 @@ impl<'a> Additions<'a> {
             additions
         });
         identities.get(&identity(entry)).copied()
+    }
+
+    /// The words of the new task that has this one's id.
+    pub fn with_id_of(&self, task: &Task) -> Option<&Words> {
+        let stem = task.id_stem()?;
+        let by_id = self.by_id.get_or_init(|| {
+            let mut by_id = HashMap::new();
+            self.diff.for_each(|change| {
+                if let Operation::Add(child) = change.operation
+                    && let Some(task) =
+                        Task::of(child.value).filter(|_| by_id.len() < MOST_ADDITIONS)
+                {
+                    by_id.extend(
+                        task.id_stem()
+                            .map(|stem| (stem.to_owned(), Words::of(&task.words))),
+                    );
+                }
+            });
+            by_id
+        });
+        by_id.get(stem)
+    }
+
+    /// The words by which an old task is looked for.
+    pub fn telling_words(&self, task: &Task) -> Words {
+        let common = self
+            .common_words
+            .get_or_init(|| common_words(self.diff.policy, self.diff.old));
+        Words::of(task.chief_words()).without(common)
     }
 
     /// The lines, keys and strings that are new or have changed.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::{
     document::{Document, LINES, Line, Node, hash},
     policy::Policy,
-    task::{Phrases, Task, for_each_task, spelling},
+    task::{Phrases, Task, Words, for_each_task, spelling},
 };
 
 /// A task of another file is the same one if it has this percentage of the words.
@@ -46,7 +46,8 @@ impl Elsewhere {
     }
 
     pub fn has_task(&self, task: &Task) -> bool {
-        self.tasks.has(&task.words) || self.tasks.coverage(&task.words).in_one >= REWORDED
+        let is_reworded = || self.tasks.coverage(&Words::of(&task.words)).in_one >= REWORDED;
+        !self.pieces.is_empty() && (self.tasks.has(&task.words) || is_reworded())
     }
 
     /// Whether three quarters of the text of a line, a value or a whole file are there.

@@ -21,11 +21,28 @@ pub fn judge_deletion(
     what: &str,
     elsewhere: &Elsewhere,
 ) -> Verdict {
+    let mut verdict = Verdict::default();
+    match last {
+        Some(last)
+            if Stage::of(policy, last) == Stage::Finished
+                && !policy.has_own_level(Rule::FileDeleted) => {}
+        Some(last) => verdict = judge_unless_moved(policy, last, what, elsewhere),
+        None => verdict.add(
+            policy.level(Rule::FileDeleted),
+            Violation::new(Rule::FileDeleted, "", what),
+        ),
+    }
+    verdict
+}
+
+/// The same for a file that counts even if it is finished, as the rest of its folder is not.
+pub fn judge_unless_moved(
+    policy: &Policy,
+    last: &Document,
+    what: &str,
+    elsewhere: &Elsewhere,
+) -> Verdict {
     let (level, mut verdict) = (policy.level(Rule::FileDeleted), Verdict::default());
-    let Some(last) = last.filter(|_| level >= Level::Warn) else {
-        verdict.add(level, Violation::new(Rule::FileDeleted, "", what));
-        return verdict;
-    };
     let (mut open, mut lost, mut named) = (0, 0, Vec::new());
     for_each_task(policy, last.root(), |found| {
         open += usize::from(!found.task.is_done);
@@ -47,7 +64,10 @@ pub fn judge_deletion(
         || (level == Level::Warn
             && lost == 0
             && (elsewhere.has_text(last.root()) || (open > 0 && is_mostly_tasks(policy, last))));
-    if (has_moved || is_finished(policy, last)) && !policy.has_own_level(Rule::FileDeleted) {
+    if has_moved && !policy.has_own_level(Rule::FileDeleted) {
+        return verdict;
+    }
+    if last.format().has_lines() && last.source().trim_ascii().is_empty() && level < Level::Reject {
         return verdict;
     }
     let message = match lost {
@@ -61,18 +81,35 @@ pub fn judge_deletion(
     verdict
 }
 
-/// Whether the file holds no work to go on with: its run has ended, or it is a plan whose tasks are all
-/// done, or it has no words.
-pub fn is_finished(policy: &Policy, document: &Document) -> bool {
-    if let Some(progress) = Progress::of_run(policy, document.root()) {
-        return progress.position > progress.sequence.steps.len();
+/// How far the work in a file has come. A folder's is the greatest of its files'.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// It has notes, and no tasks to go by.
+    Unknown,
+    Finished,
+    Unfinished,
+}
+
+impl Stage {
+    pub fn of(policy: &Policy, document: &Document) -> Self {
+        let mut has_open_task = false;
+        for_each_task(policy, document.root(), |found| {
+            has_open_task |= !found.task.is_done
+        });
+        match Progress::of_run(policy, document.root()) {
+            Some(run) if run.position > run.sequence.steps.len() => Self::Finished,
+            Some(_) => Self::Unfinished,
+            None if has_open_task => Self::Unfinished,
+            None if is_mostly_tasks(policy, document) => Self::Finished,
+            // Nothing says that this state is no longer needed.
+            None if policy.level(Rule::FileDeleted) == Level::Reject
+                && document.is_json_object() =>
+            {
+                Self::Unfinished
+            }
+            None => Self::Unknown,
+        }
     }
-    let mut has_open_task = false;
-    for_each_task(policy, document.root(), |found| {
-        has_open_task |= !found.task.is_done;
-    });
-    let is_blank = document.format().has_lines() && document.source().trim_ascii().is_empty();
-    is_blank || (!has_open_task && is_mostly_tasks(policy, document))
 }
 
 /// A file of notes may have a few tasks too. Here they make up a quarter of it or more.

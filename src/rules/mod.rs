@@ -36,7 +36,7 @@ mod verdict;
 pub use self::{
     duplicate_key::hidden_values,
     elsewhere::Elsewhere,
-    file_deleted::{is_finished, judge_deletion},
+    file_deleted::{Stage, judge_deletion, judge_unless_moved},
     findings::Undo,
     judge::{judge, judge_first, judge_for_undo, judge_with_patch},
     new_run::changed_run_marker,

@@ -3,12 +3,12 @@
 
 use std::collections::HashSet;
 
-use super::{additions::Additions, findings::Findings};
+use super::{additions::Additions, findings::Findings, tasks::likeness_to_additions};
 use crate::{
     diff::{Change, Matching, Operation},
     document::Step,
     policy::{Level, Rule},
-    task::{Task, quote},
+    task::{Likeness, Task, quote},
 };
 
 #[derive(Default)]
@@ -40,6 +40,13 @@ impl RecordRemoved {
             return findings.report_removal(&[Rule::RecordRemoved], path, entry, || {
                 format!("the record with {key} {} is gone", id.quote())
             });
+        }
+        // A record that is known by its words gets another key when it is reworded.
+        let is_known_by_words = |task: &Task| id.as_str().is_some_and(|id| id == task.words);
+        if Task::of(entry).is_some_and(|task| {
+            is_known_by_words(&task) && likeness_to_additions(&task, additions) == Likeness::Same
+        }) {
+            return;
         }
         let matching = Matching::Key(key);
         let is_subtask = path

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     diff::{Change, Diff, Operation},
-    document::{Child, Format, LINES, Line, LineKind, Node, Step, hash},
+    document::{Child, Format, Line, LineKind, Node, Step, hash},
     policy::{Level, Policy, Rule},
     task::for_each_task_in,
     text::count,
@@ -114,6 +114,11 @@ impl<'a, 'diff> TextLost<'a, 'diff> {
         line.text.len() + extra
     }
 
+    fn is_template(&self) -> bool {
+        let gaps = usize::try_from(self.gaps).unwrap_or(0);
+        gaps >= SEVERAL_GAPS && gaps * 8 >= self.added_lines
+    }
+
     /// `lost_tasks` is how many unfinished tasks the write has lost.
     pub fn check(self, diff: Diff, lost_tasks: usize, findings: &mut Findings) {
         let (old_size, new_size) = (diff.old.raw().len(), diff.new.raw().len());
@@ -132,7 +137,7 @@ impl<'a, 'diff> TextLost<'a, 'diff> {
         }
         let suspicion = if self.has_stand_in && self.has_removal {
             Some("a remark such as \"... (unchanged)\" stands in the place of some text".into())
-        } else if self.gaps >= SEVERAL_GAPS as isize && self.bytes * 3 > old_size {
+        } else if self.is_template() && self.bytes * 3 > old_size {
             Some("the text has given way to a template".into())
         } else {
             // Each field of a JSON object has a rule of its own.
@@ -146,7 +151,7 @@ impl<'a, 'diff> TextLost<'a, 'diff> {
             .level_unless_meant(Rule::TextLost, suspicion.is_some());
         if (suspicion.is_some() || is_shorter)
             && findings.is_on(level)
-            && (self.has_stand_in || !is_rewrapped(diff, self.bytes))
+            && (self.has_stand_in || !is_rearranged(diff, self.bytes))
         {
             let lines = count(self.removed_lines, "line");
             let message = || suspicion.unwrap_or(format!("the file lost {lines} of text"));
@@ -187,20 +192,16 @@ fn restore_text(diff: Diff, undo: &mut Undo) {
     });
 }
 
-/// Whether the words of the lines that went are nearly all still there, in other lines.
-fn is_rewrapped(diff: Diff, lost_bytes: usize) -> bool {
+/// Whether the words that went are nearly all still there, in other lines or under other keys.
+fn is_rearranged(diff: Diff, lost_bytes: usize) -> bool {
     const LARGEST: usize = 1 << 20;
-    let lines = diff.old.get(LINES).zip(diff.new.get(LINES));
-    let is_small = |(old, new): &(Node, Node)| old.raw().len().max(new.raw().len()) <= LARGEST;
-    let Some((old, new)) = lines.filter(is_small) else {
+    if diff.old.raw().len().max(diff.new.raw().len()) > LARGEST {
         return false;
-    };
+    }
     let mut surplus: HashMap<u64, isize> = HashMap::new();
-    for (lines, sign) in [(old, 1), (new, -1)] {
-        for line in lines.entries().filter_map(Line::of) {
-            for word in line.text.split_whitespace() {
-                *surplus.entry(hash(word)).or_default() += sign * word.len() as isize;
-            }
+    for (version, sign) in [(diff.old, 1), (diff.new, -1)] {
+        for word in version.raw().split(|byte| b" \",".contains(byte)) {
+            *surplus.entry(hash(word)).or_default() += sign * word.len() as isize;
         }
     }
     let gone: usize = surplus.values().map(|&bytes| bytes.max(0) as usize).sum();

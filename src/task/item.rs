@@ -126,17 +126,32 @@ impl<'a> Task<'a> {
         by_details.max(Likeness::of(&self.words, &other.words))
     }
 
+    /// Its words, or for a row of a table those of its chief cell.
+    pub fn chief_words(&self) -> &str {
+        let is_row = !self.value.is_object() || Line::task(self.value).is_some();
+        self.details
+            .as_deref()
+            .filter(|_| is_row)
+            .unwrap_or(&self.words)
+    }
+
+    /// Its id without any ending, so that `T4a` and `01-02-PLAN.md` go with `T4` and `01-02`.
+    pub fn id_stem(&self) -> Option<&str> {
+        let stem = self
+            .id
+            .as_deref()?
+            .trim_end_matches(|c: char| !c.is_ascii_digit());
+        Some(stem).filter(|stem| !stem.is_empty())
+    }
+
     /// Its id and its words, short and without secrets. It still has to be escaped.
     pub fn name(&self) -> String {
         if Masked(self.value).is_secret() {
             return HIDDEN.into();
         }
-        let is_row = !self.value.is_object() || Line::task(self.value).is_some();
-        let cell = self.details.as_deref().filter(|_| is_row);
-        let words = cell.unwrap_or(
-            self.words
-                .trim_start_matches(['.', ':', ')', ']', '*', ' ']),
-        );
+        let words = self
+            .chief_words()
+            .trim_start_matches(['.', ':', ')', ']', '*', ' ']);
         let name = format!("{} {words}", self.id.as_deref().unwrap_or_default());
         let list = self.list.as_ref().map(|list| format!(" ({list})"));
         clip(

@@ -15,7 +15,7 @@ pub use self::{
     item::{Task, may_be_two_tasks, quote},
     names::{TaskNames, name_place},
     outline::{Outline, Role},
-    phrases::Phrases,
+    phrases::{Phrases, common_words},
     record::{DONE_KEYS, ID_KEYS, NAMING_KEYS, STATUS_KEYS, identifier, is_finished, name_of},
     words::{Likeness, Words, spelling},
 };

@@ -5,7 +5,8 @@ use std::{
     collections::{HashMap, HashSet},
 };
 
-use super::words::Words;
+use super::{find::for_each_task, words::Words};
+use crate::{document::Node, policy::Policy};
 
 /// Beyond these, a task is found only by its very words, so that a huge write stays quick.
 const MOST_INDEXED: usize = 5000;
@@ -48,10 +49,7 @@ impl Phrases {
         wording != 0 && self.wordings.contains(&wording)
     }
 
-    /// The percentage of the text's words that are in one phrase, and that are in the phrases with
-    /// two or more of them.
-    pub fn coverage(&self, text: &str) -> Coverage {
-        let words = Words::of(text);
+    pub fn coverage(&self, words: &Words) -> Coverage {
         if self.searches.replace(self.searches.get() + 1) >= MOST_SEARCHES {
             return Coverage::default();
         }
@@ -64,25 +62,46 @@ impl Phrases {
                 *has_new_word |= is_new;
             }
         }
-        let telling = shared
+        let (mut most, mut in_pairs, mut all) = (0, 0, 0);
+        for (bits, _) in shared
             .into_values()
-            .filter(|&(bits, has_new_word)| has_new_word && bits.count_ones() >= 2)
-            .map(|(bits, _)| bits);
-        let (mut most, mut all) = (0, 0);
-        for bits in telling {
-            most = bits.count_ones().max(most);
+            .filter(|&(_, has_new_word)| has_new_word)
+        {
             all |= bits;
+            if bits.count_ones() as usize >= words.count().min(2) {
+                most = bits.count_ones().max(most);
+                in_pairs |= bits;
+            }
         }
         let percent = |count: u32| 100 * count as usize / words.count().max(1);
         Coverage {
             in_one: percent(most),
-            in_all: percent(all.count_ones()),
+            in_several: percent(in_pairs.count_ones()),
+            anywhere: percent(all.count_ones()),
         }
     }
 }
 
+/// The percentage of a text's words that some phrases have.
 #[derive(Default)]
 pub struct Coverage {
     pub in_one: usize,
-    pub in_all: usize,
+    /// In the phrases that have two or more of them each.
+    pub in_several: usize,
+    pub anywhere: usize,
+}
+
+/// The words that many of a file's tasks have, such as "Create" or "src". They tell none from another.
+pub fn common_words(policy: &Policy, root: Node) -> HashSet<u32> {
+    let (mut tasks, mut counts) = (0, HashMap::<u32, usize>::new());
+    for_each_task(policy, root, |found| {
+        if tasks < MOST_INDEXED {
+            tasks += 1;
+            for &word in Words::of(&found.task.words).all() {
+                *counts.entry(word).or_default() += 1;
+            }
+        }
+    });
+    counts.retain(|_, count| *count >= 3 && *count * 4 >= tasks);
+    counts.into_keys().collect()
 }

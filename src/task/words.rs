@@ -1,5 +1,7 @@
 //! Says how alike two short texts are, by their words.
 
+use std::collections::HashSet;
+
 use unicode_normalization::char::is_combining_mark;
 
 use crate::{
@@ -156,7 +158,7 @@ impl Words {
         words(text).fold(0, |all, word| hash((all, key(word))))
     }
 
-    pub(super) fn all(&self) -> &[u32] {
+    pub fn all(&self) -> &[u32] {
         &self.hashes[..self.count]
     }
 
@@ -164,13 +166,24 @@ impl Words {
         self.count
     }
 
+    /// Those that are not among the `common` ones, unless all are.
+    pub fn without(self, common: &HashSet<u32>) -> Self {
+        let mut rest = Self::default();
+        for &word in self.all().iter().filter(|word| !common.contains(word)) {
+            rest.hashes[rest.count] = word;
+            rest.count += 1;
+        }
+        if rest.count == 0 { self } else { rest }
+    }
+
+    pub fn shared(&self, other: &Self) -> usize {
+        let own = self.all().iter();
+        own.filter(|word| other.all().contains(word)).count()
+    }
+
     /// The shared words in thousandths of the shorter text, plus their hundredths of both texts.
     pub fn likeness(&self, other: &Self) -> u32 {
-        let shared = self
-            .all()
-            .iter()
-            .filter(|word| other.all().contains(word))
-            .count();
+        let shared = self.shared(other);
         let of_shorter = 1000 * shared / self.count.min(other.count).max(1);
         let of_both = 200 * shared / (self.count + other.count).max(1);
         (of_shorter + of_both) as u32

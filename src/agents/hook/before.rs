@@ -24,7 +24,7 @@ use crate::{
     merge,
     policy::{Policy, Rule},
     report,
-    rules::{self, Elsewhere, Verdict, Violation},
+    rules::{self, Elsewhere, Stage, Verdict, Violation},
     store::Store,
     workspace::GuardedFile,
 };
@@ -99,8 +99,8 @@ pub fn shell_command(guarded: &GuardedFile, call: &Call) -> Result<Option<String
         return Ok(None);
     };
     let mut verdict = judge(guarded, &policy, &baseline, None, &prediction);
-    if effect.removes_folder_of(&guarded.path) {
-        if losses::is_folder_finished(guarded) {
+    if let Some(folder) = effect.folder_around(&guarded.path) {
+        if losses::stage_of_folder(guarded, folder) == Stage::Finished {
             return Ok(None);
         }
         verdict = verdict.into_warnings();

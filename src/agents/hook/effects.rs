@@ -27,9 +27,13 @@ impl Effect {
         is_reached.then(|| self.text.clone().map_or(Prediction::Gone, Prediction::Text))
     }
 
-    /// Whether it takes the file's folder too.
-    pub fn removes_folder_of(&self, file: &Path) -> bool {
-        self.target.iter().count() < file.iter().count()
+    /// The folder that it removes with the file, if it does.
+    pub fn folder_around<'a>(&self, file: &'a Path) -> Option<&'a Path> {
+        let depth = file
+            .iter()
+            .count()
+            .checked_sub(self.target.iter().count())?;
+        file.ancestors().nth(depth).filter(|_| depth > 0)
     }
 }
 

@@ -6,7 +6,7 @@ use crate::{
     document::{Line, Node, Step},
     policy::{Level, Rule},
     rules::findings::Findings,
-    task::{Task, quote},
+    task::{Task, Words, quote},
 };
 
 /// The name of a list of criteria has one of these.
@@ -37,7 +37,7 @@ pub fn check<'a>(tasks: &mut Tasks<'a, '_>, change: Change<'a, '_>, findings: &m
     let criteria = value.entries().chain(Some(value));
     let is_lost = |criterion: &Node| {
         Line::of(*criterion).is_some_and(|line| {
-            !line.is_filler() && phrases.coverage(line.content()).in_one < REWORDED
+            !line.is_filler() && phrases.coverage(&Words::of(line.content())).in_one < REWORDED
         })
     };
     for criterion in criteria.filter(is_lost) {

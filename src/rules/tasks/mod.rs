@@ -7,7 +7,7 @@ mod reopened;
 
 use std::cell::OnceCell;
 
-pub use self::finished_lines::FinishedLines;
+pub use self::{finished_lines::FinishedLines, removed::likeness_to_additions};
 use super::{additions::Additions, findings::Findings};
 use crate::diff::Change;
 

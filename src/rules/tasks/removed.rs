@@ -6,14 +6,19 @@ use crate::{
     document::{Line, Node, Path, Step},
     policy::{Level, Rule},
     rules::{additions::Additions, findings::Findings},
-    task::{Found, Task, for_each_task_in},
+    task::{Found, Likeness, Task, Words, for_each_task_in},
     text::json,
 };
 
-/// A task was reworded if one new phrase has this percentage of its words, and was split if several
-/// new phrases have that one together.
+// Each is a percentage of a task's telling words.
+/// One new phrase with this many is the task, reworded.
 const REWORDED: usize = 60;
+/// Fewer will do for a new task with the same id.
+const REWORDED_UNDER_ITS_ID: usize = 25;
+/// Several new phrases with this many are the task, split.
 const SPLIT: usize = 70;
+/// With this many anywhere in the new text, its writer has rather revised the task than forgotten it.
+const REVISED: usize = 50;
 
 /// Returns how many unfinished tasks the change has lost.
 pub fn check<'a>(
@@ -43,11 +48,17 @@ pub fn check<'a>(
         }
         let is_finished = task.value.span().start < finished_until
             || (is_line && line_of(path).is_some_and(|line| lines.has(line)));
-        let level = findings.lowered_unless(!is_finished, Rule::TaskRemoved, path);
-        if !findings.is_on(level) || is_still_there(&task, change, additions, findings) {
+        let level_if = |is_suspect| findings.lowered_unless(is_suspect, Rule::TaskRemoved, path);
+        if !findings.is_on(level_if(!is_finished)) {
             return;
         }
-        lost += usize::from(!is_finished);
+        let is_suspect = match whereabouts(&task, change, additions, findings) {
+            Likeness::Same => return,
+            Likeness::InDoubt => false,
+            Likeness::Different => !is_finished,
+        };
+        let level = level_if(is_suspect);
+        lost += usize::from(is_suspect);
         if !is_reported {
             let state = if task.is_done {
                 "finished"
@@ -70,22 +81,43 @@ pub(super) fn line_of(path: &Path) -> Option<usize> {
     }
 }
 
-/// Whether the task was moved, renamed, reworded or split, or was only a template's sample.
-fn is_still_there(task: &Task, change: Change, additions: &Additions, findings: &Findings) -> bool {
+/// It is the same if it was moved, renamed, reworded or split. A template's sample is no loss either.
+fn whereabouts(
+    task: &Task,
+    change: Change,
+    additions: &Additions,
+    findings: &Findings,
+) -> Likeness {
     let is_sample = Line::task(task.value).is_some_and(|line| line.is_placeholder());
-    let has_moved = || task.value.is_container() && additions.find(task.value).is_some();
-    if is_sample || has_moved() {
-        return true;
+    if is_sample || (task.value.is_container() && additions.find(task.value).is_some()) {
+        Likeness::Same
+    } else if findings.policy.is_declared(Rule::TaskRemoved) {
+        Likeness::Different
+    } else if keeps_its_number(change) || findings.elsewhere.has_task(task) {
+        Likeness::Same
+    } else {
+        likeness_to_additions(task, additions)
     }
-    if findings.policy.is_declared(Rule::TaskRemoved) {
-        return false;
-    }
-    let coverage = additions.phrases().coverage(&task.words);
-    additions.phrases().has(&task.words)
+}
+
+/// Whether the write has added the task in other words, be it as several tasks or as plain text.
+pub fn likeness_to_additions(task: &Task, additions: &Additions) -> Likeness {
+    let (phrases, words) = (additions.phrases(), additions.telling_words(task));
+    let coverage = phrases.coverage(&words);
+    let is_alike = |new: &Words| {
+        words.shared(new) >= 2 && words.shared(new) * 100 >= words.count() * REWORDED_UNDER_ITS_ID
+    };
+    if phrases.has(&task.words)
         || coverage.in_one >= REWORDED
-        || coverage.in_all >= SPLIT
-        || keeps_its_number(change)
-        || findings.elsewhere.has_task(task)
+        || coverage.in_several >= SPLIT
+        || additions.with_id_of(task).is_some_and(is_alike)
+    {
+        Likeness::Same
+    } else if coverage.anywhere >= REVISED && words.count() > 2 {
+        Likeness::InDoubt
+    } else {
+        Likeness::Different
+    }
 }
 
 /// Whether a key such as `1-2-charts` has given way to a new one with the same number.
