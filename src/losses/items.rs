@@ -39,7 +39,7 @@ pub fn work_in(
 pub fn whole_file(policy: &Policy, entry: &Entry, former: &Document) -> MissingWork {
     let mut items = Items::new(policy, former.root());
     for_each_task(policy, former.root(), |found| {
-        if !found.task.is_done {
+        if !found.is_finished {
             items.add_task(found);
         }
     });

@@ -198,7 +198,7 @@ pub fn stage_of_folder(guarded: &GuardedFile, folder: &Path) -> Stage {
             .filter(|_| last.state.is_active() || last.is_loss)?;
         Some(Stage::of(
             &*file.policy(Some(&good.document)).ok()?,
-            &good.document,
+            good.document.root(),
         ))
     };
     let mut paths = guarded.store_root.known_files_in(folder);

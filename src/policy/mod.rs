@@ -53,6 +53,8 @@ pub struct Policy {
     /// Whether a subagent should leave the file to the agent that started it.
     orchestrator_only: Option<bool>,
     on_violation: Option<OnViolation>,
+    /// Whether the file describes the present, so that most of its text may go when that changes.
+    pub may_shrink: Option<bool>,
     may_remove: Vec<Pattern>,
     /// Fields that may go once the named key beside them has content.
     pub may_remove_when: BTreeMap<Pattern, String>,
@@ -373,6 +375,7 @@ impl Policy {
             main: self.main.or(base.main),
             orchestrator_only: self.orchestrator_only.or(base.orchestrator_only),
             on_violation: self.on_violation.or(base.on_violation),
+            may_shrink: self.may_shrink.or(base.may_shrink),
             format: self.format.or(base.format),
             removals: both(&self.removals, base.removals),
             may_remove_when: both(&base.may_remove_when, self.may_remove_when),

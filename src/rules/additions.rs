@@ -19,7 +19,7 @@ pub struct Additions<'a> {
     pub diff: Diff<'a>,
     identities: OnceCell<HashMap<u64, Node<'a>>>,
     phrases: OnceCell<Phrases>,
-    by_id: OnceCell<HashMap<String, Words>>,
+    by_id: OnceCell<HashMap<String, (Option<String>, Words)>>,
     common_words: OnceCell<HashSet<u32>>,
 }
 
@@ -48,24 +48,24 @@ impl<'a> Additions<'a> {
         identities.get(&identity(entry)).copied()
     }
 
-    /// The words of the new task that has this one's id.
-    pub fn with_id_of(&self, task: &Task) -> Option<&Words> {
+    /// The id and the words of the new task whose id starts as this one's does.
+    pub fn with_id_of(&self, task: &Task) -> Option<&(Option<String>, Words)> {
         let stem = task.id_stem()?;
-        let by_id = self.by_id.get_or_init(|| {
-            let mut by_id = HashMap::new();
-            self.diff.for_each(|change| {
-                if let Operation::Add(child) = change.operation
-                    && let Some(task) =
-                        Task::of(child.value).filter(|_| by_id.len() < MOST_ADDITIONS)
-                {
-                    by_id.extend(
-                        task.id_stem()
-                            .map(|stem| (stem.to_owned(), Words::of(&task.words))),
-                    );
-                }
+        let by_id =
+            self.by_id.get_or_init(|| {
+                let mut by_id = HashMap::new();
+                self.diff.for_each(|change| {
+                    if let Operation::Add(child) = change.operation
+                        && let Some(task) =
+                            Task::of(child.value).filter(|_| by_id.len() < MOST_ADDITIONS)
+                    {
+                        by_id.extend(task.id_stem().map(|stem| {
+                            (stem.to_owned(), (task.id.clone(), Words::of(&task.words)))
+                        }));
+                    }
+                });
+                by_id
             });
-            by_id
-        });
         by_id.get(stem)
     }
 

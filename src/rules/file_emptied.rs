@@ -12,14 +12,17 @@ use crate::{
 /// Returns whether it reported anything.
 pub fn check(diff: Diff, findings: &mut Findings) -> bool {
     let policy = diff.policy;
-    let is_json_object = policy.format.is_none_or(Format::is_json) && diff.old.is_object();
+    let has_rule_for_each_field = policy.format.is_none_or(Format::is_json)
+        && diff.old.is_object()
+        && policy.level(Rule::FieldRemoved) == Level::Reject;
     // No accident leaves `[]`, so an array of finished work may be archived that way.
     let is_archived = || {
         policy.format.is_none_or(Format::is_json)
+            && diff.old.is_array()
             && diff.new.is_blank()
             && diff.old.entries().all(is_finished)
     };
-    if is_json_object || is_archived() || policy.level(Rule::FileEmptied) == Level::Off {
+    if has_rule_for_each_field || is_archived() || policy.level(Rule::FileEmptied) == Level::Off {
         return false;
     }
     let is_emptied = is_empty(policy, diff.new) && !is_empty(policy, diff.old);

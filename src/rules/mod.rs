@@ -20,6 +20,7 @@ mod new_run;
 mod phases;
 mod record_removed;
 mod schema_violated;
+mod stage;
 mod tasks;
 #[cfg(test)]
 mod tests;
@@ -36,11 +37,12 @@ mod verdict;
 pub use self::{
     duplicate_key::hidden_values,
     elsewhere::Elsewhere,
-    file_deleted::{Stage, judge_deletion, judge_unless_moved},
+    file_deleted::{judge_deletion, judge_unless_moved},
     findings::Undo,
     judge::{judge, judge_first, judge_for_undo, judge_with_patch},
     new_run::changed_run_marker,
     phases::{Progress, advance, restart},
+    stage::Stage,
     value_shrank::shrank,
     verdict::{Verdict, Violation},
 };

@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 
 use super::{
+    Stage,
     findings::{Findings, Undo},
     tasks::FinishedLines,
 };
@@ -142,10 +143,16 @@ impl<'a, 'diff> TextLost<'a, 'diff> {
         } else {
             // Each field of a JSON object has a rule of its own.
             let is_news = !is_structured || findings.verdict.passes();
-            (is_most && is_news).then(|| format!("{share} is gone at once"))
+            let may_go = || {
+                diff.policy.may_shrink == Some(true)
+                    || Stage::of(diff.policy, diff.old) == Stage::Finished
+            };
+            (is_most && is_news && (diff.policy.is_declared(Rule::TextLost) || !may_go()))
+                .then(|| format!("{share} is gone at once"))
         };
-        let is_shorter = diff.policy.format == Some(Format::Markdown)
-            && self.removed_lines >= self.added_lines + SEVERAL_LINES;
+        let is_shorter = is_most
+            || (diff.policy.format == Some(Format::Markdown)
+                && self.removed_lines >= self.added_lines + SEVERAL_LINES);
         let level = diff
             .policy
             .level_unless_meant(Rule::TextLost, suspicion.is_some());

@@ -16,6 +16,36 @@ pub struct Found<'a, 'walk> {
     /// A hash of the names that lead to its list or section, which no index is part of.
     pub list: u64,
     pub is_subtask: bool,
+    /// Whether it is done, or is a subtask of one that is.
+    pub is_finished: bool,
+}
+
+/// What the tasks inside a value or under a line have in common.
+#[derive(Clone, Copy, Default)]
+struct Around {
+    list: u64,
+    is_subtask: bool,
+    is_finished: bool,
+}
+
+impl Around {
+    fn found<'a, 'walk>(self, task: Task<'a>, path: &'walk Path<'a>) -> Found<'a, 'walk> {
+        Found {
+            is_finished: self.is_finished || task.is_done,
+            task,
+            path,
+            list: self.list,
+            is_subtask: self.is_subtask,
+        }
+    }
+
+    fn inside(self, list: u64, task: Option<&Task>) -> Self {
+        Self {
+            list,
+            is_subtask: self.is_subtask || task.is_some(),
+            is_finished: self.is_finished || task.is_some_and(|task| task.is_done),
+        }
+    }
 }
 
 /// Visits every task and subtask, in the order of the file.
@@ -23,7 +53,13 @@ pub fn for_each_task<'a>(policy: &Policy, root: Node<'a>, mut visit: impl FnMut(
     let path = Path::default().field(LINES);
     match root.get(LINES) {
         Some(lines) if policy.has_lines_at(path.steps()) => in_lines(lines, path, &mut visit),
-        _ => in_values(policy, root, &mut Path::default(), (0, false), &mut visit),
+        _ => in_values(
+            policy,
+            root,
+            &mut Path::default(),
+            Around::default(),
+            &mut visit,
+        ),
     }
 }
 
@@ -35,23 +71,18 @@ pub fn for_each_task_in<'a>(
     mut visit: impl FnMut(Found<'a, '_>),
 ) {
     let task = task_of(policy, path, value);
-    let is_task = task.is_some();
+    let inside = Around::default().inside(0, task.as_ref());
     if let Some(task) = task {
-        visit(Found {
-            task,
-            path,
-            list: 0,
-            is_subtask: false,
-        });
+        visit(Around::default().found(task, path));
     }
     if value.is_container() && !policy.has_lines_at(path.parent()) {
-        in_values(policy, value, &mut path.clone(), (0, is_task), &mut visit);
+        in_values(policy, value, &mut path.clone(), inside, &mut visit);
     }
 }
 
 fn in_lines<'a>(lines: Node<'a>, mut path: Path<'a>, visit: &mut dyn FnMut(Found<'a, '_>)) {
     // The indentation and the list of each task that the next may be nested under.
-    let (mut section, mut open) = (0, Vec::<(usize, u64)>::new());
+    let (mut section, mut open) = (0, Vec::<(usize, Around)>::new());
     let marked = lines.entries().enumerate();
     for (index, entry) in marked.filter(|(_, entry)| entry.is_object()) {
         let Some(line) = Line::of(entry) else {
@@ -64,16 +95,18 @@ fn in_lines<'a>(lines: Node<'a>, mut path: Path<'a>, visit: &mut dyn FnMut(Found
         }
         let indentation = line.indentation();
         while open.pop_if(|(above, _)| *above >= indentation).is_some() {}
-        let (task, is_subtask) = (Task::of_line(entry, &line), !open.is_empty());
-        let list = open.last().map_or(section, |&(_, list)| list);
-        open.push((indentation, hash((list, &task.words))));
+        let task = Task::of_line(entry, &line);
+        let top = Around {
+            list: section,
+            ..Around::default()
+        };
+        let around = open.last().map_or(top, |&(_, around)| around);
+        open.push((
+            indentation,
+            around.inside(hash((around.list, &task.words)), Some(&task)),
+        ));
         path.push(Step::Index(index));
-        visit(Found {
-            task,
-            path: &path,
-            list,
-            is_subtask,
-        });
+        visit(around.found(task, &path));
         path.pop();
     }
 }
@@ -82,7 +115,7 @@ fn in_values<'a>(
     policy: &Policy,
     container: Node<'a>,
     path: &mut Path<'a>,
-    (list, is_subtask): (u64, bool),
+    around: Around,
     visit: &mut dyn FnMut(Found<'a, '_>),
 ) {
     for (index, child) in container.children().enumerate() {
@@ -97,15 +130,10 @@ fn in_values<'a>(
                 (Some(task), None) => Some(task.identity()),
                 (None, None) => name_of(child.value),
             };
-            (hash((list, name)), is_subtask || task.is_some())
+            around.inside(hash((around.list, name)), task.as_ref())
         });
         if let Some(task) = task {
-            visit(Found {
-                task,
-                path,
-                list,
-                is_subtask,
-            });
+            visit(around.found(task, path));
         }
         if let Some(inside) = inside {
             in_values(policy, child.value, path, inside, visit);

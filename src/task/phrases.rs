@@ -62,12 +62,11 @@ impl Phrases {
                 *has_new_word |= is_new;
             }
         }
-        let (mut most, mut in_pairs, mut all) = (0, 0, 0);
+        let (mut most, mut in_pairs) = (0, 0);
         for (bits, _) in shared
             .into_values()
             .filter(|&(_, has_new_word)| has_new_word)
         {
-            all |= bits;
             if bits.count_ones() as usize >= words.count().min(2) {
                 most = bits.count_ones().max(most);
                 in_pairs |= bits;
@@ -77,7 +76,6 @@ impl Phrases {
         Coverage {
             in_one: percent(most),
             in_several: percent(in_pairs.count_ones()),
-            anywhere: percent(all.count_ones()),
         }
     }
 }
@@ -88,7 +86,6 @@ pub struct Coverage {
     pub in_one: usize,
     /// In the phrases that have two or more of them each.
     pub in_several: usize,
-    pub anywhere: usize,
 }
 
 /// The words that many of a file's tasks have, such as "Create" or "src". They tell none from another.

@@ -13,7 +13,8 @@ pub fn removed_line<'a>(policy: &Policy, change: Change<'a, '_>) -> Option<(Node
         Operation::Remove(entry) if policy.has_lines_at(list) && !policy.is_append_only(list) => {
             Some((
                 entry.value,
-                Line::of(entry.value).filter(|line| !line.is_placeholder())?,
+                Line::of(entry.value)
+                    .filter(|line| !line.is_placeholder() && !line.is_stand_in())?,
             ))
         }
         _ => None,

@@ -1,5 +1,6 @@
 //! The rules on tasks, which are the same in every format.
 
+mod collapsed;
 mod criterion_removed;
 mod finished_lines;
 mod removed;
@@ -7,7 +8,9 @@ mod reopened;
 
 use std::cell::OnceCell;
 
-pub use self::{finished_lines::FinishedLines, removed::likeness_to_additions};
+use fixedbitset::FixedBitSet;
+
+pub use self::{finished_lines::FinishedLines, removed::is_reworded};
 use super::{additions::Additions, findings::Findings};
 use crate::diff::Change;
 
@@ -18,6 +21,7 @@ pub struct Tasks<'a, 'diff> {
     is_reopening_suspect: OnceCell<bool>,
     /// The index of the latest old line that the write has ticked.
     ticked_line: Option<usize>,
+    collapsed: OnceCell<FixedBitSet>,
     /// How many unfinished tasks have gone.
     pub lost: usize,
 }
@@ -29,12 +33,19 @@ impl<'a, 'diff> Tasks<'a, 'diff> {
             lines,
             is_reopening_suspect: OnceCell::new(),
             ticked_line: None,
+            collapsed: OnceCell::new(),
             lost: 0,
         }
     }
 
+    /// Whether an old line belongs to a task that was finished, be it by this very write.
+    fn is_finished(&self, line: usize) -> bool {
+        let collapsed = || collapsed::lines(self.additions.diff, self.lines.outline());
+        self.lines.has(line) || self.collapsed.get_or_init(collapsed).contains(line)
+    }
+
     pub fn check(&mut self, change: Change<'a, '_>, findings: &mut Findings) {
-        self.lost += removed::check(change, self.additions, self.lines, findings);
+        self.lost += removed::check(self, change, findings);
         let is_suspect = || reopened::is_suspect(self.additions.diff, self.lines);
         reopened::check(change, findings, || {
             *self.is_reopening_suspect.get_or_init(is_suspect)

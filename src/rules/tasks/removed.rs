@@ -1,32 +1,23 @@
 //! `task-removed`: an unfinished task is gone, and its words are nowhere else.
 
-use super::FinishedLines;
+use super::Tasks;
 use crate::{
     diff::{Change, Operation},
     document::{Line, Node, Path, Step},
     policy::{Level, Rule},
     rules::{additions::Additions, findings::Findings},
-    task::{Found, Likeness, Task, Words, for_each_task_in},
+    task::{Found, Task, Words, for_each_task_in},
     text::json,
 };
 
-// Each is a percentage of a task's telling words.
-/// One new phrase with this many is the task, reworded.
-const REWORDED: usize = 60;
+/// A task was reworded, split or joined with another if new phrases have this percentage of its telling
+/// words. Each must have two of them or more.
+const REWORDED: usize = 50;
 /// Fewer will do for a new task with the same id.
 const REWORDED_UNDER_ITS_ID: usize = 25;
-/// Several new phrases with this many are the task, split.
-const SPLIT: usize = 70;
-/// With this many anywhere in the new text, its writer has rather revised the task than forgotten it.
-const REVISED: usize = 50;
 
 /// Returns how many unfinished tasks the change has lost.
-pub fn check<'a>(
-    change: Change<'a, '_>,
-    additions: &Additions,
-    lines: &FinishedLines,
-    findings: &mut Findings,
-) -> usize {
+pub fn check<'a>(tasks: &Tasks<'a, '_>, change: Change<'a, '_>, findings: &mut Findings) -> usize {
     let (policy, path) = (findings.policy, &change.location.old);
     let is_line = policy.has_lines_at(path.parent());
     let removed = match change.operation {
@@ -41,24 +32,15 @@ pub fn check<'a>(
     // Where another rule has reported this very removal, this one would only say it again.
     let is_reported = findings.has_reported_since_mark();
     let mut lost = 0;
-    let mut finished_until = 0;
-    for_each_task_in(policy, path, removed, |Found { task, path, .. }| {
-        if task.is_done {
-            finished_until = finished_until.max(task.value.span().end);
-        }
-        let is_finished = task.value.span().start < finished_until
-            || (is_line && line_of(path).is_some_and(|line| lines.has(line)));
-        let level_if = |is_suspect| findings.lowered_unless(is_suspect, Rule::TaskRemoved, path);
-        if !findings.is_on(level_if(!is_finished)) {
+    for_each_task_in(policy, path, removed, |found| {
+        let Found { task, path, .. } = &found;
+        let is_finished = found.is_finished
+            || (is_line && line_of(path).is_some_and(|line| tasks.is_finished(line)));
+        let level = findings.lowered_unless(!is_finished, Rule::TaskRemoved, path);
+        if !findings.is_on(level) || is_still_there(task, change, tasks.additions, findings) {
             return;
         }
-        let is_suspect = match whereabouts(&task, change, additions, findings) {
-            Likeness::Same => return,
-            Likeness::InDoubt => false,
-            Likeness::Different => !is_finished,
-        };
-        let level = level_if(is_suspect);
-        lost += usize::from(is_suspect);
+        lost += usize::from(!is_finished);
         if !is_reported {
             let state = if task.is_done {
                 "finished"
@@ -81,43 +63,33 @@ pub(super) fn line_of(path: &Path) -> Option<usize> {
     }
 }
 
-/// It is the same if it was moved, renamed, reworded or split. A template's sample is no loss either.
-fn whereabouts(
-    task: &Task,
-    change: Change,
-    additions: &Additions,
-    findings: &Findings,
-) -> Likeness {
-    let is_sample = Line::task(task.value).is_some_and(|line| line.is_placeholder());
-    if is_sample || (task.value.is_container() && additions.find(task.value).is_some()) {
-        Likeness::Same
-    } else if findings.policy.is_declared(Rule::TaskRemoved) {
-        Likeness::Different
-    } else if keeps_its_number(change) || findings.elsewhere.has_task(task) {
-        Likeness::Same
-    } else {
-        likeness_to_additions(task, additions)
-    }
+/// Whether the task was moved, renamed, reworded or split, or was only a template's sample.
+fn is_still_there(task: &Task, change: Change, additions: &Additions, findings: &Findings) -> bool {
+    let is_sample =
+        Line::task(task.value).is_some_and(|line| line.is_placeholder() || line.is_stand_in());
+    let has_moved = || task.value.is_container() && additions.find(task.value).is_some();
+    let is_likely_there = || {
+        is_reworded(task, additions)
+            || keeps_its_number(change)
+            || findings.elsewhere.has_task(task)
+    };
+    is_sample
+        || has_moved()
+        || (!findings.policy.is_declared(Rule::TaskRemoved) && is_likely_there())
 }
 
 /// Whether the write has added the task in other words, be it as several tasks or as plain text.
-pub fn likeness_to_additions(task: &Task, additions: &Additions) -> Likeness {
+pub fn is_reworded(task: &Task, additions: &Additions) -> bool {
     let (phrases, words) = (additions.phrases(), additions.telling_words(task));
     let coverage = phrases.coverage(&words);
-    let is_alike = |new: &Words| {
-        words.shared(new) >= 2 && words.shared(new) * 100 >= words.count() * REWORDED_UNDER_ITS_ID
+    // Two writers may give two tasks one id. But `T4a` is made from `T4` by someone who has seen that.
+    let is_its_heir = |(id, new): &(Option<String>, Words)| {
+        let shared = words.shared(new);
+        *id != task.id || (shared >= 2 && shared * 100 >= words.count() * REWORDED_UNDER_ITS_ID)
     };
-    if phrases.has(&task.words)
-        || coverage.in_one >= REWORDED
-        || coverage.in_several >= SPLIT
-        || additions.with_id_of(task).is_some_and(is_alike)
-    {
-        Likeness::Same
-    } else if coverage.anywhere >= REVISED && words.count() > 2 {
-        Likeness::InDoubt
-    } else {
-        Likeness::Different
-    }
+    phrases.has(&task.words)
+        || coverage.in_several >= REWORDED
+        || additions.with_id_of(task).is_some_and(is_its_heir)
 }
 
 /// Whether a key such as `1-2-charts` has given way to a new one with the same number.

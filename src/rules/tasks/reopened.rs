@@ -1,12 +1,15 @@
 //! `task-reopened`: finished tasks are open again. One alone is a change of mind. Several at once, or
 //! one beside other progress, is what a save of an old copy looks like.
 
+use std::ops::Range;
+
 use super::{FinishedLines, removed::line_of};
 use crate::{
     diff::{Change, Diff},
+    document::Line,
     policy::{Level, Policy, Rule},
     rules::findings::Findings,
-    task::{DONE_KEYS, STATUS_KEYS, Task, task_of},
+    task::{DONE_KEYS, STATUS_KEYS, Task, Words, task_of},
     text::json,
 };
 
@@ -45,32 +48,35 @@ pub(super) fn changed_state<'a>(
     (old.is_done != new.is_done).then_some((old, new))
 }
 
-/// A task that is reopened with its subtasks counts as one.
+/// A task that is reopened with its subtasks counts as one, and so does a task with its row in a table.
+/// One that gains words as it is reopened does not count, since its writer has said why.
 pub fn is_suspect(diff: Diff, lines: &FinishedLines) -> bool {
-    // Where the last reopened task is, as lines of a text or as offsets.
-    let mut reopened: Vec<std::ops::Range<usize>> = Vec::new();
+    // The words of each, and where it is, as lines of a text or as offsets.
+    let mut reopened: Vec<(Words, Range<usize>)> = Vec::new();
     let mut has_progress = false;
     diff.for_each(|change| {
-        let Some((old, _)) = changed_state(diff.policy, change) else {
+        let Some((old, new)) = changed_state(diff.policy, change) else {
             return;
         };
         has_progress |= !old.is_done;
-        if !old.is_done {
+        if !old.is_done || new.words.len() > old.words.len() {
             return;
         }
-        let line = line_of(&change.location.old)
-            .filter(|_| diff.policy.has_lines_at(change.location.old.parent()));
+        let path = &change.location.old;
+        let line = line_of(path).filter(|_| diff.policy.has_lines_at(path.parent()));
         let place = line.map_or(old.value.span(), |line| lines.outline().whole(line));
+        let words = Words::of(old.chief_words());
+        let is_row = Line::task(old.value).is_some_and(|line| line.is_row());
         while reopened
-            .pop_if(|last| place.contains(&last.start))
+            .pop_if(|(_, last)| place.contains(&last.start))
             .is_some()
         {}
-        if !reopened
-            .last()
-            .is_some_and(|last| last.contains(&place.start))
-        {
-            reopened.push(place);
+        let is_counted = reopened.last().is_some_and(|(other, last)| {
+            last.contains(&place.start) || (is_row && other.likeness(&words) >= Words::CONTAINED)
+        });
+        if !is_counted {
+            reopened.push((words, place));
         }
     });
-    has_progress || reopened.len() >= SEVERAL
+    reopened.len() >= if has_progress { 1 } else { SEVERAL }
 }
