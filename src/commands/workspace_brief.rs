@@ -8,8 +8,9 @@ use crate::{
     decide::BLIND_GRACE,
     error::Result,
     guard::Guard,
+    inspect,
     report::{Audience, other_files::OtherFiles},
-    workspace::{GuardedFile, main_file},
+    workspace::{GuardedFile, exists_or_has_history, main_file},
 };
 
 /// A file that the brief covers in full.
@@ -31,7 +32,9 @@ impl WorkspaceBrief {
         audience: impl Fn(&GuardedFile) -> Audience,
     ) -> Result<Self> {
         let mut main_files = Vec::new();
-        for guarded in main_file::to_report(files) {
+        let mut chosen = main_file::to_report(files);
+        chosen.retain(|guarded| files.len() == 1 || !inspect::is_put_away(guarded));
+        for guarded in chosen {
             let (audience, mut guard) = (audience(&guarded), Guard::new(guarded));
             match brief::gather(&mut guard, &audience, BLIND_GRACE) {
                 Ok(briefing) => main_files.push(MainFile {
@@ -55,6 +58,7 @@ impl WorkspaceBrief {
         let others = other_files::check(others, BLIND_GRACE);
         if main_files.is_empty()
             && others.count == 0
+            && !files.iter().any(exists_or_has_history)
             && let Some(first) = files.first()
         {
             return Err(first.no_history());

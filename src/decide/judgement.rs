@@ -98,7 +98,6 @@ impl Judgement {
                     )
                     && let Some(violation) = merge::stale_write(
                         policy,
-                        baseline.document.is_json_object(),
                         earlier.tree.root(),
                         baseline.document.root(),
                         new.root(),

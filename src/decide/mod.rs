@@ -330,7 +330,10 @@ impl Case<'_> {
         }
         if let Some(path) = &self.judgement.verdict.new_run {
             debug!(path, "the write begins a new run");
-            let note = format!("{path} changed, so a new run has begun");
+            let note = match path.as_str() {
+                "" => "new tasks took the place of finished ones, so a new run has begun".into(),
+                path => format!("{path} changed, so a new run has begun"),
+            };
             return self.take_as_baseline(Event::Adopted, Some(&note));
         }
         if self.seen.baseline_was_never_written {

@@ -408,7 +408,10 @@ impl Planner<'_> {
             Digest::of(repair.document.bytes()),
         );
         entry.state.identity.attributes = self.attributes;
-        if repair.has_loss {
+        if repair.verdict.loses_something() {
+            entry.set_verdict(&repair.verdict);
+            entry.mark_loss();
+        } else if repair.removes_a_record {
             entry.pin_loss();
         }
         repair.notes.iter().for_each(|note| entry.remark(note));

@@ -9,7 +9,7 @@ use crate::{
     history::Backup,
     merge::{self, Conflict, Merged, Side, Texts, Versions},
     policy::{Policy, Rule},
-    rules::{self, Elsewhere},
+    rules::{self, Elsewhere, Verdict},
     task::TaskNames,
     text::{clip, some_of},
 };
@@ -20,8 +20,10 @@ pub struct Repair {
     pub document: Arc<Document>,
     /// From the baseline to `document`.
     pub patch: ClippedPatch,
-    /// Whether it lacks something of the baseline that somebody may want back.
-    pub has_loss: bool,
+    /// The losses of the write that it could not take back, or had no reason to.
+    pub verdict: Verdict,
+    /// Whether it lacks a record of the baseline, which somebody may want back.
+    pub removes_a_record: bool,
     /// Whether it lacks work of either side that broke no rule.
     pub leaves_work_out: bool,
     /// What its writer has to be told, each as a clause.
@@ -51,19 +53,23 @@ impl Repair {
             theirs: write.root(),
         };
         let mut kept_newer = Vec::new();
-        let mut merged = if judgement.verdict.passes() {
-            merge::merge_valid_write(policy, versions)
-        } else {
-            let merged = merge::merge(policy, versions, Side::Ours);
-            // That rule names the newer work itself, and a new id would pass for an older value.
-            let mut rules = judgement
+        let rules = || {
+            judgement
                 .verdict
                 .violations
                 .iter()
-                .map(|reason| reason.rule);
+                .map(|reason| reason.rule)
+        };
+        let mut merged = if judgement.verdict.passes() {
+            merge::merge_valid_write(policy, versions, Side::Theirs)
+        } else if rules().all(|rule| rule == Rule::UnreadChange) {
+            merge::merge_valid_write(policy, versions, Side::Ours)
+        } else {
+            let merged = merge::merge(policy, versions, Side::Ours);
+            // That rule names the newer work itself, and a new id would pass for an older value.
             if earlier.is_some()
                 && merged.renumbered.is_empty()
-                && !rules.any(|rule| rule == Rule::UnreadChange)
+                && !rules().any(|rule| rule == Rule::UnreadChange)
             {
                 kept_newer = unexplained_changes(policy, judgement, write.root(), &merged);
             }
@@ -86,12 +92,13 @@ impl Repair {
         if !ours.format().is_json() && !verdict.passes() {
             return None;
         }
-        let has_loss = verdict.loses_something()
-            || (patch.losses() > 0 && removes_a_record(policy, ours.root(), document.root()));
+        let removes_a_record =
+            patch.losses() > 0 && removes_a_record(policy, ours.root(), document.root());
         Some(Self {
             document: document.into(),
             patch,
-            has_loss,
+            verdict,
+            removes_a_record,
             leaves_work_out: !merged.lost.is_empty(),
             notes,
         })
@@ -107,7 +114,8 @@ impl Repair {
         let repair = Self::of(policy, unwritten, judgement).unwrap_or_else(|| Self {
             document: unwritten.document.clone(),
             patch: ClippedPatch::default(),
-            has_loss: false,
+            verdict: Verdict::default(),
+            removes_a_record: false,
             leaves_work_out: false,
             notes: Vec::new(),
         });

@@ -285,6 +285,13 @@ impl World {
             git_answer: None,
             history: None,
             last_read: None,
+            changed: None,
+            is_earlier_version: false,
+            is_workspace_gone: false,
+            whereabouts: crate::decide::Whereabouts {
+                searched: Some(crate::decide::Wanted::Work),
+                ..Default::default()
+            },
         }
     }
 

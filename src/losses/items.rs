@@ -22,12 +22,21 @@ pub fn work_in(
 ) -> Option<MissingWork> {
     let mut items = Items::new(policy, merged.tree.root());
     let (cause, mut has_changes) = (Cause::of(entry)?, false);
+    let is_renumbered = |items: &Items, path: &Path| {
+        let mut names = merged
+            .renumbered
+            .iter()
+            .map(|it| it.task.replacen(&it.old_id, &it.new_id, 1));
+        names.any(|name| items.names.task_at(&path.to_string()) == Some(name))
+    };
     Diff::new(policy, current.root(), merged.tree.root()).for_each(|change| {
         has_changes = true;
         let path = &change.location.new;
         match change.operation {
             Operation::Add(child) if cause.is_suspicion() => items.add_whole(path, child.value),
             Operation::Add(child) => items.add(Rank::Task, path, child.value, true),
+            // A task that took the id of a lost one gives that back, and is not missing itself.
+            Operation::Replace { .. } if cause.is_suspicion() && is_renumbered(&items, path) => {}
             Operation::Replace { new, .. } => items.add(Rank::Task, path, new, false),
             _ => {}
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{
     Search, items,
@@ -31,6 +31,7 @@ const MOST_REVIEWED_BYTES: u64 = 4 << 20;
 const LONG_CATCH_UP: u64 = 1000;
 /// The project is searched for the work of this many of the newest losses.
 const MOST_SEARCHED: usize = 10;
+const RECENT: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 pub struct Losses<'a> {
     guarded: GuardedFile,
@@ -269,6 +270,12 @@ impl<'a> Losses<'a> {
                 }
             }
         }
+        let recent = Timestamp::now() - RECENT;
+        missing.old = missing
+            .work
+            .iter()
+            .take_while(|work| work.time < recent)
+            .count();
         missing
     }
 

@@ -38,15 +38,16 @@ pub fn merge_good_version(policy: &Policy, versions: Versions, winner: Side) -> 
     merge_without(Refused::LossesOfOnePlan, policy, versions, winner)
 }
 
-/// The same where theirs was not rejected. It wins each conflict, and its warned losses stand.
-pub fn merge_valid_write(policy: &Policy, versions: Versions) -> Merged {
-    merge_without(Refused::Violations, policy, versions, Side::Theirs)
+/// The same where theirs did no wrong to its base, so that what it removed stays removed.
+pub fn merge_valid_write(policy: &Policy, versions: Versions, winner: Side) -> Merged {
+    merge_without(Refused::Violations, policy, versions, winner)
 }
 
 /// Brings into `current` what a merge of `versions` left out because `winner` had its way. A value
 /// that has changed again since then stays.
 pub fn with_lost_work(policy: &Policy, versions: Versions, winner: Side, current: Node) -> Merged {
-    let [made, other_way] = [winner, winner.other()].map(|side| merge(policy, versions, side).tree);
+    let [made, other_way] =
+        [winner, winner.other()].map(|side| merge_valid_write(policy, versions, side).tree);
     let versions = Versions {
         base: Some(made.root()),
         ours: current,

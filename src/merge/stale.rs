@@ -29,7 +29,6 @@ const MOST_OWN_ENTRIES: usize = 10_000;
 /// of state they cannot tell which values are work, so there it counts too.
 pub fn stale_write(
     policy: &Policy,
-    is_state: bool,
     earlier: Node,
     baseline: Node,
     write: Node,
@@ -39,6 +38,7 @@ pub fn stale_write(
         ours: baseline,
         theirs: write,
     };
+    let is_state = policy.is_json_object(baseline);
     let merged = combine(policy, versions, Side::Theirs);
     let own_entries = added_entries(Diff::new(policy, earlier, write));
     let (mut taken_back, mut places, mut is_in_a_task) = (0, Vec::new(), false);

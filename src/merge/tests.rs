@@ -202,7 +202,7 @@ fn a_loss_that_only_warns_is_taken_back_unless_the_write_was_valid() {
         ours: old.root(),
         theirs: valid.root(),
     };
-    let result = merge_valid_write(&policy, versions).tree;
+    let result = merge_valid_write(&policy, versions, Side::Theirs).tree;
     assert_eq!(result.root().to_value(), write);
 }
 
@@ -542,7 +542,7 @@ proptest! {
 
     #[test]
     fn no_work_is_lost_or_taken_back_without_a_conflict(ours in work(), theirs in work(), by_key: bool) {
-        let keys = if by_key { "records = { '/tasks' = 'id' }\nlevels = { record-removed = 'off' }" } else { "" };
+        let keys = if by_key { "records = { '/tasks' = 'id' }\nlevels = { record-removed = 'off', task-removed = 'off' }" } else { "levels = { task-removed = 'off' }" };
         let policy = policy(keys, "");
         let (ours, theirs) = (worked("ours", &ours), worked("theirs", &theirs));
         let (result, report) = merged(&policy, [&base(), &ours, &theirs]);

@@ -69,6 +69,7 @@ fn section(
             .named(name.get_ref())
             .map_err(|error| (name.span(), error.to_string()))?;
         let base = preset.policy.without(&policy.without);
+        policy.tool = base.tool;
         policy = policy.on_top_of(&base);
     }
     if let Some(schema) = &policy.schema {

@@ -35,7 +35,7 @@ pub use self::{
     sequence::{Sequence, Transitions, fold, fold_name},
     syntax::parse_toml,
 };
-use crate::document::{Format, Kind, LINES, Path, Step};
+use crate::document::{Format, Kind, LINES, Node, Path, Step};
 
 /// One `[[file]]` table.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -43,6 +43,9 @@ use crate::document::{Format, Kind, LINES, Path, Step};
 pub struct Policy {
     pub path: Option<FilePath>,
     preset: Option<Spanned<String>>,
+    /// The tool that its preset is for.
+    #[serde(skip)]
+    pub tool: Option<&'static str>,
     /// The keys of the preset that do not apply.
     without: Vec<PresetKey>,
     /// With nothing, the file's extension chooses.
@@ -72,6 +75,8 @@ pub struct Policy {
     pub new_run_when_changed: Vec<Pattern>,
     /// The same for the first line of a text that starts with this.
     pub new_run_line: Option<String>,
+    /// The same for a write that puts new tasks in the place of a list in which all are done.
+    pub new_run_when_finished: Option<bool>,
     pub types: BTreeMap<Pattern, Vec<Kind>>,
     /// Arrays of objects, and the key that identifies each object.
     pub records: BTreeMap<Pattern, String>,
@@ -189,11 +194,6 @@ impl Policy {
         self.main.unwrap_or(false)
     }
 
-    /// The name of the tool that its preset is for.
-    pub fn tool(&self) -> Option<&'static str> {
-        preset::tool_of(self.preset.as_ref()?.get_ref())
-    }
-
     pub fn on_violation(&self) -> OnViolation {
         self.on_violation.unwrap_or_default()
     }
@@ -276,6 +276,15 @@ impl Policy {
             && matches!(path, [Step::Key(key)] if key == LINES)
     }
 
+    /// Whether this version of the file is a JSON object, as a tool's state is.
+    pub fn is_json_object(&self, root: Node) -> bool {
+        self.format.is_none_or(Format::is_json) && root.is_object()
+    }
+
+    pub fn keeps_every_field(&self, root: Node) -> bool {
+        self.is_json_object(root) && self.level(Rule::FieldRemoved) == Level::Reject
+    }
+
     /// Whether what is at `path` may go with no remark.
     pub fn allows_removal(&self, path: &Path) -> bool {
         removals::is_allowed(&self.removals, path) == Some(true)
@@ -336,6 +345,7 @@ impl Policy {
                 PresetKey::NewRunWhenChanged => {
                     rest.new_run_when_changed.clear();
                     rest.new_run_line = None;
+                    rest.new_run_when_finished = None;
                 }
                 PresetKey::Types => rest.types.clear(),
                 PresetKey::Records => rest.records.clear(),
@@ -392,6 +402,7 @@ impl Policy {
             transitions: both(&base.transitions, self.transitions),
             levels: both(&base.levels, self.levels),
             restart: both(&base.restart, self.restart),
+            new_run_when_finished: self.new_run_when_finished.or(base.new_run_when_finished),
             new_run_line: self.new_run_line.or(base.new_run_line),
             installed_with: self.installed_with.or(base.installed_with),
             brief: self.brief.or(base.brief),

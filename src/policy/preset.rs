@@ -45,15 +45,6 @@ const TOOLS: [(&str, &str); 13] = tools![
     "formats"
 ];
 
-fn index_of_tool(preset: &str) -> Option<usize> {
-    let table = format!("[preset.{preset}]");
-    TOOLS.iter().position(|(_, text)| text.contains(&table))
-}
-
-pub(super) fn tool_of(preset: &str) -> Option<&'static str> {
-    Some(TOOLS[index_of_tool(preset)?].0)
-}
-
 #[derive(Debug)]
 pub struct Tool {
     pub name: &'static str,
@@ -97,7 +88,9 @@ impl Tool {
         let mut in_order: Vec<_> = tables.preset.into_iter().collect();
         in_order.sort_by_key(|(name, _)| name.span().start);
         let mut presets = Vec::new();
+        let tool = name;
         for (name, mut policy) in in_order {
+            policy.tool = Some(tool);
             policy
                 .prepare()
                 .map_err(|(_, fault)| Error::new(fault, "correct that preset"))?;
@@ -136,9 +129,9 @@ impl Presets {
     }
 
     pub fn named(&self, name: &str) -> Result<&Preset> {
-        let tool = index_of_tool(name)
-            .map(|index| self.tool(index))
-            .transpose()?;
+        let table = format!("[preset.{name}]");
+        let index = TOOLS.iter().position(|(_, text)| text.contains(&table));
+        let tool = index.map(|index| self.tool(index)).transpose()?;
         if let Some(preset) =
             tool.and_then(|tool| tool.presets.iter().find(|preset| preset.name == name))
         {

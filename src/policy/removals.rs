@@ -37,7 +37,8 @@ pub(super) fn level(
         if table.allowed.iter().any(|pattern| pattern.covers(steps)) {
             return Level::Off;
         }
-        let is_warned = Pattern::any_matches(&table.warned, steps) && !is_never_blank;
+        let is_warned = Pattern::any_matches(&table.warned, steps)
+            && !(is_never_blank && level == Level::Reject);
         if is_warned && !is_level_set {
             return if level == Level::Off {
                 level

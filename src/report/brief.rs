@@ -1,6 +1,5 @@
 //! Where a run stands, for an agent that starts with no context.
 
-use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -190,7 +189,7 @@ impl Brief {
                 &self.missing_files,
             ));
         }
-        let recent = Vec::from_iter(self.missing.recent(Timestamp::now()));
+        let recent = Vec::from_iter(self.missing.recent());
         for work in &recent {
             let items: Vec<_> = work
                 .items

@@ -1,6 +1,6 @@
 //! Work that the file lacks, in words for people and for agents.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{Audience, HANDFUL};
@@ -9,8 +9,6 @@ use crate::{
     task::name_place,
     text::{clip, json, plain},
 };
-
-const RECENT: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// The part of one entry's work that is missing from the file.
 #[derive(Debug, Serialize)]
@@ -32,6 +30,9 @@ pub struct Missing {
     /// The work that the store could not keep, and so cannot be salvaged.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub pruned: Vec<MissingWork>,
+    /// How many of the first in `work` are no longer recent.
+    #[serde(skip)]
+    pub old: usize,
 }
 
 impl Missing {
@@ -39,11 +40,10 @@ impl Missing {
         self.work.last().or(self.pruned.last())
     }
 
-    /// The few newest losses, newest first, unless they are a week old. The rest are only counted, so that
-    /// losses which were meant do not pile up.
-    pub fn recent(&self, now: Timestamp) -> impl Iterator<Item = &MissingWork> {
-        let newest = self.work.iter().rev().take(HANDFUL);
-        newest.filter(move |work| now.duration_since(work.time) < RECENT)
+    /// The few newest losses, newest first. The rest are only counted, so that losses which were meant do
+    /// not pile up.
+    pub fn recent(&self) -> impl Iterator<Item = &MissingWork> {
+        self.work[self.old..].iter().rev().take(HANDFUL)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -117,7 +117,6 @@ impl Status {
     pub fn state_word(&self) -> (anstyle::Style, &'static str) {
         match self.state {
             _ if self.pid.is_some() && self.problem.is_some() => (BAD, "in trouble"),
-            State::Guarded | State::Dormant if self.lacks_work() => (WARN, "lacks work"),
             State::Guarded if self.on_violation == OnViolation::Observe => (WARN, "observed"),
             State::Guarded => (GOOD, "guarded"),
             State::Unguarded => (BAD, "not guarded"),
@@ -167,7 +166,10 @@ impl Status {
     pub fn describe(&self, audience: &Audience, reader: &Reader, is_full: bool) -> String {
         let (style, word) = self.state_word();
         let (file, word) = (paint(BOLD, &audience.file), paint(style.bold(), word));
-        let mut text = format!("{file}  {word}\n");
+        let lack = self
+            .lacks_work()
+            .then(|| paint(WARN.bold(), ", and work is missing"));
+        let mut text = format!("{file}  {word}{}\n", lack.unwrap_or_default());
         text += &line("guard", self.guard(reader));
         if let Some(until) = self.suspended_until {
             let (until, resume) = (audience.time(until), audience.call("resume"));
@@ -247,7 +249,7 @@ impl Status {
 fn missing_work(missing: &Missing, audience: &Audience, is_full: bool) -> String {
     let shown: Vec<_> = match is_full {
         true => missing.work.iter().rev().collect(),
-        false => missing.recent(Timestamp::now()).collect(),
+        false => missing.recent().collect(),
     };
     let mut rows = Vec::from_iter(shown.iter().map(|work| paint(WARN, work.describe())));
     if let older @ 1.. = missing.work.len() - shown.len() {

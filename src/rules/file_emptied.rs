@@ -12,9 +12,6 @@ use crate::{
 /// Returns whether it reported anything.
 pub fn check(diff: Diff, findings: &mut Findings) -> bool {
     let policy = diff.policy;
-    let has_rule_for_each_field = policy.format.is_none_or(Format::is_json)
-        && diff.old.is_object()
-        && policy.level(Rule::FieldRemoved) == Level::Reject;
     // No accident leaves `[]`, so an array of finished work may be archived that way.
     let is_archived = || {
         policy.format.is_none_or(Format::is_json)
@@ -22,7 +19,10 @@ pub fn check(diff: Diff, findings: &mut Findings) -> bool {
             && diff.new.is_blank()
             && diff.old.entries().all(is_finished)
     };
-    if has_rule_for_each_field || is_archived() || policy.level(Rule::FileEmptied) == Level::Off {
+    if policy.keeps_every_field(diff.old)
+        || is_archived()
+        || policy.level(Rule::FileEmptied) == Level::Off
+    {
         return false;
     }
     let is_emptied = is_empty(policy, diff.new) && !is_empty(policy, diff.old);

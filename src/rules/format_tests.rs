@@ -88,6 +88,10 @@ fn ticking_rewording_and_moving_a_task_are_silent() {
         ("Export to a sheet | `[ ]`", "Wrote a CSV | `[X]`", ""),
         ("- [ ] Write tests", "- [x] Write tests", ""),
         ("## Charts", "## Graphs ✅", ""),
+        ("## Charts\n\n", "", ""),
+        ("- [x] T001 Create the module\n", "", ""),
+        ("- [x] T001", "- [ ] T001", ""),
+        ("T002 Add the table of firings", "T002a Make a schema", ""),
         (
             "Fire the kiln every week.",
             "Use it daily.\n\nAnd clean it.",
@@ -126,9 +130,9 @@ fn a_loss_in_a_plan_stands_with_a_warning() {
             "task-removed /lines/7",
         ),
         (
-            "- [x] T001 Create the module\n",
-            "",
-            "task-removed /lines/6",
+            "- [x] T001 Create the module\n- [ ] T002",
+            "- [ ] T001 Create the module\n- [x] T002",
+            "task-reopened /lines/6",
         ),
         ("- [ ] Write tests\n", "", "task-removed /lines/8"),
         (
@@ -138,7 +142,7 @@ fn a_loss_in_a_plan_stands_with_a_warning() {
         ),
         (
             "T002 Add the table of firings",
-            "T009 Add the table of glazes",
+            "T009 Add a list of glazes",
             "task-removed /lines/7",
         ),
         (
@@ -146,8 +150,6 @@ fn a_loss_in_a_plan_stands_with_a_warning() {
             "T002 Store them in SQLite",
             "task-removed /lines/7",
         ),
-        ("- [x] T001", "- [ ] T001", "task-reopened /lines/6"),
-        ("## Charts\n\n", "", "section-removed /lines/10"),
         (
             "| A-1 | Export to a sheet | `[ ]` |\n",
             "",
@@ -156,7 +158,16 @@ fn a_loss_in_a_plan_stands_with_a_warning() {
     ]);
     let notes = "# Notes\n\n- one a\n- two b\n- three c\n- four d\n- five e\n\nA long line that stays where it is, and is longer than all of those together.\n";
     let elided = "# Notes\n\nA long line that stays where it is, and is longer than all of those together.\n";
-    assert_eq!(found(Format::Markdown, "", notes, elided), "text-lost");
+    assert_eq!(found(Format::Markdown, "", notes, elided), "");
+    assert_eq!(
+        found(
+            Format::Markdown,
+            "levels = { text-lost = 'warn' }",
+            notes,
+            elided
+        ),
+        "text-lost"
+    );
     let warned = |old: &str, new: &str| {
         found(
             Format::Markdown,
@@ -180,12 +191,12 @@ fn a_loss_in_a_plan_stands_with_a_warning() {
             "- [ ] T1 Fire\n- [ ] T2 Glaze\n",
             "- [ ] T1 Buy\n- [ ] T2 Sell\n"
         ),
-        "task-removed /lines/0, task-removed /lines/1, records-replaced"
+        "task-removed /lines/0, task-removed /lines/1"
     );
     assert_eq!(
         warned(
-            "| B-1 | Complete (2026-01-05) |\n",
-            "| B-1 | Not started |\n"
+            "| B-1 | Complete (2026-01-05) |\n| B-2 | Pending |\n",
+            "| B-1 | Not started |\n| B-2 | Done |\n"
         ),
         "task-reopened /lines/18"
     );
@@ -201,27 +212,204 @@ fn a_loss_in_a_plan_stands_with_a_warning() {
             front,
             "---\nname: ports\n---\nUse 8100.\n"
         ),
-        "field-removed /front_matter/type"
+        ""
     );
 }
 
 #[test]
-fn only_unfinished_work_that_is_wiped_is_undone() {
-    let rejected =
-        |old: &str, new: &str| found(Format::Markdown, "", old, new).starts_with("WORK-WIPED");
-    assert!(rejected(PLAN, "- [x] Plot the heat of each firing\n"));
-    assert!(rejected(PLAN, "# Plan\n\n(the rest is unchanged)\n"));
-    let long = format!("{PLAN}{}", "- [ ] Glaze a new pot\n".repeat(12));
-    let end = PLAN.find("- [ ] Write").unwrap();
-    assert!(rejected(&long, &PLAN[..end + 8]) && !rejected(&long, &PLAN[..end]));
-    assert!(!rejected(&PLAN.replace("[ ]", "[x]"), "Shipped.\n"));
-    assert!(!rejected(
-        &PLAN.replacen("[ ]", "[x]", 4),
-        "# Plan\n\nShipped, but for the export.\n"
-    ));
-    assert!(!rejected(PLAN, &"- [ ] Glaze a new pot\n".repeat(12)));
-    assert_eq!(found(Format::Markdown, "", PLAN, " \n\n"), "FILE-EMPTIED");
+fn a_plan_is_undone_only_if_it_is_emptied_or_cut_off_in_a_word() {
+    let after = |new: &str| found(Format::Markdown, "", PLAN, new);
+    let up_to = |text: &str| &PLAN[..PLAN.find(text).unwrap() + text.len()];
+    assert_eq!(after(" \n\n"), "FILE-EMPTIED");
+    assert_eq!(after(up_to("Plot the he")), "CUT-OFF");
+    assert_eq!(
+        after(&up_to("Plot the he").replace("[ ] T002", "[x] T002")),
+        "CUT-OFF"
+    );
+    assert!(after(up_to("Plot the heat")).starts_with("cut-off, task-removed"));
+    assert!(after(up_to("each firing\n")).starts_with("task-removed"));
+    assert!(after("- [x] Plot the heat of each firing\n").starts_with("task-removed"));
     assert_eq!(found(Format::Markdown, "", "", PLAN), "");
+    // Anyone may shorten the last line.
+    assert_eq!(
+        found(Format::Text, "", "one\ntwo pots\n", "one\ntwo pot"),
+        ""
+    );
+    for (old, new) in [
+        ("a: um\nb: ação\nc: 3\n", "a: um\nb: aç"),
+        ("a: один\nb: два\n", "a: од"),
+    ] {
+        assert_eq!(found(Format::Yaml, "", old, new), "CUT-OFF");
+    }
+}
+
+#[test]
+fn a_level_that_is_set_holds_in_every_case() {
+    for (level, from, to, expected) in [
+        (
+            "task-removed = 'warn'",
+            "- [x] T001 Create the module\n",
+            "",
+            "task-removed /lines/6",
+        ),
+        (
+            "task-removed = 'reject'",
+            "- [x] T001 Create the module\n",
+            "",
+            "TASK-REMOVED",
+        ),
+        (
+            "task-reopened = 'warn'",
+            "[x] T001",
+            "[ ] T001",
+            "task-reopened /lines/6",
+        ),
+        (
+            "section-removed = 'warn'",
+            "## Charts\n\n",
+            "",
+            "section-removed /lines/10",
+        ),
+        (
+            "work-wiped = 'reject', task-removed = 'quiet'",
+            &PLAN[8..],
+            "",
+            "WORK-WIPED",
+        ),
+    ] {
+        let (keys, new) = (
+            format!("levels = {{ {level} }}"),
+            PLAN.replacen(from, to, 1),
+        );
+        assert_eq!(
+            found(Format::Markdown, &keys, PLAN, &new),
+            expected,
+            "{level}"
+        );
+    }
+}
+
+#[test]
+fn reopening_is_suspect_for_several_tasks_or_beside_progress() {
+    let old = "- [x] Phase one: Fire\n  - [x] Load it\n- [x] Glaze pots\n- [ ] Sell\n\n| Phase one: Fire | Done |\n";
+    let count = |changes: &[(&str, &str)]| {
+        let new = changes
+            .iter()
+            .fold(old.to_owned(), |text, (from, to)| text.replace(from, to));
+        found(Format::Markdown, "", old, &new)
+            .matches("task-reopened")
+            .count()
+    };
+    let [fire, load, glaze] = [
+        ("[x] Phase", "[ ] Phase"),
+        ("[x] Load", "[ ] Load"),
+        ("[x] Glaze", "[ ] Glaze"),
+    ];
+    assert_eq!(count(&[fire, load, ("Done", "Pending")]), 0);
+    assert_eq!(count(&[fire, glaze]), 2);
+    assert_eq!(count(&[glaze, ("[ ] Sell", "[x] Sell")]), 1);
+    assert_eq!(
+        count(&[
+            ("[x] Glaze pots", "[ ] Glaze pots (they cracked)"),
+            ("[ ] Sell", "[x] Sell")
+        ]),
+        0
+    );
+}
+
+#[test]
+fn a_task_that_is_finished_may_lose_all_its_steps_but_no_single_criterion() {
+    let after = |old: &str, new: &str| {
+        found(
+            Format::Markdown,
+            "",
+            &format!("{PLAN}\n{old}"),
+            &format!("{PLAN}\n{new}"),
+        )
+    };
+    let steps = "- [ ] Open the shop\n  - [ ] Paint a sign\n  - [ ] Buy shelves\n";
+    assert_eq!(after(steps, "- [x] Open the shop\n"), "");
+    assert_eq!(
+        after(steps, "- [x] Open the shop\n  - [x] Paint a sign\n"),
+        "task-removed /lines/21"
+    );
+    let section = "## Phase 3: Online orders\n\n- [ ] Rent a server\n- [ ] Take photos\n";
+    assert_eq!(after(section, "- [x] Phase 3: Online orders (2/2)\n"), "");
+    let criteria =
+        "- [ ] Pay\n  - Acceptance criteria:\n    - Cards work\n    - No double charge\n";
+    let fewer = criteria.replace("    - No double charge\n", "");
+    assert_eq!(after(criteria, &fewer), "");
+    assert_eq!(
+        after(criteria, &fewer.replace("[ ]", "[x]")),
+        "criterion-removed /lines/22"
+    );
+
+    let story = |passes: bool, criteria: &str| {
+        format!(
+            r#"[{{"title": "Pay", "passes": {passes}, "acceptanceCriteria": [{criteria}], "blockers": [{}]}}]"#,
+            if passes { "" } else { "\"No bank yet\"" }
+        )
+    };
+    let (both, one) = (r#""Cards work", "No double charge""#, r#""Cards work""#);
+    let after = |new: String| found(Format::Json, "", &story(false, both), &new);
+    assert_eq!(
+        after(story(true, one)),
+        "criterion-removed /0/acceptanceCriteria/1"
+    );
+    assert_eq!(after(story(true, both)), "");
+    assert_eq!(after(story(false, one)), "");
+}
+
+#[test]
+fn words_that_many_tasks_share_do_not_make_one_a_rewording_of_another() {
+    let list = |names: &[&str]| {
+        String::from_iter(
+            names
+                .iter()
+                .map(|name| format!("- [ ] Create the {name} model in src/models\n")),
+        )
+    };
+    let (old, new) = (
+        list(&["kiln", "glaze", "wheel", "shelf"]),
+        list(&["kiln"]) + "\nCreate each model in src/models.\n",
+    );
+    let lost = found(Format::Markdown, "", &old, &new);
+    // The new line is the successor of one task, and cannot stand for the others too.
+    assert_eq!(lost, "task-removed /lines/2, task-removed /lines/3");
+}
+
+#[test]
+fn text_is_lost_to_a_template_but_not_to_a_rewrite_or_a_digest() {
+    let plan = "# Plan: Firings\n\nKeep each firing in a table.\n\n**Language**: Go 1.24\n\n**Storage**: one SQLite file\n";
+    let template = "# Plan: [FEATURE]\n\n[Say what it is for]\n\n**Language**: [fill this in]\n\n**Storage**: [fill this in]\n";
+    let rewrite =
+        "# Design\n\nA server in Rust stores the kiln's readings in Postgres, and draws them.\n";
+    assert_eq!(found(Format::Markdown, "", plan, template), "text-lost");
+    assert_eq!(found(Format::Markdown, "", template, plan), "");
+    assert_eq!(found(Format::Markdown, "", plan, rewrite), "");
+    assert_eq!(found(Format::Markdown, "", plan, "Soon.\n"), "text-lost");
+    assert_eq!(
+        found(Format::Markdown, "may_shrink = true", plan, "Soon.\n"),
+        ""
+    );
+    assert_eq!(
+        found(
+            Format::Markdown,
+            "may_shrink = true",
+            plan,
+            "# Plan: Firings\n\n... (the rest is unchanged)\n---\n"
+        ),
+        "text-lost"
+    );
+    assert_eq!(
+        found(
+            Format::Markdown,
+            "",
+            plan,
+            &format!("{plan}\n- ???? ?????\n")
+        ),
+        "text-garbled /lines/8"
+    );
 }
 
 #[test]
@@ -248,26 +436,14 @@ fn other_text_warns_only_when_most_of_it_goes() {
 }
 
 #[test]
-fn keys_and_entries_of_other_formats_may_go_with_a_warning() {
+fn keys_and_entries_of_other_formats_may_go_in_silence_unless_they_are_unfinished_tasks() {
     let yaml = "name: kiln\ntodo: [a, b]\ndone: []\ntasks:\n  t1: {status: open, note: first of all}\n  t2: {status: open, note: second of all}\n";
     let lines = "{\"id\": 1, \"s\": \"open\"}\n{\"id\": 2, \"s\": \"open\"}\n{\"id\": 3, \"s\": \"open\"}\n";
     let toml = "model = 'm'\n[notes]\ncommand = 'n'\n[repl]\ncommand = 'r'\n";
     let array = r#"[{"name": "a", "passes": true}, {"name": "b", "passes": true}, {"name": "c", "passes": false}]"#;
     for (format, keys, old, new, expected) in [
-        (
-            Format::Yaml,
-            "",
-            yaml,
-            yaml.replace("name: kiln\n", ""),
-            "field-removed /name",
-        ),
-        (
-            Format::Yaml,
-            "",
-            yaml,
-            yaml.replace("[a, b]", "[b]"),
-            "item-removed /todo/0",
-        ),
+        (Format::Yaml, "", yaml, yaml.replace("name: kiln\n", ""), ""),
+        (Format::Yaml, "", yaml, yaml.replace("[a, b]", "[b]"), ""),
         (
             Format::Yaml,
             "",
@@ -280,14 +456,14 @@ fn keys_and_entries_of_other_formats_may_go_with_a_warning() {
             "",
             yaml,
             "name: kiln\n".into(),
-            "WORK-WIPED, field-removed /todo, field-removed /done, field-removed /tasks",
+            "task-removed /tasks/t1, task-removed /tasks/t2",
         ),
         (
             Format::Yaml,
             "",
             &yaml.replace("open", "done"),
             "name: kiln\ntodo: [a, b]\ndone: []\n".into(),
-            "field-removed /tasks",
+            "",
         ),
         (Format::Yaml, "", yaml, "name: [\n".into(), "INVALID-SYNTAX"),
         (Format::Yaml, "", yaml, "# nothing\n".into(), "FILE-EMPTIED"),
@@ -310,14 +486,14 @@ fn keys_and_entries_of_other_formats_may_go_with_a_warning() {
             "",
             lines,
             lines.replace("{\"id\": 2, \"s\": \"open\"}\n", ""),
-            "item-removed /1",
+            "",
         ),
         (
             Format::Jsonl,
             "",
             lines,
             "{\"id\": 4, \"s\": \"open\"}\n".into(),
-            "WORK-WIPED, list-shrank",
+            "text-lost",
         ),
         (
             Format::Jsonl,
@@ -331,7 +507,7 @@ fn keys_and_entries_of_other_formats_may_go_with_a_warning() {
             "",
             toml,
             toml.replace("[notes]\ncommand = 'n'\n", ""),
-            "field-removed /notes",
+            "",
         ),
         (
             Format::Toml,
@@ -345,14 +521,14 @@ fn keys_and_entries_of_other_formats_may_go_with_a_warning() {
             "preset = 'settings'",
             toml,
             toml.replace("model = 'm'\n", ""),
-            "field-removed /model",
+            "",
         ),
         (
             Format::Json,
             "",
             array,
             r#"[{"name": "c", "passes": false}]"#.into(),
-            "list-shrank",
+            "",
         ),
         (Format::Json, "", array, "[]".into(), "FILE-EMPTIED"),
         (
@@ -468,7 +644,7 @@ fn json_objects_get_the_warnings_too() {
 
 #[test]
 fn a_configuration_both_loosens_and_tightens_its_preset() {
-    let tag = r#"{"tasks": [{"id": 1, "title": "a", "details": "d", "updatedAt": "t"}]}"#;
+    let tag = r#"{"tasks": [{"id": 1, "title": "Fire", "status": "pending", "details": "d", "updatedAt": "t"}]}"#;
     let old = format!(r#"{{"master": {tag}, "glaze": {tag}}}"#);
     let (no_tag, no_details) = (
         format!(r#"{{"master": {tag}}}"#),
@@ -476,20 +652,20 @@ fn a_configuration_both_loosens_and_tightens_its_preset() {
     );
     let no_time = old.replacen(r#", "updatedAt": "t""#, "", 1);
     for (keys, new, expected) in [
-        ("", &no_tag, "field-removed /glaze"),
+        ("", &no_tag, "task-removed /glaze/tasks/0"),
         (
             "levels = { record-removed = 'reject' }",
             &no_tag,
             "RECORD-REMOVED",
         ),
         ("never_remove = ['/glaze']", &no_tag, "FIELD-REMOVED"),
-        ("without = ['warn_on_removal']", &no_tag, "FIELD-REMOVED"),
-        ("", &no_details, "FIELD-REMOVED"),
+        ("without = ['warn_on_removal']", &no_details, ""),
+        ("", &no_details, "field-removed /master/tasks/0/details"),
         ("may_remove = ['/*/tasks/*/details']", &no_details, ""),
         (
-            "levels = { field-removed = 'warn' }",
+            "levels = { field-removed = 'reject' }",
             &no_details,
-            "field-removed /master/tasks/0/details",
+            "FIELD-REMOVED",
         ),
         ("", &no_time, ""),
         (
@@ -573,11 +749,16 @@ fn trimming_archiving_and_wrapping_are_not_undone() {
     };
     assert_eq!(
         found(Format::Jsonl, "", &events(0), &events(15)),
-        "list-shrank"
+        "text-lost"
     );
     assert_eq!(
-        found(Format::Json, "", r#"[{"done": true}]"#, "[]"),
-        "item-removed /0"
+        found(
+            Format::Json,
+            "",
+            r#"[{"title": "Fire", "done": true}]"#,
+            "[]"
+        ),
+        ""
     );
     let words = "one two three four five six seven eight nine ten eleven twelve\n";
     assert_eq!(
@@ -613,10 +794,10 @@ fn a_record_is_a_task_by_its_words_and_not_by_its_id() {
         ),
         (
             r#""id": "US-3", "title": "Verify the age""#,
-            "RECORD-REMOVED",
+            "task-removed /userStories/1",
         ),
         (r#""id": "US-2", "title": """#, "VALUE-BLANKED"),
-        (r#""id": "US-2""#, "FIELD-REMOVED"),
+        (r#""id": "US-2""#, "field-removed /userStories/1/title"),
     ] {
         assert_eq!(
             found(Format::Json, "preset = 'ralph'", &old, &stories(second)),
@@ -624,7 +805,11 @@ fn a_record_is_a_task_by_its_words_and_not_by_its_id() {
             "{second}"
         );
     }
-    let (old, policy) = in_format(Format::Json, "preset = 'ralph'", &old);
+    let (old, policy) = in_format(
+        Format::Json,
+        "preset = 'ralph'\nlevels = { transition-forbidden = 'warn' }",
+        &old,
+    );
     let reopened = old.read_next(
         String::from_utf8_lossy(old.bytes())
             .replace("true", "false")

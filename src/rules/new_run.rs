@@ -1,14 +1,15 @@
-//! `new_run_when_changed`: a write that changes such a value begins a new run, and is not judged.
+//! Recognises a write that begins a new run. Such a write is not judged.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::value_shrank::shrank;
+use super::{stage::Stage, value_shrank::shrank};
 use crate::{
     document::{LINES, Line, Node, hash},
     policy::{Pattern, Policy},
+    task::for_each_task,
 };
 
-/// The path of such a value that has content in both versions, and differs.
+/// The path of the value whose change says so, which is empty if it is the whole list of tasks.
 pub fn changed_run_marker(policy: &Policy, old: Node, new: Node) -> Option<String> {
     let mut changed = changed_line(policy, old, new);
     for pattern in &policy.new_run_when_changed {
@@ -30,7 +31,25 @@ pub fn changed_run_marker(policy: &Policy, old: Node, new: Node) -> Option<Strin
             }
         });
     }
-    changed
+    let is_next_list =
+        || policy.new_run_when_finished == Some(true) && replaces_finished_tasks(policy, old, new);
+    changed.or_else(|| is_next_list().then(String::new))
+}
+
+fn replaces_finished_tasks(policy: &Policy, old: Node, new: Node) -> bool {
+    if Stage::of(policy, old) != Stage::Finished {
+        return false;
+    }
+    let mut finished = HashSet::new();
+    for_each_task(policy, old, |found| {
+        _ = finished.insert(found.task.identity())
+    });
+    let (mut kept, mut open) = (0, 0);
+    for_each_task(policy, new, |found| {
+        kept += usize::from(finished.contains(&found.task.identity()));
+        open += usize::from(!found.is_finished);
+    });
+    open > 0 && kept == 0
 }
 
 /// The path of the first line that starts with `new_run_line`, if both versions have one and it differs.

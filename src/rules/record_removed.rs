@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use super::{Stage, additions::Additions, findings::Findings, tasks::is_reworded};
+use super::{additions::Additions, findings::Findings, tasks::is_reworded};
 use crate::{
     diff::{Change, Matching, Operation},
     document::Step,
@@ -16,7 +16,6 @@ pub struct RecordRemoved {
     /// For each array that the diff is inside and that has lost a task: its offset in the new text,
     /// and the ids that it has now.
     present: Vec<(usize, HashSet<u64>)>,
-    is_finished: Option<bool>,
 }
 
 impl RecordRemoved {
@@ -46,14 +45,6 @@ impl RecordRemoved {
         let is_known_by_words = |task: &Task| id.as_str().is_some_and(|id| id == task.words);
         if Task::of(entry)
             .is_some_and(|task| is_known_by_words(&task) && is_reworded(&task, additions))
-        {
-            return;
-        }
-        // A preset's rule is about one run. Once that is finished, the next may take its place.
-        let is_finished = || Stage::of(findings.policy, additions.diff.old) == Stage::Finished;
-        if !findings.policy.has_own_level(Rule::RecordRemoved)
-            && findings.policy.tool().is_some()
-            && *self.is_finished.get_or_insert_with(is_finished)
         {
             return;
         }

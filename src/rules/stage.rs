@@ -27,8 +27,7 @@ impl Stage {
             None if is_mostly_tasks(policy, root) => Self::Finished,
             // Nothing says that this state is no longer needed.
             None if policy.level(Rule::FileDeleted) == Level::Reject
-                && policy.format.is_none_or(Format::is_json)
-                && root.is_object() =>
+                && policy.is_json_object(root) =>
             {
                 Self::Unfinished
             }

@@ -121,7 +121,11 @@ impl<'a, 'diff> TextLost<'a, 'diff> {
     }
 
     /// `lost_tasks` is how many unfinished tasks the write has lost.
-    pub fn check(self, diff: Diff, lost_tasks: usize, findings: &mut Findings) {
+    pub fn check(mut self, diff: Diff, lost_tasks: usize, findings: &mut Findings) {
+        // Where each field has a rule of its own, what is left are values, which come and go.
+        if diff.policy.keeps_every_field(diff.old) && !diff.policy.has_own_level(Rule::WorkWiped) {
+            self.bytes = 0;
+        }
         let (old_size, new_size) = (diff.old.raw().len(), diff.new.raw().len());
         let is_halved = new_size * 2 < old_size;
         let is_most = is_halved && self.bytes * 2 > old_size;
@@ -141,16 +145,14 @@ impl<'a, 'diff> TextLost<'a, 'diff> {
         } else if self.is_template() && self.bytes * 3 > old_size {
             Some("the text has given way to a template".into())
         } else {
-            // Each field of a JSON object has a rule of its own.
-            let is_news = !is_structured || findings.verdict.passes();
             let may_go = || {
                 diff.policy.may_shrink == Some(true)
                     || Stage::of(diff.policy, diff.old) == Stage::Finished
             };
-            (is_most && is_news && (diff.policy.is_declared(Rule::TextLost) || !may_go()))
+            (is_most && (diff.policy.is_declared(Rule::TextLost) || !may_go()))
                 .then(|| format!("{share} is gone at once"))
         };
-        let is_shorter = is_most
+        let is_shorter = self.bytes * 2 > old_size
             || (diff.policy.format == Some(Format::Markdown)
                 && self.removed_lines >= self.added_lines + SEVERAL_LINES);
         let level = diff

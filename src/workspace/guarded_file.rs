@@ -5,8 +5,10 @@ use std::{
     sync::Arc,
 };
 
+use jiff::Timestamp;
+
 use super::{
-    listing::Listing,
+    listing::{Listed, Listing, Project},
     paths::{is_temporary, join},
     resolve,
 };
@@ -122,14 +124,29 @@ impl GuardedFile {
         })
     }
 
+    /// All the files of its project, as they were at this time or later.
+    pub fn project_files(&self, time: Timestamp) -> Arc<[Listed]> {
+        let project = Project {
+            root: &self.root,
+            file: &self.path,
+            store: &self.store_root.path,
+        };
+        self.listing.files(&project, time)
+    }
+
+    /// Gives the memory of that list back.
+    pub fn forget_project_files(&self) {
+        self.listing.forget();
+    }
+
     /// The main file of the tool that this file belongs to. Of several, it is the nearest.
     pub fn main_file_of_tool(&self) -> Option<Self> {
         let Rules::Configured(policy) = &self.rules else {
             return None;
         };
-        let tool = policy.tool().filter(|_| !policy.is_main())?;
+        let tool = policy.tool.filter(|_| !policy.is_main())?;
         let sections = self.config.as_ref()?.sections.iter();
-        let main = sections.filter(|it| it.policy.is_main() && it.policy.tool() == Some(tool));
+        let main = sections.filter(|it| it.policy.is_main() && it.policy.tool == Some(tool));
         let shared_parts = |path: &PathBuf| {
             let parts = path.iter().zip(&self.path);
             parts.take_while(|(one, other)| one == other).count()

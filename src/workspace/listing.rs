@@ -11,7 +11,7 @@ use std::{
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 
-use super::{GuardedFile, paths::is_temporary, search::is_unsearched};
+use super::paths::{is_temporary, is_unsearched};
 use crate::os::stat;
 
 /// The folders near the top come first, so that a huge one further down hides nothing.
@@ -30,26 +30,40 @@ pub struct Listed {
 
 /// The latest list, which a workspace's files share, since one `rm -r` can remove hundreds of them.
 #[derive(Clone, Default)]
-pub(super) struct Listing(Arc<Mutex<Option<(Timestamp, Arc<[Listed]>)>>>);
+pub(super) struct Listing(Arc<Mutex<Option<List>>>);
 
-impl GuardedFile {
-    /// The project's other files, as they were at some time after `time`.
-    pub fn project_files(&self, time: Timestamp) -> Arc<[Listed]> {
-        let (mut latest, now) = (self.listing.0.lock(), Timestamp::now());
-        latest.take_if(|(listed, _)| *listed < time.max(now - LIFETIME) || *listed > now);
-        let (_, files) = latest.get_or_insert_with(|| (now, list(self).into()));
-        files.clone()
+struct List {
+    time: Timestamp,
+    files: Arc<[Listed]>,
+}
+
+/// Where to look.
+pub(super) struct Project<'a> {
+    pub root: &'a Path,
+    /// The folders on the way to this file come first.
+    pub file: &'a Path,
+    pub store: &'a Path,
+}
+
+impl Listing {
+    pub fn files(&self, project: &Project, not_before: Timestamp) -> Arc<[Listed]> {
+        let (mut latest, now) = (self.0.lock(), Timestamp::now());
+        latest.take_if(|latest| latest.time < not_before.max(now - LIFETIME) || latest.time > now);
+        let list = || List {
+            time: now,
+            files: list(project).into(),
+        };
+        latest.get_or_insert_with(list).files.clone()
     }
 
-    /// Gives the memory of that list back.
-    pub fn forget_project_files(&self) {
-        self.listing.0.lock().take();
+    pub fn forget(&self) {
+        self.0.lock().take();
     }
 }
 
-fn list(guarded: &GuardedFile) -> Vec<Listed> {
+fn list(project: &Project) -> Vec<Listed> {
     let mut files = Vec::new();
-    let mut folders = VecDeque::from([guarded.root.clone()]);
+    let mut folders = VecDeque::from([project.root.to_owned()]);
     let mut entries_left = MOST_ENTRIES;
     while let Some(folder) = folders.pop_front() {
         let entries = folder.read_dir().into_iter().flatten().flatten();
@@ -58,9 +72,9 @@ fn list(guarded: &GuardedFile) -> Vec<Listed> {
             let path = entry.path();
             if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 files.extend(describe(&entry).filter(|_| !is_temporary(&path)));
-            } else if guarded.path.starts_with(&path) {
+            } else if project.file.starts_with(&path) {
                 folders.push_front(path);
-            } else if is_searched(guarded, &path) {
+            } else if is_searched(project, &path) {
                 folders.push_back(path);
             }
         }
@@ -69,11 +83,11 @@ fn list(guarded: &GuardedFile) -> Vec<Listed> {
 }
 
 /// Another repository or worktree is a project of its own, and the store has a copy of everything.
-fn is_searched(guarded: &GuardedFile, folder: &Path) -> bool {
+fn is_searched(project: &Project, folder: &Path) -> bool {
     let name = folder.file_name().unwrap_or_default();
     !is_unsearched(name)
         && !HISTORIES.iter().any(|history| name == *history)
-        && *folder != *guarded.store_root.path
+        && folder != project.store
         && !folder.join(".git").exists()
 }
 

@@ -62,3 +62,10 @@ pub(super) fn is_temporary(file: &Path) -> bool {
         || name.ends_with('~')
         || name.split(|c: char| !c.is_alphanumeric()).any(is_draft)
 }
+
+/// Whether it is a folder that no search goes into. A glob may still name it.
+pub(super) fn is_unsearched(name: &std::ffi::OsStr) -> bool {
+    [".git", ".stateguard", "node_modules", "target"]
+        .iter()
+        .any(|unsearched| name == *unsearched)
+}

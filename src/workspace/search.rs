@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::{
     CONFIG, ConfigSource, GuardedFile, Workspace, exists_or_has_history, guarded_file::was_renamed,
-    home::Home, join, names_a_file, resolve,
+    home::Home, join, names_a_file, paths::is_unsearched, resolve,
 };
 use crate::{
     error::{Error, Hint, Result},
@@ -17,9 +17,6 @@ use crate::{
     store::Store,
     text,
 };
-
-/// A glob does not search these unless it names them.
-const UNSEARCHED: [&str; 4] = [".git", ".stateguard", "node_modules", "target"];
 
 impl Workspace {
     /// Every guarded file. An optional file or a glob's match is one only if it exists or has
@@ -160,8 +157,4 @@ impl Workspace {
             .filter_entry(|entry| entry.depth() == 0 || !is_unsearched(entry.file_name()))
             .flatten()
     }
-}
-
-pub(super) fn is_unsearched(name: &std::ffi::OsStr) -> bool {
-    UNSEARCHED.iter().any(|unsearched| name == *unsearched)
 }

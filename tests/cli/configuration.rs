@@ -34,8 +34,8 @@ fn init_detects_the_presets_and_its_examples_are_valid() {
     [exit 2]
     ");
     workspace
-        .run("apply --file prd.json '{\"userStories\": []}'")
-        .fails(1, "record-removed");
+        .run("apply --file prd.json '{\"userStories\": 1}'")
+        .fails(1, "type-changed");
 
     workspace.put("state.schema.json", "{}");
     let uncommented = regex::Regex::new(r"(?m)^# (\w+ = )")

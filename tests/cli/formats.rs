@@ -114,14 +114,18 @@ pub fn each(test: impl Fn(&Sample) + Sync) {
 }
 
 #[test]
-fn a_file_that_is_emptied_or_deleted_comes_back() {
+fn an_emptied_file_comes_back_and_a_deleted_one_does_if_it_is_json() {
     each(|sample| {
         let workspace = sample.known("");
         workspace.put(sample.name, "");
         workspace.run("watch --once").fails(1, "rejected");
         assert_eq!(workspace.get(sample.name), sample.text);
         fs::remove_file(workspace.path(sample.name)).unwrap();
-        workspace.run("watch --once").fails(1, "file-deleted");
+        let report = workspace.run("watch --once");
+        assert!(report.out.contains("file-deleted"), "{report:?}");
+        let is_json = sample.name.ends_with(".json") || sample.name.ends_with(".jsonc");
+        assert_eq!(workspace.path(sample.name).exists(), is_json);
+        workspace.run("salvage --all").ok();
         assert_eq!(workspace.get(sample.name), sample.text);
     });
 }
@@ -129,13 +133,7 @@ fn a_file_that_is_emptied_or_deleted_comes_back() {
 #[test]
 fn a_loss_stands_is_pinned_is_told_and_can_be_salvaged() {
     each(|sample| {
-        // JSON with comments is held to the rules of JSON.
-        let keys = if sample.name.ends_with(".jsonc") {
-            "levels = { field-removed = 'warn' }"
-        } else {
-            ""
-        };
-        let workspace = sample.known(keys);
+        let workspace = sample.known(&STRICT.replace("reject", "warn"));
         workspace.hook("PreToolUse");
         let careless = sample.with(&[sample.ours, [sample.part, ""]]);
         workspace.put(sample.name, &careless);
@@ -446,7 +444,7 @@ fn an_edit_that_cannot_be_made_safely_is_refused_and_a_repair_restores() {
 }
 
 #[test]
-fn a_finished_plan_may_be_deleted_and_salvage_brings_it_back() {
+fn a_finished_plan_may_be_deleted_and_restore_brings_it_back() {
     let sample = Sample {
         text: "# Plan\n- [x] Fire\n",
         ..SAMPLES[0]
@@ -454,17 +452,17 @@ fn a_finished_plan_may_be_deleted_and_salvage_brings_it_back() {
     let workspace = sample.known("");
     fs::remove_file(workspace.path(sample.name)).unwrap();
     workspace.run("watch --once").ok();
-    assert_eq!(workspace.log()[1]["warnings"][0]["rule"], "file-deleted");
+    assert_eq!(workspace.log()[1]["warnings"], serde_json::json!([]));
     assert!(!workspace.path(sample.name).exists());
-    workspace.run("salvage").ok();
+    workspace.run("restore").ok();
     assert_eq!(workspace.get(sample.name), sample.text);
 }
 
 #[test]
-fn every_loss_is_pinned_up_to_a_limit_that_spares_the_first() {
+fn every_loss_is_pinned_and_the_closed_ones_up_to_a_limit_that_spares_the_first() {
     let tasks = |from: usize| {
         (from..12)
-            .map(|n| format!("- [x] T{n} task\n"))
+            .map(|n| format!("- [ ] T{n} task\n"))
             .collect::<String>()
             + "\nThe\nend\n.\n"
     };
@@ -474,13 +472,16 @@ fn every_loss_is_pinned_up_to_a_limit_that_spares_the_first() {
         "[[file]]\npath = 'plan.md'\nkeep = { pins = 4 }",
     );
     workspace.run("approve").ok();
-    let mut pins = Vec::new();
     for from in 0..10 {
         workspace.put("plan.md", tasks(from));
         workspace.run("watch --once").ok();
-        pins = workspace.pins();
-        assert_eq!(pins.len(), from.min(4));
+        assert_eq!(workspace.pins().len(), from);
     }
+    workspace.run("salvage --dismiss").ok();
+    workspace.put("plan.md", tasks(9) + "More.\n");
+    workspace.run("watch --once").ok();
+    let pins = workspace.pins();
+    assert_eq!(pins.len(), 4);
     assert!(pins.contains(&tasks(0)) && pins.contains(&tasks(8)));
 }
 

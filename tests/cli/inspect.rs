@@ -22,7 +22,7 @@ fn what_a_person_reads() {
     let (workspace, _guard) = with_history();
     insta::assert_snapshot!(workspace.transcript(&["status", "status --all", "log", "show 3", "backups", "log --summary"]), @r#"
     $ stateguard status
-    .reversa/state.json  guarded
+    .reversa/state.json  guarded, and work is missing
       guard      pid N
       phase      ✓ reconhecimento  · escavacao  ▶ interpretacao  · geracao  · revisao
       backup     #3 at TIME

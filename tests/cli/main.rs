@@ -21,6 +21,7 @@ mod many_files;
 mod mcp;
 mod merge;
 mod merge_driver;
+mod moved_work;
 #[cfg(unix)]
 mod moves;
 mod plugin;
@@ -31,6 +32,7 @@ mod secrets;
 mod setup;
 mod store;
 mod structure;
+mod suspicions;
 mod watch;
 mod workspace;
 mod worktrees;

@@ -173,7 +173,7 @@ fn reports_on_fifty_files_are_short() {
       guard      none is running; run `stateguard watch`, or `stateguard service install` and `stateguard add`
       phase      ✓ reconhecimento  ▶ escavacao  · interpretacao  · geracao  · revisao
       backup     #1 at TIME
-    specs/07/lists/a.json  not guarded
+    specs/07/lists/a.json  not guarded, and work is missing
       guard      none is running; run `stateguard watch`, or `stateguard service install` and `stateguard add`
       backup     #1 at TIME
       rejected   #2 at TIME  field-removed /a

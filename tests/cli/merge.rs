@@ -150,11 +150,14 @@ fn a_stale_write_gets_a_warning_and_a_pin() {
 }
 
 #[test]
-fn under_repair_a_stale_write_keeps_the_newer_values() {
+fn under_repair_a_stale_write_stands_too() {
     let workspace = Workspace::new();
     let _guard = repairing(&workspace);
-    workspace.write(with_finished_tasks(&workspace).1);
-    becomes(&workspace, json!({"one": "done", "two": "done", "bo": 1}));
+    workspace.accepts(&with_finished_tasks(&workspace).1);
+    assert_eq!(
+        missing(&workspace),
+        [work("stale-write", &["/one", "/two"])]
+    );
 }
 
 #[test]
@@ -252,8 +255,13 @@ fn the_agent_is_told_what_git_discarded() {
 }
 
 #[test]
-fn a_writer_that_keeps_its_old_copy_never_takes_newer_values_back() {
+fn a_writer_that_keeps_its_old_copy_never_takes_newer_values_back_where_that_is_rejected() {
     let workspace = Workspace::new();
+    workspace.put(
+        "stateguard.toml",
+        format!("[[file]]\npreset = 'reversa'\n{MERGE_STALE}"),
+    );
+    workspace.run("approve").ok();
     let _guard = repairing(&workspace);
     workspace.accepts(&state(json!({"a": "todo", "b": "todo"})));
     workspace.accepts(&state(json!({"a": "done", "b": "done"})));
@@ -358,6 +366,7 @@ fn a_salvage_never_overwrites_a_git_conflict() {
 }
 
 const REPAIR: &str = "on_violation = 'repair'";
+const MERGE_STALE: &str = "on_violation = 'repair'\nlevels = { stale-write = 'reject' }";
 const IDLE: &str = r#"{"status":"idle","current":null,"done":[]}"#;
 const RUNNING: &str = r#"{"status":"running","current":"T1","done":[]}"#;
 const FINISHED: &str = r#"{"status":"idle","current":null,"done":["T1"]}"#;
@@ -366,7 +375,7 @@ const FINISHED: &str = r#"{"status":"idle","current":null,"done":["T1"]}"#;
 fn a_stale_write_stands_when_its_writer_makes_it_again() {
     let reordered = r#"{"done": ["T1"], "current": null, "status": "idle"}"#;
     for again in [FINISHED, reordered] {
-        let workspace = with_writes("s.json", REPAIR, &[IDLE, RUNNING]);
+        let workspace = with_writes("s.json", MERGE_STALE, &[IDLE, RUNNING]);
         workspace.hook("PreToolUse");
         let report = save(&workspace, "s.json", FINISHED);
         assert!(
@@ -388,7 +397,7 @@ fn a_stale_write_stands_when_its_writer_makes_it_again() {
 
 #[test]
 fn a_stale_write_with_nothing_to_repair_stands_the_second_time_too() {
-    let workspace = with_writes("s.json", REPAIR, &[IDLE, RUNNING, IDLE]);
+    let workspace = with_writes("s.json", MERGE_STALE, &[IDLE, RUNNING, IDLE]);
     assert_eq!(workspace.get("s.json"), RUNNING);
     save(&workspace, "s.json", IDLE);
     assert_eq!(workspace.get("s.json"), IDLE);
@@ -398,13 +407,17 @@ fn a_stale_write_with_nothing_to_repair_stands_the_second_time_too() {
 #[test]
 fn stale_writes_that_differ_or_that_follow_another_save_are_merged() {
     let other = r#"{"status":"idle","current":null,"done":["T2"]}"#;
-    let workspace = with_writes("s.json", REPAIR, &[IDLE, RUNNING, FINISHED, other]);
+    let workspace = with_writes("s.json", MERGE_STALE, &[IDLE, RUNNING, FINISHED, other]);
     assert_eq!(
         workspace.get("s.json"),
         r#"{"status":"running","current":"T1","done":["T1","T2"]}"#
     );
     let next = r#"{"status":"running","current":"T2","done":["T1"]}"#;
-    let workspace = with_writes("s.json", REPAIR, &[IDLE, RUNNING, FINISHED, next, FINISHED]);
+    let workspace = with_writes(
+        "s.json",
+        MERGE_STALE,
+        &[IDLE, RUNNING, FINISHED, next, FINISHED],
+    );
     assert_eq!(workspace.get("s.json"), next);
 }
 
@@ -599,6 +612,10 @@ fn neither_a_task_that_is_replaced_twice_nor_a_quoted_id_makes_a_write_stale() {
         let keys = "records = { '/tasks' = 'id' }\nlevels = { record-removed = 'warn' }";
         let workspace = with_writes("s.json", keys, &writes.each_ref().map(String::as_str));
         assert_eq!(workspace.events(), "baseline accepted accepted");
-        assert_eq!(missing(&workspace), []);
+        assert!(
+            missing(&workspace)
+                .iter()
+                .all(|(cause, _)| cause != "stale-write")
+        );
     }
 }

@@ -97,12 +97,16 @@ fn reversa_may_be_uninstalled() {
     workspace.run("watch --once").ok();
 
     let files = installed.map(|(file, _)| workspace.path(file));
-    std::fs::remove_file(&files[0]).unwrap();
-    workspace.run("watch --once");
-    for file in &files {
-        std::fs::remove_file(file).expect("a plan that went alone is restored");
-    }
+    files
+        .iter()
+        .for_each(|file| std::fs::remove_file(file).unwrap());
     workspace.run("watch --once").ok();
+    assert!(
+        workspace
+            .log()
+            .iter()
+            .all(|entry| entry["warnings"] == json!([]))
+    );
     assert!(files.iter().all(|file| !file.exists()));
 }
 
@@ -123,7 +127,7 @@ fn only_passes_may_change_in_a_feature_list() {
 }
 
 #[test]
-fn no_export_of_beads_is_undone() {
+fn an_export_of_beads_may_lose_anything_but_open_issues() {
     let issue = "{\"id\": \"kiln-1\", \"status\": \"closed\", \"closed_at\": \"2026-01-05\"}\n";
     let memory = "{\"key\": \"port\", \"value\": \"8100\"}\n";
     let old = format!("{issue}{memory}");
@@ -132,9 +136,13 @@ fn no_export_of_beads_is_undone() {
     let reopened = "{\"id\": \"kiln-1\", \"status\": \"open\"}\n";
     assert_eq!(after(&format!("{reopened}{memory}")), "quiet");
     assert_eq!(after(&old.replace("8100", "8200")), "quiet");
-    assert_eq!(after(issue), "warns item-removed");
-    assert_eq!(after(&old.replace("kiln", "oven")), "warns record-removed");
-    assert_eq!(after(""), "warns file-emptied");
+    assert_eq!(after(issue), "quiet");
+    assert_eq!(after(&old.replace("kiln", "oven")), "quiet");
+    assert_eq!(after(""), "undone file-emptied");
+    assert_eq!(
+        verdict("beads", "jsonl", format!("{reopened}{memory}"), memory),
+        "warns task-removed"
+    );
 }
 
 #[test]
@@ -148,6 +156,7 @@ fn ralph_may_reset_its_log() {
         "quiet"
     );
     assert_eq!(after(head), "warns text-lost");
+    assert_eq!(after(&head.replace("Monday", "Friday")), "quiet");
 }
 
 /// Saves `earlier`, `later` and `earlier` again under repair, which `setup` turns on. Each must stand.
@@ -183,25 +192,25 @@ fn a_tool_may_go_back_to_an_earlier_version_under_repair() {
 
     let usual = "# Constitution\n\nTest first.\n\n## Scope\n\nOne kiln.\n";
     let changed = "# Constitution\n\nShip on Fridays.\n\n## Scope\n\nEvery studio in town.\n";
-    assert_eq!(
-        there_and_back("spec-kit-constitution", "rules.md", usual, changed),
-        ["stale-write"]
-    );
+    assert!(there_and_back("spec-kit-constitution", "rules.md", usual, changed).is_empty());
 
     let open = "{\"id\":\"a\",\"status\":\"open\"}\n{\"id\":\"b\",\"status\":\"open\"}\n";
     let closed = open.replace("open", "closed");
     assert_eq!(
         there_and_back("beads", "issues.jsonl", open, &closed),
-        ["stale-write"]
+        ["task-reopened"; 2]
     );
 
     let fresh = "development_status:\n  1-1-kiln: backlog\n  1-2-glaze: backlog\n";
     let done = fresh.replace("backlog", "done");
-    assert!(there_and_back("bmad", "status.yaml", fresh, &done).contains(&"stale-write".into()));
+    assert!(
+        there_and_back("bmad", "status.yaml", fresh, &done)
+            .contains(&"transition-forbidden".into())
+    );
 }
 
 #[test]
-fn reopening_several_tasks_stands_under_repair_where_the_tool_does_that() {
+fn reopening_several_tasks_stands_under_repair() {
     let open = "# Work\n\n- [ ] Log a firing\n- [ ] Chart a firing\n- [ ] Export\n";
     let done = open.replace("[ ]", "[x]");
     for preset in [
@@ -211,13 +220,14 @@ fn reopening_several_tasks_stands_under_repair_where_the_tool_does_that() {
         "gsd-workstream",
         "openspec-spec",
         "reversa-reconstruction",
-        "spec-kit-checklist",
+        "spec-kit-tasks",
         "spec-kit-plan",
         "spec-kit-spec",
     ] {
         let warnings = there_and_back(preset, "work.md", open, &done);
-        assert!(warnings.contains(&"stale-write".into()), "{preset}");
+        assert_eq!(warnings, ["task-reopened"; 3], "{preset}");
     }
+    assert!(there_and_back("spec-kit-checklist", "work.md", open, &done).is_empty());
 
     let entries = json!([
         {"id": "a", "description": "Log", "passes": false},
@@ -228,7 +238,7 @@ fn reopening_several_tasks_stands_under_repair_where_the_tool_does_that() {
         let failing = failing.to_string();
         let passing = failing.replace("false", "true");
         let warnings = there_and_back(preset, "work.json", &failing, &passing);
-        assert!(warnings.contains(&"stale-write".into()), "{preset}");
+        assert!(warnings.contains(&"task-reopened".into()), "{preset}");
     }
 }
 

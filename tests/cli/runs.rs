@@ -28,15 +28,20 @@ fn a_new_branch_name_begins_a_new_run_of_ralph() {
     workspace.run("watch --once").ok();
 
     workspace.put("prd.json", stories("ralph/firings", &["US-1"]));
-    workspace.run("watch --once").fails(1, "record-removed");
+    workspace.run("watch --once").ok();
+    assert_eq!(
+        workspace.status().unwrap()["missing"][0]["items"][0]["task"],
+        "US-2"
+    );
     let second = stories("ralph/glazes", &["US-1"]);
     workspace.put("prd.json", &second);
     workspace.run("watch --once").ok();
 
     assert_eq!(workspace.get("prd.json"), second);
-    assert_eq!(workspace.events(), "baseline rejected adopted");
+    assert_eq!(workspace.events(), "baseline accepted adopted");
     assert_eq!(workspace.log()[2]["new_run"], true);
-    assert_eq!(workspace.pins(), [first]);
+    assert!(workspace.pins().contains(&first));
+    assert_eq!(workspace.status().unwrap()["missing"], json!([]));
 }
 
 #[test]

@@ -148,8 +148,15 @@ impl Row {
             git_answer: None,
             history: None,
             last_read: None,
+            changed: None,
+            is_earlier_version: false,
+            is_workspace_gone: false,
+            whereabouts: crate::decide::Whereabouts {
+                searched: Some(crate::decide::Wanted::Work),
+                ..Default::default()
+            },
         };
-        let judgement = Judgement::of(&policy, &seen).unwrap();
+        let judgement = Judgement::of(&policy, &Default::default(), &seen).unwrap();
         assert!(!judgement.verdict.passes());
         let answer = self.facts.map_or(GitAnswer::Failed, GitAnswer::Facts);
         match author(&policy, self.mode, &seen, &judgement, &answer) {

@@ -3,7 +3,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::{removed::line_of, reopened::changed_state};
+use super::change::{changed_state, line_of};
 use crate::{
     diff::{Diff, Operation},
     document::{LINES, Line},
@@ -22,7 +22,9 @@ pub fn lines(diff: Diff, outline: &Outline) -> FixedBitSet {
     );
     diff.for_each(|change| {
         let now_done = match change.operation {
-            Operation::Remove(_) => return removed.extend(line_of(&change.location.old)),
+            Operation::Remove(_) => {
+                return removed.extend(line_of(diff.policy, &change.location.old));
+            }
             Operation::Add(child) => Task::of(child.value),
             _ => changed_state(diff.policy, change).map(|(_, new)| new),
         };

@@ -1,12 +1,15 @@
 //! `criterion-removed`: a task has lost one of its criteria in the very write that marks it as done.
 
-use super::{Tasks, removed::line_of, reopened::changed_state};
+use super::{
+    change::{changed_state, line_of},
+    finished_lines::FinishedLines,
+};
 use crate::{
     diff::{Change, Operation},
     document::{Line, Node, Step},
     policy::{Level, Rule},
-    rules::findings::Findings,
-    task::{Task, Words, quote},
+    rules::{additions::Additions, findings::Findings},
+    task::{Outline, Task, Words, quote},
 };
 
 /// The name of a list of criteria has one of these.
@@ -14,26 +17,35 @@ const NAMES: [&str; 4] = ["criteri", "accept", "requirement", "steps"];
 /// A criterion was reworded if one new phrase has this percentage of its words.
 const REWORDED: usize = 60;
 
-pub fn check<'a>(tasks: &mut Tasks<'a, '_>, change: Change<'a, '_>, findings: &mut Findings) {
+/// `ticked_line` is the latest old line that the write has ticked, which this keeps up to date.
+pub fn check(
+    change: Change,
+    additions: &Additions,
+    lines: &FinishedLines,
+    ticked_line: &mut Option<usize>,
+    findings: &mut Findings,
+) {
     let (policy, path) = (findings.policy, &change.location.old);
     if policy.level(Rule::CriterionRemoved) == Level::Off {
         return;
     }
-    let line = line_of(path).filter(|_| policy.has_lines_at(path.parent()));
+    let line = line_of(policy, path);
     let Operation::Remove(removed) = change.operation else {
         if line.is_some() && changed_state(policy, change).is_some_and(|(_, new)| new.is_done) {
-            tasks.ticked_line = line;
+            *ticked_line = line;
         }
         return;
     };
     let task = match line {
-        Some(line) => ticked_above(tasks, change, line),
+        Some(line) => {
+            ticked_line.and_then(|task| ticked_above(lines.outline(), change, task, line))
+        }
         None => finished_record(change),
     };
     let Some(task) = task.filter(|_| !findings.has_reported_since_mark()) else {
         return;
     };
-    let (phrases, value) = (tasks.additions.phrases(), removed.value);
+    let (phrases, value) = (additions.phrases(), removed.value);
     let criteria = value.entries().chain(Some(value));
     let is_lost = |criterion: &Node| {
         Line::of(*criterion).is_some_and(|line| {
@@ -67,8 +79,12 @@ fn finished_record<'a>(change: Change<'a, '_>) -> Option<Node<'a>> {
 }
 
 /// The task that this write ticks, if the line is under a label such as "Acceptance criteria" in it.
-fn ticked_above<'a>(tasks: &Tasks, change: Change<'a, '_>, line: usize) -> Option<Node<'a>> {
-    let (task, outline) = (tasks.ticked_line?, tasks.lines.outline());
+fn ticked_above<'a>(
+    outline: &Outline,
+    change: Change<'a, '_>,
+    task: usize,
+    line: usize,
+) -> Option<Node<'a>> {
     let label = outline.parent(line)?;
     if label == task || outline.owner(line) != Some(task) {
         return None;

@@ -1,5 +1,6 @@
 //! The rules on tasks, which are the same in every format.
 
+mod change;
 mod collapsed;
 mod criterion_removed;
 mod finished_lines;
@@ -45,11 +46,22 @@ impl<'a, 'diff> Tasks<'a, 'diff> {
     }
 
     pub fn check(&mut self, change: Change<'a, '_>, findings: &mut Findings) {
-        self.lost += removed::check(self, change, findings);
+        self.lost += removed::check(
+            change,
+            self.additions,
+            |line| self.is_finished(line),
+            findings,
+        );
         let is_suspect = || reopened::is_suspect(self.additions.diff, self.lines);
         reopened::check(change, findings, || {
             *self.is_reopening_suspect.get_or_init(is_suspect)
         });
-        criterion_removed::check(self, change, findings);
+        criterion_removed::check(
+            change,
+            self.additions,
+            self.lines,
+            &mut self.ticked_line,
+            findings,
+        );
     }
 }

@@ -1,9 +1,9 @@
 //! `task-removed`: an unfinished task is gone, and its words are nowhere else.
 
-use super::Tasks;
+use super::change::line_of;
 use crate::{
     diff::{Change, Operation},
-    document::{Line, Node, Path, Step},
+    document::{Line, Node, Step},
     policy::{Level, Rule},
     rules::{additions::Additions, findings::Findings},
     task::{Found, Task, Words, for_each_task_in},
@@ -16,8 +16,13 @@ const REWORDED: usize = 50;
 /// Fewer will do for a new task with the same id.
 const REWORDED_UNDER_ITS_ID: usize = 25;
 
-/// Returns how many unfinished tasks the change has lost.
-pub fn check<'a>(tasks: &Tasks<'a, '_>, change: Change<'a, '_>, findings: &mut Findings) -> usize {
+/// Returns how many unfinished tasks the change has lost, which `work-wiped` goes by.
+pub fn check(
+    change: Change,
+    additions: &Additions,
+    is_finished_line: impl Fn(usize) -> bool,
+    findings: &mut Findings,
+) -> usize {
     let (policy, path) = (findings.policy, &change.location.old);
     let is_line = policy.has_lines_at(path.parent());
     let removed = match change.operation {
@@ -25,8 +30,10 @@ pub fn check<'a>(tasks: &Tasks<'a, '_>, change: Change<'a, '_>, findings: &mut F
         Operation::Replace { old, .. } if old.is_container() && !is_line => old,
         _ => return 0,
     };
+    let is_counted = policy.level(Rule::WorkWiped) != Level::Off;
+    let is_wanted = is_counted || policy.level(Rule::TaskRemoved) != Level::Off;
     // `entry-removed` speaks for the entries of a log.
-    if policy.is_append_only(path.parent()) || policy.level(Rule::TaskRemoved) == Level::Off {
+    if policy.is_append_only(path.parent()) || !is_wanted {
         return 0;
     }
     // Where another rule has reported this very removal, this one would only say it again.
@@ -34,10 +41,11 @@ pub fn check<'a>(tasks: &Tasks<'a, '_>, change: Change<'a, '_>, findings: &mut F
     let mut lost = 0;
     for_each_task_in(policy, path, removed, |found| {
         let Found { task, path, .. } = &found;
-        let is_finished = found.is_finished
-            || (is_line && line_of(path).is_some_and(|line| tasks.is_finished(line)));
+        let is_finished = found.is_finished || line_of(policy, path).is_some_and(&is_finished_line);
         let level = findings.lowered_unless(!is_finished, Rule::TaskRemoved, path);
-        if !findings.is_on(level) || is_still_there(task, change, tasks.additions, findings) {
+        if !(findings.is_on(level) || is_counted)
+            || is_still_there(task, change, additions, findings)
+        {
             return;
         }
         lost += usize::from(!is_finished);
@@ -54,13 +62,6 @@ pub fn check<'a>(tasks: &Tasks<'a, '_>, change: Change<'a, '_>, findings: &mut F
         }
     });
     lost
-}
-
-pub(super) fn line_of(path: &Path) -> Option<usize> {
-    match path.steps() {
-        [_, Step::Index(line)] => Some(*line),
-        _ => None,
-    }
 }
 
 /// Whether the task was moved, renamed, reworded or split, or was only a template's sample.

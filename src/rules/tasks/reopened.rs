@@ -3,13 +3,16 @@
 
 use std::ops::Range;
 
-use super::{FinishedLines, removed::line_of};
+use super::{
+    change::{changed_state, line_of},
+    finished_lines::FinishedLines,
+};
 use crate::{
     diff::{Change, Diff},
     document::Line,
-    policy::{Level, Policy, Rule},
+    policy::{Level, Rule},
     rules::findings::Findings,
-    task::{DONE_KEYS, STATUS_KEYS, Task, Words, task_of},
+    task::{DONE_KEYS, STATUS_KEYS, Words},
     text::json,
 };
 
@@ -37,17 +40,6 @@ pub fn check(change: Change, findings: &mut Findings, is_suspect: impl FnOnce() 
     });
 }
 
-/// The task before and after, if this change finishes or reopens one.
-pub(super) fn changed_state<'a>(
-    policy: &Policy,
-    change: Change<'a, '_>,
-) -> Option<(Task<'a>, Task<'a>)> {
-    let (old, new) = change.values()?;
-    let old = task_of(policy, &change.location.old, old)?;
-    let new = task_of(policy, &change.location.new, new)?;
-    (old.is_done != new.is_done).then_some((old, new))
-}
-
 /// A task that is reopened with its subtasks counts as one, and so does a task with its row in a table.
 /// One that gains words as it is reopened does not count, since its writer has said why.
 pub fn is_suspect(diff: Diff, lines: &FinishedLines) -> bool {
@@ -63,7 +55,7 @@ pub fn is_suspect(diff: Diff, lines: &FinishedLines) -> bool {
             return;
         }
         let path = &change.location.old;
-        let line = line_of(path).filter(|_| diff.policy.has_lines_at(path.parent()));
+        let line = line_of(diff.policy, path);
         let place = line.map_or(old.value.span(), |line| lines.outline().whole(line));
         let words = Words::of(old.chief_words());
         let is_row = Line::task(old.value).is_some_and(|line| line.is_row());

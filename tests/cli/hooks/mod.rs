@@ -1,5 +1,6 @@
 //! The hooks, with payloads in each agent's shape. `linux/agents` runs the real agents.
 
+mod asking;
 mod contracts;
 mod conversations;
 mod install;

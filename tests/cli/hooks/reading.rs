@@ -86,8 +86,8 @@ fn an_old_copy_is_denied_until_its_writer_has_read_the_file() {
         );
         assert_eq!(workspace.get(PLAN), plan("x   "));
         ana.reads();
-        ana.writes(" x  ").unwrap();
-        assert_eq!(workspace.get(PLAN), plan(" x  "));
+        ana.writes("    ").unwrap();
+        assert_eq!(workspace.get(PLAN), plan("    "));
     });
 }
 
@@ -151,8 +151,8 @@ fn talk_of_the_file_and_a_namesake_are_no_reading() {
 #[test]
 fn a_writer_of_whom_nothing_is_known_is_not_held_to_a_version() {
     after_bo_has_ticked("", |workspace, _, _| {
-        Agent(workspace, "new").writes(" x  ").unwrap();
-        assert_eq!(workspace.get(PLAN), plan(" x  "));
+        Agent(workspace, "new").writes("    ").unwrap();
+        assert_eq!(workspace.get(PLAN), plan("    "));
     });
 }
 
@@ -163,8 +163,8 @@ fn the_rule_can_be_turned_off_and_rests_while_the_guard_only_observes() {
         "on_violation = 'observe'",
     ] {
         after_bo_has_ticked(keys, |workspace, ana, _| {
-            ana.writes(" x  ").unwrap();
-            assert_eq!(workspace.get(PLAN), plan(" x  "));
+            ana.writes("    ").unwrap();
+            assert_eq!(workspace.get(PLAN), plan("    "));
         });
     }
 }
@@ -211,9 +211,9 @@ fn a_persons_edit_is_not_taken_for_that_of_a_command_that_only_reads() {
 fn listing_the_file_is_no_reading_and_a_glob_is() {
     after_bo_has_ticked("", |_, ana, _| {
         ana.runs("ls -l plan.md; wc -l plan.md");
-        ana.writes(" x  ").unwrap_err();
+        ana.writes("    ").unwrap_err();
         ana.runs("cat *.md");
-        ana.writes(" x  ").unwrap();
+        ana.writes("    ").unwrap();
     });
 }
 

@@ -341,7 +341,7 @@ fn migrating_and_starting_work_stand() {
 }
 
 #[test]
-fn the_preset_protects_the_keys_of_the_schema_and_no_others() {
+fn the_preset_rejects_only_the_loss_of_what_task_master_needs() {
     let workspace = Workspace::empty();
     let mut old = tasks();
     old["master"]["tasks"][0]["updatedAt"] = json!("2026-01-01T00:00:00Z");
@@ -360,28 +360,32 @@ fn the_preset_protects_the_keys_of_the_schema_and_no_others() {
     };
 
     let (first, step) = ("/master/tasks/0", "/master/tasks/0/subtasks/0");
-    let mut protected = vec![("", "master"), ("/master", "tasks"), (first, "priority")];
-    for key in [
-        "title",
-        "description",
-        "details",
-        "testStrategy",
-        "status",
-        "dependencies",
+    for (parent, key) in [
+        ("/master", "tasks"),
+        (first, "title"),
+        (first, "status"),
+        (step, "title"),
     ] {
-        protected.extend([(first, key), (step, key)]);
+        assert_eq!(
+            lose(parent, key).0,
+            [format!("field-removed {parent}/{key}")]
+        );
     }
-    for (parent, key) in protected {
-        let (violations, _) = lose(parent, key);
-        let mut expected = vec![format!("field-removed {parent}/{key}")];
-        expected.extend(parent.is_empty().then(|| "value-blanked ".to_owned()));
-        assert_eq!(violations, expected);
+    assert_eq!(lose("", "master").0, ["file-emptied "]);
+    for (parent, key) in [
+        (first, "description"),
+        (first, "testStrategy"),
+        (step, "details"),
+    ] {
+        let warning = format!("field-removed {parent}/{key}");
+        assert_eq!(lose(parent, key), (vec![], vec![warning]));
     }
-    for parent in ["/master", first, step] {
-        let warning = format!("field-removed {parent}/owner");
-        assert_eq!(lose(parent, "owner"), (vec![], vec![warning]));
-    }
-    for (parent, key) in [(first, "updatedAt"), (step, "parentId")] {
+    for (parent, key) in [
+        (first, "updatedAt"),
+        (first, "priority"),
+        (first, "owner"),
+        (step, "parentId"),
+    ] {
         assert_eq!(lose(parent, key), (vec![], vec![]));
     }
 }
