@@ -152,7 +152,10 @@ impl<'a> Task<'a> {
         let words = self
             .chief_words()
             .trim_start_matches(['.', ':', ')', ']', '*', ' ']);
-        let name = format!("{} {words}", self.id.as_deref().unwrap_or_default());
+        let id = self.id.as_deref().unwrap_or_default();
+        // Where the words began in bold, only the end of that is left.
+        let ends_bold = words.matches("**").count() % 2 == 1 && !words.contains("/**");
+        let name = format!("{id} {}", words.replacen("**", "", usize::from(ends_bold)));
         let list = self.list.as_ref().map(|list| format!(" ({list})"));
         clip(
             &mask_text(&(name.trim().to_owned() + &list.unwrap_or_default())),

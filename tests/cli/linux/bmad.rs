@@ -57,7 +57,7 @@ fn the_sprint_scripts_stand() {
     }
 
     cli.workspace.put("epics.md", FIRST_EPIC);
-    assert_eq!(cli.run(&generate("")), "field-removed");
+    assert_eq!(cli.run(&generate("")), "task-removed");
     assert_eq!(cli.run(&generate("--fresh")), "transition-forbidden");
 
     let broken = cli.workspace.get(STATUS).replace("epic-1: ", "epic-1: a: ");

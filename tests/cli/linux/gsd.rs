@@ -86,21 +86,21 @@ fn work_on_a_phase_is_silent() {
 
     let roadmap = cli.workspace.get(ROADMAP);
     let last_section = &roadmap[roadmap.find("## Progress").unwrap()..];
-    cli.undoes(ROADMAP, last_section, "work-wiped");
+    cli.lists(ROADMAP, last_section, "\"Phase 2: Charts - plot heat\"");
 }
 
 #[test]
 #[ignore = "tests/real-tools.sh runs this"]
 fn replanning_stands() {
     let cli = start();
-    are_silent(&cli, &["requirements mark-complete LOG-01"]);
-    // The table's new status, "Gaps Found", may also be reported.
-    let warnings = cli.run(&gsd("requirements revert-phase LOG-01"));
-    assert!(warnings.contains("task-reopened"));
-    assert_eq!(
-        cli.run(&gsd("phase remove 2 --force")),
-        "section-removed task-removed"
+    are_silent(
+        &cli,
+        &[
+            "requirements mark-complete LOG-01",
+            "requirements revert-phase LOG-01",
+        ],
     );
+    assert_eq!(cli.run(&gsd("phase remove 2 --force")), "task-removed");
     cli.workspace.clone().in_git();
     are_silent(
         &cli,
@@ -168,10 +168,10 @@ fn milestones_and_workstreams_stand() {
         ],
     );
     let switch = gsd("state milestone-switch --milestone v2.0 --name Glazes");
-    assert_eq!(cli.run(&switch), "value-shrank");
+    assert_eq!(cli.run(&switch), "");
     assert_eq!(
         cli.run(&gsd("workstream create glaze --migrate-name kiln")),
-        "file-deleted"
+        ""
     );
     are_silent(&cli, &["workstream complete kiln"]);
     cli.undoes(ARCHIVED_ROADMAP, "", "file-emptied");

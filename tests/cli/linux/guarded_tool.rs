@@ -79,6 +79,16 @@ impl GuardedTool {
         });
     }
 
+    /// Writes an accident that is only suspected, and brings its work back.
+    #[track_caller]
+    pub fn lists(&self, file: &str, accident: &str, task: &str) {
+        let good = self.content(file);
+        assert!(self.put(file, accident).contains("task-removed"));
+        assert!(self.workspace.run("status").out.contains(task));
+        self.workspace.run("salvage").ok();
+        assert_eq!(self.content(file), good);
+    }
+
     #[track_caller]
     fn stands(&self, what: &str, write: impl FnOnce()) -> String {
         let (before, earlier_entries) = (self.contents(), self.workspace.log());

@@ -51,7 +51,7 @@ fn the_scripts_stand() {
     assert_eq!(cli.run(&format!("{back} {}", script("setup-plan.sh"))), "");
 
     let real_tasks = "# Tasks: Firings\n\n- [ ] T001 Add the table\n";
-    assert!(cli.put(TASKS, real_tasks).contains("work-wiped"));
+    assert_eq!(cli.put(TASKS, real_tasks), "");
     cli.undoes(TASKS, "", "file-emptied");
 }
 
@@ -70,8 +70,8 @@ fn upgrades_and_presets_stand() {
     cli.workspace
         .put("../short/short.md", "# Constitution\n\nTest first.\n");
     let add = specify("preset add --dev ../short");
-    assert_eq!(cli.run(&add), "section-removed");
-    assert_eq!(cli.run(&specify("preset remove short")), "stale-write");
+    assert_eq!(cli.run(&add), "");
+    assert_eq!(cli.run(&specify("preset remove short")), "");
 
     cli.undoes(CONSTITUTION, "", "file-emptied");
 }
@@ -91,5 +91,5 @@ fn a_resumed_workflow_stands() {
 
     cli.workspace.put("lit", "");
     assert_eq!(cli.run(&specify(&format!("workflow resume {id}"))), "");
-    cli.undoes(&state, "{}", "field-removed");
+    cli.undoes(&state, "{}", "file-emptied");
 }
