@@ -27,6 +27,8 @@ pub struct Briefing {
     pub problem: Option<Error>,
     /// An entry whose work the file still lacks.
     pub unsaved: Option<EntryId>,
+    /// Whether it is gone with no work missing, as when it was archived.
+    pub is_put_away: bool,
 }
 
 pub fn gather(
@@ -35,10 +37,11 @@ pub fn gather(
     writer_timeout: Duration,
 ) -> Result<Briefing> {
     let guarded = guard.guarded.clone();
-    let (mut problem, mut unkept) = (None, None);
+    let (mut problem, mut unkept, mut is_dormant) = (None, None, false);
     match guard.situation(writer_timeout) {
         Ok(situation) => {
-            if situation.end().state.mode == Mode::Dormant || !situation.holds_baseline() {
+            is_dormant = situation.end().state.mode == Mode::Dormant;
+            if is_dormant || !situation.holds_baseline() {
                 let changed = || Error::new("the file has changed", Hint::default());
                 problem = Some(situation.current().err().unwrap_or_else(changed));
             }
@@ -74,6 +77,7 @@ pub fn gather(
     let unsaved = losses
         .refused_change()
         .or(missing.newest().map(|work| work.entry));
+    let is_put_away = is_dormant && missing.is_empty() && !guarded.path.exists();
     let missing_files = missing_files(&policy, document.root(), &guarded.root);
     let brief = Brief::of(&policy, &document, missing_files, missing);
     let warning = problem.as_ref().map(|problem| (&*problem.message, shown));
@@ -85,6 +89,7 @@ pub fn gather(
         policy,
         problem,
         unsaved,
+        is_put_away,
     })
 }
 

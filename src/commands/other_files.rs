@@ -21,12 +21,16 @@ pub fn check(
 ) -> OtherFiles {
     let mut others = OtherFiles::default();
     for (mut guard, audience) in files {
-        if !exists_or_has_history(&guard.guarded) || inspect::is_put_away(&guard.guarded) {
+        let guarded = &guard.guarded;
+        if !exists_or_has_history(guarded)
+            || (inspect::is_put_away(guarded) && !inspect::has_missing_work(guarded))
+        {
             continue;
         }
         others.count += 1;
         let (problem, unsaved, missing) = match brief::gather(&mut guard, &audience, writer_timeout)
         {
+            Ok(briefing) if briefing.is_put_away => continue,
             Ok(briefing) => (briefing.problem, briefing.unsaved, briefing.brief.missing),
             Err(error) => (Some(error), None, Missing::default()),
         };

@@ -55,8 +55,14 @@ impl Judgement {
             (Err(error), _) => judgement.verdict = Verdict::unreadable(policy, error),
             (Ok(new), None) => judgement.verdict = rules::judge_first(policy, new),
             (Ok(new), Some(baseline)) => {
-                let (verdict, patch) =
-                    rules::judge_with_patch(policy, &baseline.document, new, elsewhere);
+                let for_whole = (seen.is_earlier_version || seen.is_announced)
+                    .then(|| policy.for_whole_write());
+                let (verdict, patch) = rules::judge_with_patch(
+                    for_whole.as_ref().unwrap_or(policy),
+                    &baseline.document,
+                    new,
+                    elsewhere,
+                );
                 judgement.takes_away = patch.losses() > 0;
                 let read = seen
                     .last_read

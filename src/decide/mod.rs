@@ -193,7 +193,7 @@ impl Case<'_> {
         }
         let is_unmerged = matches!(seen.git_answer.as_deref(), Some(GitAnswer::Facts(facts)) if facts.is_unmerged);
         match author {
-            Author::Git if self.judgement.document.is_none() && self.is_safe_in_git() => {
+            Author::Git if self.judgement.document.is_none() && self.is_on_another_branch() => {
                 self.go_dormant_soon("git took it away, and still has it", None)
             }
             _ if self.judgement.document.is_none()
@@ -215,11 +215,13 @@ impl Case<'_> {
         }
     }
 
-    /// If git cannot say, the strong signs that it made the change have to do.
-    fn is_safe_in_git(&self) -> bool {
+    /// Whether a checkout took the file, as opposed to `git rm`, and git has its last version. If git
+    /// cannot say, the strong signs that it made the change have to do.
+    fn is_on_another_branch(&self) -> bool {
         match (self.seen.git_answer.as_deref(), self.seen.last_good()) {
             (Some(GitAnswer::Facts(facts)), Some(last)) => {
-                facts.holds(last.version.digest) > Held::Staged
+                (facts.has_switched || facts.stash_moved || facts.is_unmerged)
+                    && facts.holds(last.version.digest) > Held::Staged
             }
             _ => true,
         }
@@ -288,6 +290,11 @@ impl Case<'_> {
 
     fn wait_for_git(&self) -> Option<Instant> {
         let seen = self.seen;
+        // A checkout moves HEAD only after it has removed the file and let go of its lock.
+        let until = seen.since + SHORT_GRACE;
+        if self.judgement.document.is_none() && seen.git.in_repository && seen.now < until {
+            return Some(until);
+        }
         let is_waiting_for_content = seen.git.is_lock_held && self.judgement.whole().is_none();
         let timeout = if is_waiting_for_content {
             LIVE_GIT_TIMEOUT

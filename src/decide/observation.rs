@@ -49,6 +49,8 @@ pub struct Observation {
     pub last_read: Option<Backup>,
     /// Whether the write is exactly an earlier good version.
     pub is_earlier_version: bool,
+    /// Whether a hook saw all of its text before it was written.
+    pub is_announced: bool,
     pub is_workspace_gone: bool,
     /// When the file last changed, or for one that is gone, its folder.
     pub changed: Option<Timestamp>,

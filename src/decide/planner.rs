@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    Decision, FileAction, GitAnswer, Judgement, Kept, Observation, Plan, Whereabouts, Write,
+    Decision, FileAction, GitAnswer, Held, Judgement, Kept, Observation, Plan, Whereabouts, Write,
     repair::Repair,
 };
 use crate::{
@@ -231,8 +231,21 @@ impl Planner<'_> {
         if entry.event == Event::Adopted || entry.did_harm() {
             entry.pin_previous_if_different();
         }
+        if entry.did_harm() && !entry.discarded && self.may_be_a_committed_edit() {
+            entry.mark_loss();
+        }
         self.record(entry);
         self.finish(None)
+    }
+
+    /// An edit that is committed before any guard looks leaves the same traces as `revert -n` does.
+    fn may_be_a_committed_edit(&self) -> bool {
+        match (self.seen.git_answer.as_deref(), self.seen.file.write()) {
+            (Some(GitAnswer::Facts(facts)), Some(write)) => {
+                !self.seen.git.is_witnessed && facts.holds(write.digest) == Held::Committed
+            }
+            _ => false,
+        }
     }
 
     /// Adopts the version that git wrote and that the write in hand was made from.

@@ -287,6 +287,7 @@ impl World {
             last_read: None,
             changed: None,
             is_earlier_version: false,
+            is_announced: false,
             is_workspace_gone: false,
             whereabouts: crate::decide::Whereabouts {
                 searched: Some(crate::decide::Wanted::Work),

@@ -33,8 +33,9 @@ pub fn assess(
     panic_if_a_test_asks(seen);
     let store = transaction.store();
     if let Some((write, baseline)) = seen.file.write().zip(seen.baseline.as_ref()) {
-        let read =
-            writers::last_read(store, write).filter(|read| read.digest != baseline.version.digest);
+        let (read, is_announced) = writers::about(store, write);
+        seen.is_announced = is_announced;
+        let read = read.filter(|read| read.digest != baseline.version.digest);
         seen.last_read = read.and_then(|version| cache.read(store, version));
         seen.is_earlier_version = store.version_path(VersionKind::Good, write.digest).exists();
     }

@@ -268,6 +268,7 @@ impl Observer {
             last_read: None,
             changed: disk.changed(),
             is_earlier_version: false,
+            is_announced: false,
             is_workspace_gone: !disk.continues && !guarded.root.exists(),
             whereabouts: Whereabouts::default(),
         }

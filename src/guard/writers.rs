@@ -102,9 +102,12 @@ fn announcement_of<'a>(
     fitting.next().filter(|_| fitting.next().is_none())
 }
 
-/// The version that the write's author last read, if that is known.
-pub(super) fn last_read(store: &Store, write: &Write) -> Option<Version> {
-    announcement_of(&announcements(store), write.bytes.as_deref())?.read
+/// The version that the write's author last read, if that is known, and whether a hook saw the write's
+/// text beforehand.
+pub(super) fn about(store: &Store, write: &Write) -> (Option<Version>, bool) {
+    let announcements = announcements(store);
+    let announcement = announcement_of(&announcements, write.bytes.as_deref());
+    announcement.map_or((None, false), |it| (it.read, it.content.is_some()))
 }
 
 /// Names the agent in each planned entry for a write, if only one can have made that write.

@@ -51,6 +51,12 @@ pub fn is_put_away(guarded: &GuardedFile) -> bool {
         && !is_a_loss()
 }
 
+/// A file that cannot be assessed has none here: `status` reports its problem.
+pub fn has_missing_work(guarded: &GuardedFile) -> bool {
+    let missing = guard::assess(guarded).and_then(|situation| Ok(situation.losses()?.missing()));
+    missing.is_ok_and(|missing| !missing.is_empty())
+}
+
 fn gather(guarded: &GuardedFile, missing: Option<Missing>) -> Status {
     let store = Store::path_for(&guarded.store_root, &guarded.path);
     let mut status = Status {

@@ -25,6 +25,7 @@ const MOST_READ: usize = 100;
 const PUT_AWAY: [&str; 9] = [
     "archive", "archives", "archived", "backup", "backups", "bak", "old", "trash", "done",
 ];
+const TRANSCRIPTS: [&str; 3] = ["chat", "conversation", "transcript"];
 
 pub struct Search<'a> {
     pub guarded: &'a GuardedFile,
@@ -55,12 +56,13 @@ impl Search<'_> {
         }
         if wanted == Wanted::Work && new_path.is_none() {
             let since = since.max(self.time - LONGEST_BEFORE);
-            recent.retain(|file| file.changed >= since);
+            recent.retain(|file| file.changed >= since && !is_transcript(&file.path));
             for (file, now, before) in self.documents(&recent, since) {
-                found.elsewhere.add(self.policy, &now, before.as_ref());
                 if before.is_none() && self.is_edited_copy(file, &now) {
                     new_path = new_path.or(Some(file));
                 }
+                let before = before.or_else(|| self.first_version_before_loss(file, &now));
+                found.elsewhere.add(self.policy, &now, before.as_ref());
             }
             let removed = self
                 .guarded
@@ -108,7 +110,11 @@ impl Search<'_> {
     fn is_moved_to(&self, file: &Listed, since: Timestamp) -> bool {
         let version = self.former.version;
         let is_meant = file.was_renamed || self.may_be_deleted() || self.is_put_away(&file.path);
+        // `state.json.bak` is what a writer leaves just before it writes the file anew.
+        let is_backup = file.path.parent() == self.guarded.path.parent()
+            && file.path.extension() != self.guarded.path.extension();
         is_meant
+            && !is_backup
             && file.size == version.size
             && read_bounded(&file.path).is_ok_and(|bytes| Digest::of(&bytes) == version.digest)
             && self.version_at(&file.path, since).is_none()
@@ -120,16 +126,40 @@ impl Search<'_> {
 
     /// Whether the file was renamed, and then changed before the guard looked.
     fn is_edited_copy(&self, file: &Listed, now: &Document) -> bool {
-        let is_alike = || {
-            let mut alone = Elsewhere::default();
-            alone.add(self.policy, now, None);
-            alone.has_text(self.former.document.root())
-        };
         self.is_deleted
             && self.may_be_deleted()
             && file.size * 2 <= self.former.version.size * 3
             && file.path.extension() == self.guarded.path.extension()
-            && is_alike()
+            && self.is_alike(now)
+            && !self.is_another_guarded_file(&file.path)
+    }
+
+    fn is_alike(&self, other: &Document) -> bool {
+        let mut alone = Elsewhere::default();
+        alone.add(self.policy, other, None);
+        other.bytes() == self.former.document.bytes() || alone.has_text(self.former.document.root())
+    }
+
+    /// Whether the path has a history of its own, which a file that is moved onto it only adds to.
+    fn is_another_guarded_file(&self, path: &Path) -> bool {
+        self.first_version(path, self.store.format)
+            .is_some_and(|(_, first)| first.is_none_or(|first| !self.is_alike(&first)))
+    }
+
+    /// What a file had when it was first guarded is not new in it, if it has been edited since.
+    fn first_version_before_loss(&self, file: &Listed, now: &Document) -> Option<Document> {
+        let (time, first) = self.first_version(&file.path, now.format())?;
+        first.filter(|first| time < self.time && first.bytes() != now.bytes())
+    }
+
+    /// When the file at this path was first guarded, and that version unless it has been pruned.
+    fn first_version(&self, path: &Path, format: Format) -> Option<(Timestamp, Option<Document>)> {
+        let store = Store::open(&self.guarded.store_root, path).ok()??;
+        let journal = store.journal().ok()?;
+        let entries = journal.newest_first().take(MOST_READ);
+        let first = entries.take_while(|entry| entry.state.is_active()).last()?;
+        let store = store.of_format(format);
+        Some((first.time, store.document(first.state.baseline?.digest)))
     }
 
     /// Each file that is a document, with the version that it had at `since` if it was guarded then.
@@ -181,9 +211,21 @@ impl Search<'_> {
 
     fn stays_guarded_at(&self, path: &Path) -> bool {
         path.to_str().is_some()
+            && !self.is_another_guarded_file(path)
             && path.extension() == self.guarded.path.extension()
             && (!self.is_put_away(path) || self.guarded.other_file(path.into()).is_some())
     }
+}
+
+/// An agent's record of a conversation quotes tasks, and nobody goes on with them there.
+fn is_transcript(path: &Path) -> bool {
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    let mut words = name.split(|c: char| !c.is_alphabetic());
+    words.any(|word| TRANSCRIPTS.contains(&word))
 }
 
 /// How far the work has come in a folder that this file is in, or was in until it was removed.

@@ -13,7 +13,7 @@ use crate::{
     document::{Format, Line, Node, Path, Step},
     policy::{Policy, Rule},
     rules::Violation,
-    task::{TaskNames, is_finished},
+    task::{Task, TaskNames, is_finished},
     text::{clip, some_of},
 };
 
@@ -48,7 +48,7 @@ pub fn stale_write(
             Operation::Within { .. } | Operation::Move { .. } => return,
             _ if is_respelling(policy, change) => return,
             // The write has moved this entry to another list, so its writer saw it.
-            Operation::Add(child) if own_entries.contains(&child.value.fingerprint()) => return,
+            Operation::Add(child) if own_entries.contains(&identity(child.value)) => return,
             _ => taken_back += 1,
         }
         // A tool may drop its own bookkeeping at any time, which is no sign of an old copy.
@@ -151,6 +151,11 @@ fn changes_sibling(diff: Diff, place: &str) -> bool {
     has_changed
 }
 
+/// A task may get another id as it moves.
+fn identity(entry: Node) -> u64 {
+    Task::of(entry).map_or_else(|| entry.fingerprint(), |task| task.identity())
+}
+
 fn added_entries(diff: Diff) -> HashSet<u64> {
     let mut entries = HashSet::new();
     diff.for_each(|change| {
@@ -158,7 +163,7 @@ fn added_entries(diff: Diff) -> HashSet<u64> {
             && child.key.is_none()
             && entries.len() < MOST_OWN_ENTRIES
         {
-            entries.insert(child.value.fingerprint());
+            entries.insert(identity(child.value));
         }
     });
     entries

@@ -250,6 +250,15 @@ impl Policy {
         }
     }
 
+    /// The same rules, for a write that is known to be all that its writer had to write.
+    pub fn for_whole_write(&self) -> Self {
+        let mut policy = self.clone();
+        if !self.has_own_level(Rule::CutOff) {
+            policy.levels.insert(Rule::CutOff, Level::Off);
+        }
+        policy
+    }
+
     /// The key that identifies the records of the array at `path`, if it holds records.
     pub fn record_key(&self, path: &[Step]) -> Option<&str> {
         let mut records = self.records.iter();

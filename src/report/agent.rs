@@ -58,6 +58,12 @@ fn how_to_write(violations: &[Violation], looks_like_restart: bool, audience: &A
     {
         return "Read the file again before you write it, and make your changes to what it holds now.".into();
     }
+    if violations
+        .iter()
+        .any(|reason| reason.rule == Rule::FileDeleted)
+    {
+        return "The file has unfinished work, so leave it where it is. If it must go, ask the user.".into();
+    }
     if looks_like_restart {
         return format!(
             "The run is finished, and this looks like the start of a new one. If the user has asked for that, run: \

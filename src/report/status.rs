@@ -100,7 +100,7 @@ impl Status {
         self.problem.is_some() || self.state == State::Conflict || self.lacks_work()
     }
 
-    fn lacks_work(&self) -> bool {
+    pub fn lacks_work(&self) -> bool {
         self.missing.as_ref().is_some_and(|all| !all.is_empty())
     }
 

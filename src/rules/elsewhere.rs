@@ -14,6 +14,9 @@ const REWORDED: usize = 80;
 #[derive(Default)]
 pub struct Elsewhere {
     tasks: Phrases,
+    /// Headings and list items. A line of a plan is often archived without its box, but these are too
+    /// little of a record, with its details and criteria.
+    mentions: Phrases,
     pieces: HashSet<u64>,
     /// Whether the guarded file itself is now under another name.
     pub has_whole_file: bool,
@@ -24,14 +27,19 @@ impl Elsewhere {
     pub fn add(&mut self, policy: &Policy, now: &Document, before: Option<&Document>) {
         let (mut old_tasks, mut old_pieces) = (HashSet::new(), HashSet::new());
         if let Some(before) = before {
-            for_each_item(policy, before, &mut |words| {
+            for_each_item(policy, before, &mut |words, _| {
                 _ = old_tasks.insert(hash(words))
             });
             for_each_piece(before.root(), &mut |piece, _| _ = old_pieces.insert(piece));
         }
-        for_each_item(policy, now, &mut |words| {
+        for_each_item(policy, now, &mut |words, is_task| {
+            let phrases = if is_task {
+                &mut self.tasks
+            } else {
+                &mut self.mentions
+            };
             if !old_tasks.contains(&hash(words)) {
-                self.tasks.add(words);
+                phrases.add(words);
             }
         });
         for_each_piece(now.root(), &mut |piece, _| {
@@ -46,8 +54,11 @@ impl Elsewhere {
     }
 
     pub fn has_task(&self, task: &Task) -> bool {
-        let is_reworded = || self.tasks.coverage(&Words::of(&task.words)).in_one >= REWORDED;
-        !self.pieces.is_empty() && (self.tasks.has(&task.words) || is_reworded())
+        let is_in = |phrases: &Phrases| {
+            phrases.has(&task.words) || phrases.coverage(&Words::of(&task.words)).in_one >= REWORDED
+        };
+        let is_record = task.value.is_object() && Line::task(task.value).is_none();
+        !self.pieces.is_empty() && (is_in(&self.tasks) || (!is_record && is_in(&self.mentions)))
     }
 
     /// Whether three quarters of the text of a line, a value or a whole file are there.
@@ -67,12 +78,14 @@ impl Elsewhere {
     }
 }
 
-/// The words of each task, and in a text also of each heading and list item, since a task is often
-/// archived without its box. What a fence holds is only a quotation, as in an agent's transcript.
-fn for_each_item(policy: &Policy, document: &Document, visit: &mut dyn FnMut(&str)) {
+/// The words of each task, and in a text also of each heading and list item, with whether it is a task.
+/// What a fence holds is only a quotation.
+fn for_each_item(policy: &Policy, document: &Document, visit: &mut dyn FnMut(&str, bool)) {
     let lines = document.root().get(LINES);
     let Some(lines) = lines.filter(|_| document.format().has_lines()) else {
-        return for_each_task(policy, document.root(), |found| visit(&found.task.words));
+        return for_each_task(policy, document.root(), |found| {
+            visit(&found.task.words, true)
+        });
     };
     let mut is_in_fence = false;
     for entry in lines.entries() {
@@ -81,7 +94,7 @@ fn for_each_item(policy: &Policy, document: &Document, visit: &mut dyn FnMut(&st
         };
         is_in_fence ^= line.text.trim_start().starts_with("```");
         if entry.is_object() || (line.is_list_item() && !is_in_fence) {
-            visit(line.id_and_text().1);
+            visit(line.id_and_text().1, line.is_task());
         }
     }
 }

@@ -379,6 +379,25 @@ fn words_that_many_tasks_share_do_not_make_one_a_rewording_of_another() {
 }
 
 #[test]
+fn a_short_task_does_not_give_way_to_one_on_another_subject() {
+    let old = "- [ ] T1 Write unit tests for login\n- [ ] T2 Deploy\n";
+    let new = "- [ ] T2 Deploy\n- [x] T3 Write unit tests for billing\n";
+    assert_eq!(
+        found(Format::Markdown, "", old, new),
+        "task-removed /lines/0"
+    );
+}
+
+#[test]
+fn a_template_has_no_work_to_lose() {
+    let template = "# Tasks: [FEATURE]\n\nSay what [your project] is for, at some length.\n\n- [ ] Set up the linter\n- [ ] Create [first model]\n";
+    let filled = "# Tasks\n\n- [ ] Buy clay\n";
+    assert_eq!(found(Format::Markdown, "", template, filled), "");
+    let begun = template.replace("[FEATURE]", "Kiln");
+    assert!(found(Format::Markdown, "", &begun, filled).contains("task-removed"));
+}
+
+#[test]
 fn text_is_lost_to_a_template_but_not_to_a_rewrite_or_a_digest() {
     let plan = "# Plan: Firings\n\nKeep each firing in a table.\n\n**Language**: Go 1.24\n\n**Storage**: one SQLite file\n";
     let template = "# Plan: [FEATURE]\n\n[Say what it is for]\n\n**Language**: [fill this in]\n\n**Storage**: [fill this in]\n";

@@ -107,6 +107,8 @@ fn a_guard_takes_in_files_that_appear_and_lets_an_archived_one_go() {
     reaches_state(&workspace, &list(1), "dormant");
     workspace.run("status").ok();
     workspace.run("salvage --all").ok();
+    workspace.run("brief --pause").fails(1, "specs/01");
+    workspace.run("salvage --dismiss").ok();
     workspace.run("brief --pause").ok();
     assert!(!workspace.path("specs/01").exists());
 }

@@ -199,3 +199,85 @@ fn state_is_put_back_if_it_was_only_copied_and_not_if_it_was_renamed() {
     workspace.put("state.json", "{}");
     workspace.run("watch --once").fails(1, "field-removed");
 }
+
+#[test]
+fn a_file_that_is_renamed_to_a_backup_is_as_good_as_deleted() {
+    let workspace = with_writes("s.json", "", &[r#"{"round": 3}"#]);
+    rename(&workspace, "s.json", "s.json.bak");
+    workspace.run("watch --once").fails(1, "file-deleted");
+
+    let workspace = with_writes("plan.md", "", &[PLAN]);
+    rename(&workspace, "plan.md", "plan.md.bak");
+    workspace.run("watch --once").ok();
+    save(&workspace, "plan.md", &without(&["clay"]));
+    assert_eq!(missing(&workspace), ["Order more clay"]);
+}
+
+#[test]
+fn a_file_that_another_is_moved_onto_keeps_its_own_history() {
+    let workspace = with_feature(PLAN);
+    rename(&workspace, SPEC, TASKS);
+    workspace.run(&format!("watch --once --file {SPEC}")).ok();
+    workspace.run("watch --once").ok();
+    assert_eq!(events_of(&workspace, TASKS), "baseline accepted");
+    assert_eq!(
+        missing(&workspace)[..3],
+        ["Glaze every pot", "Sweep floors", "Order more clay"]
+    );
+}
+
+#[test]
+fn a_task_has_not_moved_to_a_transcript_or_to_a_file_that_always_had_it() {
+    let workspace = with_feature(PLAN);
+    save(&workspace, "specs/002/tasks.md", PLAN);
+    save(
+        &workspace,
+        "specs/002/tasks.md",
+        &PLAN.replace("[ ] Sweep", "[x] Sweep"),
+    );
+    workspace.put(".aider.chat.history.md", PLAN);
+    save(&workspace, TASKS, &without(&["clay"]));
+    assert_eq!(missing(&workspace), ["Order more clay"]);
+}
+
+#[test]
+fn a_record_has_not_moved_to_a_note_that_names_it() {
+    let tasks = |titles: &[&str]| {
+        json!(Vec::from_iter(
+            titles
+                .iter()
+                .map(|title| json!({"title": title, "done": false}))
+        ))
+        .to_string()
+    };
+    let workspace = with_writes(
+        "tasks.json",
+        "",
+        &[&tasks(&["Fire the kiln", "Order more clay"])],
+    );
+    workspace.put("notes.md", "# Next\n\n- Order more clay\n");
+    save(&workspace, "tasks.json", &tasks(&["Fire the kiln"]));
+    assert_eq!(missing(&workspace), ["Order more clay"]);
+}
+
+#[test]
+fn a_pause_agrees_with_status_about_an_archived_file() {
+    let workspace = with_feature(PLAN);
+    save(&workspace, TASKS, &without(&["clay"]));
+    rename(&workspace, "specs/001", "archive/001");
+    workspace.run("watch --once").ok();
+    assert_eq!(missing(&workspace), ["Order more clay"]);
+    workspace.run("brief --pause").fails(1, "missing");
+    assert!(
+        workspace
+            .run("salvage --all")
+            .err
+            .contains("was taken away")
+    );
+    workspace.run("salvage --dismiss").ok();
+    assert!(workspace.run("brief --pause").ok().contains("All is saved"));
+
+    let workspace = with_writes("s.json", "main = true", &[r#"{"round": 3}"#]);
+    rename(&workspace, "s.json", "archive/s.json");
+    assert!(workspace.run("brief --pause").ok().contains("All is saved"));
+}

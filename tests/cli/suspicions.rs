@@ -287,3 +287,30 @@ fn a_rejected_write_that_is_an_earlier_version_may_be_a_rewind() {
     workspace.write(state(json!({"other": 1})));
     assert!(!workspace.hook("PostToolUse").contains("rewind"));
 }
+
+#[test]
+fn a_loss_that_is_committed_before_any_guard_looks_is_still_listed() {
+    let workspace = with_writes("plan.md", "", &[PLAN]).in_git();
+    workspace.run("watch --once").ok();
+    workspace.put("plan.md", without(&["clay"]));
+    workspace.commit("less");
+    workspace.run("watch --once").ok();
+    assert_eq!(missing(&workspace), ["Order more clay"]);
+
+    let workspace = with_feature(&without(&["Glaze", "floors"])).in_git();
+    workspace.run("watch --once").ok();
+    workspace.git("rm -rq specs").ok();
+    workspace.run("watch --once").ok();
+    assert_eq!(missing(&workspace), ["Order more clay"]);
+}
+
+#[test]
+fn an_undo_is_not_taken_for_a_write_that_was_cut_off() {
+    let first = "- [ ] Fire the kiln\n- [ ] Glaze the pot";
+    let workspace = with_writes(
+        "plan.md",
+        "",
+        &[first, &format!("{first}s\nIn blue.\n"), first],
+    );
+    assert_eq!(workspace.events(), "baseline accepted accepted");
+}

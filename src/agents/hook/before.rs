@@ -99,13 +99,17 @@ pub fn shell_command(guarded: &GuardedFile, call: &Call) -> Result<Option<String
         return Ok(None);
     };
     let mut verdict = judge(guarded, &policy, &baseline, None, &prediction);
-    if let Some(folder) = effect.folder_around(&guarded.path) {
-        if losses::stage_of_folder(guarded, folder) == Stage::Finished {
-            return Ok(None);
-        }
+    let folder = effect.folder_around(&guarded.path);
+    let stage = folder.map(|folder| losses::stage_of_folder(guarded, folder));
+    if stage == Some(Stage::Finished) {
+        return Ok(None);
+    }
+    if folder.is_some() {
         verdict = verdict.into_warnings();
     }
-    ask(&mut guard, call, &verdict)
+    // The files with unfinished work speak for their whole folder.
+    let is_spoken_for = stage > Some(Stage::of(&policy, baseline.document.root()));
+    Ok(ask(&mut guard, call, &verdict)?.filter(|_| !is_spoken_for))
 }
 
 /// The question for a call that would cause a loss, unless the call is the answer to it.
@@ -171,7 +175,7 @@ fn judge(
     read: Option<&Document>,
     prediction: &Prediction,
 ) -> Verdict {
-    let old = &*baseline.document;
+    let (policy, old) = (&policy.for_whole_write(), &*baseline.document);
     let next = match prediction {
         Prediction::Unknown => return Verdict::default(),
         Prediction::Gone => None,

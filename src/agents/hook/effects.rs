@@ -60,7 +60,9 @@ pub fn effects(command: &str, folder: &Path) -> Vec<Effect> {
                 ["cd", target] => folder = normal(&folder, target),
                 // Whoever copies or moves files first may be putting them somewhere safe.
                 ["cp" | "mv" | "tar" | "rsync" | "zip", ..] => return effects,
-                ["rm", ref arguments @ ..] => effects.extend(removals(arguments, &folder)),
+                ["git", "rm", ref arguments @ ..] if arguments.contains(&"--cached") => {}
+                ["rm" | "/bin/rm" | "/usr/bin/rm", ref arguments @ ..]
+                | ["git", "rm", ref arguments @ ..] => effects.extend(removals(arguments, &folder)),
                 ["cat", target] if !line.contains(">>") && line.contains('>') => {
                     effects.extend(text.flatten().map(|text| Effect {
                         target: normal(&folder, target),
@@ -135,6 +137,8 @@ fn finds_what_a_plain_command_would_leave_of_a_file() {
         ("cat > specs/*/tasks.md <<EOF\n$PLAN\nEOF", None),
         ("cat >> specs/*/tasks.md <<EOF\nmore\nEOF", None),
         ("cat > clean.sh <<EOF\nrm -rf specs\nEOF", None),
+        ("git rm -rq specs", Some(Prediction::Gone)),
+        ("git rm -r --cached specs", None),
         ("rm --force specs", None),
         ("rm -rf specs/001 tasks.md", None),
         ("cp -r specs archive && rm -r specs", None),

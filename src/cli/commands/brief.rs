@@ -59,6 +59,7 @@ impl Args {
             return context.finish(&json, &text);
         }
 
+        main_files.retain(|main| !main.briefing.is_put_away);
         let unsaved = pin_and_find_unsaved(&mut main_files, &others);
         let message = pause_message(&files[0].root, &main_files, unsaved.as_ref());
         json["text"] = message.as_str().into();

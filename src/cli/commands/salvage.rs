@@ -3,12 +3,13 @@
 use serde_json::json;
 
 use crate::{
-    cli::{Answer, Context, choice, each_file, writing},
+    cli::{Answer, Context, choice, each_file, output, writing},
     commands::{self, Recovery, Selection},
     error::Result,
-    guard::{self, Guard},
+    guard::Guard,
     history::EntryId,
-    inspect, report,
+    inspect::{self, has_missing_work},
+    report,
     workspace::GuardedFile,
 };
 
@@ -61,12 +62,6 @@ impl Args {
 
 const NOTHING_MISSING: &str = "No work is missing from any file.\n";
 
-/// A file that cannot be assessed has none here: `status` reports its problem.
-fn has_missing_work(guarded: &GuardedFile) -> bool {
-    let missing = guard::assess(guarded).and_then(|situation| Ok(situation.losses()?.missing()));
-    missing.is_ok_and(|missing| !missing.is_empty())
-}
-
 /// The files with missing work, if there are several and each is gone, as when a folder was removed.
 fn removed_together(context: &Context) -> Result<Option<Vec<GuardedFile>>> {
     let mut files = context.files()?;
@@ -85,8 +80,16 @@ fn removed_together(context: &Context) -> Result<Option<Vec<GuardedFile>>> {
 
 fn salvage_all(context: &Context, dry_run: bool) -> Result<()> {
     let mut files = context.files()?;
+    let mut put_away = Vec::new();
     if files.len() > 1 {
-        files.retain(|guarded| !inspect::is_put_away(guarded) && has_missing_work(guarded));
+        files.retain(has_missing_work);
+        put_away.extend(files.extract_if(.., |guarded| inspect::is_put_away(guarded)));
+    }
+    for guarded in &put_away {
+        let (name, command) = (guarded.name(), context.audience(guarded).command);
+        output::warn(format!(
+            "{name} lacks work, but was taken away; bring it back with `{command} restore`, or run `{command} salvage --dismiss`"
+        ));
     }
     if files.is_empty() {
         let mut json = json!({ "changed": false, "left_out": [], "conflicts": [], "lost": [], "renumbered": [] });
@@ -94,7 +97,14 @@ fn salvage_all(context: &Context, dry_run: bool) -> Result<()> {
             json["dry_run"] = true.into();
             json["would_change"] = false.into();
         }
-        return context.report(&json, NOTHING_MISSING);
+        return context.report(
+            &json,
+            if put_away.is_empty() {
+                NOTHING_MISSING
+            } else {
+                ""
+            },
+        );
     }
     each_file::run(context, &files, |guarded| {
         writing::recover_file(context, guarded, Recovery::Salvage, Selection::All, dry_run)

@@ -92,7 +92,9 @@ fn describe_many(context: &Context, files: &[GuardedFile], statuses: &[Status]) 
     for (guarded, status) in files.iter().zip(statuses) {
         if main_files.iter().any(|main| main.path == guarded.path) {
             shown.push((guarded, status));
-        } else if status.needs_attention() && !inspect::is_put_away(guarded) {
+        } else if status.lacks_work()
+            || (status.needs_attention() && !inspect::is_put_away(guarded))
+        {
             troubled.push((guarded, status));
         } else {
             rest.push(status);

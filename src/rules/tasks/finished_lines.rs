@@ -1,4 +1,4 @@
-//! Says which lines of a text belong to a finished task.
+//! Says which lines of a text belong to a finished task, or to a template that nobody has filled in.
 
 use std::cell::OnceCell;
 
@@ -37,6 +37,9 @@ impl<'a> FinishedLines<'a> {
             };
             let outline = Outline::of(lines);
             let mut finished = FixedBitSet::with_capacity(outline.count());
+            if is_template(lines) {
+                finished.insert_range(..);
+            }
             for (index, entry) in lines.entries().enumerate() {
                 if Line::task(entry).is_some_and(|line| line.kind == LineKind::Task { done: true })
                 {
@@ -46,4 +49,19 @@ impl<'a> FinishedLines<'a> {
             (outline, finished)
         })
     }
+}
+
+/// Its very title has a gap, as in `# Tasks: [FEATURE]`, and so does one line in ten.
+fn is_template(lines: Node) -> bool {
+    let written = || {
+        lines
+            .entries()
+            .filter_map(Line::of)
+            .filter(|line| !line.text.trim().is_empty())
+    };
+    let title = written()
+        .take(20)
+        .find(|line| line.kind == LineKind::Heading);
+    title.is_some_and(|title| title.has_gap())
+        && written().filter(Line::has_gap).count() >= (written().count() / 10).max(3)
 }

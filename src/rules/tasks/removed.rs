@@ -13,6 +13,8 @@ use crate::{
 /// A task was reworded, split or joined with another if new phrases have this percentage of its telling
 /// words. Each must have two of them or more.
 const REWORDED: usize = 50;
+/// A numbered task of so few words needs them all, since one word may be all that tells it from the next.
+const FEW_WORDS: usize = 4;
 /// Fewer will do for a new task with the same id.
 const REWORDED_UNDER_ITS_ID: usize = 25;
 
@@ -88,8 +90,9 @@ pub fn is_reworded(task: &Task, additions: &Additions) -> bool {
         let shared = words.shared(new);
         *id != task.id || (shared >= 2 && shared * 100 >= words.count() * REWORDED_UNDER_ITS_ID)
     };
+    let is_short = task.id.is_some() && words.count() <= FEW_WORDS;
     phrases.has(&task.words)
-        || coverage.in_several >= REWORDED
+        || coverage.in_several >= if is_short { 100 } else { REWORDED }
         || additions.with_id_of(task).is_some_and(is_its_heir)
 }
 

@@ -66,6 +66,16 @@ fn two_sets_of_hooks_both_deny_one_call_and_both_let_the_next_through() {
 }
 
 #[test]
+fn text_that_a_hook_saw_whole_is_not_cut_off() {
+    let workspace = with_writes("plan.md", "", &["# Notes on the kiln\nStep: 12\nHot\n"]);
+    let shorter = "# Notes on the kiln\nStep: 1";
+    assert_eq!(said(&workspace, "PreToolUse", &write(shorter)), "");
+    workspace.put("plan.md", shorter);
+    assert_eq!(said(&workspace, "PostToolUse", &write(shorter)), "");
+    assert_eq!(workspace.get("plan.md"), shorter);
+}
+
+#[test]
 fn a_precise_edit_is_not_denied_and_its_loss_is_told_once() {
     let workspace = with_writes("plan.md", "", &[PLAN]);
     let edit =
