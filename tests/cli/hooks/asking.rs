@@ -1,9 +1,11 @@
 //! A hook denies a call that would cause a loss once, and lets it go ahead if it is repeated.
 
 use super::*;
+#[cfg(unix)]
+use crate::suspicions::{TASKS, with_feature};
 use crate::{
     recover::with_writes,
-    suspicions::{PLAN, TASKS, missing, with_feature, without},
+    suspicions::{PLAN, missing, without},
 };
 
 fn said(workspace: &Workspace, event: &str, call: &Value) -> String {
