@@ -51,7 +51,7 @@ impl<'a> FinishedLines<'a> {
     }
 }
 
-/// Its very title has a gap, as in `# Tasks: [FEATURE]`, and so does one line in ten.
+/// Its very title has a gap, as in `# Tasks: [FEATURE]`, and so does one line in twenty.
 fn is_template(lines: Node) -> bool {
     let written = || {
         lines
@@ -63,5 +63,5 @@ fn is_template(lines: Node) -> bool {
         .take(20)
         .find(|line| line.kind == LineKind::Heading);
     title.is_some_and(|title| title.has_gap())
-        && written().filter(Line::has_gap).count() >= (written().count() / 10).max(3)
+        && written().filter(Line::has_gap).count() >= (written().count() / 20).max(3)
 }
