@@ -127,14 +127,9 @@ pub fn file_to_dismiss(context: &Context, id: EntryId) -> Result<GuardedFile> {
         return Ok(files.remove(0));
     }
     files.retain(|guarded| {
-        let missing =
-            guard::assess(guarded).and_then(|situation| Ok(situation.losses()?.missing()));
-        missing.is_ok_and(|all| {
-            all.work
-                .iter()
-                .chain(&all.pruned)
-                .any(|work| work.entry == id)
-        })
+        let missing = inspect::missing_work(guarded);
+        let mut all = missing.work.iter().chain(&missing.pruned);
+        all.any(|work| work.entry == id)
     });
     let request = format!("salvage --dismiss {}", id.number());
     only_one(context, files, &format!("lack the work of {id}"), &request)

@@ -6,6 +6,6 @@ mod status;
 mod timeline;
 
 pub use self::{
-    status::{full_status, has_missing_work, is_put_away, status},
+    status::{full_status, has_missing_work, is_put_away, missing_work, status},
     timeline::{bytes_of, difference, end, entry, explain, journal, no_entry, policy, work_taken},
 };

@@ -52,9 +52,13 @@ pub fn is_put_away(guarded: &GuardedFile) -> bool {
 }
 
 /// A file that cannot be assessed has none here: `status` reports its problem.
-pub fn has_missing_work(guarded: &GuardedFile) -> bool {
+pub fn missing_work(guarded: &GuardedFile) -> Missing {
     let missing = guard::assess(guarded).and_then(|situation| Ok(situation.losses()?.missing()));
-    missing.is_ok_and(|missing| !missing.is_empty())
+    missing.unwrap_or_default()
+}
+
+pub fn has_missing_work(guarded: &GuardedFile) -> bool {
+    !missing_work(guarded).is_empty()
 }
 
 fn gather(guarded: &GuardedFile, missing: Option<Missing>) -> Status {

@@ -198,15 +198,7 @@ impl Search<'_> {
     }
 
     fn is_put_away(&self, path: &Path) -> bool {
-        let words = |path: &Path| -> Vec<String> {
-            let path = path.to_string_lossy().to_lowercase();
-            let words = path.split(|c: char| !c.is_alphabetic());
-            words
-                .filter(|word| PUT_AWAY.contains(word))
-                .map(Into::into)
-                .collect()
-        };
-        words(path).len() > words(&self.guarded.path).len()
+        count_words(path, &PUT_AWAY) > count_words(&self.guarded.path, &PUT_AWAY)
     }
 
     fn stays_guarded_at(&self, path: &Path) -> bool {
@@ -219,13 +211,15 @@ impl Search<'_> {
 
 /// An agent's record of a conversation quotes tasks, and nobody goes on with them there.
 fn is_transcript(path: &Path) -> bool {
-    let name = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase();
-    let mut words = name.split(|c: char| !c.is_alphabetic());
-    words.any(|word| TRANSCRIPTS.contains(&word))
+    path.file_name()
+        .is_some_and(|name| count_words(name.as_ref(), &TRANSCRIPTS) > 0)
+}
+
+/// How many of the path's words are among the wanted ones.
+fn count_words(path: &Path, wanted: &[&str]) -> usize {
+    let path = path.to_string_lossy().to_lowercase();
+    let words = path.split(|c: char| !c.is_alphabetic());
+    words.filter(|word| wanted.contains(word)).count()
 }
 
 /// How far the work has come in a folder that this file is in, or was in until it was removed.

@@ -3,9 +3,9 @@
 use super::take_back::take_back;
 use crate::{
     diff::{Diff, Operation},
-    document::{LINES, Node, Step, Tree},
+    document::{LINES, Node, Tree},
     policy::Policy,
-    rules::{Elsewhere, Undo},
+    rules::{Elsewhere, Undo, line_of},
     task::{Outline, task_of},
 };
 
@@ -24,11 +24,7 @@ pub fn without_moved(
             && task_of(policy, path, child.value).is_some_and(|task| elsewhere.has_task(&task))
         {
             undo.discard(child.value);
-            if let (true, Some(&Step::Index(line))) =
-                (policy.has_lines_at(path.parent()), path.steps().last())
-            {
-                moved_lines.push(line);
-            }
+            moved_lines.extend(line_of(policy, path));
         }
     });
     if let Some(lines) = salvaged

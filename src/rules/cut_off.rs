@@ -9,7 +9,10 @@ use crate::{
 
 /// Returns whether it reported anything.
 pub fn check(old: &Document, new: &Document, findings: &mut Findings) -> bool {
-    let cut = Cut::find(old.source(), new.source()).filter(|_| !old.format().is_json());
+    if old.format().is_json() {
+        return false;
+    }
+    let cut = Cut::find(old.source(), new.source());
     let Some(cut) = cut.filter(Cut::loses_more_lines) else {
         return false;
     };

@@ -43,6 +43,7 @@ pub use self::{
     new_run::changed_run_marker,
     phases::{Progress, advance, restart},
     stage::Stage,
+    tasks::line_of,
     value_shrank::shrank,
     verdict::{Verdict, Violation},
 };

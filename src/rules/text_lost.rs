@@ -129,13 +129,11 @@ impl<'a, 'diff> TextLost<'a, 'diff> {
         let (old_size, new_size) = (diff.old.raw().len(), diff.new.raw().len());
         let is_halved = new_size * 2 < old_size;
         let is_most = is_halved && self.bytes * 2 > old_size;
-        let share = format!(
-            "{}% of the file",
-            100 - 100 * new_size.min(old_size) / old_size
-        );
+        let percent = 100 - 100 * new_size.min(old_size) / old_size;
         let is_structured = !diff.policy.format.is_some_and(Format::has_lines);
         if is_halved && (lost_tasks > 0 || (is_most && is_structured)) {
-            let message = || format!("{share} is gone at once, with unfinished work");
+            let message =
+                || format!("{percent}% of the file is gone at once, with unfinished work");
             findings.report(Rule::WorkWiped, "", message, |undo| {
                 undo.restore_removed(diff)
             });
@@ -150,7 +148,7 @@ impl<'a, 'diff> TextLost<'a, 'diff> {
                     || Stage::of(diff.policy, diff.old) == Stage::Finished
             };
             (is_most && (diff.policy.is_declared(Rule::TextLost) || !may_go()))
-                .then(|| format!("{share} is gone at once"))
+                .then(|| format!("{percent}% of the file is gone at once"))
         };
         let is_shorter = self.bytes * 2 > old_size
             || (diff.policy.format == Some(Format::Markdown)

@@ -101,12 +101,7 @@ fn reversa_may_be_uninstalled() {
         .iter()
         .for_each(|file| std::fs::remove_file(file).unwrap());
     workspace.run("watch --once").ok();
-    assert!(
-        workspace
-            .log()
-            .iter()
-            .all(|entry| entry["warnings"] == json!([]))
-    );
+    assert!(!crate::suspicions::has_warned(&workspace));
     assert!(files.iter().all(|file| !file.exists()));
 }
 

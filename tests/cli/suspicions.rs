@@ -31,6 +31,11 @@ pub fn missing(workspace: &Workspace) -> Vec<String> {
     tasks
 }
 
+pub fn has_warned(workspace: &Workspace) -> bool {
+    let log = workspace.log();
+    log.iter().any(|entry| entry["warnings"] != json!([]))
+}
+
 /// A Spec Kit project with one feature.
 pub fn with_feature(tasks: &str) -> Workspace {
     let workspace = Workspace::empty();
@@ -152,12 +157,7 @@ fn a_finished_folder_may_go() {
     let workspace = with_feature(&PLAN.replace("[ ]", "[x]"));
     fs::remove_dir_all(workspace.path("specs/001")).unwrap();
     workspace.run("watch --once").ok();
-    assert!(
-        workspace
-            .log()
-            .iter()
-            .all(|entry| entry["warnings"] == json!([]))
-    );
+    assert!(!has_warned(&workspace));
     assert!(workspace.run("brief --pause").ok().contains("All is saved"));
 }
 

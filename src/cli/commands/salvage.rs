@@ -43,7 +43,9 @@ impl Args {
             dismiss(context, self.id)?;
         } else if self.all {
             salvage_all(context, self.dry_run)?;
-        } else if let Some(files) = removed_together(context)?.filter(|_| self.id.is_none()) {
+        } else if self.id.is_none()
+            && let Some(files) = removed_together(context)?
+        {
             each_file::run(context, &files, |guarded| {
                 writing::recover_file(
                     context,

@@ -11,7 +11,7 @@ use std::cell::OnceCell;
 
 use fixedbitset::FixedBitSet;
 
-pub use self::{finished_lines::FinishedLines, removed::is_reworded};
+pub use self::{change::line_of, finished_lines::FinishedLines, removed::is_reworded};
 use super::{additions::Additions, findings::Findings};
 use crate::diff::Change;
 
