@@ -37,6 +37,11 @@ pub fn path(path: &Path) -> String {
     plain(&path.to_string_lossy())
 }
 
+/// The last part of a folder's path.
+pub fn folder_name(folder: &Path) -> String {
+    path(folder.file_name().map_or(folder, Path::new))
+}
+
 /// Compact JSON that is safe to print.
 pub fn json(value: &impl Serialize) -> String {
     let mut json = Vec::new();
@@ -97,6 +102,7 @@ pub fn count(n: usize, noun: &str) -> String {
     match (n, noun.strip_suffix('y')) {
         (1, _) => format!("1 {noun}"),
         (_, Some(stem)) => format!("{n} {stem}ies"),
+        (_, None) if noun.ends_with('s') => format!("{n} {noun}es"),
         (_, None) => format!("{n} {noun}s"),
     }
 }

@@ -9,6 +9,8 @@ use serde_json::{Map, Value};
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Setup {
+    /// What people call it.
+    pub title: String,
     /// Files and folders that show that a project uses it.
     pub signs: Vec<String>,
     /// Its commands, to look for on `PATH`.
@@ -100,13 +102,17 @@ pub struct McpSettings {
 }
 
 impl Setup {
-    /// What its hooks can do, as the end of a sentence about the agent.
+    /// What its hooks can do, as a sentence that follows its name.
     pub fn abilities(&self) -> &'static str {
         match (self.can_be_stopped, self.can_be_told) {
-            (true, true) => "can be stopped and told",
-            (true, false) => "can be stopped, but not told",
-            (false, true) => "can be told, but not stopped",
-            (false, false) => "can be neither stopped nor told",
+            (true, true) => "bad edits are refused, and it hears of any write that is undone",
+            (true, false) => {
+                "bad edits are refused, but it does not hear of a write that is undone"
+            }
+            (false, true) => "it hears of any write that is undone, but bad edits are not refused",
+            (false, false) => {
+                "bad edits are not refused, and it does not hear of a write that is undone"
+            }
         }
     }
 }

@@ -93,7 +93,7 @@ pub fn subjects(context: &Context, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let root = Workspace::find_root(context.home()?, &folder).filter(|_| folder.is_dir());
         Ok(root.unwrap_or(folder))
     };
-    let named: Vec<_> = paths.iter().chain(&context.file).cloned().collect();
+    let named: Vec<_> = paths.iter().chain(&context.named_files).cloned().collect();
     let mut subjects = progress::over("Finding workspaces", &named)
         .map(subject)
         .collect::<Result<Vec<_>>>()?;

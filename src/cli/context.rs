@@ -2,38 +2,45 @@
 
 use std::{
     cell::OnceCell,
-    collections::HashSet,
     path::{Path, PathBuf},
 };
 
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use super::{Answer, output, progress};
+use super::{Answer, output, project};
 use crate::{
     error::{Error, IoContext, Reader, Result},
-    inspect,
     report::{self, Audience},
     text,
-    workspace::{
-        CONFIG, ConfigSource, GuardedFile, Workspace, exists_or_has_history, home::Home, resolve,
-    },
+    workspace::{CONFIG, ConfigSource, GuardedFile, Workspace, home::Home, resolve},
 };
 
 pub struct Context {
     /// Kept as a `Result`, so that only the commands that need a home fail without one.
     home: Result<Home>,
     pub here: PathBuf,
+    /// The first of `named_files`. Only a few commands take more.
     pub file: Option<PathBuf>,
+    pub named_files: Vec<PathBuf>,
     pub json: bool,
     /// Whether `-C` was given, so that the user's shell may be in another folder than `here`.
     moved: bool,
     /// Kept because every hint depends on it, and finding it searches the workspace.
-    file_count: OnceCell<usize>,
+    own: OnceCell<Option<Own>>,
+    /// The other workspaces whose files are named by a short label, and not by their whole path.
+    labels: OnceCell<Vec<(PathBuf, String)>>,
+}
+
+/// The workspace around the current folder.
+struct Own {
+    root: PathBuf,
+    file_count: usize,
+    worktrees: Vec<PathBuf>,
 }
 
 impl Context {
-    pub fn new(folder: Option<PathBuf>, file: Option<PathBuf>, json: bool) -> Result<Self> {
+    pub fn new(folder: Option<PathBuf>, named_files: Vec<PathBuf>, json: bool) -> Result<Self> {
         let home = Home::find();
         if let Some(folder) = &folder {
             std::env::set_current_dir(folder).cannot("go to", folder)?;
@@ -41,10 +48,12 @@ impl Context {
         Ok(Self {
             home,
             here: resolve(".".as_ref()),
-            file,
+            file: named_files.first().cloned(),
+            named_files,
             json,
             moved: folder.is_some(),
-            file_count: OnceCell::new(),
+            own: OnceCell::new(),
+            labels: OnceCell::new(),
         })
     }
 
@@ -67,39 +76,71 @@ impl Context {
     }
 
     pub fn audience(&self, guarded: &GuardedFile) -> Audience {
+        let Some(own) = self.own().filter(|_| self.is_in(&guarded.root)) else {
+            let mut audience = guarded.audience();
+            audience.file = self.name_in(&guarded.root, guarded.relative_path());
+            return audience;
+        };
         let mut audience = Audience::anywhere(&guarded.path, TimeZone::system());
-        audience.is_workspace_gone = !guarded.root.exists();
-        if !self.here.starts_with(&guarded.root) {
-            return audience;
+        let name = guarded.name();
+        if guarded.is_default() || (self.file.is_none() && own.file_count == 1) {
+            audience.take_as_default();
+        } else if own.file_count > 1 && self.here == guarded.root && !name.starts_with('-') {
+            audience.command = format!("stateguard --file {}", text::shell_word(&name));
         }
-        audience.file = guarded.name();
-        if self.moved || (self.file.is_some() && !self.is_in(&guarded.root)) {
-            return audience;
-        }
-        if guarded.is_default() || (self.file.is_none() && self.file_count() == 1) {
-            audience.command = "stateguard".into();
-        } else if self.file_count() > 1
-            && self.here == guarded.root
-            && !audience.file.starts_with('-')
-        {
-            audience.command = format!("stateguard --file {}", text::shell_word(&audience.file));
-        }
+        audience.file = self.name_in(&guarded.root, guarded.relative_path());
         audience
     }
 
-    /// How many files the workspace around the current folder guards.
-    fn file_count(&self) -> usize {
-        *self.file_count.get_or_init(|| {
-            let workspace = self
-                .home()
-                .and_then(|home| Workspace::find(home, &self.here));
-            workspace.map_or(0, |workspace| workspace.files().len())
-        })
+    /// What to call a path inside the workspace at `root`.
+    pub fn name_in(&self, root: &Path, relative: &Path) -> String {
+        let labels = self
+            .labels
+            .get_or_init(|| labels(self.own().map_or(&[], |own| &own.worktrees)));
+        match labels.iter().find(|(other, _)| other == root) {
+            Some((_, label)) => format!("{label}: {}", text::path(relative)),
+            None if self.here.starts_with(root) => text::path(relative),
+            None => text::path(&root.join(relative)),
+        }
+    }
+
+    /// Has each file named with a label for its workspace, for a report on several projects.
+    pub fn name_among(&self, parts: &[project::Part]) {
+        let roots = Vec::from_iter(parts.iter().map(|(workspace, _)| workspace.root.clone()));
+        self.labels.set(labels(&roots)).ok();
+    }
+
+    /// A short way to type a path in the user's shell.
+    pub fn path_to(&self, path: &Path) -> String {
+        let ways = [(Some(&*self.here), ""), (self.here.parent(), "..")];
+        let relative = ways
+            .iter()
+            .find_map(|(start, way)| Some(Path::new(way).join(path.strip_prefix((*start)?).ok()?)));
+        let relative = relative
+            .map(|it| text::path(&it))
+            .filter(|it| it.len() < path.as_os_str().len());
+        let is_plain =
+            |it: &String| !self.moved && !it.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+        relative.filter(is_plain).unwrap_or(text::path(path))
+    }
+
+    fn own(&self) -> Option<&Own> {
+        let find = || {
+            let home = self.home().ok()?;
+            let root = self.root().ok()?;
+            let workspace = Workspace::find(home, &self.here).ok();
+            Some(Own {
+                root,
+                file_count: workspace.as_ref().map_or(0, |it| it.files().len()),
+                worktrees: workspace.map_or(Vec::new(), |it| it.worktree_roots(home)),
+            })
+        };
+        self.own.get_or_init(find).as_ref()
     }
 
     /// Whether a command with no options, typed in the user's shell, works on this workspace.
     fn is_in(&self, root: &Path) -> bool {
-        !self.moved && self.root().is_ok_and(|found| found == root)
+        !self.moved && self.own().is_some_and(|own| own.root == root)
     }
 
     /// How the user calls stateguard for the workspace at `root` as a whole.
@@ -126,7 +167,11 @@ impl Context {
 
     /// Makes a hint's commands work on this one file.
     pub fn reader_of(&self, guarded: &GuardedFile) -> Reader {
-        self.reader_calling(self.audience(guarded).command)
+        let reader = self.audience(guarded).reader();
+        Reader {
+            tagged: reader.tagged,
+            ..self.reader_calling(reader.stateguard)
+        }
     }
 
     fn reader_calling(&self, stateguard: String) -> Reader {
@@ -179,6 +224,20 @@ impl Context {
         Ok(files)
     }
 
+    pub fn files_or_none(&self) -> Result<Vec<GuardedFile>> {
+        Ok(self.workspace()?.1)
+    }
+
+    /// The same as [`Self::files`], with those of the workspace's worktrees.
+    pub fn project_files(&self) -> Result<Vec<GuardedFile>> {
+        let files = project::files(project::here(self)?);
+        if files.is_empty() {
+            self.files()
+        } else {
+            Ok(files)
+        }
+    }
+
     /// For commands that only judge: the file that `--file` names, or else all of the workspace's.
     pub fn files_to_judge(&self) -> Result<Vec<GuardedFile>> {
         match &self.file {
@@ -205,30 +264,24 @@ impl Context {
         }
         Ok(workspace)
     }
+}
 
-    /// The files of this workspace, of those that were added, and of any other that has a history.
-    pub fn all_files(&self) -> Result<Vec<GuardedFile>> {
-        let home = self.home()?;
-        let mut files = self.workspace().map(|(_, files)| files).unwrap_or_default();
-        for path in progress::over("Finding files", &home.added()) {
-            match Workspace::of_subject(home, path) {
-                Ok((_, found)) => files.extend(found),
-                Err(error) => output::warn(error),
-            }
-        }
-        let mut seen = HashSet::new();
-        files.retain(|guarded| seen.insert(guarded.path.clone()));
-        let mut others = home.store_root.known_files();
-        others.retain(|file| file.is_absolute() && !seen.contains(file));
-        let others = others
+/// The name of each folder, or its whole path where two have the same.
+fn labels(roots: &[PathBuf]) -> Vec<(PathBuf, String)> {
+    let label = |root: &PathBuf| {
+        let is_unique = roots
             .iter()
-            .filter_map(|file| Some(Workspace::of_file(home, file).ok()?.1));
-        // An empty store is left by a file that never held a good version. It matters only while a
-        // guard waits for that file.
-        files.extend(others.filter(|guarded| {
-            exists_or_has_history(guarded) || inspect::status(guarded).pid.is_some()
-        }));
-        files.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(files)
-    }
+            .filter(|other| other.file_name() == root.file_name())
+            .count()
+            == 1;
+        (
+            root.clone(),
+            if is_unique {
+                text::folder_name(root)
+            } else {
+                text::path(root)
+            },
+        )
+    };
+    roots.iter().map(label).collect()
 }

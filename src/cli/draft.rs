@@ -36,36 +36,46 @@ pub struct Table {
     pub optional: bool,
 }
 
-/// The file that `--file` names, or else the files of each tool that is found in `root`.
+/// The files that `--file` names, or else the files of each tool that is found in `root`.
 pub fn tables(context: &Context, root: &Path, preset: Option<&str>) -> Result<Vec<Table>> {
-    let mut tables = match &context.file {
-        Some(file) => vec![table_for_file(context, root, file, preset)?],
-        None => tables_for_tools(root, &context.home()?.configs.presets, preset)?,
-    };
-    // A configuration takes the place of the default, which must not end the guarding of that
-    // file.
-    if root.join(preset::DEFAULT_PATH).exists()
-        && tables
-            .iter()
-            .all(|table| table.path != preset::DEFAULT_PATH)
+    let named = context
+        .named_files
+        .iter()
+        .map(|file| table_for_file(context, root, file, preset));
+    let mut tables = named.collect::<Result<Vec<_>>>()?;
+    if tables.is_empty() {
+        tables = tables_for_tools(root, &context.home()?.configs.presets, preset)?;
+    }
+    Ok(with_default(tables, root))
+}
+
+/// A configuration takes the place of the default, which must not end the guarding of that file.
+pub fn with_default(mut tables: Vec<Table>, root: &Path) -> Vec<Table> {
+    let is_named = tables
+        .iter()
+        .any(|table| table.path == preset::DEFAULT_PATH);
+    if root
+        .join(preset::DEFAULT_PATH)
+        .parent()
+        .is_some_and(Path::exists)
+        && !is_named
     {
         tables.push(Table::new(preset::DEFAULT_PATH.into(), preset::DEFAULT));
     }
-    Ok(tables)
+    tables
 }
 
-/// The files of each tool that is found in `root`, and the file that `--file` names.
+/// The files of each tool that is found in `root`, and the files that `--file` names.
 pub fn tables_for_setup(context: &Context, root: &Path) -> Result<Vec<Table>> {
     let mut tables = tables_for_tools(root, &context.home()?.configs.presets, None)?;
-    let Some(file) = &context.file else {
-        return Ok(tables);
-    };
-    let named = table_for_file(context, root, file, None)?;
-    // A tool's own rules suit its file best.
-    match tables.iter_mut().find(|table| table.covers(&named.path)) {
-        Some(table) if table.path == named.path => table.format = named.format,
-        Some(_) => {}
-        None => tables.push(named),
+    for file in &context.named_files {
+        let named = table_for_file(context, root, file, None)?;
+        // A tool's own rules suit its file best.
+        match tables.iter_mut().find(|table| table.covers(&named.path)) {
+            Some(table) if table.path == named.path => table.format = named.format,
+            Some(_) => {}
+            None => tables.push(named),
+        }
     }
     Ok(tables)
 }
@@ -92,14 +102,12 @@ pub fn configuration(tables: &[Table], on_violation: OnViolation) -> ConfigSourc
 /// Refuses a configuration that names a file which cannot be guarded. One such match of a glob must
 /// not keep the other files unguarded, so that only warns.
 pub fn check_files(workspace: &Workspace, draft: &ConfigSource) -> Result<()> {
-    let config = draft.parse(&workspace.root, &workspace.configs)?;
-    let mut workspace = workspace.clone();
-    workspace.config = Some(config.clone());
+    let workspace = workspace.with_configuration(draft)?;
     for guarded in workspace.files() {
         let Err(error) = check_guardable(&guarded) else {
             continue;
         };
-        let is_named = config.sections.iter().any(|section| {
+        let is_named = workspace.section_of(&guarded).is_some_and(|(_, section)| {
             !section.policy.is_optional()
                 && workspace.root.join(section.path.as_str()) == guarded.path
         });
@@ -204,7 +212,7 @@ impl Table {
         }
     }
 
-    fn written_path(&self) -> String {
+    pub fn written_path(&self) -> String {
         if self.is_literal {
             FilePath::escape(&self.path)
         } else {

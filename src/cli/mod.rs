@@ -9,9 +9,12 @@ mod context;
 mod doctor;
 mod draft;
 mod each_file;
+mod going_back;
+mod guarding;
 mod logging;
 mod output;
 mod progress;
+mod project;
 mod setup;
 mod time;
 mod writing;
@@ -29,18 +32,13 @@ use crate::{
 
 /// Guards the files in which AI coding agents keep their progress
 ///
-/// A write that loses a field or skips a phase is undone and explained. A good one is backed up.
+/// A write that breaks a file is undone, one that loses work is listed, and each good one is backed up.
 #[derive(Parser)]
 #[command(
     name = "stateguard",
     version,
-    after_help = "Examples:
-  stateguard setup            Protect this project, for every agent
-  stateguard watch            Guard this workspace until Ctrl-C
-  stateguard log --rejected   See what was undone
-  stateguard salvage          Keep the harmless part of the last rejected write
-
-Exit codes: 0 fine; 1 the answer is no; 2 the command could not do its job."
+    disable_help_subcommand = true,
+    after_help = "Exit codes: 0 fine; 1 the answer is no; 2 the command could not do its job."
 )]
 struct Cli {
     /// Start in this folder
@@ -51,14 +49,14 @@ struct Cli {
         help_heading = "Global options"
     )]
     folder: Option<PathBuf>,
-    /// The guarded file, in place of the one found by walking up
+    /// Only this guarded file
     #[arg(
         long,
         global = true,
         value_name = "PATH",
         help_heading = "Global options"
     )]
-    file: Option<PathBuf>,
+    file: Vec<PathBuf>,
     /// Print JSON
     #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
@@ -75,6 +73,15 @@ pub fn run() -> ExitCode {
         Err(error) if is_call_of_hook() => {
             error.print().ok();
             return ExitCode::SUCCESS;
+        }
+        Err(error) if is_about_no_command(&error) => {
+            let page = commands::help::first_page(&Cli::command());
+            if error.use_stderr() {
+                output::print_stderr(&page);
+            } else {
+                output::print(&page).ok();
+            }
+            return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
         }
         Err(error) => error.exit(),
     };
@@ -106,6 +113,16 @@ pub fn run() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+/// Whether help is due, and no command is named.
+fn is_about_no_command(error: &clap::Error) -> bool {
+    use clap::error::ErrorKind::{DisplayHelp, DisplayHelpOnMissingArgumentOrSubcommand};
+    let is_a_command = |word: std::ffi::OsString| Cli::command().find_subcommand(word).is_some();
+    matches!(
+        error.kind(),
+        DisplayHelp | DisplayHelpOnMissingArgumentOrSubcommand
+    ) && !std::env::args_os().skip(1).any(is_a_command)
 }
 
 /// Whether the command is `hook`, however wrong its arguments are.

@@ -2,7 +2,7 @@
 
 use std::{
     fmt::Display,
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     sync::atomic::{AtomicBool, Ordering},
 };
 
@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::progress::make_way;
 use crate::{
     error::{IoContext, Result},
-    report::{WARN, paint},
+    report::{WARN, paint, screen::Size},
     text,
 };
 
@@ -55,6 +55,18 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
         stdout.write_all(b"\n")?;
         stdout.flush()
     }))
+}
+
+/// The terminal's, less a row for the prompt. A pipe, or a terminal that is smaller, gets 80 by 24.
+pub fn screen_size() -> Size {
+    let terminal = io::stdout()
+        .is_terminal()
+        .then(ratatui::crossterm::terminal::size);
+    let (columns, rows) = terminal.and_then(io::Result::ok).unwrap_or_default();
+    Size {
+        columns: usize::from(columns).max(80),
+        rows: usize::from(rows).max(24) - 1,
+    }
 }
 
 pub fn print_stderr(text: &str) {

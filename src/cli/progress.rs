@@ -3,7 +3,11 @@
 
 use std::{
     io::{self, IsTerminal},
-    sync::{Mutex, mpsc},
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, Ordering},
+        mpsc,
+    },
     thread,
     time::Duration,
 };
@@ -20,6 +24,13 @@ const WITH_COUNT: &str = "{prefix} {pos}/{len} {wide_bar} {elapsed}";
 /// [`Progress`] only after another has ended.
 static CURRENT: Mutex<Option<WeakProgressBar>> = Mutex::new(None);
 
+static IS_OFF: AtomicBool = AtomicBool::new(false);
+
+/// For a command that draws the whole terminal itself.
+pub fn turn_off() {
+    IS_OFF.store(true, Ordering::Relaxed);
+}
+
 /// One line on standard error, which is cleared when this is dropped.
 pub struct Progress {
     bar: ProgressBar,
@@ -34,7 +45,10 @@ impl Progress {
             .with_prefix(label);
         let (stop, stopped) = mpsc::channel();
         // The debug log goes straight to standard error, and would break the line.
-        if io::stderr().is_terminal() && !tracing::enabled!(tracing::Level::DEBUG) {
+        if io::stderr().is_terminal()
+            && !IS_OFF.load(Ordering::Relaxed)
+            && !tracing::enabled!(tracing::Level::DEBUG)
+        {
             if let Ok(mut current) = CURRENT.lock() {
                 *current = Some(bar.downgrade());
             }

@@ -8,13 +8,13 @@ use crate::{
     document::Digest,
     error::{Hint, Result},
     guard::Guard,
-    history::{Entry, EntryId, Event, Outcome},
+    history::{Entry, EntryId, EntryName, Event, Outcome},
     inspect,
     merge::Lost,
     report::{self, Audience, BAD, WARN, diff, entry::reasons, paint},
     store::Journal,
     text::{plain, some_of},
-    workspace::GuardedFile,
+    workspace::{CONFIG, GuardedFile, Workspace},
 };
 
 /// How a command words an edit that cannot be made to the file as it is.
@@ -82,12 +82,18 @@ type Report = (Value, String);
 pub fn recover(
     context: &Context,
     recovery: Recovery,
-    id: Option<EntryId>,
+    name: Option<EntryName>,
     dry_run: bool,
 ) -> Result<Answer> {
-    let guarded = choice::file_to_recover(context, recovery, id, dry_run)?;
+    let guarded = choice::file_to_recover(context, recovery, name, dry_run)?;
     context.with_file(&guarded, || {
-        recover_file(context, &guarded, recovery, id.into(), dry_run)
+        recover_file(
+            context,
+            &guarded,
+            recovery,
+            name.map(|name| name.id).into(),
+            dry_run,
+        )
     })?;
     Ok(Answer::Yes)
 }
@@ -112,13 +118,6 @@ pub fn recover_file(
             let reasons = reasons(&outcome.left_out, &[], 50);
             words += &format!("Left out, because it breaks a rule:\n{reasons}");
         }
-        if !outcome.lost.is_empty() {
-            let lost = some_of(
-                &Vec::from_iter(outcome.lost.iter().map(Lost::to_string)),
-                20,
-            );
-            words += &format!("Left out, because another write changed it too: {lost}\n");
-        }
         if !outcome.missing.pruned.is_empty() {
             let pruned = outcome.missing.pruned_paths();
             words += &format!("Left out, because the store no longer has it: {pruned}\n");
@@ -127,12 +126,55 @@ pub fn recover_file(
         for change in outcome.renumbered.iter().take(20) {
             words += &format!("{change}.\n");
         }
-        json["lost"] = json!(outcome.lost);
         json["renumbered"] = json!(outcome.renumbered);
         json["left_out"] = json!(outcome.left_out);
         json["conflicts"] = json!(outcome.conflicts);
     }
+    if !outcome.lost.is_empty() {
+        let lost = some_of(
+            &Vec::from_iter(outcome.lost.iter().map(Lost::to_string)),
+            20,
+        );
+        words += &format!("Left out, because another write changed it too: {lost}\n");
+    }
+    if recovery != Recovery::Restore {
+        json["lost"] = json!(outcome.lost);
+    }
+    if recovery == Recovery::Accept
+        && let Some((lines, advice)) = outcome
+            .source
+            .and_then(|id| how_to_allow(context, guarded, id))
+    {
+        json["allow"] = json!(lines);
+        words += &advice;
+    }
     context.report(&json, &words)
+}
+
+/// The lines of configuration that would let the write stand, and the same as advice.
+fn how_to_allow(
+    context: &Context,
+    guarded: &GuardedFile,
+    id: EntryId,
+) -> Option<(Vec<String>, String)> {
+    let (workspace, _) = Workspace::of_file(context.home().ok()?, &guarded.path).ok()?;
+    let allowed = inspect::allowance(&workspace, guarded, &inspect::journal(guarded)?.find(id)?)?;
+    let configuration = context.name_in(&workspace.root, CONFIG.as_ref());
+    let place = match &allowed.table {
+        Some(path) => format!("the [[file]] for {} in {configuration}", plain(path)),
+        None => configuration,
+    };
+    let command = context.command_in(&workspace.root);
+    let mut advice = format!(
+        "To allow such a write from now on, put this in {place}, and run `{command} approve`:\n"
+    );
+    advice.extend(
+        allowed
+            .lines
+            .iter()
+            .map(|line| format!("  {}\n", plain(line))),
+    );
+    Some((allowed.lines, advice))
 }
 
 fn preview(
@@ -174,6 +216,7 @@ fn describe(
         words += &inspect::difference(&*inspect::policy(guarded, &store)?, &store, entry, None);
         if recovery == Recovery::Accept
             && let Some(source) = entry.source.and_then(|id| journal.find(id))
+            && source.event != Event::Denied
         {
             words += &overtaken(&journal, &source, entry);
         }

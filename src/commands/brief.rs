@@ -9,10 +9,11 @@ use crate::{
     document::{Document, Node},
     error::{Error, Hint, Result},
     guard::{self, Guard, Situation},
-    history::{EntryId, Mode},
+    history::{Entry, EntryId, Mode},
+    inspect,
     losses::Losses,
     policy::Policy,
-    report::{Audience, brief::Brief},
+    report::{Audience, brief::Brief, status::Work},
 };
 
 /// No more names than this are looked up on the disk.
@@ -20,7 +21,7 @@ const MOST_FILES: usize = 5000;
 
 pub struct Briefing {
     pub brief: Brief,
-    pub text: String,
+    pub work: Work,
     pub document: Arc<Document>,
     pub policy: Arc<Policy>,
     /// Why the file does not hold the last good version, if it does not.
@@ -29,13 +30,24 @@ pub struct Briefing {
     pub unsaved: Option<EntryId>,
     /// Whether it is gone with no work missing, as when it was archived.
     pub is_put_away: bool,
+    /// Which version it is about, if the file does not hold that.
+    shown: &'static str,
+    rejections: Vec<Entry>,
 }
 
-pub fn gather(
-    guard: &mut Guard,
-    audience: &Audience,
-    writer_timeout: Duration,
-) -> Result<Briefing> {
+impl Briefing {
+    /// `open` is a file of the workspace that has open tasks.
+    pub fn text(&self, audience: &Audience, open: Option<&String>) -> String {
+        let warning = self
+            .problem
+            .as_ref()
+            .map(|problem| (&*problem.message, self.shown));
+        self.brief
+            .describe(&self.rejections, warning, open, audience)
+    }
+}
+
+pub fn gather(guard: &mut Guard, writer_timeout: Duration) -> Result<Briefing> {
     let guarded = guard.guarded.clone();
     let (mut problem, mut unkept, mut is_dormant) = (None, None, false);
     match guard.situation(writer_timeout) {
@@ -80,11 +92,16 @@ pub fn gather(
     let is_put_away = is_dormant && missing.is_empty() && !guarded.path.exists();
     let missing_files = missing_files(&policy, document.root(), &guarded.root);
     let brief = Brief::of(&policy, &document, missing_files, missing);
-    let warning = problem.as_ref().map(|problem| (&*problem.message, shown));
-    let text = brief.describe(&losses.recent_rejections(), warning, audience);
+    let journal = store.journal()?;
+    let entry = journal
+        .state()
+        .baseline
+        .and_then(|good| journal.find(good.id));
     Ok(Briefing {
         brief,
-        text,
+        work: inspect::work(&policy, &document, entry.as_ref()),
+        shown,
+        rejections: losses.recent_rejections(),
         document,
         policy,
         problem,

@@ -1,7 +1,8 @@
 //! Edits that are judged before they are made.
 
-use super::run::{Intent, Written, add_entry, author, run};
+use super::run::{Intent, Written, author, run};
 use crate::{
+    decide::Write,
     document::{Digest, Kind, ParseError, Tree},
     edit::{self, EditError},
     error::Result,
@@ -100,13 +101,29 @@ pub fn edit(guard: &mut Guard, event: Event, read: Read, edit: Edit) -> Result<W
     })
 }
 
-/// Logs an agent's edit that a hook has stopped.
-pub fn log_denial(guard: &mut Guard, verdict: &Verdict, writer: &Writer) -> Result<()> {
-    add_entry(guard, Event::Denied, |_, entry| {
-        entry.by = None;
+/// Logs an agent's edit that a hook has stopped. `text` is what the file would have held, if that is known.
+pub fn log_denial(
+    guard: &mut Guard,
+    verdict: &Verdict,
+    writer: &Writer,
+    text: Option<&str>,
+) -> Result<()> {
+    run(guard, |situation| {
+        let planner = situation.planner();
+        let mut entry = planner.entry(Event::Denied);
         entry.writer = Some(writer.clone());
         entry.set_verdict(verdict);
-        Ok(())
-    })?;
-    Ok(())
+        let write = text.map(|text| {
+            Write::of(
+                text.to_owned().into(),
+                situation.guarded.format(),
+                entry.time,
+            )
+        });
+        Ok(Intent::Carry(match write {
+            Some(write) => planner.note_denied_edit(entry, &write),
+            None => planner.note(entry),
+        }))
+    })
+    .map(drop)
 }

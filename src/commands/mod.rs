@@ -3,10 +3,11 @@
 
 pub mod brief;
 mod edit;
-pub mod other_files;
+pub mod go_back;
 mod pin;
 mod recover;
 mod refusal;
+mod replay;
 mod run;
 mod salvage;
 pub mod share;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{
+    replay::replay,
     run::{Intent, Written, add_entry, author, run},
     salvage::{self, Salvaged},
 };
@@ -204,6 +205,9 @@ impl Recovery {
                 return change_by(situation, Some(&entry), salvaged, outcome);
             }
             Self::Accept if entry.version.is_none() => return Ok(Change::Delete),
+            Self::Accept if entry.event == Event::Denied && situation.holds_baseline() => {
+                return denied_edit(situation, &entry, outcome);
+            }
             Self::Accept | Self::Restore => entry.version.or(entry.state.baseline),
         };
         let good = version.filter(|_| entry.is_good());
@@ -217,6 +221,17 @@ impl Recovery {
     /// The entry that `accept` or `salvage` takes when none is named. For `salvage`, work that is still
     /// missing comes first, and of that a rejected write's, since a loss may have been meant.
     pub fn latest(self, losses: &Losses) -> Option<(Entry, Fate)> {
+        let denial = (self == Self::Accept)
+            .then(|| losses.undecided_denial())
+            .flatten();
+        let all = denial
+            .map(|entry| (entry, Fate::Open))
+            .into_iter()
+            .chain(self.latest_write(losses));
+        all.max_by_key(|(entry, _)| entry.id)
+    }
+
+    fn latest_write(self, losses: &Losses) -> Option<(Entry, Fate)> {
         let is_rejected = |entry: &Entry| entry.event == Event::Rejected;
         let (latest, loss) = losses.newest_first().find(|(entry, loss)| {
             is_rejected(entry) || (self == Self::Salvage && loss.cause != Cause::Rejected)
@@ -241,7 +256,7 @@ impl Recovery {
             Hint::stateguard("backups") + " lists the versions of earlier runs"
         } else {
             Hint::from(format!("{id} is from an earlier run; "))
-                + Hint::stateguard(format!("{} {}", self.verb(), id.number()))
+                + Hint::on_entry(self.verb(), id.number())
                 + " takes it all the same"
         };
         let message = format!("no write to {name} has been rejected in this run");
@@ -255,15 +270,20 @@ impl Recovery {
             entry.event == Event::Rejected || (entry.version.is_some() && !entry.is_good());
         let cause = Cause::of(entry);
         match self {
+            Self::Accept if entry.event == Event::Denied && entry.can_be_accepted() => Ok(()),
             _ if entry.event == Event::Denied => Err(Error::new(
                 format!("{id} of {name} is an edit that was denied, and so never written"),
-                "to let it through, run "
-                    + Hint::stateguard("suspend")
-                    + " and have the agent make it again",
+                if entry.can_be_accepted() {
+                    Hint::on_entry("accept", number) + " makes it"
+                } else {
+                    "to let it through, run "
+                        + Hint::stateguard("suspend")
+                        + " and have the agent make it again"
+                },
             )),
             Self::Restore if was_refused => Err(Error::new(
                 format!("{id} of {name} is not a good version"),
-                Hint::stateguard(format!("accept {number}"))
+                Hint::on_entry("accept", number)
                     + " lets it through; "
                     + Hint::stateguard("backups")
                     + " lists the good versions",
@@ -282,7 +302,7 @@ impl Recovery {
                 if entry.state.baseline.map(|then| then.digest) != current.map(|now| now.digest) {
                     hint = hint
                         + "; "
-                        + Hint::stateguard(format!("restore {number}"))
+                        + Hint::on_entry("restore", number)
                         + " puts that good version back";
                 }
                 let message = format!("{id} of {name} is not a rejected write");
@@ -316,6 +336,25 @@ fn change_by(
     } else {
         Err(would_overwrite(situation))
     }
+}
+
+/// Its agent has most often carried on since, so only the edit itself is made.
+fn denied_edit(situation: &Situation, denial: &Entry, outcome: &mut Outcome) -> Result<Change> {
+    let (guarded, store) = (&situation.guarded, situation.store());
+    let read = |version| {
+        let bytes = inspect::bytes_of(
+            guarded,
+            store,
+            &Entry {
+                version,
+                ..denial.clone()
+            },
+        )?;
+        whole(guarded, denial.id, bytes)
+    };
+    let (document, merged) = replay(situation, &read(denial.previous)?, read(denial.version)?)?;
+    outcome.lost = merged.lost;
+    Ok(Change::Write(document.into()))
 }
 
 /// For the salvage of a deletion.
@@ -376,9 +415,9 @@ fn whole(guarded: &GuardedFile, id: EntryId, bytes: Vec<u8>) -> Result<Document>
         let (name, id) = (guarded.name(), id.number());
         Error::new(
             format!("that version of {name} cannot be a baseline: {error}"),
-            Hint::stateguard(format!("show --raw {id}"))
+            Hint::on_entry("show --raw", id)
                 + " prints it, and "
-                + Hint::stateguard(format!("salvage {id}"))
+                + Hint::on_entry("salvage", id)
                 + " tries to keep what can be read",
         )
     })

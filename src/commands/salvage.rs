@@ -125,9 +125,7 @@ fn cannot_salvage(
     Error::new(
         message,
         match id.map(|id| id.number()) {
-            Some(id) => {
-                Hint::stateguard(format!("show --raw {id}")) + " prints its bytes, if they are kept"
-            }
+            Some(id) => Hint::on_entry("show --raw", id) + " prints its bytes, if they are kept",
             None => {
                 Hint::stateguard("log --rejected") + " lists the writes, to salvage one at a time"
             }

@@ -1,15 +1,20 @@
-//! Gathers the brief of a whole workspace: its main files in full, and the others in short.
+//! Gathers the brief of a whole workspace: its main files and the current tasks in full, and the other
+//! files in short.
 
-use super::{
-    brief::{self, Briefing},
-    other_files,
-};
+use std::time::Duration;
+
+use super::brief::{self, Briefing};
 use crate::{
-    decide::BLIND_GRACE,
     error::Result,
     guard::Guard,
     inspect,
-    report::{Audience, other_files::OtherFiles},
+    report::{
+        Audience,
+        missing::Missing,
+        other_files::{OpenWork, OtherFiles, Trouble},
+        status::Work,
+    },
+    text,
     workspace::{GuardedFile, exists_or_has_history, main_file},
 };
 
@@ -25,51 +30,135 @@ pub struct WorkspaceBrief {
     pub others: OtherFiles,
 }
 
+/// Who asks: how each file is opened and named for them, and how long they can wait for a writer.
+pub struct Asker<'a> {
+    pub guard: &'a dyn Fn(&GuardedFile) -> Guard,
+    pub audience: &'a dyn Fn(&GuardedFile) -> Audience,
+    pub writer_timeout: Duration,
+}
+
+impl Asker<'_> {
+    fn gather(&self, guarded: &GuardedFile) -> Result<MainFile> {
+        let mut guard = (self.guard)(guarded);
+        Ok(MainFile {
+            briefing: brief::gather(&mut guard, self.writer_timeout)?,
+            audience: (self.audience)(guarded),
+            guard,
+        })
+    }
+}
+
+/// What is kept of a file while the others are read.
+struct Glance<'a> {
+    guarded: &'a GuardedFile,
+    work: Work,
+    trouble: Option<Trouble>,
+}
+
 impl WorkspaceBrief {
     /// Fails if none of the files has a good version.
-    pub fn gather(
-        files: &[GuardedFile],
-        audience: impl Fn(&GuardedFile) -> Audience,
-    ) -> Result<Self> {
-        let mut main_files = Vec::new();
-        let mut chosen = main_file::to_report(files);
-        chosen.retain(|guarded| files.len() == 1 || !inspect::is_put_away(guarded));
-        for guarded in chosen {
-            let (audience, mut guard) = (audience(&guarded), Guard::new(guarded));
-            match brief::gather(&mut guard, &audience, BLIND_GRACE) {
-                Ok(briefing) => main_files.push(MainFile {
-                    guard,
-                    audience,
-                    briefing,
-                }),
-                // It is listed among the other files instead, with its problem.
-                Err(_) if files.len() > 1 => {}
-                Err(error) => return Err(error),
-            }
+    pub fn gather(files: &[GuardedFile], asker: &Asker) -> Result<Self> {
+        if let [only] = files {
+            return Ok(Self {
+                main_files: vec![asker.gather(only)?],
+                others: OtherFiles::default(),
+            });
         }
-        let others = files
-            .iter()
-            .filter(|guarded| {
-                main_files
-                    .iter()
-                    .all(|main| main.guard.guarded.path != guarded.path)
-            })
-            .map(|guarded| (Guard::new(guarded.clone()), audience(guarded)));
-        let others = other_files::check(others, BLIND_GRACE);
-        if main_files.is_empty()
-            && others.count == 0
-            && !files.iter().any(exists_or_has_history)
-            && let Some(first) = files.first()
+        if let Some(first) = files
+            .first()
+            .filter(|_| !files.iter().any(exists_or_has_history))
         {
             return Err(first.no_history());
         }
+        let mut glances = Vec::from_iter(files.iter().filter_map(|guarded| glance(guarded, asker)));
+        let current = inspect::current(&Vec::from_iter(
+            glances.iter().map(|it| (it.guarded, &it.work)),
+        ));
+        let mut chosen =
+            main_file::to_report(files, current.file.map(|index| glances[index].guarded));
+        chosen.retain(|guarded| !inspect::is_put_away(guarded));
+        // One that cannot be read is listed among the other files instead, with its problem.
+        let main_files = Vec::from_iter(
+            chosen
+                .iter()
+                .filter_map(|guarded| asker.gather(guarded).ok()),
+        );
+
+        glances.retain(|it| {
+            main_files
+                .iter()
+                .all(|main| main.guard.guarded.path != it.guarded.path)
+        });
+        let mut open = Vec::from_iter(
+            glances
+                .iter()
+                .filter(|it| it.work.has_open_tasks() && it.guarded.path.exists()),
+        );
+        open.sort_by_key(|it| std::cmp::Reverse((it.work.is_edited, it.work.written)));
+        let open_work = |it: &&Glance| {
+            Some(OpenWork {
+                file: it.guarded.name(),
+                tasks: it.work.tasks?,
+            })
+        };
+        let others = OtherFiles {
+            count: glances.len(),
+            feature: current.feature.map(|folder| text::path(&folder)),
+            has_current_tasks: current.file.is_some(),
+            open: open.iter().filter_map(open_work).collect(),
+            troubles: glances.into_iter().filter_map(|it| it.trouble).collect(),
+        };
         Ok(Self { main_files, others })
     }
 
     /// `program` is how to run stateguard in this workspace.
     pub fn text(&self, program: &str) -> String {
-        let main_files = self.main_files.iter();
-        let texts: Vec<_> = main_files.map(|main| &*main.briefing.text).collect();
+        let is_open = |main: &&MainFile| {
+            main.briefing.work.has_open_tasks() && !main.briefing.brief.has_phases()
+        };
+        let open = self
+            .main_files
+            .iter()
+            .find(is_open)
+            .map(|main| &main.audience.file);
+        let open = open.or(self.others.open.first().map(|work| &work.file));
+        let texts = self
+            .main_files
+            .iter()
+            .map(|main| main.briefing.text(&main.audience, open));
+        let texts = Vec::from_iter(texts);
         texts.join("\n") + &self.others.describe(!texts.is_empty(), program)
     }
+}
+
+/// Settles the file first, so that a bad write that no guard has seen yet is counted. Nothing for a file that
+/// was put away.
+fn glance<'a>(guarded: &'a GuardedFile, asker: &Asker) -> Option<Glance<'a>> {
+    if !exists_or_has_history(guarded) {
+        return None;
+    }
+    let (work, problem, unsaved, missing) =
+        match brief::gather(&mut (asker.guard)(guarded), asker.writer_timeout) {
+            Ok(briefing) if briefing.is_put_away => return None,
+            Ok(briefing) => (
+                briefing.work,
+                briefing.problem,
+                briefing.unsaved,
+                briefing.brief.missing,
+            ),
+            Err(_) if inspect::is_put_away(guarded) => return None,
+            Err(error) => (Work::default(), Some(error), None, Missing::default()),
+        };
+    let trouble = (problem.is_some() || unsaved.is_some()).then(|| Trouble {
+        file: guarded.path.to_string_lossy().into(),
+        problem,
+        unsaved,
+        missing,
+        audience: (asker.audience)(guarded),
+    });
+    Some(Glance {
+        guarded,
+        work,
+        trouble,
+    })
 }

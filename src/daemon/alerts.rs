@@ -10,7 +10,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use jiff::tz::TimeZone;
 use subprocess::Redirection;
 
 use crate::{
@@ -34,6 +33,7 @@ const COMMAND_LIMIT: Duration = Duration::from_secs(30);
 
 struct Alert {
     file: PathBuf,
+    audience: Audience,
     entry: Entry,
     /// Set if the write was kept but removed work from the file: the paths of that work.
     lost: Option<String>,
@@ -64,6 +64,7 @@ impl Alerts {
         let alert = |lost| {
             Box::new(Alert {
                 file: guarded.path.clone(),
+                audience: guarded.audience(),
                 entry: entry.clone(),
                 lost,
             })
@@ -148,8 +149,8 @@ fn sum_up(notices: Vec<Notice>) -> Vec<(String, String)> {
 
 /// The title and the body for the latest of `total` alerts.
 fn notification(alert: &Alert, total: usize) -> (String, String) {
-    let Audience { file, command, .. } = Audience::anywhere(&alert.file, TimeZone::UTC);
-    let (entry, id) = (&alert.entry, alert.entry.id.number());
+    let (file, entry) = (&alert.audience.file, &alert.entry);
+    let command = |verb| alert.audience.command_on(verb, entry.id);
     if let Some(lost) = &alert.lost {
         let title = match Cause::of(entry) {
             Some(Cause::Git) => "git discarded uncommitted progress",
@@ -158,7 +159,7 @@ fn notification(alert: &Alert, total: usize) -> (String, String) {
             _ => "A write may have lost work",
         };
         let lost = clip(lost, 200);
-        let body = format!("{file} lost {lost}\nBring it back: {command} salvage {id}");
+        let body = format!("{file} lost {lost}\nBring it back: {}", command("salvage"));
         return (title.into(), body);
     }
     let title = match entry.outcome {
@@ -167,9 +168,9 @@ fn notification(alert: &Alert, total: usize) -> (String, String) {
         _ => "stateguard rejected a write".into(),
     };
     let headline = clip(&headline(entry), 120);
-    let mut body = format!("{file}: {headline}\nInspect: {command} show {id}");
-    if !crate::report::entry::is_unreadable(entry) {
-        body += &format!("\nUndo: {command} accept {id}");
+    let mut body = format!("{file}: {headline}\nInspect: {}", command("show"));
+    if !entry.is_unreadable() {
+        body += &format!("\nUndo: {}", command("accept"));
     }
     (title, body)
 }

@@ -2,24 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use jiff::tz::TimeZone;
-
 use crate::{
     history::Entry,
     inspect,
-    report::{self, Audience, unpainted},
+    report::{self, unpainted},
     store::Store,
     workspace::GuardedFile,
 };
 
 /// Only a private log, such as the user's own terminal, may quote the file.
 pub fn entry(guarded: &GuardedFile, store: &Store, entry: &Entry, is_private: bool) {
-    let mut audience = Audience::anywhere(&guarded.path, TimeZone::system());
-    audience.is_workspace_gone = !guarded.root.exists();
+    let mut audience = guarded.audience();
     let file = audience.file.clone();
     if guarded.is_default() && std::env::current_dir().is_ok_and(|here| here == guarded.root) {
         audience.file = guarded.name();
-        audience.command = "stateguard".into();
+        audience.take_as_default();
     }
     let text = unpainted(&if is_private {
         inspect::explain(guarded, store, entry, &audience, 10)

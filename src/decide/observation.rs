@@ -152,6 +152,17 @@ impl FileStatus {
 }
 
 impl Write {
+    /// For bytes that are not read from the file.
+    pub fn of(bytes: Bytes, format: Format, changed: Timestamp) -> Self {
+        Self {
+            digest: Digest::of(&bytes),
+            size: bytes.len() as u64,
+            bytes: Some(bytes),
+            format,
+            changed,
+        }
+    }
+
     pub fn parse(&self) -> Result<Document, ParseError> {
         Document::read(self.format, self.bytes.clone().ok_or(ParseError::TooLarge)?)
     }

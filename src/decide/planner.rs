@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use jiff::SignedDuration;
+
 use super::{
     Decision, FileAction, GitAnswer, Held, Judgement, Kept, Observation, Plan, Whereabouts, Write,
     repair::Repair,
@@ -18,6 +20,9 @@ use crate::{
 const CHECKED_OUT: &str = "git checked this version out";
 const NOT_UNDONE: &str =
     "it was not undone, because a valid write before it could not be backed up";
+
+/// An entry notes the time of its write if that was longer ago than this.
+const PROMPT: SignedDuration = SignedDuration::from_millis(100);
 
 pub struct Planner<'a> {
     policy: &'a Policy,
@@ -122,7 +127,10 @@ impl<'a> Planner<'a> {
         entry.state.baseline = Some(version);
         entry.state.identity = self.seen.identity.clone();
         entry.state.mode = self.mode_from_now_on();
-        if let Some(old) = self.seen.last_good()
+        let old = self.seen.last_good();
+        let replaced = old.filter(|_| !entry.was_gone).map(|old| &*old.document);
+        entry.set_changes(self.policy, replaced, Some(document));
+        if let Some(old) = old
             && entry.patch.is_none()
         {
             entry.set_patch(&ClippedPatch::of(Diff::new(
@@ -207,6 +215,11 @@ impl Planner<'_> {
         let mut entry = self.judged_entry(event, judgement);
         if let Some((document, write)) = judgement.whole().zip(self.seen.file.write()) {
             self.promote(&mut entry, document, write.digest);
+            // A file's time can be older than its coming here, but it came after the last entry.
+            let last_time = self.end.last.as_ref().map(Entry::latest_time);
+            let written = write.changed.max(last_time.unwrap_or(write.changed));
+            let is_late = event == Event::Baseline || entry.time.duration_since(written) > PROMPT;
+            entry.written = Some(written.min(entry.time)).filter(|_| is_late);
         }
         if let Some(note) = note {
             entry.remark(note);
@@ -325,6 +338,8 @@ impl Planner<'_> {
         if let Some(path) = new_path {
             entry.remark(format!("it has moved to {}", text::path(path)));
             entry.renamed_to = is_renamed.then(|| path.to_string_lossy().into());
+        } else if let Some(old) = self.seen.last_good() {
+            entry.set_changes(self.policy, Some(&old.document), None);
         }
         self.record(entry);
         self.finish(None)
@@ -454,6 +469,7 @@ impl Planner<'_> {
             self.record(displaced);
         }
         let mut entry = self.entry(event);
+        entry.was_gone = self.seen.file.write().is_none();
         self.promote(&mut entry, document, Digest::of(document.bytes()));
         entry.state.mode = Mode::Guarding;
         entry.state.identity.attributes = self.attributes;
@@ -466,8 +482,25 @@ impl Planner<'_> {
     pub fn delete(mut self, mut entry: Entry) -> Plan {
         entry.state.mode = Mode::Dormant;
         entry.pin_previous();
+        let old = self.seen.last_good().map(|old| &*old.document);
+        entry.set_changes(self.policy, old, None);
         self.record(entry);
         self.finish(Some(FileAction::Delete))
+    }
+
+    /// Keeps the text of an edit that a hook has stopped, so that a person can see it and accept it.
+    pub fn note_denied_edit(mut self, mut entry: Entry, write: &Write) -> Plan {
+        self.keep_refused(&mut entry, write);
+        self.add_patch(&mut entry, write);
+        self.note(entry)
+    }
+
+    fn add_patch(&self, entry: &mut Entry, write: &Write) {
+        let old = self.seen.baseline.as_ref();
+        if let (Some(old), Ok(new)) = (old, write.parse_after(old)) {
+            let diff = Diff::new(self.policy, old.document.root(), new.root());
+            entry.set_patch(&ClippedPatch::of(diff));
+        }
     }
 
     /// Only adds an entry, such as a pin.
@@ -484,16 +517,7 @@ impl Planner<'_> {
             ..self.entry(Event::Displaced)
         };
         self.keep_refused(&mut entry, write);
-        if let (Some(old), Ok(new)) = (
-            &self.seen.baseline,
-            write.parse_after(self.seen.baseline.as_ref()),
-        ) {
-            entry.set_patch(&ClippedPatch::of(Diff::new(
-                self.policy,
-                old.document.root(),
-                new.root(),
-            )));
-        }
+        self.add_patch(&mut entry, write);
         entry.remark("this write was replaced before it could be judged, and was kept");
         self.record(entry);
         self.finish(None)

@@ -179,6 +179,10 @@ impl ClippedPatch {
 pub struct StoredPatch(Box<RawValue>);
 
 impl StoredPatch {
+    pub fn as_str(&self) -> &str {
+        self.0.get()
+    }
+
     pub fn to_value(&self) -> Value {
         let tree = Tree::parse(self.0.get().to_owned().into());
         tree.map(|tree| tree.root().to_value()).unwrap_or_default()

@@ -16,6 +16,10 @@ impl Digest {
     }
 
     /// The digest of all that `reader` gives, without holding it in memory.
+    pub fn bytes(&self) -> &[u8; 32] {
+        &self.0
+    }
+
     pub fn of_stream(mut reader: impl std::io::Read) -> std::io::Result<Self> {
         let (mut hasher, mut buffer) = (Sha256::new(), [0; 16 << 10]);
         loop {

@@ -33,6 +33,11 @@ impl<'a> Path<'a> {
         &self.0[..self.0.len().saturating_sub(1)]
     }
 
+    /// Its first steps.
+    pub fn start(&self, steps: usize) -> Self {
+        Self(self.0.iter().take(steps).cloned().collect())
+    }
+
     pub fn push(&mut self, step: Step<'a>) {
         self.0.push(step);
     }

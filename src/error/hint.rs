@@ -14,6 +14,8 @@ pub struct Hint(Vec<Part>);
 enum Part {
     Words(String),
     Stateguard(String),
+    /// A command, and the number of the entry that it takes.
+    OnEntry(String, u64),
     Git(String),
 }
 
@@ -21,6 +23,8 @@ enum Part {
 pub struct Reader {
     pub stateguard: String,
     pub git: String,
+    /// What takes the place of `stateguard` in a command on an entry, and the tag that names the entry's file.
+    pub tagged: Option<(String, String)>,
 }
 
 impl Reader {
@@ -28,6 +32,14 @@ impl Reader {
         Self {
             stateguard: stateguard.into(),
             git: "git".into(),
+            tagged: None,
+        }
+    }
+
+    pub fn on_entry(&self, command: &str, number: u64) -> String {
+        match &self.tagged {
+            Some((program, tag)) => format!("{program} {command} {tag}:{number}"),
+            None => format!("{} {command} {number}", self.stateguard),
         }
     }
 }
@@ -45,6 +57,10 @@ impl Hint {
         Self(vec![Part::Stateguard(arguments.into())])
     }
 
+    pub fn on_entry(command: &str, number: u64) -> Self {
+        Self(vec![Part::OnEntry(command.into(), number)])
+    }
+
     /// A command about the workspace's repository.
     pub fn git(arguments: impl Into<String>) -> Self {
         Self(vec![Part::Git(arguments.into())])
@@ -58,6 +74,7 @@ impl Hint {
         let render = |part: &Part| match part {
             Part::Words(words) => words.clone(),
             Part::Stateguard(arguments) => format!("`{} {arguments}`", reader.stateguard),
+            Part::OnEntry(command, number) => format!("`{}`", reader.on_entry(command, *number)),
             Part::Git(arguments) => format!("`{} {arguments}`", reader.git),
         };
         self.0.iter().map(render).collect()

@@ -69,6 +69,12 @@ impl Repository {
         parts.collect::<Vec<_>>().join("/")
     }
 
+    /// Nothing if no branch is checked out.
+    pub fn branch(&self) -> Option<String> {
+        let head = first_line(&self.git_folder.join("HEAD"))?;
+        Some(head.strip_prefix("ref: refs/heads/")?.trim().to_owned())
+    }
+
     /// A call of git at the top of the working tree. `arguments` begin with the subcommand.
     pub fn git<'a>(&'a self, arguments: &'a [&'a str]) -> GitCommand<'a> {
         GitCommand::new(&self.top, arguments)

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     decide::{FileAction, FileStatus, Kept, Observation, Plan, Write},
-    document::{Digest, KEPT_BYTES},
+    document::KEPT_BYTES,
     error::{Error, IoContext, Result},
     file::{Content, Replaced, Replacement},
     history::{Attributes, JournalEnd, Outcome},
@@ -102,13 +102,7 @@ impl Executor<'_> {
                 .as_ref()
                 .map(|baseline| baseline.document.bytes()),
         };
-        let write = bytes.map(|bytes| Write {
-            bytes: Some(bytes.clone()),
-            format: self.guarded.format(),
-            digest: Digest::of(bytes),
-            size: bytes.len() as u64,
-            changed: seen.time,
-        });
+        let write = bytes.map(|bytes| Write::of(bytes.clone(), self.guarded.format(), seen.time));
         self.disk.pending = Some(write.map_or(
             FileStatus::Missing("the file was deleted"),
             FileStatus::Present,

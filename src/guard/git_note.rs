@@ -163,21 +163,18 @@ impl GitCaller<'_> {
     }
 }
 
-/// Why git cannot be asked about this file, for this process or for the guard that last tried.
-pub fn git_problem(
-    guarded: &GuardedFile,
-    store: Option<&Store>,
-    is_watched: bool,
-) -> Option<String> {
-    let repository = Repository::holding(guarded.folder())?;
+/// Why this process cannot ask git about the repository.
+pub fn git_problem(repository: &Repository) -> Option<String> {
     let deadline = Instant::now() + Duration::from_secs(3);
-    if let Err(error) = repository
+    let answer = repository
         .git(&["rev-parse", "--git-dir"])
         .deadline(Some(deadline))
-        .run()
-    {
-        return Some(Error::from(error).to_string());
-    }
+        .run();
+    answer.err().map(|error| Error::from(error).to_string())
+}
+
+/// The same for the guard that last tried.
+pub fn noted_git_problem(store: &Store) -> Option<String> {
     // A service may have another `PATH` or user than this process.
-    GitNote::read(store.filter(|_| is_watched)?).problem
+    GitNote::read(store).problem
 }

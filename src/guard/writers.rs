@@ -130,17 +130,27 @@ pub(super) fn name_in(plan: &mut Plan, store: &Store, policy: &Policy) {
         entry.writer = Some(only.writer.clone());
         // This only warns, even if the rule is set to reject. That a shell command made the write
         // is likely but not certain, and the orchestrator's own work must never be undone.
-        if only.writer.subagent.is_some() && policy.level(Rule::SubagentWrite) != Level::Off {
+        let is_a_write = !matches!(entry.event, Event::Baseline | Event::Dormant);
+        if is_a_write
+            && only.writer.subagent.is_some()
+            && policy.level(Rule::SubagentWrite) != Level::Off
+        {
             entry.warnings.push(Violation::subagent_write());
         }
+    }
+    // What a repair keeps is the work of the write before it.
+    if let [.., write, repair] = &mut plan.entries[..]
+        && repair.event == Event::Repaired
+    {
+        repair.writer = write.writer.clone();
     }
 }
 
 fn may_be_an_agents(entry: &Entry) -> bool {
-    use Event::{Accepted, Adopted, Advanced, Applied, Observed, Rejected};
+    use Event::{Accepted, Adopted, Advanced, Applied, Baseline, Dormant, Observed, Rejected};
     !entry.by_git
         && matches!(
             entry.event,
-            Accepted | Rejected | Adopted | Observed | Applied | Advanced
+            Accepted | Rejected | Adopted | Observed | Applied | Advanced | Baseline | Dormant
         )
 }

@@ -6,18 +6,23 @@ use std::{fmt, ops::Not};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{EntryId, GuardState, Version};
+use super::{Changes, EntryId, EntryName, GuardState, Tag, Version, compare};
 use crate::{
     diff::{ClippedPatch, StoredPatch},
-    document::Digest,
-    policy::Rule,
+    document::{Digest, Document},
+    policy::{Policy, Rule},
     rules::{Verdict, Violation},
+    task::TaskCount,
     text::clip,
 };
 
 /// An entry lists at most this many violations and as many warnings, which bounds the length of its
 /// line.
 const MOST_LISTED: usize = 100;
+/// The names in `changes` take about this much at most. Every look reads the last entry, and a first
+/// version would always fill it, so that gets less.
+const CHANGES_BYTES: usize = 4096;
+const FIRST_CHANGES_BYTES: usize = 400;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -98,10 +103,26 @@ impl fmt::Display for Writer {
     }
 }
 
+/// An entry's part in a `restore` of many files, and what it takes to undo that.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct GoingBack {
+    /// When the command began, which is its name.
+    pub began: Timestamp,
+    /// How many folders above the file were gone until this entry.
+    pub gone_folders: usize,
+    /// The losses that were listed until this entry.
+    pub losses: Vec<EntryId>,
+    /// For an undo, the losses that it lists again.
+    pub reopens: Vec<EntryId>,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub id: EntryId,
     pub time: Timestamp,
+    /// When its bytes were written, if the guard saw them only later.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub written: Option<Timestamp>,
     pub event: Event,
     pub violations: Vec<Violation>,
     pub warnings: Vec<Violation>,
@@ -145,6 +166,13 @@ pub struct Entry {
     pub patch: Option<StoredPatch>,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub patch_clipped: bool,
+    /// What it did to the baseline, and the tasks that the file then had.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Changes>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tasks: Option<TaskCount>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub going_back: Option<GoingBack>,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub new_run: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
@@ -152,6 +180,9 @@ pub struct Entry {
     /// Git overwrote uncommitted work.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub discarded: bool,
+    /// The file was not there until this entry brought it back.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub was_gone: bool,
     /// The file went dormant because its whole folder was gone.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub folder_gone: bool,
@@ -183,6 +214,7 @@ impl Entry {
         Self {
             id,
             time,
+            written: None,
             event,
             violations: Vec::new(),
             warnings: Vec::new(),
@@ -202,9 +234,13 @@ impl Entry {
             note: None,
             patch: None,
             patch_clipped: false,
+            changes: None,
+            tasks: None,
+            going_back: None,
             new_run: false,
             by_git: false,
             discarded: false,
+            was_gone: false,
             folder_gone: false,
             base: None,
             looks_like_restart: false,
@@ -236,6 +272,14 @@ impl Entry {
     pub fn set_patch(&mut self, patch: &ClippedPatch) {
         self.patch = patch.stored();
         self.patch_clipped = patch.is_clipped();
+    }
+
+    /// A version is nothing where there is no file.
+    pub fn set_changes(&mut self, policy: &Policy, old: Option<&Document>, new: Option<&Document>) {
+        let room = old.map_or(FIRST_CHANGES_BYTES, |_| CHANGES_BYTES);
+        let [old, new] = [old, new].map(|version| version.map(Document::root));
+        self.changes = Some(compare(policy, old, new, None).shortened(room));
+        self.tasks = new.and_then(|new| TaskCount::of(policy, new));
     }
 
     pub fn drop_stale_write(&mut self) {
@@ -285,7 +329,9 @@ impl Entry {
             .into_iter()
             .flatten()
             .map(|version| &mut version.id);
-        let others = self.pins.iter_mut().chain(&mut self.source);
+        let losses = self.going_back.iter_mut();
+        let losses = losses.flat_map(|it| it.losses.iter_mut().chain(&mut it.reopens));
+        let others = self.pins.iter_mut().chain(&mut self.source).chain(losses);
         for id in of_versions.chain(others).chain([&mut self.id]) {
             *id = id.shifted(from, to);
         }
@@ -350,6 +396,40 @@ impl Entry {
         matches!(self.event, Event::Rejected | Event::Observed)
     }
 
+    /// Whether it is a write that a hook stopped for breaking a rule, and not only to ask about a loss.
+    pub fn is_denial(&self) -> bool {
+        self.event == Event::Denied && !self.violations.is_empty()
+    }
+
+    /// Whether the write is no document.
+    pub fn is_unreadable(&self) -> bool {
+        let mut rules = self.violations.iter().map(|reason| reason.rule);
+        rules.any(|rule| Rule::UNREADABLE.contains(&rule))
+    }
+
+    /// For a denied edit: whether it is known what that would have made of the file.
+    pub fn can_be_accepted(&self) -> bool {
+        let is_a_deletion = self
+            .reasons()
+            .any(|reason| reason.rule == Rule::FileDeleted);
+        is_a_deletion || (self.version.is_some() && !self.is_unreadable())
+    }
+
+    /// Whether an agent of this name made it, as its hooks or its MCP client say.
+    pub fn is_by(&self, agent: &str) -> bool {
+        let writer = self.writer.iter();
+        let names = writer.flat_map(|writer| [&writer.agent].into_iter().chain(&writer.subagent));
+        let client = self.by.as_deref().and_then(|by| by.split_once(" via "));
+        let agent = agent.to_lowercase();
+        names.into_iter().any(|name| name.to_lowercase() == agent)
+            || client.is_some_and(|(_, client)| client.to_lowercase().contains(&agent))
+    }
+
+    /// When the file came to be as this entry says.
+    pub fn took_effect(&self) -> Timestamp {
+        self.written.unwrap_or(self.time)
+    }
+
     pub fn cursor(&self) -> Cursor {
         Cursor {
             id: self.id,
@@ -386,6 +466,8 @@ impl Entry {
             let baseline = self.state.baseline.map(|version| version.id.number());
             fields.insert("baseline".into(), baseline.into());
             fields.insert("file".into(), file.to_string_lossy().into());
+            let (tag, id) = (Some(Tag::of(file)), self.id);
+            fields.insert("name".into(), EntryName { tag, id }.to_string().into());
         }
         json
     }

@@ -216,6 +216,14 @@ impl LossIndex {
                 loss.unchecked.push(version.digest);
             }
         }
+        let reopened = entry.going_back.iter().flat_map(|it| &it.reopens);
+        for id in reopened {
+            let loss = self.losses.iter_mut().find(|loss| loss.entry == *id);
+            if let Some(loss) = loss.filter(|loss| loss.fate.is_undecided()) {
+                loss.fate = Fate::Open;
+                loss.unchecked.clear();
+            }
+        }
         if let Some(cause) = Cause::of(entry) {
             let loss = Loss::new(entry, cause);
             self.losses.retain(|earlier| !loss.repeats(earlier));

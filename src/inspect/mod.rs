@@ -1,11 +1,21 @@
 //! Reads how files stand and what happened to them. Nothing here takes a lock or changes a file.
 
+mod activity;
+mod allowance;
 pub mod audit;
+mod current;
 pub mod health;
+mod search;
 mod status;
 mod timeline;
 
 pub use self::{
-    status::{full_status, has_missing_work, is_put_away, missing_work, status},
-    timeline::{bytes_of, difference, end, entry, explain, journal, no_entry, policy, work_taken},
+    allowance::allowance,
+    current::{current, work},
+    search::Search,
+    status::{has_missing_work, is_put_away, missing_work, status, statuses},
+    timeline::{
+        bytes_of, difference, end, entry, explain, journal, no_entry, policy, with_changes,
+        work_taken,
+    },
 };

@@ -1,17 +1,21 @@
 //! Where one file stands. Unless a running guard has judged it already, this makes that guard's
 //! decision as a dry run.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use jiff::Timestamp;
 
-use super::{health, timeline};
+use super::{
+    activity::{self, Period},
+    current, health, timeline,
+};
 use crate::{
     document::Document,
     error::{Error, Hint, Result},
     file::read_bounded,
-    guard::{self, Situation, git_problem},
-    history::{Mode, Outcome},
+    git::Repository,
+    guard::{self, Situation, git_problem, noted_git_problem},
+    history::{Entry, Mode, Outcome},
     losses::Losses,
     report::{
         self,
@@ -28,12 +32,32 @@ pub fn status(guarded: &GuardedFile) -> Status {
     gather(guarded, None)
 }
 
-/// The same, with what takes longer to find out: missing work, and whether git answers.
-pub fn full_status(guarded: &GuardedFile) -> Status {
-    let mut status = gather(guarded, Some(Missing::default()));
-    let store = guarded.store().ok().flatten();
-    status.git_problem = git_problem(guarded, store.as_ref(), status.pid.is_some());
-    status
+/// The same for the files of one workspace, with whether git answers and which of them holds the current
+/// work. `since` adds what has happened since then. `step` is called after each file.
+pub fn statuses(
+    files: &[GuardedFile],
+    since: Option<Timestamp>,
+    mut step: impl FnMut(),
+) -> Vec<Status> {
+    let period = since.map(|since| Period::new(since, files));
+    let mut git_problems = HashMap::new();
+    let mut statuses = Vec::new();
+    for guarded in files {
+        let mut status = gather(guarded, period);
+        status.git_problem = Repository::holding(guarded.folder()).and_then(|repository| {
+            let own = git_problems
+                .entry(repository.top.clone())
+                .or_insert_with(|| git_problem(&repository));
+            own.clone().or(status.git_problem.take())
+        });
+        statuses.push(status);
+        step();
+    }
+    let work = files.iter().zip(statuses.iter().map(|status| &status.work));
+    if let Some(index) = current::current(&Vec::from_iter(work)).file {
+        statuses[index].work.current = true;
+    }
+    statuses
 }
 
 /// Whether it was taken away with no loss, as when a tool archives its folder. A command about the
@@ -61,23 +85,24 @@ pub fn has_missing_work(guarded: &GuardedFile) -> bool {
     !missing_work(guarded).is_empty()
 }
 
-fn gather(guarded: &GuardedFile, missing: Option<Missing>) -> Status {
+fn gather(guarded: &GuardedFile, period: Option<Period>) -> Status {
     let store = Store::path_for(&guarded.store_root, &guarded.path);
     let mut status = Status {
         file: guarded.path.to_string_lossy().into(),
         workspace: guarded.root.to_string_lossy().into(),
         shared: guarded.store_root.is_shared(),
         store: store.to_string_lossy().into(),
-        missing,
+        put_away: is_put_away(guarded),
+        main: main_file::is_marked_main(guarded),
         ..Status::default()
     };
-    if let Err(error) = fill(guarded, &mut status) {
+    if let Err(error) = fill(guarded, period, &mut status) {
         status.problem = Some(error);
     }
     status
 }
 
-fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
+fn fill(guarded: &GuardedFile, period: Option<Period>, status: &mut Status) -> Result<()> {
     status.on_violation = guarded.policy(None)?.on_violation();
     let Some(store) = guarded.store()? else {
         status.problem = health::rival(guarded);
@@ -95,7 +120,10 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
     match assessed {
         Some(Ok(assessed)) => {
             let fault = fault(&assessed)
-                .filter(|_| guarded.path.exists() || status.state == State::Unguarded);
+                .filter(|_| guarded.path.exists() || assessed.end().state.is_active());
+            if !guarded.path.exists() && !assessed.end().state.is_active() {
+                status.state = State::Dormant;
+            }
             status.problem = status.problem.take().or(fault);
             // What the guard would take out of the file is not missing from it yet.
             situation =
@@ -107,11 +135,18 @@ fn fill(guarded: &GuardedFile, status: &mut Status) -> Result<()> {
     if let Some(situation) = &situation {
         good = Some(situation.last_good()?.document);
     }
-    if let Some(missing) = &mut status.missing {
-        let store = situation.as_ref().map_or(&store, Situation::store);
-        *missing = Losses::read(guarded, store)?.missing();
-    }
-    good.map_or(Ok(()), |good| fill_progress(guarded, &good, status))
+    let store = situation.as_ref().map_or(&store, Situation::store);
+    let journal = store.journal()?;
+    status.missing = Losses::read(guarded, store)?.missing();
+    status.refused = activity::refused(&journal, period);
+    status.since = period.map(|period| activity::activity(guarded, store, &journal, period));
+    let entry = journal
+        .state()
+        .baseline
+        .and_then(|good| journal.find(good.id));
+    good.map_or(Ok(()), |good| {
+        fill_progress(guarded, &good, entry.as_ref(), status)
+    })
 }
 
 /// Returns the last good version.
@@ -139,6 +174,7 @@ fn fill_from_store(
     if let Some(owner) = owner {
         status.pid = Some(owner.pid);
         status.polling = owner.polling;
+        status.git_problem = noted_git_problem(store);
         if owner.repairs {
             status.on_violation = guarded.policy(None)?.repairing().on_violation();
         }
@@ -157,7 +193,7 @@ fn fill_without_history(guarded: &GuardedFile, status: &mut Status) -> Result<()
         return Ok(());
     }
     match Document::read(guarded.format(), read_bounded(&guarded.path)?.into()) {
-        Ok(document) => fill_progress(guarded, &document, status),
+        Ok(document) => fill_progress(guarded, &document, None, status),
         Err(damage) => {
             let hint = "there is no backup, so correct it by hand";
             status
@@ -168,8 +204,14 @@ fn fill_without_history(guarded: &GuardedFile, status: &mut Status) -> Result<()
     }
 }
 
-fn fill_progress(guarded: &GuardedFile, document: &Document, status: &mut Status) -> Result<()> {
+fn fill_progress(
+    guarded: &GuardedFile,
+    document: &Document,
+    entry: Option<&Entry>,
+    status: &mut Status,
+) -> Result<()> {
     let policy = guarded.policy(Some(document))?;
+    status.work = current::work(&policy, document, entry);
     if let Some(progress) = Progress::of_run(&policy, document.root()) {
         status.phase = progress.shown();
         status.steps = status::steps(&progress);

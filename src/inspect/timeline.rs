@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::{
     error::{Error, Hint, Result},
-    history::{Cause, Cursor, Entry, EntryId, Outcome, Version},
+    history::{Cause, Cursor, Entry, EntryId, Event, Outcome, Version},
     losses,
     policy::Policy,
     report::{self, Audience, diff, missing::MissingWork},
@@ -51,6 +51,23 @@ pub fn policy(guarded: &GuardedFile, store: &Store) -> Result<Arc<Policy>> {
     guarded.policy(good.as_ref().map(|good| &*good.document))
 }
 
+/// The entry with what it changed. One of an earlier release does not say, but its versions may.
+pub fn with_changes(guarded: &GuardedFile, store: &Store, mut entry: Entry) -> Entry {
+    if entry.changes.is_some() || !(entry.is_good() || entry.is_loss) {
+        return entry;
+    }
+    let read = |version: Option<Version>| {
+        version.map_or(Some(None), |it| store.document(it.digest).map(Some))
+    };
+    if let Some(new) = read(entry.version)
+        && let Some(old) = read(entry.previous)
+        && let Ok(policy) = guarded.policy(new.as_ref().or(old.as_ref()))
+    {
+        entry.set_changes(&policy, old.as_ref(), new.as_ref());
+    }
+    entry
+}
+
 /// The work that an entry took out of the file, as of that time.
 pub fn work_taken(guarded: &GuardedFile, store: &Store, entry: &Entry) -> Option<MissingWork> {
     Cause::of(entry).filter(|cause| *cause != Cause::Warned)?;
@@ -78,6 +95,8 @@ pub fn explain(
     } else if entry.is_good() && matches!(Cause::of(entry), Some(Cause::Warned | Cause::StaleWrite))
     {
         described + &report::entry::way_back(entry, audience)
+    } else if entry.event == Event::Denied && entry.can_be_accepted() {
+        described + &report::entry::how_to_accept(entry, audience)
     } else {
         described
     }

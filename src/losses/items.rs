@@ -3,7 +3,7 @@
 use crate::{
     diff::{Diff, Operation},
     document::{Document, Line, Masked, Node, Path, mask_text},
-    history::{Cause, Entry, LostWork},
+    history::{Cause, Changes, Entry, LostWork, compare},
     merge::Merged,
     policy::Policy,
     report::missing::MissingWork,
@@ -41,7 +41,10 @@ pub fn work_in(
             _ => {}
         }
     });
-    has_changes.then(|| items.into_work(entry, cause))
+    has_changes.then(|| MissingWork {
+        lacks: compare(policy, Some(current.root()), Some(merged.tree.root()), None),
+        ..items.into_work(entry, cause)
+    })
 }
 
 /// For a file that is gone.
@@ -132,6 +135,8 @@ impl<'a> Items<'a> {
             cause,
             unlisted: self.count - items.len(),
             items,
+            agent: entry.writer.as_ref().map(|writer| writer.agent.clone()),
+            lacks: Changes::default(),
         }
     }
 }

@@ -310,6 +310,27 @@ impl<'a> Losses<'a> {
         rejections
     }
 
+    /// The latest edit that a hook has denied in the last day, unless a person has since dealt with it. One
+    /// that was only asked about counts until the file is written.
+    pub fn undecided_denial(&self) -> Option<Entry> {
+        let since = Timestamp::now() - SignedDuration::from_hours(24);
+        let recent = self.journal.newest_first().take(50);
+        let mut undecided = recent.take_while(|entry| {
+            entry.time > since
+                && !matches!(
+                    entry.event,
+                    Event::Overruled | Event::Dismissed | Event::Restarted
+                )
+        });
+        let state = self.journal.state();
+        undecided.find(|entry| {
+            let is_unanswered = entry.state.baseline == state.baseline && state.is_active();
+            entry.event == Event::Denied
+                && entry.can_be_accepted()
+                && (entry.is_denial() || is_unanswered)
+        })
+    }
+
     /// The latest write, if it was rejected for more than a removal. That may be a step to the next
     /// phase, which its writer believes that it has made.
     pub fn refused_change(&self) -> Option<EntryId> {

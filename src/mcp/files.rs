@@ -3,8 +3,6 @@
 
 use std::path::PathBuf;
 
-use jiff::tz::TimeZone;
-
 use super::failure::Failure;
 use crate::{
     report::Audience,
@@ -120,10 +118,10 @@ impl Files {
 
 /// Names the file as the tools take it, and gives commands that work from any folder.
 pub fn audience(guarded: &GuardedFile) -> Audience {
-    let mut audience = Audience::anywhere(&guarded.path, TimeZone::system());
+    let mut audience = guarded.audience();
     audience.file = guarded.name();
     if guarded.is_default() {
-        audience.command = "stateguard".into();
+        audience.take_as_default();
     }
     audience
 }

@@ -13,7 +13,10 @@ use crate::{
     file::read_bounded,
     os::{disk, optional},
     store::Store,
-    workspace::{Workspace, approval, home::Home, place::Place, resolve, setup_record},
+    workspace::{
+        Workspace, approval, home::Home, place::Place, resolve, restore_record::RestoreRecord,
+        setup_record,
+    },
 };
 
 pub struct GoneWorkspace {
@@ -144,6 +147,7 @@ impl GoneWorkspace {
         let approval = approval::path(&home.store_root, &self.root);
         optional(fs::remove_file(&approval)).cannot("delete", &approval)?;
         setup_record::remove(home, &self.root)?;
+        RestoreRecord::remove(home, &self.root)?;
         match Place::read(&home.store_root, &self.root) {
             Some(place) => place.remove(&home.store_root),
             None => Ok(()),

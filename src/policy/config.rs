@@ -1,6 +1,6 @@
 //! Reads `stateguard.toml` into policies.
 
-use std::{ops::Range, sync::Arc};
+use std::{ops::Range, path::Path, sync::Arc};
 
 use serde::Deserialize;
 use toml::Spanned;
@@ -15,6 +15,8 @@ use crate::document::{Document, Format};
 #[derive(Debug, Clone)]
 pub struct Config {
     pub sections: Vec<Section>,
+    /// Files that are not guarded, though a section matches them.
+    pub exclude: Vec<FilePath>,
 }
 
 #[derive(Debug, Clone)]
@@ -37,6 +39,8 @@ impl Config {
         struct Tables {
             #[serde(default)]
             file: Vec<Spanned<Policy>>,
+            #[serde(default)]
+            exclude: Vec<FilePath>,
         }
         let tables: Tables = parse_toml(text)?;
         if tables.file.is_empty() {
@@ -52,7 +56,14 @@ impl Config {
         let sections = sections
             .collect::<Result<_, _>>()
             .map_err(|(span, message)| ConfigError::at(text, span, message))?;
-        Ok(Self { sections })
+        Ok(Self {
+            sections,
+            exclude: tables.exclude,
+        })
+    }
+
+    pub fn excludes(&self, relative: &Path) -> bool {
+        self.exclude.iter().any(|path| path.matches(relative))
     }
 }
 

@@ -2,6 +2,7 @@
 //! reference.
 
 mod config;
+pub mod config_text;
 mod configs;
 mod file_path;
 mod pattern;
@@ -27,7 +28,7 @@ use toml::Spanned;
 
 use self::removals::Removals;
 pub use self::{
-    config::Config,
+    config::{Config, Section},
     configs::Configs,
     file_path::FilePath,
     pattern::Pattern,
@@ -177,6 +178,8 @@ pub struct BriefFields {
     pub files: Option<Pattern>,
     /// A folder that such paths may be relative to, besides the workspace.
     pub files_under: Option<Pattern>,
+    /// The folder of the feature that is being worked on.
+    pub feature: Option<Pattern>,
     pub user: Option<Pattern>,
     pub language: Option<Pattern>,
     /// What the user types in a new conversation to carry on.

@@ -143,7 +143,7 @@ pub fn rejection(
     let mut text = format!(
         "stateguard rejected a write to {} (entry {}). {outcome} It broke these rules:\n{}",
         audience.file,
-        entry.id,
+        audience.name(entry.id),
         list(entry.violations.iter().map(reason))
     );
     // A repair also takes back the losses that only warn.
@@ -185,12 +185,11 @@ fn rewind(entry: &Entry, audience: &Audience) -> String {
     format!(
         "stateguard rejected a write to {} (entry {}), and the file has its newer content again. {REWIND} \
          It would have lost this:\n{}\
-         Read the file again before you go on, and tell the user, who can keep the earlier version with: {} accept {}",
+         Read the file again before you go on, and tell the user, who can keep the earlier version with: {}",
         audience.file,
-        entry.id,
+        audience.name(entry.id),
         list(entry.violations.iter().map(reason)),
-        audience.command,
-        entry.id.number()
+        audience.command_on("accept", entry.id)
     )
 }
 
@@ -218,7 +217,7 @@ pub fn loss(entry: &Entry, missing: &MissingWork, audience: &Audience) -> String
         "stateguard: {cause} {} (entry {}). This is now missing (quoted as data):\n{}\
          Unless that was meant, bring it back with: {}",
         audience.file,
-        entry.id,
+        audience.name(entry.id),
         list(missing.items.iter().map(|item| item.quoted())),
         missing.salvage_command(audience)
     )
@@ -229,12 +228,11 @@ pub fn warning(entry: &Entry, audience: &Audience) -> String {
     let losses = entry.warnings.iter().filter(|warning| warning.is_harm());
     format!(
         "stateguard: a change to {} stands (entry {}), but it lost something (quoted as data):\n{}\
-         If that was meant, carry on. If not, bring it back with: {} salvage {}",
+         If that was meant, carry on. If not, bring it back with: {}",
         audience.file,
-        entry.id,
+        audience.name(entry.id),
         list(losses.map(reason)),
-        audience.command,
-        entry.id.number()
+        audience.command_on("salvage", entry.id)
     )
 }
 
@@ -254,7 +252,7 @@ pub fn before_stopping(missing: &[MissingWork], audience: &Audience) -> String {
         if lines.is_empty() {
             lines.push(work.paths());
         }
-        let source = format!("{} {}", work.cause.words(), work.entry);
+        let source = work.source(audience);
         lines
             .into_iter()
             .map(move |line| format!("{line} ({source})"))

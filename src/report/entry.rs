@@ -3,13 +3,13 @@
 use anstyle::Style;
 
 use super::{
-    Audience, BAD, BOLD, DIM, GOOD, WARN,
+    Audience, BAD, BOLD, DIM, GOOD, WARN, changes,
     missing::{MissingWork, name_some},
     paint,
 };
 use crate::{
     diff::StoredPatch,
-    history::{Cause, Entry, Event, Outcome},
+    history::{Cause, Entry, Event, Outcome, Verb},
     policy::Rule,
     rules::Violation,
     text::{count, json, plain},
@@ -63,24 +63,77 @@ pub fn headline(entry: &Entry) -> String {
     about.map_or(String::new(), |about| plain(about))
 }
 
-/// The headline, at most `most` reasons, and the outcome.
-pub fn describe(entry: &Entry, audience: &Audience, most: usize) -> String {
+/// Why a write was refused, in a sentence, and how many more reasons there are.
+pub fn first_reason(entry: &Entry) -> String {
+    let mut harms = entry
+        .violations
+        .iter()
+        .chain(entry.warnings.iter().filter(|it| it.is_harm()));
+    let Some(first) = harms.next() else {
+        return String::new();
+    };
+    let reason = match first.shown_path() {
+        "" => plain(&first.message),
+        path => plain(&format!("{path}: {}", first.message)),
+    };
+    match harms.count() + entry.unlisted.unwrap_or(0) {
+        0 => reason,
+        more => format!("{reason}, and {more} more"),
+    }
+}
+
+/// What it did to the file, on one line.
+pub fn summary(entry: &Entry) -> String {
+    match (&entry.changes, entry.tasks) {
+        (_, Some(tasks)) if entry.was_gone => format!("brought back, at {tasks}"),
+        _ if entry.was_gone => "brought back".into(),
+        (_, Some(tasks)) if entry.previous.is_none() && entry.phase.is_none() => tasks.to_string(),
+        (None, _) => String::new(),
+        _ if entry.previous.is_none() => String::new(),
+        (Some(changes), _) if entry.version.is_none() => match changes.get(Verb::Dropped) {
+            Some(tasks) => format!(
+                "deleted, with {}",
+                count(tasks.count - tasks.done, "open task")
+            ),
+            None => "deleted".into(),
+        },
+        (Some(changes), _) => changes::summary(changes),
+    }
+}
+
+/// One line that says what happened to which file, when, and who did it.
+pub fn head(entry: &Entry, audience: &Audience, summary: &str) -> String {
     let mut head = vec![
-        paint(tone(entry).bold(), format!("{} {}", entry.event, entry.id)),
+        paint(
+            tone(entry).bold(),
+            format!("{} {}", entry.event, audience.name(entry.id)),
+        ),
         paint(DIM, audience.time(entry.time)),
         audience.file.clone(),
     ];
     head.extend(entry.phase.as_deref().map(plain));
-    head.extend(entry.source.map(|source| format!("from {source}")));
+    head.extend(
+        entry
+            .source
+            .map(|source| format!("from {}", audience.name(source))),
+    );
     head.extend(entry.by.as_deref().map(|by| format!("by {}", plain(by))));
     if let Some(writer) = &entry.writer {
         head.push(format!("agent: {}", plain(&writer.to_string())));
     }
+    head.extend(entry.by_git.then(|| "by git".into()));
     if entry.repeats > 1 {
         let last = audience.time(entry.latest_time());
         head.push(format!("{} times, last at {last}", entry.repeats));
     }
-    let mut text = head.join("  ") + "\n" + &reasons(&entry.violations, &entry.warnings, most);
+    head.extend((!summary.is_empty()).then(|| summary.to_owned()));
+    head.join("  ") + "\n"
+}
+
+/// Its head, at most `most` reasons, and the outcome.
+pub fn describe(entry: &Entry, audience: &Audience, most: usize) -> String {
+    let mut text =
+        head(entry, audience, &summary(entry)) + &reasons(&entry.violations, &entry.warnings, most);
     if let Some(more) = entry.unlisted {
         let more = count(more, "reason");
         text += &format!("  … and {more} that the journal does not list\n");
@@ -101,7 +154,12 @@ pub fn describe(entry: &Entry, audience: &Audience, most: usize) -> String {
 pub fn without_values(entry: &Entry, audience: &Audience) -> String {
     const MOST: usize = 10;
     let time = audience.time(entry.time);
-    let mut text = format!("{} {}  {time}  {}\n", entry.event, entry.id, audience.file);
+    let mut text = format!(
+        "{} {}  {time}  {}\n",
+        entry.event,
+        audience.name(entry.id),
+        audience.file
+    );
     let reasons: Vec<_> = entry.reasons().collect();
     for reason in reasons.iter().take(MOST) {
         text += format!("  {}  {}", reason.rule, plain(&reason.path)).trim_end();
@@ -122,9 +180,9 @@ pub fn without_values(entry: &Entry, audience: &Audience) -> String {
 }
 
 fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
-    let pinned = || Some(format!("Pinned {}.", entry.pins?));
+    let pinned = || Some(format!("Pinned {}.", audience.name(entry.pins?)));
     Some(match (entry.outcome, entry.event) {
-        (Some(Outcome::Restored), _) => format!("Restored {}.", entry.previous?.id),
+        (Some(Outcome::Restored), _) => format!("Restored {}.", audience.name(entry.previous?.id)),
         (Some(Outcome::Repaired), _) => "Put back what it lost, and kept what it added.".into(),
         (Some(Outcome::Superseded), _) => "Another write replaced it first.".into(),
         (Some(Outcome::Stuck), _) => "Not restored yet.".into(),
@@ -150,7 +208,7 @@ fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
             let way_back = audience.how_to_bring_back(entry.pins?);
             format!("The file was taken away. {way_back}.")
         }
-        (_, Event::Overruled) if entry.version.is_none() => {
+        (_, Event::Overruled | Event::Restored) if entry.version.is_none() => {
             format!("Deleted the file. {}", pinned()?)
         }
         (_, Event::Suspended) => {
@@ -158,22 +216,19 @@ fn consequence(entry: &Entry, audience: &Audience) -> Option<String> {
             format!("Nothing is restored until {until}.")
         }
         (_, Event::Dismissed) => {
-            let salvage = audience.call("salvage ID");
+            let salvage = match entry.source {
+                Some(loss) => audience.call_on("salvage", loss),
+                None => audience.call("salvage ID"),
+            };
             format!("The missing work is no longer reported. {salvage} still brings it back.")
         }
-        (_, Event::Unpinned) => format!("Unpinned {}.", entry.pins?),
+        (_, Event::Unpinned) => format!("Unpinned {}.", audience.name(entry.pins?)),
         _ if entry.discarded => {
             let salvage = audience.call_on("salvage", entry.id);
             format!("{} {salvage} brings the work back.", pinned()?)
         }
         _ => pinned()?,
     })
-}
-
-/// Whether the write is no document, so that it cannot be accepted.
-pub fn is_unreadable(entry: &Entry) -> bool {
-    let mut rules = entry.violations.iter().map(|reason| reason.rule);
-    rules.any(|rule| Rule::UNREADABLE.contains(&rule))
 }
 
 /// Hints on how to recover an undone write. `work` is what that write added or changed.
@@ -199,7 +254,7 @@ pub fn advice(entry: &Entry, work: Option<&MissingWork>, audience: &Audience) ->
         ways.push(format!("{} keeps what it {verb}", call("salvage")));
     }
     ways.push(match entry.version {
-        _ if is_unreadable(entry) => format!("{} prints its bytes", call("show --raw")),
+        _ if entry.is_unreadable() => format!("{} prints its bytes", call("show --raw")),
         Some(_) => format!("{} keeps all of it", call("accept")),
         None => format!("{} lets the file go", call("accept")),
     });
@@ -218,6 +273,12 @@ pub fn loss(entry: &Entry, work: &MissingWork, audience: &Audience) -> String {
         paint(BOLD, "hint:"),
         work.salvage_command(audience)
     )
+}
+
+/// For an edit that a hook has stopped.
+pub fn how_to_accept(entry: &Entry, audience: &Audience) -> String {
+    let (hint, accept) = (paint(BOLD, "hint:"), audience.call_on("accept", entry.id));
+    format!("{hint} if that edit is wanted, {accept} makes it\n")
 }
 
 /// For a write that stands with a warning of a loss.

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use super::{Audience, DIM, HANDFUL, entry, paint};
+use super::{Audience, DIM, HANDFUL, changes, entry, paint};
 use crate::{
     history::{Entry, Event},
     text::{count, plain, some_of},
@@ -38,6 +38,24 @@ fn is_routine(entry: &Entry) -> bool {
             entry.event,
             Event::Pinned | Event::Compacting | Event::Suspended | Event::Resumed
         )
+}
+
+/// An entry that a search has found, with the words of what it changed.
+pub fn found(entry: &Entry, audience: &Audience) -> String {
+    let mut what = entry
+        .changes
+        .as_ref()
+        .map(changes::in_words)
+        .unwrap_or_default();
+    if what.is_empty() {
+        return entry::describe(entry, audience, 10);
+    }
+    if entry.version.is_some() && !entry.is_good() {
+        what = format!("would have {what}");
+    } else if entry.version.is_none() {
+        what += ", with the file";
+    }
+    entry::head(entry, audience, &what)
 }
 
 pub fn describe(group: &[(usize, Entry)], audiences: &[Audience]) -> String {

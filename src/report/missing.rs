@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Audience, HANDFUL};
 use crate::{
-    history::{Cause, EntryId, Loss, LostWork},
+    history::{Cause, Changes, EntryId, Loss, LostWork},
     task::name_place,
     text::{clip, json, plain},
 };
@@ -20,6 +20,11 @@ pub struct MissingWork {
     /// Empty if the work only removed entries from lists.
     pub items: Vec<LostWork>,
     pub unlisted: usize,
+    /// The agent whose write it was, if that is known.
+    pub agent: Option<String>,
+    /// What a salvage would do to the file. It is empty while the file is gone.
+    #[serde(skip)]
+    pub lacks: Changes,
 }
 
 /// All the work that one file lacks, oldest first.
@@ -71,6 +76,8 @@ impl MissingWork {
             cause: loss.cause,
             items: loss.work.clone(),
             unlisted: loss.unlisted,
+            agent: None,
+            lacks: Changes::default(),
         }
     }
 
@@ -91,7 +98,15 @@ impl MissingWork {
         name_some(self.items.iter(), self.unlisted)
     }
 
-    /// The same with no word from the file, for a place that other people may see.
+    /// The task or path of each item, safe to print, and how many there are with those that are not listed.
+    pub fn places(&self) -> (Vec<String>, usize) {
+        let mut places = Vec::from_iter(self.items.iter().map(LostWork::name));
+        places.dedup();
+        let total = places.len() + self.unlisted;
+        (places, total)
+    }
+
+    /// The first few paths with no word from the file, for a place that other people may see.
     pub fn without_values(mut self) -> String {
         for item in &mut self.items {
             item.task = None;
@@ -100,13 +115,13 @@ impl MissingWork {
         self.paths()
     }
 
-    /// One line of `status`.
-    pub fn describe(&self) -> String {
-        format!("{} ({} {})", self.paths(), self.cause.words(), self.entry)
+    /// Where the work went, as in "lost by write #4".
+    pub fn source(&self, audience: &Audience) -> String {
+        format!("{} {}", self.cause.words(), audience.name(self.entry))
     }
 
     pub fn salvage_command(&self, audience: &Audience) -> String {
-        format!("{} salvage {}", audience.command, self.entry.number())
+        audience.command_on("salvage", self.entry)
     }
 }
 

@@ -3,14 +3,15 @@
 
 pub mod agent;
 pub mod brief;
+pub mod changes;
 pub mod diff;
 pub mod entry;
 pub mod log;
 pub mod missing;
 pub mod other_files;
 pub mod outline;
-pub mod overview;
 pub mod pause;
+pub mod screen;
 pub mod status;
 pub mod summary;
 
@@ -19,7 +20,11 @@ use std::fmt::Display;
 use anstyle::{AnsiColor, Style};
 use jiff::{Timestamp, tz::TimeZone};
 
-use crate::{error::Reader, history::EntryId, text};
+use crate::{
+    error::Reader,
+    history::{EntryId, EntryName, Tag},
+    text,
+};
 
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
@@ -53,6 +58,10 @@ pub struct Audience {
     pub file: String,
     /// How the reader calls stateguard for this file, as in `stateguard --file PATH`.
     pub command: String,
+    /// The same for a command on an entry whose name has a tag, and so needs no `--file`.
+    program: String,
+    /// Nothing where an entry's number is enough.
+    tag: Option<Tag>,
     pub zone: TimeZone,
     /// Whether the file's workspace is gone. It may have moved, so no hint may make it anew.
     pub is_workspace_gone: bool,
@@ -61,8 +70,10 @@ pub struct Audience {
 impl Audience {
     /// For a reader who may be in any folder.
     pub fn anywhere(file: &std::path::Path, zone: TimeZone) -> Self {
-        let file = text::path(file);
+        let (tag, file) = (Some(Tag::of(file)), text::path(file));
         Self {
+            tag,
+            program: "stateguard".into(),
             command: format!("stateguard --file {}", text::shell_word(&file)),
             file,
             zone,
@@ -70,9 +81,38 @@ impl Audience {
         }
     }
 
+    /// For a reader in whose folder a command takes this file if none is named.
+    pub fn take_as_default(&mut self) {
+        self.command = self.program.clone();
+        self.tag = None;
+    }
+
+    /// For a reader who could not find the file by its tag.
+    pub fn drop_tag(&mut self) {
+        self.tag = None;
+    }
+
+    /// For a reader who has to call stateguard by its path.
+    pub fn calling(mut self, program: &str) -> Self {
+        self.command = self.command.replacen(&self.program, program, 1);
+        self.program = program.into();
+        self
+    }
+
     /// Makes a hint's commands work on this file.
     pub fn reader(&self) -> Reader {
-        Reader::calling(&self.command)
+        Reader {
+            tagged: self.tag.map(|tag| (self.program.clone(), tag.to_string())),
+            ..Reader::calling(&self.command)
+        }
+    }
+
+    pub fn name(&self, id: EntryId) -> EntryName {
+        EntryName { tag: self.tag, id }
+    }
+
+    pub fn command_on(&self, verb: &str, id: EntryId) -> String {
+        self.reader().on_entry(verb, id.number())
     }
 
     /// A command for this file, as a sentence quotes it.
@@ -81,15 +121,15 @@ impl Audience {
     }
 
     pub fn call_on(&self, verb: &str, id: EntryId) -> String {
-        self.call(&format!("{verb} {}", id.number()))
+        format!("`{}`", self.command_on(verb, id))
     }
 
     /// What to do about a file that was taken away. `version` is the version to bring back.
-    pub fn how_to_bring_back(&self, version: impl Display) -> String {
+    pub fn how_to_bring_back(&self, version: EntryId) -> String {
         if self.is_workspace_gone {
             WORKSPACE_IS_GONE.into()
         } else {
-            format!("`{} restore` brings {version} back", self.command)
+            format!("{} brings it back", self.call_on("restore", version))
         }
     }
 

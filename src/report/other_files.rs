@@ -1,4 +1,4 @@
-//! The end of a brief: how many files it did not cover, and which of them need attention.
+//! The end of a brief: the current feature, the files that it did not cover, and which of them need attention.
 
 use serde::Serialize;
 
@@ -6,13 +6,27 @@ use super::{Audience, HANDFUL, brief::OPENING, missing::Missing};
 use crate::{
     error::Error,
     history::EntryId,
-    text::{clip, count, json, plain},
+    task::TaskCount,
+    text::{clip, count, json, plain, some_of},
 };
 
 #[derive(Default, Serialize)]
 pub struct OtherFiles {
     pub count: usize,
     pub troubles: Vec<Trouble>,
+    /// Those with open tasks, the latest written first.
+    pub open: Vec<OpenWork>,
+    /// The current feature's folder, and whether a file has its tasks.
+    #[serde(skip)]
+    pub feature: Option<String>,
+    #[serde(skip)]
+    pub has_current_tasks: bool,
+}
+
+#[derive(Serialize)]
+pub struct OpenWork {
+    pub file: String,
+    pub tasks: TaskCount,
 }
 
 #[derive(Serialize)]
@@ -32,17 +46,28 @@ impl OtherFiles {
     /// `follows_main` says whether the brief of a main file comes before this, and `program` is
     /// how the reader runs stateguard.
     pub fn describe(&self, follows_main: bool, program: &str) -> String {
-        if self.count == 0 {
-            return String::new();
+        let mut text = String::new();
+        if !follows_main && self.count > 0 {
+            let files = count(self.count, "file");
+            text +=
+                &format!("{OPENING} {files}. For one of them, run: {program} --file PATH brief\n");
         }
-        let mut text = if follows_main {
-            format!("Also guarded: {}.\n", count(self.count, "other file"))
-        } else {
-            format!(
-                "{OPENING} {}, of which none is the main one. For one of them, run: {program} --file PATH brief\n",
-                count(self.count, "file")
-            )
-        };
+        if let Some(feature) = &self.feature {
+            let remark = if self.has_current_tasks {
+                ""
+            } else {
+                ", which has no tasks yet"
+            };
+            text += &format!("Current feature: {}{remark}.\n", clip(feature, 300));
+        }
+        if !self.open.is_empty() {
+            let name = |work: &OpenWork| format!("{} ({} done)", clip(&work.file, 200), work.tasks);
+            let files = some_of(&Vec::from_iter(self.open.iter().map(name)), 3);
+            text += &format!("Other files with open tasks: {files}.\n");
+        }
+        if follows_main && self.count > 0 {
+            text += &format!("Also guarded: {}.\n", count(self.count, "other file"));
+        }
         text.extend(self.troubles.iter().take(HANDFUL).map(Trouble::describe));
         if self.troubles.len() > HANDFUL {
             let more = self.troubles.len() - HANDFUL;
@@ -56,7 +81,7 @@ impl Trouble {
     /// The command that shows what is wrong.
     pub fn command(&self) -> String {
         match self.unsaved {
-            Some(id) => format!("{} show {}", self.audience.command, id.number()),
+            Some(id) => self.audience.command_on("show", id),
             None => format!("{} status", self.audience.command),
         }
     }
@@ -67,9 +92,8 @@ impl Trouble {
             (Some(problem), _) => format!("Warning: {}.\n", clip(&plain(&problem.message), 400)),
             // The paths come from the file, so they are quoted to mark them as data.
             (None, Some(work)) => format!(
-                "Missing from {file} ({} {}): {}. If it is wanted, run: {} salvage --all\n",
-                work.cause.words(),
-                work.entry,
+                "Missing from {file} ({}): {}. If it is wanted, run: {} salvage --all\n",
+                work.source(&self.audience),
                 json(&clip(&work.paths(), 200)),
                 self.audience.command
             ),

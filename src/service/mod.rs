@@ -37,6 +37,13 @@ pub struct Report {
     pub logs: String,
 }
 
+impl Report {
+    /// launchd's agents and Task Scheduler's tasks belong to a login too, and no setting changes that.
+    pub fn stops_at_logout(&self) -> bool {
+        self.running && (self.lingering == Some(false) || self.supervisor != Supervisor::Systemd)
+    }
+}
+
 impl Supervisor {
     /// `STATEGUARD_SUPERVISOR` lets tests on Linux run another platform's code against a fake
     /// `launchctl` or `schtasks`.

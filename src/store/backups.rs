@@ -64,7 +64,7 @@ impl Store {
         let mut is_past_last_write = false;
         for entry in journal.before(id).take(MOST_ENTRIES) {
             if let Some(write) = entry.version
-                && entry.event != Event::Repaired
+                && !matches!(entry.event, Event::Repaired | Event::Denied)
             {
                 if !is_past_last_write && entry.was_undone_only_as_stale() {
                     history.undone_as_stale = self

@@ -146,6 +146,10 @@ impl<'a> Task<'a> {
 
     /// Its id and its words, short and without secrets. It still has to be escaped.
     pub fn name(&self) -> String {
+        self.name_within(80)
+    }
+
+    pub fn name_within(&self, bytes: usize) -> String {
         if Masked(self.value).is_secret() {
             return HIDDEN.into();
         }
@@ -159,7 +163,7 @@ impl<'a> Task<'a> {
         let list = self.list.as_ref().map(|list| format!(" ({list})"));
         clip(
             &mask_text(&(name.trim().to_owned() + &list.unwrap_or_default())),
-            80,
+            bytes,
         )
     }
 }

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use jiff::Timestamp;
+use jiff::{Timestamp, tz::TimeZone};
 
 use super::{
     listing::{Listed, Listing, Project},
@@ -19,9 +19,10 @@ use crate::{
     history::{Event, Mode},
     os::Folder,
     policy::{
-        Config, Policy,
+        Config, FilePath, Policy, Section,
         preset::{self, Preset, Presets},
     },
+    report::Audience,
     rules::Progress,
     store::{Journal, Store, StoreRoot},
     text,
@@ -46,23 +47,25 @@ pub(super) enum Rules {
 }
 
 impl Rules {
-    /// The first section that matches decides. `relative` is a path inside the workspace.
+    /// `relative` is a path inside the workspace.
     pub(super) fn for_path(config: Option<&Config>, relative: &Path) -> Option<Self> {
         let Some(config) = config else {
             return (relative == Path::new(preset::DEFAULT_PATH)).then_some(Self::Preset);
         };
-        let is_ours = |part: &std::ffi::OsStr| {
-            part == ".git"
-                || part == ".stateguard"
-                || part.to_string_lossy().contains(".stateguard-")
-        };
-        let section = config.sections.iter().find(|section| {
-            section.path.names(relative)
-                || (section.path.matches(relative) && !is_temporary(relative))
-        });
-        let section = section.filter(|_| !relative.iter().any(is_ours))?;
+        let (_, section) = section_for(config, relative)?;
         Some(Self::Configured(section.policy.clone()))
     }
+}
+
+/// The first section that matches, with its index.
+pub(super) fn section_for<'a>(config: &'a Config, relative: &Path) -> Option<(usize, &'a Section)> {
+    let is_ours = |part: &std::ffi::OsStr| {
+        part == ".git" || part == ".stateguard" || part.to_string_lossy().contains(".stateguard-")
+    };
+    let found = config.sections.iter().enumerate().find(|(_, section)| {
+        section.path.names(relative) || (section.path.matches(relative) && !is_temporary(relative))
+    });
+    found.filter(|_| !relative.iter().any(is_ours) && !config.excludes(relative))
 }
 
 impl GuardedFile {
@@ -108,6 +111,29 @@ impl GuardedFile {
     /// The file's path inside its workspace, safe to print.
     pub fn name(&self) -> String {
         text::path(self.relative_path())
+    }
+
+    /// Its path as a configuration names it.
+    pub fn pattern(&self) -> String {
+        FilePath::escape(&self.name().replace('\\', "/"))
+    }
+
+    pub fn with_rules(&self, policy: Arc<Policy>) -> Self {
+        Self {
+            rules: Rules::Configured(policy),
+            ..self.clone()
+        }
+    }
+
+    /// How to speak of it to a reader who may be in any folder.
+    pub fn audience(&self) -> Audience {
+        let mut audience = Audience::anywhere(&self.path, TimeZone::system());
+        audience.is_workspace_gone = !self.root.exists();
+        if self.store_root.is_shared() {
+            // Its store is inside the workspace, so no search from outside finds it.
+            audience.drop_tag();
+        }
+        audience
     }
 
     pub fn relative_path(&self) -> &Path {
@@ -157,6 +183,13 @@ impl GuardedFile {
 
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.root)
+    }
+
+    /// The highest folder above it that is gone, inside its workspace.
+    pub fn gone_folder(&self) -> Option<&Path> {
+        let above = self.relative_path().ancestors().skip(1);
+        let is_gone = |folder: &&Path| *folder != Path::new("") && !self.root.join(folder).exists();
+        above.take_while(is_gone).last()
     }
 
     /// Its store, for reading.

@@ -29,17 +29,19 @@ pub fn candidates(files: Vec<GuardedFile>) -> Vec<GuardedFile> {
     prefer(files, has_phases)
 }
 
-/// The files that a report covers in full. Each tool's main file is one, with phases or without.
-/// If many files have an equal claim, none stands out.
-pub fn to_report(files: &[GuardedFile]) -> Vec<GuardedFile> {
+/// The files that a brief covers in full: each tool's main file, and the one with the `current` tasks. With
+/// neither, a few files are all covered, and of many none stands out.
+pub fn to_report(files: &[GuardedFile], current: Option<&GuardedFile>) -> Vec<GuardedFile> {
     let mut main = prefer(files.to_vec(), exists_or_has_history);
     if main.iter().any(is_marked_main) {
         main.retain(is_marked_main);
-    } else {
-        main = prefer(main, has_phases);
+    } else if current.is_some() || main.iter().any(has_phases) {
+        main.retain(has_phases);
     }
     if main.len() > HANDFUL {
         main.clear();
     }
+    let is_new = |current: &&GuardedFile| main.iter().all(|other| other.path != current.path);
+    main.extend(current.filter(is_new).cloned());
     main
 }

@@ -10,6 +10,7 @@ pub mod main_file;
 mod paths;
 pub mod place;
 pub mod renames;
+pub mod restore_record;
 mod search;
 pub mod setup_record;
 pub mod tools;
@@ -33,7 +34,7 @@ use crate::{
     file::read_bounded,
     git::Repository,
     os::{self, Folder},
-    policy::{Config, Configs, preset},
+    policy::{Config, Configs, Section, preset},
     store::{Store, StoreRoot},
     text,
 };
@@ -180,9 +181,38 @@ impl Workspace {
 
     pub fn guarded_file(&self, file: &Path) -> Option<GuardedFile> {
         let relative = file.strip_prefix(&self.root).ok()?;
+        if self
+            .config
+            .as_ref()
+            .is_some_and(|config| config.excludes(relative))
+        {
+            return None;
+        }
         let rules = |relative| Rules::for_path(self.config.as_deref(), relative);
         let rules = rules(relative).or_else(|| rules(self.renames.get(relative)?))?;
         Some(self.file(file.into(), rules))
+    }
+
+    /// The `[[file]]` that gives the file its rules, with its index.
+    pub fn section_of(&self, guarded: &GuardedFile) -> Option<(usize, &Section)> {
+        let (config, relative) = (self.config.as_deref()?, guarded.relative_path());
+        let section = |relative| guarded_file::section_for(config, relative);
+        section(relative).or_else(|| section(self.renames.get(relative)?))
+    }
+
+    /// The workspace that this is a worktree of.
+    pub fn original_root(&self) -> Option<&Path> {
+        Some(&self.original.as_ref()?.root)
+    }
+
+    /// The roots of the worktrees that are guarded because this workspace is.
+    pub fn worktree_roots(&self, home: &Home) -> Vec<PathBuf> {
+        let repository = Repository::holding(&self.root).filter(|_| home.is_added(&self.root));
+        let mut copies = repository.map_or(Vec::new(), |it| worktrees::copies_of(&self.root, &it));
+        let original =
+            |copy: &Path| worktrees::original_of(home, copy, &Repository::holding(copy)?);
+        copies.retain(|copy| original(copy).as_ref() == Some(&self.root));
+        copies
     }
 
     fn file(&self, path: PathBuf, rules: Rules) -> GuardedFile {
@@ -256,6 +286,14 @@ impl Workspace {
             .ancestors()
             .take_while(may_be_top)
             .find_map(Repository::at)
+    }
+
+    /// The same workspace, as it would be with this configuration.
+    pub fn with_configuration(&self, source: &ConfigSource) -> Result<Self> {
+        Ok(Self {
+            config: Some(source.parse(&self.root, &self.configs)?),
+            ..self.clone()
+        })
     }
 
     /// The same workspace, with its history in another place.

@@ -22,6 +22,13 @@ impl Workspace {
     /// Every guarded file. An optional file or a glob's match is one only if it exists or has
     /// history.
     pub fn files(&self) -> Vec<GuardedFile> {
+        let mut files = self.files_and_former_names();
+        files.retain(|guarded| self.renames.is_empty() || !was_renamed(guarded));
+        files
+    }
+
+    /// The same, and the names that files had before they were renamed.
+    pub fn files_and_former_names(&self) -> Vec<GuardedFile> {
         let Some(config) = &self.config else {
             let default = self.guarded_file(&join(&self.root, preset::DEFAULT_PATH));
             return Vec::from_iter(default);
@@ -55,7 +62,6 @@ impl Workspace {
             .filter(|path| !path.components().any(|part| part == Component::ParentDir))
             .filter_map(|path| self.guarded_file(path))
             .filter(|guarded| required.contains(&guarded.path) || exists_or_has_history(guarded))
-            .filter(|guarded| self.renames.is_empty() || !was_renamed(guarded))
             .collect()
     }
 

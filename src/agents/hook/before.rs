@@ -59,7 +59,7 @@ pub fn edit(guarded: &GuardedFile, call: &Call, edit: &ToolEdit) -> Result<Optio
     }
     if !verdict.passes() {
         let denial = report::agent::denial(&verdict, &audience(guarded));
-        return Ok(Some(deny(&mut guard, call, &verdict, denial)));
+        return Ok(Some(deny(&mut guard, call, &verdict, &prediction, denial)));
     }
     // A precise edit is meant. And what leaves this file may be on its way to another of the call's.
     let is_whole = is_whole_file || matches!(edit, ToolEdit::Delete);
@@ -69,16 +69,13 @@ pub fn edit(guarded: &GuardedFile, call: &Call, edit: &ToolEdit) -> Result<Optio
         .any(|(_, other)| !std::ptr::eq(other, edit) && !matches!(other, ToolEdit::Delete));
     if is_whole
         && !may_be_a_move
-        && let Some(question) = ask(&mut guard, call, &verdict)?
+        && let Some(question) = ask(&mut guard, call, &verdict, &prediction)?
     {
         return Ok(Some(question));
     }
     let store = lock(guarded)?;
     Conversation::update(&store, call, |_| Ok(()))?;
-    let content = match &prediction {
-        Prediction::Text(text) => Some(text.as_bytes()),
-        Prediction::Gone | Prediction::Unknown => None,
-    };
+    let content = prediction.text().map(str::as_bytes);
     writers::announce(&store, &call.conversation(), &call.writer, content, read)?;
     Ok(None)
 }
@@ -109,11 +106,16 @@ pub fn shell_command(guarded: &GuardedFile, call: &Call) -> Result<Option<String
     }
     // The files with unfinished work speak for their whole folder.
     let is_spoken_for = stage > Some(Stage::of(&policy, baseline.document.root()));
-    Ok(ask(&mut guard, call, &verdict)?.filter(|_| !is_spoken_for))
+    Ok(ask(&mut guard, call, &verdict, &prediction)?.filter(|_| !is_spoken_for))
 }
 
 /// The question for a call that would cause a loss, unless the call is the answer to it.
-fn ask(guard: &mut Guard, call: &Call, verdict: &Verdict) -> Result<Option<String>> {
+fn ask(
+    guard: &mut Guard,
+    call: &Call,
+    verdict: &Verdict,
+    prediction: &Prediction,
+) -> Result<Option<String>> {
     let must_ask = |conversation: &mut Conversation| conversation.must_ask(call, &verdict.warnings);
     if !verdict.passes()
         || !verdict.loses_something()
@@ -122,18 +124,24 @@ fn ask(guard: &mut Guard, call: &Call, verdict: &Verdict) -> Result<Option<Strin
         return Ok(None);
     }
     let question = report::agent::question(verdict, &audience(&guard.guarded));
-    Ok(Some(deny(guard, call, verdict, question)))
+    Ok(Some(deny(guard, call, verdict, prediction, question)))
 }
 
 /// Logs the denial, and returns its text.
-fn deny(guard: &mut Guard, call: &Call, verdict: &Verdict, text: String) -> String {
+fn deny(
+    guard: &mut Guard,
+    call: &Call,
+    verdict: &Verdict,
+    prediction: &Prediction,
+    text: String,
+) -> String {
     // With two sets of hooks both deny, in case the agent heeds only one, but only the first logs.
     let mut log = || {
         let is_first = Conversation::update(&lock(&guard.guarded)?, call, |conversation| {
             Ok(conversation.is_first_to_reply(call.fingerprint(&text)))
         })?;
         if is_first {
-            commands::log_denial(guard, verdict, &call.writer)?;
+            commands::log_denial(guard, verdict, &call.writer, prediction.text())?;
         }
         Ok(())
     };
@@ -214,7 +222,12 @@ pub fn other_tool(guarded: &GuardedFile, call: &Call, store: &Store) -> Result<(
     // write that this tool may make.
     let read = Conversation::update(store, call, |conversation| Ok(conversation.last_read()))?;
     let name = guarded.path.file_name().unwrap_or_default();
-    if may_write(call, &name.to_string_lossy()) {
+    let is_affected = || {
+        call.effects()
+            .iter()
+            .any(|effect| effect.on(&guarded.path).is_some())
+    };
+    if may_write(call, &name.to_string_lossy()) || is_affected() {
         let read = read.filter(|_| reading::use_of(call, &guarded.path) == Some(Use::Saves));
         writers::announce(store, &call.conversation(), &call.writer, None, read)?;
     }

@@ -27,6 +27,15 @@ pub enum Prediction {
     Unknown,
 }
 
+impl Prediction {
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            Self::Gone | Self::Unknown => None,
+        }
+    }
+}
+
 impl ToolEdit {
     pub fn predict(&self, text: &str) -> Prediction {
         let text = unix(text);

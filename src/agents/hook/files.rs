@@ -2,8 +2,6 @@
 
 use std::{io::Write, path::Path, time::Duration};
 
-use jiff::tz::TimeZone;
-
 use crate::{
     error::Result,
     guard::Guard,
@@ -50,12 +48,10 @@ pub fn program() -> String {
 }
 
 pub fn audience(guarded: &GuardedFile) -> Audience {
-    let mut audience = Audience::anywhere(&guarded.path, TimeZone::system());
+    let mut audience = guarded.audience().calling(&program());
     if guarded.is_default() {
         audience.file = guarded.name();
-        audience.command = program();
-    } else {
-        audience.command = format!("{} --file {}", program(), text::shell_word(&audience.file));
+        audience.take_as_default();
     }
     audience
 }

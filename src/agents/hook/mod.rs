@@ -32,7 +32,10 @@ use super::{
     template,
 };
 use crate::{
-    commands,
+    commands::{
+        self,
+        workspace_brief::{Asker, WorkspaceBrief},
+    },
     document::parse_value,
     error::Result,
     file::read_to_limit,
@@ -42,7 +45,7 @@ use crate::{
     report::{self, brief},
     store::Store,
     text::{self, clip},
-    workspace::{GuardedFile, Workspace, home::Home, main_file, resolve},
+    workspace::{GuardedFile, Workspace, home::Home, resolve},
 };
 
 pub enum Reply {
@@ -120,13 +123,9 @@ fn check_files(home: &Home, call: &Call) -> Vec<String> {
     let began = Timestamp::now();
     let mut workspaces = Vec::new();
     let mut all = Vec::new();
-    let mut main_files = Vec::new();
     for folder in &call.folders {
         if let Ok(workspace) = moves::find_and_follow(home, &resolve(folder)) {
             let guarded_files = workspace.files();
-            if wants_brief {
-                main_files.extend(main_file::to_report(&guarded_files));
-            }
             all.extend(guarded_files.iter().cloned());
             workspaces.push((workspace, guarded_files));
         }
@@ -140,11 +139,10 @@ fn check_files(home: &Home, call: &Call) -> Vec<String> {
     all.dedup_by(|a, b| a.path == b.path);
     all.retain(files::is_in_use);
 
-    let is_main = |guarded: &GuardedFile| main_files.iter().any(|main| main.path == guarded.path);
     let mut texts = Vec::new();
     let mut are_in_order = true;
     for guarded in &all {
-        let checked = printing_errors(check_file(call, guarded, is_main(guarded)));
+        let checked = printing_errors(check_file(call, guarded));
         are_in_order &= checked.as_ref().is_some_and(|checked| checked.is_in_order);
         texts.extend(checked.and_then(|checked| checked.text));
     }
@@ -154,12 +152,9 @@ fn check_files(home: &Home, call: &Call) -> Vec<String> {
         }
     }
     if wants_brief {
-        let others = all.iter().filter(|guarded| !is_main(guarded));
-        let others = others.map(|guarded| (guard_for(guarded), audience(guarded)));
-        let others = commands::other_files::check(others, WRITER_TIMEOUT);
-        if others.count > 0 {
-            texts.push(others.describe(!texts.is_empty(), &files::program()));
-        }
+        workspaces.sort_by(|(one, _), (other, _)| one.root.cmp(&other.root));
+        workspaces.dedup_by(|(one, _), (other, _)| one.root == other.root);
+        texts.extend(workspaces.iter().filter_map(|(_, files)| brief_of(files)));
     }
     if call.moment == Moment::Start
         && let Some(first) = all.first()
@@ -168,6 +163,22 @@ fn check_files(home: &Home, call: &Call) -> Vec<String> {
         return Vec::new();
     }
     texts
+}
+
+fn brief_of(guarded_files: &[GuardedFile]) -> Option<String> {
+    let in_use = Vec::from_iter(
+        guarded_files
+            .iter()
+            .filter(|it| files::is_in_use(it))
+            .cloned(),
+    );
+    let asker = Asker {
+        guard: &guard_for,
+        audience: &audience,
+        writer_timeout: WRITER_TIMEOUT,
+    };
+    let brief = printing_errors(WorkspaceBrief::gather(&in_use, &asker))?;
+    Some(brief.text(&files::program())).filter(|text| !text.is_empty())
 }
 
 /// Whether another set of hooks has only just given this brief.
@@ -187,7 +198,7 @@ struct Checked {
     is_in_order: bool,
 }
 
-fn check_file(call: &Call, guarded: &GuardedFile, is_main: bool) -> Result<Checked> {
+fn check_file(call: &Call, guarded: &GuardedFile) -> Result<Checked> {
     let mut is_in_order = false;
     let mut guard = guard_for(guarded);
     let has_logged = guard.settle(WRITER_TIMEOUT).and_then(|reconciled| {
@@ -206,10 +217,7 @@ fn check_file(call: &Call, guarded: &GuardedFile, is_main: bool) -> Result<Check
         let text = Some(report::agent::trouble(error, &audience(guarded)));
         return Ok(Checked { text, is_in_order });
     }
-    let mut text = update_conversation(call, guarded)?;
-    if is_main {
-        text = Some(commands::brief::gather(&mut guard, &audience(guarded), WRITER_TIMEOUT)?.text);
-    }
+    let text = update_conversation(call, guarded)?;
     if printing_errors(has_logged) == Some(true) {
         printing_errors(guard::sync_and_prune(guarded));
     }

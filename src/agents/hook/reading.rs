@@ -42,7 +42,10 @@ pub fn version_after(
         return journal.state().baseline;
     }
     let since = announced.map(|id| journal.after(id)).unwrap_or_default();
-    let mut writes = since.iter().filter(|entry| entry.version.is_some());
+    let mut writes = since.iter().filter(|entry| {
+        // Neither holds a text that the conversation has written.
+        entry.version.is_some() && !matches!(entry.event, Event::Denied | Event::Repaired)
+    });
     let Some(write) = writes.rfind(|entry| entry.writer.as_ref() == Some(&call.writer)) else {
         // It may have changed the file in a way that was not traced to it.
         let is_untraced = announced.is_none() || since.iter().any(|entry| entry.is_good());

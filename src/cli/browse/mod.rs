@@ -1,6 +1,9 @@
 //! The full-screen view: reads keys, follows the journal, and redraws.
 
+mod actions;
+mod chart;
 mod model;
+mod timeline;
 mod view;
 
 use std::{io::IsTerminal, time::Duration};
@@ -8,11 +11,8 @@ use std::{io::IsTerminal, time::Duration};
 use ratatui::crossterm::event::{self, Event, KeyEventKind};
 
 use self::model::Browser;
-use super::Context;
-use crate::{
-    error::{Error, Hint, IoContext, Result},
-    workspace::main_file,
-};
+use super::{Context, progress, project};
+use crate::error::{Error, Hint, IoContext, Result};
 
 pub fn run(context: &Context) -> Result<()> {
     if !std::io::stdout().is_terminal() || context.json {
@@ -21,18 +21,16 @@ pub fn run(context: &Context) -> Result<()> {
             Hint::stateguard("log") + " prints the same history",
         ));
     }
-    let files = context.all_files()?;
-    let here = context
-        .workspace()
-        .map(|(_, files)| main_file::candidates(files));
-    let first = here
-        .iter()
-        .flatten()
-        .find_map(|here| files.iter().position(|guarded| guarded.path == here.path));
-    if files.is_empty() {
-        return here.and(context.files()).map(drop);
-    }
-    let mut browser = Browser::new(context, files, first.unwrap_or(0));
+    // Outside a project, it opens on the first of all.
+    let first = |error| {
+        project::all(context)?
+            .into_iter()
+            .next()
+            .map(|part| vec![part])
+            .ok_or(error)
+    };
+    let mut browser = Browser::new(context, project::here(context).or_else(first)?);
+    progress::turn_off();
     let colour = anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
     let mut terminal = ratatui::try_init().cannot("use", "the terminal".as_ref())?;
     let mut browse = || -> std::io::Result<()> {

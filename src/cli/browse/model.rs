@@ -1,147 +1,195 @@
 //! What the browser shows, and what each key does to it.
 
-use anstyle::Style;
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+use super::{
+    actions::Action,
+    timeline::{File, Point, Row, Timeline},
+};
 use crate::{
-    cli::Context,
-    commands::{self, Recovery},
+    cli::{
+        Context,
+        project::{self, Part},
+    },
+    commands::{Recovery, go_back::Destination},
     error::Result,
-    guard::Guard,
-    history::{Cursor, Entry, EntryId},
+    history::{Cause, Entry, EntryId},
     inspect,
-    report::{self, Audience, status::Status},
-    workspace::GuardedFile,
+    report::{self, screen::WorkspaceReport},
 };
 
 const PAGE: isize = 15;
+/// How often it looks for new files, and whether the guard still runs.
+const REVIEW_PERIOD: Duration = Duration::from_secs(3);
 
-/// The summary of an entry. The full entry is read only when it is selected.
-pub struct Row {
-    pub id: EntryId,
-    pub label: String,
-    pub tone: Style,
-    is_rejection: bool,
-    /// The text that the filter searches, in lower case.
-    words: String,
-}
+const KEYS: &str = "↑ ↓, j k, PgUp, PgDn, Home, End   choose an entry
+← →, Space   scroll this pane
+/, Esc       filter by a task's words, an agent, a file or an event; clear that
+x            only what was lost, undone or denied
+Tab, w       only the next file; the next project
+s, d         bring the missing work back; let it go
+a, r         keep a write that was undone or denied; restore this version
+t, u         put the workspace back to just before this entry; undo the last step";
 
-#[derive(Default, PartialEq)]
+#[derive(Default)]
 pub enum Prompt {
     #[default]
     None,
     Filter,
-    Confirm(Recovery, EntryId),
+    Confirm(Action, String),
     Notice(String),
 }
 
+/// Which entry: its file's place in the timeline, and its number.
+type Key = (usize, EntryId);
+
 pub struct Browser<'a> {
     context: &'a Context,
-    pub files: Vec<GuardedFile>,
-    pub current: usize,
-    pub audience: Audience,
-    pub status: Status,
-    /// Oldest first.
-    pub rows: Vec<Row>,
-    cursor: Cursor,
-    /// The indexes of the rows that pass the filters, newest first.
+    parts: Vec<Part>,
+    pub reports: Vec<WorkspaceReport>,
+    reviewed: Instant,
+    pub timeline: Timeline,
+    /// The indexes of the rows that pass the filters: those whose work is missing, and then the others,
+    /// each newest first.
     pub shown: Vec<usize>,
+    pub missing: usize,
     pub selected: usize,
     /// The first of `shown` that is on the screen.
     pub top: usize,
     pub detail: String,
+    /// Of the selected entry's workspace.
+    pub progress: (PathBuf, Vec<Point>),
     pub scroll: u16,
     pub filter: String,
-    pub only_rejected: bool,
+    pub only_trouble: bool,
+    pub only_file: Option<usize>,
     pub prompt: Prompt,
+    undo: Option<Action>,
     pub done: bool,
 }
 
 impl<'a> Browser<'a> {
-    pub fn new(context: &'a Context, files: Vec<GuardedFile>, current: usize) -> Self {
+    pub fn new(context: &'a Context, parts: Vec<Part>) -> Self {
         let mut browser = Self {
             context,
-            audience: context.audience(&files[current]),
-            files,
-            current,
-            status: Status::default(),
-            rows: Vec::new(),
-            cursor: Cursor::default(),
+            parts,
+            reports: Vec::new(),
+            reviewed: Instant::now(),
+            timeline: Timeline::default(),
             shown: Vec::new(),
+            missing: 0,
             selected: 0,
             top: 0,
             detail: String::new(),
+            progress: Default::default(),
             scroll: 0,
             filter: String::new(),
-            only_rejected: false,
+            only_trouble: false,
+            only_file: None,
             prompt: Prompt::None,
+            undo: None,
             done: false,
         };
-        browser.follow();
+        browser.review();
         browser
     }
 
-    fn guarded(&self) -> &GuardedFile {
-        &self.files[self.current]
+    pub fn selected_row(&self) -> Option<&Row> {
+        self.timeline.rows.get(*self.shown.get(self.selected)?)
     }
 
-    fn selected_id(&self) -> Option<EntryId> {
-        Some(self.rows.get(*self.shown.get(self.selected)?)?.id)
+    fn selected_key(&self) -> Option<Key> {
+        self.selected_row().map(|row| (row.file, row.id))
     }
 
-    /// Loads new entries. The selection stays on its entry, or follows the newest if it was on the
-    /// newest.
+    /// Loads what is new. The selection stays on its entry, or on the first row.
     pub fn follow(&mut self) {
-        self.status = inspect::status(self.guarded());
-        let Some(journal) = inspect::journal(self.guarded()) else {
-            return;
-        };
-        let audience = &self.audience;
-        let mut unread: Vec<_> = journal
-            .newest_since(&mut self.cursor)
-            .map(|entry| row(&entry, audience))
-            .collect();
-        let Some(oldest) = unread.last().map(|row| row.id) else {
-            return;
-        };
-        let stay_on = self.selected_id().filter(|_| self.selected > 0);
-        self.rows
-            .truncate(self.rows.partition_point(|row| row.id < oldest));
-        self.rows.extend(unread.drain(..).rev());
+        let stay_on = self.selected_key().filter(|_| self.selected > 0);
+        if self.timeline.read_news() || self.reviewed.elapsed() > REVIEW_PERIOD {
+            self.find_new_files();
+            self.review_staying_on(stay_on);
+        }
+    }
+
+    fn find_new_files(&mut self) {
+        let found = self
+            .parts
+            .first()
+            .and_then(|first| project::anew(self.context, first));
+        self.parts = found.unwrap_or(std::mem::take(&mut self.parts));
+    }
+
+    fn review(&mut self) {
+        self.review_staying_on(None);
+    }
+
+    fn review_staying_on(&mut self, stay_on: Option<Key>) {
+        match project::reports(self.context, &self.parts, None) {
+            Ok(reports) => self.reports = reports,
+            Err(error) => self.prompt = Prompt::Notice(error.to_string()),
+        }
+        for guarded in self.parts.iter().flat_map(|(_, files)| files) {
+            self.timeline
+                .add_file(guarded, &self.context.audience(guarded));
+        }
+        self.timeline.read_news();
+        self.reviewed = Instant::now();
+        self.progress = Default::default();
         self.refilter(stay_on);
     }
 
-    fn refilter(&mut self, stay_on: Option<EntryId>) {
-        let filter = self.filter.to_lowercase();
-        let passes =
-            |row: &Row| (row.is_rejection || !self.only_rejected) && row.words.contains(&filter);
-        self.shown = (0..self.rows.len())
-            .rev()
-            .filter(|&at| passes(&self.rows[at]))
-            .collect();
-        let is_wanted = |&at: &usize| Some(self.rows[at].id) == stay_on;
-        let (found, scroll) = (self.shown.iter().position(is_wanted), self.scroll);
+    fn refilter(&mut self, stay_on: Option<Key>) {
+        let mut losses: Vec<Key> = Vec::new();
+        for status in self
+            .reports
+            .iter()
+            .flat_map(|it| &it.files)
+            .map(|it| &it.status)
+        {
+            let file = status
+                .lacks_work()
+                .then(|| self.timeline.place_of(status.file.as_ref()))
+                .flatten();
+            let all = status.missing.work.iter().chain(&status.missing.pruned);
+            losses.extend(all.filter_map(|work| Some((file?, work.entry))));
+        }
+        let (filter, rows) = (self.filter.to_lowercase(), &self.timeline.rows);
+        let passes = |row: &Row| {
+            (row.is_trouble || !self.only_trouble)
+                && self.only_file.is_none_or(|file| file == row.file)
+                && row.words.contains(&filter)
+        };
+        let key = |at: usize| (rows[at].file, rows[at].id);
+        let shown = (0..rows.len()).rev().filter(|&at| passes(&rows[at]));
+        let (missing, others): (Vec<_>, Vec<_>) = shown.partition(|&at| losses.contains(&key(at)));
+        (self.missing, self.shown) = (missing.len(), [missing, others].concat());
+        let before = (self.selected_key(), self.scroll);
+        let found = self.shown.iter().position(|&at| Some(key(at)) == stay_on);
         self.select(found.unwrap_or(0));
-        self.scroll = found.map_or(0, |_| scroll);
+        if found.is_some() || before.0 == self.selected_key() {
+            self.scroll = before.1;
+        }
     }
 
     fn select(&mut self, position: usize) {
         (self.selected, self.scroll) = (position.min(self.shown.len().saturating_sub(1)), 0);
-        let describe = |id| -> Result<String> {
-            let store = self.guarded().history()?;
-            let entry = inspect::entry(self.guarded(), &store.journal()?, id)?;
-            let audience = Audience {
-                file: self.guarded().name(),
-                ..self.audience.clone()
-            };
-            let described = report::entry::describe(&entry, &audience, usize::MAX);
-            let policy = inspect::policy(self.guarded(), &store)?;
-            Ok(described + "\n" + &inspect::difference(&policy, &store, &entry, None))
+        let Some((file, id)) = self.selected_key() else {
+            self.detail = "No entries.".into();
+            return;
         };
-        self.detail = self
-            .selected_id()
-            .map_or(Ok("No entries.".into()), describe)
-            .unwrap_or_else(|error| error.to_string());
+        let file = &self.timeline.files[file];
+        self.detail = describe(file, id).unwrap_or_else(|error| error.to_string());
+        if self.progress.0 != file.guarded.root {
+            self.progress = (
+                file.guarded.root.clone(),
+                self.timeline.progress(&file.guarded.root),
+            );
+        }
     }
 
     pub fn press(&mut self, key: KeyEvent) {
@@ -151,9 +199,7 @@ impl<'a> Browser<'a> {
         }
         match std::mem::take(&mut self.prompt) {
             Prompt::Filter => self.type_filter(key.code),
-            Prompt::Confirm(recovery, id) if key.code == KeyCode::Char('y') => {
-                self.recover(recovery, id)
-            }
+            Prompt::Confirm(action, _) if key.code == KeyCode::Char('y') => self.run(&action),
             Prompt::Confirm(..) => self.prompt = Prompt::Notice("Nothing was changed.".into()),
             Prompt::None | Prompt::Notice(_) => self.command(key.code),
         }
@@ -162,7 +208,7 @@ impl<'a> Browser<'a> {
     fn type_filter(&mut self, key: KeyCode) {
         match key {
             KeyCode::Enter => return,
-            KeyCode::Esc => self.filter.clear(),
+            KeyCode::Esc => (self.filter, self.only_file) = (String::new(), None),
             KeyCode::Backspace => drop(self.filter.pop()),
             KeyCode::Char(letter) => self.filter.push(letter),
             _ => {}
@@ -175,10 +221,6 @@ impl<'a> Browser<'a> {
 
     fn command(&mut self, key: KeyCode) {
         let step = |by: isize| self.selected.saturating_add_signed(by);
-        let confirm = |recovery| {
-            self.selected_id()
-                .map_or(Prompt::None, |id| Prompt::Confirm(recovery, id))
-        };
         match key {
             KeyCode::Char('q') => self.done = true,
             KeyCode::Down | KeyCode::Char('j') => self.select(step(1)),
@@ -187,71 +229,124 @@ impl<'a> Browser<'a> {
             KeyCode::PageUp => self.select(step(-PAGE)),
             KeyCode::Home | KeyCode::Char('g') => self.select(0),
             KeyCode::End | KeyCode::Char('G') => self.select(usize::MAX),
-            KeyCode::Right | KeyCode::Char(' ') => self.scroll = self.scroll.saturating_add(8),
-            KeyCode::Left => self.scroll = self.scroll.saturating_sub(8),
+            KeyCode::Right | KeyCode::Char(' ') => self.scroll = self.scroll.saturating_add(6),
+            KeyCode::Left => self.scroll = self.scroll.saturating_sub(6),
+            KeyCode::Char('?') => (self.detail, self.scroll) = (KEYS.into(), 0),
             KeyCode::Char('/') => self.prompt = Prompt::Filter,
             KeyCode::Esc => self.type_filter(key),
             KeyCode::Char('x') => {
-                self.only_rejected = !self.only_rejected;
-                self.refilter(self.selected_id());
+                self.only_trouble = !self.only_trouble;
+                self.refilter(self.selected_key());
             }
-            KeyCode::Tab => self.switch(1),
-            KeyCode::Char('w') => self.switch(self.steps_to_next_workspace()),
-            KeyCode::BackTab => self.switch(self.files.len() - 1),
-            KeyCode::Char('r') => self.prompt = confirm(Recovery::Restore),
-            KeyCode::Char('a') => self.prompt = confirm(Recovery::Accept),
-            KeyCode::Char('s') => self.prompt = confirm(Recovery::Salvage),
+            KeyCode::Tab => self.next_file(1),
+            KeyCode::BackTab => self.next_file(self.timeline.files.len()),
+            KeyCode::Char('w') => self.next_project(),
+            KeyCode::Char(letter) => {
+                let Some(action) = self.action(letter) else {
+                    return;
+                };
+                self.prompt = match action.question(self.context) {
+                    Ok(question) => Prompt::Confirm(action, question),
+                    Err(error) => Prompt::Notice(error.to_string()),
+                };
+            }
             _ => {}
         }
     }
 
-    /// With only one workspace, this leads to its next file.
-    fn steps_to_next_workspace(&self) -> usize {
-        let root_after = |steps: usize| &self.files[(self.current + steps) % self.files.len()].root;
-        (1..self.files.len())
-            .find(|&steps| *root_after(steps) != self.guarded().root)
-            .unwrap_or(1)
+    fn action(&self, letter: char) -> Option<Action> {
+        if letter == 'u' {
+            return self.undo.clone();
+        }
+        let (file, id) = self.selected_key()?;
+        let file = &self.timeline.files[file];
+        let guarded = file.guarded.clone();
+        let entry = inspect::journal(&guarded)?.find(id)?;
+        let folder = guarded
+            .gone_folder()
+            .filter(|_| Cause::of(&entry) == Some(Cause::Deleted));
+        Some(
+            match (letter, folder.map(|folder| guarded.root.join(folder))) {
+                ('s', Some(folder)) => Action::GoBack(Destination::LastGood, folder),
+                ('s', None) => Action::Recover(Recovery::Salvage, guarded, id),
+                ('a', _) => Action::Recover(Recovery::Accept, guarded, id),
+                ('r', _) => Action::Recover(Recovery::Restore, guarded, id),
+                ('d', _) => Action::Dismiss(guarded, id),
+                ('t', _) => Action::back_to_before(&guarded, self.start_of(file, &entry)),
+                _ => return None,
+            },
+        )
     }
 
-    fn switch(&mut self, by: usize) {
-        let next = (self.current + by) % self.files.len();
-        *self = Self::new(self.context, std::mem::take(&mut self.files), next);
+    /// One command, such as `rm -r`, makes an entry in each of several files, and all of them must go back.
+    fn start_of(&self, file: &File, entry: &Entry) -> jiff::Timestamp {
+        let is_with_it = |row: &&Row| {
+            self.timeline.files[row.file].guarded.root == file.guarded.root
+                && self.timeline.files[row.file].guarded.path != file.guarded.path
+                && row.event == entry.event.to_string()
+                && (entry.version.is_none() || entry.by_git)
+                && entry.time.duration_since(row.time).as_secs_f32().abs() < 2.0
+        };
+        let times = self
+            .timeline
+            .rows
+            .iter()
+            .filter(is_with_it)
+            .map(|row| row.time);
+        times
+            .chain([entry.took_effect()])
+            .min()
+            .unwrap_or(entry.time)
     }
 
-    fn recover(&mut self, recovery: Recovery, id: EntryId) {
-        let mut guard = Guard::new(self.guarded().clone());
-        let outcome = commands::recover(&mut guard, recovery, Some(id).into());
-        self.prompt = Prompt::Notice(match outcome.map(|outcome| outcome.entry) {
-            Ok(Some(entry)) => {
-                let previous = entry.previous.map_or(entry.id, |previous| previous.id);
-                format!("Done, as {}. To undo it, restore {previous}.", entry.id)
-            }
-            Ok(None) => "The file already holds that.".into(),
-            Err(error) => error.to_string(),
-        });
-        self.selected = 0;
-        self.follow();
+    /// After the last file, it shows all again.
+    fn next_file(&mut self, by: usize) {
+        let files = self.timeline.files.len();
+        let next = (self.only_file.unwrap_or(files) + by) % (files + 1);
+        self.only_file = (next < files).then_some(next);
+        self.refilter(None);
+    }
+
+    fn next_project(&mut self) {
+        let project_of = |(workspace, _): &Part| {
+            workspace
+                .original_root()
+                .unwrap_or(&workspace.root)
+                .to_owned()
+        };
+        let mut all = project::all(self.context).unwrap_or_default();
+        let own = self.parts.first().map(project_of);
+        let roots = || all.iter().map(project_of);
+        let next = roots()
+            .filter(|root| Some(root) > own.as_ref())
+            .min()
+            .or(roots().min());
+        all.retain(|part| Some(project_of(part)) == next);
+        all.sort_by_key(|(workspace, _)| workspace.original_root().is_some());
+        if !all.is_empty() {
+            *self = Self::new(self.context, all);
+        }
+    }
+
+    fn run(&mut self, action: &Action) {
+        let done = action.run(self.context);
+        self.review();
+        self.undo = done.as_ref().ok().and_then(|done| done.undo.clone());
+        self.prompt =
+            Prompt::Notice(done.map_or_else(|error| error.to_string(), |done| done.notice));
     }
 }
 
-fn row(entry: &Entry, audience: &Audience) -> Row {
-    let time = audience.zone.to_datetime(entry.latest_time());
-    let mut label = format!("{} {} {}", entry.id, time.strftime("%H:%M"), entry.event);
-    if entry.repeats > 1 {
-        label += &format!(" ×{}", entry.repeats);
-    }
-    let mut words = label.clone();
-    for reason in entry.reasons() {
-        words += &format!(" {} {}", reason.rule, reason.path);
-    }
-    for text in [&entry.phase, &entry.by, &entry.note] {
-        words.extend(text.iter().map(|text| format!(" {text}")));
-    }
-    Row {
-        id: entry.id,
-        label,
-        tone: report::entry::tone(entry),
-        is_rejection: entry.is_rejection(),
-        words: words.to_lowercase(),
-    }
+fn describe(
+    File {
+        guarded, audience, ..
+    }: &File,
+    id: EntryId,
+) -> Result<String> {
+    let store = guarded.history()?;
+    let entry = inspect::entry(guarded, &store.journal()?, id)?;
+    let entry = inspect::with_changes(guarded, &store, entry);
+    let described = report::entry::describe(&entry, audience, usize::MAX);
+    let policy = inspect::policy(guarded, &store)?;
+    Ok(described + &inspect::difference(&policy, &store, &entry, None))
 }

@@ -9,121 +9,192 @@ use ratatui::{
     },
     style::Stylize,
     text::Text,
-    widgets::{Block, Paragraph, Wrap},
+    widgets::{Block, Borders, Paragraph, Wrap},
 };
+use unicode_truncate::{Alignment, UnicodeTruncateStr};
+use unicode_width::UnicodeWidthStr;
 
-use super::model::{Browser, Prompt};
+use super::{
+    chart,
+    model::{Browser, Prompt},
+};
 use crate::{
-    commands::Recovery,
-    report::{BAD, BOLD, paint, unpainted},
-    text::{count, plain},
+    cli::output,
+    report::{
+        BAD, BOLD, paint,
+        screen::{Screen, clock, cut},
+        unpainted,
+    },
+    text::{self, count, plain},
 };
 
-const KEYS: &str =
-    "↑↓ entry  ←→ diff  / filter  x rejected  w workspace  r restore  a accept  s salvage  q quit";
-const SHORT_KEYS: &str =
-    "↑↓ ←→  / filter  x rejected  w workspace  r restore  a accept  s salvage  q quit";
+const KEYS: &str = "s salvage  d dismiss  a accept  r restore  t go back  / find  ? keys  q quit";
+/// From this width on, an entry's details are beside the list and not under it.
+const WIDE: u16 = 150;
 
 pub fn draw(frame: &mut Frame, browser: &mut Browser, colour: bool) {
     let text = |painted: &str| -> Text<'static> {
         let coloured = painted.into_text().ok().filter(|_| colour);
         coloured.unwrap_or_else(|| unpainted(painted).into())
     };
-    let footer = footer(browser, frame.area().width);
-    let has_notice = matches!(browser.prompt, Prompt::Notice(_));
-    let heights = [Length(2), Fill(1), Length(if has_notice { 2 } else { 1 })];
+    let width = usize::from(frame.area().width);
+    let (header, footer) = (header(browser, width), footer(browser));
+    let footer_rows = unpainted(&footer)
+        .width()
+        .div_ceil(width.max(1))
+        .clamp(1, 3);
+    let heights = [
+        Length(header.len() as u16),
+        Fill(1),
+        Length(footer_rows as u16),
+    ];
     let [head, body, foot] = Layout::vertical(heights).areas(frame.area());
-    let [left, right] = Layout::horizontal([Length(28), Fill(1)]).areas(body);
+    let is_wide = frame.area().width >= WIDE;
+    let halves = if is_wide {
+        Layout::horizontal([Fill(1); 2])
+    } else {
+        Layout::vertical([Fill(1); 2])
+    };
+    let [list, details] = halves.areas(body);
 
-    frame.render_widget(text(&header(browser, head.width)), head);
-    let mut title = count(browser.rows.len(), "entry");
-    if browser.shown.len() != browser.rows.len() {
-        title = format!("{} of {title}", browser.shown.len());
-    }
-    let mut filters = String::new();
-    if browser.only_rejected {
-        filters += " rejected ";
-    }
-    if !browser.filter.is_empty() {
-        filters += &format!(" /{} ", plain(&browser.filter));
-    }
-    let block = Block::bordered()
-        .title(format!(" {title} "))
-        .title_bottom(filters);
-    let mut timeline = text(&timeline(browser, block.inner(left)));
-    if let Some(line) = timeline.lines.get_mut(browser.selected - browser.top) {
+    frame.render_widget(text(&header.join("\n")), head);
+    let block = Block::new().borders(Borders::TOP).title(title(browser));
+    let mut rows = text(&rows(browser, block.inner(list)));
+    if let Some(line) = rows.lines.get_mut(browser.selected - browser.top) {
         *line = std::mem::take(line).reversed();
     }
-    frame.render_widget(Paragraph::new(timeline).block(block), left);
+    frame.render_widget(Paragraph::new(rows).block(block), list);
 
     // Limit scrolling by an estimate of the wrapped height. Word wrapping can only add lines to it,
     // so the pane is never left empty.
+    let block = Block::new().borders(if is_wide {
+        Borders::TOP | Borders::LEFT
+    } else {
+        Borders::TOP
+    });
     let detail = text(&browser.detail);
-    let width = usize::from(right.width.saturating_sub(2).max(1));
-    let heights = detail
-        .iter()
-        .map(|line| line.width().div_ceil(width).max(1));
+    let room = usize::from(block.inner(details).width.max(1));
+    let heights = detail.iter().map(|line| line.width().div_ceil(room).max(1));
     let most = heights
         .sum::<usize>()
-        .saturating_sub(usize::from(right.height) / 2);
+        .saturating_sub(usize::from(details.height) / 2);
     browser.scroll = browser.scroll.min(most.try_into().unwrap_or(u16::MAX));
     let detail = Paragraph::new(detail).wrap(Wrap { trim: false });
-    let detail = detail.scroll((browser.scroll, 0)).block(Block::bordered());
-    frame.render_widget(detail, right);
-    let footer = Paragraph::new(text(&footer)).wrap(Wrap { trim: true });
-    frame.render_widget(footer, foot);
+    frame.render_widget(detail.scroll((browser.scroll, 0)).block(block), details);
+    frame.render_widget(
+        Paragraph::new(text(&footer)).wrap(Wrap { trim: true }),
+        foot,
+    );
 }
 
-fn header(browser: &Browser, width: u16) -> String {
-    let (style, word) = browser.status.state_word();
-    let place = format!("{} of {}", browser.current + 1, browser.files.len());
-    // Cut a long path at its start, since the end identifies the file.
-    let file: Vec<_> = plain(&browser.status.file).chars().collect();
-    let cut = file
-        .len()
-        .saturating_sub(usize::from(width).saturating_sub(word.len() + place.len() + 5));
-    let file = if cut > 0 { "…" } else { "" }.to_owned() + &String::from_iter(&file[cut..]);
-    let second = match &browser.status.problem {
-        Some(problem) => paint(BAD, problem),
-        None => browser.status.progress(),
+/// How the project stands, and the progress of the selected entry's workspace.
+fn header(browser: &Browser, width: usize) -> Vec<String> {
+    let screen = Screen {
+        workspaces: &browser.reports,
+        command: Some(String::new()),
+        since: None,
+        size: output::screen_size(),
+        is_full: false,
     };
-    let (word, file) = (paint(style.bold(), word), paint(BOLD, file));
-    format!("{word}  {file}  {place}\n{second}")
+    let mut lines = vec![screen.headline()];
+    let statuses = || {
+        browser
+            .reports
+            .iter()
+            .flat_map(|it| &it.files)
+            .map(|it| &it.status)
+    };
+    lines.extend(
+        statuses()
+            .find_map(|status| status.problem.as_ref())
+            .map(|it| paint(BAD, it)),
+    );
+    let (root, points) = &browser.progress;
+    let with_phases =
+        statuses().find(|status| *root == status.workspace && !status.steps.is_empty());
+    lines.extend(with_phases.map(|status| status.phases()));
+    let selected = browser.shown.get(browser.selected).copied();
+    let mut chart = chart::draw(points, &browser.timeline.rows, selected, width);
+    if let Some(first) = chart.first_mut().filter(|_| browser.reports.len() > 1) {
+        *first += &format!("  in {}", text::folder_name(root));
+    }
+    [lines, chart].concat()
+}
+
+fn title(browser: &Browser) -> String {
+    let mut title = count(browser.timeline.rows.len(), "entry");
+    if browser.shown.len() != browser.timeline.rows.len() {
+        title = format!("{} of {title}", browser.shown.len());
+    }
+    title.extend(
+        (browser.missing > 0).then(|| format!(", first the {} with missing work", browser.missing)),
+    );
+    title.extend(browser.only_trouble.then_some(", only trouble"));
+    title.extend(
+        browser
+            .only_file
+            .map(|file| format!(", only {}", browser.timeline.files[file].audience.file)),
+    );
+    title.extend((!browser.filter.is_empty()).then(|| format!(", /{}", plain(&browser.filter))));
+    format!("─ {title} ")
 }
 
 /// Only the rows on the screen are formatted, so a long history draws as fast as a short one.
-fn timeline(browser: &mut Browser, area: Rect) -> String {
-    let height = usize::from(area.height).max(1);
-    let (selected, width) = (browser.selected, usize::from(area.width));
-    let highest = (selected + 1).saturating_sub(height);
-    browser.top = browser.top.clamp(highest, selected);
+fn rows(browser: &mut Browser, area: Rect) -> String {
+    let (height, width) = (usize::from(area.height).max(1), usize::from(area.width));
+    let selected = browser.selected;
+    browser.top = browser
+        .top
+        .clamp((selected + 1).saturating_sub(height), selected);
+    let files = &browser.timeline.files;
     let line = |(position, &at): (usize, &usize)| {
-        let row = &browser.rows[at];
-        let mark = if position == selected { '>' } else { ' ' };
-        paint(row.tone, format!("{mark}{:width$}", row.label)) + "\n"
+        let row = &browser.timeline.rows[at];
+        let audience = &files[row.file].audience;
+        let cursor = if position == selected { '>' } else { ' ' };
+        let mark = if position < browser.missing { '!' } else { ' ' };
+        let what = match files.len() {
+            1 => format!("{} {}", row.event, audience.name(row.id)),
+            _ => format!("{:9} {}", row.event, shortened(&audience.file, width / 3)),
+        };
+        let line = cut(
+            &format!("{cursor}{mark}{} {what}  {}", clock(row.time), row.summary),
+            width,
+        );
+        paint(row.tone, line.unicode_pad(width, Alignment::Left, true)) + "\n"
     };
-    let rows = browser.shown.iter().enumerate();
-    rows.skip(browser.top).take(height).map(line).collect()
+    browser
+        .shown
+        .iter()
+        .enumerate()
+        .skip(browser.top)
+        .take(height)
+        .map(line)
+        .collect()
 }
 
-fn footer(browser: &Browser, width: u16) -> String {
-    let ask = |question: String| paint(BOLD, format!("{question} y/n"));
+/// A file is known by its workspace and by the end of its path, so it is the middle that goes.
+fn shortened(name: &str, width: usize) -> String {
+    let (label, path) = name
+        .split_once(": ")
+        .map_or((String::new(), name), |(label, path)| {
+            (format!("{label}: "), path)
+        });
+    let room = width.saturating_sub(label.width()).max(9);
+    let name = match path.width() > room {
+        true => format!("{label}…{}", path.unicode_truncate_start(room - 1).0),
+        false => name.to_owned(),
+    };
+    name.unicode_pad(width, Alignment::Left, false).into()
+}
+
+fn footer(browser: &Browser) -> String {
     match &browser.prompt {
-        Prompt::None if usize::from(width) < KEYS.chars().count() => SHORT_KEYS.into(),
         Prompt::None => KEYS.into(),
         Prompt::Filter => format!(
             "Filter: {}_   (Enter keeps it, Esc clears it)",
             plain(&browser.filter)
         ),
-        Prompt::Confirm(Recovery::Restore, id) => ask(format!(
-            "Restore {id}, in place of what the file holds now?"
-        )),
-        Prompt::Confirm(Recovery::Accept, id) => {
-            ask(format!("Accept {id} whole, with all that it loses?"))
-        }
-        Prompt::Confirm(Recovery::Salvage, id) => {
-            ask(format!("Salvage the harmless part of {id}?"))
-        }
+        Prompt::Confirm(_, question) => paint(BOLD, format!("{question} y/n")),
         Prompt::Notice(notice) => notice.clone(),
     }
 }

@@ -6,28 +6,29 @@ use serde_json::json;
 
 use super::approve;
 use crate::{
-    cli::{Answer, Context, arrival, output, progress},
+    cli::{Answer, Context, arrival, guarding, output, progress, project},
     commands::{share, start},
     error::Result,
-    inspect,
-    report::overview,
+    report::{diff, screen::Screen},
     store::LivenessLock,
     text,
-    workspace::{ConfigSource, Workspace, check_subject, names_a_file, place},
+    workspace::{CONFIG, ConfigSource, Workspace, check_subject, names_a_file, place},
 };
 
-const NO_DAEMON: &str = "No daemon is running, so nothing is guarded yet.
+const NO_DAEMON: &str = "No daemon is running, so only an agent's hooks can guard it yet.
 hint: run `stateguard service install`, or `stateguard daemon` in a terminal\n";
 
-/// Have the background daemon guard a workspace
+/// Guard one more file, or one more project
 ///
-/// This also approves the workspace's stateguard.toml, if it has one.
+/// A file is written into its project's stateguard.toml, and the comments there stay. Adding a project also
+/// approves its stateguard.toml, if it has one.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  stateguard add                      Add this workspace
+  stateguard add TODO.md              This project guards that file too
+  stateguard add                      The daemon guards this project
   stateguard add --shared /srv/shop   Keep one history for the folder's group")]
 pub struct Args {
-    /// Workspaces or files; this workspace by default
+    /// Files or projects; this project by default
     paths: Vec<PathBuf>,
     /// Keep the store in the workspace, for all users in its group
     #[arg(long)]
@@ -36,47 +37,52 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let (home, subjects) = (context.home()?, arrival::subjects(context, &self.paths)?);
+        let (home, named) = (context.home()?, arrival::subjects(context, &self.paths)?);
         let daemon = LivenessLock::daemon(&home.store_root);
-        for subject in progress::over("Adding", &subjects) {
-            self.add(context, subject, daemon.is_some())?;
+        let (mut words, mut parts) = (String::new(), Vec::<project::Part>::new());
+        for path in progress::over("Adding", &named) {
+            check_subject(path)?;
+            words += &format!("Added {}.\n", text::path(path));
+            let mut subject = path.clone();
+            if !names_a_file(path) {
+                approve_project(context, path)?;
+            } else if let Some(workspace) = guarding::project_of(context, path)? {
+                words += &put_into_project(context, &workspace, path)?;
+                // An earlier release listed such a file by itself.
+                home.remove(path)?;
+                subject = workspace.root;
+            }
+            self.add(context, &subject, daemon.is_some())?;
+            let (workspace, files) = Workspace::of_subject(home, &subject)?;
+            parts.retain(|(other, _)| other.root != subject);
+            parts.push((workspace, files));
         }
         // Wait for the daemon to pick the files up, so that they are guarded when this command
         // returns.
-        let mut added_files = Vec::new();
-        for subject in progress::over("Finding files", &subjects) {
-            added_files.extend(Workspace::of_subject(home, subject)?.1);
-        }
         if daemon.is_some() {
-            progress::during("Waiting for the daemon", || {
-                start::wait_for_guard(&added_files)
-            });
+            let files = project::files(parts.clone());
+            progress::during("Waiting for the daemon", || start::wait_for_guard(&files));
         }
-        let rows: Vec<_> = progress::over("Checking", &added_files)
-            .map(inspect::status)
-            .collect();
-        let files: Vec<_> = rows.iter().map(|status| status.to_json()).collect();
-        let added: Vec<_> = subjects.iter().map(|path| path.to_string_lossy()).collect();
-        let mut words = String::new();
-        for path in &subjects {
-            words += &format!("Added {}.\n", text::path(path));
-        }
-        match daemon {
-            Some(_) => words += &overview::rows(&rows),
-            None => words += NO_DAEMON,
-        }
-        let json = json!({ "added": added, "daemon": daemon, "files": files });
-        context.finish(&json, &words)
+        let workspaces = &project::reports(context, &parts, None)?;
+        let screen = Screen {
+            workspaces,
+            command: Some(context.reader().stateguard).filter(|_| parts.len() == 1),
+            since: None,
+            size: output::screen_size(),
+            is_full: false,
+        };
+        words += &daemon.map_or(NO_DAEMON.into(), |_| screen.describe());
+        let files = workspaces.iter().flat_map(|workspace| &workspace.files);
+        let files = Vec::from_iter(files.map(|file| file.status.to_json()));
+        let added = Vec::from_iter(named.iter().map(|path| path.to_string_lossy()));
+        context.finish(
+            &json!({ "added": added, "daemon": daemon, "files": files }),
+            &words,
+        )
     }
 
     fn add(&self, context: &Context, subject: &Path, has_daemon: bool) -> Result<()> {
         let home = context.home()?;
-        check_subject(subject)?;
-        if !names_a_file(subject) && ConfigSource::read(subject, &home.configs)?.is_some() {
-            output::print_stderr(
-                &approve::approve(&Workspace::unconfigured(home, subject))?.unwrap_or_default(),
-            );
-        }
         if self.shared {
             let (workspace, guarded_files) = Workspace::of_subject(home, subject)?;
             let store_root = share::share(&workspace, &guarded_files)?;
@@ -94,4 +100,30 @@ impl Args {
         }
         Ok(())
     }
+}
+
+fn approve_project(context: &Context, root: &Path) -> Result<()> {
+    let home = context.home()?;
+    if ConfigSource::read(root, &home.configs)?.is_some() {
+        let approved = approve::approve(&Workspace::unconfigured(home, root))?;
+        output::print_stderr(&approved.unwrap_or_default());
+    }
+    Ok(())
+}
+
+/// Returns what that changed in the configuration, in words.
+fn put_into_project(context: &Context, workspace: &Workspace, file: &Path) -> Result<String> {
+    if workspace.guarded_file(file).is_some() {
+        return Ok(String::new());
+    }
+    let (before, after) = guarding::edit(workspace, |source| {
+        guarding::with_file(context, workspace, source, file)
+    })?;
+    Ok(match before.is_empty() {
+        true => format!("Wrote and approved {CONFIG}, which names it.\n"),
+        false => format!(
+            "{CONFIG} has this change:\n{}",
+            diff::lines(&before, &after)
+        ),
+    })
 }

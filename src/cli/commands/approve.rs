@@ -9,7 +9,7 @@ use crate::{
     workspace::{CONFIG, ConfigSource, Workspace},
 };
 
-/// Have the guard obey stateguard.toml as it is now
+/// Make your changes to stateguard.toml count
 ///
 /// An agent can edit that file too, so a change counts only once a person has run this. `status` shows the change first.
 #[derive(clap::Args)]

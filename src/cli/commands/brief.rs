@@ -2,21 +2,22 @@
 
 use std::path::Path;
 
-use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use crate::{
     cli::{Answer, Context, output},
     commands,
-    commands::workspace_brief::{MainFile, WorkspaceBrief},
+    commands::workspace_brief::{Asker, MainFile, WorkspaceBrief},
+    decide::BLIND_GRACE,
     error::Result,
+    guard::Guard,
     policy::Policy,
-    report::{Audience, brief::Brief, other_files::OtherFiles, pause},
+    report::{brief::Brief, other_files::OtherFiles, pause},
     text,
     workspace::GuardedFile,
 };
 
-/// Say where the run stands, for an agent that starts with no context
+/// Tell an agent where the work stands, and what is next
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   stateguard brief
@@ -35,11 +36,16 @@ impl Args {
             let mut audience = context.audience(guarded);
             if audience.command.contains("--file") {
                 // An agent may be in another folder by the time that it runs a command.
-                audience.command = Audience::anywhere(&guarded.path, TimeZone::system()).command;
+                audience.command = guarded.audience().command;
             }
             audience
         };
-        let brief = WorkspaceBrief::gather(&files, audience)?;
+        let asker = Asker {
+            guard: &|guarded| Guard::new(guarded.clone()),
+            audience: &audience,
+            writer_timeout: BLIND_GRACE,
+        };
+        let brief = WorkspaceBrief::gather(&files, &asker)?;
         let text = brief.text(&context.command_in(&files[0].root));
         let WorkspaceBrief {
             mut main_files,
@@ -52,6 +58,7 @@ impl Args {
         };
         if are_several {
             json["main_files"] = main_files.iter().map(to_json).collect();
+            json["feature"] = json!(others.feature);
             json["other_files"] = json!(others);
         }
         if !self.pause {
@@ -93,7 +100,7 @@ fn pin_and_find_unsaved(main_files: &mut [MainFile], others: &OtherFiles) -> Opt
         let pinned =
             commands::pin(guard, Some("pause"), None).inspect_err(|error| output::warn(error));
         let command = match briefing.unsaved {
-            Some(id) => format!("{} show {}", audience.command, id.number()),
+            Some(id) => audience.command_on("show", id),
             None if briefing.problem.is_some() || pinned.is_err() => {
                 format!("{} status", audience.command)
             }

@@ -5,7 +5,7 @@ use crate::{
     error::Result,
 };
 
-/// Browse the history in a full-screen view
+/// Browse the project's history full-screen, with the losses first
 ///
 /// It follows new entries as they come. The last line lists the keys.
 #[derive(clap::Args)]

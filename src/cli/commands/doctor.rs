@@ -13,13 +13,18 @@ use crate::{
     workspace::Workspace,
 };
 
-/// Find problems, and say how to fix each
+/// Find out why something does not work, and how to fix it
 ///
 /// The exit code is 1 if there is a problem; a warning does not count.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  stateguard doctor")]
-pub struct Args {}
+  stateguard doctor
+  stateguard doctor --full")]
+pub struct Args {
+    /// Also list each check that found nothing wrong
+    #[arg(long)]
+    full: bool,
+}
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
@@ -33,22 +38,57 @@ impl Args {
         let Findings(findings) = findings;
         let healthy = findings.iter().all(|it| it.health != Health::Problem);
         let json = json!({ "healthy": healthy, "findings": findings });
-        context.report(&json, &describe_all(&findings))?;
+        let (fine, wrong): (Vec<_>, Vec<_>) =
+            findings.iter().partition(|it| it.health == Health::Ok);
+        let words = match self.full {
+            true => findings.iter().map(describe).collect(),
+            false => describe_all(&wrong) + &sum_up(&fine, &wrong),
+        };
+        context.report(&json, &words)?;
         Ok(healthy.into())
     }
 }
 
+/// One line for the checks that found nothing wrong at all.
+fn sum_up(fine: &[&Finding], wrong: &[&Finding]) -> String {
+    let mut checks = Vec::new();
+    for finding in fine
+        .iter()
+        .filter(|it| wrong.iter().all(|other| other.check != it.check))
+    {
+        checks.extend(Some(finding.check).filter(|check| !checks.contains(check)));
+    }
+    let opening = if wrong.is_empty() {
+        "Nothing is wrong"
+    } else {
+        "Fine"
+    };
+    match checks.is_empty() {
+        true => String::new(),
+        false => format!("{}: {}.\n", paint(GOOD, opening), checks.join(", ")),
+    }
+}
+
 /// With many files the same finding comes for each, so only the first of them is spelled out.
-fn describe_all(findings: &[Finding]) -> String {
+fn describe_all(findings: &[&Finding]) -> String {
     let mut text = String::new();
     for (index, finding) in findings.iter().enumerate() {
-        let is_alike = |other: &&Finding| are_alike(finding, other);
-        let alike = findings.iter().filter(is_alike).count();
-        if alike <= HANDFUL {
-            text += &describe(finding);
-        } else if !findings[..index].iter().any(|other| is_alike(&other)) {
-            text += &describe(finding);
-            text += &format!("{:24}… and {} more like it\n", "", alike - 1);
+        if findings[..index]
+            .iter()
+            .any(|other| are_alike(finding, other))
+        {
+            continue;
+        }
+        let alike = Vec::from_iter(
+            findings[index + 1..]
+                .iter()
+                .filter(|other| are_alike(finding, other)),
+        );
+        text += &describe(finding);
+        if alike.len() < HANDFUL {
+            text.extend(alike.iter().map(|other| describe(other)));
+        } else {
+            text += &format!("{:24}… and {} more like it\n", "", alike.len());
         }
     }
     text

@@ -6,34 +6,45 @@ use std::{
     time::{Duration, Instant},
 };
 
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::Timestamp;
 
 use crate::{
-    cli::{Answer, Context, output, progress, time::parse_moment},
+    cli::{Answer, Context, output, progress, project, time::parse_moment},
     error::Result,
     history::{Cursor, Entry},
+    inspect::{self, Search},
     policy::Rule,
-    report::{Audience, log, summary::Summary},
+    report::{log, summary::Summary},
     workspace::GuardedFile,
 };
 
 /// How often `--follow` searches for files that have appeared.
 const SEARCH_PERIOD: Duration = Duration::from_secs(1);
 
-/// List what happened, oldest first
+/// List what each change did, and who made it
+///
+/// It covers the project and its worktrees, oldest first. Other commands take an entry by the name that it has here.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  stateguard log --rejected --since 2h   What was undone lately
-  stateguard log -n 5 --follow           The last five entries, then each new one
-  stateguard log --all --summary         Which rules and fields are hit most")]
+  stateguard log --since 8h
+  stateguard log --grep 'take payments'   Who added, finished or dropped that
+  stateguard log --agent codex -n 5       That agent's last five
+  stateguard log --rejected --follow      What is undone, as it happens
+  stateguard log --all --summary          What goes wrong most")]
 pub struct Args {
+    /// Only changes to a task or text with these words, even if it is gone now
+    #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    grep: Option<String>,
+    /// Only what this agent wrote or tried to write
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
     /// Only rejected writes
     #[arg(long)]
     rejected: bool,
     /// Only entries with this rule among their reasons
     #[arg(long)]
     rule: Option<Rule>,
-    /// Only since a time, as in 2h, 2026-04-26 or 2026-04-26T10:30:00Z
+    /// Only since a time, as in 8h, 23:00 or 2026-04-26
     #[arg(long, value_name = "TIME", value_parser = parse_moment)]
     since: Option<Timestamp>,
     /// Only the last N
@@ -42,10 +53,10 @@ pub struct Args {
     /// Go on printing new entries
     #[arg(long, short)]
     follow: bool,
-    /// Every workspace
+    /// Every project
     #[arg(long)]
     all: bool,
-    /// Count rejections by rule, field and file
+    /// Count rejections, denials and losses, by rule, field, file and agent
     #[arg(long, conflicts_with = "follow")]
     summary: bool,
 }
@@ -81,9 +92,9 @@ impl Args {
 
     fn files(&self, context: &Context) -> Result<Vec<GuardedFile>> {
         if self.all {
-            context.all_files()
+            project::all(context).map(project::files)
         } else {
-            Ok(context.workspace()?.1)
+            project::here(context).map(project::files)
         }
     }
 
@@ -105,12 +116,18 @@ impl Args {
         }
         let audience = |guarded: &GuardedFile| {
             if self.all {
-                Audience::anywhere(&guarded.path, TimeZone::system())
+                guarded.audience()
             } else {
                 context.audience(guarded)
             }
         };
         let audiences: Vec<_> = files.iter().map(audience).collect();
+        if self.grep.is_some() {
+            let lines = last_of(entries, last)
+                .iter()
+                .map(|(at, entry)| log::found(entry, &audiences[*at]));
+            return output::print(&lines.collect::<String>());
+        }
         last_of(&log::groups(entries), last)
             .iter()
             .try_for_each(|group| output::print(&log::describe(group, &audiences)))
@@ -125,17 +142,31 @@ impl Args {
     ) -> Result<Vec<(usize, Entry)>> {
         let mut entries = Vec::new();
         for (at, guarded) in progress::over("Reading", files).enumerate() {
-            let journal = match guarded.journal() {
+            let store = match guarded.store() {
                 Err(error) if self.all => {
                     output::warn(error);
                     continue;
                 }
-                journal => journal?,
+                store => store?,
             };
-            let Some(journal) = journal else { continue };
+            let Some(store) = store else { continue };
+            let journal = store.journal()?;
+            let mut search = match &self.grep {
+                Some(phrase) => Some(Search::new(
+                    &store,
+                    inspect::policy(guarded, &store)?,
+                    phrase,
+                )),
+                None => None,
+            };
             let wanted = journal
                 .newest_since(cursors.entry(guarded.path.clone()).or_default())
-                .filter(|entry| self.wants(entry));
+                .filter(|entry| self.wants(entry))
+                .filter_map(|entry| match &mut search {
+                    Some(search) => search.narrow(entry),
+                    None if self.summary => Some(entry),
+                    None => Some(inspect::with_changes(guarded, &store, entry)),
+                });
             let newest: Vec<_> = wanted.take(last.unwrap_or(usize::MAX)).collect();
             entries.extend(newest.into_iter().rev().map(|entry| (at, entry)));
         }
@@ -148,6 +179,7 @@ impl Args {
     fn wants(&self, entry: &Entry) -> bool {
         let has_reason = |rule| entry.reasons().any(|reason| reason.rule == rule);
         (!self.rejected || entry.is_rejection())
+            && self.agent.as_ref().is_none_or(|agent| entry.is_by(agent))
             && self.rule.is_none_or(has_reason)
             && self.since.is_none_or(|since| entry.latest_time() >= since)
     }

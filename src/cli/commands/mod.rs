@@ -13,6 +13,7 @@ mod check;
 mod completions;
 mod daemon;
 mod doctor;
+pub mod help;
 pub mod hook;
 mod hooks;
 mod init;
@@ -35,7 +36,7 @@ mod suspend;
 mod watch;
 
 use super::{Answer, Context, arrival::arrive};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -72,6 +73,7 @@ pub enum Command {
     Approve(approve::Args),
     Completions(completions::Args),
     Manual(manual::Args),
+    Help(help::Args),
 }
 
 impl Command {
@@ -97,11 +99,22 @@ impl Command {
                 | Self::Hook(_)
                 | Self::Completions(_)
                 | Self::Manual(_)
+                | Self::Help(_)
         )
     }
 
     /// `parser` gives the whole command line, for the commands that describe it.
     pub(super) fn run(self, context: &Context, parser: fn() -> clap::Command) -> Result<Answer> {
+        let takes_several = matches!(
+            self,
+            Self::Setup(_) | Self::Init(_) | Self::Watch(_) | Self::Add(_) | Self::Remove(_)
+        );
+        if context.named_files.len() > 1 && !takes_several {
+            return Err(Error::new(
+                "this command takes --file only once",
+                "run it once for each file",
+            ));
+        }
         if self.works_here() {
             arrive(context, context.file.as_ref().unwrap_or(&context.here));
         }
@@ -140,6 +153,7 @@ impl Command {
             Self::Approve(args) => args.run(context),
             Self::Completions(args) => args.run(parser()),
             Self::Manual(args) => args.run(parser()),
+            Self::Help(args) => args.run(parser()),
         }
     }
 }

@@ -1,22 +1,28 @@
 //! `stateguard remove`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use crate::{
-    cli::{Answer, Context, arrival},
+    cli::{Answer, Context, arrival, guarding},
+    commands::start,
     error::Result,
+    report::diff,
     text,
+    workspace::{CONFIG, Workspace},
 };
 
-/// Stop the background daemon from guarding a workspace; its backups stay
+/// Stop guarding a file or a project; its backups stay
+///
+/// A file is taken out of its project's stateguard.toml, and the comments there stay.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  stateguard remove          Remove this workspace
-  stateguard remove ~/shop   Remove another, even one that is gone")]
+  stateguard remove TODO.md   This project no longer guards that file
+  stateguard remove           The daemon no longer guards this project
+  stateguard remove ~/shop    The same for another, even one that is gone")]
 pub struct Args {
-    /// Workspaces or files; this workspace by default
+    /// Files or projects; this project by default
     paths: Vec<PathBuf>,
 }
 
@@ -25,8 +31,11 @@ impl Args {
         let (mut removed, mut words) = (Vec::new(), String::new());
         for subject in arrival::subjects(context, &self.paths)? {
             let path = text::path(&subject);
-            if context.home()?.remove(&subject)? {
+            let changes = take_out_of_project(context, &subject)?;
+            if context.home()?.remove(&subject)? || changes.is_some() {
                 words += &format!("Removed {path}. Its backups are kept.\n");
+                words
+                    .extend(changes.map(|changes| format!("{CONFIG} has this change:\n{changes}")));
                 removed.push(subject.to_string_lossy().into_owned());
             } else {
                 words += &format!("{path} was not added.\n");
@@ -34,4 +43,23 @@ impl Args {
         }
         context.finish(&json!({ "removed": removed }), &words)
     }
+}
+
+/// The change to the configuration, if one names the file.
+fn take_out_of_project(context: &Context, subject: &Path) -> Result<Option<String>> {
+    let Ok((workspace, guarded)) = Workspace::of_file(context.home()?, subject) else {
+        return Ok(None);
+    };
+    let Some(obeyed) = workspace
+        .obeyed()?
+        .filter(|_| !subject.is_dir() && workspace.section_of(&guarded).is_some())
+    else {
+        return Ok(None);
+    };
+    let (before, after) = guarding::edit(&workspace, |source| {
+        guarding::without_file(&workspace, source.unwrap_or(&obeyed), &guarded)
+    })?;
+    context.home()?.remove(subject)?;
+    start::wait_for_release(&[guarded]);
+    Ok(Some(diff::lines(&before, &after)))
 }

@@ -10,7 +10,9 @@ use crate::{
     rules,
 };
 
-/// Begin a new run: pin the current version, then reset the phase, its lists and the checkpoints
+/// Begin a new run, and keep a backup of the last one
+///
+/// It resets the phase, its lists and the checkpoints.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   stateguard restart   It prints the command that undoes it")]

@@ -7,25 +7,25 @@ use crate::{
     commands::{self, Recovery, Selection},
     error::Result,
     guard::Guard,
-    history::EntryId,
+    history::EntryName,
     inspect::{self, has_missing_work},
     report,
     workspace::GuardedFile,
 };
 
-/// Bring back missing work, from a rejected write or a loss
+/// Bring back missing work, and keep what was done since
 ///
 /// Of a rejected write, it keeps what was added or updated, and says what it left out. After a loss that stood, or
 /// work that git discarded, it puts back what went. Work saved since then stays.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  stateguard salvage --dry-run   See what would be kept
-  stateguard salvage 17
-  stateguard salvage --all       Bring back all that `status` lists as missing
-  stateguard salvage --dismiss 17   That loss was meant")]
+  stateguard salvage --dry-run            See what the latest loss would give back
+  stateguard salvage kxqmb:17             That entry of the log
+  stateguard salvage --all                All that `status` lists as missing
+  stateguard salvage --dismiss kxqmb:17   That loss was meant")]
 pub struct Args {
     /// A loss or a rejected write; the latest by default
-    id: Option<EntryId>,
+    id: Option<EntryName>,
     /// All missing work in every file, oldest first
     #[arg(long, conflicts_with = "id")]
     all: bool,
@@ -66,7 +66,7 @@ const NOTHING_MISSING: &str = "No work is missing from any file.\n";
 
 /// The files with missing work, if there are several and each is gone, as when a folder was removed.
 fn removed_together(context: &Context) -> Result<Option<Vec<GuardedFile>>> {
-    let mut files = context.files()?;
+    let mut files = context.project_files()?;
     if files
         .iter()
         .filter(|guarded| !guarded.path.exists())
@@ -81,14 +81,17 @@ fn removed_together(context: &Context) -> Result<Option<Vec<GuardedFile>>> {
 }
 
 fn salvage_all(context: &Context, dry_run: bool) -> Result<()> {
-    let mut files = context.files()?;
+    let mut files = context.project_files()?;
     let mut put_away = Vec::new();
     if files.len() > 1 {
         files.retain(has_missing_work);
         put_away.extend(files.extract_if(.., |guarded| inspect::is_put_away(guarded)));
     }
     for guarded in &put_away {
-        let (name, command) = (guarded.name(), context.audience(guarded).command);
+        let (name, command) = (
+            context.audience(guarded).file,
+            context.audience(guarded).command,
+        );
         output::warn(format!(
             "{name} lacks work, but was taken away; bring it back with `{command} restore`, or run `{command} salvage --dismiss`"
         ));
@@ -113,20 +116,22 @@ fn salvage_all(context: &Context, dry_run: bool) -> Result<()> {
     })
 }
 
-fn dismiss(context: &Context, id: Option<EntryId>) -> Result<()> {
-    let mut files = context.files()?;
-    if let Some(id) = id {
-        files = vec![choice::file_to_dismiss(context, id)?];
-    } else if files.len() > 1 {
+fn dismiss(context: &Context, id: Option<EntryName>) -> Result<()> {
+    let mut files = match id {
+        Some(name) => vec![choice::file_to_dismiss(context, name)?],
+        None => context.project_files()?,
+    };
+    if files.len() > 1 {
         files.retain(|guarded| {
-            has_missing_work(guarded) || choice::has_write_to_recover(guarded, Recovery::Salvage)
+            has_missing_work(guarded)
+                || choice::write_to_recover(guarded, Recovery::Salvage).is_some()
         });
     }
     if files.is_empty() {
         return context.report(&json!({ "changed": false }), NOTHING_MISSING);
     }
     each_file::run(context, &files, |guarded| {
-        let entry = commands::dismiss(&mut Guard::new(guarded.clone()), id)?;
+        let entry = commands::dismiss(&mut Guard::new(guarded.clone()), id.map(|name| name.id))?;
         let words = report::entry::describe(&entry, &context.audience(guarded), 0);
         context.report(&entry.to_json(&guarded.path), &words)
     })

@@ -12,7 +12,7 @@ use crate::{
     error::{Error, IoContext, Result},
 };
 
-/// Protect this project, for every agent that it uses
+/// Guard this project's progress files, for every agent that it uses
 ///
 /// It finds the progress files and the agents, writes and approves stateguard.toml, starts the
 /// service, and installs hooks, the MCP server and the merge driver. It shows all that first, and
@@ -22,7 +22,7 @@ use crate::{
   stateguard setup
   stateguard setup --dry-run            Only show what would change
   stateguard setup --yes --no-service   In a script or a container
-  stateguard setup --file plan.md       Also guard a file of no known tool
+  stateguard setup --file plan.md       Also guard that file; --file can be repeated
   stateguard setup --undo               Put the project back as it was")]
 pub struct Args {
     /// Show what would change, and change nothing
@@ -60,6 +60,7 @@ impl Args {
         let outcome = apply(home, &plan)?;
         report["changed"] = plan.has_changes().into();
         report["daemon"] = outcome.daemon.into();
+        report["stops_at_logout"] = outcome.stops_at_logout.into();
         report["proved"] = outcome.proof.is_ok().into();
         report["problems"] = outcome.problems(&plan).into();
         context.report(&report, &summary::describe(&plan, &outcome)?)?;

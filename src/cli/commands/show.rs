@@ -9,34 +9,36 @@ use crate::{
     cli::{Answer, Context, choice, output},
     diff::Diff,
     document::text_of,
-    error::Result,
-    history::{EntryId, Version},
+    error::{Error, Result},
+    history::{EntryName, Tag, Version},
     inspect, text,
     workspace::GuardedFile,
 };
 
-/// Show one entry, with its reasons and its diff
+/// Show one entry of the log, with its reasons and its diff
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   stateguard show                         The latest entry
-  stateguard show 17 --against 3          Compare two versions
+  stateguard show kxqmb:17 --against 3    Compare two versions of a file
   stateguard show 17 --raw > write.json   The exact bytes that were written")]
 pub struct Args {
     /// The entry; the latest by default
-    id: Option<EntryId>,
+    id: Option<EntryName>,
     /// Print the exact bytes; on a terminal, control characters are escaped
     #[arg(long, conflicts_with = "against")]
     raw: bool,
     /// Compare with this entry, in place of the baseline of the time
     #[arg(long, value_name = "ID")]
-    against: Option<EntryId>,
+    against: Option<EntryName>,
 }
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let mut request = "show".to_owned();
-        request.extend(self.id.map(|id| format!(" {}", id.number())));
-        request.extend(self.against.map(|id| format!(" --against {}", id.number())));
+        request.extend(
+            self.against
+                .map(|id| format!(" --against {}", id.id.number())),
+        );
         if self.raw {
             request += " --raw";
         }
@@ -48,12 +50,13 @@ impl Args {
         let store = guarded.history()?;
         let journal = store.journal()?;
         let entry = match self.id {
-            Some(id) => inspect::entry(guarded, &journal, id)?,
+            Some(name) => inspect::entry(guarded, &journal, name.id)?,
             None => journal
                 .newest_first()
                 .next()
                 .ok_or_else(|| guarded.no_history())?,
         };
+        let entry = inspect::with_changes(guarded, &store, entry);
         if self.raw {
             let bytes = inspect::bytes_of(guarded, &store, &entry)?;
             let shown = if std::io::stdout().is_terminal() {
@@ -64,7 +67,13 @@ impl Args {
             return output::print_bytes(&shown).map(|()| Answer::Yes);
         }
         let mut other = None;
-        if let Some(id) = self.against {
+        if let Some(EntryName { tag, id }) = self.against {
+            if tag.is_some_and(|tag| tag != Tag::of(&guarded.path)) {
+                return Err(Error::new(
+                    "those two entries are of different files",
+                    "compare two versions of one file",
+                ));
+            }
             let mut entry = inspect::entry(guarded, &journal, id)?;
             entry.version = entry.version.or(entry.state.baseline);
             inspect::bytes_of(guarded, &store, &entry)?;

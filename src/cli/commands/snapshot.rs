@@ -5,12 +5,12 @@ use crate::{
     commands,
     error::Result,
     guard::Guard,
-    history::EntryId,
+    history::EntryName,
     report,
     text::count,
 };
 
-/// Pin the current good version of each file, so that it is never pruned
+/// Keep the present version of each file for good
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:
   stateguard snapshot -m "before the rewrite"
@@ -21,7 +21,7 @@ pub struct Args {
     note: Option<String>,
     /// Release this backup's pin instead
     #[arg(long, value_name = "ID", conflicts_with = "note")]
-    unpin: Option<EntryId>,
+    unpin: Option<EntryName>,
 }
 
 impl Args {
@@ -34,7 +34,11 @@ impl Args {
         let mut pinned = 0;
         let outcome = each_file::run(context, &files, |guarded| {
             let mut guard = Guard::new(guarded.clone());
-            let entry = commands::pin(&mut guard, self.note.as_deref(), self.unpin)?;
+            let entry = commands::pin(
+                &mut guard,
+                self.note.as_deref(),
+                self.unpin.map(|name| name.id),
+            )?;
             pinned += 1;
             if sums_up {
                 return Ok(());

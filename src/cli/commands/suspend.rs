@@ -12,7 +12,7 @@ use crate::{
     text::count,
 };
 
-/// Record writes but restore none, for a while
+/// Edit freely for a while: writes are backed up, and none is undone
 ///
 /// What a write replaces meanwhile is kept, and the suspension ends by itself.
 #[derive(clap::Args)]

@@ -49,7 +49,7 @@ impl Findings {
         };
         if let Some(file) = files.iter().find(|file| file.turns_hooks_off()) {
             let file = text::path(&file.path);
-            let message = format!("{file} turns {agent}'s hooks off");
+            let message = format!("{file} turns {}'s hooks off", setup.title);
             let fix = format!("$EDITOR {}", shell_word(&file));
             self.flag(CHECK, Health::Problem, &message, &fix);
             return false;
@@ -58,14 +58,12 @@ impl Findings {
     }
 
     fn flag_no_hooks(&mut self, agent: Agent, setup: &Setup) {
-        let abilities = setup.abilities();
+        let (title, abilities) = (&setup.title, setup.abilities());
         if setup.hooks.is_none() {
-            let message = format!("{agent} {abilities}, since it runs no hooks");
+            let message = format!("{title} runs no hooks, so {abilities}");
             return self.ok(CHECK, message);
         }
-        let message = format!(
-            "{agent} has no hooks, so it is not told of rejections; with them it {abilities}"
-        );
+        let message = format!("{title} has no hooks; with them, {abilities}");
         self.flag(CHECK, Health::Warning, &message, &install_command(agent));
     }
 
@@ -73,16 +71,16 @@ impl Findings {
         let program = &installed.program;
         let install = install_command(agent);
         if !Path::new(program).is_file() && process::on_path(program).is_none() {
-            let message = format!("{agent}'s hooks run {program}, which is not there");
+            let message = format!("{}'s hooks run {program}, which is not there", setup.title);
             self.flag(CHECK, Health::Problem, &message, &install);
             return false;
         }
         if !installed.is_whole {
-            let message = format!("some of {agent}'s hooks are missing");
+            let message = format!("some of {}'s hooks are missing", setup.title);
             self.flag(CHECK, Health::Problem, &message, &install);
             return false;
         }
-        let mut message = format!("{agent} has its hooks, and {}", setup.abilities());
+        let mut message = format!("{} has its hooks, so {}", setup.title, setup.abilities());
         let hooks = setup.hooks.as_ref();
         if let Some(note) = hooks.and_then(|hooks| hooks.note.as_ref()) {
             message += &format!(". {note}");

@@ -134,8 +134,8 @@ impl Findings {
             });
         }
         let (has_hooks, added) = (self.check_agents(&workspace.root), home.added());
-        for guarded in progress::over("Checking", files) {
-            let status = inspect::full_status(guarded);
+        let statuses = progress::during("Checking", || inspect::statuses(files, None, || {}));
+        for (guarded, status) in progress::over("Checking", files).zip(statuses) {
             if let Some(problem) = &status.git_problem {
                 let name = guarded.name();
                 let message = format!("a checkout of {name} may be undone, because {problem}");

@@ -20,6 +20,8 @@ pub struct Outcome {
     pub daemon: Option<u32>,
     /// Whether it has picked up every file.
     pub is_guarded: bool,
+    /// Whether the service that runs it will stop when the user logs out.
+    pub stops_at_logout: bool,
     pub service_error: Option<Error>,
     pub proof: Result<()>,
 }
@@ -61,6 +63,10 @@ pub fn apply(home: &Home, plan: &Plan) -> Result<Outcome> {
     Ok(Outcome {
         daemon,
         is_guarded: daemon.is_some() && start::wait_for_guard(&plan.files),
+        stops_at_logout: daemon.is_some()
+            && Supervisor::of_platform()
+                .report()
+                .is_ok_and(|it| it.stops_at_logout()),
         service_error,
         proof: proof::run(home, daemon.is_some()),
     })

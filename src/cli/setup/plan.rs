@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::{agents::AgentsPlan, service::ServicePlan};
 use crate::{
-    agents::install::Change,
-    cli::{Context, draft},
+    agents::install::{self, Change},
+    cli::{Context, draft, guarding},
     commands::start,
     error::{Error, Result},
     git::{
@@ -28,8 +28,10 @@ pub struct Plan {
     /// It is read only once, so that the text shown is the text approved.
     pub configuration: ConfigSource,
     pub approved_before: Option<ConfigSource>,
-    /// The writing of `stateguard.toml`, unless there is one.
+    /// The writing of `stateguard.toml`, or the adding of files to it.
     pub new_configuration: Option<Change>,
+    /// Whether the project has one that nobody approved as it is.
+    pub has_unread_configuration: bool,
     pub adds_workspace: bool,
     pub missing_baselines: usize,
     pub service: ServicePlan,
@@ -56,7 +58,6 @@ impl Plan {
         let mut workspace = Workspace::unconfigured(home, &root);
         draft::check_files(&workspace, &configuration)?;
         workspace.config = Some(configuration.parse(&workspace.root, &workspace.configs)?);
-        check_named_file(context, &workspace)?;
 
         let files = workspace.files();
         let mut missing_baselines = 0;
@@ -72,6 +73,8 @@ impl Plan {
             (None, Vec::new())
         });
         Ok(Self {
+            has_unread_configuration: ConfigSource::read(&root, &home.configs)?
+                .is_some_and(|it| workspace.approved() != Ok(Some(it))),
             approved_before: workspace.approved()?,
             adds_workspace: !home.added().contains(&root),
             service: ServicePlan::make(home, wants_service),
@@ -106,12 +109,26 @@ impl Plan {
     }
 }
 
-/// The project's own configuration, or else a new one and the change that writes it.
+/// The project's own configuration with the files that `--file` names, or else a new one. It comes with the
+/// change that writes it.
 fn configuration(context: &Context, root: &Path) -> Result<(ConfigSource, Option<Change>)> {
-    if let Some(present) = ConfigSource::read(root, &context.home()?.configs)? {
-        return Ok((present, None));
+    let (home, path) = (context.home()?, root.join(CONFIG));
+    let change = |source: &ConfigSource| -> Result<Change> {
+        Ok(Change {
+            path: path.clone(),
+            old: install::read_file(&path)?,
+            new: Some(source.text.clone().into_bytes()),
+            kept_folder: root.to_owned(),
+        })
+    };
+    if let Some(present) = ConfigSource::read(root, &home.configs)? {
+        let (workspace, mut source) = (Workspace::unconfigured(home, root), present.clone());
+        for file in &context.named_files {
+            source = guarding::with_file(context, &workspace, Some(&source), file)?;
+        }
+        let change = (source != present).then(|| change(&source)).transpose()?;
+        return Ok((source, change));
     }
-    let path = root.join(CONFIG);
     if path.symlink_metadata().is_ok() {
         return Err(Error::new(
             format!("{} is a folder or a broken link", text::path(&path)),
@@ -126,34 +143,8 @@ fn configuration(context: &Context, root: &Path) -> Result<(ConfigSource, Option
         ));
     }
     let drafted = draft::configuration(&tables, OnViolation::Repair);
-    let change = Change {
-        path,
-        old: None,
-        new: Some(drafted.text.clone().into_bytes()),
-        kept_folder: root.to_owned(),
-    };
+    let change = change(&drafted)?;
     Ok((drafted, Some(change)))
-}
-
-/// `setup` never edits a configuration, and must not seem to guard a file that is not in it.
-fn check_named_file(context: &Context, workspace: &Workspace) -> Result<()> {
-    let Some(file) = &context.file else {
-        return Ok(());
-    };
-    let (_, named) = Workspace::of_file(context.home()?, file)?;
-    if workspace.guarded_file(&named.path).is_some() {
-        return Ok(());
-    }
-    let table = draft::table_for_file(context, &workspace.root, file, None)?;
-    let lines = table.to_toml(OnViolation::Repair);
-    let configuration = text::path(&workspace.root.join(CONFIG));
-    Err(Error {
-        choices: lines.trim().lines().map(str::to_owned).collect(),
-        ..Error::new(
-            format!("{CONFIG} does not name {}", text::path(file)),
-            format!("add these lines at the end of {configuration}, then run this again"),
-        )
-    })
 }
 
 /// The driver's plan, if there is anything to do, and a note for each file that it leaves alone.

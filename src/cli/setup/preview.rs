@@ -63,7 +63,7 @@ fn configuration_to_read(plan: &Plan) -> String {
     }
     let listing = plan.configuration.listing();
     let mut words = String::new();
-    if plan.new_configuration.is_none() {
+    if plan.has_unread_configuration {
         words += &format!("You have not approved this {CONFIG}. Read it first:\n");
         for line in text::plain_lines(&listing).lines() {
             words += format!("  | {line}").trim_end();
@@ -80,7 +80,13 @@ fn configuration_to_read(plan: &Plan) -> String {
 
 fn steps(plan: &Plan) -> Vec<String> {
     let mut steps = Vec::new();
-    if plan.new_configuration.is_some() {
+    let is_edited = plan
+        .new_configuration
+        .as_ref()
+        .map(|change| change.old.is_some());
+    if is_edited == Some(true) {
+        steps.push(format!("add to {CONFIG}, and approve it"));
+    } else if is_edited == Some(false) {
         steps.push(format!(
             "create and approve {CONFIG}, set to repair a bad write"
         ));

@@ -4,7 +4,8 @@ use super::{Plan, apply::Outcome, service::ServicePlan};
 use crate::{
     agents::Agent,
     error::Result,
-    report::{BAD, GOOD, paint},
+    report::{BAD, GOOD, WARN, paint},
+    service::Supervisor,
     text::count,
 };
 
@@ -19,6 +20,16 @@ pub fn describe(plan: &Plan, outcome: &Outcome) -> Result<String> {
         words += &format!("The daemon guards {files}, and undoes a bad write at once.\n");
     } else if outcome.daemon.is_none() {
         words += &without_daemon(plan);
+    }
+    if outcome.stops_at_logout {
+        let way_out = match Supervisor::of_platform() {
+            Supervisor::Systemd => "run `loginctl enable-linger`",
+            _ => "lock the screen instead",
+        };
+        words += &format!(
+            "{} the service stops when you log out. If agents work on after that, {way_out}.\n",
+            paint(WARN, "note:")
+        );
     }
     for &agent in &plan.agents.found {
         words += &about_agent(plan, agent)?;
@@ -52,9 +63,9 @@ fn without_daemon(plan: &Plan) -> String {
 fn about_agent(plan: &Plan, agent: Agent) -> Result<String> {
     let setup = agent.setup()?;
     if setup.hooks.is_some() && !plan.agents.hooked.contains(&agent) {
-        return Ok(format!("{agent} has no hooks.\n"));
+        return Ok(format!("{} has no hooks.\n", setup.title));
     }
-    let mut words = format!("{agent} {}.\n", setup.abilities());
+    let mut words = format!("{}: {}.\n", setup.title, setup.abilities());
     if let Some(note) = setup.hooks.and_then(|hooks| hooks.note) {
         words += &format!("  note: {note}\n");
     }

@@ -3,7 +3,8 @@
 use rmcp::model::JsonObject;
 
 use crate::{
-    commands::workspace_brief::WorkspaceBrief,
+    commands::workspace_brief::{Asker, WorkspaceBrief},
+    decide::BLIND_GRACE,
     mcp::{
         failure::Failure,
         files::audience,
@@ -26,5 +27,10 @@ fn run(call: &Call, arguments: JsonObject) -> Result<String, Failure> {
         Some(name) => &[call.files.choose(Some(&name))?][..],
         None => &call.files.all,
     };
-    Ok(WorkspaceBrief::gather(files, audience)?.text("stateguard"))
+    let asker = Asker {
+        guard: &|guarded| call.guard(guarded),
+        audience: &audience,
+        writer_timeout: BLIND_GRACE,
+    };
+    Ok(WorkspaceBrief::gather(files, &asker)?.text("stateguard"))
 }

@@ -28,7 +28,7 @@ fn run(call: &Call, arguments: JsonObject) -> Result<String, Failure> {
     let FileArgument { file } = parse(arguments)?;
     let guarded = call.files.choose(file.as_deref())?;
     // With no guard running, nothing has judged the latest write yet.
-    brief::gather(&mut call.guard(&guarded), &audience(&guarded), BLIND_GRACE)?;
+    brief::gather(&mut call.guard(&guarded), BLIND_GRACE)?;
     let store = guarded.history()?;
     let journal = store.journal()?;
 
