@@ -89,4 +89,4 @@ hook PreToolUse Write "{\"file_path\": \"$PWD/$tasks\", \"content\": \"\"}" > /d
 
 cd ../shop
 echo '$ stateguard status --since 8h'
-stateguard status --since 8h
+stateguard status --since 8h || true

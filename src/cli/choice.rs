@@ -1,7 +1,7 @@
 //! Chooses the file that a command is about when `--file` names none. A workspace's only file is
 //! always chosen, so that the command itself says what is wrong with the request.
 
-use super::Context;
+use super::{Context, project};
 use crate::{
     commands::{self, Recovery, Selection},
     error::{Error, Hint, Result},
@@ -89,7 +89,7 @@ pub fn file_to_recover(
 
 /// The workspace's files that fit, or else its worktrees', or else its only file.
 fn candidates(context: &Context, fits: impl Fn(&GuardedFile) -> bool) -> Result<Vec<GuardedFile>> {
-    let (own, mut all) = (context.files_or_none()?, context.project_files()?);
+    let (own, mut all) = (context.files_or_none()?, project::files_here(context)?);
     if all.len() == 1 {
         return Ok(all);
     }
@@ -136,7 +136,7 @@ pub fn file_to_show(
                 .latest_time(),
         )
     };
-    let latest = context.project_files()?.into_iter().max_by_key(time);
+    let latest = project::files_here(context)?.into_iter().max_by_key(time);
     only_one(
         context,
         Vec::from_iter(latest),
@@ -197,6 +197,10 @@ fn file_of_entry(
         Some(tag) => tagged(context, tag)?,
         None => context.files()?,
     };
+    let has_entry = |guarded: &GuardedFile| entry(guarded, name.id).is_some();
+    if name.tag.is_none() && !files.iter().any(has_entry) {
+        files = project::files_here(context)?;
+    }
     if files.len() > 1 {
         files = narrow(files);
     }
@@ -216,7 +220,7 @@ fn file_of_entry(
 
 /// The project's files with this tag, or else any others.
 fn tagged(context: &Context, tag: Tag) -> Result<Vec<GuardedFile>> {
-    let mut files = context.project_files().unwrap_or_default();
+    let mut files = project::files_here(context).unwrap_or_default();
     files.retain(|guarded| Tag::of(&guarded.path) == tag);
     if let Some(file) = context.file.as_ref().filter(|_| files.is_empty()) {
         let message = format!("{tag} is not the tag of {}", text::path(file));

@@ -8,7 +8,7 @@ use std::{
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use super::{Answer, output, project};
+use super::{Answer, output};
 use crate::{
     error::{Error, IoContext, Reader, Result},
     report::{self, Audience},
@@ -104,10 +104,21 @@ impl Context {
         }
     }
 
-    /// Has each file named with a label for its workspace, for a report on several projects.
-    pub fn name_among(&self, parts: &[project::Part]) {
-        let roots = Vec::from_iter(parts.iter().map(|(workspace, _)| workspace.root.clone()));
-        self.labels.set(labels(&roots)).ok();
+    /// Has each file named with a label for its workspace, for a report on several of those.
+    pub fn name_among(&self, roots: &[PathBuf], has_whole_paths: bool) {
+        let whole = || {
+            roots
+                .iter()
+                .map(|root| (root.clone(), text::path(root)))
+                .collect()
+        };
+        self.labels
+            .set(if has_whole_paths {
+                whole()
+            } else {
+                labels(roots)
+            })
+            .ok();
     }
 
     /// A short way to type a path in the user's shell.
@@ -226,16 +237,6 @@ impl Context {
 
     pub fn files_or_none(&self) -> Result<Vec<GuardedFile>> {
         Ok(self.workspace()?.1)
-    }
-
-    /// The same as [`Self::files`], with those of the workspace's worktrees.
-    pub fn project_files(&self) -> Result<Vec<GuardedFile>> {
-        let files = project::files(project::here(self)?);
-        if files.is_empty() {
-            self.files()
-        } else {
-            Ok(files)
-        }
     }
 
     /// For commands that only judge: the file that `--file` names, or else all of the workspace's.

@@ -87,6 +87,23 @@ pub fn all(context: &Context) -> Result<Vec<Part>> {
     Ok(by_root.into_values().collect())
 }
 
+/// The files of [`here`], of which there must be at least one.
+pub fn files_here(context: &Context) -> Result<Vec<GuardedFile>> {
+    let files = files(here(context)?);
+    if files.is_empty() {
+        context.files()
+    } else {
+        Ok(files)
+    }
+}
+
+pub fn roots(parts: &[Part]) -> Vec<PathBuf> {
+    parts
+        .iter()
+        .map(|(workspace, _)| workspace.root.clone())
+        .collect()
+}
+
 pub fn files(parts: Vec<Part>) -> Vec<GuardedFile> {
     parts.into_iter().flat_map(|(_, files)| files).collect()
 }
@@ -157,7 +174,12 @@ pub fn reports(
     let mut reports = Vec::new();
     for (workspace, files) in parts {
         let root = &workspace.root;
+        // A worktree's copy falls behind at each change that its project makes, and is not what it obeys.
+        let has_only_a_copy = parts.len() > 1
+            && workspace.original_root().is_some()
+            && !workspace.approval_path().exists();
         let unapproved = match workspace.unapproved_change() {
+            _ if has_only_a_copy => None,
             Err(error) if parts.len() > 1 => Some((String::new(), error.to_string())),
             change => change?.filter(|_| context.file.is_none() || workspace.config.is_some()),
         };

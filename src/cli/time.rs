@@ -6,6 +6,15 @@ use jiff::{
     tz::TimeZone,
 };
 
+use crate::report::Clock;
+
+pub fn clock() -> Clock {
+    Clock {
+        now: Timestamp::now(),
+        zone: TimeZone::system(),
+    }
+}
+
 pub fn parse_duration(text: &str) -> Result<SignedDuration, String> {
     let span = text
         .parse::<Span>()

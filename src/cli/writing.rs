@@ -135,7 +135,15 @@ pub fn recover_file(
             &Vec::from_iter(outcome.lost.iter().map(Lost::to_string)),
             20,
         );
-        words += &format!("Left out, because another write changed it too: {lost}\n");
+        words += &match recovery {
+            Recovery::Salvage => {
+                format!("Left out, because another write changed it too: {lost}\n")
+            }
+            _ => format!(
+                "{} this takes the place of later work: {lost}\n",
+                paint(WARN, "warning:")
+            ),
+        };
     }
     if recovery != Recovery::Restore {
         json["lost"] = json!(outcome.lost);
@@ -159,12 +167,17 @@ fn how_to_allow(
 ) -> Option<(Vec<String>, String)> {
     let (workspace, _) = Workspace::of_file(context.home().ok()?, &guarded.path).ok()?;
     let allowed = inspect::allowance(&workspace, guarded, &inspect::journal(guarded)?.find(id)?)?;
-    let configuration = context.name_in(&workspace.root, CONFIG.as_ref());
+    // A worktree obeys its project's configuration, unless it has one of its own.
+    let original = workspace
+        .original_root()
+        .filter(|_| !workspace.approval_path().exists());
+    let root = original.unwrap_or(&workspace.root);
+    let configuration = context.path_to(&root.join(CONFIG));
     let place = match &allowed.table {
         Some(path) => format!("the [[file]] for {} in {configuration}", plain(path)),
         None => configuration,
     };
-    let command = context.command_in(&workspace.root);
+    let command = context.command_in(root);
     let mut advice = format!(
         "To allow such a write from now on, put this in {place}, and run `{command} approve`:\n"
     );

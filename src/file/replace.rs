@@ -113,10 +113,9 @@ impl FileHandle {
     fn create(&self, new: Replacement) -> io::Result<Replaced> {
         let staged = self.stage(new)?;
         let created = self.folder.rename_new(&staged, &self.name);
-        self.folder
-            .remove(&staged)
-            .and(created)
-            .map(|()| Replaced::Done)
+        // If the file is in place, that is what counts. The next look sweeps away what is left.
+        self.folder.remove(&staged).ok();
+        created.map(|()| Replaced::Done)
     }
 }
 

@@ -354,7 +354,7 @@ mod tests {
             (
                 "Ask Rui for the keys.",
                 "password: hunter2",
-                "Wrote /lines/8 = \"password: [hidden]\"; Erased Ask Rui for the keys.",
+                "Wrote password: [hidden]; Erased Ask Rui for the keys.",
             ),
             (
                 "- [ ] T2 Mix the blue glaze\n\n## Later\n- [ ] T3 Book the van\n",

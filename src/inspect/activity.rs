@@ -88,7 +88,6 @@ pub fn activity(
         if !is_work && !is_a_loss {
             continue;
         }
-        activity.changes += 1;
         let entry = with_changes(guarded, store, entry);
         for (verb, listed) in entry.changes.iter().flat_map(|changes| changes.iter()) {
             let again = listed

@@ -38,16 +38,13 @@ pub struct Current {
 }
 
 /// The feature is the one that its tool names, or else the one that is named like git's branch. With
-/// neither, the work is in the file with open tasks that was written last.
+/// neither, the work is in the file with open tasks that was written last. A feature whose folder
+/// was lost is still the current one.
 pub fn current(files: &[(&GuardedFile, &Work)]) -> Current {
-    let present = || {
-        files
-            .iter()
-            .enumerate()
-            .filter(|(_, (guarded, _))| guarded.path.exists())
-    };
     let Some(folder) = named_feature(files).or_else(|| feature_of_branch(files)) else {
-        let open = present().filter(|(_, (_, work))| work.has_open_tasks());
+        let all = files.iter().enumerate();
+        let open =
+            all.filter(|(_, (guarded, work))| work.has_open_tasks() && guarded.path.exists());
         let latest = open.max_by_key(|(_, (_, work))| (work.is_edited, work.written));
         return Current {
             feature: None,
@@ -55,15 +52,18 @@ pub fn current(files: &[(&GuardedFile, &Work)]) -> Current {
         };
     };
     // A checklist in a folder below, or a few boxes in a spec, are not the feature's tasks.
-    let inside = present().filter_map(|(index, (guarded, work))| {
-        let depth = guarded
-            .relative_path()
-            .strip_prefix(&folder)
-            .ok()?
-            .iter()
-            .count();
-        Some((Reverse(depth), work.tasks?.total, index))
-    });
+    let inside = files
+        .iter()
+        .enumerate()
+        .filter_map(|(index, (guarded, work))| {
+            let depth = guarded
+                .relative_path()
+                .strip_prefix(&folder)
+                .ok()?
+                .iter()
+                .count();
+            Some((Reverse(depth), work.tasks?.total, index))
+        });
     Current {
         file: inside.max().map(|(.., index)| index),
         feature: Some(folder),
@@ -74,7 +74,12 @@ fn named_feature(files: &[(&GuardedFile, &Work)]) -> Option<PathBuf> {
     files.iter().find_map(|(guarded, work)| {
         let folder = resolve(&guarded.root.join(work.feature.as_ref()?));
         let inside = folder.strip_prefix(&guarded.root).ok()?;
-        (guarded.path.exists() && folder.is_dir() && folder != guarded.root)
+        let is_lost = || {
+            files
+                .iter()
+                .any(|(other, work)| other.path.starts_with(&folder) && work.tasks.is_some())
+        };
+        (guarded.path.exists() && (folder.is_dir() || is_lost()) && folder != guarded.root)
             .then(|| inside.to_owned())
     })
 }
@@ -82,9 +87,7 @@ fn named_feature(files: &[(&GuardedFile, &Work)]) -> Option<PathBuf> {
 fn feature_of_branch(files: &[(&GuardedFile, &Work)]) -> Option<PathBuf> {
     let branch = Repository::holding(&files.first()?.0.root)?.branch()?;
     let name = branch.rsplit('/').next()?;
-    let with_tasks = files
-        .iter()
-        .filter(|(guarded, work)| work.tasks.is_some() && guarded.path.exists());
+    let with_tasks = files.iter().filter(|(_, work)| work.tasks.is_some());
     let mut folders =
         with_tasks.flat_map(|(guarded, _)| guarded.relative_path().ancestors().skip(1));
     folders

@@ -211,7 +211,9 @@ fn fill_progress(
     status: &mut Status,
 ) -> Result<()> {
     let policy = guarded.policy(Some(document))?;
-    status.work = current::work(&policy, document, entry);
+    if !status.put_away {
+        status.work = current::work(&policy, document, entry);
+    }
     if let Some(progress) = Progress::of_run(&policy, document.root()) {
         status.phase = progress.shown();
         status.steps = status::steps(&progress);

@@ -132,6 +132,7 @@ impl<'a> Items<'a> {
         MissingWork {
             entry: entry.id,
             time: entry.latest_time(),
+            happened: entry.written.unwrap_or(entry.latest_time()),
             cause,
             unlisted: self.count - items.len(),
             items,

@@ -308,10 +308,12 @@ impl Brief {
                 ),
             },
         };
-        let redo = if self.missing_files.is_empty() {
-            ""
-        } else {
+        let redo = if !self.missing_files.is_empty() {
             " Look into the missing files first."
+        } else if self.next_task.is_some() && !self.missing.work.is_empty() {
+            " Look into the missing work first, so that nothing is done twice."
+        } else {
+            ""
         };
         let how = if self.is_json_object {
             format!(

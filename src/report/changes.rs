@@ -43,6 +43,14 @@ pub fn summary(changes: &Changes) -> String {
         let is_text = matches!(verb, Verb::Wrote | Verb::Erased);
         let things = match listed.items.first() {
             _ if listed.count == 0 => continue,
+            Some(only)
+                if verb == Verb::Wrote
+                    && listed.count == 1
+                    && only.id.is_some()
+                    && only.text.len() <= 50 =>
+            {
+                plain(&only.text)
+            }
             Some(Item { id: Some(_), .. }) if is_text => some_of(&listed, MOST_IDS, short_name),
             _ if is_text => count(listed.count, "line"),
             Some(first) if has_telling_id(first) => some_of(&listed, MOST_IDS, short_name),

@@ -1,6 +1,7 @@
 //! A verdict or an entry, in the words that the log, `show` and `check` share.
 
 use anstyle::Style;
+use jiff::Timestamp;
 
 use super::{
     Audience, BAD, BOLD, DIM, GOOD, WARN, changes,
@@ -121,6 +122,15 @@ pub fn head(entry: &Entry, audience: &Audience, summary: &str) -> String {
     if let Some(writer) = &entry.writer {
         head.push(format!("agent: {}", plain(&writer.to_string())));
     }
+    let is_late = |written: &Timestamp| {
+        entry.event != Event::Baseline && entry.time.duration_since(*written).as_secs() >= 5
+    };
+    head.extend(
+        entry
+            .written
+            .filter(is_late)
+            .map(|written| format!("written at {}", audience.time(written))),
+    );
     head.extend(entry.by_git.then(|| "by git".into()));
     if entry.repeats > 1 {
         let last = audience.time(entry.latest_time());

@@ -64,7 +64,9 @@ pub fn describe(group: &[(usize, Entry)], audiences: &[Audience]) -> String {
     };
     let audience = &audiences[*file];
     if group.len() == 1 {
-        return entry::describe(first, audience, 10);
+        // The head of a write that stands has said what it did.
+        let most = if first.violations.is_empty() { 2 } else { 10 };
+        return entry::describe(first, audience, most);
     }
     let names: Vec<_> = group
         .iter()

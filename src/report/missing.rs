@@ -16,6 +16,9 @@ pub struct MissingWork {
     /// The entry to give to `salvage`.
     pub entry: EntryId,
     pub time: Timestamp,
+    /// When the write was made, which is earlier if no guard saw it at once.
+    #[serde(skip)]
+    pub happened: Timestamp,
     pub cause: Cause,
     /// Empty if the work only removed entries from lists.
     pub items: Vec<LostWork>,
@@ -73,6 +76,7 @@ impl MissingWork {
         Self {
             entry: loss.entry,
             time: loss.time,
+            happened: loss.time,
             cause: loss.cause,
             items: loss.work.clone(),
             unlisted: loss.unlisted,

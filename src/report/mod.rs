@@ -51,6 +51,21 @@ pub fn command_in(folder: &std::path::Path) -> String {
     format!("stateguard -C {}", text::shell_path(folder))
 }
 
+/// Says times as people do, with the day only where that is in doubt.
+#[derive(Clone)]
+pub struct Clock {
+    pub now: Timestamp,
+    pub zone: TimeZone,
+}
+
+impl Clock {
+    pub fn say(&self, time: Timestamp) -> String {
+        let is_recent = self.now.duration_since(time).as_hours().abs() < 20;
+        let format = if is_recent { "%H:%M" } else { "%Y-%m-%d %H:%M" };
+        self.zone.to_datetime(time).strftime(format).to_string()
+    }
+}
+
 /// What a report needs to know of its reader.
 #[derive(Clone)]
 pub struct Audience {

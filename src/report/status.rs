@@ -84,7 +84,6 @@ pub struct Activity {
     pub done: usize,
     pub added: usize,
     pub lost: usize,
-    pub changes: usize,
     pub undone: usize,
     pub denied: usize,
 }

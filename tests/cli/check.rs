@@ -124,20 +124,23 @@ fn errors_name_the_file_the_cause_and_the_next_step() {
 fn every_command_has_examples_a_man_page_and_completions() {
     let workspace = Workspace::empty();
     let (help, completions) = (
-        workspace.run("--help").ok(),
+        workspace.run("help --all").ok(),
         workspace.run("completions bash").ok(),
     );
     workspace.run("manual man").ok();
-    let listed = help
-        .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
-    let commands: Vec<_> = listed
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|name| *name != "help")
-        .collect();
-    assert!(commands.len() > 25);
+    let listed = help.split("Options").next().unwrap().lines();
+    let mut commands =
+        Vec::from_iter(listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()));
+    commands.push("help");
+    // Each command has a page, and some have more for their own commands.
+    let pages = std::fs::read_dir(workspace.path("man")).unwrap();
+    for page in pages.map(|page| page.unwrap().file_name().into_string().unwrap()) {
+        let is_of = |command| page.starts_with(&format!("stateguard-{command}"));
+        assert!(
+            page == "stateguard.1" || commands.iter().any(is_of),
+            "{page}"
+        );
+    }
     for command in commands {
         assert!(
             workspace
@@ -154,6 +157,36 @@ fn every_command_has_examples_a_man_page_and_completions() {
             "{command}"
         );
     }
+}
+
+#[test]
+fn the_first_page_of_help_fits_a_screen_and_has_no_plumbing() {
+    let workspace = Workspace::empty();
+    let page = workspace.run("--help").ok();
+    assert!(
+        page.lines().count() < 24 && page.lines().all(|line| line.len() <= 80),
+        "{page}"
+    );
+    let explained = page
+        .lines()
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    assert_eq!(
+        Vec::from_iter(explained),
+        ["setup", "status", "log", "salvage", "restore", "accept"]
+    );
+    assert!(
+        ["hook", "daemon", "mcp"]
+            .iter()
+            .all(|name| !page.contains(name))
+    );
+    assert_eq!(
+        [workspace.run("help").ok(), workspace.run("").err],
+        [&*page; 2]
+    );
+    assert_eq!(
+        workspace.run("help restore").ok(),
+        workspace.run("restore --help").ok()
+    );
 }
 
 #[test]
@@ -188,7 +221,7 @@ fn help_opens_with_what_the_command_is_for() {
         [
             "Guards the files in which AI coding agents keep their progress",
             "Say whether a change from OLD to NEW would be rejected, and change nothing",
-            "Find problems, and say how to fix each",
+            "Find out why something does not work, and how to fix it",
             "List, delete or move the backups and history of workspaces that are gone",
         ]
     );

@@ -7,13 +7,17 @@ use crate::workspace::*;
 
 #[test]
 fn add_says_when_no_daemon_is_running() {
-    insta::assert_snapshot!(Workspace::new().transcript(&["add", "status --all", "remove", "remove"]), @"
+    insta::assert_snapshot!(Workspace::new().transcript(&["add", "status --all", "remove", "remove"]), @r"
     $ stateguard add
     Added /shop.
-    No daemon is running, so nothing is guarded yet.
+    No daemon is running, so only an agent's hooks can guard it yet.
     hint: run `stateguard service install`, or `stateguard daemon` in a terminal
     $ stateguard status --all
-    not guarded  ✓▶··· escavacao       /shop/.reversa/state.json
+    1 project  1 file not guarded
+    problem   no guard is running; `stateguard watch` starts one
+              for one that stays: `stateguard service install` and `stateguard add`
+    progress  shop: .reversa/state.json  escavacao, phase 2 of 5
+              ✓ reconhecimento ▶ escavacao · interpretacao · geracao · revisao
     [exit 1]
     $ stateguard remove
     Removed /shop. Its backups are kept.

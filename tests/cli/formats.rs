@@ -139,7 +139,11 @@ fn a_loss_stands_is_pinned_is_told_and_can_be_salvaged() {
         workspace.put(sample.name, &careless);
         let told = workspace.hook("PostToolUse");
         assert!(
-            told.contains("lost something") && told.contains("salvage 2"),
+            told.contains("lost something")
+                && told.contains(&format!(
+                    "salvage {}",
+                    workspace.log()[1]["name"].as_str().unwrap()
+                )),
             "{told}"
         );
         assert_eq!(
@@ -319,7 +323,9 @@ fn a_log_that_outgrows_the_limit_is_let_go_and_not_cut_back() {
             .contains("not guarded until it is smaller")
     );
     assert_eq!(workspace.get("log.jsonl").len(), 2 * line.len());
-    workspace.run("status --file log.jsonl").fails(1, "dormant");
+    workspace
+        .run("status --file log.jsonl")
+        .fails(1, "over the limit");
 }
 
 #[test]
@@ -420,7 +426,8 @@ fn the_brief_of_a_plan_lists_its_open_tasks() {
     };
     let brief = sample.known("").run("brief").ok();
     assert!(
-        brief.contains("Tasks done: 1\nOpen tasks: \"Glaze\"\n") && !brief.contains("apply"),
+        brief.contains("Progress: 1 of 2 tasks done\nOpen tasks: \"Glaze\"\n")
+            && !brief.contains("apply"),
         "{brief}"
     );
 }

@@ -69,9 +69,11 @@ fn suggestions(run: &Run) -> Vec<String> {
     let found = pattern
         .captures_iter(&text)
         .map(|found| found.extract::<1>().1[0].to_owned());
-    // The service has tests of its own.
+    // The service has tests of its own, as has the advice to edit the configuration and then approve it.
+    let is_after_an_edit =
+        |command: &String| command.ends_with("approve") && text.contains("To allow");
     found
-        .filter(|command| !command.contains("service install"))
+        .filter(|command| !command.contains("service install") && !is_after_an_edit(command))
         .collect()
 }
 

@@ -23,22 +23,37 @@ fn what_a_person_reads() {
     insta::assert_snapshot!(workspace.transcript(&["status", "status --all", "log", "show 3", "backups", "log --summary"]), @r#"
     $ stateguard status
     .reversa/state.json  guarded, and work is missing
-      guard      pid N
-      phase      ✓ reconhecimento  · escavacao  ▶ interpretacao  · geracao  · revisao
-      backup     #3 at TIME
-      rejected   #4 at TIME  invalid-json
-                 #2 at TIME  field-removed /checkpoints/scout
-      missing    "payments (modules_analyzed)" (from rejected write #2)
-                 `stateguard salvage --all` brings it back, and `stateguard salvage --dismiss` lets it go
+    missing   it lacks 1 tick of a write undone at TIME
+              still open: "payments (modules_analyzed)"
+              `stateguard salvage 2` brings that back
+              `stateguard salvage --dismiss` lets it go, if it was meant
+    undone    a write at TIME
+              a trailing comma at line 1, column 8 (`stateguard show 4`)
+    undone    a write at TIME, 2 times
+              /checkpoints/scout: this object and its 2 fields are gone, and 1 more (`stateguard show 2`)
+    progress  interpretacao, phase 3 of 5
+              ✓ reconhecimento · escavacao ▶ interpretacao · geracao · revisao
+    backup    #3 at TIME
+    guard     pid N
     $ stateguard status --all
-    guarded      ✓·▶·· interpretacao   /shop/.reversa/state.json
+    1 project  1 file guarded, and work is missing
+    missing   shop: .reversa/state.json lacks 1 tick of a write undone at TIME
+              still open: "payments (modules_analyzed)"
+              `stateguard salvage 2` brings that back
+    undone    a write to shop: .reversa/state.json at TIME
+              a trailing comma at line 1, column 8 (`stateguard show 4`)
+    undone    a write to shop: .reversa/state.json at TIME, 2 times
+              /checkpoints/scout: this object and its 2 field… (`stateguard show 2`)
+    progress  shop: .reversa/state.json  interpretacao, phase 3 of 5
+              ✓ reconhecimento · escavacao ▶ interpretacao · geracao · revisao
+    guard     pid N
     $ stateguard log
     baseline #1  TIME  .reversa/state.json  escavacao
     rejected #2  TIME  .reversa/state.json  2 times, last at TIME
       field-removed  /checkpoints/scout  this object and its 2 fields are gone
       phase-skipped  /phase              "escavacao" → "geracao"; escavacao is not completed
       Restored #1.
-    accepted #3  TIME  .reversa/state.json  interpretacao
+    accepted #3  TIME  .reversa/state.json  interpretacao  wrote /phase = "interpretacao"
       warning: phase-lists-disagree  /phase  the run is at "interpretacao", but escavacao is not completed
     rejected #4  TIME  .reversa/state.json
       invalid-json  a trailing comma at line 1, column 8
@@ -47,7 +62,7 @@ fn what_a_person_reads() {
       before lunch
       Pinned #3.
     $ stateguard show 3
-    accepted #3  TIME  .reversa/state.json  interpretacao
+    accepted #3  TIME  .reversa/state.json  interpretacao  wrote /phase = "interpretacao"
       warning: phase-lists-disagree  /phase  the run is at "interpretacao", but escavacao is not completed
 
     @ line 5
@@ -58,12 +73,12 @@ fn what_a_person_reads() {
         "completed": [
           "reconhecimento"
     $ stateguard backups
-    #1     TIME  501 B  escavacao
+    #1     TIME  escavacao
            /home/files/HASH/good/HASH.json
-    #3     TIME  505 B  interpretacao  current  pinned: before lunch
+    #3     TIME  interpretacao  wrote /phase = "interpretacao"  current  pinned: before lunch
            /home/files/HASH/good/HASH.json
     $ stateguard log --summary
-    3 rejected writes
+    3 rejected writes, 0 denied edits, 0 losses
 
     rules
          2  field-removed

@@ -121,7 +121,9 @@ fn status_says_what_the_size_limit_forced_out() {
     workspace.run("salvage --all").ok();
     let again = "s.json is unchanged.\nLeft out, because the store no longer has it: /a\n";
     assert_eq!(workspace.run("salvage --all").ok(), again);
-    workspace.run("status").fails(1, "pruned     /a");
+    workspace
+        .run("status")
+        .fails(1, "pruned    s.json lacks /a");
     workspace.run("brief --pause").fails(1, "missing");
     workspace.run("salvage --dismiss").ok();
     workspace.run("brief --pause").ok();

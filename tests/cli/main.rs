@@ -26,6 +26,7 @@ mod moved_work;
 mod moves;
 mod plugin;
 mod presets;
+mod project;
 mod recover;
 mod runs;
 mod secrets;

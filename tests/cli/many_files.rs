@@ -123,14 +123,14 @@ fn unrelated_writes_cause_no_rescan() {
     workspace.undoes("{}");
     workspace.undoes("[]");
     let rescans = || guard.log().matches("rescanning").count();
-    guard.says("rejected #3");
+    guard.says(":3  ");
     let before = rescans();
     for _ in 0..20 {
         workspace.put("draft", "text");
         fs::rename(workspace.path("draft"), workspace.path("notes.txt")).unwrap();
     }
     workspace.undoes(CARELESS);
-    guard.says("rejected #4");
+    guard.says(":4  ");
     assert_eq!(rescans(), before);
 }
 
@@ -161,28 +161,28 @@ fn reports_on_fifty_files_are_short() {
         "resume",
         "log -n 5",
     ];
-    insta::assert_snapshot!(workspace.transcript(&commands), @"
+    insta::assert_snapshot!(workspace.transcript(&commands), @r"
     $ stateguard watch --once
-    rejected #2  TIME  specs/07/lists/a.json
+    rejected TAG:2  TIME  specs/07/lists/a.json
       field-removed  /a  this field is gone; it held 1
-      Restored #1.
+      Restored TAG:1.
       The rejected write also added /b.
-    hint: `stateguard --file specs/07/lists/a.json salvage 2` keeps what it added; `stateguard --file specs/07/lists/a.json accept 2` keeps all of it
+    hint: `stateguard salvage TAG:2` keeps what it added; `stateguard accept TAG:2` keeps all of it
     Nothing new in 49 files.
     [exit 1]
     $ stateguard status
-    .reversa/state.json  not guarded
-      guard      none is running; run `stateguard watch`, or `stateguard service install` and `stateguard add`
-      phase      ✓ reconhecimento  ▶ escavacao  · interpretacao  · geracao  · revisao
-      backup     #1 at TIME
-    specs/07/lists/a.json  not guarded, and work is missing
-      guard      none is running; run `stateguard watch`, or `stateguard service install` and `stateguard add`
-      backup     #1 at TIME
-      rejected   #2 at TIME  field-removed /a
-      missing    /b (from rejected write #2)
-                 `stateguard --file specs/07/lists/a.json salvage --all` brings it back, and `stateguard --file specs/07/lists/a.json salvage --dismiss` lets it go
-    48 other files: 48 not guarded
-    hint: `stateguard status --full` lists every file
+    shop  50 files not guarded, and work is missing
+    problem   no guard is running; `stateguard watch` starts one
+              for one that stays: `stateguard service install` and `stateguard add`
+    missing   specs/07/lists/a.json lacks 1 value of a write undone at TIME
+              /b
+              `stateguard salvage TAG:2` brings that back
+              `stateguard salvage --dismiss` lets it go, if it was meant
+    undone    a write to specs/07/lists/a.json at TIME
+              /a: this field is gone; it held 1 (`stateguard show TAG:2`)
+    progress  .reversa/state.json  escavacao, phase 2 of 5
+              ✓ reconhecimento ▶ escavacao · interpretacao · geracao · revisao
+    quiet     48 files; `stateguard status --full` lists all
     [exit 1]
     $ stateguard snapshot -m safe
     Pinned the last good version of 50 files.
@@ -194,9 +194,9 @@ fn reports_on_fifty_files_are_short() {
     No file is suspended.
     $ stateguard log -n 5
     baseline  TIME  50 files: .reversa/state.json, specs/01/lists/a.json and 48 more
-    rejected #2  TIME  specs/07/lists/a.json
+    rejected TAG:2  TIME  specs/07/lists/a.json
       field-removed  /a  this field is gone; it held 1
-      Restored #1.
+      Restored TAG:1.
     pinned  TIME  50 files: .reversa/state.json, specs/01/lists/a.json and 48 more
       safe
     suspended  TIME  50 files: .reversa/state.json, specs/01/lists/a.json and 48 more
@@ -210,13 +210,13 @@ fn reports_on_fifty_files_are_short() {
         workspace
             .run("status --full")
             .out
-            .matches("not guarded")
+            .matches(".json  ")
             .count(),
         50
     );
     let doctor = workspace.run("doctor").out;
     assert_eq!(doctor.matches("nothing guards").count(), 1, "{doctor}");
-    assert_eq!(doctor.matches("and 49 more like it").count(), 5, "{doctor}");
+    assert_eq!(doctor.matches("and 49 more like it").count(), 1, "{doctor}");
 }
 
 #[test]
@@ -280,7 +280,7 @@ fn a_brief_covers_the_main_file_and_names_other_missing_work() {
     workspace.put(&list(3), BAD);
     workspace
         .run("brief --pause")
-        .fails(1, &format!("{} show 2", list(3)));
+        .fails(1, &format!("{}. Run `stateguard show ", list(3)));
     let brief = workspace.run("brief --json").json();
     assert_eq!(brief["phase"], "escavacao");
     assert_eq!(
@@ -306,32 +306,32 @@ fn recovery_asks_for_a_file_only_when_several_fit() {
         "accept 9",
         "accept 1 --file specs/01/lists/a.json",
     ];
-    insta::assert_snapshot!(workspace.transcript(&commands), @"
+    insta::assert_snapshot!(workspace.transcript(&commands), @r"
     $ stateguard salvage
     error: 2 guarded files have a write to recover
-    hint: name one with --file:
-      stateguard --file specs/01/lists/a.json salvage
-      stateguard --file specs/02/lists/a.json salvage
+    hint: choose one:
+      stateguard salvage TAG:2   # specs/01/lists/a.json
+      stateguard salvage TAG:2   # specs/02/lists/a.json
     [exit 2]
     $ stateguard accept 2 --dry-run
     error: 2 guarded files have a rejected write #2
-    hint: name one with --file:
-      stateguard --file specs/01/lists/a.json accept 2 --dry-run
-      stateguard --file specs/02/lists/a.json accept 2 --dry-run
+    hint: choose one:
+      stateguard accept --dry-run TAG:2   # specs/01/lists/a.json
+      stateguard accept --dry-run TAG:2   # specs/02/lists/a.json
     [exit 2]
     $ stateguard show 2 --raw
     error: 2 guarded files have an entry #2
-    hint: name one with --file:
-      stateguard --file specs/01/lists/a.json show 2 --raw
-      stateguard --file specs/02/lists/a.json show 2 --raw
+    hint: choose one:
+      stateguard show --raw TAG:2   # specs/01/lists/a.json
+      stateguard show --raw TAG:2   # specs/02/lists/a.json
     [exit 2]
     $ stateguard restore
     error: no guarded files are damaged or gone
-    hint: `stateguard log` shows what happened to each; name one with --file
+    hint: `stateguard log` shows what happened to each
     [exit 2]
     $ stateguard accept 9
     error: no guarded files have a rejected write #9
-    hint: `stateguard log` shows what happened to each; name one with --file
+    hint: `stateguard log` shows what happened to each
     [exit 2]
     $ stateguard accept 1 --file specs/01/lists/a.json
     error: #1 of specs/01/lists/a.json is not a rejected write

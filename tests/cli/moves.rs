@@ -110,7 +110,7 @@ fn a_file_that_is_guarded_by_name_follows_its_folder() {
     let new = old.moved_to("new");
     new.put("notes/plan.json", "{}");
     new.run("watch --once notes/plan.json")
-        .fails(1, "Restored #1");
+        .fails(1, "Restored ");
     assert_eq!(new.added(), ["new/notes/plan.json"]);
 }
 

@@ -112,7 +112,7 @@ fn what_a_person_reads() {
     hint: `stateguard log` lists its entries
     [exit 2]
     $ stateguard salvage
-    salvaged #3  TIME  .reversa/state.json  escavacao  from #2  by USER
+    salvaged #3  TIME  .reversa/state.json  escavacao  from #2  by USER  ticked "payments (modules_analyzed)"
       Pinned #1.
     @ line 26
               "auth",
@@ -205,6 +205,11 @@ fn an_edit_that_was_denied_is_not_taken_for_a_deletion() {
     });
     Run::of(&mut workspace.command("hook claude"), &payload.to_string()).ok();
     assert_eq!(workspace.events(), "baseline denied");
+    // An earlier release kept no copy of the edit.
+    let journal = workspace.store().join("journal.jsonl");
+    let lines = std::fs::read_to_string(&journal).unwrap();
+    let version = regex::Regex::new(r#""version":\{"id":2,[^}]*\},"#).unwrap();
+    std::fs::write(journal, &*version.replace(&lines, "")).unwrap();
     for verb in ["accept", "salvage", "restore"] {
         workspace
             .run(&format!("{verb} 2"))

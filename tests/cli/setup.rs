@@ -78,7 +78,7 @@ fn in_a_container_the_hooks_protect_the_file() {
     $ stateguard setup --yes
     Project  /shop
     Files    .reversa/state.json
-    Agents   claude
+    Agents   Claude Code
 
     Setup will:
       create and approve stateguard.toml, set to repair a bad write
@@ -92,7 +92,7 @@ fn in_a_container_the_hooks_protect_the_file() {
     No daemon is running, because there is no service manager here.
       The hooks still check the files each time an agent has used a tool, and undo a bad write then.
       To have any program's bad write undone at once, keep `stateguard daemon` running.
-    claude can be stopped and told.
+    Claude Code: bad edits are refused, and it hears of any write that is undone.
       note: Claude Code loads a project's hooks only when started in its root; `hooks install --user` works anywhere
     hint: `stateguard status` shows where things stand, and `stateguard setup --undo` goes back
     ");
@@ -363,11 +363,12 @@ fn a_file_of_no_known_tool_must_be_named() {
     workspace
         .run("setup --yes")
         .fails(2, "found no progress file");
-    workspace.run("setup --yes --file plan.md").ok();
-    assert_eq!(workspace.events(), "baseline");
+    workspace.put("todo.txt", "Sweep\n");
     workspace
-        .run("setup --yes --file other.md")
-        .fails(2, "does not name other.md");
+        .run("setup --yes --file plan.md --file todo.txt")
+        .ok();
+    assert_eq!(tables(&workspace), ["plan.md markdown", "todo.txt text"]);
+    assert_eq!(workspace.events(), "baseline baseline");
 }
 
 /// The path and preset of each table in `stateguard.toml`.
@@ -404,32 +405,26 @@ fn a_named_file_is_added_to_those_of_the_known_tools() {
 }
 
 #[test]
-fn a_file_that_the_configuration_lacks_gets_the_lines_to_add() {
+fn a_file_that_the_configuration_lacks_is_added_to_it() {
     let workspace = project();
     workspace.run("setup --yes").ok();
     workspace.put("notes/plan.md", "- [ ] Fire the kiln\n");
     let line = "-C notes setup --yes --file plan.md";
-    insta::assert_snapshot!(workspace.transcript(&[line, "setup --file ../plan.md"]), @r#"
-    $ stateguard -C notes setup --yes --file plan.md
-    error: stateguard.toml does not name plan.md
-    hint: add these lines at the end of /shop/stateguard.toml, then run this again
-      [[file]]
-      path = "notes/plan.md"
-      preset = "markdown"
-      on_violation = "repair"
-    [exit 2]
-    $ stateguard setup --file ../plan.md
-    error: ../plan.md is outside /shop
-    hint: run this in the project that holds the file
-    [exit 2]
-    "#);
-
-    let error = workspace.run(line).err;
-    let lines = error.split_once("again\n").unwrap().1;
-    workspace.put("stateguard.toml", workspace.get("stateguard.toml") + lines);
-    workspace.run(line).ok();
+    workspace
+        .run("setup --file ../plan.md")
+        .fails(2, "is outside");
+    let before = workspace.get("stateguard.toml");
+    assert!(
+        workspace
+            .run(line)
+            .ok()
+            .contains("+ path = \"notes/plan.md\"")
+    );
+    assert!(workspace.get("stateguard.toml").starts_with(&before));
     let status = workspace.run("status --json --file notes/plan.md").json();
     assert_eq!(status["on_violation"], "repair");
+    workspace.run("setup --undo --yes").ok();
+    assert!(!workspace.path("stateguard.toml").exists());
 }
 
 #[test]

@@ -112,7 +112,7 @@ fn only_the_recent_losses_are_shown_and_the_older_are_counted() {
     );
     let status = workspace.run("status").out;
     assert!(
-        status.contains("\"apron\"") && status.contains("2 older writes"),
+        status.contains("\"apron\"") && status.contains("2 more losses"),
         "{status}"
     );
     assert!(

@@ -129,7 +129,7 @@ fn a_suspension_shows_keeps_what_it_replaces_and_ends() {
     let workspace = Workspace::new();
     let _guard = workspace.watch();
     workspace.run("suspend").ok();
-    assert!(workspace.run("status").ok().contains("suspended  until"));
+    assert!(workspace.run("status").ok().contains("suspended until"));
     workspace.accepts(CARELESS);
     assert_eq!(workspace.pins(), [STATE]);
     workspace.run("resume").ok();

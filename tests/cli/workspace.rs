@@ -378,8 +378,10 @@ impl Workspace {
             .replace(self.top.to_str().unwrap(), "");
         let variable = [
             (r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", "TIME"),
+            (r"(at|since {4}) \d\d:\d\d", "$1 TIME"),
+            (r"\b[b-z]{5}:(\d+)", "TAG:$1"),
             (r"pid \d+", "pid N"),
-            (r"(?m)  by .+$", "  by USER"),
+            (r"  by \S+( via \S+)?", "  by USER"),
             (r"\b[0-9a-f]{10,}\b", "HASH"),
             (r"\\(\.?[a-tv-z]|HASH)", "/$1"),
         ];

@@ -24,7 +24,11 @@ fn a_new_worktree_is_guarded_until_its_original_is_removed() {
             worktree.is_guarded_by(&daemon);
             worktree.undoes(CARELESS);
         }
-        assert_eq!(workspace.events(), "baseline");
+        assert_eq!(
+            workspace.events(),
+            "baseline baseline baseline rejected rejected"
+        );
+        assert_eq!(first.events(), "baseline rejected");
 
         workspace.git("worktree remove ../a").ok();
         workspace.run("remove").ok();

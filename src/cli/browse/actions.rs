@@ -8,12 +8,12 @@ use crate::{
     cli::{
         Context,
         going_back::{self, Request},
+        time::clock,
     },
     commands::{self, Recovery, go_back::Destination},
     error::Result,
     guard::Guard,
     history::EntryId,
-    report::screen::clock,
     text::{self, count},
     workspace::GuardedFile,
 };
@@ -69,7 +69,7 @@ impl Action {
                 );
                 let when = match destination {
                     Destination::Time(time) => {
-                        format!(" to just before this entry, at {}", clock(*time))
+                        format!(" to just before this entry, at {}", clock().say(*time))
                     }
                     Destination::LastGood => String::new(),
                     Destination::Before(_) => " as before that restore".into(),

@@ -2,7 +2,10 @@
 //! busy night is not lost in a quiet month.
 
 use super::timeline::{Point, Row};
-use crate::report::{BAD, DIM, GOOD, paint, screen::clock};
+use crate::{
+    cli::time,
+    report::{BAD, DIM, GOOD, paint},
+};
 
 const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const LABEL_WIDTH: usize = 9;
@@ -13,7 +16,7 @@ pub fn draw(points: &[Point], rows: &[Row], selected: Option<usize>, width: usiz
     let (Some(first), Some(last)) = (points.first(), points.last()) else {
         return Vec::new();
     };
-    let ends = [first, last].map(|point| clock(rows[point.row].time));
+    let ends = [first, last].map(|point| time::clock().say(rows[point.row].time));
     let span = format!("  {} to {}", ends[0], ends[1]);
     let room = width.saturating_sub(LABEL_WIDTH + span.len()).max(1);
     let columns = room.min(points.len() * MOST_COLUMNS_A_CHANGE);

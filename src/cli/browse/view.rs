@@ -19,10 +19,10 @@ use super::{
     model::{Browser, Prompt},
 };
 use crate::{
-    cli::output,
+    cli::{output, time},
     report::{
         BAD, BOLD, paint,
-        screen::{Screen, clock, cut},
+        screen::{self, Screen, cut},
         unpainted,
     },
     text::{self, count, plain},
@@ -93,10 +93,11 @@ fn header(browser: &Browser, width: usize) -> Vec<String> {
         workspaces: &browser.reports,
         command: Some(String::new()),
         since: None,
+        clock: time::clock(),
         size: output::screen_size(),
         is_full: false,
     };
-    let mut lines = vec![screen.headline()];
+    let mut lines = vec![screen::headline(&screen)];
     let statuses = || {
         browser
             .reports
@@ -146,7 +147,7 @@ fn rows(browser: &mut Browser, area: Rect) -> String {
     browser.top = browser
         .top
         .clamp((selected + 1).saturating_sub(height), selected);
-    let files = &browser.timeline.files;
+    let (files, clock) = (&browser.timeline.files, time::clock());
     let line = |(position, &at): (usize, &usize)| {
         let row = &browser.timeline.rows[at];
         let audience = &files[row.file].audience;
@@ -157,7 +158,11 @@ fn rows(browser: &mut Browser, area: Rect) -> String {
             _ => format!("{:9} {}", row.event, shortened(&audience.file, width / 3)),
         };
         let line = cut(
-            &format!("{cursor}{mark}{} {what}  {}", clock(row.time), row.summary),
+            &format!(
+                "{cursor}{mark}{} {what}  {}",
+                clock.say(row.time),
+                row.summary
+            ),
             width,
         );
         paint(row.tone, line.unicode_pad(width, Alignment::Left, true)) + "\n"

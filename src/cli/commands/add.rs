@@ -6,10 +6,13 @@ use serde_json::json;
 
 use super::approve;
 use crate::{
-    cli::{Answer, Context, arrival, guarding, output, progress, project},
+    cli::{Answer, Context, arrival, guarding, output, progress, project, time},
     commands::{share, start},
     error::Result,
-    report::{diff, screen::Screen},
+    report::{
+        diff,
+        screen::{self, Screen},
+    },
     store::LivenessLock,
     text,
     workspace::{CONFIG, ConfigSource, Workspace, check_subject, names_a_file, place},
@@ -68,10 +71,11 @@ impl Args {
             workspaces,
             command: Some(context.reader().stateguard).filter(|_| parts.len() == 1),
             since: None,
+            clock: time::clock(),
             size: output::screen_size(),
             is_full: false,
         };
-        words += &daemon.map_or(NO_DAEMON.into(), |_| screen.describe());
+        words += &daemon.map_or(NO_DAEMON.into(), |_| screen::describe(&screen));
         let files = workspaces.iter().flat_map(|workspace| &workspace.files);
         let files = Vec::from_iter(files.map(|file| file.status.to_json()));
         let added = Vec::from_iter(named.iter().map(|path| path.to_string_lossy()));

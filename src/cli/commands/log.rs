@@ -1,7 +1,7 @@
 //! `stateguard log`
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     path::PathBuf,
     time::{Duration, Instant},
 };
@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use crate::{
     cli::{Answer, Context, output, progress, project, time::parse_moment},
     error::Result,
-    history::{Cursor, Entry},
+    history::{Cursor, Entry, Event},
     inspect::{self, Search},
     policy::Rule,
     report::{log, summary::Summary},
@@ -123,9 +123,14 @@ impl Args {
         };
         let audiences: Vec<_> = files.iter().map(audience).collect();
         if self.grep.is_some() {
-            let lines = last_of(entries, last)
-                .iter()
-                .map(|(at, entry)| log::found(entry, &audiences[*at]));
+            // Each worktree begins with the same versions.
+            let mut first_versions = HashSet::new();
+            let lines = last_of(entries, last).iter().filter(|(at, entry)| {
+                entry.event != Event::Baseline
+                    || first_versions.insert((files[*at].relative_path(), entry.digest()))
+                    || self.all
+            });
+            let lines = lines.map(|(at, entry)| log::found(entry, &audiences[*at]));
             return output::print(&lines.collect::<String>());
         }
         last_of(&log::groups(entries), last)

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::{
-    cli::{Answer, Context, choice, each_file, output, writing},
+    cli::{Answer, Context, choice, each_file, output, project, writing},
     commands::{self, Recovery, Selection},
     error::Result,
     guard::Guard,
@@ -66,7 +66,7 @@ const NOTHING_MISSING: &str = "No work is missing from any file.\n";
 
 /// The files with missing work, if there are several and each is gone, as when a folder was removed.
 fn removed_together(context: &Context) -> Result<Option<Vec<GuardedFile>>> {
-    let mut files = context.project_files()?;
+    let mut files = project::files_here(context)?;
     if files
         .iter()
         .filter(|guarded| !guarded.path.exists())
@@ -81,7 +81,7 @@ fn removed_together(context: &Context) -> Result<Option<Vec<GuardedFile>>> {
 }
 
 fn salvage_all(context: &Context, dry_run: bool) -> Result<()> {
-    let mut files = context.project_files()?;
+    let mut files = project::files_here(context)?;
     let mut put_away = Vec::new();
     if files.len() > 1 {
         files.retain(has_missing_work);
@@ -119,7 +119,7 @@ fn salvage_all(context: &Context, dry_run: bool) -> Result<()> {
 fn dismiss(context: &Context, id: Option<EntryName>) -> Result<()> {
     let mut files = match id {
         Some(name) => vec![choice::file_to_dismiss(context, name)?],
-        None => context.project_files()?,
+        None => project::files_here(context)?,
     };
     if files.len() > 1 {
         files.retain(|guarded| {

@@ -3,9 +3,12 @@
 use jiff::Timestamp;
 
 use crate::{
-    cli::{Answer, Context, output, project, time::parse_moment},
+    cli::{
+        Answer, Context, output, project,
+        time::{self, parse_moment},
+    },
     error::Result,
-    report::screen::{FileReport, Screen, WorkspaceReport},
+    report::screen::{self, FileReport, Screen, WorkspaceReport},
     workspace::GuardedFile,
 };
 
@@ -37,6 +40,9 @@ impl Args {
             return self.all_projects(context);
         }
         let parts = project::here(context)?;
+        if parts.len() > 1 {
+            context.name_among(&project::roots(&parts), false);
+        }
         let reports = project::reports(context, &parts, self.since)?;
         if context.json {
             files(&reports).try_for_each(|file| output::print_json(&file.status.to_json()))?;
@@ -66,7 +72,7 @@ impl Args {
 
     fn all_projects(&self, context: &Context) -> Result<Answer> {
         let parts = project::all(context)?;
-        context.name_among(&parts);
+        context.name_among(&project::roots(&parts), self.full);
         let mut reports = project::reports(context, &parts, self.since)?;
         // Leave out files that have no running guard and are not added: they were removed, or only ever
         // guarded by `watch`.
@@ -98,10 +104,11 @@ impl Args {
             workspaces,
             command,
             since: self.since,
+            clock: time::clock(),
             size: output::screen_size(),
             is_full: self.full,
         };
-        screen.describe()
+        screen::describe(&screen)
     }
 }
 

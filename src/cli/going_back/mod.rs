@@ -2,7 +2,7 @@
 
 mod outcome;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp, Unit};
 
@@ -40,12 +40,12 @@ pub fn latest(context: &Context) -> Result<Timestamp> {
 pub fn run(context: &Context, request: &Request) -> Result<Outcome> {
     let (home, destination) = (context.home()?, request.destination);
     let mut files = project::files_under(context, request.paths)?;
-    let root = match (context.workspace(), files.first()) {
-        (Ok((workspace, _)), _) if request.paths.is_empty() => workspace.root,
-        (_, Some(first)) => first.root.clone(),
-        (workspace, None) => workspace?.0.root,
+    let root = root_for(context, &files)?;
+    let command = match context.file {
+        Some(_) => context.reader().stateguard,
+        None => context.command_in(&root),
     };
-    let mut outcome = Outcome::new(request, undo_command(context, &root, request.paths));
+    let mut outcome = Outcome::new(destination, request.is_dry_run, command);
     if destination == Destination::LastGood {
         outcome.went_earlier = take_those_that_went_earlier(&mut files, request.paths);
     }
@@ -98,27 +98,37 @@ pub fn run(context: &Context, request: &Request) -> Result<Outcome> {
     Ok(outcome)
 }
 
-/// How to call stateguard so that it finds the same files.
-fn undo_command(context: &Context, root: &Path, paths: &[PathBuf]) -> String {
-    if context.file.is_some() {
-        return context.reader().stateguard;
-    }
-    // Paths in several worktrees are all found from their project.
-    let original = |path: &PathBuf| {
-        let workspace = Workspace::find(context.home().ok()?, &resolve(path)).ok()?;
-        Some(
-            workspace
-                .original_root()
-                .unwrap_or(&workspace.root)
-                .to_owned(),
-        )
+/// The workspace from which a command finds all these files: the user's own if it does, or else theirs.
+fn root_for(context: &Context, files: &[GuardedFile]) -> Result<PathBuf> {
+    let reaches_all = |workspace: &Workspace| {
+        let worktrees = workspace.worktree_roots(context.home().ok()?);
+        let is_reached =
+            |file: &GuardedFile| file.root == workspace.root || worktrees.contains(&file.root);
+        files.iter().all(is_reached).then(|| workspace.root.clone())
     };
-    let is_elsewhere = |path: &PathBuf| !resolve(path).starts_with(root);
-    let project = paths
-        .iter()
-        .find(|path| is_elsewhere(path))
-        .and_then(original);
-    context.command_in(project.as_deref().unwrap_or(root))
+    let own = context.workspace().map(|(workspace, _)| workspace);
+    let Some(first) = files.first() else {
+        return Ok(own?.root);
+    };
+    let theirs = Workspace::unconfigured(context.home()?, &first.root);
+    let project = theirs.original_root().map(|root| {
+        context
+            .home()
+            .map(|home| Workspace::unconfigured(home, root))
+    });
+    let candidates = own
+        .into_iter()
+        .chain([theirs])
+        .chain(project.into_iter().flatten());
+    candidates
+        .into_iter()
+        .find_map(|workspace| reaches_all(&workspace))
+        .ok_or_else(|| {
+            Error::new(
+                "those paths are in different projects",
+                "restore one project at a time",
+            )
+        })
 }
 
 /// The arguments that repeat the request at any later time.

@@ -3,7 +3,6 @@
 use jiff::{Timestamp, tz::TimeZone};
 use serde_json::{Value, json};
 
-use super::Request;
 use crate::{
     cli::{Answer, Context},
     commands::go_back::{Destination, Fate, Step},
@@ -30,10 +29,10 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub(super) fn new(request: &Request, command: String) -> Self {
+    pub(super) fn new(destination: Destination, is_dry_run: bool, command: String) -> Self {
         Self {
-            destination: request.destination,
-            is_dry_run: request.is_dry_run,
+            destination,
+            is_dry_run,
             command,
             steps: Vec::new(),
             went_earlier: Vec::new(),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Plan, name_in, service::ServicePlan};
 use crate::{
-    agents::install::Change,
+    agents::{Agent, install::Change},
     inspect,
     report::{BOLD, HANDFUL, WARN, diff, paint},
     text::{self, count},
@@ -13,7 +13,8 @@ use crate::{
 
 pub fn describe(plan: &Plan) -> String {
     let files: Vec<_> = plan.files.iter().map(GuardedFile::name).collect();
-    let agents: Vec<_> = plan.agents.found.iter().map(ToString::to_string).collect();
+    let title = |agent: &Agent| agent.setup().map_or(agent.to_string(), |setup| setup.title);
+    let agents: Vec<_> = plan.agents.found.iter().map(title).collect();
     let listed = |names: &[String], most| match names {
         [] => "none yet".to_owned(),
         _ => text::some_of(names, most),

@@ -8,6 +8,7 @@ use crate::{
     history::Backup,
     merge::{self, Side, Versions},
     policy::Policy,
+    task::TaskNames,
     text::clip,
 };
 
@@ -82,7 +83,7 @@ impl GitFacts {
 pub struct DiscardedWork {
     /// The version that the work was done on.
     pub base: Digest,
-    /// The first hundred.
+    /// The first hundred, each by its task if it is in one.
     pub paths: Vec<String>,
 }
 
@@ -122,10 +123,11 @@ impl GitAnswer {
             theirs: baseline.document.root(),
         };
         let merged = merge::combine(policy, versions, Side::Theirs);
-        let mut paths = Vec::new();
+        let (mut paths, names) = (Vec::new(), TaskNames::of(policy, merged.tree.root()));
         Diff::new(policy, checked_out.root(), merged.tree.root()).for_each(|change| {
             if !matches!(change.operation, Operation::Within { .. }) && paths.len() < 100 {
-                paths.push(clip(&change.location.new.to_string(), 100));
+                paths.push(clip(&names.place(&change.location.new.to_string()), 100));
+                paths.dedup();
             }
         });
         (!paths.is_empty()).then_some(DiscardedWork {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use unicode_width::UnicodeWidthStr;
 
 use super::{
-    FileReport, Screen, WorkspaceReport, clock,
+    FileReport, Screen, WorkspaceReport,
     layout::{Section, cut, in_turns, item, note},
 };
 use crate::{
@@ -66,9 +66,10 @@ fn in_workspace(screen: &Screen, workspace: &WorkspaceReport, names: Names) -> V
             if deletion(file).is_none_or(|deletion| deletion.entry != work.entry) {
                 items.push(of_write(screen, file, work, names));
             } else if file.gone_folder.is_none() {
-                items.push(of_deletion(&[file], names));
+                items.push(of_deletion(screen, &[file], names));
             } else if files[..index].iter().find(is_beside).is_none() {
                 items.push(of_deletion(
+                    screen,
                     &Vec::from_iter(files.iter().filter(is_beside).copied()),
                     names,
                 ));
@@ -86,16 +87,20 @@ fn deletion(file: &FileReport) -> Option<&MissingWork> {
     last.filter(|work| work.cause == Cause::Deleted && work.lacks.is_empty())
 }
 
-fn when(work: &MissingWork) -> String {
+fn when(screen: &Screen, work: &MissingWork) -> String {
     let agent = work
         .agent
         .as_ref()
-        .map(|agent| format!(", by {}", plain(agent)));
-    format!("at {}{}", clock(work.time), agent.unwrap_or_default())
+        .map(|agent| format!(" by {}", plain(agent)));
+    format!(
+        "at {}{}",
+        screen.clock.say(work.happened),
+        agent.unwrap_or_default()
+    )
 }
 
 /// One file, or those of one folder.
-fn of_deletion(files: &[&FileReport], names: Names) -> String {
+fn of_deletion(screen: &Screen, files: &[&FileReport], names: Names) -> String {
     let works = Vec::from_iter(files.iter().filter_map(|file| deletion(file)));
     let (file, work) = (files[0], works[0]);
     let tasks = works
@@ -115,8 +120,8 @@ fn of_deletion(files: &[&FileReport], names: Names) -> String {
     };
     let with = (open > 0).then(|| format!(", with {}", count(open, "open task")));
     let mut lines = vec![format!(
-        "{name} was deleted {}{}",
-        when(work),
+        "{name} deleted {}{}",
+        when(screen, work),
         with.unwrap_or_default()
     )];
     lines.extend(names.fill("", tasks.map(json).collect(), open));
@@ -129,9 +134,14 @@ fn of_deletion(files: &[&FileReport], names: Names) -> String {
 
 fn of_write(screen: &Screen, file: &FileReport, work: &MissingWork, names: Names) -> String {
     let (mut amounts, mut lines) = (Vec::new(), Vec::new());
+    let open = if work.cause == Cause::Rejected {
+        "still open: "
+    } else {
+        "open again: "
+    };
     let kinds = [
         (Verb::Added, "", "task", ""),
-        (Verb::Finished, "", "tick", "open again: "),
+        (Verb::Finished, "", "tick", open),
         (Verb::Changed, "part of ", "task", "part of: "),
     ];
     for (verb, part, noun, opening) in kinds {
@@ -151,7 +161,7 @@ fn of_write(screen: &Screen, file: &FileReport, work: &MissingWork, names: Names
         });
         lines.extend(names.fill("", places, total));
     }
-    let (what, when) = (amounts.join(" and "), when(work));
+    let (what, when) = (amounts.join(" and "), when(screen, work));
     let name = if screen.only_file().is_some() {
         "it"
     } else {

@@ -116,10 +116,11 @@ fn about_files(screen: &Screen, kind: &str, files: &[&FileReport]) -> String {
 fn no_guard(screen: &Screen) -> Option<String> {
     let is_unwatched =
         |file: &FileReport| file.status.pid.is_none() && file.status.state != State::Dormant;
-    let workspace = screen
+    let unwatched = screen
         .workspaces
         .iter()
-        .find(|it| it.files.iter().any(is_unwatched))?;
+        .filter(|it| it.files.iter().any(is_unwatched));
+    let workspace = unwatched.min_by_key(|it| it.original.is_some())?;
     let what = match screen.files().any(|file| file.status.pid.is_some()) {
         true => format!(
             "no guard watches all of {}",

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{
-    FileReport, Screen, WorkspaceReport, clock,
+    FileReport, Screen, WorkspaceReport,
     layout::{Section, in_turns, item, note},
 };
 use crate::{
@@ -26,22 +26,18 @@ pub fn total_since<'a>(screen: &Screen) -> Section<'a> {
     };
     let mut line = format!(
         "{}: {} done, {} added, {} lost",
-        clock(since),
+        screen.clock.say(since),
         count(total(|it| it.done), "task"),
         total(|it| it.added),
         total(|it| it.lost)
     );
     let writes = [
-        (total(|it| it.undone), "undone"),
-        (total(|it| it.denied), "denied"),
+        (total(|it| it.undone), "write", "undone"),
+        (total(|it| it.denied), "edit", "denied"),
     ];
-    line += &format!("; {}", count(total(|it| it.changes), "change"));
-    line.extend(
-        writes
-            .iter()
-            .filter(|(n, _)| *n > 0)
-            .map(|(n, fate)| format!(", {n} {fate}")),
-    );
+    for (number, noun, fate) in writes.into_iter().filter(|(number, ..)| *number > 0) {
+        line += &format!("; {} {fate}", count(number, noun));
+    }
     Section::whole(vec![item(DIM, "since", &[line])])
 }
 
@@ -122,7 +118,7 @@ fn notable<'a>(screen: &Screen, workspace: &'a WorkspaceReport) -> Vec<&'a FileR
         return files;
     }
     let has_progress =
-        |file: &FileReport| file.status.progress().is_some() && file.status.state != State::Dormant;
+        |file: &FileReport| file.status.progress().is_some() && !file.status.put_away;
     files.retain(|file| has_progress(file) || has_activity(file));
     files.sort_by_key(|file| {
         let (status, work) = (&file.status, &file.status.work);

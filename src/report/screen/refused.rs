@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use super::{
-    FileReport, Screen, clock,
+    FileReport, Screen,
     layout::{Section, cut, item, note},
 };
 use crate::{
@@ -67,7 +67,7 @@ fn describe(
     if screen.only_file().is_none() {
         head += &format!(" to {}", audience.file);
     }
-    head += &format!(" at {}", clock(entry.latest_time()));
+    head += &format!(" at {}", screen.clock.say(entry.latest_time()));
     if entry.repeats > 1 {
         head += &format!(", {} times", entry.repeats);
     }
@@ -75,7 +75,7 @@ fn describe(
     let room = screen
         .size
         .text_width()
-        .saturating_sub(show.len() + 2)
+        .saturating_sub(show.len() + 3)
         .max(30);
     let reason = first_reason(entry);
     let reason = if screen.is_full || screen.only_file().is_some() {
@@ -83,7 +83,7 @@ fn describe(
     } else {
         cut(&reason, room)
     };
-    let mut lines = vec![head, format!("{reason}: {show}")];
+    let mut lines = vec![head, format!("{reason} ({show})")];
     let is_latest = status.refused.first() == Some(entry) && Some(entry.id) > status.baseline;
     if is_latest && entry.looks_like_restart {
         lines.push(format!(

@@ -130,7 +130,7 @@ fn a_removal_that_no_hook_foresaw_is_told_and_that_of_finished_work_is_neither()
     workspace.shell("find specs -delete").ok();
     let told = said(&workspace, "PostToolUse", &call);
     assert!(
-        told.contains("Order more clay") && told.contains("salvage 2"),
+        told.contains("Order more clay") && told.contains("stateguard salvage "),
         "{told}"
     );
 

@@ -220,7 +220,7 @@ fn installing_again_adds_missing_hooks_and_keeps_the_users_timeouts() {
     workspace.put(".claude/settings.json", json!({"hooks": hooks}).to_string());
     workspace
         .run("doctor")
-        .fails(1, "some of claude's hooks are missing");
+        .fails(1, "some of Claude Code's hooks are missing");
 
     for shell in ["sh", "powershell", "sh"] {
         workspace
@@ -277,7 +277,7 @@ fn a_users_hooks_follow_a_moved_folder() {
 fn doctor_says_what_each_agent_can_do() {
     let workspace = Workspace::new();
     install_all(&workspace).ok();
-    let report = workspace.run("doctor").ok();
+    let report = workspace.run("doctor --full").ok();
     let lines = report
         .lines()
         .filter_map(|line| line.split_once(" hooks  "));
@@ -285,20 +285,20 @@ fn doctor_says_what_each_agent_can_do() {
         .map(|(_, rest)| rest.trim().split(". ").next().unwrap())
         .collect();
     insta::assert_snapshot!(sentences.join("\n"), @r"
-    claude has its hooks, and can be stopped and told
-    codex has its hooks, and can be stopped and told
-    gemini has its hooks, and can be stopped and told
-    opencode has its hooks, and can be stopped and told
-    cursor has its hooks, and can be stopped and told
-    copilot has its hooks, and can be stopped and told
-    antigravity has its hooks, and can be stopped and told
-    cline has its hooks, and can be stopped and told
-    kiro has its hooks, and can be stopped, but not told
-    windsurf has its hooks, and can be stopped, but not told
-    amazon-q has its hooks, and can be stopped, but not told
-    qwen has its hooks, and can be stopped and told
-    aider has its hooks, and can be told, but not stopped
-    roo can be neither stopped nor told, since it runs no hooks
+    Claude Code has its hooks, so bad edits are refused, and it hears of any write that is undone
+    Codex has its hooks, so bad edits are refused, and it hears of any write that is undone
+    Gemini CLI has its hooks, so bad edits are refused, and it hears of any write that is undone
+    OpenCode has its hooks, so bad edits are refused, and it hears of any write that is undone
+    Cursor has its hooks, so bad edits are refused, and it hears of any write that is undone
+    Copilot has its hooks, so bad edits are refused, and it hears of any write that is undone
+    Antigravity has its hooks, so bad edits are refused, and it hears of any write that is undone
+    Cline has its hooks, so bad edits are refused, and it hears of any write that is undone
+    Kiro has its hooks, so bad edits are refused, but it does not hear of a write that is undone
+    Windsurf has its hooks, so bad edits are refused, but it does not hear of a write that is undone
+    Amazon Q has its hooks, so bad edits are refused, but it does not hear of a write that is undone
+    Qwen Code has its hooks, so bad edits are refused, and it hears of any write that is undone
+    Aider has its hooks, so it hears of any write that is undone, but bad edits are not refused
+    Roo Code runs no hooks, so bad edits are not refused, and it does not hear of a write that is undone
     ");
 }
 

@@ -1,10 +1,17 @@
 //! strace kills the program, or fails a call, at every file operation in turn. The next start must heal the file,
 //! with no good version lost and no rejected write forgotten.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::*;
-use crate::formats::{SAMPLES, STRICT, each};
+use crate::{
+    formats::{SAMPLES, STRICT, each},
+    project::{
+        CART,
+        going_back::{now, tree},
+        shop,
+    },
+};
 
 const FILE_OPERATIONS: &str = "trace=open,openat,write,copy_file_range,ftruncate,fallocate,fchmod,fchown,fcntl,flock,\
                                mkdirat,linkat,renameat,renameat2,unlinkat,fsync,fdatasync";
@@ -224,4 +231,39 @@ fn during_a_merge_by_the_driver() {
             workspace.get(sample.name) == merged
         });
     }
+}
+
+#[test]
+fn a_restore_to_a_time_that_is_cut_short_can_be_finished_or_undone() {
+    let run = |prefix: &str| {
+        let shop = shop();
+        let (then, time) = (tree(&shop), now());
+        shop.tick(CART, "T001");
+        shop.delete("specs/002-search");
+        let later = tree(&shop);
+        shop.shell(&format!("{prefix} stateguard restore --at {time}"));
+        let status = shop.run("status").out;
+        if !status.contains("has not finished") {
+            assert!(
+                tree(&shop) == then || tree(&shop) == later,
+                "{prefix}: {status}"
+            );
+            return shop;
+        }
+        // About half are finished before they are undone.
+        if prefix.len().is_multiple_of(2) {
+            shop.follow(&status, "--at").ok();
+            assert_eq!(tree(&shop), then, "{prefix}");
+        }
+        shop.follow(&status, "--undo").ok();
+        let files = |tree: BTreeMap<_, Option<String>>| {
+            Vec::from_iter(tree.into_iter().filter(|(_, text)| text.is_some()))
+        };
+        assert_eq!(files(tree(&shop)), files(later), "{prefix}");
+        assert!(shop.run("status").out.contains("002-search"), "{prefix}");
+        shop
+    };
+    with_every_fault(40, run, |shop| {
+        !shop.run("status").out.contains("has not finished")
+    });
 }

@@ -41,12 +41,15 @@ fn the_daemon_notifies_with_the_commands_and_sums_up_a_burst() {
     workspace.run("add").ok();
     workspace.is_guarded_by(&daemon);
     workspace.undoes(CARELESS);
-    let command = format!("stateguard --file {}", workspace.path(FILE).display());
+    let tag = workspace.log()[0]["name"]
+        .as_str()
+        .unwrap()
+        .replace(":1", "");
     monitor.says(&format!(
-        "Inspect: {command} show 2\nUndo: {command} accept 2"
+        "Inspect: stateguard show {tag}:2\nUndo: stateguard accept {tag}:2"
     ));
     (0..5).for_each(|n| workspace.undoes(&format!("{{\"<b>\": {n}}}")));
-    monitor.says("accept 7");
+    monitor.says(&format!("accept {tag}:7"));
     assert!(
         monitor.log().matches("member=Notify").count() < 6
             && monitor.log().contains("stateguard rejected"),
@@ -66,7 +69,7 @@ fn a_notification_names_no_task() {
     workspace.is_guarded_by(&daemon);
     workspace.accepts(&STATE.replace("\"orders\"", "\"orders\", \"private\""));
     workspace.git("reset --hard").ok();
-    monitor.says("salvage 3");
+    monitor.says("Bring it back: stateguard salvage");
     assert!(workspace.run("status").out.contains("private"));
     assert!(
         !monitor.log().to_lowercase().contains("private"),

@@ -44,9 +44,10 @@ fn systemd_starts_it_logs_for_it_restarts_it_and_lets_it_go() {
         stateguard add | grep 'No daemon'
         stateguard service install | grep linger; stateguard service install
         stateguard status; stateguard service status
+        stateguard setup --yes | grep 'stops when you log out.*enable-linger'; stateguard setup --undo --yes
         cp careless .reversa/state.json; wait_for 'cmp good .reversa/state.json'
         for field in RULE=field-removed RULE=phase-skipped ENTRY=2 'FILE=$PWD/.reversa/state.json'; do
-            wait_for "journalctl \"STATEGUARD_$field\" | grep 'rejected #2'"
+            wait_for "journalctl \"STATEGUARD_$field\" | grep 'rejected .*:2 '"
         done
 
         pid() {{ systemctl --user show --value -p MainPID stateguard; }}
