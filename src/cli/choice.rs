@@ -270,7 +270,7 @@ fn only_one(
     match candidates.len() {
         0 => Err(Error::new(
             format!("no guarded files {quality}"),
-            Hint::stateguard("log") + " shows what happened to each",
+            Hint::stateguard("status") + " shows what is missing, and how to bring it back",
         )),
         1 => Ok(candidates.remove(0)),
         many => {

@@ -158,7 +158,7 @@ pub fn table_for_file(
     let path = text::path(relative).replace('\\', "/");
     let table = Table {
         format,
-        is_literal: true,
+        is_literal: guarded.path.exists() || !path.contains('*'),
         ..Table::new(path, &preset.name)
     };
     if !table.covers(relative) {

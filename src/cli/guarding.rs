@@ -1,16 +1,18 @@
 //! Changes which files a project's configuration names.
 
+use std::path::Path;
+
 use super::{Context, draft};
 use crate::{
     agents::install::{self, Change},
     error::{Error, Hint, Result},
-    policy::{OnViolation, config_text},
+    policy::{FilePath, OnViolation, config_text, preset::DEFAULT_PATH},
     text,
-    workspace::{CONFIG, ConfigSource, GuardedFile, Workspace},
+    workspace::{CONFIG, ConfigSource, GuardedFile, Workspace, resolve},
 };
 
 /// The project that a file is in, whether or not that guards it.
-pub fn project_of(context: &Context, file: &std::path::Path) -> Result<Option<Workspace>> {
+pub fn project_of(context: &Context, file: &Path) -> Result<Option<Workspace>> {
     let home = context.home()?;
     let (workspace, guarded) = Workspace::of_file(home, file)?;
     if workspace.guarded_file(&guarded.path).is_some()
@@ -23,14 +25,56 @@ pub fn project_of(context: &Context, file: &std::path::Path) -> Result<Option<Wo
         .transpose()
 }
 
+/// For a folder below a project's root: that project, and the glob for all that is in the folder.
+pub fn folder_in_project(context: &Context, path: &Path) -> Result<Option<(Workspace, String)>> {
+    let (home, folder) = (context.home()?, resolve(path));
+    let Some(root) = Workspace::find_root(home, &folder).filter(|_| folder.is_dir()) else {
+        return Ok(None);
+    };
+    let (workspace, inside) = (
+        Workspace::at(home, &root)?,
+        folder.strip_prefix(&root).unwrap_or(&folder),
+    );
+    // With no configuration, the folder of the one guarded file stands for its project.
+    let is_the_project = folder == root
+        || (workspace.config.is_none() && Path::new(DEFAULT_PATH).starts_with(inside));
+    let pattern = format!(
+        "{}/**",
+        FilePath::escape(&text::path(inside).replace('\\', "/"))
+    );
+    Ok((!is_the_project).then_some((workspace, pattern)))
+}
+
+pub fn no_configuration(workspace: &Workspace) -> Error {
+    let message = format!(
+        "{} has no {CONFIG}, so only {DEFAULT_PATH} is guarded",
+        text::path(&workspace.root)
+    );
+    Error::new(
+        message,
+        Hint::stateguard("remove") + " stops guarding the project",
+    )
+}
+
+pub fn excluding(source: &ConfigSource, pattern: &str) -> Result<ConfigSource> {
+    let text = config_text::with_exclusion(&source.text, pattern);
+    Ok(ConfigSource {
+        text: text.ok_or_else(|| cannot_edit(format!("{CONFIG} cannot be edited")))?,
+        ..source.clone()
+    })
+}
+
 /// The configuration with the file in it. `source` is nothing if the project has none yet.
 pub fn with_file(
     context: &Context,
     workspace: &Workspace,
     source: Option<&ConfigSource>,
-    file: &std::path::Path,
+    file: &Path,
 ) -> Result<ConfigSource> {
-    let table = draft::table_for_file(context, &workspace.root, file, None)?;
+    let mut table = draft::table_for_file(context, &workspace.root, file, None)?;
+    // A project's worktrees share its configuration, and not all of them have the file.
+    table.optional = workspace.original_root().is_some()
+        || !workspace.worktree_roots(context.home()?).is_empty();
     let Some(source) = source else {
         let tables = draft::with_default(vec![table], &workspace.root);
         return Ok(draft::configuration(&tables, OnViolation::Restore));
@@ -88,8 +132,7 @@ pub fn without_file(
         .guarded_file(&guarded.path)
         .is_some()
     {
-        source.text = config_text::with_exclusion(&source.text, &guarded.pattern())
-            .ok_or_else(|| cannot_edit(format!("{CONFIG} cannot be edited")))?;
+        return excluding(&source, &guarded.pattern());
     }
     Ok(source)
 }
@@ -107,6 +150,7 @@ pub fn edit(
     workspace: &Workspace,
     edit: impl Fn(Option<&ConfigSource>) -> Result<ConfigSource>,
 ) -> Result<(String, String)> {
+    let workspace = workspace.configured_by();
     let path = workspace.root.join(CONFIG);
     let (old, obeyed) = (install::read_file(&path)?, workspace.obeyed()?);
     let present = ConfigSource::read(&workspace.root, &workspace.configs)?;

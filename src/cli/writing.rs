@@ -167,11 +167,7 @@ fn how_to_allow(
 ) -> Option<(Vec<String>, String)> {
     let (workspace, _) = Workspace::of_file(context.home().ok()?, &guarded.path).ok()?;
     let allowed = inspect::allowance(&workspace, guarded, &inspect::journal(guarded)?.find(id)?)?;
-    // A worktree obeys its project's configuration, unless it has one of its own.
-    let original = workspace
-        .original_root()
-        .filter(|_| !workspace.approval_path().exists());
-    let root = original.unwrap_or(&workspace.root);
+    let root = &workspace.configured_by().root;
     let configuration = context.path_to(&root.join(CONFIG));
     let place = match &allowed.table {
         Some(path) => format!("the [[file]] for {} in {configuration}", plain(path)),

@@ -85,9 +85,45 @@ fn after_secret_name(text: &str) -> Option<usize> {
     })
 }
 
+/// How the keys of some services begin. These are secrets under any name.
+const KEY_PREFIXES: [&str; 14] = [
+    "sk-",
+    "sk_live_",
+    "rk_live_",
+    "ghp_",
+    "gho_",
+    "ghs_",
+    "ghu_",
+    "github_pat_",
+    "glpat-",
+    "xoxb-",
+    "xoxp-",
+    "AKIA",
+    "AIza",
+    "npm_",
+];
+/// A key has a run of at least so many letters and digits, which no name of a branch or a task has.
+const KEY_RUN: usize = 16;
+
+fn is_key(word: &str) -> bool {
+    let is_random = |run: &str| run.len() >= KEY_RUN && run.contains(|c: char| !c.is_lowercase());
+    word.len() > KEY_RUN
+        && KEY_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+        && word.split(['-', '_']).any(is_random)
+}
+
+/// Hides secrets that are known by their name or by their shape.
+pub fn mask_text(text: &str) -> Cow<'_, str> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_');
+    let keys = words.filter(|word| is_key(word));
+    keys.take(100).fold(mask_named(text), |masked, key| {
+        masked.replace(key, HIDDEN).into()
+    })
+}
+
 /// Hides the values in text such as `API_KEY=value` or `"password": "value"`. A value that is not
 /// in double quotation marks is taken to run to the end of its line.
-pub fn mask_text(text: &str) -> Cow<'_, str> {
+fn mask_named(text: &str) -> Cow<'_, str> {
     let (mut masked, mut rest) = (String::new(), text);
     while let Some(after_name) = after_secret_name(rest) {
         let value = rest[after_name..].trim_start_matches([' ', '\t']);

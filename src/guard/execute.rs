@@ -10,7 +10,7 @@ use crate::{
     decide::{FileAction, FileStatus, Kept, Observation, Plan, Write},
     document::KEPT_BYTES,
     error::{Error, IoContext, Result},
-    file::{Content, Replaced, Replacement},
+    file::{Content, Found, Replaced, Replacement},
     history::{Attributes, JournalEnd, Outcome},
     os::stat,
     store::{Store, VersionKind},
@@ -172,13 +172,14 @@ impl Executor<'_> {
                     .folder
                     .remove(&handle.name)
                     .cannot("remove", &self.guarded.path)?;
-                self.disk.found = handle.read()?;
+                self.disk.found = handle.read().unwrap_or(Found::Busy);
                 return Ok(Replaced::Done);
             }
         };
         let replaced = handle.replace(&self.disk.found, replacement, &mut keep_raced)?;
         if replaced == Replaced::Done {
-            self.disk.found = handle.read()?;
+            // The change is made, so its entry must stay even if the file cannot be read now.
+            self.disk.found = handle.read().unwrap_or(Found::Busy);
         }
         Ok(replaced)
     }

@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 /// One kind of change names at most this many things, and counts the rest.
 const MOST_NAMED: usize = 50;
 
-/// The first five are about tasks, and the last two about any other line or value.
+/// The first six are about tasks, and the last two about any other line or value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verb {
     Finished,
+    Cancelled,
     Reopened,
     Added,
     Dropped,

@@ -139,6 +139,7 @@ impl<'a> Comparison<'a> {
     /// Returns whether the state differs.
     fn note_state(&mut self, old: &Task, new: &Task) -> bool {
         match (old.is_done, new.is_done) {
+            (false, true) if new.is_cancelled() => self.note_task(Verb::Cancelled, new),
             (false, true) => self.note_task(Verb::Finished, new),
             (true, false) => self.note_task(Verb::Reopened, new),
             _ => return false,

@@ -421,7 +421,8 @@ impl Entry {
         let names = writer.flat_map(|writer| [&writer.agent].into_iter().chain(&writer.subagent));
         let client = self.by.as_deref().and_then(|by| by.split_once(" via "));
         let agent = agent.to_lowercase();
-        names.into_iter().any(|name| name.to_lowercase() == agent)
+        (self.by_git && agent == "git")
+            || names.into_iter().any(|name| name.to_lowercase() == agent)
             || client.is_some_and(|(_, client)| client.to_lowercase().contains(&agent))
     }
 

@@ -311,7 +311,7 @@ impl<'a> Losses<'a> {
     }
 
     /// The latest edit that a hook has denied in the last day, unless a person has since dealt with it. One
-    /// that was only asked about counts until the file is written.
+    /// that was only asked about counts unless its agent went ahead, which is a loss by now.
     pub fn undecided_denial(&self) -> Option<Entry> {
         let since = Timestamp::now() - SignedDuration::from_hours(24);
         let recent = self.journal.newest_first().take(50);
@@ -322,9 +322,10 @@ impl<'a> Losses<'a> {
                     Event::Overruled | Event::Dismissed | Event::Restarted
                 )
         });
-        let state = self.journal.state();
+        let mut is_before_a_loss = false;
         undecided.find(|entry| {
-            let is_unanswered = entry.state.baseline == state.baseline && state.is_active();
+            let is_unanswered = !is_before_a_loss && self.journal.state().is_active();
+            is_before_a_loss |= entry.is_loss;
             entry.event == Event::Denied
                 && entry.can_be_accepted()
                 && (entry.is_denial() || is_unanswered)

@@ -189,7 +189,9 @@ impl Search<'_> {
     fn version_at(&self, file: &Path, time: Timestamp) -> Option<Vec<u8>> {
         let store = Store::open(&self.guarded.store_root, file).ok()??;
         let journal = store.journal().ok()?;
-        let then = journal.newest_first().find(|entry| entry.time <= time)?;
+        let then = journal
+            .newest_first()
+            .find(|entry| entry.took_effect() <= time)?;
         let baseline = then
             .state
             .baseline

@@ -9,7 +9,7 @@ use crate::{
     history::Entry,
     policy::Policy,
     rules::{self, Progress, Violation},
-    task::{TaskCount, for_each_task},
+    task::{TaskCount, for_each_task, next_task},
     text::{clip, count, json, plain},
 };
 
@@ -36,6 +36,9 @@ pub struct Brief {
     pub missing: Missing,
     #[serde(skip)]
     hidden: Vec<Violation>,
+    /// The labels of facts that the file says nothing of.
+    #[serde(skip)]
+    absent: Vec<String>,
     #[serde(skip)]
     next_task: Option<String>,
     /// What the user types to make the tool that owns the file resume its run.
@@ -105,8 +108,9 @@ impl Brief {
             brief.facts.insert(label.clone(), names.into());
         }
         for (label, pattern) in &fields.show {
-            let mut values = Vec::new();
+            let (mut values, mut is_there) = (Vec::new(), false);
             pattern.for_each_match(root, &mut |_, value| {
+                is_there = true;
                 let entries = value
                     .entries()
                     .chain(Some(value).filter(|value| !value.is_array()));
@@ -116,6 +120,9 @@ impl Brief {
                         .map(Node::to_small_value),
                 );
             });
+            if !is_there && !pattern.has_wildcard() {
+                brief.absent.push(label.clone());
+            }
             brief.facts.insert(label.clone(), values.into());
         }
         brief
@@ -137,7 +144,7 @@ impl Brief {
                 open.push(found.task.name_within(200));
             }
         });
-        self.next_task = open.first().cloned();
+        self.next_task = next_task(policy, root, 200);
         self.facts
             .insert(TASKS_DONE.into(), [tasks.finished()].into());
         self.facts.insert("Open tasks".into(), open.into());
@@ -188,7 +195,7 @@ impl Brief {
         facts.extend(
             self.facts
                 .iter()
-                .filter(|(label, _)| *label != TASKS_DONE)
+                .filter(|(label, _)| *label != TASKS_DONE && !self.absent.contains(label))
                 .filter_map(|(label, values)| Some(line(label, values.as_array()?))),
         );
         if !self.missing_files.is_empty() {
@@ -205,10 +212,10 @@ impl Brief {
                 .take(5)
                 .map(|item| clip(&item.quoted(), 200))
                 .collect();
-            let items = if items.is_empty() {
-                work.paths()
-            } else {
-                items.join(", ")
+            let items = match work.items.len() + work.unlisted - items.len() {
+                _ if items.is_empty() => work.paths(),
+                0 => items.join(", "),
+                more => format!("{} and {more} more", items.join(", ")),
             };
             facts.push(format!(
                 "Missing from the file ({}): {items}",
@@ -271,6 +278,9 @@ impl Brief {
                     "read the file, and carry on with {}",
                     quoted(&task.as_str().into())
                 ),
+                (None, Some(tasks)) if tasks.open() > 0 => {
+                    "read the file, and carry on with one of its open tasks".into()
+                }
                 (None, Some(_)) if self.missing.is_empty() => {
                     "none here; every task in this file is done".into()
                 }
@@ -310,7 +320,8 @@ impl Brief {
         };
         let redo = if !self.missing_files.is_empty() {
             " Look into the missing files first."
-        } else if self.next_task.is_some() && !self.missing.work.is_empty() {
+        } else if self.tasks.is_some_and(|tasks| tasks.open() > 0) && !self.missing.work.is_empty()
+        {
             " Look into the missing work first, so that nothing is done twice."
         } else {
             ""

@@ -12,6 +12,7 @@ impl Verb {
     fn word(self) -> &'static str {
         match self {
             Self::Finished => "ticked",
+            Self::Cancelled => "cancelled",
             Self::Reopened => "reopened",
             Self::Added => "added",
             Self::Dropped => "dropped",

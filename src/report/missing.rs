@@ -172,6 +172,9 @@ impl LostWork {
         // A line's number means nothing to its reader, and shifts with each edit.
         if let Some(rest) = self.path.strip_prefix("/lines/") {
             return match (rest.split_once('/'), &self.task) {
+                (Some((_, "done")), Some(task)) if value == "true" => {
+                    format!("the tick of {}", json(task))
+                }
                 (Some((_, field)), Some(task)) => format!(
                     "the task {}: {} = {value}",
                     json(task),

@@ -18,10 +18,13 @@ pub struct TaskCount {
 }
 
 impl TaskCount {
-    /// Nothing if the file has no task.
+    /// Nothing if the file has no task. One that was cancelled does not count.
     pub fn of(policy: &Policy, root: Node) -> Option<Self> {
         let mut tasks = Self::default();
         for_each_task(policy, root, |found| {
+            if found.task.is_cancelled() {
+                return;
+            }
             let (done, total) = match found.is_subtask {
                 true => (&mut tasks.subtasks_done, &mut tasks.subtasks),
                 false => (&mut tasks.done, &mut tasks.total),

@@ -1,7 +1,7 @@
 //! A task, be it a line of Markdown, a record or a name in a list.
 
 use super::{
-    record::Record,
+    record::{Record, STATUS_KEYS},
     words::{Likeness, Words},
 };
 use crate::{
@@ -93,6 +93,31 @@ impl<'a> Task<'a> {
             list: None,
             is_done: record.is_done,
         })
+    }
+
+    /// Its status in lower case, if it is a word.
+    fn status(&self) -> Option<String> {
+        let status = match Line::task(self.value) {
+            Some(line) => line.tick().1?.to_owned(),
+            None => STATUS_KEYS
+                .iter()
+                .find_map(|key| self.value.get(key)?.as_str())?
+                .into(),
+        };
+        Some(status.to_lowercase().replace(['-', '_'], " "))
+    }
+
+    /// Such a task is finished, though nobody has done it.
+    pub fn is_cancelled(&self) -> bool {
+        self.is_done
+            && self
+                .status()
+                .is_some_and(|status| status.starts_with("cancel"))
+    }
+
+    pub fn is_under_way(&self) -> bool {
+        self.status()
+            .is_some_and(|status| ["in progress", "doing", "[~]"].contains(&&*status))
     }
 
     /// What finds this task in another version, as long as nobody rewords it.

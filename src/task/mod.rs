@@ -4,6 +4,7 @@ mod count;
 mod find;
 mod item;
 mod names;
+mod next;
 mod outline;
 mod phrases;
 mod record;
@@ -16,6 +17,7 @@ pub use self::{
     find::{Found, for_each_task, for_each_task_in, task_of},
     item::{Task, may_be_two_tasks, quote},
     names::{TaskNames, name_place},
+    next::next_task,
     outline::{Outline, Role},
     phrases::{Phrases, common_words},
     record::{DONE_KEYS, ID_KEYS, NAMING_KEYS, STATUS_KEYS, identifier, is_finished, name_of},

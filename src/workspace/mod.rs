@@ -148,7 +148,9 @@ impl Workspace {
             let (default, start) = (preset::DEFAULT_PATH, text::path(start));
             Error::new(
                 format!("no {default} and no {CONFIG} in {start} or above it"),
-                "go to the project, name a file with --file, or run " + Hint::stateguard("init"),
+                "go to the project, name a file with --file, or run "
+                    + Hint::stateguard("setup")
+                    + "; `stateguard status --all` lists your projects",
             )
         })
     }
@@ -253,6 +255,14 @@ impl Workspace {
             (None, Some(original)) => original.approved(),
             (approved, _) => Ok(approved),
         }
+    }
+
+    /// The workspace whose `stateguard.toml` it obeys.
+    pub fn configured_by(&self) -> &Self {
+        let original = self.original.as_deref();
+        original
+            .filter(|_| !self.approval_path().exists())
+            .unwrap_or(self)
     }
 
     pub fn original_approval_path(&self) -> Option<PathBuf> {

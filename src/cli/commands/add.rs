@@ -9,6 +9,7 @@ use crate::{
     cli::{Answer, Context, arrival, guarding, output, progress, project, time},
     commands::{share, start},
     error::Result,
+    policy::config_text,
     report::{
         diff,
         screen::{self, Screen},
@@ -28,6 +29,7 @@ hint: run `stateguard service install`, or `stateguard daemon` in a terminal\n";
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   stateguard add TODO.md              This project guards that file too
+  stateguard add 'docs/*.md'          And all of these, now and later
   stateguard add                      The daemon guards this project
   stateguard add --shared /srv/shop   Keep one history for the folder's group")]
 pub struct Args {
@@ -43,6 +45,11 @@ impl Args {
         let (home, named) = (context.home()?, arrival::subjects(context, &self.paths)?);
         let daemon = LivenessLock::daemon(&home.store_root);
         let (mut words, mut parts) = (String::new(), Vec::<project::Part>::new());
+        for path in &self.paths {
+            if let Some((workspace, pattern)) = guarding::folder_in_project(context, path)? {
+                words += &take_in_folder(&workspace, &pattern)?;
+            }
+        }
         for path in progress::over("Adding", &named) {
             check_subject(path)?;
             words += &format!("Added {}.\n", text::path(path));
@@ -53,7 +60,7 @@ impl Args {
                 words += &put_into_project(context, &workspace, path)?;
                 // An earlier release listed such a file by itself.
                 home.remove(path)?;
-                subject = workspace.root;
+                subject = workspace.configured_by().root.clone();
             }
             self.add(context, &subject, daemon.is_some())?;
             let (workspace, files) = Workspace::of_subject(home, &subject)?;
@@ -115,10 +122,36 @@ fn approve_project(context: &Context, root: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Takes back a `remove` of the folder.
+fn take_in_folder(workspace: &Workspace, pattern: &str) -> Result<String> {
+    let included = |source: &ConfigSource| config_text::without_exclusion(&source.text, pattern);
+    let Some(obeyed) = workspace
+        .obeyed()?
+        .filter(|source| included(source).is_some())
+    else {
+        let example = text::shell_word(&format!("{pattern}/*.md"));
+        return Ok(format!(
+            "A folder stands for its project. To guard more of its files, name them, as in `stateguard add {example}`.\n"
+        ));
+    };
+    let (before, after) = guarding::edit(workspace, |source| {
+        let source = source.unwrap_or(&obeyed);
+        let text = included(source).unwrap_or(source.text.clone());
+        Ok(ConfigSource {
+            text,
+            ..source.clone()
+        })
+    })?;
+    Ok(format!(
+        "{CONFIG} has this change:\n{}",
+        diff::lines(&before, &after)
+    ))
+}
+
 /// Returns what that changed in the configuration, in words.
 fn put_into_project(context: &Context, workspace: &Workspace, file: &Path) -> Result<String> {
     if workspace.guarded_file(file).is_some() {
-        return Ok(String::new());
+        return Ok("Its project guarded it already.\n".into());
     }
     let (before, after) = guarding::edit(workspace, |source| {
         guarding::with_file(context, workspace, source, file)

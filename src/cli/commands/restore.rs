@@ -18,7 +18,8 @@ use crate::{
 
 /// Go back to a time or a version, or bring back what was deleted
 ///
-/// What it replaces is kept, and it prints the command that undoes it. It deletes no file.
+/// What it replaces is kept, and it prints the command that undoes it. Only --undo deletes a file, and only
+/// one that the restore had brought back.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   stateguard restore --at 02:00 --dry-run   See what going back to 2 a.m. would change
@@ -34,11 +35,16 @@ pub struct Args {
     #[arg(long, value_name = "TIME", value_parser = parse_past_moment)]
     at: Option<Timestamp>,
     /// Undo the restore that began at this time, or else the latest in this project
-    #[arg(long, value_name = "BEGAN", num_args = 0..=1, conflicts_with = "at")]
+    #[arg(long, value_name = "BEGAN", num_args = 0..=1, conflicts_with = "at", value_parser = parse_began)]
     undo: Option<Option<Timestamp>>,
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
+}
+
+fn parse_began(text: &str) -> std::result::Result<Timestamp, &'static str> {
+    text.parse()
+        .map_err(|_| "give the time that the restore printed, or none for the latest")
 }
 
 impl Args {

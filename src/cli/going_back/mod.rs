@@ -66,6 +66,7 @@ pub fn run(context: &Context, request: &Request) -> Result<Outcome> {
     };
     let planned = progress::over("Checking", &files).map(|guarded| step(Guard::dry_run, guarded));
     let mut steps = Vec::from_iter(planned);
+    keep_folders_in_use(&files, &mut steps);
     let has_work = |step: &Result<Step>| {
         step.as_ref()
             .map_or(true, |it| it.entry.is_some() || it.is_unsettled)
@@ -181,6 +182,36 @@ fn take_those_that_went_earlier(
     files
         .extract_if(.., |guarded| !is_wanted(guarded))
         .collect()
+}
+
+/// An undo leaves a folder whole that the restore brought back, once work has gone on in it.
+fn keep_folders_in_use(files: &[GuardedFile], steps: &mut [Result<Step>]) {
+    let changed = files
+        .iter()
+        .zip(&*steps)
+        .filter(|(_, step)| step.as_ref().is_ok_and(|it| it.fate == Fate::ChangedSince));
+    let changed = Vec::from_iter(
+        changed
+            .map(|(guarded, _)| &guarded.path)
+            .filter(|path| path.exists()),
+    );
+    for (guarded, step) in files.iter().zip(steps) {
+        if let Ok(step) = step
+            && step.fate == Fate::Deleted
+            && let Some(folder) = guarded
+                .path
+                .ancestors()
+                .skip(1)
+                .take(step.made_folders)
+                .last()
+            && changed.iter().any(|path| path.starts_with(folder))
+        {
+            *step = Step {
+                fate: Fate::ChangedSince,
+                ..Step::default()
+            };
+        }
+    }
 }
 
 /// An undo also removes the folders that were made for the files that it deletes, if nothing else is in them.

@@ -8,6 +8,7 @@ use crate::{
     commands::go_back::{Destination, Fate, Step},
     error::Result,
     history::Event,
+    inspect,
     report::{self, BAD, BOLD, HANDFUL, WARN, paint},
     text::{count, some_of},
     workspace::GuardedFile,
@@ -173,7 +174,10 @@ impl Outcome {
                 Fate::Pruned,
                 "the version that is wanted was pruned, and no earlier one is kept",
             ),
-            (Fate::ChangedSince, "they were changed after that restore"),
+            (
+                Fate::ChangedSince,
+                "they or their folder changed after that restore",
+            ),
         ];
         let left = left.map(|(fate, why)| (Vec::from_iter(self.with_fate(fate).map(name)), why));
         let earlier = (
@@ -187,10 +191,19 @@ impl Outcome {
         {
             text += &format!(
                 "Left as they are, since {why}: {}\n",
-                some_of(
-                    names,
-                    most.min(if self.is_dry_run { most } else { HANDFUL })
-                )
+                some_of(names, HANDFUL)
+            );
+        }
+        let unchanged = self
+            .with_fate(Fate::Unchanged)
+            .filter(|_| self.destination == Destination::LastGood);
+        let lacking = unchanged
+            .filter_map(|guarded| Some((guarded, inspect::missing_work(guarded).work.pop()?)));
+        for (guarded, work) in lacking.take(HANDFUL) {
+            let salvage = work.salvage_command(&context.audience(guarded));
+            text += &format!(
+                "{} is there, but lacks work; `{salvage}` brings that back\n",
+                name(guarded)
             );
         }
         for (guarded, step) in &self.steps {

@@ -31,10 +31,12 @@ pub fn section<'a>(screen: &'a Screen, lines_of_names: usize) -> Section<'a> {
             2.. if can_be_salvaged => format!("`{command} salvage --all` brings back all of it"),
             _ => String::new(),
         });
-        let dismiss = screen
-            .command
-            .as_ref()
-            .map(|command| format!("`{command} salvage --dismiss` lets it go, if it was meant"));
+        let dismiss = screen.command.as_ref().map(|command| match losses {
+            2.. => format!(
+                "`{command} salvage --dismiss` lets all {losses} losses go, or one that you name"
+            ),
+            _ => format!("`{command} salvage --dismiss` lets it go, if it was meant"),
+        });
         let lines = advice
             .into_iter()
             .chain(dismiss)
