@@ -29,6 +29,7 @@ const AGENTS: &[Agent] = &described![
     "cline",
     "kiro",
     "windsurf",
+    "devin",
     "amazon-q",
     "qwen",
     "aider",
@@ -50,6 +51,11 @@ impl Agent {
 
     pub fn name(self) -> &'static str {
         self.name
+    }
+
+    /// What people call it.
+    pub fn title(self) -> String {
+        self.setup().map_or(self.to_string(), |setup| setup.title)
     }
 
     /// How it is found and set up, and what its hooks can do.

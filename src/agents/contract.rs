@@ -17,6 +17,8 @@ pub struct Contract {
     pub events: Vec<HookEvent>,
     /// For each tool's name, the forms that its arguments take. The first one that fits applies.
     pub tools: BTreeMap<String, Vec<Tool>>,
+    /// The tools with which it keeps its own list of tasks.
+    pub task_tools: Vec<String>,
     /// Nothing if the agent sends no payload. Standard input is then not ours to read.
     pub payload: Option<PayloadFields>,
     pub replies: Replies,
@@ -73,6 +75,9 @@ pub struct HookEvent {
     /// It does not apply if this field is true or above zero.
     #[serde(default)]
     pub unless: Field,
+    /// Nor if one of these pointers has its value.
+    #[serde(default)]
+    pub unless_is: BTreeMap<String, Value>,
     /// It does not apply if this text already holds a brief.
     #[serde(default)]
     pub unless_briefed: Field,

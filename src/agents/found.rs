@@ -19,7 +19,7 @@ pub fn found_in(root: &Path) -> Result<Vec<Agent>> {
     for &agent in Agent::ALL {
         let setup = agent.setup()?;
         let is_on_path = |program: &String| process::on_path(program).is_some();
-        if setup.signs.iter().any(|sign| root.join(sign).exists())
+        if setup.is_in(root)
             || setup.engines.iter().any(|name| engines.contains(name))
             || setup.programs.iter().any(is_on_path)
         {

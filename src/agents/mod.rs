@@ -12,6 +12,7 @@ mod contract;
 mod found;
 pub mod hook;
 pub mod install;
+pub mod own_files;
 pub mod setup;
 mod template;
 

@@ -1,10 +1,16 @@
 //! The second part of an agent's description, its `[setup]` table: how to know that a project uses
 //! the agent, what its hooks can do, and where its settings are.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    env,
+    path::{Path, PathBuf},
+};
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
+
+use crate::{error::Result, workspace::home::Home};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,6 +42,8 @@ pub struct Setup {
 pub struct Hooks {
     /// The file that holds them in a project.
     pub file: String,
+    /// One that it also reads in a project, and that is not meant to be committed.
+    pub local: Option<String>,
     pub personal: PersonalFile,
     pub form: HooksForm,
     /// Pointers into that file, each with the value that turns all hooks off.
@@ -91,17 +99,34 @@ pub struct HookEntries {
     pub goes_first: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct McpSettings {
     pub file: String,
+    pub local: Option<String>,
     /// The key of the table that has an entry for each server.
     pub servers: String,
     /// That entry, with `$program` and `$environment` to fill in.
     pub entry: Value,
 }
 
+impl PersonalFile {
+    /// The agent's own folder.
+    pub fn folder(&self) -> Result<PathBuf> {
+        let moved = self.variable.as_ref().and_then(env::var_os);
+        match moved.filter(|folder| !folder.is_empty()) {
+            Some(folder) => Ok(folder.into()),
+            None => Ok(Home::of_user()?.home_dir().join(&self.folder)),
+        }
+    }
+}
+
 impl Setup {
+    /// Whether the project has one of its files or folders.
+    pub fn is_in(&self, root: &Path) -> bool {
+        self.signs.iter().any(|sign| root.join(sign).exists())
+    }
+
     /// What its hooks can do, as a sentence that follows its name.
     pub fn abilities(&self) -> &'static str {
         match (self.can_be_stopped, self.can_be_told) {

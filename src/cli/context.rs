@@ -76,6 +76,11 @@ impl Context {
     }
 
     pub fn audience(&self, guarded: &GuardedFile) -> Audience {
+        if guarded.owner.is_some() {
+            let mut audience = guarded.audience();
+            audience.file = guarded.name();
+            return audience;
+        }
         let Some(own) = self.own().filter(|_| self.is_in(&guarded.root)) else {
             let mut audience = guarded.audience();
             audience.file = self.name_in(&guarded.root, guarded.relative_path());

@@ -11,18 +11,15 @@ use crate::{
     error::{Error, Result},
     file::read_bounded,
     policy::{
-        FilePath, OnViolation,
-        preset::{self, Presets},
+        FilePath, OnViolation, config_text,
+        preset::{self, Presets, Tool},
     },
     text,
-    workspace::{
-        CONFIG, ConfigSource, Workspace,
-        tools::{self, ToolFile},
-    },
+    workspace::{CONFIG, ConfigSource, Workspace, tools},
 };
 
 /// One `[[file]]` to be written.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Table {
     pub path: String,
     /// Whether `path` is one file's name, whatever characters it has.
@@ -30,73 +27,103 @@ pub struct Table {
     is_literal: bool,
     pub preset: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    format: Option<&'static str>,
+    pub format: Option<&'static str>,
     /// Whether the file may never come.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub optional: bool,
 }
 
-/// The files that `--file` names, or else the files of each tool that is found in `root`.
-pub fn tables(context: &Context, root: &Path, preset: Option<&str>) -> Result<Vec<Table>> {
-    let named = context
-        .named_files
-        .iter()
-        .map(|file| table_for_file(context, root, file, preset));
-    let mut tables = named.collect::<Result<Vec<_>>>()?;
-    if tables.is_empty() {
-        tables = tables_for_tools(root, &context.home()?.configs.presets, preset)?;
-    }
-    Ok(with_default(tables, root))
+/// A new configuration.
+#[derive(Default)]
+pub struct Draft<'a> {
+    pub tools: Vec<&'a Tool>,
+    pub tables: Vec<Table>,
 }
 
-/// A configuration takes the place of the default, which must not end the guarding of that file.
-pub fn with_default(mut tables: Vec<Table>, root: &Path) -> Vec<Table> {
-    let is_named = tables
-        .iter()
-        .any(|table| table.path == preset::DEFAULT_PATH);
-    if root
-        .join(preset::DEFAULT_PATH)
-        .parent()
-        .is_some_and(Path::exists)
-        && !is_named
-    {
-        tables.push(Table::new(preset::DEFAULT_PATH.into(), preset::DEFAULT));
+impl<'a> Draft<'a> {
+    /// For the files that `--file` names, or else for the tool or preset with this name, or else for each tool
+    /// that is found in `root`.
+    pub fn of(context: &'a Context, root: &Path, name: Option<&str>) -> Result<Self> {
+        let (presets, mut draft) = (&context.home()?.configs.presets, Self::default());
+        for file in &context.named_files {
+            draft
+                .tables
+                .push(table_for_file(context, root, file, name)?);
+        }
+        match name {
+            _ if !draft.tables.is_empty() => {}
+            None => draft.tools = used_tools(presets, root)?,
+            Some(name) => match (presets.named(name), presets.tool_named(name)) {
+                (Ok(preset), Ok((_, tool)))
+                    if preset.paths.len() > 1 && !preset.policy.is_main() =>
+                {
+                    draft.tools.push(tool)
+                }
+                (Ok(preset), _) => {
+                    let usual = preset.policy.path.as_ref().ok_or_else(|| {
+                        Error::new(
+                            format!("the preset `{name}` is for any file"),
+                            "name one with --file",
+                        )
+                    })?;
+                    draft.tables.push(Table::new(usual.as_str().into(), name));
+                }
+                (_, Ok((_, tool))) => draft.tools.push(tool),
+                (Err(error), _) => return Err(error),
+            },
+        }
+        Ok(draft.with_default(root))
     }
-    tables
-}
 
-/// The files of each tool that is found in `root`, and the files that `--file` names.
-pub fn tables_for_setup(context: &Context, root: &Path) -> Result<Vec<Table>> {
-    let mut tables = tables_for_tools(root, &context.home()?.configs.presets, None)?;
-    for file in &context.named_files {
-        let named = table_for_file(context, root, file, None)?;
-        // A tool's own rules suit its file best.
-        match tables.iter_mut().find(|table| table.covers(&named.path)) {
-            Some(table) if table.path == named.path => table.format = named.format,
-            Some(_) => {}
-            None => tables.push(named),
+    /// A configuration takes the place of the default, which must not end the guarding of that file.
+    pub fn with_default(mut self, root: &Path) -> Self {
+        let is_named = self
+            .tables
+            .iter()
+            .any(|table| table.path == preset::DEFAULT_PATH)
+            || self.tools.iter().any(|tool| tool.name == preset::DEFAULT);
+        if root
+            .join(preset::DEFAULT_PATH)
+            .parent()
+            .is_some_and(Path::exists)
+            && !is_named
+        {
+            self.tables
+                .push(Table::new(preset::DEFAULT_PATH.into(), preset::DEFAULT));
+        }
+        self
+    }
+
+    pub fn configuration(&self, root: &Path, on_violation: OnViolation) -> ConfigSource {
+        let mut settings = String::new();
+        for tool in &self.tools {
+            let with_tool =
+                config_text::with_tool(&settings, tool.name, &tools::moved_folders(root, tool));
+            settings = with_tool.unwrap_or(settings);
+        }
+        if on_violation == OnViolation::Repair {
+            settings += "on_violation = \"repair\"  # keeps a bad write's new work; or \"restore\", or \"observe\" to only report\n";
+        }
+        if !settings.is_empty() {
+            settings.insert(0, '\n');
+        }
+        let mut text = include_str!("draft.toml").replace("# SETTINGS\n", &settings);
+        text.extend(
+            self.tables
+                .iter()
+                .map(|table| table.to_toml(OnViolation::Restore)),
+        );
+        ConfigSource {
+            text,
+            schemas: Default::default(),
         }
     }
-    Ok(tables)
 }
 
-pub fn configuration(tables: &[Table], on_violation: OnViolation) -> ConfigSource {
-    let listed: String = tables
-        .iter()
-        .map(|table| table.to_toml(on_violation))
-        .collect();
-    let mut template = include_str!("draft.toml").to_owned();
-    if on_violation == OnViolation::Repair {
-        // The tables have that key already, and uncommenting the example would give it twice.
-        let lines = template.split_inclusive('\n');
-        template = lines
-            .filter(|line| !line.starts_with("# on_violation"))
-            .collect();
-    }
-    ConfigSource {
-        text: template.replace("\n# FILES\n", &listed),
-        schemas: Default::default(),
-    }
+pub fn used_tools<'a>(presets: &'a Presets, root: &Path) -> Result<Vec<&'a Tool>> {
+    let mut all = presets.tools()?;
+    all.retain(|tool| tools::is_used(root, tool));
+    Ok(all)
 }
 
 /// Refuses a configuration that names a file which cannot be guarded. One such match of a glob must
@@ -170,39 +197,8 @@ pub fn table_for_file(
     Ok(table)
 }
 
-fn tables_for_tools(root: &Path, presets: &Presets, preset: Option<&str>) -> Result<Vec<Table>> {
-    let mut all = presets.tools()?.into_iter();
-    let files = match preset {
-        None => all
-            .flat_map(|tool| tools::installed_files(root, tool))
-            .collect(),
-        Some(name) => match (presets.named(name), all.find(|tool| tool.name == name)) {
-            (Ok(preset), _) => {
-                let usual = preset.policy.path.as_ref().ok_or_else(|| {
-                    Error::new(
-                        format!("the preset `{name}` is for any file"),
-                        "name one with --file",
-                    )
-                })?;
-                return Ok(vec![Table::new(usual.as_str().into(), name)]);
-            }
-            (Err(_), Some(tool)) => tools::files_in(root, "", tool),
-            (Err(error), None) => return Err(error),
-        },
-    };
-    let table = |ToolFile { path, preset }| {
-        let is_expected = preset.policy.is_main() && root.join(&path).exists();
-        let optional = !is_expected && preset.name != preset::GENERIC;
-        Table {
-            optional,
-            ..Table::new(path, &preset.name)
-        }
-    };
-    Ok(files.into_iter().map(table).collect())
-}
-
 impl Table {
-    fn new(path: String, preset: &str) -> Self {
+    pub fn new(path: String, preset: &str) -> Self {
         Self {
             path,
             is_literal: false,

@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use super::{Context, draft};
+use super::{
+    Context,
+    draft::{self, Draft, Table},
+};
 use crate::{
     agents::install::{self, Change},
     error::{Error, Hint, Result},
@@ -75,9 +78,35 @@ pub fn with_file(
     // A project's worktrees share its configuration, and not all of them have the file.
     table.optional = workspace.original_root().is_some()
         || !workspace.worktree_roots(context.home()?).is_empty();
+    with_table(context, workspace, source, file, table)
+}
+
+/// The same for a file that may go when its work is done.
+pub fn with_optional_file(
+    context: &Context,
+    workspace: &Workspace,
+    source: &ConfigSource,
+    file: &Path,
+) -> Result<ConfigSource> {
+    let mut table = draft::table_for_file(context, &workspace.root, file, None)?;
+    table.optional = true;
+    with_table(context, workspace, Some(source), file, table)
+}
+
+fn with_table(
+    context: &Context,
+    workspace: &Workspace,
+    source: Option<&ConfigSource>,
+    file: &Path,
+    table: Table,
+) -> Result<ConfigSource> {
     let Some(source) = source else {
-        let tables = draft::with_default(vec![table], &workspace.root);
-        return Ok(draft::configuration(&tables, OnViolation::Restore));
+        let draft = Draft {
+            tables: vec![table],
+            ..Draft::default()
+        }
+        .with_default(&workspace.root);
+        return Ok(draft.configuration(&workspace.root, OnViolation::Restore));
     };
     let path = Workspace::of_file(context.home()?, file)?.1.path;
     let mut source = source.clone();
@@ -85,14 +114,26 @@ pub fn with_file(
         source.text = text;
     }
     let configured = workspace.with_configuration(&source)?;
-    if configured.guarded_file(&path).is_none() {
+    let has_own_table = |guarded: &GuardedFile| {
+        configured
+            .section_of(guarded)
+            .is_some_and(|(_, it)| it.tool_preset.is_none())
+    };
+    // A tool's rules do not know that this file has comments.
+    if !configured
+        .guarded_file(&path)
+        .is_some_and(|it| table.format.is_none() || has_own_table(&it))
+    {
         // It gets the remedy that its neighbours have.
-        let sections = configured.config.iter().flat_map(|config| &config.sections);
-        let remedy = sections
+        let config = configured
+            .config
+            .iter()
+            .filter(|config| config.on_violation.is_none());
+        let last = config
+            .filter_map(|config| config.sections.iter().rfind(|it| it.tool_preset.is_none()))
+            .next();
+        let remedy = last
             .map(|section| section.policy.on_violation())
-            .next_back();
-        let remedy = remedy
-            .filter(|&remedy| remedy == OnViolation::Repair)
             .unwrap_or_default();
         source.text = config_text::with_table(&source.text, &table.to_toml(remedy));
     }
@@ -122,6 +163,7 @@ pub fn without_file(
         .is_some_and(|config| config.sections.len() == 1);
     if let Some((index, section)) = configured.section_of(guarded)
         && section.path.names(guarded.relative_path())
+        && section.tool_preset.is_none()
         && !is_the_only_table
         && let Some(text) = config_text::without_table(&source.text, index)
     {

@@ -15,6 +15,7 @@ mod logging;
 mod output;
 mod progress;
 mod project;
+mod removed_worktrees;
 mod setup;
 mod time;
 mod writing;

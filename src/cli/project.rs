@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use super::{
     Context, output,
     progress::{self, Progress},
+    setup,
 };
 use crate::{
     error::{Error, Hint, Result},
@@ -17,7 +18,8 @@ use crate::{
     report::screen::{FileReport, GoneFolder, WorkspaceReport},
     text,
     workspace::{
-        GuardedFile, Workspace, exists_or_has_history, resolve, restore_record::RestoreRecord,
+        GuardedFile, Workspace, exists_or_has_history, outside, resolve,
+        restore_record::RestoreRecord,
     },
 };
 
@@ -146,6 +148,12 @@ pub fn files_under(context: &Context, paths: &[PathBuf]) -> Result<Vec<GuardedFi
             );
             files.retain(|guarded| guarded.path.starts_with(&path));
         }
+        if files.is_empty()
+            && let Some(root) = outside::project_of(home, &path)
+        {
+            files = Workspace::at(home, &root)?.files();
+            files.retain(|guarded| guarded.path.starts_with(&path));
+        }
         if files.is_empty() && named.store()?.is_some() {
             files.push(named);
         }
@@ -204,6 +212,12 @@ pub fn reports(
             unfinished_restore: unfinished
                 .map(|record| [record.arguments.clone(), record.undo_arguments()]),
             unapproved,
+            is_removed: false,
+            lost_setup: if context.file.is_none() {
+                setup::what_is_gone(home, workspace)
+            } else {
+                Vec::new()
+            },
             files,
         });
     }
@@ -211,7 +225,7 @@ pub fn reports(
 }
 
 fn gone_folder(context: &Context, guarded: &GuardedFile) -> Option<GoneFolder> {
-    let folder = guarded.gone_folder()?;
+    let folder = guarded.gone_folder().filter(|_| guarded.owner.is_none())?;
     Some(GoneFolder {
         name: context.name_in(&guarded.root, folder),
         command: format!(

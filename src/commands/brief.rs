@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::{
     document::{Document, Node},
-    error::{Error, Hint, Result},
+    error::{Error, ErrorKind, Hint, Result},
     guard::{self, Guard, Situation},
     history::{Entry, EntryId, Mode},
     inspect,
@@ -65,11 +65,11 @@ pub fn gather(guard: &mut Guard, writer_timeout: Duration) -> Result<Briefing> {
                 .is_io()
                 .then(|| guard::assess(&guarded).ok())
                 .flatten();
-            unkept = assessed.filter(|assessed| {
-                !assessed.is_out_of_order()
-                    && assessed.settled_by.iter().any(|entry| entry.is_good())
-            });
-            problem = Some(error);
+            let in_order = assessed.filter(|assessed| !assessed.is_out_of_order());
+            let is_sandboxed = error.kind == ErrorKind::ReadOnly && in_order.is_some();
+            unkept =
+                in_order.filter(|assessed| assessed.settled_by.iter().any(|entry| entry.is_good()));
+            problem = Some(error).filter(|_| !is_sandboxed);
         }
     }
     let shown = match unkept {

@@ -242,7 +242,7 @@ fn before(situation: &Situation, first: &Entry, last: &Entry) -> Result<Target> 
     let restored = last.digest().filter(|_| situation.holds_baseline());
     match restored.and_then(|digest| store.document(digest)) {
         Some(restored) => Ok(Target::Write(
-            replay(situation, &restored, document)?.0.into(),
+            replay(situation, Some(&restored), document)?.0.into(),
             None,
         )),
         None => Ok(Target::Leave(Fate::ChangedSince)),

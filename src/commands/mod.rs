@@ -13,6 +13,7 @@ mod salvage;
 pub mod share;
 pub mod start;
 mod suspend;
+pub mod take_over;
 pub mod workspace_brief;
 
 pub use self::{

@@ -352,7 +352,11 @@ fn denied_edit(situation: &Situation, denial: &Entry, outcome: &mut Outcome) -> 
         )?;
         whole(guarded, denial.id, bytes)
     };
-    let (document, merged) = replay(situation, &read(denial.previous)?, read(denial.version)?)?;
+    let (document, merged) = replay(
+        situation,
+        Some(&read(denial.previous)?),
+        read(denial.version)?,
+    )?;
     outcome.lost = merged.lost;
     Ok(Change::Write(document.into()))
 }

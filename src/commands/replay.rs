@@ -9,20 +9,24 @@ use crate::{
 
 /// The last good version, changed as `from` was changed into `to`. Where later work changed the same
 /// value, `to` has its way, and the second result says so.
-pub fn replay(situation: &Situation, from: &Document, to: Document) -> Result<(Document, Merged)> {
+pub fn replay(
+    situation: &Situation,
+    from: Option<&Document>,
+    to: Document,
+) -> Result<(Document, Merged)> {
     let current = situation.last_good()?.document;
-    if current.bytes() == from.bytes() || current.bytes() == to.bytes() {
+    if from.is_some_and(|from| current.bytes() == from.bytes()) || current.bytes() == to.bytes() {
         let merged = Merged::of(to.tree());
         return Ok((to, merged));
     }
     let versions = Versions {
-        base: Some(from.root()),
+        base: from.map(Document::root),
         ours: current.root(),
         theirs: to.root(),
     };
     let mut merged = merge::combine(&situation.policy, versions, Side::Theirs);
     let texts = Texts {
-        base: Some(from),
+        base: from,
         theirs: &[to.source()],
         former: None,
     };

@@ -4,10 +4,10 @@
 use std::{sync::Arc, time::Duration};
 
 use crate::{
-    decide::{BLIND_GRACE, Plan},
+    decide::{BLIND_GRACE, FileAction, Plan},
     document::Document,
-    error::{Error, Result},
-    guard::{Guard, Situation},
+    error::{Error, ErrorKind, Result},
+    guard::{self, Guard, Situation},
     history::{Entry, Event},
     losses, os,
     rules::Verdict,
@@ -36,7 +36,15 @@ pub fn run(
     mut intend: impl FnMut(&Situation) -> Result<Intent>,
 ) -> Result<Written> {
     for _ in 0..TRIES {
-        let mut situation = guard.situation(BLIND_GRACE)?;
+        let mut situation = match guard.situation(BLIND_GRACE) {
+            Err(error) if error.kind == ErrorKind::ReadOnly && !guard.is_dry_run() => {
+                match without_store(guard, &mut intend, error)? {
+                    Some(written) => return Ok(written),
+                    None => continue,
+                }
+            }
+            situation => situation?,
+        };
         let written = intend(&situation).and_then(|intent| match intent {
             Intent::Answer(written) => Ok(Some(written)),
             Intent::Carry(plan) => {
@@ -63,6 +71,39 @@ pub fn run(
         format!("{file} keeps changing"),
         "stop the other writer, and try again",
     ))
+}
+
+/// An agent's sandbox lets it write only in the project. An edit that passes the rules is then made to the file
+/// alone, and the daemon or the next hook backs it up like any other. Nothing if another write came first.
+fn without_store(
+    guard: &Guard,
+    intend: &mut impl FnMut(&Situation) -> Result<Intent>,
+    refusal: Error,
+) -> Result<Option<Written>> {
+    let situation = guard::assess(&guard.guarded).ok();
+    let Some(situation) = situation.filter(|it| !it.is_out_of_order()) else {
+        return Err(refusal);
+    };
+    let mut plan = match intend(&situation)? {
+        Intent::Answer(written) => return Ok(Some(written)),
+        Intent::Carry(plan) => plan,
+    };
+    let passes = |entry: &Entry| {
+        matches!(
+            entry.event,
+            Event::Applied | Event::Advanced | Event::Salvaged
+        )
+    };
+    let (Some(mut entry), Some(FileAction::Write(bytes))) =
+        (plan.entries.pop().filter(passes), &plan.action)
+    else {
+        return Err(refusal);
+    };
+    entry.pins = None;
+    entry.remark("the store is read-only from here, so the daemon or the next hook backs this up");
+    Ok(situation
+        .write_unrecorded(bytes)?
+        .then(|| Written::Done(entry.into())))
 }
 
 /// Who the journal says gave the command.

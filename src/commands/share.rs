@@ -13,6 +13,13 @@ pub fn share(workspace: &Workspace, files: &[GuardedFile]) -> Result<StoreRoot> 
     if workspace.store_root.is_shared() {
         return Ok(workspace.store_root.clone());
     }
+    // An agent's own files are this user's alone.
+    let files = Vec::from_iter(
+        files
+            .iter()
+            .filter(|guarded| guarded.owner.is_none())
+            .cloned(),
+    );
     let root = workspace.root.metadata().cannot("read", &workspace.root)?;
     let unsupported = || {
         Error::new(

@@ -58,7 +58,9 @@ struct Glance<'a> {
 impl WorkspaceBrief {
     /// Fails if none of the files has a good version.
     pub fn gather(files: &[GuardedFile], asker: &Asker) -> Result<Self> {
-        if let [only] = files {
+        if let [only] = files
+            && main_file::has_progress(only)
+        {
             return Ok(Self {
                 main_files: vec![asker.gather(only)?],
                 others: OtherFiles::default(),

@@ -122,10 +122,14 @@ impl EventFilter {
         Self {
             workspace: Some(workspace.clone()),
             files,
-            approvals: [workspace.approval_path(), workspace.renames_path()]
-                .into_iter()
-                .chain(workspace.original_approval_path())
-                .collect(),
+            approvals: [
+                workspace.approval_path(),
+                workspace.renames_path(),
+                workspace.outside_path(),
+            ]
+            .into_iter()
+            .chain(workspace.original_approval_path())
+            .collect(),
         }
     }
 

@@ -204,9 +204,10 @@ impl Planner<'_> {
             entry.mark_loss();
         } else if event == Event::Baseline || judgement.verdict.new_run.is_some() {
             entry.pin_previous_if_different();
-        } else if is_a_loss {
+        } else if is_a_loss || judgement.verdict.replaces.is_some() {
             entry.pin_loss();
         }
+        entry.replaced = judgement.verdict.replaces.clone();
         self.record(entry);
         self.finish(None)
     }

@@ -107,7 +107,9 @@ pub(super) fn to_json(text: &str) -> Result<Vec<u8>, ParseError> {
         at = span.end;
         let line = line.lines().next().unwrap_or_default();
         let is_table_head = lines.peek().is_some_and(|next| is_table_rule(next));
-        if blocks.has_heading_in(&span) {
+        if blocks.has_heading_in(&span)
+            && !(line.starts_with('#') && task::find_mark(line).is_some())
+        {
             lines::write_line(&mut json, LineKind::Heading, line, None);
         } else if let Some(mark) =
             task::find_mark(line).filter(|_| !is_table_head && !blocks.hides(&span))

@@ -1,4 +1,4 @@
-//! Finds the mark and the id of a task in a line of Markdown: a list item or a table row.
+//! Finds the mark and the id of a task in a line of Markdown: a list item, a table row or a heading.
 
 use std::ops::Range;
 
@@ -72,7 +72,7 @@ pub fn find_mark(line: &str) -> Option<Range<usize>> {
     if line.trim_start().starts_with('|') {
         return mark_in_row(line);
     }
-    let item = after_bullet(line)?;
+    let item = after_bullet(line).or_else(|| box_in_heading(line))?;
     let start = line.len() - item.len();
     let length = box_length(item).or_else(|| sign_length(item))?;
     Some(start..start + length)
@@ -104,7 +104,9 @@ pub fn with_mark(task: &str, done: bool, mark: Option<&str>) -> String {
 
 /// The line after its bullet and its box.
 pub fn content(line: &str) -> &str {
-    let item = after_bullet(line).unwrap_or(line);
+    let item = after_bullet(line)
+        .or_else(|| box_in_heading(line))
+        .unwrap_or(line);
     item[box_length(item).unwrap_or(0)..].trim()
 }
 
@@ -141,6 +143,16 @@ pub fn after_bullet(line: &str) -> Option<&str> {
     };
     rest.starts_with(char::is_whitespace)
         .then(|| rest.trim_start())
+}
+
+/// A heading from its box on, if it begins with one.
+fn box_in_heading(line: &str) -> Option<&str> {
+    let text = line
+        .strip_prefix('#')?
+        .trim_start_matches('#')
+        .strip_prefix(' ')?;
+    Some(text)
+        .filter(|text| text.starts_with("[ ]") || text.starts_with("[~]") || text.starts_with(DONE))
 }
 
 /// A box holds one sign or none. `[1]` and `[x](url)` are links.

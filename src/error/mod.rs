@@ -25,6 +25,8 @@ pub struct Error {
 pub enum ErrorKind {
     /// A file, or a folder on the way to it, is not there.
     NotFound,
+    /// This process may not write there, as in an agent's sandbox.
+    ReadOnly,
     /// The system refused for another reason, such as a full disk.
     Io,
     Other,
@@ -51,6 +53,7 @@ impl Error {
         };
         let kind = match cause.kind() {
             NotFound | NotADirectory => ErrorKind::NotFound,
+            PermissionDenied | ReadOnlyFilesystem => ErrorKind::ReadOnly,
             _ => ErrorKind::Io,
         };
         let message = format!("cannot {action} {}: {cause}", text::path(path));
@@ -61,7 +64,7 @@ impl Error {
     }
 
     pub fn is_io(&self) -> bool {
-        matches!(self.kind, ErrorKind::NotFound | ErrorKind::Io)
+        self.kind != ErrorKind::Other
     }
 
     pub fn with_hint(self, hint: impl Into<Hint>) -> Self {

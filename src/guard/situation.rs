@@ -7,6 +7,7 @@ use crate::{
     decide::{Observation, Planner},
     document::{Digest, Document},
     error::{Error, Hint, Result},
+    file::{Content, Replaced, Replacement},
     history::{Backup, Entry, JournalEnd},
     losses::Losses,
     policy::{OnViolation, Policy},
@@ -77,6 +78,17 @@ impl Situation {
             .state
             .baseline
             .is_some_and(|baseline| Some(baseline.digest) != on_disk)
+    }
+
+    /// Replaces the file and leaves its store alone. Returns false if another write came first.
+    pub fn write_unrecorded(&self, bytes: &[u8]) -> Result<bool> {
+        let Some(handle) = &self.disk.handle else {
+            return Ok(false);
+        };
+        // A write that races with this one stays beside the file, where the next look finds it.
+        let mut cannot_keep = |_: &Content| Err(std::io::ErrorKind::WouldBlock.into());
+        let new = Replacement::Bytes(bytes, self.seen.identity.attributes);
+        Ok(handle.replace(&self.disk.found, new, &mut cannot_keep)? == Replaced::Done)
     }
 
     /// The document in the file.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::cache::Cache;
 use crate::{
     decide::Plan,
-    error::Result,
+    error::{Error, ErrorKind, Result},
     history::{Backup, Cursor, Entry, EntryId, JournalEnd},
     store::{Journal, Store},
     workspace::{GuardedFile, place},
@@ -21,10 +21,20 @@ pub struct Transaction {
 
 impl Transaction {
     pub fn begin(guarded: &GuardedFile, timeout: Duration) -> Result<Self> {
-        let store = Store::lock(&guarded.store_root, &guarded.path, timeout)?;
+        let store =
+            Store::lock(&guarded.store_root, &guarded.path, timeout).map_err(
+                |error| match error.kind {
+                    ErrorKind::ReadOnly => Error {
+                        hint: error.hint
+                            + "; in an agent's sandbox, use the MCP server or run this outside it",
+                        ..error
+                    },
+                    _ => error,
+                },
+            )?;
         let transaction = Self::on(store.of_format(guarded.format()))?;
         if transaction.end.last.is_none() {
-            place::remember(&guarded.store_root, &guarded.root);
+            place::remember(&guarded.store_root, guarded.project_root());
         }
         Ok(transaction)
     }

@@ -11,7 +11,7 @@ use crate::{
     error::Result,
     history::{Entry, EntryId, Event, Version, Writer},
     policy::{Level, Policy, Rule},
-    rules::Violation,
+    rules::{Violation, is_left_to_subagents},
     store::Store,
 };
 
@@ -131,9 +131,14 @@ pub(super) fn name_in(plan: &mut Plan, store: &Store, policy: &Policy) {
         // This only warns, even if the rule is set to reject. That a shell command made the write
         // is likely but not certain, and the orchestrator's own work must never be undone.
         let is_a_write = !matches!(entry.event, Event::Baseline | Event::Dormant);
+        let is_allowed = || {
+            let old = store.document(entry.previous_digest()?)?;
+            Some(is_left_to_subagents(policy, &old, bytes?))
+        };
         if is_a_write
             && only.writer.subagent.is_some()
             && policy.level(Rule::SubagentWrite) != Level::Off
+            && is_allowed() != Some(true)
         {
             entry.warnings.push(Violation::subagent_write());
         }

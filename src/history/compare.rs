@@ -96,6 +96,9 @@ impl<'a> Comparison<'a> {
     }
 
     fn whole_file(&mut self, side: Side, root: Node<'a>) {
+        if task_of(self.policy, &Path::default(), root).is_some() {
+            return self.note_value(side, &Path::default(), root);
+        }
         for (index, child) in root.children().enumerate() {
             let path = Path::default().join(Step::to(child, index));
             let lines = root

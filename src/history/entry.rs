@@ -197,6 +197,9 @@ pub struct Entry {
     /// The write or the deletion stands, and what it took is listed as missing.
     #[serde(default, rename = "loss", skip_serializing_if = "Not::not")]
     pub is_loss: bool,
+    /// The title of the text that this one took the place of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaced: Option<String>,
     /// The file's other name inside the workspace, in the last entry under its old name and the first
     /// under its new one.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -246,6 +249,7 @@ impl Entry {
             looks_like_restart: false,
             looks_like_rewind: false,
             is_loss: false,
+            replaced: None,
             renamed_to: None,
             renamed_from: None,
             state,

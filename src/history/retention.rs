@@ -117,8 +117,9 @@ impl RetentionIndex {
             }
             _ if kept.pin.is_some_and(|pin| pin != Event::Compacting) => {}
             event => {
-                (kept.pin, kept.note) =
-                    (Some(event), Some(format!("before {} ({event})", entry.id)))
+                let title = entry.replaced.as_ref().map(|title| format!("{title}, "));
+                let note = format!("{}before {} ({event})", title.unwrap_or_default(), entry.id);
+                (kept.pin, kept.note) = (Some(event), Some(note))
             }
         }
         let digest = kept.version.digest;

@@ -2,7 +2,7 @@
 //! are offered.
 
 use crate::{
-    document::{Document, without_indexes},
+    document::without_indexes,
     history::Entry,
     policy::{
         Rule,
@@ -31,10 +31,28 @@ pub fn allowance(workspace: &Workspace, guarded: &GuardedFile, entry: &Entry) ->
         .digest()
         .map_or(Some(None), |it| store.document(it).map(Some))?;
     let (source, index, table) = match (workspace.obeyed().ok()?, workspace.section_of(guarded)) {
-        (Some(source), Some((index, section))) => {
+        (Some(source), Some((index, section))) if section.tool_preset.is_none() => {
             (source, index, Some(section.path.as_str().to_owned()))
         }
-        _ => (own_table(guarded, &old)?, 0, None),
+        (_, Some((_, section))) => {
+            let table = new_table(
+                section.path.as_str(),
+                section.tool_preset.as_deref()?,
+                "optional = true\n",
+            );
+            (table, 0, None)
+        }
+        // No configuration reaches an agent's own files.
+        _ if guarded.owner.is_some() => return None,
+        _ => (
+            new_table(
+                &guarded.pattern(),
+                &guarded.preset(Some(&old)).ok()?.name,
+                "",
+            ),
+            0,
+            None,
+        ),
     };
     // These rules need more than the two versions, so judging again does not find them.
     let needs_more = |rule: Rule| rule.is_about_an_old_copy() || rule == Rule::SubagentWrite;
@@ -67,14 +85,13 @@ pub fn allowance(workspace: &Workspace, guarded: &GuardedFile, entry: &Entry) ->
     None
 }
 
-/// For a file that no configuration names.
-fn own_table(guarded: &GuardedFile, document: &Document) -> Option<ConfigSource> {
-    let path = text::json(&guarded.pattern());
-    let preset = text::json(&guarded.preset(Some(document)).ok()?.name);
-    Some(ConfigSource {
-        text: format!("[[file]]\npath = {path}\npreset = {preset}\n"),
+/// For a file that has no table yet.
+fn new_table(path: &str, preset: &str, more: &str) -> ConfigSource {
+    let (path, preset) = (text::json(&path), text::json(&preset));
+    ConfigSource {
+        text: format!("[[file]]\npath = {path}\npreset = {preset}\n{more}"),
         schemas: Default::default(),
-    })
+    }
 }
 
 /// To allow one removal is narrower than to turn its rule off, so that is tried first.

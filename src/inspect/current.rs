@@ -21,7 +21,10 @@ pub fn work(policy: &Policy, document: &Document, entry: Option<&Entry>) -> Work
         .and_then(|fields| fields.feature.as_ref());
     let feature = pointer.and_then(|pointer| root.pointer(pointer.as_str())?.as_str());
     Work {
-        tasks: TaskCount::of(policy, root),
+        tasks: policy
+            .has_progress()
+            .then(|| TaskCount::of(policy, root))
+            .flatten(),
         current: false,
         written: entry.map(Entry::took_effect),
         is_edited: entry.is_some_and(|entry| entry.event != Event::Baseline),
@@ -85,7 +88,7 @@ fn named_feature(files: &[(&GuardedFile, &Work)]) -> Option<PathBuf> {
 }
 
 fn feature_of_branch(files: &[(&GuardedFile, &Work)]) -> Option<PathBuf> {
-    let branch = Repository::holding(&files.first()?.0.root)?.branch()?;
+    let branch = Repository::holding(files.first()?.0.project_root())?.branch()?;
     let name = branch.rsplit('/').next()?;
     let with_tasks = files.iter().filter(|(_, work)| work.tasks.is_some());
     let mut folders =

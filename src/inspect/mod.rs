@@ -5,6 +5,7 @@ mod allowance;
 pub mod audit;
 mod current;
 pub mod health;
+mod left_behind;
 mod search;
 mod status;
 mod timeline;
@@ -12,6 +13,7 @@ mod timeline;
 pub use self::{
     allowance::allowance,
     current::{current, work},
+    left_behind::{LeftBehind, left_behind},
     search::Search,
     status::{has_missing_work, is_put_away, missing_work, status, statuses},
     timeline::{

@@ -89,7 +89,7 @@ fn gather(guarded: &GuardedFile, period: Option<Period>) -> Status {
     let store = Store::path_for(&guarded.store_root, &guarded.path);
     let mut status = Status {
         file: guarded.path.to_string_lossy().into(),
-        workspace: guarded.root.to_string_lossy().into(),
+        workspace: guarded.project_root().to_string_lossy().into(),
         shared: guarded.store_root.is_shared(),
         store: store.to_string_lossy().into(),
         put_away: is_put_away(guarded),

@@ -189,14 +189,12 @@ impl Search<'_> {
     fn version_at(&self, file: &Path, time: Timestamp) -> Option<Vec<u8>> {
         let store = Store::open(&self.guarded.store_root, file).ok()??;
         let journal = store.journal().ok()?;
-        let then = journal
+        // A file that has been away since then is a new one.
+        let mut entries = journal
             .newest_first()
-            .find(|entry| entry.took_effect() <= time)?;
-        let baseline = then
-            .state
-            .baseline
-            .filter(|_| then.state.mode != Mode::Dormant)?;
-        store.read(baseline.digest)
+            .take_while(|entry| entry.state.mode != Mode::Dormant);
+        let then = entries.find(|entry| entry.took_effect() <= time)?;
+        store.read(then.state.baseline?.digest)
     }
 
     fn is_put_away(&self, path: &Path) -> bool {

@@ -58,7 +58,9 @@ impl Files {
             });
         }
         let root = find_root(start, client_roots).ok_or_else(|| no_workspace(start))?;
-        let all = Workspace::at(&start.home, &root)?.approved_files()?;
+        let mut all = Workspace::at(&start.home, &root)?.approved_files()?;
+        // One agent's memory is not for another to read.
+        all.retain(|guarded| guarded.owner.is_none());
         if all.is_empty() {
             let root = text::path(&root);
             return Err(Failure(format!("No file in {root} matches {CONFIG} yet.")));
@@ -134,7 +136,7 @@ fn names(files: &[GuardedFile]) -> String {
 fn no_workspace(start: &Start) -> Failure {
     Failure(format!(
         "stateguard guards no workspace in {} or above it, and the client named none. If this project should have \
-         one, ask the user to run `stateguard init` in it, or to register the server as `stateguard -C PROJECT mcp`.",
+         one, ask the user to run `stateguard setup` in it, or to register the server as `stateguard -C PROJECT mcp`.",
         text::path(&start.folder)
     ))
 }

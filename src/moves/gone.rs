@@ -14,8 +14,8 @@ use crate::{
     os::{disk, optional},
     store::Store,
     workspace::{
-        Workspace, approval, home::Home, place::Place, resolve, restore_record::RestoreRecord,
-        setup_record,
+        Workspace, approval, home::Home, outside::OutsideFiles, place::Place, resolve,
+        restore_record::RestoreRecord, setup_record,
     },
 };
 
@@ -147,6 +147,7 @@ impl GoneWorkspace {
         let approval = approval::path(&home.store_root, &self.root);
         optional(fs::remove_file(&approval)).cannot("delete", &approval)?;
         setup_record::remove(home, &self.root)?;
+        OutsideFiles::clear(&home.store_root, &self.root)?;
         RestoreRecord::remove(home, &self.root)?;
         match Place::read(&home.store_root, &self.root) {
             Some(place) => place.remove(&home.store_root),

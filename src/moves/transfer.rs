@@ -21,6 +21,7 @@ use crate::{
     workspace::{
         approval,
         home::Home,
+        outside::OutsideFiles,
         place::{Destination, PLACES, Place, Reason},
         renames, setup_record,
     },
@@ -116,8 +117,9 @@ impl<'a> Transfers<'a> {
         let [old, new] = [from, to].map(|root| renames::path(store_root, root));
         optional(fs::rename(&old, new)).cannot("move", &old)?;
         setup_record::relocate(home, from, to)?;
+        OutsideFiles::relocate(store_root, from, to)?;
 
-        let observed = Place::observe(to);
+        let observed = Place::observe(store_root, to);
         let arrived = Place {
             root: to.clone(),
             fingerprint: match reason {
@@ -125,6 +127,7 @@ impl<'a> Transfers<'a> {
                 Reason::Recognised | Reason::SetAside => place.fingerprint.clone(),
             },
             mount_point: observed.mount_point.or(place.mount_point.clone()),
+            original: observed.original,
             moving: None,
             was_added,
         };

@@ -1,20 +1,24 @@
 //! Reads `stateguard.toml` into policies.
 
-use std::{ops::Range, path::Path, sync::Arc};
+use std::{collections::BTreeMap, ops::Range, path::Path, sync::Arc};
 
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::{
-    FilePath, Level, Policy, Rule,
-    preset::Presets,
+    FilePath, Level, OnViolation, Policy, Rule,
+    preset::{Presets, Tool},
     syntax::{ConfigError, parse_toml},
 };
 use crate::document::{Document, Format};
 
 #[derive(Debug, Clone)]
 pub struct Config {
+    /// The `[[file]]` tables, and then the files of the tools. The first that matches a file applies.
     pub sections: Vec<Section>,
+    pub tools: Vec<String>,
+    /// For every file whose table names none.
+    pub on_violation: Option<OnViolation>,
     /// Files that are not guarded, though a section matches them.
     pub exclude: Vec<FilePath>,
 }
@@ -23,6 +27,8 @@ pub struct Config {
 pub struct Section {
     pub path: FilePath,
     pub policy: Arc<Policy>,
+    /// Its preset, if it comes from `tools` and has no table.
+    pub tool_preset: Option<Arc<str>>,
 }
 
 /// Gives the bytes of the schema file at a path inside the workspace.
@@ -34,30 +40,41 @@ impl Config {
         presets: &Presets,
         read_schema: ReadSchema,
     ) -> Result<Self, ConfigError> {
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields)]
+        #[derive(Default, Deserialize)]
+        #[serde(deny_unknown_fields, default)]
         struct Tables {
-            #[serde(default)]
-            file: Vec<Spanned<Policy>>,
-            #[serde(default)]
+            tools: Vec<Spanned<String>>,
+            on_violation: Option<OnViolation>,
+            folders: BTreeMap<String, FilePath>,
             exclude: Vec<FilePath>,
+            file: Vec<Spanned<Policy>>,
         }
         let tables: Tables = parse_toml(text)?;
-        if tables.file.is_empty() {
+        if tables.file.is_empty() && tables.tools.is_empty() {
             return Err(ConfigError {
                 line: 1,
-                message: "no file is named; add a `[[file]]` table with a `path`".into(),
+                message: "no file is named; list a tool in `tools`, or add a `[[file]]` table with a `path`".into(),
             });
         }
-        let sections = tables
-            .file
-            .into_iter()
-            .map(|table| section(table, presets, read_schema));
-        let sections = sections
-            .collect::<Result<_, _>>()
-            .map_err(|(span, message)| ConfigError::at(text, span, message))?;
+        let at = |(span, message)| ConfigError::at(text, span, message);
+        let mut sections = Vec::new();
+        for mut table in tables.file {
+            let own = &mut table.get_mut().on_violation;
+            *own = own.or(tables.on_violation);
+            sections.push(section(table, presets, read_schema).map_err(at)?);
+        }
+        let mut tools = BTreeMap::new();
+        for name in &tables.tools {
+            let found = presets.tool_named(name.get_ref());
+            tools.extend([found.map_err(|error| at((name.span(), error.to_string())))?]);
+        }
+        for tool in tools.values() {
+            sections.extend(sections_of_tool(tool, &tables.folders, tables.on_violation));
+        }
         Ok(Self {
             sections,
+            tools: tools.values().map(|tool| tool.name.into()).collect(),
+            on_violation: tables.on_violation,
             exclude: tables.exclude,
         })
     }
@@ -65,6 +82,36 @@ impl Config {
     pub fn excludes(&self, relative: &Path) -> bool {
         self.exclude.iter().any(|path| path.matches(relative))
     }
+}
+
+/// Each is optional. The paths of one preset share their rules.
+fn sections_of_tool(
+    tool: &Tool,
+    moved: &BTreeMap<String, FilePath>,
+    on_violation: Option<OnViolation>,
+) -> Vec<Section> {
+    let mut sections: Vec<Section> = Vec::new();
+    for (path, preset) in tool.files(moved) {
+        let same = sections
+            .last()
+            .filter(|last| last.tool_preset.as_deref() == Some(&preset.name));
+        sections.push(match same {
+            Some(same) => Section {
+                path,
+                ..same.clone()
+            },
+            None => Section {
+                path,
+                policy: Arc::new(Policy {
+                    optional: Some(true),
+                    on_violation,
+                    ..Policy::clone(&preset.policy)
+                }),
+                tool_preset: Some(preset.name.as_str().into()),
+            },
+        });
+    }
+    sections
 }
 
 fn section(
@@ -129,5 +176,6 @@ fn section(
     Ok(Section {
         path,
         policy: Arc::new(policy),
+        tool_preset: None,
     })
 }

@@ -1,9 +1,11 @@
 //! Changes the text of `stateguard.toml`, and keeps its comments and its layout.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use toml_edit::{Array, Document, DocumentMut, Item, Table, Value};
 use toml_parser::{Source, lexer::TokenKind};
+
+use super::FilePath;
 
 const FILE: &str = "file";
 const EXCLUDE: &str = "exclude";
@@ -62,6 +64,28 @@ pub fn with_exclusion(text: &str, path: &str) -> Option<String> {
     edited(text, |top| {
         let list = top.entry(EXCLUDE).or_insert(toml_edit::value(Array::new()));
         list.as_array_mut()?.push(path);
+        Some(())
+    })
+}
+
+/// With one more of `tools`, and the folders that it has moved.
+pub fn with_tool(text: &str, name: &str, moved: &BTreeMap<String, FilePath>) -> Option<String> {
+    edited(text, |top| {
+        let list = top.entry("tools").or_insert(toml_edit::value(Array::new()));
+        list.as_array_mut()?.push(name);
+        for (usual, actual) in moved {
+            let empty = Item::Value(Value::InlineTable(Default::default()));
+            let folders = top.entry("folders").or_insert(empty).as_table_like_mut()?;
+            folders.insert(usual, toml_edit::value(FilePath::escape(actual.as_str())));
+        }
+        Some(())
+    })
+}
+
+/// With `repair` as the remedy for every file whose table names none.
+pub fn with_repair(text: &str) -> Option<String> {
+    edited(text, |top| {
+        top.insert("on_violation", toml_edit::value("repair"));
         Some(())
     })
 }

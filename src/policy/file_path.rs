@@ -50,6 +50,21 @@ impl FilePath {
         &self.text
     }
 
+    /// One path for each choice in its `{a,b}`, which must not be nested.
+    pub fn alternatives(&self) -> Vec<Self> {
+        let split = || {
+            let (before, rest) = self.text.split_once('{').filter(|_| self.is_glob())?;
+            Some((before, rest.split_once('}')?))
+        };
+        let Some((before, (choices, after))) = split() else {
+            return vec![self.clone()];
+        };
+        let paths = choices
+            .split(',')
+            .filter_map(|choice| Self::try_from(format!("{before}{choice}{after}")).ok());
+        paths.flat_map(|path| path.alternatives()).collect()
+    }
+
     pub fn is_glob(&self) -> bool {
         !self.globs.is_empty()
     }
@@ -73,7 +88,23 @@ impl FilePath {
             matcher.is_match(relative)
         };
         // Most paths differ in the first folder already.
-        self.is_glob() && relative.starts_with(self.reach().0) && self.globs.iter().any(matches)
+        self.is_glob()
+            && self.may_end(relative)
+            && relative.starts_with(self.reach().0)
+            && self.globs.iter().any(matches)
+    }
+
+    /// Whether it ends as the glob does after its last mark.
+    fn may_end(&self, relative: &Path) -> bool {
+        let ending = self
+            .text
+            .rsplit(['*', '?', ']', '}', '/'])
+            .next()
+            .unwrap_or_default();
+        relative
+            .as_os_str()
+            .as_encoded_bytes()
+            .ends_with(ending.as_bytes())
     }
 
     /// Whether the last parts of `file` match.

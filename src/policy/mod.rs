@@ -5,6 +5,7 @@ mod config;
 pub mod config_text;
 mod configs;
 mod file_path;
+pub mod outside;
 mod pattern;
 pub mod preset;
 mod removals;
@@ -56,9 +57,15 @@ pub struct Policy {
     main: Option<bool>,
     /// Whether a subagent should leave the file to the agent that started it.
     orchestrator_only: Option<bool>,
+    /// What a subagent may write all the same.
+    pub subagents_may_write: Vec<Pattern>,
     on_violation: Option<OnViolation>,
     /// Whether the file describes the present, so that most of its text may go when that changes.
     pub may_shrink: Option<bool>,
+    /// Whether its text is meant to last, so that other text in its place is a loss.
+    is_memory: Option<bool>,
+    /// Whether its tasks say how far the project has come.
+    has_progress: Option<bool>,
     may_remove: Vec<Pattern>,
     /// Fields that may go once the named key beside them has content.
     pub may_remove_when: BTreeMap<Pattern, String>,
@@ -195,6 +202,14 @@ impl Policy {
     /// Whether this is its tool's chief state file, which commands take with no `--file`.
     pub fn is_main(&self) -> bool {
         self.main.unwrap_or(false)
+    }
+
+    pub fn is_memory(&self) -> bool {
+        self.is_memory.unwrap_or(false)
+    }
+
+    pub fn has_progress(&self) -> bool {
+        self.has_progress.unwrap_or(!self.is_memory())
     }
 
     pub fn on_violation(&self) -> OnViolation {
@@ -398,12 +413,15 @@ impl Policy {
             orchestrator_only: self.orchestrator_only.or(base.orchestrator_only),
             on_violation: self.on_violation.or(base.on_violation),
             may_shrink: self.may_shrink.or(base.may_shrink),
+            is_memory: self.is_memory.or(base.is_memory),
+            has_progress: self.has_progress.or(base.has_progress),
             format: self.format.or(base.format),
             removals: both(&self.removals, base.removals),
             may_remove_when: both(&base.may_remove_when, self.may_remove_when),
             warn_if_unfinished: both(&base.warn_if_unfinished, self.warn_if_unfinished),
             append_only: both(&base.append_only, self.append_only),
             never_blank: both(&base.never_blank, self.never_blank),
+            subagents_may_write: both(&base.subagents_may_write, self.subagents_may_write),
             set_once: both(&base.set_once, self.set_once),
             only_grows: both(&base.only_grows, self.only_grows),
             new_run_when_changed: both(&base.new_run_when_changed, self.new_run_when_changed),

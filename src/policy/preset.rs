@@ -10,7 +10,7 @@ use std::{
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{FilePath, Policy, parse_toml};
+use super::{FilePath, Policy, outside::Outside, parse_toml};
 use crate::{
     document::{Document, Format},
     error::{Error, Result},
@@ -29,16 +29,29 @@ macro_rules! tools {
 }
 
 /// Where two presets fit one file, the earlier one applies.
-const TOOLS: [(&str, &str); 13] = tools![
+const TOOLS: [(&str, &str); 26] = tools![
     "reversa",
     "task-master",
     "ralph",
     "openspec",
+    "kiro",
     "spec-kit",
     "bmad",
     "gsd",
     "beads",
     "feature-list",
+    "ralph-loop",
+    "superpowers",
+    "memory-bank",
+    "planning-with-files",
+    "cursor-plans",
+    "openclaw",
+    "backlog",
+    "conductor",
+    "oh-my",
+    "instructions",
+    "notes",
+    "claude-code",
     "log",
     "settings",
     "json",
@@ -48,8 +61,14 @@ const TOOLS: [(&str, &str); 13] = tools![
 #[derive(Debug)]
 pub struct Tool {
     pub name: &'static str,
-    /// `init` takes a project to use the tool if one of these is there.
-    pub found_by: Vec<String>,
+    /// A project uses the tool if one of these is there. Unless its file says otherwise, they are all its paths.
+    pub found_by: Vec<FilePath>,
+    /// Whether any project may come to have its files, so that `setup` lists it in advance.
+    pub is_for_any_project: bool,
+    /// What to tell a person if it is found, and has no file.
+    pub note: Option<String>,
+    /// The agent in whose own folder its files are.
+    pub agent: Option<String>,
     /// The folders that the tool may be installed in. Its paths are relative to that folder.
     pub folders: Vec<String>,
     pub moved: Vec<MovedFolder>,
@@ -69,7 +88,10 @@ pub struct MovedFolder {
 pub struct Preset {
     pub name: String,
     pub policy: Arc<Policy>,
-    /// Besides its `path`, the names by which a file is known to be of this kind.
+    /// Where its tool keeps such files, with each `{a,b}` spelled out.
+    pub paths: Vec<FilePath>,
+    pub outside: Option<Outside>,
+    /// Besides those paths, the names by which a file is known to be of this kind.
     also_named: Vec<FilePath>,
 }
 
@@ -78,7 +100,12 @@ impl Tool {
         #[derive(Default, Deserialize)]
         #[serde(deny_unknown_fields, default)]
         struct Tables {
-            found_by: Vec<String>,
+            found_by: Option<Vec<FilePath>>,
+            always: bool,
+            note: Option<String>,
+            agent: Option<String>,
+            outside: BTreeMap<String, Outside>,
+            also_at: BTreeMap<String, Vec<FilePath>>,
             folders: Option<Vec<String>>,
             moved: Vec<MovedFolder>,
             also_named: BTreeMap<String, Vec<FilePath>>,
@@ -94,18 +121,61 @@ impl Tool {
             policy
                 .prepare()
                 .map_err(|(_, fault)| Error::new(fault, "correct that preset"))?;
+            let also_at = tables.also_at.remove(name.get_ref()).unwrap_or_default();
             presets.push(Preset {
+                paths: policy
+                    .path
+                    .iter()
+                    .chain(&also_at)
+                    .flat_map(FilePath::alternatives)
+                    .collect(),
+                outside: tables.outside.remove(name.get_ref()),
                 also_named: tables.also_named.remove(name.get_ref()).unwrap_or_default(),
                 name: name.into_inner(),
                 policy: Arc::new(policy),
             });
         }
+        let found_by = match tables.found_by {
+            Some(signs) => signs.iter().flat_map(FilePath::alternatives).collect(),
+            None => presets
+                .iter()
+                .flat_map(|preset| preset.paths.clone())
+                .collect(),
+        };
         Ok(Self {
             name,
-            found_by: tables.found_by,
+            found_by,
+            is_for_any_project: tables.always,
+            note: tables.note,
+            agent: tables.agent,
             folders: tables.folders.unwrap_or_else(|| vec![String::new()]),
             moved: tables.moved,
             presets,
+        })
+    }
+
+    /// Each path or glob that it may keep in a project. `moved` has the folders that are not at their usual place.
+    pub fn files<'a>(
+        &'a self,
+        moved: &'a BTreeMap<String, FilePath>,
+    ) -> impl Iterator<Item = (FilePath, &'a Preset)> {
+        let presets = self.presets.iter();
+        let paths = presets.flat_map(|preset| preset.paths.iter().map(move |path| (path, preset)));
+        paths.flat_map(move |(usual, preset)| {
+            let mut moves = moved.iter();
+            let elsewhere = moves.find_map(|(from, to)| {
+                let rest = usual.as_str().strip_prefix(from)?.strip_prefix('/')?;
+                FilePath::try_from(format!("{}/{rest}", FilePath::escape(to.as_str()))).ok()
+            });
+            let path = elsewhere.unwrap_or(usual.clone());
+            let in_folder = move |folder: &String| match folder.as_str() {
+                "" => Some((path.clone(), preset)),
+                _ => Some((
+                    FilePath::try_from(format!("{folder}/{}", path.as_str())).ok()?,
+                    preset,
+                )),
+            };
+            self.folders.iter().filter_map(in_folder)
         })
     }
 }
@@ -128,6 +198,21 @@ impl Presets {
         (0..TOOLS.len()).map(|index| self.tool(index)).collect()
     }
 
+    /// A tool that `tools` may list, with its rank among them all.
+    pub fn tool_named(&self, name: &str) -> Result<(usize, &Tool)> {
+        let is_in_projects = |tool: &Tool| !tool.found_by.is_empty();
+        if let Some(index) = TOOLS.iter().position(|(known, _)| *known == name)
+            && is_in_projects(self.tool(index)?)
+        {
+            return Ok((index, self.tool(index)?));
+        }
+        let tools = self
+            .tools()?
+            .into_iter()
+            .filter(|tool| is_in_projects(tool));
+        Err(no_such("tool", name, tools.map(|tool| tool.name).collect()))
+    }
+
     pub fn named(&self, name: &str) -> Result<&Preset> {
         let table = format!("[preset.{name}]");
         let index = TOOLS.iter().position(|(_, text)| text.contains(&table));
@@ -138,15 +223,10 @@ impl Presets {
             return Ok(preset);
         }
         let all = self.tools()?.into_iter().flat_map(|tool| &tool.presets);
-        let mut names: Vec<_> = all.map(|preset| preset.name.as_str()).collect();
-        // The list is long, so it gives the names that are close, if any are.
-        let is_close = |known: &&str| strsim::jaro_winkler(name, known) > 0.8;
-        if names.iter().any(is_close) {
-            names.retain(is_close);
-        }
-        Err(Error::new(
-            format!("there is no preset `{name}`"),
-            format!("use one of {}", names.join(", ")),
+        Err(no_such(
+            "preset",
+            name,
+            all.map(|preset| preset.name.as_str()).collect(),
         ))
     }
 
@@ -154,7 +234,7 @@ impl Presets {
     pub fn for_path(&self, file: &Path) -> Result<Option<&Preset>> {
         for index in 0..TOOLS.len() {
             let fits = |preset: &&Preset| {
-                let mut names = preset.policy.path.iter().chain(&preset.also_named);
+                let mut names = preset.paths.iter().chain(&preset.also_named);
                 preset.name != GENERIC && names.any(|name| name.matches_end_of(file))
             };
             if let Some(preset) = self.tool(index)?.presets.iter().find(fits) {
@@ -191,4 +271,16 @@ impl Presets {
         let defaults = &self.for_format(format, document)?.policy;
         Ok(Arc::new(Policy::clone(policy).on_top_of(defaults)))
     }
+}
+
+/// The list is long, so the error gives the names that are close, if any are.
+fn no_such(kind: &str, name: &str, mut names: Vec<&str>) -> Error {
+    let is_close = |known: &&str| strsim::jaro_winkler(name, known) > 0.8;
+    if names.iter().any(is_close) {
+        names.retain(is_close);
+    }
+    Error::new(
+        format!("there is no {kind} `{name}`"),
+        format!("use one of {}", names.join(", ")),
+    )
 }

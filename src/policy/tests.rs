@@ -20,6 +20,7 @@ fn each_preset_parses_and_is_found_by_its_name_and_by_its_path() {
             let file = format!(
                 "/project/{}",
                 path.as_str()
+                    .replace("????-??-??", "2026-04-26")
                     .replace('*', "one")
                     .replace("{STATE,ROADMAP,REQUIREMENTS}", "STATE")
             );

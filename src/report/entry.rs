@@ -149,6 +149,12 @@ pub fn describe(entry: &Entry, audience: &Audience, most: usize) -> String {
         text += &format!("  … and {more} that the journal does not list\n");
     }
     text.extend(entry.note.iter().map(|note| format!("  {}\n", plain(note))));
+    text.extend(
+        entry
+            .replaced
+            .iter()
+            .map(|title| format!("  It took the place of {}.\n", json(title))),
+    );
     text.extend(consequence(entry, audience).map(|sentence| format!("  {sentence}\n")));
     if entry.looks_like_rewind {
         text += "  It is exactly an earlier version, so it may be your own rewind or undo.\n";

@@ -13,6 +13,7 @@ use super::{
     new_run::changed_run_marker,
     phases,
     record_removed::RecordRemoved,
+    replaced::Replaced,
     schema_violated,
     tasks::{FinishedLines, Tasks},
     text_garbled::TextGarbled,
@@ -107,6 +108,7 @@ fn check_values(diff: Diff, findings: &mut Findings, mut also_visit: impl FnMut(
     let mut tasks = Tasks::new(&additions, &finished_lines);
     let mut text_lost = TextLost::new(&finished_lines);
     let mut tasks_replaced = TasksReplaced::default();
+    let mut replaced = Replaced::default();
     diff.for_each(|change| {
         also_visit(change);
         if releases.allows(diff.policy, change) {
@@ -124,9 +126,11 @@ fn check_values(diff: Diff, findings: &mut Findings, mut also_visit: impl FnMut(
         tasks.check(change, findings);
         text_lost.note(change, findings);
         tasks_replaced.note(change, findings);
+        replaced.note(change, findings);
     });
     text_lost.check(diff, tasks.lost, findings);
     tasks_replaced.check(diff, findings);
+    findings.verdict.replaces = replaced.check(diff, findings);
     schema_violated::check(diff, findings);
 }
 

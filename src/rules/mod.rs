@@ -19,8 +19,10 @@ mod lists;
 mod new_run;
 mod phases;
 mod record_removed;
+mod replaced;
 mod schema_violated;
 mod stage;
+mod subagent_write;
 mod tasks;
 #[cfg(test)]
 mod tests;
@@ -42,7 +44,8 @@ pub use self::{
     judge::{judge, judge_first, judge_for_undo, judge_with_patch},
     new_run::changed_run_marker,
     phases::{Progress, advance, restart},
-    stage::Stage,
+    stage::{Stage, open_tasks},
+    subagent_write::is_left_to_subagents,
     tasks::line_of,
     value_shrank::shrank,
     verdict::{Verdict, Violation},

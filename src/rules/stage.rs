@@ -1,10 +1,13 @@
 //! Says whether a file still holds work to go on with.
 
-use super::{Progress, tasks::FinishedLines};
+use super::{
+    Progress,
+    tasks::{FinishedLines, line_of},
+};
 use crate::{
-    document::{Format, LINES, Line, Node},
+    document::{FRONT_MATTER, Format, LINES, Line, Node, Path},
     policy::{Level, Policy, Rule},
-    task::for_each_task,
+    task::{for_each_task, for_each_task_in},
 };
 
 /// How far the work in a file has come. A folder's is the greatest of its files'.
@@ -20,11 +23,27 @@ impl Stage {
     pub fn of(policy: &Policy, root: Node) -> Self {
         let mut has_open_task = false;
         for_each_task(policy, root, |found| has_open_task |= !found.is_finished);
+        // Front matter may give the status of the whole file, or list its tasks.
+        let mut has_stated_task = false;
+        if let Some(front_matter) = root
+            .get(FRONT_MATTER)
+            .filter(|_| policy.format == Some(Format::Markdown))
+        {
+            for_each_task_in(
+                policy,
+                &Path::default().field(FRONT_MATTER),
+                front_matter,
+                |found| {
+                    has_stated_task = true;
+                    has_open_task |= !found.is_finished;
+                },
+            );
+        }
         match Progress::of_run(policy, root) {
             Some(run) if run.position > run.sequence.steps.len() => Self::Finished,
             Some(_) => Self::Unfinished,
-            None if has_open_task => Self::Unfinished,
-            None if is_mostly_tasks(policy, root) => Self::Finished,
+            None if has_open_task || policy.is_memory() => Self::Unfinished,
+            None if has_stated_task || is_mostly_tasks(policy, root) => Self::Finished,
             // Nothing says that this state is no longer needed.
             None if policy.level(Rule::FileDeleted) == Level::Reject
                 && policy.is_json_object(root) =>
@@ -34,6 +53,17 @@ impl Stage {
             None => Self::Unknown,
         }
     }
+}
+
+/// How many open tasks it has, apart from the samples of a template.
+pub fn open_tasks(policy: &Policy, root: Node) -> usize {
+    let (finished, mut open) = (FinishedLines::of(root), 0);
+    for_each_task(policy, root, |found| {
+        let is_sample = Line::task(found.task.value).is_some_and(|line| line.is_placeholder())
+            || line_of(policy, found.path).is_some_and(|line| finished.has(line));
+        open += usize::from(!found.is_finished && !is_sample);
+    });
+    open
 }
 
 /// A file of notes may have a few tasks too. Here they make up a quarter of it or more.

@@ -53,6 +53,8 @@ pub struct Verdict {
     pub unlisted: usize,
     /// The path of the value whose change begins a new run. Such a write has no violations.
     pub new_run: Option<String>,
+    /// The title of the old text, if another has taken its place.
+    pub replaces: Option<String>,
     /// Whether it sets a finished run back to its start, which is what `restart` is for.
     pub looks_like_restart: bool,
 }

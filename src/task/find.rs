@@ -50,6 +50,9 @@ impl Around {
 
 /// Visits every task and subtask, in the order of the file.
 pub fn for_each_task<'a>(policy: &Policy, root: Node<'a>, mut visit: impl FnMut(Found<'a, '_>)) {
+    if let Some(task) = task_of(policy, &Path::default(), root) {
+        return visit(Around::default().found(task, &Path::default()));
+    }
     let path = Path::default().field(LINES);
     match root.get(LINES) {
         Some(lines) if policy.has_lines_at(path.steps()) => in_lines(lines, path, &mut visit),
@@ -144,9 +147,11 @@ fn in_values<'a>(
 
 /// The value at `path` as a task, if the policy or its usual keys make it one.
 pub fn task_of<'a>(policy: &Policy, path: &Path, value: Node<'a>) -> Option<Task<'a>> {
-    let key = match path.steps().last()? {
-        Step::Key(key) => Some(&**key),
-        Step::Index(_) => None,
+    let key = match path.steps().last() {
+        Some(Step::Key(key)) => Some(&**key),
+        Some(Step::Index(_)) => None,
+        // A whole file is one task only if the policy says so.
+        None => return policy.task_state(&[]).and_then(|_| Task::of(value)),
     };
     let by_keys = key.map_or_else(|| Task::of(value), |key| Task::under_key(key, value));
     by_keys.or_else(|| {

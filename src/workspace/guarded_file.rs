@@ -1,6 +1,7 @@
 //! One guarded file, with its rules and the place of its store.
 
 use std::{
+    cmp::Reverse,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -33,10 +34,17 @@ pub struct GuardedFile {
     pub path: PathBuf,
     pub root: PathBuf,
     pub store_root: StoreRoot,
+    /// Set for a file in an agent's own folder. `root` is then a folder of the agent's.
+    pub owner: Option<Arc<Owner>>,
     pub(super) rules: Rules,
     pub(super) presets: Presets,
     pub(super) config: Option<Arc<Config>>,
     pub(super) listing: Listing,
+}
+
+pub struct Owner {
+    pub project: PathBuf,
+    pub tool: &'static str,
 }
 
 #[derive(Clone)]
@@ -110,7 +118,18 @@ impl GuardedFile {
 
     /// The file's path inside its workspace, safe to print.
     pub fn name(&self) -> String {
-        text::path(self.relative_path())
+        let path = text::path(self.relative_path());
+        match &self.owner {
+            Some(owner) => format!("{}: {path}", owner.tool),
+            None => path,
+        }
+    }
+
+    /// The root of the workspace that it belongs to.
+    pub fn project_root(&self) -> &Path {
+        self.owner
+            .as_ref()
+            .map_or(&self.root, |owner| &owner.project)
     }
 
     /// Its path as a configuration names it.
@@ -153,7 +172,11 @@ impl GuardedFile {
     /// All the files of its project, as they were at this time or later.
     pub fn project_files(&self, time: Timestamp) -> Arc<[Listed]> {
         let project = Project {
-            root: &self.root,
+            root: if self.owner.is_some() {
+                self.folder()
+            } else {
+                &self.root
+            },
             file: &self.path,
             store: &self.store_root.path,
         };
@@ -178,7 +201,14 @@ impl GuardedFile {
             parts.take_while(|(one, other)| one == other).count()
         };
         let paths = main.map(|section| join(&self.root, section.path.as_str()));
-        self.other_file(paths.max_by_key(shared_parts)?)
+        let nearness = |path: &PathBuf| {
+            (
+                shared_parts(path),
+                path.exists(),
+                Reverse(path.iter().count()),
+            )
+        };
+        self.other_file(paths.max_by_key(nearness)?)
     }
 
     pub fn folder(&self) -> &Path {
@@ -270,6 +300,19 @@ pub(super) fn was_renamed(guarded: &GuardedFile) -> bool {
             .find(|entry| entry.state.mode != Mode::Dormant || entry.event == Event::Dormant)
     };
     !guarded.path.exists() && last().is_some_and(|entry| entry.renamed_to.is_some())
+}
+
+/// For a link: whether it has just taken a guarded file's place, or that file's work may be missing.
+pub(super) fn matters_by_itself(guarded: &GuardedFile) -> bool {
+    let Ok(Some(journal)) = guarded.journal() else {
+        return false;
+    };
+    let state = journal.state();
+    let mut undecided = journal
+        .newest_first()
+        .take(50)
+        .take_while(|entry| entry.event != Event::Dismissed);
+    (state.is_active() && state.identity.link.is_none()) || undecided.any(|entry| entry.is_loss)
 }
 
 /// A store that cannot be read counts as history, so that its fault is reported.

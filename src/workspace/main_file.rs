@@ -7,6 +7,12 @@ pub fn is_marked_main(guarded: &GuardedFile) -> bool {
     guarded.policy(None).is_ok_and(|policy| policy.is_main())
 }
 
+pub fn has_progress(guarded: &GuardedFile) -> bool {
+    guarded
+        .policy(None)
+        .is_ok_and(|policy| policy.has_progress())
+}
+
 pub fn has_phases(guarded: &GuardedFile) -> bool {
     let policy = guarded.policy(None);
     policy.is_ok_and(|policy| policy.phases().is_some())
@@ -25,6 +31,7 @@ pub fn prefer(files: Vec<GuardedFile>, test: impl Fn(&GuardedFile) -> bool) -> V
 /// The main file, or all the files with an equal claim to be it.
 pub fn candidates(files: Vec<GuardedFile>) -> Vec<GuardedFile> {
     let files = prefer(files, exists_or_has_history);
+    let files = prefer(files, has_progress);
     let files = prefer(files, is_marked_main);
     prefer(files, has_phases)
 }
@@ -33,6 +40,7 @@ pub fn candidates(files: Vec<GuardedFile>) -> Vec<GuardedFile> {
 /// neither, a few files are all covered, and of many none stands out.
 pub fn to_report(files: &[GuardedFile], current: Option<&GuardedFile>) -> Vec<GuardedFile> {
     let mut main = prefer(files.to_vec(), exists_or_has_history);
+    main.retain(has_progress);
     if main.iter().any(is_marked_main) {
         main.retain(is_marked_main);
     } else if current.is_some() || main.iter().any(has_phases) {

@@ -7,6 +7,8 @@ mod guarded_file;
 pub mod home;
 mod listing;
 pub mod main_file;
+pub mod outside;
+mod outside_files;
 mod paths;
 pub mod place;
 pub mod renames;
@@ -14,6 +16,7 @@ pub mod restore_record;
 mod search;
 pub mod setup_record;
 pub mod tools;
+mod unguarded;
 pub mod worktrees;
 
 use std::{
@@ -27,7 +30,10 @@ pub use self::{
     listing::Listed,
     paths::{check_subject, names_a_file, resolve},
 };
-use self::{guarded_file::Rules, home::Home, listing::Listing, paths::join, renames::Renames};
+use self::{
+    guarded_file::Rules, home::Home, listing::Listing, outside::OutsideFiles, paths::join,
+    renames::Renames,
+};
 use crate::{
     document::text_of,
     error::{Error, Hint, Result},
@@ -46,7 +52,10 @@ pub struct Workspace {
     /// The configuration that a person approved. With none, the default preset applies.
     pub config: Option<Arc<Config>>,
     pub configs: Configs,
+    /// The user's own store root, which differs from `store_root` in a shared workspace.
+    personal: StoreRoot,
     renames: Arc<Renames>,
+    outside: Arc<OutsideFiles>,
     listing: Listing,
     /// Whether the root was in a git repository when this was made.
     is_in_git: bool,
@@ -72,6 +81,7 @@ impl Workspace {
             .obeyed()?
             .map(|approved| approved.parse(root, &workspace.configs))
             .transpose()?;
+        workspace.outside = OutsideFiles::read(&home.store_root, root).into();
         workspace.renames = renames::read(&workspace.store_root, root).into();
         Ok(workspace)
     }
@@ -81,6 +91,7 @@ impl Workspace {
         let original = repository
             .as_ref()
             .and_then(|repository| worktrees::original_of(home, root, repository))
+            .or_else(|| place::original_of_removed(home, root))
             .map(|root| Self::by_itself(home, &root, Repository::holding(&root).as_ref()));
         Self {
             original: original.map(Arc::new),
@@ -97,7 +108,9 @@ impl Workspace {
             store_root: shared.unwrap_or_else(|| home.store_root.clone()),
             config: None,
             configs: home.configs.clone(),
+            personal: home.store_root.clone(),
             renames: Arc::default(),
+            outside: Arc::default(),
             listing: Listing::default(),
             is_in_git: repository.is_some(),
             original: None,
@@ -128,6 +141,7 @@ impl Workspace {
             || ((remembered(&home.store_root)
                 || shared.iter().any(|store_root| store_root.exists()))
                 && Self::unconfigured(home, folder).has_history())
+            || place::original_of_removed(home, folder).is_some()
             || Repository::holding(folder).is_some_and(|repository| {
                 worktrees::original_of(home, folder, &repository).is_some()
             })
@@ -169,9 +183,13 @@ impl Workspace {
         let root = resolve(folder);
         let inside = file.strip_prefix(folder).unwrap_or(&file);
         let file = root.join(PathBuf::from_iter(inside));
-        let folders = file.ancestors().skip(1);
-        for above in folders.filter(|folder| Self::is_root(home, folder)) {
-            let workspace = Self::at(home, above)?;
+        let folders = file
+            .ancestors()
+            .skip(1)
+            .filter(|folder| Self::is_root(home, folder));
+        let owner = std::iter::once_with(|| outside::project_of(home, &file)).flatten();
+        for root in folders.map(Path::to_owned).chain(owner) {
+            let workspace = Self::at(home, &root)?;
             if let Some(guarded) = workspace.guarded_file(&file) {
                 return Ok((workspace, guarded));
             }
@@ -182,6 +200,35 @@ impl Workspace {
     }
 
     pub fn guarded_file(&self, file: &Path) -> Option<GuardedFile> {
+        let inside = || {
+            self.file_inside(file)
+                .filter(|guarded| !self.is_only_a_link(guarded))
+        };
+        self.file_outside(file).or_else(inside)
+    }
+
+    /// Whether it leads to another guarded file, as CLAUDE.md often does to AGENTS.md, or out of the workspace.
+    /// Such a path is passed over, unless it is asked for by name or its own history still matters.
+    fn is_only_a_link(&self, guarded: &GuardedFile) -> bool {
+        let Some((_, section)) = self
+            .section_of(guarded)
+            .filter(|(_, it)| it.policy.is_optional())
+        else {
+            return false;
+        };
+        let target = resolve(&guarded.path);
+        if !target.starts_with(&self.root) {
+            return section.tool_preset.is_some()
+                && !section.policy.is_main()
+                && !guarded_file::has_history(guarded);
+        }
+        guarded.path.is_symlink()
+            && target != guarded.path
+            && self.file_inside(&target).is_some()
+            && !guarded_file::matters_by_itself(guarded)
+    }
+
+    fn file_inside(&self, file: &Path) -> Option<GuardedFile> {
         let relative = file.strip_prefix(&self.root).ok()?;
         if self
             .config
@@ -217,11 +264,23 @@ impl Workspace {
         copies
     }
 
+    /// The same for those that have been removed, whose history is still kept.
+    pub fn removed_worktree_roots(&self) -> Vec<PathBuf> {
+        let mut roots = place::worktrees_of(&self.personal, &self.root);
+        roots.retain(|root| !root.exists());
+        roots
+    }
+
+    pub fn is_removed_worktree(&self) -> bool {
+        self.original.is_some() && !self.root.exists()
+    }
+
     fn file(&self, path: PathBuf, rules: Rules) -> GuardedFile {
         GuardedFile {
             path,
             root: self.root.clone(),
             store_root: self.store_root.clone(),
+            owner: None,
             rules,
             presets: self.configs.presets.clone(),
             config: self.config.clone(),
@@ -274,11 +333,14 @@ impl Workspace {
         approval::write(&self.store_root, &self.root, draft)
     }
 
-    /// The approved text and the present one, if they differ.
+    /// Whether `stateguard.toml` is gone, as after `git clean`, while its approved copy is still obeyed.
+    pub fn has_lost_configuration(&self) -> bool {
+        self.root.is_dir() && !self.root.join(CONFIG).exists() && self.approval_path().exists()
+    }
+
+    /// The approved text and the present one, if the file is there and they differ.
     pub fn unapproved_change(&self) -> Result<Option<(String, String)>> {
-        // A worktree lacks the file until somebody commits it, and that is no change to approve.
-        let has_none = !self.root.join(CONFIG).exists() && !self.approval_path().exists();
-        if has_none || !self.root.is_dir() {
+        if !self.root.join(CONFIG).exists() {
             return Ok(None);
         }
         let listing = |draft: Option<ConfigSource>| draft.map_or(String::new(), |it| it.listing());
@@ -304,6 +366,14 @@ impl Workspace {
             config: Some(source.parse(&self.root, &self.configs)?),
             ..self.clone()
         })
+    }
+
+    /// The same workspace, as it would be with these files of its agents.
+    pub fn with_outside(self, outside: OutsideFiles) -> Self {
+        Self {
+            outside: outside.into(),
+            ..self
+        }
     }
 
     /// The same workspace, with its history in another place.

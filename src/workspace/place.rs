@@ -4,16 +4,22 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{home::QUIET, resolve};
+use super::{
+    home::{Home, QUIET},
+    resolve, worktrees,
+};
 use crate::{
     error::{IoContext, Result},
-    os::disk,
+    git::Repository,
+    os::{Folder, disk},
     store::{StoreRoot, key, read_json, write_json},
 };
 
 pub const PLACES: &str = "places";
 /// For each fingerprint, the root that has it. This spares a search through all places.
 const FINGERPRINTS: &str = "fingerprints";
+/// For each workspace, a folder with the roots of its worktrees, including those that are gone.
+const WORKTREES: &str = "worktrees";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,6 +28,9 @@ pub struct Place {
     pub fingerprint: Option<String>,
     /// Tells a deleted folder from one on a disk that is not mounted.
     pub mount_point: Option<PathBuf>,
+    /// For a git worktree, the workspace that it is a copy of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub original: Option<PathBuf>,
     /// Set from the start of a move, so that a move that is cut short can be finished.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moving: Option<Destination>,
@@ -53,8 +62,9 @@ fn file_name(path: impl AsRef<Path>) -> String {
 
 impl Place {
     /// As the folder is now.
-    pub fn observe(root: &Path) -> Self {
+    pub fn observe(store_root: &StoreRoot, root: &Path) -> Self {
         Self {
+            original: original_to_note(store_root, root),
             root: root.to_owned(),
             fingerprint: disk::fingerprint(root),
             mount_point: disk::mount_point(root),
@@ -93,6 +103,11 @@ impl Place {
 
     pub fn write(&self, store_root: &StoreRoot) -> Result<()> {
         write_json(&store_root.make(PLACES)?, &file_name(&self.root), self)?;
+        if let Some(original) = &self.original {
+            let all = store_root.make(WORKTREES)?;
+            let copies = all.make_sub(key(original)).cannot("write to", all.path())?;
+            write_json(&copies, &key(&self.root), &self.root)?;
+        }
         if let Some(fingerprint) = &self.fingerprint {
             let index = store_root.make(FINGERPRINTS)?;
             write_json(&index, &file_name(fingerprint), &self.root)?;
@@ -116,6 +131,13 @@ impl Place {
                 index.remove(&name).cannot("write to", index.path())?;
             }
         }
+        if let Some(copies) = self
+            .original
+            .as_ref()
+            .and_then(|it| worktree_list(store_root, it))
+        {
+            copies.remove(key(&self.root)).ok();
+        }
         if let Ok(notes) = store_root.open(QUIET) {
             notes.remove(key(&self.root)).ok();
         }
@@ -124,6 +146,38 @@ impl Place {
             .remove(file_name(&self.root))
             .cannot("write to", places.path())
     }
+}
+
+fn original_to_note(store_root: &StoreRoot, root: &Path) -> Option<PathBuf> {
+    let repository = Repository::holding(root)?;
+    let added = worktrees::original_of(&Home::in_folder(&store_root.path), root, &repository);
+    added.or_else(|| worktrees::in_main_tree(root, &repository))
+}
+
+fn worktree_list(store_root: &StoreRoot, original: &Path) -> Option<Folder> {
+    store_root.open(WORKTREES).ok()?.sub(key(original)).ok()
+}
+
+/// The added workspace that had a worktree at this path, which is gone.
+pub(super) fn original_of_removed(home: &Home, root: &Path) -> Option<PathBuf> {
+    let place = (!root.exists()).then(|| Place::read(&home.store_root, root))??;
+    place.original.filter(|original| home.is_added(original))
+}
+
+/// The roots of all the worktrees that this workspace is known to have had.
+pub fn worktrees_of(store_root: &StoreRoot, original: &Path) -> Vec<PathBuf> {
+    let Some(copies) = worktree_list(store_root, original) else {
+        return Vec::new();
+    };
+    let names = copies.names().unwrap_or_default();
+    let mut roots = Vec::from_iter(
+        names
+            .iter()
+            .filter_map(|name| read_json(&copies, name.to_str()?)),
+    );
+    roots.sort();
+    roots.dedup();
+    roots
 }
 
 /// Records the folder at `root`, unless the path is on record already.
@@ -149,7 +203,7 @@ pub fn record(store_root: &StoreRoot, root: &Path) {
     }
     let former = Place::read(store_root, root);
     let removed = former.map_or(Ok(()), |former| former.remove(store_root));
-    if let Err(error) = removed.and_then(|()| Place::observe(root).write(store_root)) {
+    if let Err(error) = removed.and_then(|()| Place::observe(store_root, root).write(store_root)) {
         tracing::debug!("{error}");
     }
 }

@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::{
     CONFIG, ConfigSource, GuardedFile, Workspace, exists_or_has_history, guarded_file::was_renamed,
-    home::Home, join, names_a_file, paths::is_unsearched, resolve,
+    home::Home, join, names_a_file, outside::Place, paths::is_unsearched, resolve,
 };
 use crate::{
     error::{Error, Hint, Result},
@@ -29,6 +29,12 @@ impl Workspace {
 
     /// The same, and the names that files had before they were renamed.
     pub fn files_and_former_names(&self) -> Vec<GuardedFile> {
+        let mut files = self.files_inside();
+        files.extend(self.files_outside());
+        files
+    }
+
+    fn files_inside(&self) -> Vec<GuardedFile> {
         let Some(config) = &self.config else {
             let default = self.guarded_file(&join(&self.root, preset::DEFAULT_PATH));
             return Vec::from_iter(default);
@@ -38,14 +44,17 @@ impl Workspace {
         for section in &config.sections {
             let path = join(&self.root, section.path.as_str());
             if section.path.is_glob() {
-                let found = self.search(&section.path);
+                let found = search(&self.root, &section.path);
                 let files = found.filter(|entry| !entry.file_type().is_dir());
                 paths.extend(files.map(DirEntry::into_path));
                 // A file of this very name may be where a glob does not search.
                 paths.extend(path.is_file().then_some(path));
                 continue;
             }
-            if !section.policy.is_optional() {
+            if section.tool_preset.is_some() && is_under_another_name(&path) {
+                continue;
+            }
+            if !section.policy.is_optional() && !self.is_removed_worktree() {
                 required.insert(path.clone());
             }
             paths.push(path);
@@ -96,7 +105,9 @@ impl Workspace {
 
     /// Whether more files can come to be guarded with no change to the configuration.
     pub fn awaits_files(&self) -> bool {
-        self.awaited_paths().next().is_some() || !self.renames.is_empty()
+        self.awaited_paths().next().is_some()
+            || !self.renames.is_empty()
+            || self.outside.places().next().is_some()
     }
 
     /// The folders in which such a file, or a folder on the way to one, could appear. Some may not
@@ -111,14 +122,14 @@ impl Workspace {
             left.filter(|it| *it != Path::new(""))
                 .map(|folder| self.root.join(folder)),
         );
+        folders.extend(self.folders_outside());
         for path in self.awaited_paths() {
             let (top, depth) = path.reach();
             let top = join(&self.root, &top);
             let inside = top.ancestors().take_while(|folder| *folder != self.root);
             folders.extend(inside.map(Path::to_owned));
             if depth > 1 {
-                let below = self
-                    .search(path)
+                let below = search(&self.root, path)
                     .filter(|entry| entry.file_type().is_dir() && entry.depth() < depth);
                 folders.extend(below.map(DirEntry::into_path));
             }
@@ -129,14 +140,19 @@ impl Workspace {
     /// Whether a folder at this path could hold such a file, at any depth. This does not touch the
     /// disk.
     pub fn awaits_files_under(&self, folder: &Path) -> bool {
-        self.awaited_paths().any(|path| {
-            let (top, depth) = path.reach();
-            let top = join(&self.root, &top);
-            match folder.strip_prefix(&top) {
-                Ok(below) => below.iter().count() < depth && !below.iter().any(is_unsearched),
-                Err(_) => top.starts_with(folder),
-            }
-        })
+        let is_on_the_way = |place: &Place| {
+            place.folder.starts_with(folder)
+                || (place.name.is_none() && folder.starts_with(&place.folder))
+        };
+        self.outside.places().any(is_on_the_way)
+            || self.awaited_paths().any(|path| {
+                let (top, depth) = path.reach();
+                let top = join(&self.root, &top);
+                match folder.strip_prefix(&top) {
+                    Ok(below) => below.iter().count() < depth && !below.iter().any(is_unsearched),
+                    Err(_) => top.starts_with(folder),
+                }
+            })
     }
 
     /// The globs, and the paths of optional files.
@@ -147,20 +163,39 @@ impl Workspace {
             .filter(|section| section.path.is_glob() || section.policy.is_optional())
             .map(|section| &section.path)
     }
+}
 
-    fn search(&self, glob: &FilePath) -> impl Iterator<Item = DirEntry> + use<> {
-        let (top, depth) = glob.reach();
-        let top = join(&self.root, &top);
-        let depth = if resolve(&top).starts_with(&self.root) {
-            depth
-        } else {
-            0
-        };
-        WalkDir::new(top)
-            .max_depth(depth)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(|entry| entry.depth() == 0 || !is_unsearched(entry.file_name()))
-            .flatten()
-    }
+/// The files and folders under `root` that the glob matches.
+pub(super) fn matches_in(root: &Path, glob: &FilePath) -> impl Iterator<Item = PathBuf> {
+    let paths = search(root, glob).map(DirEntry::into_path);
+    paths.filter(move |path| {
+        path.strip_prefix(root)
+            .is_ok_and(|inside| glob.matches(inside))
+    })
+}
+
+/// Where names are compared without their case, `todo.md` leads to `TODO.md`, which must not be guarded twice.
+fn is_under_another_name(path: &Path) -> bool {
+    let is_listed = |folder: &Path| {
+        let mut entries = folder.read_dir().ok()?.flatten();
+        Some(entries.any(|entry| Some(&*entry.file_name()) == path.file_name()))
+    };
+    path.exists() && path.parent().and_then(is_listed) == Some(false)
+}
+
+/// All that is where the glob's matches could be.
+fn search(root: &Path, glob: &FilePath) -> impl Iterator<Item = DirEntry> + use<> {
+    let (top, depth) = glob.reach();
+    let top = join(root, &top);
+    let depth = if resolve(&top).starts_with(root) {
+        depth
+    } else {
+        0
+    };
+    WalkDir::new(top)
+        .max_depth(depth)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| entry.depth() == 0 || !is_unsearched(entry.file_name()))
+        .flatten()
 }

@@ -25,6 +25,12 @@ pub fn original_of(home: &Home, root: &Path, repository: &Repository) -> Option<
         .find(|other| home.is_added(other))
 }
 
+/// For a linked work tree, the same place in the first one.
+pub(super) fn in_main_tree(root: &Path, repository: &Repository) -> Option<PathBuf> {
+    let top = worktrees::main_top(&repository.common_folder)?;
+    same_place(root, repository, top).filter(|other| other != root)
+}
+
 /// The same workspace in each linked work tree that has it.
 pub fn copies_of(root: &Path, repository: &Repository) -> Vec<PathBuf> {
     let common_folder = &repository.common_folder;

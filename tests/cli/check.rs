@@ -93,7 +93,7 @@ fn errors_name_the_file_the_cause_and_the_next_step() {
         "restore --file cut.json",
         "watch nowhere",
     ];
-    insta::assert_snapshot!(workspace.transcript(&lines), @"
+    insta::assert_snapshot!(workspace.transcript(&lines), @r"
     $ stateguard check cut.json cut.json
     error: cannot judge against cut.json: the file is cut short at line 1, column 6
     hint: the old version must be JSON; --preset chooses another format
@@ -104,7 +104,7 @@ fn errors_name_the_file_the_cause_and_the_next_step() {
     [exit 2]
     $ stateguard status
     error: no .reversa/state.json and no stateguard.toml in /shop or above it
-    hint: go to the project, name a file with --file, or run `stateguard init`
+    hint: go to the project, name a file with --file, or run `stateguard setup`; `stateguard status --all` lists your projects
     [exit 2]
     $ stateguard restore --file cut.json
     error: no good version of /shop/cut.json is kept

@@ -21,12 +21,12 @@ fn init_detects_the_presets_and_its_examples_are_valid() {
         "prd.json",
         "{\"userStories\": [{\"id\": \"US-1\", \"passes\": false}]}",
     );
-    insta::assert_snapshot!(workspace.transcript(&["init", "init"]), @"
+    insta::assert_snapshot!(workspace.transcript(&["init", "init"]), @r"
     $ stateguard init
     Wrote and approved stateguard.toml, for:
       .reversa/state.json, by the reversa rules
       prd.json, by the ralph rules
-      whenever they are there: .reversa/plan.md, .reversa/active-requirements.json, _reversa_forward/*/actions.md and 7 more
+      whenever they are there: .reversa/plan.md, .reversa/active-requirements.json, _reversa_forward/*/actions.md and 12 more
     hint: `stateguard watch` or `stateguard add` starts guarding
     $ stateguard init
     error: /shop/stateguard.toml exists already
@@ -37,13 +37,12 @@ fn init_detects_the_presets_and_its_examples_are_valid() {
         .run("apply --file prd.json '{\"userStories\": 1}'")
         .fails(1, "type-changed");
 
-    workspace.put("state.schema.json", "{}");
-    let uncommented = regex::Regex::new(r"(?m)^# (\w+ = )")
+    let uncommented = regex::Regex::new(r"(?m)^# (\w+ = |\[\[)")
         .unwrap()
         .replace_all(&workspace.get("stateguard.toml"), "$1")
         .into_owned();
     workspace.put("stateguard.toml", uncommented);
-    assert!(workspace.run("approve").ok().contains("+ keep = "));
+    assert!(workspace.run("approve").ok().contains("+ may_remove = "));
 }
 
 #[test]

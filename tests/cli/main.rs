@@ -27,6 +27,7 @@ mod moves;
 mod plugin;
 mod presets;
 mod project;
+mod reach;
 mod recover;
 mod runs;
 mod secrets;

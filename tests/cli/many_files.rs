@@ -327,11 +327,11 @@ fn recovery_asks_for_a_file_only_when_several_fit() {
     [exit 2]
     $ stateguard restore
     error: no guarded files are damaged or gone
-    hint: `stateguard log` shows what happened to each
+    hint: `stateguard status` shows what is missing, and how to bring it back
     [exit 2]
     $ stateguard accept 9
     error: no guarded files have a rejected write #9
-    hint: `stateguard log` shows what happened to each
+    hint: `stateguard status` shows what is missing, and how to bring it back
     [exit 2]
     $ stateguard accept 1 --file specs/01/lists/a.json
     error: #1 of specs/01/lists/a.json is not a rejected write

@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 
 use crate::workspace::*;
 
-const SETTINGS: &str = ".claude/settings.json";
+const SETTINGS: &str = ".claude/settings.local.json";
 
 /// A project in git that uses Claude Code, on a computer with no service manager and no agent.
 fn project() -> Workspace {
-    let workspace = Workspace::new();
+    let workspace = Workspace::new().in_git();
     workspace.put(SETTINGS, "{\r\n\t\"model\": \"any\"\r\n}");
-    isolated(workspace.in_git())
+    isolated(workspace)
 }
 
 fn isolated(workspace: Workspace) -> Workspace {
@@ -74,7 +74,8 @@ fn value(workspace: &Workspace, file: &str) -> Value {
 #[test]
 fn in_a_container_the_hooks_protect_the_file() {
     let workspace = project();
-    insta::assert_snapshot!(workspace.transcript(&["setup --yes"]), @r"
+    let said = workspace.transcript(&["setup --yes"]);
+    insta::assert_snapshot!(regex::Regex::new("projects/[^/]+").unwrap().replace(&said, "projects/-shop"), @r"
     $ stateguard setup --yes
     Project  /shop
     Files    .reversa/state.json
@@ -82,7 +83,11 @@ fn in_a_container_the_hooks_protect_the_file() {
 
     Setup will:
       create and approve stateguard.toml, set to repair a bad write
-      edit .claude/settings.json: hooks for claude
+      guard Claude Code's memory of this project, in /home/.claude/projects/-tmp--tmpx77ywq-shop/memory
+      guard the plans that Claude Code writes for it, in /home/.claude/plans
+      guard the task lists that Claude Code writes for it, in /home/.claude/tasks
+      edit .git/info/exclude: so that git commits no path of this machine
+      create .claude/settings.local.json: hooks for claude
       create .mcp.json: MCP server for claude
       install the merge driver in this clone's git settings
       back up 1 file
@@ -167,7 +172,7 @@ fn every_agent_is_set_up_once_and_undone_byte_for_byte() {
     let before = tree(&workspace.root);
 
     let report = workspace.run("setup --yes --json").json();
-    assert_eq!(report["agents"].as_array().unwrap().len(), 14);
+    assert_eq!(report["agents"].as_array().unwrap().len(), 15);
     assert_eq!(report["problems"], json!([]));
     for file in [".windsurfrules", ".roorules"] {
         assert!(workspace.get(file).contains("<!-- stateguard:begin -->"));
@@ -208,7 +213,7 @@ fn undo_goes_back_to_before_the_first_run() {
     moved.write(state(json!({"engines": ["codex"]})));
     moved
         .run("setup --yes")
-        .fails(0, "edit .claude/settings.json");
+        .fails(0, &format!("edit {SETTINGS}"));
     workspace.write(STATE);
 
     workspace.run("setup --undo --yes").ok();
@@ -233,9 +238,11 @@ fn undo_keeps_what_the_user_has_edited_since() {
     $ stateguard setup --undo --yes
     In /shop, undoing setup will:
       remove .mcp.json
-      take stateguard out of .claude/settings.json, and keep your edits
+      remove .claude/settings.local.json
+      put .git/info/exclude back as it was
       keep stateguard.toml, which has been edited since
       withdraw setup's approval of stateguard.toml
+      stop guarding the agents' own files
       take back the merge driver
       remove the project from those that the daemon guards
 
@@ -357,17 +364,19 @@ fn a_run_that_fails_half_way_can_be_undone() {
 }
 
 #[test]
-fn a_file_of_no_known_tool_must_be_named() {
+fn a_file_of_no_known_tool_and_with_no_tasks_must_be_named() {
     let workspace = isolated(Workspace::empty());
-    workspace.put("plan.md", "- [ ] Fire the kiln\n");
+    workspace.put("kiln.md", "Fire it slowly.\n");
+    workspace.put("another-project/tasks.md", "- [ ] Fire the kiln\n");
     workspace
         .run("setup --yes")
         .fails(2, "found no progress file");
+    fs::remove_dir_all(workspace.path("another-project")).unwrap();
     workspace.put("todo.txt", "Sweep\n");
     workspace
-        .run("setup --yes --file plan.md --file todo.txt")
+        .run("setup --yes --file kiln.md --file todo.txt")
         .ok();
-    assert_eq!(tables(&workspace), ["plan.md markdown", "todo.txt text"]);
+    assert_eq!(tables(&workspace), ["kiln.md markdown", "todo.txt text"]);
     assert_eq!(workspace.events(), "baseline baseline");
 }
 
@@ -375,7 +384,10 @@ fn a_file_of_no_known_tool_must_be_named() {
 fn tables(workspace: &Workspace) -> Vec<String> {
     let configuration: toml::Table = workspace.get("stateguard.toml").parse().unwrap();
     let text = |table: &toml::Value, key| table[key].as_str().unwrap().to_owned();
-    let tables = configuration["file"].as_array().unwrap().iter();
+    let tables = configuration
+        .get("file")
+        .into_iter()
+        .flat_map(|tables| tables.as_array().unwrap());
     tables
         .map(|table| text(table, "path") + " " + &text(table, "preset"))
         .collect()
@@ -383,25 +395,21 @@ fn tables(workspace: &Workspace) -> Vec<String> {
 
 #[test]
 fn a_named_file_is_added_to_those_of_the_known_tools() {
-    let ralph = ["prd.json ralph", "progress.txt ralph-progress"];
     for (named, added) in [
-        ("plan.md", &["plan.md markdown"][..]),
+        ("kiln.md", &["kiln.md markdown"][..]),
         ("progress.txt", &[]),
     ] {
         let workspace = isolated(Workspace::empty());
         workspace.put("prd.json", r#"{"userStories": []}"#);
         workspace.put(named, "- [ ] Fire the kiln\n");
         workspace.run(&format!("setup --yes --file {named}")).ok();
-        assert_eq!(tables(&workspace), [&ralph, added].concat());
+        assert_eq!(tables(&workspace), added);
+        assert!(
+            workspace
+                .get("stateguard.toml")
+                .contains("tools = [\"ralph\"")
+        );
     }
-
-    let plain = project();
-    plain.run("setup --yes").ok();
-    let mut expected = tables(&plain);
-    expected.push("plan.md markdown".into());
-    let named = project();
-    named.run("setup --yes --file plan.md").ok();
-    assert_eq!(tables(&named), expected);
 }
 
 #[test]
@@ -431,6 +439,7 @@ fn a_file_that_the_configuration_lacks_is_added_to_it() {
 fn a_file_with_another_merge_driver_keeps_it() {
     for line in ["setup --yes --json", "merge-driver install --json"] {
         let workspace = project();
+        fs::remove_dir_all(workspace.path(".reversa")).unwrap();
         let paths = ["log.jsonl", "runs/*.json", "later/*.jsonl", "notes/*.md"];
         let tables = paths.map(|path| format!("[[file]]\npath = '{path}'\n"));
         workspace.put("stateguard.toml", tables.concat());
@@ -463,9 +472,10 @@ fn no_merge_driver_is_installed_if_every_file_has_another() {
     let workspace = isolated(Workspace::empty());
     workspace.put("log.jsonl", "{}\n");
     workspace.put(".gitattributes", "log.jsonl merge=union\n");
+    workspace.put("stateguard.toml", "[[file]]\npath = 'log.jsonl'\n");
     let workspace = workspace.in_git();
     let note = "note: log.jsonl keeps its git attribute `merge=union`, so the merge driver leaves it out\n";
-    workspace.run("setup --yes --file log.jsonl").fails(0, note);
+    workspace.run("setup --yes").fails(0, note);
     assert_eq!(workspace.run("merge-driver install").ok(), note);
     assert_eq!(
         workspace.git("check-attr merge log.jsonl").ok(),

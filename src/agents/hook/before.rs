@@ -50,7 +50,9 @@ pub fn edit(guarded: &GuardedFile, call: &Call, edit: &ToolEdit) -> Result<Optio
         prediction = edit.predict(&text_of(baseline.document.bytes()));
         let read = read.and_then(|version| guarded.store().ok()??.document(version.digest));
         verdict = judge(guarded, policy, baseline, read.as_ref(), &prediction);
-        if call.writer.subagent.is_some() {
+        let is_allowed =
+            |text: &str| rules::is_left_to_subagents(policy, &baseline.document, text.as_bytes());
+        if call.writer.subagent.is_some() && !prediction.text().is_some_and(is_allowed) {
             verdict.add(
                 policy.level(Rule::SubagentWrite),
                 Violation::subagent_write(),

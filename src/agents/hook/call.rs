@@ -43,6 +43,8 @@ pub struct Call {
     pub command: Option<String>,
     /// For any other tool, the arguments that may be paths.
     pub paths: Vec<String>,
+    /// Whether the tool keeps the agent's own list of tasks.
+    pub writes_task_list: bool,
     /// The agent's id for this call of a tool.
     id: String,
 }
@@ -86,7 +88,7 @@ impl Call {
             }
         }
         let here = folders.first()?;
-        let in_folder = |(path, edit)| (here.join(path), edit);
+        let in_folder = |(path, edit): (String, _)| (here.join(native_path(&path)), edit);
         let subagent = fields.subagent.text(payload).filter(|id| !id.is_empty());
         Some(Self {
             moment: event.moment,
@@ -99,6 +101,10 @@ impl Call {
             edits: action.edits.into_iter().map(in_folder).collect(),
             command: action.command,
             paths,
+            writes_task_list: fields
+                .tool
+                .text(payload)
+                .is_some_and(|tool| contract.task_tools.iter().any(|it| it == tool)),
             id: fields
                 .call
                 .find(payload)
@@ -158,7 +164,22 @@ fn applies(event: &HookEvent, name: Option<&str>, payload: &Value) -> bool {
         None => event.implied_by.find(payload).is_some(),
     };
     let prompt = event.unless_briefed.text(payload).unwrap_or_default();
-    is_this_event && !event.unless.is_true_or_above(0, payload) && !prompt.contains(brief::OPENING)
+    let is_left_out = event
+        .unless_is
+        .iter()
+        .any(|(pointer, value)| payload.pointer(pointer) == Some(value));
+    is_this_event
+        && !is_left_out
+        && !event.unless.is_true_or_above(0, payload)
+        && !prompt.contains(brief::OPENING)
+}
+
+/// On Windows, an editor may write a path as in a URL: `/c:/shop`.
+fn native_path(path: &str) -> PathBuf {
+    match path.as_bytes() {
+        [b'/', drive, b':', ..] if cfg!(windows) && drive.is_ascii_alphabetic() => path[1..].into(),
+        _ => path.into(),
+    }
 }
 
 /// Each is absolute.
@@ -169,7 +190,7 @@ fn folders(fields: &PayloadFields, payload: &Value) -> Vec<PathBuf> {
     });
     // Cursor sends an empty folder with each shell command.
     let is_given = |folder: &PathBuf| !folder.as_os_str().is_empty();
-    let named = named.filter_map(Value::as_str).map(PathBuf::from);
+    let named = named.filter_map(Value::as_str).map(native_path);
     let named: Vec<_> = named.filter(is_given).collect();
     let project = fields.project_variable.as_ref().and_then(env::var_os);
     let project = project.map(PathBuf::from).filter(is_given);

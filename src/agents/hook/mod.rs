@@ -3,6 +3,7 @@
 
 mod before;
 mod call;
+mod claims;
 mod conversations;
 mod edit;
 mod effects;
@@ -71,13 +72,14 @@ pub fn answer(home: &Home, mut agent: Agent, input: impl Read) -> Option<Reply> 
         contract = printing_errors(Contract::of(caller))?;
     }
     let call = Call::read(agent, &contract, &payload)?;
-    if quiet::can_skip(home, &call) {
+    let claimed = printing_errors(claims::claim(home, &call)).unwrap_or_default();
+    if claimed.is_empty() && quiet::can_skip(home, &call) {
         return None;
     }
     let texts = if call.moment == Moment::Before && !call.edits.is_empty() {
         denials(home, &call)
     } else {
-        check_files(home, &call)
+        check_files(home, &call, claimed)
     };
     if texts.is_empty() {
         return None;
@@ -117,12 +119,11 @@ fn denials(home: &Home, call: &Call) -> Vec<String> {
     denials.collect()
 }
 
-/// Checks each guarded file around the agent, and returns what there is to say of them.
-fn check_files(home: &Home, call: &Call) -> Vec<String> {
+/// Checks these files and each guarded file around the agent, and returns what there is to say of them.
+fn check_files(home: &Home, call: &Call, mut all: Vec<GuardedFile>) -> Vec<String> {
     let wants_brief = matches!(call.moment, Moment::Start | Moment::Request);
     let began = Timestamp::now();
     let mut workspaces = Vec::new();
-    let mut all = Vec::new();
     for folder in &call.folders {
         if let Ok(workspace) = moves::find_and_follow(home, &resolve(folder)) {
             let guarded_files = workspace.files();

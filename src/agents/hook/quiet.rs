@@ -19,7 +19,7 @@ use crate::{
     workspace::{
         GuardedFile, Workspace,
         home::{Home, QUIET},
-        resolve,
+        outside, resolve,
     },
 };
 
@@ -44,7 +44,11 @@ pub fn can_skip(home: &Home, call: &Call) -> bool {
     // `watch FILE` guards a file that no workspace lists.
     let has_store = |file: &PathBuf| Store::path_for(&home.store_root, file).exists();
     let is_link = call.edits.iter().any(|(path, _)| path.is_symlink());
-    if is_link || edited.iter().any(has_store) {
+    if is_link
+        || edited
+            .iter()
+            .any(|file| has_store(file) || outside::project_of(home, file).is_some())
+    {
         return false;
     }
     let folders = call.folders.iter().map(|folder| resolve(folder));

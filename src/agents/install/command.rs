@@ -54,6 +54,13 @@ impl Launcher {
         })
     }
 
+    /// The paths in its commands that only this machine has.
+    pub fn own_paths(&self) -> impl Iterator<Item = &String> {
+        self.home
+            .iter()
+            .chain(Some(&self.program).filter(|program| *program != "stateguard"))
+    }
+
     /// The variables that stateguard needs, as an object, or null if there are none.
     pub fn environment(&self) -> Value {
         match &self.home {

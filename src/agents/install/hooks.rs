@@ -1,10 +1,7 @@
 //! An agent's hooks, in a project or for a user: where they go, and what that file holds with them
 //! and without them.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use super::{
     change::{self, refusal},
@@ -20,7 +17,6 @@ use crate::{
     },
     error::Result,
     text,
-    workspace::home::Home,
 };
 
 /// The line of a plugin that names the program, up to its value.
@@ -55,14 +51,9 @@ impl HooksFile {
             return Ok(None);
         };
         let personal = &description.personal;
-        let moved = personal.variable.as_ref().and_then(env::var_os);
-        let path = match (scope, moved.filter(|folder| !folder.is_empty())) {
-            (Scope::Project(root), _) => root.join(&description.file),
-            (Scope::User, Some(folder)) => Path::new(&folder).join(&personal.file),
-            (Scope::User, None) => {
-                let folder = Home::of_user()?.home_dir().join(&personal.folder);
-                folder.join(&personal.file)
-            }
+        let path = match scope {
+            Scope::Project(root) => root.join(&description.file),
+            Scope::User => personal.folder()?.join(&personal.file),
         };
         Ok(Some(Self {
             path,
@@ -70,6 +61,27 @@ impl HooksFile {
             agent,
             contract: Contract::of(agent)?,
         }))
+    }
+
+    /// The project's file that is not meant to be committed, if the agent reads one.
+    pub fn local(agent: Agent, root: &Path) -> Result<Option<Self>> {
+        let shared = Self::of(agent, Scope::Project(root))?;
+        Ok(shared.and_then(|shared| {
+            Some(Self {
+                path: root.join(shared.description.local.as_ref()?),
+                ..shared
+            })
+        }))
+    }
+
+    /// Each file whose hooks run in this project.
+    pub fn all(agent: Agent, root: &Path) -> Result<Vec<Self>> {
+        let files = [
+            Self::local(agent, root)?,
+            Self::of(agent, Scope::Project(root))?,
+            Self::of(agent, Scope::User)?,
+        ];
+        Ok(files.into_iter().flatten().collect())
     }
 
     pub fn installed(&self) -> Result<Option<Installed>> {

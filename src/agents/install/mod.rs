@@ -24,6 +24,7 @@ mod hooks;
 mod instructions;
 mod mcp;
 mod settings;
+mod uncommitted;
 
 use std::path::{Path, PathBuf};
 
@@ -69,6 +70,8 @@ pub struct Plan<'a> {
     launcher: Launcher,
     /// At most one for each file.
     changes: Vec<Change>,
+    /// What had to be left out, and why.
+    pub notes: Vec<String>,
 }
 
 /// One file that holds a part.
@@ -84,6 +87,7 @@ impl<'a> Plan<'a> {
             scope,
             launcher: Launcher::of_this_program()?,
             changes: Vec::new(),
+            notes: Vec::new(),
         })
     }
 
@@ -97,10 +101,14 @@ impl<'a> Plan<'a> {
     pub fn add(&mut self, agent: Agent, part: Part) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
         for place in self.places(agent, part)? {
+            let Some(place) = self.uncommitted_place(agent, place)? else {
+                continue;
+            };
             self.check_link(&place)?;
             let old = self.bytes_of(place.path())?;
             let text = old.as_deref().map(|bytes| as_text(place.path(), bytes));
-            let new = place.add_to(text.transpose()?, &self.launcher)?;
+            let is_committed = self.repository_to_spare().is_some();
+            let new = place.add_to(text.transpose()?, &self.launcher, is_committed)?;
             steps.push(self.put(place.path(), old, Some(new.into_bytes())));
         }
         Ok(steps)
@@ -110,21 +118,30 @@ impl<'a> Plan<'a> {
     pub fn remove(&mut self, agent: Agent, part: Part) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
         for place in self.places(agent, part)? {
-            let path = place.path();
-            let old = self.bytes_of(path)?;
-            let mut new = old.clone();
-            // A file that has nothing of ours is not parsed, so damage to it does not matter.
-            if let Some(bytes) = old.as_deref().filter(|bytes| mentions_us(bytes)) {
-                new = place
-                    .remove_from(as_text(path, bytes)?)?
-                    .map(String::into_bytes);
-                if new.is_none() && path.is_symlink() {
-                    new = Some(blank(path).into());
-                }
+            steps.push(self.take_out(&place)?);
+            if let Scope::Project(root) = self.scope
+                && let Some(local) = place.local_twin(agent, root)?
+            {
+                steps.extend(Some(self.take_out(&local)?).filter(|step| step.is_change));
             }
-            steps.push(self.put(path, old, new));
         }
         Ok(steps)
+    }
+
+    fn take_out(&mut self, place: &Place) -> Result<Step> {
+        let path = place.path();
+        let old = self.bytes_of(path)?;
+        let mut new = old.clone();
+        // A file that has nothing of ours is not parsed, so damage to it does not matter.
+        if let Some(bytes) = old.as_deref().filter(|bytes| mentions_us(bytes)) {
+            new = place
+                .remove_from(as_text(path, bytes)?)?
+                .map(String::into_bytes);
+            if new.is_none() && path.is_symlink() {
+                new = Some(blank(path).into());
+            }
+        }
+        Ok(self.put(path, old, new))
     }
 
     /// The files that would change, each once.
@@ -205,15 +222,40 @@ impl Place {
         }
     }
 
-    fn add_to(&self, text: Option<&str>, launcher: &Launcher) -> Result<String> {
+    /// The same in the agent's file that is not meant to be committed, if it reads one.
+    fn local_twin(&self, agent: Agent, root: &Path) -> Result<Option<Self>> {
+        Ok(match self {
+            Self::Hooks(_) => HooksFile::local(agent, root)?.map(|file| Self::Hooks(file.into())),
+            Self::Mcp(_, form) => form
+                .local
+                .as_ref()
+                .map(|file| Self::Mcp(root.join(file), form.clone())),
+            Self::Instructions(_) => None,
+        })
+    }
+
+    /// `is_committed` says that instructions must name no path of this machine.
+    fn add_to(
+        &self,
+        text: Option<&str>,
+        launcher: &Launcher,
+        is_committed: bool,
+    ) -> Result<String> {
         let or_empty = text.unwrap_or_default();
         match self {
             Self::Hooks(file) => file.add_to(text, launcher),
             Self::Mcp(path, form) => {
                 mcp::add_to(path, or_empty, form, launcher).map_err(|error| refusal(path, &error))
             }
-            Self::Instructions(path) => instructions::add_to(or_empty, &launcher.program)
-                .map_err(|error| refusal(path, &error)),
+            Self::Instructions(path) => instructions::add_to(
+                or_empty,
+                if is_committed {
+                    "stateguard"
+                } else {
+                    &launcher.program
+                },
+            )
+            .map_err(|error| refusal(path, &error)),
         }
     }
 

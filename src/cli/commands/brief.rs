@@ -9,7 +9,7 @@ use crate::{
     commands,
     commands::workspace_brief::{Asker, MainFile, WorkspaceBrief},
     decide::BLIND_GRACE,
-    error::Result,
+    error::{ErrorKind, Result},
     guard::Guard,
     policy::Policy,
     report::{brief::Brief, other_files::OtherFiles, pause},
@@ -46,7 +46,7 @@ impl Args {
             writer_timeout: BLIND_GRACE,
         };
         let brief = WorkspaceBrief::gather(&files, &asker)?;
-        let text = brief.text(&context.command_in(&files[0].root));
+        let text = brief.text(&context.command_in(files[0].project_root()));
         let WorkspaceBrief {
             mut main_files,
             others,
@@ -68,7 +68,7 @@ impl Args {
 
         main_files.retain(|main| !main.briefing.is_put_away);
         let unsaved = pin_and_find_unsaved(&mut main_files, &others);
-        let message = pause_message(&files[0].root, &main_files, unsaved.as_ref());
+        let message = pause_message(files[0].project_root(), &main_files, unsaved.as_ref());
         json["text"] = message.as_str().into();
         json["saved"] = unsaved.is_none().into();
         context.report(&json, &message)?;
@@ -97,8 +97,16 @@ fn pin_and_find_unsaved(main_files: &mut [MainFile], others: &OtherFiles) -> Opt
         briefing,
     } in main_files
     {
-        let pinned =
-            commands::pin(guard, Some("pause"), None).inspect_err(|error| output::warn(error));
+        // In a sandbox nothing can be pinned, but the file itself still holds the work.
+        let pinned = commands::pin(guard, Some("pause"), None).map(drop);
+        let pinned = pinned.or_else(|error| {
+            if error.kind == ErrorKind::ReadOnly {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        });
+        let pinned = pinned.inspect_err(|error| output::warn(error));
         let command = match briefing.unsaved {
             Some(id) => audience.command_on("show", id),
             None if briefing.problem.is_some() || pinned.is_err() => {

@@ -9,7 +9,7 @@ use crate::{
         self, Agent,
         install::{self, Part, Plan, Scope, Shell, Step},
     },
-    cli::{Answer, Context},
+    cli::{Answer, Context, setup},
     error::{Error, Result},
     text,
 };
@@ -75,7 +75,11 @@ impl Args {
                 }
             }
         }
+        words.extend(plan.notes.iter().map(|note| format!("note: {note}\n")));
         install::apply_all(&plan.into_changes())?;
+        if self.action == Action::Uninstall {
+            setup::forget_hooks(context.home()?, &root, &self.agents(&root)?)?;
+        }
         if words.is_empty() {
             words += "No hooks were installed.\n";
         }

@@ -11,17 +11,17 @@ use serde_json::json;
 use crate::{
     cli::{
         Answer, Context,
-        draft::{self, Table, check_files},
+        draft::{Draft, Table, check_files},
     },
     error::{Error, Result},
     policy::OnViolation,
     text,
-    workspace::{CONFIG, Workspace},
+    workspace::{CONFIG, Workspace, tools},
 };
 
 /// Write a commented stateguard.toml here, and approve it
 ///
-/// It names the files of each tool that it finds, including those that the tool will write later.
+/// It lists each tool that it finds, which also covers the files that the tool will write later.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   stateguard init
@@ -36,14 +36,15 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let (root, home) = (&context.here, context.home()?);
-        let tables = draft::tables(context, root, self.preset.as_deref())?;
+        let draft = Draft::of(context, root, self.preset.as_deref())?;
+        let tables = all_paths(&draft, root);
         if tables.is_empty() {
             return Err(Error::new(
                 format!("found no known state file in {}", text::path(root)),
                 "name one with --file, or choose rules with --preset",
             ));
         }
-        let draft = draft::configuration(&tables, OnViolation::Restore);
+        let draft = draft.configuration(root, OnViolation::Restore);
         let workspace = Workspace::unconfigured(home, root);
         check_files(&workspace, &draft)?;
 
@@ -62,6 +63,18 @@ impl Args {
         let words = describe(&tables, root, &context.command_in(root));
         context.finish(&report, &words)
     }
+}
+
+fn all_paths(draft: &Draft, root: &Path) -> Vec<Table> {
+    let mut tables = draft.tables.clone();
+    for tool in &draft.tools {
+        for (path, preset) in tool.files(&tools::moved_folders(root, tool)) {
+            let mut table = Table::new(path.as_str().into(), &preset.name);
+            table.optional = !(preset.policy.is_main() && root.join(&table.path).exists());
+            tables.push(table);
+        }
+    }
+    tables
 }
 
 fn describe(tables: &[Table], root: &Path, command: &str) -> String {

@@ -9,7 +9,7 @@ use std::{
 use jiff::Timestamp;
 
 use crate::{
-    cli::{Answer, Context, output, progress, project, time::parse_moment},
+    cli::{Answer, Context, output, progress, project, removed_worktrees, time::parse_moment},
     error::Result,
     history::{Cursor, Entry, Event},
     inspect::{self, Search},
@@ -94,7 +94,9 @@ impl Args {
         if self.all {
             project::all(context).map(project::files)
         } else {
-            project::here(context).map(project::files)
+            let mut parts = project::here(context)?;
+            parts.extend(removed_worktrees::parts(context)?);
+            Ok(project::files(parts))
         }
     }
 

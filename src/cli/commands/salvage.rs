@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::{
-    cli::{Answer, Context, choice, each_file, output, project, writing},
+    cli::{Answer, Context, choice, each_file, output, project, removed_worktrees, writing},
     commands::{self, Recovery, Selection},
     error::Result,
     guard::Guard,
@@ -39,6 +39,22 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
+        let mut left = removed_worktrees::find(context, self.id)?;
+        let has_own =
+            || project::files_here(context).is_ok_and(|files| files.iter().any(has_missing_work));
+        let goes_on = left.is_empty() || (self.id.is_none() && has_own());
+        if goes_on && !self.all && !self.dismiss {
+            left.clear();
+        }
+        for (project, left) in &left {
+            match self.dismiss {
+                true => removed_worktrees::dismiss(context, left)?,
+                false => removed_worktrees::salvage(context, project, left, self.dry_run)?,
+            }
+        }
+        if !goes_on {
+            return Ok(Answer::Yes);
+        }
         if self.dismiss {
             dismiss(context, self.id)?;
         } else if self.all {

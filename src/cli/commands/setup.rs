@@ -16,7 +16,7 @@ use crate::{
 ///
 /// It finds the progress files and the agents, writes and approves stateguard.toml, starts the
 /// service, and installs hooks, the MCP server and the merge driver. It shows all that first, and
-/// asks once. It is safe to repeat.
+/// asks once. Run it again to add what is new, or to bring back what `git clean` took.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   stateguard setup
@@ -34,6 +34,9 @@ pub struct Args {
     /// Do not install or start the service
     #[arg(long, conflicts_with = "undo")]
     no_service: bool,
+    /// Leave out the memory, plans and task lists that an agent keeps in your home folder
+    #[arg(long, conflicts_with = "undo")]
+    no_memory: bool,
     /// Take back what setup did; your own edits and the backups stay
     #[arg(long)]
     undo: bool,
@@ -50,7 +53,7 @@ impl Args {
 
     fn set_up(&self, context: &Context) -> Result<Answer> {
         let home = context.home()?;
-        let plan = Plan::make(context, !self.no_service)?;
+        let plan = Plan::make(context, !self.no_service, !self.no_memory)?;
         show(context, &preview::describe(&plan))?;
         let mut report = preview::to_json(&plan);
         if self.dry_run || (plan.has_changes() && !self.is_confirmed()?) {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::{
     cli::{
-        Answer, Context, output, project,
+        Answer, Context, output, project, removed_worktrees,
         time::{self, parse_moment},
     },
     error::Result,
@@ -43,7 +43,11 @@ impl Args {
         if parts.len() > 1 {
             context.name_among(&project::roots(&parts), false);
         }
-        let reports = project::reports(context, &parts, self.since)?;
+        let mut reports = project::reports(context, &parts, self.since)?;
+        if context.file.is_none() {
+            reports.extend(removed_worktrees::reports(context, &parts[0].0)?);
+        }
+        let has_lost_files = reports.iter().any(|report| report.is_removed);
         if context.json {
             files(&reports).try_for_each(|file| output::print_json(&file.status.to_json()))?;
         } else {
@@ -63,17 +67,21 @@ impl Args {
             file.status.is_healthy()
                 || (context.file.is_none() && file.status.put_away && is_optional())
         };
-        Ok(project::files(parts)
+        let are_healthy = project::files(parts)
             .iter()
             .zip(files(&reports))
-            .all(is_healthy)
-            .into())
+            .all(is_healthy);
+        Ok((are_healthy && !has_lost_files).into())
     }
 
     fn all_projects(&self, context: &Context) -> Result<Answer> {
-        let parts = project::all(context)?;
+        let mut parts = project::all(context)?;
+        parts.retain(|(workspace, _)| !workspace.is_removed_worktree());
         context.name_among(&project::roots(&parts), self.full);
         let mut reports = project::reports(context, &parts, self.since)?;
+        for (project, _) in &parts {
+            reports.extend(removed_worktrees::reports(context, project)?);
+        }
         // Leave out files that have no running guard and are not added: they were removed, or only ever
         // guarded by `watch`.
         let added = context.home()?.added();

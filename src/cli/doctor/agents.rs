@@ -6,7 +6,7 @@ use super::{Findings, Health};
 use crate::{
     agents::{
         self, Agent,
-        install::{HooksFile, Installed, Scope},
+        install::{HooksFile, Installed},
         setup::Setup,
     },
     os::process,
@@ -33,10 +33,9 @@ impl Findings {
 
     /// Returns whether it has working hooks.
     fn check_agent(&mut self, agent: Agent, setup: &Setup, root: &Path, is_used: bool) -> bool {
-        let files: Vec<_> = [Scope::Project(root), Scope::User]
-            .into_iter()
-            .filter_map(|scope| self.attempt(CHECK, HooksFile::of(agent, scope))?)
-            .collect();
+        let files = self
+            .attempt(CHECK, HooksFile::all(agent, root))
+            .unwrap_or_default();
         let installed: Vec<_> = files
             .iter()
             .filter_map(|file| self.attempt(CHECK, file.installed())?)

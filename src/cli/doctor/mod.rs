@@ -8,7 +8,7 @@ use bytesize::ByteSize;
 use serde::Serialize;
 
 use self::Health::{Problem, Warning};
-use super::progress;
+use super::{progress, setup};
 use crate::{
     error::{Reader, Result},
     history::Version,
@@ -132,6 +132,14 @@ impl Findings {
                 fix: Some("stateguard approve".into()),
                 detail: Some(unpainted(&diff::lines(&approved, &present))),
             });
+        }
+        for gone in setup::what_is_gone(home, workspace) {
+            self.flag(
+                "setup",
+                Problem,
+                &format!("gone since setup: {gone}"),
+                "stateguard setup",
+            );
         }
         let (has_hooks, added) = (self.check_agents(&workspace.root), home.added());
         let statuses = progress::during("Checking", || inspect::statuses(files, None, || {}));

@@ -103,15 +103,16 @@ pub fn run(context: &Context, request: &Request) -> Result<Outcome> {
 fn root_for(context: &Context, files: &[GuardedFile]) -> Result<PathBuf> {
     let reaches_all = |workspace: &Workspace| {
         let worktrees = workspace.worktree_roots(context.home().ok()?);
-        let is_reached =
-            |file: &GuardedFile| file.root == workspace.root || worktrees.contains(&file.root);
+        let is_reached = |file: &GuardedFile| {
+            file.project_root() == workspace.root || worktrees.contains(&file.root)
+        };
         files.iter().all(is_reached).then(|| workspace.root.clone())
     };
     let own = context.workspace().map(|(workspace, _)| workspace);
     let Some(first) = files.first() else {
         return Ok(own?.root);
     };
-    let theirs = Workspace::unconfigured(context.home()?, &first.root);
+    let theirs = Workspace::unconfigured(context.home()?, first.project_root());
     let project = theirs.original_root().map(|root| {
         context
             .home()

@@ -31,18 +31,25 @@ pub struct AgentsPlan {
     pub installations: Vec<Installation>,
     /// What must be left out, and why. One damaged file must not leave the other agents unguarded.
     pub problems: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 impl AgentsPlan {
-    pub fn make(root: &Path) -> Result<Self> {
+    /// `hooked` had hooks before. What showed that the project uses them may have gone along with those.
+    pub fn make(root: &Path, hooked: &[Agent]) -> Result<Self> {
         let mut planned = Self::default();
         let mut plan = Plan::new(Scope::Project(root))?;
-        for agent in agents::found_in(root)? {
+        let found = agents::found_in(root)?;
+        for &agent in Agent::ALL
+            .iter()
+            .filter(|agent| found.contains(agent) || hooked.contains(agent))
+        {
             planned.found.push(agent);
             for part in Part::ALL {
                 planned.add(&mut plan, agent, part);
             }
         }
+        planned.notes = std::mem::take(&mut plan.notes);
         planned.changes = plan.into_changes();
         Ok(planned)
     }

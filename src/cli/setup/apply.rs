@@ -1,6 +1,10 @@
 //! Carries out a plan.
 
-use super::{Plan, proof, record::Record};
+use super::{
+    Plan, proof,
+    record::{Approval, Driver, Record},
+    service::ServicePlan,
+};
 use crate::{
     agents::install,
     cli::progress,
@@ -12,7 +16,7 @@ use crate::{
     service::{Launch, Supervisor},
     store::LivenessLock,
     text::plain,
-    workspace::home::Home,
+    workspace::{home::Home, outside::OutsideFiles},
 };
 
 pub struct Outcome {
@@ -49,7 +53,7 @@ pub fn apply(home: &Home, plan: &Plan) -> Result<Outcome> {
         // The record comes first, so that a run which is cut short can be undone too.
         let root = &plan.workspace.root;
         let mut record = Record::read(home, root)?.unwrap_or_default();
-        record.note(plan);
+        note(&mut record, plan);
         record.write(home, root)?;
         change_project(home, plan).map_err(|error| Error {
             hint: error.hint + "; then run setup again to finish, or with --undo to go back",
@@ -72,10 +76,39 @@ pub fn apply(home: &Home, plan: &Plan) -> Result<Outcome> {
     })
 }
 
+/// Adds a run. How things stood before the first run is never replaced.
+fn note(record: &mut Record, plan: &Plan) {
+    record.changes.extend(plan.file_changes());
+    record
+        .installations
+        .extend(plan.agents.installations.clone());
+    if plan.approves() {
+        let approval = record.approval.get_or_insert_with(|| Approval {
+            before: plan.approved_before.clone(),
+            given: Vec::new(),
+        });
+        approval.given.push(plan.configuration.clone());
+    }
+    if let Some(planned) = &plan.merge_driver {
+        let driver = record.merge_driver.get_or_insert_with(|| Driver {
+            before: planned.before.clone(),
+            patterns: Vec::new(),
+        });
+        driver.patterns.extend(planned.patterns.clone());
+    }
+    record.added_workspace |= plan.adds_workspace;
+    record.installed_service |= matches!(plan.service, ServicePlan::Install(_));
+}
+
 fn change_project(home: &Home, plan: &Plan) -> Result<()> {
     install::apply_all(&plan.file_changes())?;
     if plan.approves() {
         plan.workspace.approve(Some(&plan.configuration))?;
+    }
+    if let Some(outside) = &plan.outside {
+        OutsideFiles::update(&home.store_root, &plan.workspace.root, |record| {
+            *record = outside.clone()
+        })?;
     }
     if let Some(driver) = &plan.merge_driver {
         MergeDriver::read(&driver.repository)?

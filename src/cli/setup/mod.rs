@@ -3,6 +3,7 @@
 
 mod agents;
 mod apply;
+mod configuration;
 mod plan;
 pub mod preview;
 mod proof;
@@ -13,7 +14,12 @@ mod undo;
 
 use std::path::Path;
 
-pub use self::{apply::apply, plan::Plan, undo::Undo};
+pub use self::{
+    apply::apply,
+    plan::Plan,
+    record::{forget_hooks, what_is_gone},
+    undo::Undo,
+};
 use crate::text;
 
 /// A file's path inside the workspace, safe to print.

@@ -1,23 +1,26 @@
 //! Works out all that `setup` would change. Nothing here writes.
 
-use std::path::Path;
-
-use super::{agents::AgentsPlan, service::ServicePlan};
+use super::{
+    agents::AgentsPlan,
+    configuration::{self, Proposal},
+    record::Record,
+    service::ServicePlan,
+};
 use crate::{
-    agents::install::{self, Change},
-    cli::{Context, draft, guarding},
+    agents::{Agent, install::Change, own_files},
+    cli::{Context, draft},
     commands::start,
-    error::{Error, Result},
+    error::Result,
     git::{
         Repository,
         merge_driver::{MergeDriver, Registration},
     },
     os::process,
-    policy::OnViolation,
     text,
     workspace::{
-        CONFIG, ConfigSource, GuardedFile, Workspace,
+        ConfigSource, GuardedFile, Workspace,
         git_patterns::{self, Selection},
+        outside::OutsideFiles,
     },
 };
 
@@ -25,11 +28,14 @@ pub struct Plan {
     /// With the configuration that it will have.
     pub workspace: Workspace,
     pub files: Vec<GuardedFile>,
-    /// It is read only once, so that the text shown is the text approved.
     pub configuration: ConfigSource,
     pub approved_before: Option<ConfigSource>,
     /// The writing of `stateguard.toml`, or the adding of files to it.
-    pub new_configuration: Option<Change>,
+    pub configuration_changes: Vec<Change>,
+    /// The files that it adds for their open tasks.
+    pub offered: Vec<String>,
+    /// The agents' own files, if that is not what is on record.
+    pub outside: Option<OutsideFiles>,
     /// Whether the project has one that nobody approved as it is.
     pub has_unread_configuration: bool,
     pub adds_workspace: bool,
@@ -40,7 +46,7 @@ pub struct Plan {
     pub merge_driver: Option<DriverPlan>,
     /// What must be left out, and why.
     pub problems: Vec<String>,
-    /// The user's own settings that stay in place of stateguard's.
+    /// What is worth knowing, though nothing is wrong.
     pub notes: Vec<String>,
 }
 
@@ -52,10 +58,32 @@ pub struct DriverPlan {
 }
 
 impl Plan {
-    pub fn make(context: &Context, wants_service: bool) -> Result<Self> {
+    pub fn make(context: &Context, wants_service: bool, wants_memory: bool) -> Result<Self> {
         let (home, root) = (context.home()?, context.root()?);
-        let (configuration, new_configuration) = configuration(context, &root)?;
-        let mut workspace = Workspace::unconfigured(home, &root);
+        let record = Record::read(home, &root)?;
+        let agents = AgentsPlan::make(
+            &root,
+            &record.as_ref().map(Record::hooked).unwrap_or_default(),
+        )?;
+        let workspace =
+            Workspace::at(home, &root).unwrap_or_else(|_| Workspace::unconfigured(home, &root));
+        let has_agent = |agent: &Agent| agent.setup().is_ok_and(|setup| setup.is_in(&root));
+        let is_project = record.is_some() || agents.found.iter().any(has_agent);
+        let Proposal {
+            source: configuration,
+            changes,
+            offered,
+            mut notes,
+        } = configuration::propose(context, &workspace, is_project)?;
+        let on_record = OutsideFiles::read(&home.store_root, &root);
+        let mut outside = OutsideFiles::default();
+        if wants_memory {
+            outside = OutsideFiles {
+                claimed: on_record.claimed.clone(),
+                ..own_files::of_project(home, &root, &agents.found)?
+            };
+        }
+        let mut workspace = workspace.with_outside(outside.clone());
         draft::check_files(&workspace, &configuration)?;
         workspace.config = Some(configuration.parse(&workspace.root, &workspace.configs)?);
 
@@ -66,12 +94,13 @@ impl Plan {
             guarded.handle(&guarded.path)?;
             missing_baselines += usize::from(start::lacks_baseline(guarded)?);
         }
-        let agents = AgentsPlan::make(&root)?;
         let mut problems = agents.problems.clone();
-        let (merge_driver, notes) = merge_driver(&workspace, &files).unwrap_or_else(|error| {
-            problems.push(format!("no merge driver: {}", text::plain(&error.message)));
-            (None, Vec::new())
-        });
+        let (merge_driver, driver_notes) =
+            merge_driver(&workspace, &files).unwrap_or_else(|error| {
+                problems.push(format!("no merge driver: {}", text::plain(&error.message)));
+                (None, Vec::new())
+            });
+        notes.extend(agents.notes.iter().cloned().chain(driver_notes));
         Ok(Self {
             has_unread_configuration: ConfigSource::read(&root, &home.configs)?
                 .is_some_and(|it| workspace.approved() != Ok(Some(it))),
@@ -81,7 +110,9 @@ impl Plan {
             workspace,
             files,
             configuration,
-            new_configuration,
+            configuration_changes: changes,
+            offered,
+            outside: Some(outside).filter(|outside| *outside != on_record),
             missing_baselines,
             agents,
             merge_driver,
@@ -95,7 +126,10 @@ impl Plan {
     }
 
     pub fn file_changes(&self) -> Vec<Change> {
-        let changes = self.new_configuration.iter().chain(&self.agents.changes);
+        let changes = self
+            .configuration_changes
+            .iter()
+            .chain(&self.agents.changes);
         changes.cloned().collect()
     }
 
@@ -103,48 +137,11 @@ impl Plan {
         self.approves()
             || !self.file_changes().is_empty()
             || self.adds_workspace
+            || self.outside.is_some()
             || self.missing_baselines > 0
             || self.service.supervisor_to_start().is_some()
             || self.merge_driver.is_some()
     }
-}
-
-/// The project's own configuration with the files that `--file` names, or else a new one. It comes with the
-/// change that writes it.
-fn configuration(context: &Context, root: &Path) -> Result<(ConfigSource, Option<Change>)> {
-    let (home, path) = (context.home()?, root.join(CONFIG));
-    let change = |source: &ConfigSource| -> Result<Change> {
-        Ok(Change {
-            path: path.clone(),
-            old: install::read_file(&path)?,
-            new: Some(source.text.clone().into_bytes()),
-            kept_folder: root.to_owned(),
-        })
-    };
-    if let Some(present) = ConfigSource::read(root, &home.configs)? {
-        let (workspace, mut source) = (Workspace::unconfigured(home, root), present.clone());
-        for file in &context.named_files {
-            source = guarding::with_file(context, &workspace, Some(&source), file)?;
-        }
-        let change = (source != present).then(|| change(&source)).transpose()?;
-        return Ok((source, change));
-    }
-    if path.symlink_metadata().is_ok() {
-        return Err(Error::new(
-            format!("{} is a folder or a broken link", text::path(&path)),
-            "move it out of the way",
-        ));
-    }
-    let tables = draft::tables_for_setup(context, root)?;
-    if tables.is_empty() {
-        return Err(Error::new(
-            format!("found no progress file in {}", text::path(root)),
-            "run this in the project's top folder, or name a file with --file",
-        ));
-    }
-    let drafted = draft::configuration(&tables, OnViolation::Repair);
-    let change = change(&drafted)?;
-    Ok((drafted, Some(change)))
 }
 
 /// The driver's plan, if there is anything to do, and a note for each file that it leaves alone.

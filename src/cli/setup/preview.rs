@@ -8,13 +8,17 @@ use crate::{
     inspect,
     report::{BOLD, HANDFUL, WARN, diff, paint},
     text::{self, count},
-    workspace::{CONFIG, GuardedFile, resolve},
+    workspace::{CONFIG, GuardedFile, outside::Place, resolve},
 };
 
 pub fn describe(plan: &Plan) -> String {
     let files: Vec<_> = plan.files.iter().map(GuardedFile::name).collect();
-    let title = |agent: &Agent| agent.setup().map_or(agent.to_string(), |setup| setup.title);
-    let agents: Vec<_> = plan.agents.found.iter().map(title).collect();
+    let agents: Vec<_> = plan
+        .agents
+        .found
+        .iter()
+        .map(|agent| agent.title())
+        .collect();
     let listed = |names: &[String], most| match names {
         [] => "none yet".to_owned(),
         _ => text::some_of(names, most),
@@ -82,11 +86,15 @@ fn configuration_to_read(plan: &Plan) -> String {
 fn steps(plan: &Plan) -> Vec<String> {
     let mut steps = Vec::new();
     let is_edited = plan
-        .new_configuration
-        .as_ref()
+        .configuration_changes
+        .last()
         .map(|change| change.old.is_some());
     if is_edited == Some(true) {
         steps.push(format!("add to {CONFIG}, and approve it"));
+    } else if is_edited == Some(false) && plan.approved_before.is_some() {
+        steps.push(format!(
+            "write {CONFIG} again, from the copy that you approved"
+        ));
     } else if is_edited == Some(false) {
         steps.push(format!(
             "create and approve {CONFIG}, set to repair a bad write"
@@ -94,6 +102,13 @@ fn steps(plan: &Plan) -> Vec<String> {
     } else if plan.approves() {
         steps.push(format!("approve {CONFIG}"));
     }
+    if !plan.offered.is_empty() {
+        steps.push(format!(
+            "guard these for their open tasks: {}",
+            plan.offered.join(", ")
+        ));
+    }
+    steps.extend(outside_steps(plan));
     let changes = plan.agents.changes.iter();
     steps.extend(changes.map(|change| file_step(plan, change)));
     if plan.merge_driver.is_some() {
@@ -111,6 +126,35 @@ fn steps(plan: &Plan) -> Vec<String> {
         }
         ServicePlan::Start(_) => steps.push("start the service".into()),
         ServicePlan::Running | ServicePlan::Skip(_) => {}
+    }
+    steps
+}
+
+fn outside_steps(plan: &Plan) -> Vec<String> {
+    let Some(outside) = &plan.outside else {
+        return Vec::new();
+    };
+    let step = |place: &Place| {
+        let presets = &plan.workspace.configs.presets;
+        let preset = presets.named(&place.preset).ok()?;
+        let tool = presets
+            .tools()
+            .ok()?
+            .into_iter()
+            .find(|tool| Some(tool.name) == preset.policy.tool)?;
+        let (agent, described) = (
+            Agent::named(tool.agent.as_ref()?)?.title(),
+            preset.outside.as_ref()?,
+        );
+        let (title, folder) = (&described.title, text::path(&place.folder));
+        Some(match described.claimed {
+            None => format!("guard {agent}'s {title} of this project, in {folder}"),
+            Some(_) => format!("guard the {title} that {agent} writes for it, in {folder}"),
+        })
+    };
+    let mut steps = Vec::from_iter(outside.own.iter().chain(&outside.shared).filter_map(step));
+    if steps.is_empty() {
+        steps.push("stop guarding the agents' own files".into());
     }
     steps
 }
@@ -134,6 +178,8 @@ fn file_step(plan: &Plan, change: &Change) -> String {
         .collect();
     if !parts.is_empty() {
         step += &format!(": {}", parts.join(", "));
+    } else if change.path.ends_with("info/exclude") {
+        step += ": so that git commits no path of this machine";
     }
     step
 }

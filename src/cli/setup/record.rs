@@ -5,14 +5,17 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Plan, agents::Installation, service::ServicePlan};
+use super::agents::Installation;
 use crate::{
-    agents::install::Change,
+    agents::{
+        Agent,
+        install::{Change, HooksFile, Part},
+    },
     error::{Error, IoContext, Result},
     git::merge_driver::Registration,
     os::optional,
     text,
-    workspace::{ConfigSource, home::Home, setup_record},
+    workspace::{CONFIG, ConfigSource, Workspace, home::Home, setup_record},
 };
 
 #[derive(Default, Serialize, Deserialize)]
@@ -59,26 +62,14 @@ impl Record {
         Ok(Some(record))
     }
 
-    /// Adds a run. How things stood before the first run is never replaced.
-    pub fn note(&mut self, plan: &Plan) {
-        self.changes.extend(plan.file_changes());
-        self.installations.extend(plan.agents.installations.clone());
-        if plan.approves() {
-            let approval = self.approval.get_or_insert_with(|| Approval {
-                before: plan.approved_before.clone(),
-                given: Vec::new(),
-            });
-            approval.given.push(plan.configuration.clone());
-        }
-        if let Some(planned) = &plan.merge_driver {
-            let driver = self.merge_driver.get_or_insert_with(|| Driver {
-                before: planned.before.clone(),
-                patterns: Vec::new(),
-            });
-            driver.patterns.extend(planned.patterns.clone());
-        }
-        self.added_workspace |= plan.adds_workspace;
-        self.installed_service |= matches!(plan.service, ServicePlan::Install(_));
+    /// The agents that it gave hooks.
+    pub fn hooked(&self) -> Vec<Agent> {
+        let has_hooks = |agent: &Agent| {
+            self.installations
+                .iter()
+                .any(|it| it.agent == *agent && it.part == Part::Hooks)
+        };
+        Agent::ALL.iter().copied().filter(has_hooks).collect()
     }
 
     pub fn write(mut self, home: &Home, root: &Path) -> Result<()> {
@@ -101,4 +92,35 @@ impl Record {
         }
         paths
     }
+}
+
+/// What `setup` wrote and is no longer there, as after `git clean`. Running it again brings that back.
+pub fn what_is_gone(home: &Home, workspace: &Workspace) -> Vec<String> {
+    let mut gone = Vec::from_iter(
+        workspace
+            .has_lost_configuration()
+            .then(|| CONFIG.to_owned()),
+    );
+    let record = Record::read(home, &workspace.root)
+        .ok()
+        .flatten()
+        .filter(|_| workspace.root.is_dir());
+    for agent in record.iter().flat_map(Record::hooked) {
+        let has_hooks = |file: &HooksFile| !matches!(file.installed(), Ok(None));
+        if HooksFile::all(agent, &workspace.root).is_ok_and(|files| !files.iter().any(has_hooks)) {
+            gone.push(format!("{}'s hooks", agent.title()));
+        }
+    }
+    gone
+}
+
+/// For hooks that a person has taken out, so that they are not missed.
+pub fn forget_hooks(home: &Home, root: &Path, agents: &[Agent]) -> Result<()> {
+    let Some(mut record) = Record::read(home, root)? else {
+        return Ok(());
+    };
+    record
+        .installations
+        .retain(|it| it.part != Part::Hooks || !agents.contains(&it.agent));
+    record.write(home, root)
 }

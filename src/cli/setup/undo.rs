@@ -10,7 +10,7 @@ use crate::{
     git::{Repository, merge_driver::MergeDriver},
     service::Supervisor,
     text,
-    workspace::{CONFIG, Workspace, home::Home, resolve, setup_record},
+    workspace::{CONFIG, Workspace, home::Home, outside::OutsideFiles, resolve, setup_record},
 };
 
 pub struct Undo {
@@ -30,7 +30,15 @@ impl Undo {
             return Ok(None);
         };
         let workspace = Workspace::unconfigured(home, root);
-        let (mut changes, edited) = exact_changes(&record)?;
+        let (mut changes, mut edited) = exact_changes(&record)?;
+        // The hooks in the user's own settings serve the other projects too.
+        if home.added().iter().any(|other| other != root) {
+            let is_personal = |file: &PathBuf| {
+                !file.starts_with(root) && record.installations.iter().any(|it| it.file == *file)
+            };
+            changes.retain(|change| !is_personal(&change.path));
+            edited.retain(|file| !is_personal(file));
+        }
         changes.extend(removals(&record, root, &edited)?);
 
         // An approval that a person has given since is theirs.
@@ -80,6 +88,9 @@ impl Undo {
         if self.withdraws_approval {
             steps.push(format!("withdraw setup's approval of {CONFIG}"));
         }
+        if self.workspace.outside_path().exists() {
+            steps.push("stop guarding the agents' own files".into());
+        }
         if self.record.merge_driver.is_some() {
             steps.push("take back the merge driver".into());
         }
@@ -103,6 +114,7 @@ impl Undo {
             start::wait_for_release(&Workspace::at(home, root)?.files());
         }
         install::apply_all(&self.changes)?;
+        OutsideFiles::clear(&home.store_root, root)?;
         if let Some(driver) = &self.record.merge_driver
             && let Some(repository) = Repository::holding(root)
         {

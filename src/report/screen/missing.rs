@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     history::{Cause, Verb},
-    report::{BAD, WARN, missing::MissingWork, paint, status::State},
+    report::{BAD, WARN, changes, missing::MissingWork, paint, status::State},
     text::{count, json, plain},
 };
 
@@ -32,9 +32,9 @@ pub fn section<'a>(screen: &'a Screen, lines_of_names: usize) -> Section<'a> {
             _ => String::new(),
         });
         let dismiss = screen.command.as_ref().map(|command| match losses {
-            2.. => format!(
-                "`{command} salvage --dismiss` lets all {losses} losses go, or one that you name"
-            ),
+            2.. => {
+                format!("`{command} salvage --dismiss` lets all {losses} go, if they were meant")
+            }
             _ => format!("`{command} salvage --dismiss` lets it go, if it was meant"),
         });
         let lines = advice
@@ -65,7 +65,9 @@ fn in_workspace(screen: &Screen, workspace: &WorkspaceReport, names: Names) -> V
         let is_beside =
             |other: &&&FileReport| folder_of(other) == folder_of(file) && deletion(other).is_some();
         for work in file.status.missing.work.iter().rev() {
-            if deletion(file).is_none_or(|deletion| deletion.entry != work.entry) {
+            if workspace.is_removed {
+                items.push(of_removed_worktree(file, work, names));
+            } else if deletion(file).is_none_or(|deletion| deletion.entry != work.entry) {
                 items.push(of_write(screen, file, work, names));
             } else if file.gone_folder.is_none() {
                 items.push(of_deletion(screen, &[file], names));
@@ -132,6 +134,22 @@ fn of_deletion(screen: &Screen, files: &[&FileReport], names: Names) -> String {
         false => format!("`{command}` brings it back"),
     });
     item(WARN, "missing", &lines)
+}
+
+fn of_removed_worktree(file: &FileReport, work: &MissingWork, names: Names) -> String {
+    let lines = [
+        format!("{} went with its worktree, uncommitted", file.audience.file),
+        cut(&changes::summary(&work.lacks), names.width),
+        format!(
+            "`{}` brings that into the project",
+            work.salvage_command(&file.audience)
+        ),
+    ];
+    item(
+        WARN,
+        "missing",
+        &Vec::from_iter(lines.into_iter().filter(|line| !line.is_empty())),
+    )
 }
 
 fn of_write(screen: &Screen, file: &FileReport, work: &MissingWork, names: Names) -> String {

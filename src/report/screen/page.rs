@@ -70,8 +70,9 @@ fn title(screen: &Screen) -> String {
     }
     let is_listed = |root: &PathBuf| screen.workspaces.iter().any(|other| other.root == *root);
     let is_worktree = |it: &&WorkspaceReport| it.original.as_ref().is_some_and(is_listed);
-    let worktrees = screen.workspaces.iter().filter(is_worktree).count();
-    let projects = match screen.workspaces.len() - worktrees {
+    let present = || screen.workspaces.iter().filter(|it| !it.is_removed);
+    let worktrees = present().filter(is_worktree).count();
+    let projects = match present().count() - worktrees {
         1 if screen.command.is_some() => text::folder_name(&screen.workspaces[0].root),
         many => count(many, "project"),
     };

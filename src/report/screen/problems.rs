@@ -16,6 +16,7 @@ pub fn section<'a>(screen: &'a Screen) -> Section<'a> {
     for workspace in screen.workspaces {
         items.extend(unfinished_restore(workspace));
         items.extend(unapproved(screen, workspace));
+        items.extend(lost_setup(screen, workspace));
     }
     // Many files often have one problem, such as a guard that is stopped.
     let mut alike: Vec<(String, Vec<&FileReport>)> = Vec::new();
@@ -149,6 +150,19 @@ fn unfinished_restore(workspace: &WorkspaceReport) -> Option<String> {
         format!("`{command} restore {undo}` undoes it"),
     ];
     Some(item(BAD, "problem", &lines))
+}
+
+fn lost_setup(screen: &Screen, workspace: &WorkspaceReport) -> Option<String> {
+    workspace.lost_setup.first()?;
+    let mut gone = format!("gone since setup: {}", workspace.lost_setup.join(", "));
+    if screen.workspaces.len() > 1 {
+        gone = format!("{}: {gone}", text::folder_name(&workspace.root));
+    }
+    let advice = format!(
+        "`{} setup` writes that again; the approved rules still hold",
+        workspace.command
+    );
+    Some(item(WARN, "problem", &[paint(WARN, gone), advice]))
 }
 
 fn unapproved(screen: &Screen, workspace: &WorkspaceReport) -> Option<String> {

@@ -25,13 +25,18 @@ pub struct GoneFolder {
     pub command: String,
 }
 
+#[derive(Default)]
 pub struct WorkspaceReport {
     pub root: PathBuf,
     /// How the reader calls stateguard for this workspace.
     pub command: String,
     /// The workspace that it is a worktree of.
     pub original: Option<PathBuf>,
+    /// Whether it is a worktree that is gone. It then lists only the files whose work is nowhere else.
+    pub is_removed: bool,
     pub files: Vec<FileReport>,
+    /// What `setup` wrote and is gone, in words.
+    pub lost_setup: Vec<String>,
     /// The approved configuration and the present one, if they differ.
     pub unapproved: Option<(String, String)>,
     /// The arguments that finish a `restore` that was cut short, and those that undo it.

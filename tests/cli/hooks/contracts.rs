@@ -203,16 +203,28 @@ fn opencode() {
 fn cursor_with_its_own_hooks_or_claudes() {
     let script = Script {
         start: Some((event("sessionStart"), json!({"additional_context": BRIEF}))),
-        bad_edits: vec![before(
-            "preToolUse",
-            "Write",
-            json!({"path": FILE, "contents": without_name()}),
-        )],
-        denial: json!({"permission": "deny", "agent_message": "DENIAL"}),
+        bad_edits: vec![
+            before(
+                "preToolUse",
+                "Write",
+                json!({"path": FILE, "contents": without_name()}),
+            ),
+            before(
+                "preToolUse",
+                "StrReplace",
+                json!({"file_path": FILE, "old_string": NAME, "new_string": ""}),
+            ),
+            before("preToolUse", "ApplyPatch", json!({"patch": patch_text()})),
+        ],
+        denial: json!({"permission": "deny", "user_message": "DENIAL", "agent_message": "DENIAL"}),
         afterwards: vec![
             (
                 event("postToolUse"),
                 json!({"additional_context": REJECTION}),
+            ),
+            (
+                json!({"hook_event_name": "stop", "status": "aborted"}),
+                Value::Null,
             ),
             (event("stop"), json!({"followup_message": REMINDER})),
         ],
@@ -388,6 +400,46 @@ fn windsurf() {
         )],
     }
     .run("windsurf", "windsurf", &json!({"trajectory_id": "one"}));
+}
+
+#[test]
+fn devin() {
+    let edit = json!({"file_path": FILE, "old_string": NAME, "new_string": ""});
+    Script {
+        denial: json!({"decision": "block", "reason": "DENIAL"}),
+        ..Script::like_claude(vec![
+            before("PreToolUse", "edit", edit),
+            before(
+                "PreToolUse",
+                "write",
+                json!({"file_path": FILE, "content": without_name()}),
+            ),
+        ])
+    }
+    .run_as("devin");
+}
+
+#[test]
+fn kiro_may_not_delete_the_state() {
+    let delete = before("PreToolUse", "delete_file", json!({"targetFile": FILE}));
+    assert_eq!(
+        reply(&Workspace::known(), "kiro", &delete),
+        json!({"exit 2": "stateguard refused this"})
+    );
+}
+
+#[test]
+fn claudes_powershell_is_a_shell() {
+    let workspace = Workspace::known();
+    let command = json!({"command": format!("Copy-Item careless.json {FILE}")});
+    reply(
+        &workspace,
+        "claude",
+        &before("PreToolUse", "PowerShell", command),
+    );
+    workspace.write(CARELESS);
+    workspace.run("watch --once");
+    assert_eq!(workspace.log().pop().unwrap()["writer"]["agent"], "claude");
 }
 
 #[test]

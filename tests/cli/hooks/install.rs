@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use super::*;
 
-const AGENTS: &str = "claude codex gemini opencode cursor copilot antigravity cline kiro windsurf amazon-q qwen aider roo";
+const AGENTS: &str = "claude codex gemini opencode cursor copilot antigravity cline kiro windsurf devin amazon-q qwen aider roo";
 
 fn install_all(workspace: &Workspace) -> Run {
     let agents = AGENTS.replace(' ', " --agent ");
@@ -295,6 +295,7 @@ fn doctor_says_what_each_agent_can_do() {
     Cline has its hooks, so bad edits are refused, and it hears of any write that is undone
     Kiro has its hooks, so bad edits are refused, but it does not hear of a write that is undone
     Windsurf has its hooks, so bad edits are refused, but it does not hear of a write that is undone
+    Devin has its hooks, so bad edits are refused, and it hears of any write that is undone
     Amazon Q has its hooks, so bad edits are refused, but it does not hear of a write that is undone
     Qwen Code has its hooks, so bad edits are refused, and it hears of any write that is undone
     Aider has its hooks, so it hears of any write that is undone, but bad edits are not refused

@@ -46,7 +46,7 @@ fn a_bad_edit_is_denied_in_each_agents_own_shape() {
     let (file, name) = (workspace.path(FILE), "\"user_name\": \"Ana\",");
     let claude = |reason: &str| json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}});
     let gemini = |reason: &str| json!({"decision": "deny", "reason": reason});
-    let cursor = |reason: &str| json!({"permission": "deny", "agent_message": reason});
+    let cursor = |reason: &str| json!({"permission": "deny", "user_message": reason, "agent_message": reason});
     let loose = "\"project\": \"shop\",\n\"user_name\": \"Ana\",";
     type Shape<'a> = &'a dyn Fn(&str) -> Value;
     let cases: [(_, _, _, Shape); 8] = [

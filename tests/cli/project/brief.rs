@@ -94,3 +94,56 @@ fn records_are_tasks_too() {
             .contains("prd.json  1 of 2 tasks")
     );
 }
+
+#[test]
+fn the_next_record_is_one_that_can_start() {
+    let task = |id: u8, status: &str, more: Value| {
+        let mut task = json!({"id": id, "title": format!("Step {id}"), "status": status});
+        json_patch::merge(&mut task, &more);
+        task
+    };
+    let waiting = task(
+        1,
+        "pending",
+        json!({"dependencies": [3], "priority": "high"}),
+    );
+    for (third, next) in [
+        ("pending", "2 Step 2"),
+        ("in-progress", "3 Step 3"),
+        ("cancelled", "1 Step 1"),
+    ] {
+        let workspace = Workspace::empty();
+        let tasks = [
+            waiting.clone(),
+            task(3, third, json!({"priority": "low"})),
+            task(2, "pending", json!({"priority": "medium"})),
+        ];
+        workspace.put(
+            ".taskmaster/tasks/tasks.json",
+            json!({"master": {"tasks": tasks}}).to_string(),
+        );
+        workspace.run("init").ok();
+        let brief = workspace.run("brief").ok();
+        assert!(
+            brief.contains(&format!("carry on with \"{next}\""))
+                && brief.contains("Progress: 0 of"),
+            "{brief}"
+        );
+    }
+}
+
+#[test]
+fn a_key_in_a_task_is_hidden_by_its_shape() {
+    let shop = shop();
+    let key = ["ghp", "a1".repeat(18).as_str()].join("_");
+    shop.replace(
+        CART,
+        "Take payments",
+        &format!("Take payments with {key} on sk-learn-and-other-things"),
+    );
+    let said = shop.run("brief").ok() + &shop.run("log --grep payments").ok();
+    assert!(
+        said.contains("with [hidden] on sk-learn") && !said.contains(&key),
+        "{said}"
+    );
+}

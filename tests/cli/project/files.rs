@@ -19,9 +19,8 @@ fn guarded(workspace: &Workspace, name: &str) -> bool {
 #[test]
 fn the_daemon_follows_and_the_configuration_keeps_its_comments() {
     let shop = shop();
-    let config = shop
-        .get("stateguard.toml")
-        .replace("[[file]]\n", "# Ours\n[[file]] # too\n");
+    let config =
+        shop.get("stateguard.toml") + "\n# Ours\n[[file]] # too\npreset = 'spec-kit-spec'\n";
     shop.put("stateguard.toml", &config);
     shop.run("approve").ok();
     let _daemon = shop.start("daemon");
@@ -36,7 +35,9 @@ fn the_daemon_follows_and_the_configuration_keeps_its_comments() {
 
     shop.run(&format!("remove '{name}' {CART}")).ok();
     assert!(!guarded(&shop, name) && !guarded(&shop, CART) && guarded(&shop, SEARCH));
-    [name, CART, SEARCH].map(|name| shop.put(name, ""));
+    for name in [name, CART, SEARCH] {
+        shop.put(name, "");
+    }
     eventually("the other is restored", || shop.get(SEARCH) == SEARCH_TASKS);
     assert_eq!([shop.get(name), shop.get(CART)], ["", ""]);
     shop.run(&format!("restore {CART}")).ok();
@@ -53,8 +54,7 @@ fn a_change_that_nobody_approved_stays_unapproved() {
     let shop = shop();
     shop.put(
         "stateguard.toml",
-        shop.get("stateguard.toml")
-            .replace("optional = true", "on_violation = 'observe'"),
+        shop.get("stateguard.toml") + "on_violation = 'observe'\n",
     );
     shop.put("TODO.md", TODO);
     shop.run("add TODO.md").ok();
@@ -96,4 +96,39 @@ fn a_file_that_cannot_be_guarded_changes_nothing() {
     assert_eq!(shop.get("stateguard.toml"), config);
     shop.run("status --file a.md --file b.md")
         .fails(2, "only once");
+}
+
+#[test]
+fn removing_a_folder_leaves_the_rest_guarded() {
+    let shop = shop();
+    let count = || shop.run("status --json").json_lines().len();
+    shop.run("remove specs/002-search").ok();
+    assert_eq!(count(), 2);
+    assert!(shop.run("status --all").out.contains("1 project"));
+    shop.run("add specs/002-search").ok();
+    assert_eq!(count(), 4);
+}
+
+#[test]
+fn a_glob_is_added_as_one() {
+    let shop = shop();
+    shop.run("add 'docs/*.md'").ok();
+    shop.put("docs/later.md", "Notes\n");
+    assert!(shop.run("status --full").out.contains("docs/later.md"));
+}
+
+#[test]
+fn a_file_that_is_added_in_a_worktree_goes_into_the_projects_configuration() {
+    let shop = shop().in_git();
+    let side = shop.worktree("side");
+    side.put("notes.md", "Notes\n");
+    side.run("add notes.md").ok();
+    assert!(shop.get("stateguard.toml").contains("path = \"notes.md\""));
+    let status = shop.run("status --full").out;
+    assert!(
+        status.contains("side: notes.md")
+            && !status.contains("approve")
+            && !status.contains("not there yet"),
+        "{status}"
+    );
 }

@@ -123,7 +123,9 @@ fn the_project_takes_its_worktrees_along_and_paths_limit_it() {
         ),
     ] {
         if ticks() != [true; 3] {
-            [(&shop, CART), (&shop, SEARCH), (&side, CART)].map(|(at, name)| at.tick(name, "T001"));
+            for (at, name) in [(&shop, CART), (&shop, SEARCH), (&side, CART)] {
+                at.tick(name, "T001");
+            }
         }
         let said = at.run(&format!("restore --at {time} {paths}")).ok();
         assert_eq!(ticks(), expected, "{paths}");
@@ -164,7 +166,9 @@ fn it_says_where_the_exact_version_was_pruned() {
         shop.run(first);
         shop.tick(CART, "T001");
         let time = now();
-        ["T002", "T003", "T004"].map(|task| shop.tick(CART, task));
+        for task in ["T002", "T003", "T004"] {
+            shop.tick(CART, task);
+        }
         shop.run(&format!("restore --at {time}")).fails(code, words);
         assert_eq!(
             shop.get(CART).matches("[x]").count(),
@@ -191,7 +195,7 @@ fn an_undo_keeps_the_work_that_was_done_since() {
             .replace("[ ] T004", "[x] T004")
     );
     assert!(
-        shop.get(SEARCH).contains("[x] T002") && !shop.path("specs/002-search/spec.md").exists()
+        shop.get(SEARCH).contains("[x] T002") && shop.path("specs/002-search/spec.md").exists()
     );
 }
 
@@ -253,4 +257,13 @@ fn a_running_guard_lets_it_stand() {
     workspace.run("restore --undo").ok();
     workspace.settles_on(&advanced);
     assert_eq!(workspace.events(), "baseline advanced restored restored");
+}
+
+#[test]
+fn restoring_a_file_that_only_lacks_tasks_points_to_salvage() {
+    let shop = shop();
+    shop.replace(CART, "- [ ] T004 Apply coupons\n", "");
+    shop.follow(&shop.run(&format!("restore {CART}")).ok(), "salvage")
+        .ok();
+    assert_eq!(shop.get(CART), CART_TASKS);
 }

@@ -48,7 +48,7 @@ fn it_shows_each_worktrees_trouble_first_and_its_commands_mend_them() {
               "T002 Take payments", "T003 Send receipts", "T004 Apply coupons"
               `stateguard salvage TAG:4` brings that back
               `stateguard salvage --all` brings back all of it
-              `stateguard salvage --dismiss` lets it go, if it was meant
+              `stateguard salvage --dismiss` lets all 3 losses go, or one that you name
     denied    gemini's edit to cart: specs/001-cart/tasks.md at TIME
               nothing is left in the file (`stateguard show TAG:5`)
     since     TIME: 3 tasks done, 1 added, 7 lost; 2 edits denied
@@ -268,4 +268,22 @@ fn the_night_in_the_readme_can_be_played() {
     let readme = std::fs::read_to_string(format!("{top}/README.md")).unwrap();
     let screen = played.split_once('\n').unwrap().1;
     assert!(constant(&readme).contains(&constant(screen)), "{played}");
+}
+
+#[test]
+fn a_loss_stays_listed_when_an_older_file_with_the_same_tasks_is_edited() {
+    let shop = shop();
+    let [first, second] = ["003-a", "004-b"].map(|name| format!("specs/{name}/tasks.md"));
+    shop.put(
+        &second,
+        "- [ ] T001 Implement the change\n- [ ] T002 Write tests\n",
+    );
+    // A copy that is made at the same moment could be a move.
+    let written = std::time::Instant::now();
+    eventually("a later moment", || written.elapsed().as_millis() > 50);
+    shop.put(&first, shop.get(&second));
+    shop.look();
+    shop.delete("specs/003-a");
+    shop.tick(&second, "T001");
+    assert!(shop.run("status").out.contains("specs/003-a/ deleted"));
 }

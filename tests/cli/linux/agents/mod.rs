@@ -112,7 +112,7 @@ fn launch(agent: &str, workspace: &Workspace, url: &str, resume: bool) -> Comman
         }
         "codex" => {
             let settings = json!({
-                "model": "gpt-5.5", "model_provider": "mock", "sandbox_mode": "danger-full-access",
+                "model": "gpt-5.5", "model_provider": "mock",
                 "check_for_update_on_startup": false, "analytics": {"enabled": false}, "features": {"plugins": false},
                 "model_providers": {"mock": {"name": "mock", "base_url": format!("{url}/v1"), "wire_api": "responses", "env_key": "KEY"}},
                 "projects": {workspace.root.to_str().unwrap(): {"trust_level": "trusted"}},
@@ -328,6 +328,45 @@ fn claude() {
 #[ignore = "tests/real-tools.sh runs this"]
 fn codex() {
     closes_the_loop("codex");
+}
+
+/// Its sandbox lets a command write in the project and in /tmp, so the store is somewhere else.
+#[test]
+#[ignore = "tests/real-tools.sh runs this"]
+fn codex_can_follow_the_advice_in_its_sandbox() {
+    let store = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let workspace = Workspace::new().with("STATEGUARD_HOME", store.path().to_str().unwrap());
+    workspace.put("careless.json", CARELESS);
+    workspace.run("hooks install --agent codex").ok();
+    let commands = [
+        format!("cp careless.json {FILE}"),
+        "stateguard salvage --all".into(),
+        r#"stateguard apply '{"note": 1}'"#.into(),
+        "stateguard advance".into(),
+        "stateguard brief --pause; echo pause=$?".into(),
+        "stateguard snapshot".into(),
+    ];
+    let turns = commands
+        .iter()
+        .map(|command| shell("codex", command))
+        .collect();
+    let heard = converse("codex", &workspace, turns, false);
+    assert_eq!(
+        heard.matches("the store is read-only from here").count(),
+        3,
+        "{heard}"
+    );
+    assert!(
+        heard.contains("pause=0") && heard.contains("in an agent's sandbox"),
+        "{heard}"
+    );
+    let value = workspace.value();
+    assert_eq!(
+        (&value["note"], &value["phase"]),
+        (&json!(1), &json!("interpretacao"))
+    );
+    assert_eq!(workspace.status().unwrap()["missing"], json!([]));
+    assert!(workspace.backups(|_| true).contains(&workspace.read()));
 }
 
 #[test]
