@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{Context, project::Part};
 use crate::{
-    commands::{self, take_over::take_over},
+    commands::take_over::{let_go, take_over},
     error::{Error, Result},
     guard::Guard,
     history::{EntryName, Tag},
@@ -31,6 +31,7 @@ pub fn parts(context: &Context) -> Result<Vec<Part>> {
     let roots = project(context).map_or(Vec::new(), |it| it.removed_worktree_roots());
     roots
         .iter()
+        .filter(|root| !root.exists())
         .map(|root| Workspace::of_subject(context.home()?, root))
         .collect()
 }
@@ -40,15 +41,9 @@ pub fn reports(context: &Context, project: &Workspace) -> Result<Vec<WorkspaceRe
     let mut reports = Vec::new();
     for (worktree, left) in inspect::left_behind(context.home()?, project)? {
         let report = |left: &LeftBehind| {
-            let mut audience = left.guarded.audience();
-            audience.file = format!(
-                "{}: {}",
-                text::folder_name(&worktree.root),
-                left.guarded.name()
-            );
             Ok(FileReport {
                 status: left.status()?,
-                audience,
+                audience: left.audience(),
                 gone_folder: None,
             })
         };
@@ -87,11 +82,14 @@ pub fn find(context: &Context, name: Option<EntryName>) -> Result<Vec<(Workspace
                 .filter(move |file| Tag::of(file) == tag)
         }));
     let read = |file: PathBuf| {
-        let (worktree, guarded) = Workspace::of_file(home, &file)
-            .ok()
-            .filter(|(it, _)| it.is_removed_worktree())?;
+        let (worktree, guarded) = Workspace::of_file(home, &file).ok()?;
         let project = Workspace::at(home, worktree.original_root()?).ok()?;
-        let left = LeftBehind::read(&project, &guarded, &guarded.history().ok()?)?;
+        let left = match worktree.is_removed_worktree() {
+            true => LeftBehind::read(&project, &guarded, name.id)?,
+            false => LeftBehind::all(&project, &guarded)?
+                .into_iter()
+                .find(|left| left.entry.id == name.id)?,
+        };
         Some((project, left))
     };
     Ok(named.filter_map(read).take(1).collect())
@@ -147,7 +145,7 @@ pub fn salvage(
 }
 
 pub fn dismiss(context: &Context, left: &LeftBehind) -> Result<()> {
-    let entry = commands::dismiss(&mut Guard::new(left.guarded.clone()), None)?;
+    let entry = let_go(left, None)?;
     let salvage = left.guarded.audience().call_on("salvage", left.entry.id);
     let words = format!(
         "{} is no longer reported. {salvage} still brings its work back.\n",

@@ -222,7 +222,13 @@ fn describe(
     if let Some(entry) = &outcome.entry {
         let journal = store.journal()?;
         let mut words = report::entry::describe(entry, audience, 0);
-        words += &inspect::difference(&*inspect::policy(guarded, &store)?, &store, entry, None);
+        // What was written from a sandbox is not in the store yet.
+        if journal
+            .find(entry.id)
+            .is_some_and(|logged| logged.event == entry.event)
+        {
+            words += &inspect::difference(&*inspect::policy(guarded, &store)?, &store, entry, None);
+        }
         if recovery == Recovery::Accept
             && let Some(source) = entry.source.and_then(|id| journal.find(id))
             && source.event != Event::Denied

@@ -49,15 +49,25 @@ impl Briefing {
 
 pub fn gather(guard: &mut Guard, writer_timeout: Duration) -> Result<Briefing> {
     let guarded = guard.guarded.clone();
-    let (mut problem, mut unkept, mut is_dormant) = (None, None, false);
+    let (mut unkept, mut is_dormant) = (None, false);
+    let problem;
+    let mut note = |situation: &Situation| {
+        is_dormant = situation.end().state.mode == Mode::Dormant;
+        let changed = || Error::new("the file has changed", Hint::default());
+        (is_dormant || !situation.holds_baseline())
+            .then(|| situation.current().err().unwrap_or_else(changed))
+    };
     match guard.situation(writer_timeout) {
         Ok(situation) => {
-            is_dormant = situation.end().state.mode == Mode::Dormant;
-            if is_dormant || !situation.holds_baseline() {
-                let changed = || Error::new("the file has changed", Hint::default());
-                problem = Some(situation.current().err().unwrap_or_else(changed));
-            }
+            problem = note(&situation);
             guard.finish(situation);
+        }
+        // In a sandbox, a dry run says as much.
+        Err(error) if error.kind == ErrorKind::ReadOnly => {
+            unkept = guard::assess(&guarded)
+                .ok()
+                .filter(Situation::needs_no_change);
+            problem = unkept.as_ref().map_or(Some(error), note);
         }
         Err(error) => {
             // With a full store, the file may be the only copy of a valid write.
@@ -65,14 +75,14 @@ pub fn gather(guard: &mut Guard, writer_timeout: Duration) -> Result<Briefing> {
                 .is_io()
                 .then(|| guard::assess(&guarded).ok())
                 .flatten();
-            let in_order = assessed.filter(|assessed| !assessed.is_out_of_order());
-            let is_sandboxed = error.kind == ErrorKind::ReadOnly && in_order.is_some();
-            unkept =
-                in_order.filter(|assessed| assessed.settled_by.iter().any(|entry| entry.is_good()));
-            problem = Some(error).filter(|_| !is_sandboxed);
+            unkept = assessed.filter(|assessed| {
+                !assessed.is_out_of_order()
+                    && assessed.settled_by.iter().any(|entry| entry.is_good())
+            });
+            problem = Some(error);
         }
     }
-    let shown = match unkept {
+    let shown = match unkept.as_ref().filter(|_| !is_dormant) {
         Some(_) => "what the file holds, which has no backup yet",
         None => "the last good version",
     };

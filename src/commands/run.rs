@@ -81,7 +81,7 @@ fn without_store(
     refusal: Error,
 ) -> Result<Option<Written>> {
     let situation = guard::assess(&guard.guarded).ok();
-    let Some(situation) = situation.filter(|it| !it.is_out_of_order()) else {
+    let Some(situation) = situation.filter(Situation::needs_no_change) else {
         return Err(refusal);
     };
     let mut plan = match intend(&situation)? {

@@ -1,9 +1,8 @@
 //! Brings the work of a removed worktree's file into the project's own.
 
 use super::{
-    recover::dismiss,
     replay::replay,
-    run::{Intent, Written, author, run},
+    run::{Intent, Written, add_entry, author, run},
 };
 use crate::{
     document::Document,
@@ -48,10 +47,23 @@ pub fn take_over(guard: &mut Guard, left: &LeftBehind) -> Result<(Option<Entry>,
         )))
     })?;
     if !guard.is_dry_run() {
-        dismiss(&mut Guard::new(left.guarded.clone()), None)?;
+        let_go(left, Some("its work was salvaged into the project"))?;
     }
     Ok(match written {
         Written::Done(entry) => (Some(*entry), lost),
         _ => (None, lost),
     })
+}
+
+/// Ends the reports of that version.
+pub fn let_go(left: &LeftBehind, why: Option<&str>) -> Result<Entry> {
+    add_entry(
+        &mut Guard::new(left.guarded.clone()),
+        Event::Dismissed,
+        |_, entry| {
+            entry.source = Some(left.entry.id);
+            entry.note = why.map(Into::into);
+            Ok(())
+        },
+    )
 }

@@ -15,7 +15,7 @@ use crate::{
         status::Work,
     },
     text,
-    workspace::{GuardedFile, exists_or_has_history, main_file},
+    workspace::{GuardedFile, Workspace, exists_or_has_history, home::Home, main_file},
 };
 
 /// A file that the brief covers in full.
@@ -111,6 +111,30 @@ impl WorkspaceBrief {
             troubles: glances.into_iter().filter_map(|it| it.trouble).collect(),
         };
         Ok(Self { main_files, others })
+    }
+
+    /// Adds the work that went with the project's removed worktrees.
+    pub fn with_left_behind(
+        mut self,
+        home: &Home,
+        project: &Workspace,
+        program: &str,
+    ) -> Result<Self> {
+        for left in inspect::left_behind(home, project)?
+            .iter()
+            .flat_map(|(_, left)| left)
+        {
+            let (status, mut audience) = (left.status()?, left.audience());
+            audience.command = program.into();
+            self.others.troubles.push(Trouble {
+                file: status.file,
+                problem: None,
+                missing: status.missing,
+                unsaved: Some(left.entry.id),
+                audience,
+            });
+        }
+        Ok(self)
     }
 
     /// `program` is how to run stateguard in this workspace.

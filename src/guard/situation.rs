@@ -6,7 +6,7 @@ use super::{disk::OnDisk, transaction::Transaction};
 use crate::{
     decide::{Observation, Planner},
     document::{Digest, Document},
-    error::{Error, Hint, Result},
+    error::{Error, Hint, IoContext, Result},
     file::{Content, Replaced, Replacement},
     history::{Backup, Entry, JournalEnd},
     losses::Losses,
@@ -80,15 +80,22 @@ impl Situation {
             .is_some_and(|baseline| Some(baseline.digest) != on_disk)
     }
 
-    /// Replaces the file and leaves its store alone. Returns false if another write came first.
+    /// Replaces the file and leaves its store alone. Returns false if the caller must look again.
     pub fn write_unrecorded(&self, bytes: &[u8]) -> Result<bool> {
         let Some(handle) = &self.disk.handle else {
+            std::fs::create_dir_all(self.guarded.folder()).cannot("make", self.guarded.folder())?;
             return Ok(false);
         };
         // A write that races with this one stays beside the file, where the next look finds it.
         let mut cannot_keep = |_: &Content| Err(std::io::ErrorKind::WouldBlock.into());
         let new = Replacement::Bytes(bytes, self.seen.identity.attributes);
         Ok(handle.replace(&self.disk.found, new, &mut cannot_keep)? == Replaced::Done)
+    }
+
+    /// Whether a guard would leave the disk as it is: the file holds its last good version, or its going stands.
+    pub fn needs_no_change(&self) -> bool {
+        !self.is_out_of_order()
+            || (!self.end().state.is_active() && self.disk.found.content().is_none())
     }
 
     /// The document in the file.

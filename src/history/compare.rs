@@ -108,7 +108,11 @@ impl<'a> Comparison<'a> {
             for (index, line) in lines {
                 self.note_value(side, &path.join(Step::Index(index)), line);
             }
-            if !self.policy.has_lines_at(path.steps()) {
+            let is_no_front_matter = child.value.is_blank()
+                && self
+                    .policy
+                    .has_lines_at(Path::default().field(LINES).steps());
+            if !self.policy.has_lines_at(path.steps()) && !is_no_front_matter {
                 self.note_value(side, &path, child.value);
             }
         }

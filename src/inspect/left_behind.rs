@@ -1,37 +1,45 @@
 //! The work that went with a removed worktree: versions that neither git nor the project has.
 
 use std::{
+    path::Path,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use crate::{
-    document::Document,
+    diff::Diff,
+    document::{Digest, Document},
     error::Result,
+    file::read_bounded,
     git::Repository,
-    history::{Cause, Entry, Event, compare},
+    history::{Cause, Entry, EntryId, Event, LostWork, Verb, Version, compare},
+    losses::Losses,
+    merge::{self, Side, Versions},
     report::{
+        Audience,
         missing::MissingWork,
         status::{State, Status},
     },
-    store::{Store, VersionKind},
-    workspace::{GuardedFile, Workspace, home::Home},
+    store::{Journal, Store, VersionKind},
+    text,
+    workspace::{GuardedFile, Workspace, home::Home, place::Place},
 };
 
-/// In a store, the version that is known to be safe, so that git is asked only once.
+/// In a store, the versions that are known to be safe, so that git is asked only once.
 const SAFE: &str = "safe.json";
+const MOST_ENTRIES: usize = 500;
 const GIT_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct LeftBehind {
     pub guarded: GuardedFile,
-    /// The entry of its last good version.
+    /// The entry of the version that had the work.
     pub entry: Entry,
     pub document: Arc<Document>,
     /// The version that the worktree got from git, unless the file was made there.
     pub base: Option<Document>,
 }
 
-/// For each removed worktree that has any.
+/// For each removed worktree that has any, even if another has since been made at its path.
 pub fn left_behind(home: &Home, project: &Workspace) -> Result<Vec<(Workspace, Vec<LeftBehind>)>> {
     let mut all = Vec::new();
     for root in project.removed_worktree_roots() {
@@ -39,7 +47,8 @@ pub fn left_behind(home: &Home, project: &Workspace) -> Result<Vec<(Workspace, V
         let files = Vec::from_iter(
             files
                 .iter()
-                .filter_map(|guarded| LeftBehind::of(project, guarded)),
+                .filter_map(|guarded| LeftBehind::all(project, guarded))
+                .flatten(),
         );
         if !files.is_empty() {
             all.push((worktree, files));
@@ -48,42 +57,88 @@ pub fn left_behind(home: &Home, project: &Workspace) -> Result<Vec<(Workspace, V
     Ok(all)
 }
 
+/// Those that were in the file as a worktree went, and those that it had lost by then.
+fn last_versions(guarded: &GuardedFile, store: &Store, journal: &Journal) -> Vec<Version> {
+    let fresh_starts = journal
+        .newest_first()
+        .take(MOST_ENTRIES)
+        .filter(|entry| entry.event == Event::Baseline && !entry.is_loss);
+    let mut versions = Vec::from_iter(fresh_starts.filter_map(|entry| entry.previous));
+    if !guarded.root.exists()
+        || !Place::read(&guarded.store_root, &guarded.root).is_some_and(|place| place.is_in_place())
+    {
+        let was_put_away =
+            |entry: &Entry| entry.event == Event::Dormant && !entry.is_loss && !entry.folder_gone;
+        versions.extend(
+            journal
+                .state()
+                .baseline
+                .filter(|last| !journal.after(last.id).iter().any(was_put_away)),
+        );
+        let losses = Losses::read(guarded, store).map(|losses| Vec::from_iter(losses.listed()));
+        versions.extend(
+            losses
+                .into_iter()
+                .flatten()
+                .filter(|entry| entry.event != Event::Rejected)
+                .filter_map(|entry| entry.previous),
+        );
+    }
+    versions.sort_by_key(|version| version.id);
+    versions.dedup();
+    versions
+}
+
 impl LeftBehind {
-    fn of(project: &Workspace, guarded: &GuardedFile) -> Option<Self> {
+    pub fn all(project: &Workspace, guarded: &GuardedFile) -> Option<Vec<Self>> {
         let store = guarded.store().ok()??;
         let journal = store.journal().ok()?;
-        let version = journal.state().baseline?;
-        let is_settled = |entry: Entry| {
-            entry.event == Event::Dismissed
-                || (entry.event == Event::Dormant && !entry.is_loss && !entry.folder_gone)
-        };
-        if store.read_json(SAFE) == Some(version.digest)
-            || journal.after(version.id).into_iter().any(is_settled)
-        {
-            return None;
+        let (mut safe, mut all) = (
+            store.read_json::<Vec<Digest>>(SAFE).unwrap_or_default(),
+            Vec::new(),
+        );
+        for version in last_versions(guarded, &store, &journal) {
+            let is_its_dismissal =
+                |entry: &Entry| entry.event == Event::Dismissed && entry.source == Some(version.id);
+            if safe.contains(&version.digest)
+                || journal.after(version.id).iter().any(is_its_dismissal)
+            {
+                continue;
+            }
+            let twin = Store::open(
+                &project.store_root,
+                &project.root.join(guarded.relative_path()),
+            )
+            .ok()
+            .flatten();
+            let is_in_project =
+                twin.is_some_and(|twin| twin.has_whole(VersionKind::Good, version.digest));
+            let left = (!is_in_project)
+                .then(|| Self::read(project, guarded, version.id))
+                .flatten();
+            match left.filter(|left| !left.is_elsewhere(project)) {
+                // A new worktree at its path may have that work, but only for as long as it is there.
+                Some(left) => all.extend(Some(left).filter(|left| !left.is_in(&guarded.path))),
+                None if store.check_reads().is_ok()
+                    && (is_in_project || store.read(version.digest).is_some()) =>
+                {
+                    safe.push(version.digest);
+                    store.write_json(SAFE, &safe).ok();
+                }
+                None => {}
+            }
         }
-        let left = Self::read(project, guarded, &store)?;
-        let twin = Store::open(
-            &project.store_root,
-            &project.root.join(guarded.relative_path()),
-        )
-        .ok()
-        .flatten();
-        if twin.is_some_and(|twin| twin.has_whole(VersionKind::Good, version.digest))
-            || is_committed(project, guarded, &left.document)
-        {
-            store.write_json(SAFE, &version.digest).ok();
-            return None;
-        }
-        Some(left)
+        Some(all)
     }
 
-    /// Any file of a removed worktree, whether or not its work is elsewhere too.
-    pub fn read(project: &Workspace, guarded: &GuardedFile, store: &Store) -> Option<Self> {
-        let (good, journal) = (store.last_good().ok()??, store.journal().ok()?);
+    /// The good version as of this entry, whether or not its work is elsewhere too.
+    pub fn read(project: &Workspace, guarded: &GuardedFile, id: EntryId) -> Option<Self> {
+        let store = guarded.store().ok()??;
+        let journal = store.journal().ok()?;
+        let good = store.backup(journal.find(id)?.state.baseline?)?;
         let may_be_from_git =
             |entry: &Entry| entry.is_good() && (entry.by_git || entry.event == Event::Baseline);
-        let starts = journal.newest_first().filter(may_be_from_git);
+        let starts = journal.before(id.next()).filter(may_be_from_git);
         let mut starts = starts.filter_map(|entry| store.document(entry.digest()?));
         Some(Self {
             guarded: guarded.clone(),
@@ -91,6 +146,38 @@ impl LeftBehind {
             base: starts.find(|start| is_committed(project, guarded, start)),
             document: good.document,
         })
+    }
+
+    fn is_elsewhere(&self, project: &Workspace) -> bool {
+        self.is_in(&project.root.join(self.guarded.relative_path()))
+            || is_committed(project, &self.guarded, &self.document)
+    }
+
+    /// Whether merging its work into the file would change nothing, as after a squash.
+    fn is_in(&self, file: &Path) -> bool {
+        let has_its_work = || {
+            let ours =
+                Document::read(self.document.format(), read_bounded(file).ok()?.into()).ok()?;
+            let policy = self.guarded.policy(Some(&ours)).ok()?;
+            let versions = Versions {
+                base: self.base.as_ref().map(Document::root),
+                ours: ours.root(),
+                theirs: self.document.root(),
+            };
+            let merged = merge::combine(&policy, versions, Side::Theirs);
+            Some(Diff::new(&policy, ours.root(), merged.tree.root()).is_empty())
+        };
+        file.is_file() && has_its_work() == Some(true)
+    }
+
+    pub fn audience(&self) -> Audience {
+        let mut audience = self.guarded.audience();
+        audience.file = format!(
+            "{}: {}",
+            text::folder_name(&self.guarded.root),
+            self.guarded.name()
+        );
+        audience
     }
 
     pub fn status(&self) -> Result<Status> {
@@ -107,20 +194,32 @@ impl LeftBehind {
             last_backup: Some(entry.time),
             ..Status::default()
         };
+        let lacks = compare(
+            &policy,
+            self.base.as_ref().map(Document::root),
+            Some(self.document.root()),
+            None,
+        );
+        let gains = lacks
+            .iter()
+            .filter(|(verb, _)| !matches!(verb, Verb::Dropped | Verb::Erased));
+        let items = gains.flat_map(|(verb, listed)| {
+            listed.items.iter().map(move |item| LostWork {
+                path: String::new(),
+                task: Some(item.text.clone()),
+                value: String::new(),
+                is_added: verb == Verb::Added,
+            })
+        });
         status.missing.work.push(MissingWork {
             entry: entry.id,
             time: entry.time,
             happened: entry.took_effect(),
             cause: Cause::Deleted,
-            items: Vec::new(),
+            items: items.collect(),
             unlisted: 0,
             agent: entry.writer.as_ref().map(|writer| writer.agent.clone()),
-            lacks: compare(
-                &policy,
-                self.base.as_ref().map(Document::root),
-                Some(self.document.root()),
-                None,
-            ),
+            lacks,
         });
         Ok(status)
     }

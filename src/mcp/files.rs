@@ -30,6 +30,8 @@ pub struct Start {
 pub struct Files {
     root: PathBuf,
     pub all: Vec<GuardedFile>,
+    /// Nothing if only one file is served.
+    pub project: Option<(Home, Workspace)>,
 }
 
 /// Whether the workspace can be found without asking the client for its roots.
@@ -55,17 +57,23 @@ impl Files {
             return Ok(Self {
                 root: workspace.root,
                 all: vec![guarded],
+                project: None,
             });
         }
         let root = find_root(start, client_roots).ok_or_else(|| no_workspace(start))?;
-        let mut all = Workspace::at(&start.home, &root)?.approved_files()?;
+        let workspace = Workspace::at(&start.home, &root)?;
+        let mut all = workspace.approved_files()?;
         // One agent's memory is not for another to read.
         all.retain(|guarded| guarded.owner.is_none());
         if all.is_empty() {
             let root = text::path(&root);
             return Err(Failure(format!("No file in {root} matches {CONFIG} yet.")));
         }
-        Ok(Self { root, all })
+        Ok(Self {
+            root,
+            all,
+            project: Some((start.home.clone(), workspace)),
+        })
     }
 
     /// The file of this name, or with no name the main file.

@@ -39,6 +39,9 @@ pub fn stale_write(
         theirs: write,
     };
     let is_state = policy.is_json_object(baseline);
+    if !is_state && only_prunes(Diff::new(policy, baseline, write)) {
+        return None;
+    }
     let merged = combine(policy, versions, Side::Theirs);
     let own_entries = added_entries(Diff::new(policy, earlier, write));
     let (mut taken_back, mut places, mut is_in_a_task) = (0, Vec::new(), false);
@@ -95,6 +98,21 @@ pub fn stale_write(
             Violation::new(Rule::StaleWrite, "", message)
         },
     )
+}
+
+/// Whether all that it does is to take finished tasks out, which may well leave what an old copy had.
+fn only_prunes(diff: Diff) -> bool {
+    let mut only_prunes = true;
+    diff.for_each(|change| {
+        only_prunes &= match change.operation {
+            Operation::Remove(child) => {
+                Task::of(child.value).is_some_and(|task| task.is_done)
+                    || Line::of(child.value).is_some_and(|line| line.is_filler())
+            }
+            operation => matches!(operation, Operation::Within { .. }),
+        };
+    });
+    only_prunes
 }
 
 /// `change` leads from the write to the newer values. To reopen a task or to remove something is no work,

@@ -95,8 +95,13 @@ pub fn without_exclusion(text: &str, path: &str) -> Option<String> {
         let list = top.get_mut(EXCLUDE)?.as_array_mut()?;
         let index = list.iter().position(|entry| entry.as_str() == Some(path))?;
         list.remove(index);
-        let bare_line = format!("{EXCLUDE} = []\n");
-        if top.to_string().starts_with(&bare_line) {
+        let is_bare = |line: &str| line == format!("{EXCLUDE} = []");
+        let above = top
+            .key(EXCLUDE)?
+            .leaf_decor()
+            .prefix()
+            .and_then(|prefix| prefix.as_str());
+        if top.to_string().lines().any(is_bare) && above.is_none_or(|text| !text.contains('#')) {
             top.remove(EXCLUDE);
         }
         Some(())

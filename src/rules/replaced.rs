@@ -12,8 +12,8 @@ use crate::{
 
 /// A longer text is not compared word by word.
 const LARGEST: usize = 1 << 20;
-/// A text of fewer words is only a line or two, which people reword freely.
-const FEWEST_WORDS: usize = 6;
+/// People reword a text of a few words freely. It takes twice as many to call that a loss.
+const FEWEST_WORDS: usize = 3;
 
 #[derive(Default)]
 pub struct Replaced {
@@ -46,7 +46,8 @@ impl Replaced {
             return None;
         }
         let is_reported = findings.verdict.all().any(|reason| reason.is_harm());
-        let is_nearly_all = old_words.intersection(&new_words).count() * 4 <= old_words.len();
+        let is_nearly_all = old_words.len() >= 2 * FEWEST_WORDS
+            && old_words.intersection(&new_words).count() * 4 <= old_words.len();
         if diff.policy.is_memory()
             && is_nearly_all
             && !is_reported

@@ -12,7 +12,7 @@ use crate::{
     diff::{Change, Diff, Operation},
     document::{Child, Format, Line, LineKind, Node, Step, hash},
     policy::{Level, Policy, Rule},
-    task::for_each_task_in,
+    task::{TaskCount, for_each_task_in},
     text::count,
 };
 
@@ -146,6 +146,7 @@ impl<'a, 'diff> TextLost<'a, 'diff> {
             let may_go = || {
                 diff.policy.may_shrink == Some(true)
                     || Stage::of(diff.policy, diff.old) == Stage::Finished
+                    || is_next_plan(diff)
             };
             (is_most && (diff.policy.is_declared(Rule::TextLost) || !may_go()))
                 .then(|| format!("{percent}% of the file is gone at once"))
@@ -167,6 +168,14 @@ impl<'a, 'diff> TextLost<'a, 'diff> {
             });
         }
     }
+}
+
+/// Whether a plan whose tasks are all done gives way to one that has only new, open ones.
+fn is_next_plan(diff: Diff) -> bool {
+    let [old, new] = [diff.old, diff.new].map(|root| TaskCount::of(diff.policy, root));
+    !diff.policy.is_memory()
+        && old.is_some_and(|old| old.open() == 0)
+        && new.is_some_and(|new| new.finished() == 0)
 }
 
 /// `task-removed` speaks for the tasks in a value. This is nothing if the value is a task itself.

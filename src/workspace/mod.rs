@@ -32,7 +32,7 @@ pub use self::{
 };
 use self::{
     guarded_file::Rules, home::Home, listing::Listing, outside::OutsideFiles, paths::join,
-    renames::Renames,
+    place::Place, renames::Renames,
 };
 use crate::{
     document::text_of,
@@ -264,10 +264,13 @@ impl Workspace {
         copies
     }
 
-    /// The same for those that have been removed, whose history is still kept.
+    /// The same for those that have been removed, whose history is still kept. Another may be at such a path by now.
     pub fn removed_worktree_roots(&self) -> Vec<PathBuf> {
         let mut roots = place::worktrees_of(&self.personal, &self.root);
-        roots.retain(|root| !root.exists());
+        let is_made_anew = |root: &Path| {
+            Place::read(&self.personal, root).is_some_and(|it| it.is_made_anew || !it.is_in_place())
+        };
+        roots.retain(|root| !root.exists() || is_made_anew(root));
         roots
     }
 

@@ -31,6 +31,9 @@ pub struct Place {
     /// For a git worktree, the workspace that it is a copy of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub original: Option<PathBuf>,
+    /// Whether another folder was at this path before.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_made_anew: bool,
     /// Set from the start of a move, so that a move that is cut short can be finished.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moving: Option<Destination>,
@@ -202,8 +205,12 @@ pub fn record(store_root: &StoreRoot, root: &Path) {
         return;
     }
     let former = Place::read(store_root, root);
+    let place = Place {
+        is_made_anew: former.is_some(),
+        ..Place::observe(store_root, root)
+    };
     let removed = former.map_or(Ok(()), |former| former.remove(store_root));
-    if let Err(error) = removed.and_then(|()| Place::observe(store_root, root).write(store_root)) {
+    if let Err(error) = removed.and_then(|()| place.write(store_root)) {
         tracing::debug!("{error}");
     }
 }

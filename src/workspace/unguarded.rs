@@ -15,31 +15,36 @@ use super::{
 use crate::{
     document::{Document, Format},
     file::read_bounded,
+    git::Repository,
     policy::FilePath,
     rules::open_tasks,
 };
 
 const MOST_READ: usize = 2000;
+const MOST_ASKED: usize = 200;
 const LARGEST: u64 = 1 << 20;
-/// A box in a path with one of these words is a sample, or part of a checklist that is used again and again.
-const NOT_WORK: [&str; 21] = [
-    "archive",
-    "archived",
-    "build",
+/// A box in a file or folder with one of these words is a sample, or is ticked anew at each use.
+const SAMPLES: [&str; 8] = [
     "changelog",
-    "checklist",
-    "commands",
     "contributing",
-    "dist",
     "example",
     "fixture",
-    "mock",
-    "prompt",
     "readme",
     "sample",
     "skill",
-    "snapshot",
     "template",
+];
+/// The same for a folder alone.
+const FOLDERS: [&str; 13] = [
+    "archive",
+    "archived",
+    "build",
+    "checklist",
+    "command",
+    "dist",
+    "mock",
+    "prompt",
+    "snapshot",
     "test",
     "testdata",
     "vendor",
@@ -75,9 +80,36 @@ impl Workspace {
             .into_iter()
             .take(MOST_READ)
             .map(|file| file.path.clone());
+        let mut files =
+            Vec::from_iter(files.filter(|path| self.has_new_work(path).unwrap_or(false)));
+        // The configuration is committed, and must not give away the name of a private file.
+        if let Some(repository) = Repository::holding(&self.root) {
+            let names = Vec::from_iter(
+                files
+                    .iter()
+                    .take(MOST_ASKED)
+                    .map(|file| repository.name_of(file)),
+            );
+            let mut arguments = vec![
+                "ls-files",
+                "-z",
+                "--cached",
+                "--others",
+                "--exclude-standard",
+                "--",
+            ];
+            arguments.extend(names.iter().map(String::as_str));
+            let known = names
+                .first()
+                .and_then(|_| repository.git(&arguments).text().ok())
+                .unwrap_or_default();
+            files.retain(|file| {
+                known
+                    .split('\0')
+                    .any(|name| name == repository.name_of(file))
+            });
+        }
         files
-            .filter(|path| self.has_new_work(path).unwrap_or(false))
-            .collect()
     }
 
     /// A file with a history was guarded once, and somebody has taken it out.
@@ -92,14 +124,15 @@ impl Workspace {
 }
 
 fn is_sample(path: &Path) -> bool {
-    let mut folders = path.parent().into_iter().flat_map(Path::iter);
-    let name = path.to_string_lossy().to_lowercase();
-    let mut words = name.split(|c: char| !c.is_alphabetic());
-    let is_listed = |word: &str| {
-        NOT_WORK.contains(&word)
-            || word
-                .strip_suffix('s')
-                .is_some_and(|word| NOT_WORK.contains(&word))
+    let has_word = |path: &Path, listed: &[&str]| {
+        let text = path.to_string_lossy().to_lowercase();
+        let mut words = text.split(|c: char| !c.is_alphabetic());
+        words.any(|word| listed.contains(&word.strip_suffix('s').unwrap_or(word)))
     };
-    folders.any(|folder| folder.as_encoded_bytes().starts_with(b".")) || words.any(is_listed)
+    let folder = path.parent().unwrap_or(path);
+    folder
+        .iter()
+        .any(|part| part.as_encoded_bytes().starts_with(b"."))
+        || has_word(path, &SAMPLES)
+        || has_word(folder, &FOLDERS)
 }

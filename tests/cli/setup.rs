@@ -83,11 +83,11 @@ fn in_a_container_the_hooks_protect_the_file() {
 
     Setup will:
       create and approve stateguard.toml, set to repair a bad write
-      guard Claude Code's memory of this project, in /home/.claude/projects/-tmp--tmpx77ywq-shop/memory
+      guard Claude Code's memory of this project, in /home/.claude/projects/-shop/memory
       guard the plans that Claude Code writes for it, in /home/.claude/plans
       guard the task lists that Claude Code writes for it, in /home/.claude/tasks
       edit .git/info/exclude: so that git commits no path of this machine
-      create .claude/settings.local.json: hooks for claude
+      edit .claude/settings.local.json: hooks for claude
       create .mcp.json: MCP server for claude
       install the merge driver in this clone's git settings
       back up 1 file
@@ -238,8 +238,8 @@ fn undo_keeps_what_the_user_has_edited_since() {
     $ stateguard setup --undo --yes
     In /shop, undoing setup will:
       remove .mcp.json
-      remove .claude/settings.local.json
       put .git/info/exclude back as it was
+      take stateguard out of .claude/settings.local.json, and keep your edits
       keep stateguard.toml, which has been edited since
       withdraw setup's approval of stateguard.toml
       stop guarding the agents' own files

@@ -1,13 +1,13 @@
 //! Gives a project the plans and task lists that its conversations write in the agent's own folder, and lets
 //! go of old ones.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 
 use super::call::Call;
 use crate::{
-    agents::contract::Moment,
+    agents::{Agent, contract::Moment, own_files},
     error::Result,
     inspect,
     policy::outside::{Claimed, ClaimedBy},
@@ -51,6 +51,9 @@ pub fn claim(home: &Home, call: &Call) -> Result<Vec<GuardedFile>> {
     let record = OutsideFiles::read(&home.store_root, &root);
     if record.shared.is_empty() {
         return Ok(Vec::new());
+    }
+    if call.moment == Moment::Start {
+        follow_move(home, &root, &record)?;
     }
     let project = Workspace::unconfigured(home, &root);
     let mut places = Vec::new();
@@ -112,6 +115,24 @@ pub fn claim(home: &Home, call: &Call) -> Result<Vec<GuardedFile>> {
         .iter()
         .flat_map(|place| project.files_at(place))
         .collect())
+}
+
+/// An agent names a project's memory after its path, so a project that has moved gets a new one beside the old.
+fn follow_move(home: &Home, root: &Path, record: &OutsideFiles) -> Result<()> {
+    let is_beside = |new: &Place, old: &Place| {
+        new.preset == old.preset
+            && new.folder.ancestors().nth(2) == old.folder.ancestors().nth(2)
+            && new.folder.file_name() == old.folder.file_name()
+    };
+    let mut new = own_files::of_project(home, root, Agent::ALL)?.own;
+    new.retain(|new| !record.own.contains(new) && record.own.iter().any(|old| is_beside(new, old)));
+    if new.is_empty() {
+        return Ok(());
+    }
+    OutsideFiles::update(&home.store_root, root, |record| {
+        record.own.retain(|place| !new.contains(place));
+        record.own.extend(new);
+    })
 }
 
 fn claimed<'a>(home: &'a Home, place: &Place) -> Option<&'a Claimed> {

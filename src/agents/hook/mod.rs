@@ -155,7 +155,11 @@ fn check_files(home: &Home, call: &Call, mut all: Vec<GuardedFile>) -> Vec<Strin
     if wants_brief {
         workspaces.sort_by(|(one, _), (other, _)| one.root.cmp(&other.root));
         workspaces.dedup_by(|(one, _), (other, _)| one.root == other.root);
-        texts.extend(workspaces.iter().filter_map(|(_, files)| brief_of(files)));
+        texts.extend(
+            workspaces
+                .iter()
+                .filter_map(|(workspace, files)| brief_of(home, workspace, files)),
+        );
     }
     if call.moment == Moment::Start
         && let Some(first) = all.first()
@@ -166,7 +170,7 @@ fn check_files(home: &Home, call: &Call, mut all: Vec<GuardedFile>) -> Vec<Strin
     texts
 }
 
-fn brief_of(guarded_files: &[GuardedFile]) -> Option<String> {
+fn brief_of(home: &Home, workspace: &Workspace, guarded_files: &[GuardedFile]) -> Option<String> {
     let in_use = Vec::from_iter(
         guarded_files
             .iter()
@@ -178,7 +182,10 @@ fn brief_of(guarded_files: &[GuardedFile]) -> Option<String> {
         audience: &audience,
         writer_timeout: WRITER_TIMEOUT,
     };
-    let brief = printing_errors(WorkspaceBrief::gather(&in_use, &asker))?;
+    let brief = WorkspaceBrief::gather(&in_use, &asker);
+    let brief = printing_errors(
+        brief.and_then(|it| it.with_left_behind(home, workspace, &files::program())),
+    )?;
     Some(brief.text(&files::program())).filter(|text| !text.is_empty())
 }
 

@@ -45,8 +45,12 @@ impl Args {
             audience: &audience,
             writer_timeout: BLIND_GRACE,
         };
-        let brief = WorkspaceBrief::gather(&files, &asker)?;
-        let text = brief.text(&context.command_in(files[0].project_root()));
+        let mut brief = WorkspaceBrief::gather(&files, &asker)?;
+        let program = context.command_in(files[0].project_root());
+        if context.file.is_none() {
+            brief = brief.with_left_behind(context.home()?, &context.workspace()?.0, &program)?;
+        }
+        let text = brief.text(&program);
         let WorkspaceBrief {
             mut main_files,
             others,
@@ -56,7 +60,7 @@ impl Args {
             Some(main) => json!(main.briefing.brief),
             None => json!(Brief::default()),
         };
-        if are_several {
+        if are_several || !others.troubles.is_empty() {
             json["main_files"] = main_files.iter().map(to_json).collect();
             json["feature"] = json!(others.feature);
             json["other_files"] = json!(others);

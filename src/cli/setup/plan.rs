@@ -20,7 +20,7 @@ use crate::{
     workspace::{
         ConfigSource, GuardedFile, Workspace,
         git_patterns::{self, Selection},
-        outside::OutsideFiles,
+        outside::{OutsideFiles, Place},
     },
 };
 
@@ -83,6 +83,12 @@ impl Plan {
                 ..own_files::of_project(home, &root, &agents.found)?
             };
         }
+        // The memory that the project had before a move keeps its history.
+        let is_former = |place: &&Place| {
+            wants_memory && !outside.own.contains(place) && !workspace.files_at(place).is_empty()
+        };
+        let former = Vec::from_iter(on_record.own.iter().filter(is_former).cloned());
+        outside.own.splice(..0, former);
         let mut workspace = workspace.with_outside(outside.clone());
         draft::check_files(&workspace, &configuration)?;
         workspace.config = Some(configuration.parse(&workspace.root, &workspace.configs)?);

@@ -23,8 +23,9 @@ pub const TOOL: Tool = Tool {
 
 fn run(call: &Call, arguments: JsonObject) -> Result<String, Failure> {
     let FileArgument { file } = parse(arguments)?;
-    let files = match file.filter(|name| !name.is_empty()) {
-        Some(name) => &[call.files.choose(Some(&name))?][..],
+    let file = file.filter(|name| !name.is_empty());
+    let files = match &file {
+        Some(name) => &[call.files.choose(Some(name))?][..],
         None => &call.files.all,
     };
     let asker = Asker {
@@ -32,5 +33,9 @@ fn run(call: &Call, arguments: JsonObject) -> Result<String, Failure> {
         audience: &audience,
         writer_timeout: BLIND_GRACE,
     };
-    Ok(WorkspaceBrief::gather(files, &asker)?.text("stateguard"))
+    let mut brief = WorkspaceBrief::gather(files, &asker)?;
+    if let (None, Some((home, project))) = (file, &call.files.project) {
+        brief = brief.with_left_behind(home, project, "stateguard")?;
+    }
+    Ok(brief.text("stateguard"))
 }

@@ -206,3 +206,36 @@ fn a_read_of_the_store_that_fails_once_makes_it_forget_nothing() {
         assert!(has_reported, "{name}");
     }
 }
+
+/// As in an agent's sandbox.
+#[test]
+fn with_a_read_only_store_an_agents_commands_change_the_file_alone() {
+    let mut workspace = Workspace::new();
+    workspace.put("tasks/todo.md", "- [ ] Fire the kiln\n");
+    if is_root() {
+        workspace.shell("chown -R 4001 .").ok();
+        workspace = workspace.as_user(4001, 4001);
+    }
+    workspace.shell("stateguard init; stateguard watch --once; rm -r tasks; stateguard watch --once; chmod -R a-w $STATEGUARD_HOME").ok();
+    workspace.run("brief --pause").fails(1, "todo.md");
+    for line in ["salvage --all", "apply '{\"note\": 1}'", "advance"] {
+        let said = workspace.run(line).ok();
+        assert!(
+            said.contains("the store is read-only from here") && !said.contains("pruned"),
+            "{said}"
+        );
+    }
+    assert_eq!(workspace.get("tasks/todo.md"), "- [ ] Fire the kiln\n");
+    workspace
+        .run("apply '{\"user_name\": null}'")
+        .fails(1, "field-removed");
+    workspace.run("restart").fails(2, "in an agent's sandbox");
+    workspace.run("brief --pause").ok();
+
+    let written = workspace.read();
+    workspace
+        .shell("chmod -R u+w $STATEGUARD_HOME; stateguard watch --once")
+        .ok();
+    assert!(workspace.read() == written && workspace.value()["phase"] == "interpretacao");
+    assert!(!workspace.run("status").out.contains("missing"));
+}

@@ -48,7 +48,7 @@ fn it_shows_each_worktrees_trouble_first_and_its_commands_mend_them() {
               "T002 Take payments", "T003 Send receipts", "T004 Apply coupons"
               `stateguard salvage TAG:4` brings that back
               `stateguard salvage --all` brings back all of it
-              `stateguard salvage --dismiss` lets all 3 losses go, or one that you name
+              `stateguard salvage --dismiss` lets all 3 go, if they were meant
     denied    gemini's edit to cart: specs/001-cart/tasks.md at TIME
               nothing is left in the file (`stateguard show TAG:5`)
     since     TIME: 3 tasks done, 1 added, 7 lost; 2 edits denied

@@ -191,3 +191,20 @@ fn undoing_setup_lets_go_of_them() {
     write(&workspace, &memory(&workspace, "MEMORY.md"), TODO);
     assert_eq!(stores(&workspace), before);
 }
+
+#[test]
+fn a_project_that_has_moved_keeps_its_old_memory_and_gains_the_new() {
+    let workspace = project();
+    workspace.put(&memory(&workspace, "old.md"), "Prices are whole cents.\n");
+    workspace.set_up();
+    let moved = workspace.at("shop2");
+    std::fs::rename(&workspace.root, &moved.root).unwrap();
+    moved.run("status");
+    moved.claude("SessionStart", "one", "", json!({}));
+    moved.put(
+        &memory(&moved, "new.md").replace("shop/", "shop2/"),
+        "Glaze is weighed.\n",
+    );
+    assert_eq!(moved.guarded_names(), ["TODO.md", "new.md", "old.md"]);
+    assert!(moved.set_up().contains("There is nothing to change"));
+}

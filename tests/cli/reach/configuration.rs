@@ -45,6 +45,8 @@ fn setup_offers_a_new_tool_and_other_open_tasks_once() {
     workspace.put("docs/done.md", "- [x] Open the shop\n");
     workspace.put(".github/pull_request_template.md", TODO);
     workspace.put("templates/feature.md", TODO);
+    workspace.put(".gitignore", "private\n");
+    workspace.put("private/job-search.md", TODO);
     let preview = workspace.run("setup --dry-run --no-service").ok();
     assert!(
         preview.contains("for their open tasks: docs/launch.md\n"),

@@ -156,3 +156,27 @@ fn reversas_writer_may_save_its_own_progress_as_a_subagent() {
         );
     }
 }
+
+#[test]
+fn finished_work_may_be_pruned_or_give_way() {
+    let workspace = project();
+    let review =
+        "## Review\n\n".to_owned() + &"The session check compared the wrong field.\n".repeat(9);
+    workspace.put(
+        "tasks/todo.md",
+        format!("# Fix login\n\n- [x] Patch it\n\n{review}"),
+    );
+    workspace.set_up();
+    workspace.replace(
+        "TODO.md",
+        "- [ ] Refund",
+        "- [ ] Print labels\n- [ ] Refund",
+    );
+    workspace.tick("TODO.md", "Print");
+    workspace.tick("TODO.md", "Take");
+    workspace.put("TODO.md", "# Work\n\n- [ ] Refund an order\n");
+    workspace.put("tasks/todo.md", "# Dark mode\n\n- [ ] Pick colours\n");
+    workspace.look();
+    let status = workspace.run("status").out;
+    assert!(!status.contains("missing"), "{status}");
+}

@@ -74,3 +74,64 @@ fn committed_or_dismissed_work_is_not_missing() {
         assert!(!workspace.run(line).out.contains("side"));
     }
 }
+
+#[test]
+fn the_work_stays_listed_whatever_else_happened_in_the_worktree() {
+    type Story = fn(&Workspace, &Workspace);
+    let nothing: Story = |_, _| {};
+    let stories: [(Story, Story); 3] = [
+        (nothing, |workspace, side| {
+            workspace.git("worktree add -q ../side side").ok();
+            side.look();
+        }),
+        (
+            |_, side| {
+                side.replace("TODO.md", "- [ ] Refund an order\n", "");
+                side.run("salvage --dismiss").ok();
+            },
+            nothing,
+        ),
+        (
+            |_, side| {
+                side.git("checkout -q TODO.md").ok();
+                side.look();
+            },
+            nothing,
+        ),
+    ];
+    for (before, after) in stories {
+        let (workspace, side) = with_worktree("side");
+        before(&workspace, &side);
+        workspace.git("worktree remove --force ../side").ok();
+        after(&workspace, &side);
+        assert!(
+            workspace
+                .run("status")
+                .out
+                .contains("side: TODO.md went with its worktree")
+        );
+        assert!(
+            workspace
+                .run("brief")
+                .ok()
+                .contains("Missing from side: TODO.md")
+        );
+        assert_eq!(workspace.run("brief --pause").code, 1);
+        workspace.run("salvage --all").ok();
+        assert!(workspace.get("TODO.md").contains("[x] Take payments"));
+        workspace.run("brief --pause").ok();
+    }
+}
+
+#[test]
+fn work_that_was_squashed_into_the_project_is_not_missing() {
+    let (workspace, side) = with_worktree("side");
+    side.commit("work");
+    workspace.replace("TODO.md", "# Work", "# Our work");
+    workspace.commit("title");
+    workspace.git("merge -q --squash side").ok();
+    workspace.commit("squashed");
+    workspace.git("worktree remove ../side").ok();
+    workspace.git("branch -qD side").ok();
+    assert!(!workspace.run("status").out.contains("missing"));
+}

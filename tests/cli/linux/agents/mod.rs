@@ -348,7 +348,12 @@ fn codex_can_follow_the_advice_in_its_sandbox() {
     ];
     let turns = commands
         .iter()
-        .map(|command| shell("codex", command))
+        .map(|command| {
+            shell(
+                "codex",
+                &command.replace("stateguard", workspace.binary.to_str().unwrap()),
+            )
+        })
         .collect();
     let heard = converse("codex", &workspace, turns, false);
     assert_eq!(
@@ -477,13 +482,13 @@ fn two_agents_on_one_plan_keep_each_others_work() {
     for has_guard in [false, true] {
         let workspace = Workspace::empty();
         workspace.put("plan.md", plan(' ', ' '));
-        workspace.put("draft.md", plan(' ', 'x'));
         workspace
             .run("setup --yes --no-service --file plan.md")
             .ok();
         workspace
             .run("hooks install --agent claude --agent codex")
             .ok();
+        workspace.put("draft.md", plan(' ', 'x'));
         let _guard = has_guard.then(|| workspace.watch());
         let read = call("Read", json!({"file_path": workspace.path("plan.md")}));
         converse("claude", &workspace, vec![read], false);
