@@ -7,7 +7,7 @@ if ! command -v stateguard > /dev/null; then
     PATH=$examples/../target/debug:$PATH
 fi
 scratch=$(mktemp -d)
-export STATEGUARD_HOME="$scratch/home"
+export HOME="$scratch/home" STATEGUARD_HOME="$scratch/home"
 cp -R "$examples/shop" "$scratch"
 mkdir "$STATEGUARD_HOME" "$scratch/shop/.claude"
 echo 'desktop_notifications = false' > "$STATEGUARD_HOME/settings.toml"

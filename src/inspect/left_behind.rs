@@ -43,13 +43,25 @@ pub struct LeftBehind {
 pub fn left_behind(home: &Home, project: &Workspace) -> Result<Vec<(Workspace, Vec<LeftBehind>)>> {
     let mut all = Vec::new();
     for root in project.removed_worktree_roots() {
+        let mut place = Place::read(&home.store_root, &root).unwrap_or_default();
+        if place.is_settled && !root.exists() {
+            continue;
+        }
         let (worktree, files) = Workspace::of_subject(home, &root)?;
-        let files = Vec::from_iter(
+        let found = Vec::from_iter(
             files
                 .iter()
-                .filter_map(|guarded| LeftBehind::all(project, guarded))
-                .flatten(),
+                .map(|guarded| LeftBehind::all(project, guarded)),
         );
+        let is_settled = !root.exists()
+            && found
+                .iter()
+                .all(|left| left.as_ref().is_some_and(Vec::is_empty));
+        if is_settled != place.is_settled && place.root == root {
+            place.is_settled = is_settled;
+            place.write(&home.store_root).ok();
+        }
+        let files = Vec::from_iter(found.into_iter().flatten().flatten());
         if !files.is_empty() {
             all.push((worktree, files));
         }

@@ -1,4 +1,4 @@
-//! Reads how files stand and what happened to them. Nothing here takes a lock or changes a file.
+//! Reads how files stand and what happened to them. Nothing here takes a lock or changes a guarded file.
 
 mod activity;
 mod allowance;

@@ -103,6 +103,10 @@ impl<'a> Items<'a> {
             Rank::Task
         };
         self.add(rank, path, task.value, true);
+        // A file that is one task has no path to look that up by.
+        if let ([], Some(item)) = (path.steps(), self.by_rank[rank as usize].last_mut()) {
+            item.task = Some(task.name());
+        }
     }
 
     fn add(&mut self, rank: Rank, path: &Path, value: Node, is_added: bool) {

@@ -129,6 +129,7 @@ impl<'a> Transfers<'a> {
             mount_point: observed.mount_point.or(place.mount_point.clone()),
             original: observed.original,
             is_made_anew: place.is_made_anew,
+            is_settled: false,
             moving: None,
             was_added,
         };

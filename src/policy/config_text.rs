@@ -68,15 +68,20 @@ pub fn with_exclusion(text: &str, path: &str) -> Option<String> {
     })
 }
 
-/// With one more of `tools`, and the folders that it has moved.
+/// With this among its `tools`, and the folders that it has moved. What is there already stays.
 pub fn with_tool(text: &str, name: &str, moved: &BTreeMap<String, FilePath>) -> Option<String> {
     edited(text, |top| {
         let list = top.entry("tools").or_insert(toml_edit::value(Array::new()));
-        list.as_array_mut()?.push(name);
+        let list = list.as_array_mut()?;
+        if !list.iter().any(|listed| listed.as_str() == Some(name)) {
+            list.push(name);
+        }
         for (usual, actual) in moved {
             let empty = Item::Value(Value::InlineTable(Default::default()));
             let folders = top.entry("folders").or_insert(empty).as_table_like_mut()?;
-            folders.insert(usual, toml_edit::value(FilePath::escape(actual.as_str())));
+            folders
+                .entry(usual)
+                .or_insert(toml_edit::value(FilePath::escape(actual.as_str())));
         }
         Some(())
     })

@@ -102,6 +102,8 @@ pub struct Policy {
     pub keep: Keep,
     /// A file in the same folder. When it goes too, the tool was uninstalled.
     pub installed_with: Option<String>,
+    /// Whether its tool clears the whole folder away, so that this is no loss.
+    pub folder_may_go: Option<bool>,
     /// What `restart` resets besides the sequence.
     pub restart: BTreeMap<Pattern, Value>,
     pub brief: Option<BriefFields>,
@@ -435,6 +437,7 @@ impl Policy {
             new_run_when_finished: self.new_run_when_finished.or(base.new_run_when_finished),
             new_run_line: self.new_run_line.or(base.new_run_line),
             installed_with: self.installed_with.or(base.installed_with),
+            folder_may_go: self.folder_may_go.or(base.folder_may_go),
             brief: self.brief.or(base.brief),
             ..self
         }

@@ -34,6 +34,9 @@ pub struct Place {
     /// Whether another folder was at this path before.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_made_anew: bool,
+    /// For a worktree that is gone: whether none of its work is missing, so that nobody need look again.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_settled: bool,
     /// Set from the start of a move, so that a move that is cut short can be finished.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moving: Option<Destination>,

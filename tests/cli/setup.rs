@@ -83,9 +83,9 @@ fn in_a_container_the_hooks_protect_the_file() {
 
     Setup will:
       create and approve stateguard.toml, set to repair a bad write
-      guard Claude Code's memory of this project, in /home/.claude/projects/-shop/memory
-      guard the plans that Claude Code writes for it, in /home/.claude/plans
-      guard the task lists that Claude Code writes for it, in /home/.claude/tasks
+      guard Claude Code's memory of this project, in ~/.claude/projects/-shop/memory
+      guard the plans that Claude Code writes for it, in ~/.claude/plans
+      guard the task lists that Claude Code writes for it, in ~/.claude/tasks
       edit .git/info/exclude: so that git commits no path of this machine
       edit .claude/settings.local.json: hooks for claude
       create .mcp.json: MCP server for claude

@@ -150,11 +150,17 @@ fn with_new_tools(
         .iter()
         .all(|it| it.policy.on_violation() == OnViolation::Repair);
     let first_text = source.text.clone();
-    for tool in used
-        .iter()
-        .filter(|tool| !config.tools.iter().any(|name| name == tool.name))
-    {
+    let mut wanted = workspace.configs.presets.tools()?;
+    wanted.retain(|tool| {
+        used.iter().any(|used| used.name == tool.name)
+            || config.tools.iter().any(|name| name == tool.name)
+            || (tool.is_for_any_project && was_drafted && !lists_tools)
+    });
+    for tool in wanted {
         let moved = tools::moved_folders(root, tool);
+        if moved.is_empty() && config.tools.iter().any(|name| name == tool.name) {
+            continue;
+        }
         let with_tool = |text: &str| {
             Some(ConfigSource {
                 text: config_text::with_tool(text, tool.name, &moved)?,

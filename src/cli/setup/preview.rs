@@ -1,5 +1,7 @@
 //! Says what a plan will change, before anything is changed.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::{Plan, name_in, service::ServicePlan};
@@ -8,7 +10,7 @@ use crate::{
     inspect,
     report::{BOLD, HANDFUL, WARN, diff, paint},
     text::{self, count},
-    workspace::{CONFIG, GuardedFile, outside::Place, resolve},
+    workspace::{CONFIG, GuardedFile, home::Home, outside::Place, resolve},
 };
 
 pub fn describe(plan: &Plan) -> String {
@@ -146,7 +148,7 @@ fn outside_steps(plan: &Plan) -> Vec<String> {
             Agent::named(tool.agent.as_ref()?)?.title(),
             preset.outside.as_ref()?,
         );
-        let (title, folder) = (&described.title, text::path(&place.folder));
+        let (title, folder) = (&described.title, from_home(&place.folder));
         Some(match described.claimed {
             None => format!("guard {agent}'s {title} of this project, in {folder}"),
             Some(_) => format!("guard the {title} that {agent} writes for it, in {folder}"),
@@ -157,6 +159,12 @@ fn outside_steps(plan: &Plan) -> Vec<String> {
         steps.push("stop guarding the agents' own files".into());
     }
     steps
+}
+
+fn from_home(folder: &Path) -> String {
+    let home = Home::of_user().ok().map(|user| resolve(user.home_dir()));
+    let inside = home.and_then(|home| folder.strip_prefix(home).ok());
+    text::path(&inside.map_or(folder.into(), |inside| Path::new("~").join(inside)))
 }
 
 fn file_step(plan: &Plan, change: &Change) -> String {

@@ -206,5 +206,35 @@ fn a_project_that_has_moved_keeps_its_old_memory_and_gains_the_new() {
         "Glaze is weighed.\n",
     );
     assert_eq!(moved.guarded_names(), ["TODO.md", "new.md", "old.md"]);
+    moved.look();
     assert!(moved.set_up().contains("There is nothing to change"));
+}
+
+#[test]
+fn an_open_task_that_goes_from_its_list_is_a_loss_and_a_finished_one_is_not() {
+    let workspace = project();
+    workspace.set_up();
+    let tasks = [
+        ("1", "Weigh the glaze", "completed"),
+        ("2", "Fire the kiln", "pending"),
+    ];
+    let file = |id| format!("../home/.claude/tasks/one/{id}.json");
+    for (id, subject, status) in tasks {
+        workspace.put(
+            &file(id),
+            json!({"id": id, "subject": subject, "status": status}).to_string(),
+        );
+    }
+    workspace.claude("PostToolUse", "one", "TaskCreate", json!({}));
+    for (id, ..) in tasks {
+        std::fs::remove_file(workspace.path(&file(id))).unwrap();
+    }
+    workspace.look();
+    let status = workspace.run("status").out;
+    assert!(
+        status.contains("Fire the kiln") && !status.contains("glaze"),
+        "{status}"
+    );
+    workspace.follow(&status, "salvage").ok();
+    assert!(workspace.path(&file("2")).exists() && !workspace.path(&file("1")).exists());
 }

@@ -75,7 +75,9 @@ fn a_long_configuration_keeps_its_tables_and_gains_its_tool() {
     let text = workspace.get("stateguard.toml");
     assert!(
         text.ends_with(old)
-            && text.starts_with("tools = [\"spec-kit\", \"notes\"]\non_violation = \"repair\"\n"),
+            && text.starts_with(
+                "tools = [\"spec-kit\", \"instructions\", \"notes\"]\non_violation = \"repair\"\n"
+            ),
         "{text}"
     );
     assert_eq!(workspace.guarded_names(), ["TODO.md", "constitution.md"]);
@@ -123,4 +125,19 @@ fn no_configuration_reaches_out_of_the_project() {
         workspace.put("stateguard.toml", text);
         workspace.run("approve").fails(2, error);
     }
+}
+
+#[test]
+fn setup_follows_a_folder_that_has_since_been_moved() {
+    let workspace = project();
+    workspace.set_up();
+    workspace.put(
+        ".claude/settings.json",
+        r#"{"plansDirectory": "./work/plans"}"#,
+    );
+    workspace.set_up();
+    workspace.put("work/plans/quiet-otter.md", "# Ledger\n");
+    assert_eq!(workspace.guarded_names(), ["TODO.md", "quiet-otter.md"]);
+    workspace.look();
+    assert!(workspace.set_up().contains("There is nothing to change"));
 }

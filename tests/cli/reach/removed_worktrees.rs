@@ -135,3 +135,21 @@ fn work_that_was_squashed_into_the_project_is_not_missing() {
     workspace.git("branch -qD side").ok();
     assert!(!workspace.run("status").out.contains("missing"));
 }
+
+#[test]
+fn a_path_that_was_settled_is_looked_at_again_once_it_has_been_reused() {
+    let (workspace, side) = with_worktree("side");
+    side.commit("work");
+    workspace.git("worktree remove ../side").ok();
+    assert!(!workspace.run("status").out.contains("missing"));
+    workspace.git("worktree add -q ../side side").ok();
+    side.look();
+    side.tick("TODO.md", "Refund");
+    workspace.git("worktree remove --force ../side").ok();
+    assert!(
+        workspace
+            .run("status")
+            .out
+            .contains("ticked \"Refund an order\"")
+    );
+}
