@@ -9,7 +9,7 @@ use crate::{
     policy::outside::Moved,
     workspace::{
         home::Home,
-        outside::{self, OutsideFiles, Place},
+        outside::{OutsideFiles, Place},
         resolve, tools,
     },
 };
@@ -54,9 +54,7 @@ pub fn of_project(home: &Home, root: &Path, agents: &[Agent]) -> Result<OutsideF
                 name: None,
             };
             // Several workspaces of one repository have one memory, which the first of them guards.
-            let is_anothers = || {
-                outside::project_of(home, &place.folder).is_some_and(|it| it != root && it.exists())
-            };
+            let is_anothers = || place.is_of_another(home, root);
             if described.claimed.is_some() {
                 files.shared.push(place);
             } else if !is_anothers() && !root.starts_with(&place.folder) {
@@ -69,13 +67,10 @@ pub fn of_project(home: &Home, root: &Path, agents: &[Agent]) -> Result<OutsideF
 
 fn moved_folder(moved: &Moved, top: &Path, own_folder: &Path) -> Option<PathBuf> {
     // A file that came with a clone must not choose what is guarded outside the project.
-    let is_users_own = || {
-        let listed =
-            Repository::at(top).map(|it| it.git(&["ls-files", "--", &moved.project_file]).text());
-        listed.is_none_or(|listed| listed.is_ok_and(|name| name.is_empty()))
-    };
-    let in_project =
-        tools::setting(&top.join(&moved.project_file), &moved.pointer).filter(|_| is_users_own());
+    let file = top.join(&moved.project_file);
+    let is_users_own =
+        || Repository::at(top).is_none_or(|it| matches!(it.tracks(&file), Ok(false)));
+    let in_project = tools::setting(&file, &moved.pointer).filter(|_| is_users_own());
     let written =
         in_project.or_else(|| tools::setting(&own_folder.join(&moved.own_file), &moved.pointer))?;
     let folder = match written.strip_prefix("~/") {

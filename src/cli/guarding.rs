@@ -127,11 +127,10 @@ fn with_table(
         // It gets the remedy that its neighbours have.
         let config = configured
             .config
-            .iter()
+            .as_ref()
             .filter(|config| config.on_violation.is_none());
-        let last = config
-            .filter_map(|config| config.sections.iter().rfind(|it| it.tool_preset.is_none()))
-            .next();
+        let last =
+            config.and_then(|config| config.sections.iter().rfind(|it| it.tool_preset.is_none()));
         let remedy = last
             .map(|section| section.policy.on_violation())
             .unwrap_or_default();

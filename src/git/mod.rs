@@ -75,6 +75,11 @@ impl Repository {
         Some(head.strip_prefix("ref: refs/heads/")?.trim().to_owned())
     }
 
+    pub fn tracks(&self, file: &Path) -> Result<bool, GitError> {
+        let listed = self.git(&["ls-files", "--", &self.name_of(file)]).text()?;
+        Ok(!listed.is_empty())
+    }
+
     /// A call of git at the top of the working tree. `arguments` begin with the subcommand.
     pub fn git<'a>(&'a self, arguments: &'a [&'a str]) -> GitCommand<'a> {
         GitCommand::new(&self.top, arguments)

@@ -40,14 +40,12 @@ impl Replaced {
             return None;
         }
         let (old_words, new_words) = (words(old), words(new));
-        if old_words.len() < FEWEST_WORDS
-            || old_words.intersection(&new_words).count() * 2 > old_words.len()
-        {
+        let kept = old_words.intersection(&new_words).count();
+        if old_words.len() < FEWEST_WORDS || kept * 2 > old_words.len() {
             return None;
         }
         let is_reported = findings.verdict.all().any(|reason| reason.is_harm());
-        let is_nearly_all = old_words.len() >= 2 * FEWEST_WORDS
-            && old_words.intersection(&new_words).count() * 4 <= old_words.len();
+        let is_nearly_all = old_words.len() >= 2 * FEWEST_WORDS && kept * 4 <= old_words.len();
         if diff.policy.is_memory()
             && is_nearly_all
             && !is_reported

@@ -38,6 +38,11 @@ pub struct Place {
 }
 
 impl Place {
+    /// Whether it is noted for a project other than this one, which is still there.
+    pub fn is_of_another(&self, home: &Home, root: &Path) -> bool {
+        project_of(home, &self.path()).is_some_and(|owner| owner != root && owner.exists())
+    }
+
     pub fn path(&self) -> PathBuf {
         self.folder
             .iter()

@@ -15,7 +15,7 @@ use crate::{
     workspace::{
         GuardedFile, Workspace,
         home::Home,
-        outside::{self, OutsideFiles, Place},
+        outside::{OutsideFiles, Place},
         resolve,
     },
 };
@@ -89,10 +89,7 @@ pub fn claim(home: &Home, call: &Call) -> Result<Vec<GuardedFile>> {
             _ => {}
         }
     }
-    places.retain(|place| {
-        outside::project_of(home, &place.path())
-            .is_none_or(|owner| owner == root || !owner.exists())
-    });
+    places.retain(|place| !place.is_of_another(home, &root));
     let new = Vec::from_iter(
         places
             .iter()

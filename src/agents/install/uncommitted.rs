@@ -46,7 +46,7 @@ impl Plan<'_> {
             self.take_out(&usual)?;
         }
         match (local, &usual) {
-            (Some(local), _) if !is_tracked(&repository, local.path())? => {
+            (Some(local), _) if !repository.tracks(local.path())? => {
                 self.exclude(&repository, local.path())?;
                 Ok(Some(local))
             }
@@ -74,7 +74,7 @@ impl Plan<'_> {
         let text = super::read_file(place.path())?
             .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let is_all_ours = text.is_some_and(|text| matches!(place.remove_from(&text), Ok(None)));
-        Ok((would_add && !is_all_ours) || is_tracked(repository, place.path())?)
+        Ok((would_add && !is_all_ours) || repository.tracks(place.path())?)
     }
 
     /// Names the file in this clone's own list of what git ignores.
@@ -99,11 +99,4 @@ impl Plan<'_> {
         }
         Ok(())
     }
-}
-
-fn is_tracked(repository: &Repository, file: &Path) -> Result<bool> {
-    Ok(!repository
-        .git(&["ls-files", "--", &repository.name_of(file)])
-        .text()?
-        .is_empty())
 }

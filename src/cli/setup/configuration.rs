@@ -72,8 +72,7 @@ pub fn propose(context: &Context, workspace: &Workspace, is_project: bool) -> Re
     }
     let mut notes = Vec::from_iter(
         used.iter()
-            .filter(|tool| !has_a_file(root, tool))
-            .filter_map(|tool| tool.note.clone()),
+            .filter_map(|tool| tool.note.clone().filter(|_| !has_a_file(root, tool))),
     );
     if let more @ 1.. = others.len().saturating_sub(MOST_OFFERED) {
         notes.push(format!(
