@@ -4,6 +4,7 @@ use std::{io, path::Path};
 
 use serde::Serialize;
 use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
 
 /// Whether `c` is a control character, or an invisible mark that reorders or breaks a line.
 fn is_active(c: char) -> bool {
@@ -40,6 +41,15 @@ pub fn path(path: &Path) -> String {
 /// The last part of a folder's path.
 pub fn folder_name(folder: &Path) -> String {
     path(folder.file_name().map_or(folder, Path::new))
+}
+
+/// What all spellings of a name have in common, whatever the case of its letters and the form of its accents.
+pub fn fold(name: &str) -> String {
+    if name.is_ascii() {
+        name.to_ascii_lowercase()
+    } else {
+        name.to_lowercase().nfc().collect()
+    }
 }
 
 /// Compact JSON that is safe to print.

@@ -15,6 +15,7 @@ use super::{
 use crate::{
     error::{Error, Hint, Result},
     inspect,
+    os::names,
     report::screen::{FileReport, GoneFolder, WorkspaceReport},
     text,
     workspace::{
@@ -146,13 +147,13 @@ pub fn files_under(context: &Context, paths: &[PathBuf]) -> Result<Vec<GuardedFi
                     .into_iter()
                     .flat_map(|(workspace, _)| workspace.files_and_former_names()),
             );
-            files.retain(|guarded| guarded.path.starts_with(&path));
+            files.retain(|guarded| names::is_within(&guarded.path, &path));
         }
         if files.is_empty()
             && let Some(root) = outside::project_of(home, &path)
         {
             files = Workspace::at(home, &root)?.files();
-            files.retain(|guarded| guarded.path.starts_with(&path));
+            files.retain(|guarded| names::is_within(&guarded.path, &path));
         }
         if files.is_empty() && named.store()?.is_some() {
             files.push(named);

@@ -2,6 +2,7 @@
 //! in order.
 
 use std::{
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
     sync::Arc,
     time::{Duration, Instant},
@@ -16,8 +17,12 @@ use notify::{
 use crate::{
     decide::Writers,
     guard::Capture,
+    os::{
+        names,
+        system::{self, System},
+    },
     store::Store,
-    workspace::{CONFIG, GuardedFile, Workspace, resolve},
+    workspace::{CONFIG, GuardedFile, Workspace, follow_links},
 };
 
 /// Time for an editor to finish saving the configuration, or for `rm` to finish deleting a store.
@@ -27,6 +32,11 @@ const FINISHING_TIME: Duration = Duration::from_millis(100);
 pub struct EventFilter {
     workspace: Option<Workspace>,
     files: Vec<WatchedFile>,
+    /// The index of each file, after each of its paths. Those are folded, since an event may spell one otherwise.
+    by_path: BTreeSet<(PathBuf, usize)>,
+    owner_folders: BTreeSet<Box<Path>>,
+    /// The indexes of the files in each repository.
+    repositories: BTreeMap<GitFiles, Vec<usize>>,
     /// The files that say what is guarded.
     approvals: Vec<PathBuf>,
 }
@@ -37,12 +47,12 @@ pub struct WatchedFile {
     /// `path` with symlinks resolved, if it has any.
     pub link_target: Option<Box<Path>>,
     pub owner_folder: Box<Path>,
-    /// Set if the file is in a repository, and its events can be trusted.
+    /// Set if the file is in a repository.
     git: Option<Box<GitFiles>>,
     pub capture: Arc<Capture>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct GitFiles {
     locks: Vec<PathBuf>,
     index: Option<PathBuf>,
@@ -50,7 +60,7 @@ struct GitFiles {
 
 pub enum Reaction {
     Nothing,
-    /// A writer has closed this file.
+    /// A writer has closed this file, or may have.
     Closed(PathBuf, Arc<Capture>),
     /// Look at this file. The event may have said something of its writers.
     Touched(PathBuf, Option<Writers>),
@@ -64,13 +74,12 @@ pub enum Reaction {
 
 impl WatchedFile {
     pub fn new(workspace: &Workspace, guarded: &GuardedFile, capture: Arc<Capture>) -> Self {
-        let real_path = resolve(&guarded.path);
-        // Only inotify gives the events of two folders in the order in which they happened.
+        let real_path = follow_links(&guarded.path);
         let repository = real_path
             .parent()
-            .filter(|_| cfg!(target_os = "linux"))
             .and_then(|folder| workspace.repository_holding(folder));
-        let in_real_folder = |path: PathBuf| Some(resolve(path.parent()?).join(path.file_name()?));
+        let in_real_folder =
+            |path: PathBuf| Some(follow_links(path.parent()?).join(path.file_name()?));
         let git = repository.map(|repository| GitFiles {
             locks: repository
                 .locks()
@@ -96,31 +105,49 @@ impl WatchedFile {
     fn paths(&self) -> impl Iterator<Item = &Path> {
         std::iter::once(self.path.as_path()).chain(self.link_target.as_deref())
     }
+}
 
-    /// Notes an event in one of git's folders. Returns false for any other.
-    fn note_git_event(&self, path: &Path, kind: EventKind) -> bool {
-        let Some(git) = &self.git else {
-            return false;
-        };
-        if let Some(index) = git.locks.iter().position(|lock| lock == path) {
-            match kind {
-                EventKind::Create(_) => self.capture.events.lock().lock_changed(index, true),
+impl GitFiles {
+    /// Tells these files of the repository what an event in one of its folders shows.
+    fn note<'a>(&self, path: &Path, kind: EventKind, files: impl Iterator<Item = &'a WatchedFile>) {
+        let events = files.map(|file| file.capture.events.lock());
+        if let Some(lock) = self.locks.iter().position(|lock| lock == path) {
+            let is_held = match kind {
+                EventKind::Create(_) => true,
                 EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(RenameMode::From)) => {
-                    self.capture.events.lock().lock_changed(index, false);
+                    false
                 }
-                _ => {}
-            }
-        } else if is_open(kind) && git.index.as_deref() == Some(path) {
-            self.capture.events.lock().index_opened(Instant::now());
+                _ => return,
+            };
+            events.for_each(|mut events| events.lock_changed(lock, is_held));
+        } else if is_open(kind) && self.index.as_deref() == Some(path) {
+            let now = Instant::now();
+            events.for_each(|mut events| events.index_opened(now));
         }
-        git.locks.iter().any(|lock| lock.parent() == path.parent())
+    }
+
+    fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.locks.iter().filter_map(|lock| lock.parent())
     }
 }
 
 impl EventFilter {
     pub fn new(workspace: &Workspace, files: Vec<WatchedFile>) -> Self {
+        let (mut by_path, mut repositories) = (BTreeSet::new(), BTreeMap::<_, Vec<_>>::new());
+        for (index, file) in files.iter().enumerate() {
+            by_path.extend(file.paths().map(|path| (names::fold_path(path), index)));
+            if let Some(git) = &file.git {
+                repositories
+                    .entry(GitFiles::clone(git))
+                    .or_default()
+                    .push(index);
+            }
+        }
         Self {
             workspace: Some(workspace.clone()),
+            by_path,
+            owner_folders: files.iter().map(|file| file.owner_folder.clone()).collect(),
+            repositories,
             files,
             approvals: [
                 workspace.approval_path(),
@@ -139,9 +166,18 @@ impl EventFilter {
         }
     }
 
+    /// The files at or under a path in any spelling, each with its own spelling.
+    fn files_under(&self, path: &Path) -> impl Iterator<Item = (&Path, &WatchedFile)> {
+        let folded = names::fold_path(path);
+        let later = self.by_path.range((folded.clone(), 0)..);
+        let under = later.take_while(move |(known, _)| known.starts_with(&folded));
+        let files = under.map(|(_, index)| &self.files[*index]);
+        files.flat_map(|file| file.paths().map(move |known| (known, file)))
+    }
+
     pub fn react(&self, path: &Path, kind: EventKind) -> Reaction {
-        let is_named = |file: &&WatchedFile| file.paths().any(|known| known == path);
-        if let Some(file) = self.files.iter().find(is_named) {
+        let mut files = self.files_under(path);
+        if let Some((_, file)) = files.find(|(known, _)| names::are_same(known, path)) {
             // Both halves of this rename have already arrived as separate events.
             if kind == EventKind::Modify(ModifyKind::Name(RenameMode::Both)) {
                 return Reaction::Nothing;
@@ -150,15 +186,20 @@ impl EventFilter {
                 let mut events = file.capture.events.lock();
                 events.file_written(writers, Instant::now(), Timestamp::now());
             }
-            if writers(kind) == Some(Writers::Closed) {
+            // On Windows, a read just now could make the next write fail.
+            if writers(kind) == Some(Writers::Closed) || system::current() == System::MacOs {
                 return Reaction::Closed(file.path.clone(), file.capture.clone());
             }
             file.capture.mark_changed();
             return Reaction::Touched(file.path.clone(), writers(kind));
         }
         let mut is_gits = false;
-        for file in &self.files {
-            is_gits |= file.note_git_event(path, kind);
+        for (git, files) in &self.repositories {
+            is_gits |= git.folders().any(|folder| Some(folder) == path.parent());
+            // Only inotify gives the events of two folders in the order in which they happened.
+            if system::is_linux() {
+                git.note(path, kind, files.iter().map(|index| &self.files[*index]));
+            }
         }
         match &self.workspace {
             Some(_) if is_open(kind) => Reaction::Nothing,
@@ -171,30 +212,33 @@ impl EventFilter {
     fn react_to_other_path(&self, workspace: &Workspace, path: &Path, kind: EventKind) -> Reaction {
         let is_removed = matches!(kind, EventKind::Remove(_));
         let is_renamed = matches!(kind, EventKind::Modify(ModifyKind::Name(_)));
-        let is_owner_gone = self.files.iter().any(|file| {
-            (is_removed && path.starts_with(&file.owner_folder))
-                || (is_renamed && *path == *file.owner_folder)
-        });
-        let mut known = self.files.iter().flat_map(WatchedFile::paths);
-        let is_on_the_way =
-            workspace.root.starts_with(path) || known.any(|it| it.starts_with(path));
+        let is_owner_gone = (is_removed
+            && path.ancestors().any(|it| self.owner_folders.contains(it)))
+            || (is_renamed && self.owner_folders.contains(path));
+        // Windows reports a change inside a folder as a change of that folder too.
+        let is_only_inside = kind == EventKind::Modify(ModifyKind::Any);
+        let is_on_the_way = !is_only_inside
+            && (workspace.root.starts_with(path)
+                || self
+                    .files_under(path)
+                    .any(|(known, _)| names::is_within(known, path)));
         let may_be_new_folder = is_renamed
             || matches!(
                 kind,
                 EventKind::Create(CreateKind::Folder | CreateKind::Any)
             );
         let is_new_file = workspace.awaits_files() && workspace.guarded_file(path).is_some();
-        let mut locks = self.files.iter().flat_map(WatchedFile::git_locks);
+        let mut git_folders = self.repositories.keys().flat_map(GitFiles::folders);
         let is_repository = [".git", ".jj"].iter().any(|name| path.ends_with(name))
             || path.parent().is_some_and(|folder| folder.ends_with(".git"))
-            || locks.any(|lock| lock.parent() == Some(path));
+            || git_folders.any(|folder| folder == path);
 
         let is_approval = self.approvals.iter().any(|approval| approval == path);
         if is_owner_gone {
             Reaction::Rescan(FINISHING_TIME)
         } else if is_on_the_way || is_new_file || is_approval {
             Reaction::Rescan(Duration::ZERO)
-        } else if is_repository || path.file_name() == Some(CONFIG.as_ref()) {
+        } else if (is_repository && !is_only_inside) || path.file_name() == Some(CONFIG.as_ref()) {
             Reaction::Rescan(FINISHING_TIME)
         } else if may_be_new_folder && workspace.awaits_files_under(path) {
             Reaction::RescanIfFolder(path.to_owned())
@@ -212,7 +256,7 @@ fn is_open(kind: EventKind) -> bool {
 /// reports a close.
 fn writers(kind: EventKind) -> Option<Writers> {
     match kind {
-        _ if !cfg!(target_os = "linux") => Some(Writers::Unknown),
+        _ if !system::is_linux() => Some(Writers::Unknown),
         EventKind::Access(_) | EventKind::Modify(ModifyKind::Name(_)) | EventKind::Remove(_) => {
             Some(Writers::Closed)
         }

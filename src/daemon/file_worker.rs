@@ -18,7 +18,10 @@ use crate::{
     guard::{self, Capture, Guard, Next},
     history::{Cursor, Entry},
     inspect::health::{self, StallCheck},
-    os::claim::Claim,
+    os::{
+        claim::Claim,
+        system::{self, System},
+    },
     report::entry::is_plain_baseline,
     store::{LivenessLock, Owner, Store},
     text,
@@ -34,10 +37,17 @@ const SYNC_QUIET: Duration = Duration::from_millis(100);
 /// The longest that a new entry waits to be synced, even if more keep coming.
 const SYNC_LIMIT: Duration = Duration::from_secs(1);
 
+/// On Windows a write can fail while the guard has the file open. So a file is read only once its
+/// writers have paused for this long, or have gone on for the longer time.
+const WRITERS_PAUSE: Duration = Duration::from_millis(30);
+const LONGEST_BURST: Duration = Duration::from_secs(3);
+
 pub struct FileWorker {
     guard: Guard,
     role: Role,
     due: Option<Instant>,
+    /// Since when a look has been put off for the sake of writers.
+    put_off_since: Option<Instant>,
     ready: bool,
     /// Whether it has yet to look at the file.
     is_new: bool,
@@ -79,6 +89,7 @@ impl FileWorker {
             guard,
             role: Role::Unsure(None),
             due: Some(now),
+            put_off_since: None,
             ready: false,
             is_new: true,
             starts_quietly: false,
@@ -153,6 +164,9 @@ impl FileWorker {
     /// watching.
     pub fn poll(&mut self, daemon: &Arc<Daemon>, polling: Option<&str>) -> bool {
         let link = self.link.clone();
+        if system::current() == System::Windows {
+            self.make_way_for_writers();
+        }
         if self.due.is_some_and(|due| due <= Instant::now()) {
             std::thread::sleep(self.throttle.pause(Instant::now()));
             let file = self.guarded().path.clone();
@@ -196,6 +210,19 @@ impl FileWorker {
             self.report_rival(daemon);
         }
         link != self.link
+    }
+
+    fn make_way_for_writers(&mut self) {
+        let now = Instant::now();
+        if self.due.is_none_or(|due| due > now) {
+            return;
+        }
+        let since = self.put_off_since.take().unwrap_or(now);
+        let last_write = self.guard.observer.capture.events.lock().last_write_at();
+        let until = last_write.map(|last| (last + WRITERS_PAUSE).min(since + LONGEST_BURST));
+        if until.is_some_and(|until| until > now) {
+            (self.due, self.put_off_since) = (until, Some(since));
+        }
     }
 
     /// Waiting for the disk must not hold up the next restore. If the last sync is still under way,

@@ -8,6 +8,7 @@ mod caches;
 mod due;
 mod event_filter;
 mod file_worker;
+mod late_events;
 mod logging;
 mod panics;
 mod shared;

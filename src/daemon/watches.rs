@@ -13,7 +13,11 @@ use notify::{
 };
 use parking_lot::Mutex;
 
-use crate::{os::stat, text};
+use super::late_events;
+use crate::{
+    os::{stat, system},
+    text,
+};
 
 pub trait Listener: Send + Sync {
     /// Called on notify's thread, so it must be quick. `None` means that events were lost.
@@ -41,10 +45,11 @@ pub struct Routes {
 impl Watches {
     pub fn new(poll: bool) -> Self {
         // Opens are left out, or the guard's own reads would wake it in a loop.
-        let writes = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
+        let mut writes = EventKindMask::CORE;
+        writes.set(EventKindMask::ACCESS_CLOSE, system::is_linux());
         // On other platforms, watching an ancestor reports every event below it, or keeps it from
         // being renamed.
-        let ancestors = cfg!(target_os = "linux") && !poll;
+        let ancestors = system::is_linux() && !poll;
         Self {
             folders: Routes::new((!poll).then_some(writes)),
             ancestors: Routes::new(ancestors.then_some(EventKindMask::MODIFY_NAME)),
@@ -85,10 +90,13 @@ impl Routes {
         let listeners = Arc::<Listeners>::default();
         let watcher = kinds.ok_or("of --poll".to_owned()).and_then(|kinds| {
             let listeners = listeners.clone();
-            let watcher = RecommendedWatcher::new(
-                move |event| route(&listeners, event),
-                Config::default().with_event_kinds(kinds),
-            );
+            let deliver = move |event| route(&listeners, event);
+            let config = Config::default().with_event_kinds(kinds);
+            let watcher = if system::is_imitated() {
+                RecommendedWatcher::new(late_events::delay(deliver), config)
+            } else {
+                RecommendedWatcher::new(deliver, config)
+            };
             watcher
                 .map(Mutex::new)
                 .map_err(|error| format!("no file events are to be had ({error})"))

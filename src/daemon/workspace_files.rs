@@ -2,6 +2,7 @@
 //! configuration, of a folder or of the store, and after events were lost.
 
 use std::{
+    collections::HashMap,
     path::{Path, PathBuf},
     sync::Arc,
     time::Instant,
@@ -114,27 +115,24 @@ impl WorkspaceFiles {
         // The folder must exist to be watched. If it cannot be made, reconciling a file reports
         // why.
         workspace.make_approval_folder().ok();
-        let mut former = std::mem::take(&mut self.file_workers);
-        let reuse = |guarded: GuardedFile| {
-            let is_same = |old: &GuardedFile| {
-                old.path == guarded.path && old.store_root == guarded.store_root
-            };
-            match former.iter().position(|worker| is_same(worker.guarded())) {
-                Some(at) => former.swap_remove(at).with_file(guarded),
-                None => FileWorker::new(guarded, daemon.repairs),
-            }
+        let key = |guarded: &GuardedFile| (guarded.path.clone(), guarded.store_root.path.clone());
+        let former = self.file_workers.drain(..);
+        let mut former = HashMap::<_, _>::from_iter(former.map(|it| (key(it.guarded()), it)));
+        let reuse = |guarded: GuardedFile| match former.remove(&key(&guarded)) {
+            Some(file_worker) => file_worker.with_file(guarded),
+            None => FileWorker::new(guarded, daemon.repairs),
         };
         self.file_workers = guarded_files.into_iter().map(reuse).collect();
         self.file_workers.shrink_to_fit();
         former
-            .into_iter()
+            .into_values()
             .for_each(|file_worker| file_worker.release(daemon));
 
         // Set the watches before reading the files, so that no write in between is missed.
         let watched = self.watched_files(&workspace);
         listener.set_event_filter(EventFilter::new(&workspace, watched.clone()));
         let wanted = WantedFolders::of(&workspace, &watched);
-        let may_grow = wanted.may_grow;
+        let (may_grow, needs_polling) = (wanted.may_grow, wanted.needs_polling);
         let listener: Arc<dyn Listener> = listener.clone();
         let root = &workspace.root;
         daemon
@@ -165,7 +163,7 @@ impl WorkspaceFiles {
         self.next_rescan = if outdated {
             Some(Instant::now())
         } else {
-            self.polling.as_ref().map(|_| Instant::now() + 4 * POLL)
+            (needs_polling || self.polling.is_some()).then(|| Instant::now() + 4 * POLL)
         };
 
         let differs = self.is_file == Some(false) && workspace.unapproved_change()?.is_some();

@@ -1,7 +1,7 @@
 //! Works out which folders one workspace needs watched, and keeps its watches on them.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashSet},
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -12,8 +12,11 @@ use super::{
 };
 use crate::{
     git::Repository,
-    os::stat,
-    workspace::{Workspace, resolve},
+    os::{
+        stat,
+        system::{self, System},
+    },
+    workspace::{Workspace, follow_links, home::Home},
 };
 
 #[derive(Default)]
@@ -30,6 +33,8 @@ pub struct WantedFolders {
     /// Whether more may be needed by the time that these are watched: one is missing, a link may
     /// lead elsewhere by then, or a glob may have a new folder to look into.
     pub may_grow: bool,
+    /// Whether one is missing, and no event will say that it is back.
+    pub needs_polling: bool,
 }
 
 impl WantedFolders {
@@ -47,7 +52,11 @@ impl WantedFolders {
                 None => wanted.extend(inside.map(Path::to_owned)),
                 Some(target) => {
                     may_grow = true;
-                    wanted.extend(inside.map(resolve).chain(target.parent().map(Into::into)));
+                    wanted.extend(
+                        inside
+                            .map(follow_links)
+                            .chain(target.parent().map(Into::into)),
+                    );
                 }
             }
         }
@@ -60,6 +69,13 @@ impl WantedFolders {
         let mut folders: BTreeSet<_> = nearest
             .filter_map(|folder| folder.ancestors().find(&mut is_there))
             .collect();
+        // On macOS a watch covers a whole tree, such as all of the home folder.
+        let count = folders.len();
+        if system::current() == System::MacOs {
+            folders
+                .retain(|folder| wanted.contains(*folder) || !is_above_projects(workspace, folder));
+        }
+        let needs_polling = folders.len() < count;
         // Git passes over a `.git` that is empty, but `git init` may be about to fill it.
         let unfinished: Vec<_> = folders
             .iter()
@@ -72,8 +88,14 @@ impl WantedFolders {
         Self {
             folders: folders.into_iter().map(Arc::from).collect(),
             may_grow,
+            needs_polling,
         }
     }
+}
+
+fn is_above_projects(workspace: &Workspace, folder: &Path) -> bool {
+    workspace.root.starts_with(folder)
+        || Home::of_user().is_ok_and(|user| follow_links(user.home_dir()).starts_with(folder))
 }
 
 impl WorkspaceWatches {
@@ -135,13 +157,15 @@ impl WorkspaceWatches {
         if wanted.is_empty() && self.git_folders.is_empty() {
             return;
         }
-        let (reads, former) = (watches.git_reads(), &mut self.git_folders.clone());
-        rewatch(reads, listener, former, wanted.clone());
+        if system::is_linux() {
+            let (reads, former) = (watches.git_reads(), &mut self.git_folders.clone());
+            rewatch(reads, listener, former, wanted.clone());
+        }
         let writes = &watches.folders;
         let failure = rewatch(writes, listener, &mut self.git_folders, wanted);
         for file in files {
             let locks = file.git_locks().iter();
-            let locks = locks.filter(|_| has_events && failure.is_none());
+            let locks = locks.filter(|_| has_events && failure.is_none() && system::is_linux());
             // Check git's lock files while holding the mutex, so that no event is recorded between
             // the check and the restart.
             let mut events = file.capture.events.lock();
@@ -159,7 +183,8 @@ fn rewatch(
 ) -> Option<String> {
     let former = std::mem::replace(watched, wanted);
     watched.shrink_to_fit();
-    for folder in former.iter().filter(|folder| !watched.contains(folder)) {
+    let kept = HashSet::<_>::from_iter(watched.iter());
+    for folder in former.iter().filter(|folder| !kept.contains(folder)) {
         routes.remove(folder, listener);
     }
     routes

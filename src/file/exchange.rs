@@ -213,7 +213,7 @@ impl FileHandle {
         placed: Option<Signature>,
     ) -> io::Result<Option<Content>> {
         let start = Instant::now();
-        let still_named = stat::links(&out.metadata()?) > 0 && cfg!(unix);
+        let still_named = cfg!(unix) && os::links(out, &out.metadata()?)? > 0;
         loop {
             let content = Content::read_unless_busy(out)?;
             let written = content

@@ -87,6 +87,14 @@ impl FileHandle {
                 if error.kind() == ErrorKind::PermissionDenied
                     && !judged.metadata.permissions().readonly() => {}
             Err(error) if error.kind() == ErrorKind::TooManyLinks => {}
+            // What blocks the restore may be the next write.
+            Err(error) if error.kind() == ErrorKind::ResourceBusy => {
+                let now = Content::read_unless_busy(&self.open()?)?;
+                let is_as_judged = now.is_some_and(|now| now.digest == judged.digest);
+                return is_as_judged
+                    .then_some(error)
+                    .map_or(Ok(Replaced::Superseded), Err);
+            }
             Err(error) => return Err(error),
         }
         match self.exchange(judged, Replacement::Bytes(bytes, attributes), keep_raced) {

@@ -5,6 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use crate::os::names;
+
 /// The folder in which git keeps a folder for each work tree that `git worktree add` made.
 pub const WORKTREES: &str = "worktrees";
 
@@ -34,7 +36,7 @@ pub fn linked_tops(common_folder: &Path) -> Vec<PathBuf> {
 
 /// The path that one of git's files holds, with links resolved. It may be relative to `folder`.
 pub(super) fn path_in(folder: &Path, name: &str) -> Option<PathBuf> {
-    dunce::canonicalize(folder.join(first_line(&folder.join(name))?)).ok()
+    names::canonicalize(&folder.join(first_line(&folder.join(name))?)).ok()
 }
 
 pub(super) fn first_line(file: &Path) -> Option<String> {

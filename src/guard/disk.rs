@@ -15,7 +15,7 @@ use crate::{
     git::Repository,
     history::GuardState,
     os::stat,
-    workspace::{GuardedFile, resolve},
+    workspace::{GuardedFile, follow_links},
 };
 
 /// What is at the file's place.
@@ -39,7 +39,7 @@ pub struct OnDisk {
 impl OnDisk {
     pub fn read(guarded: &GuardedFile, state: &GuardState, writers: Writers) -> Result<Self> {
         let Some(mut handle) = guarded.handle(&guarded.path)? else {
-            let gone_from = Some(resolve(&guarded.path));
+            let gone_from = Some(follow_links(&guarded.path));
             return Ok(Self {
                 gone_from,
                 ..Self::default()
@@ -57,7 +57,8 @@ impl OnDisk {
             let target = handle.path().read_link().unwrap_or_default();
             let text = target.to_string_lossy().into_owned();
             if !continues || known.folder.is_empty() || known.link.as_ref() == Some(&text) {
-                let Some(real) = guarded.handle(&resolve(&handle.folder.path().join(&target)))?
+                let Some(real) =
+                    guarded.handle(&follow_links(&handle.folder.path().join(&target)))?
                 else {
                     return Ok(Self::default());
                 };

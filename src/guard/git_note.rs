@@ -107,7 +107,7 @@ impl GitCaller<'_> {
 
     /// Whether git still counts the file as unmerged. If git cannot say, it may.
     pub fn may_be_unmerged(&self) -> bool {
-        let file = crate::workspace::resolve(&self.guarded.path);
+        let file = crate::workspace::follow_links(&self.guarded.path);
         Repository::holding(&file).is_some_and(|repository| {
             let position = self
                 .running_git(|| Inquiry::new(&repository, &file, self.guarded.format()).position());

@@ -12,7 +12,7 @@ use crate::{
     os::{self, claim, stat},
     store::{Journal, Owner, Store},
     text,
-    workspace::{GuardedFile, resolve},
+    workspace::{GuardedFile, follow_links},
 };
 
 /// A guard that waits for something looks again within the longest grace period. This leaves it
@@ -116,12 +116,12 @@ pub fn problem(guarded: &GuardedFile, store: &Store, owner: Option<&Owner>) -> O
 
 /// Makes it known to guards with other stores that this process guards the file.
 pub fn claim(guarded: &GuardedFile) -> claim::Claim {
-    claim::Claim::new(&resolve(&guarded.path), &guarded.store_root.path)
+    claim::Claim::new(&follow_links(&guarded.path), &guarded.store_root.path)
 }
 
 /// The problem to report if a guard with another store has the file too.
 pub fn rival(guarded: &GuardedFile) -> Option<Error> {
-    claim::has_rival(&resolve(&guarded.path), &guarded.store_root.path).then(|| {
+    claim::has_rival(&follow_links(&guarded.path), &guarded.store_root.path).then(|| {
         let message = format!(
             "another user's guard has {} too, with a history of its own, so it can undo what is \
              done here",

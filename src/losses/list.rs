@@ -77,6 +77,11 @@ impl<'a> Losses<'a> {
         Ok(losses)
     }
 
+    /// This closes the journal, which Windows does not let anybody replace while it is open.
+    pub(super) fn into_index(self) -> LossIndex {
+        self.index
+    }
+
     /// Closes each loss whose work a later version has. If that work goes again, it was meant to,
     /// or is a loss of its own.
     fn review(&mut self) {

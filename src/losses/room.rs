@@ -23,7 +23,7 @@ pub fn prune(guarded: &GuardedFile, store: &Store) -> Result<()> {
     make_room(&mut losses, &keep);
     store.check_reads()?;
     let locked = Store::lock(&guarded.store_root, &guarded.path, LOCK_TIMEOUT)?;
-    let index = locked.catch_up(losses.index)?;
+    let index = locked.catch_up(losses.into_index())?;
     locked.save_losses(&index, &locked.saved_losses()?)?;
     locked.prune(&keep, &index)
 }

@@ -55,7 +55,11 @@ mod platform {
 
     use libc::{F_OFD_GETLK, F_OFD_SETLK, F_RDLCK, F_UNLCK, F_WRLCK, c_int};
 
-    static ROOT: LazyLock<Option<File>> = LazyLock::new(|| File::open("/").ok());
+    static ROOT: LazyLock<Option<File>> = LazyLock::new(|| {
+        File::open("/")
+            .ok()
+            .filter(|_| crate::os::system::is_linux())
+    });
 
     pub fn lock(bytes: &Range<u64>) {
         request(F_OFD_SETLK, F_RDLCK, bytes);

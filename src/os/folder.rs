@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{RESTORE_METHOD, RestoreMethod, platform::Handle, stat};
+use super::{RESTORE_METHOD, RestoreMethod, links, platform::Handle};
 
 /// Who may use what is made in a folder, whatever the umask.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -125,7 +125,7 @@ impl Folder {
                 "it is not a regular file",
             ));
         }
-        if how != Open::Read && stat::links(&metadata) > 1 {
+        if how != Open::Read && links(&file, &metadata)? > 1 {
             return Err(io::Error::new(
                 io::ErrorKind::TooManyLinks,
                 "it is a hard link to another file",

@@ -1,5 +1,5 @@
 //! Linux's file leases. Taking one proves that no writer has the file open, and holding it makes a
-//! new one wait.
+//! new one wait. On Windows a share mode gives the same proof, but a new writer fails.
 
 use std::{borrow::Borrow, fs::File};
 
@@ -9,8 +9,14 @@ use super::{RESTORE_METHOD, RestoreMethod, ctrl_z};
 /// fails.
 pub struct Lease<F: Borrow<File>> {
     file: F,
+    _hold: Hold,
     _delay: ctrl_z::Delay,
 }
+
+#[cfg(windows)]
+type Hold = Option<std::os::windows::io::OwnedHandle>;
+#[cfg(unix)]
+type Hold = ();
 
 #[derive(PartialEq, Eq)]
 pub enum Refusal {
@@ -35,16 +41,9 @@ impl<F: Borrow<File>> Lease<F> {
         Self::take(file, Kind::Read)
     }
 
-    /// On Windows, `Open::Update` has already shut other writers out.
+    /// The file must have been opened with `Open::Update`.
     pub fn write(file: F) -> Result<Self, Refusal> {
-        if cfg!(windows) {
-            Ok(Self {
-                file,
-                _delay: ctrl_z::Delay::begin(),
-            })
-        } else {
-            Self::take(file, Kind::Write)
-        }
+        Self::take(file, Kind::Write)
     }
 
     fn take(file: F, kind: Kind) -> Result<Self, Refusal> {
@@ -52,8 +51,8 @@ impl<F: Borrow<File>> Lease<F> {
             return Err(Refusal::Unavailable);
         }
         let delay = ctrl_z::Delay::begin();
-        set(file.borrow(), kind)?;
         Ok(Self {
+            _hold: set(file.borrow(), kind)?,
             file,
             _delay: delay,
         })
@@ -98,7 +97,19 @@ fn set(file: &File, kind: Kind) -> Result<(), Refusal> {
     })
 }
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(windows)]
+fn set(file: &File, kind: Kind) -> Result<Hold, Refusal> {
+    match kind {
+        Kind::Read => match super::platform::shut_out_writers(file) {
+            Ok(None) => Err(Refusal::InUse),
+            opened => opened.map_err(|_| Refusal::Unavailable),
+        },
+        // `Open::Update` has shut other writers out already.
+        Kind::Write | Kind::Release => Ok(None),
+    }
+}
+
+#[cfg(all(unix, not(target_os = "linux")))]
 fn set(_: &File, _: Kind) -> Result<(), Refusal> {
     Err(Refusal::Unavailable)
 }

@@ -8,8 +8,10 @@ pub mod disk;
 mod folder;
 pub mod lease;
 pub mod memory;
+pub mod names;
 pub mod process;
 pub mod stat;
+pub mod system;
 pub mod systemd;
 
 #[cfg_attr(unix, path = "unix.rs")]
@@ -20,7 +22,7 @@ use std::sync::LazyLock;
 
 pub use self::{
     folder::{Access, Folder, FolderId, Open, optional},
-    platform::{file_id, free_space, is_shared_folder, reserve, set_attributes, share},
+    platform::{file_id, free_space, is_shared_folder, links, reserve, set_attributes, share},
 };
 
 /// The strongest way of restoring that the guard may use. `STATEGUARD_RESTORE` lowers it, for a
@@ -37,5 +39,6 @@ static RESTORE_METHOD: LazyLock<RestoreMethod> =
     LazyLock::new(|| match std::env::var("STATEGUARD_RESTORE").as_deref() {
         Ok("rename") => RestoreMethod::Rename,
         Ok("exchange") => RestoreMethod::Exchange,
+        _ if system::current() == system::System::MacOs => RestoreMethod::Exchange,
         _ => RestoreMethod::Lease,
     });

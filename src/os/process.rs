@@ -63,7 +63,7 @@ pub fn on_stop(stop: impl FnMut() + Send + 'static) -> Result<(), ctrlc::Error> 
 /// Whether a signal has stopped that process, as Ctrl-Z does. Only Linux tells.
 pub fn is_stopped(pid: u32) -> bool {
     // The state follows the program's name, which is in brackets and may hold any character.
-    cfg!(target_os = "linux")
+    super::system::is_linux()
         && fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| {
             stat.rsplit_once(") ")
                 .is_some_and(|(_, rest)| rest.starts_with('T'))
@@ -73,7 +73,10 @@ pub fn is_stopped(pid: u32) -> bool {
 /// A process that has `file` open for writing, as `jq (pid 4411)`. This scans `/proc`, so keep it
 /// off the hot path.
 pub fn writer_of(file: &Path) -> Option<String> {
-    let file = file.canonicalize().ok()?;
+    let file = file
+        .canonicalize()
+        .ok()
+        .filter(|_| super::system::is_linux())?;
     // The mode of a link under fd/ shows how the file was opened.
     let writes = |fd: fs::DirEntry| {
         fd.path().read_link().is_ok_and(|target| target == file)

@@ -15,7 +15,6 @@ pub const SETTLING_TIME: SignedDuration = SignedDuration::from_secs(2);
 struct UnixFacts {
     device: u64,
     inode: u64,
-    links: u64,
     room: u64,
     attributes: Attributes,
     changed: SystemTime,
@@ -26,7 +25,6 @@ fn unix_facts(file: &Metadata) -> Option<UnixFacts> {
     Some(UnixFacts {
         device: file.dev(),
         inode: file.ino(),
-        links: file.nlink(),
         // The count of blocks alone could include one that holds extended attributes.
         room: (file.blocks() * 512).min(file.len().next_multiple_of(file.blksize().max(1))),
         attributes: Attributes {
@@ -42,10 +40,6 @@ fn unix_facts(file: &Metadata) -> Option<UnixFacts> {
 #[cfg(windows)]
 fn unix_facts(_: &Metadata) -> Option<UnixFacts> {
     None
-}
-
-pub fn links(file: &Metadata) -> u64 {
-    unix_facts(file).map_or(1, |facts| facts.links)
 }
 
 /// The length that the file can reach without needing another block, or 0 if that is not known.
@@ -131,7 +125,8 @@ fn is_mounted_file(_: &Path) -> bool {
 /// Whether a writer can have the file open without a lease showing that, as on another machine.
 #[cfg(target_os = "linux")]
 pub fn hides_writers(path: &Path) -> bool {
-    rustix::fs::statfs(path).is_ok_and(|disk| remote_name(&disk).is_some())
+    super::system::is_linux()
+        && rustix::fs::statfs(path).is_ok_and(|disk| remote_name(&disk).is_some())
 }
 
 /// macOS has no leases to mislead, and a Windows server enforces share modes for all its clients.

@@ -181,6 +181,11 @@ pub fn file_id(_: &File, metadata: &Metadata) -> Option<String> {
     Some(metadata.ino().to_string())
 }
 
+/// How many names the file has.
+pub fn links(_: &File, metadata: &Metadata) -> io::Result<u64> {
+    Ok(metadata.nlink())
+}
+
 /// An inode number is used again, and other disks have the same numbers, so a generation or a
 /// creation time must go with it. The device number is left out, since a restart may change it.
 pub fn fingerprint(folder: &Path) -> Option<String> {

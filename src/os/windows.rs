@@ -4,19 +4,27 @@ use std::{
     ffi::OsStr,
     fs::{self, File, OpenOptions},
     io,
-    os::windows::fs::{OpenOptionsExt, symlink_file},
+    os::windows::{
+        fs::{OpenOptionsExt, symlink_file},
+        io::{AsRawHandle, HandleOrInvalid, OwnedHandle},
+    },
     path::{Path, PathBuf},
+    time::{Duration, Instant},
 };
 
 use ::file_id::FileId;
+use windows_sys::Win32::{
+    Foundation::{ERROR_SHARING_VIOLATION, GENERIC_READ},
+    Storage::FileSystem::{
+        FILE_FLAG_OPEN_REPARSE_POINT, FILE_SHARE_DELETE, FILE_SHARE_READ, ReOpenFile,
+    },
+};
 
 use super::{Access, FolderId, Open};
 use crate::history::Attributes;
 
-const FILE_SHARE_READ: u32 = 0x1;
-const FILE_SHARE_DELETE: u32 = 0x4;
-const FILE_FLAG_OPEN_REPARSE_POINT: u32 = 0x0020_0000;
-const ERROR_SHARING_VIOLATION: i32 = 32;
+/// Virus scanners, indexers and editors open a file that has changed, and close it again within this time.
+const PATIENCE: Duration = Duration::from_millis(250);
 
 /// An open handle would keep people from removing the folder, so this is only its path.
 #[derive(Debug)]
@@ -67,17 +75,18 @@ impl Handle {
         if how == Open::Update {
             options.share_mode(FILE_SHARE_READ | FILE_SHARE_DELETE);
         }
-        options
-            .custom_flags(FILE_FLAG_OPEN_REPARSE_POINT)
-            .open(self.0.join(name))
-            .map_err(|error| {
-                let in_use = error.raw_os_error() == Some(ERROR_SHARING_VIOLATION);
-                if in_use {
-                    io::Error::new(io::ErrorKind::WouldBlock, error)
-                } else {
-                    error
-                }
-            })
+        options.custom_flags(FILE_FLAG_OPEN_REPARSE_POINT);
+        let open = || options.open(self.0.join(name));
+        let opened = if how == Open::Read {
+            open()
+        } else {
+            patiently(is_in_use, open)
+        };
+        opened.map_err(|error| match how {
+            _ if !is_in_use(&error) => error,
+            Open::Read => io::Error::new(io::ErrorKind::WouldBlock, error),
+            _ => io::Error::new(io::ErrorKind::ResourceBusy, "another program keeps it open"),
+        })
     }
 
     pub fn remove(&self, name: &OsStr) -> io::Result<()> {
@@ -89,7 +98,12 @@ impl Handle {
     }
 
     pub fn rename(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
-        fs::rename(self.0.join(from), self.0.join(to))
+        // Access is denied while another program has the file that is to be replaced open.
+        let is_blocked =
+            |error: &io::Error| is_in_use(error) || error.kind() == io::ErrorKind::PermissionDenied;
+        patiently(is_blocked, || {
+            fs::rename(self.0.join(from), self.0.join(to))
+        })
     }
 
     pub fn rename_new(&self, _: &OsStr, _: &OsStr) -> io::Result<bool> {
@@ -112,6 +126,45 @@ impl Handle {
     pub fn sync(&self) -> io::Result<()> {
         Ok(())
     }
+}
+
+fn is_in_use(error: &io::Error) -> bool {
+    error.raw_os_error() == Some(ERROR_SHARING_VIOLATION.cast_signed())
+}
+
+fn patiently<T>(
+    may_pass: impl Fn(&io::Error) -> bool,
+    attempt: impl Fn() -> io::Result<T>,
+) -> io::Result<T> {
+    let start = Instant::now();
+    loop {
+        match attempt() {
+            Err(error) if may_pass(&error) && start.elapsed() < PATIENCE => {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+/// Opens the file once more, in a way that no writer can share. Nothing if one has it open.
+#[allow(unsafe_code)]
+pub fn shut_out_writers(file: &File) -> io::Result<Option<OwnedHandle>> {
+    let sharing = FILE_SHARE_READ | FILE_SHARE_DELETE;
+    // SAFETY: the handle is open while `file` is borrowed. The call returns a new handle that
+    // nothing else owns, or the invalid one.
+    let handle = unsafe {
+        HandleOrInvalid::from_raw_handle(ReOpenFile(file.as_raw_handle(), GENERIC_READ, sharing, 0))
+    };
+    match OwnedHandle::try_from(handle).map_err(|_| io::Error::last_os_error()) {
+        Err(error) if is_in_use(&error) => Ok(None),
+        opened => opened.map(Some),
+    }
+}
+
+/// How many names the file has.
+pub fn links(file: &File, _: &fs::Metadata) -> io::Result<u64> {
+    Ok(winapi_util::file::information(file)?.number_of_links())
 }
 
 fn id_of(path: &Path) -> io::Result<String> {

@@ -11,6 +11,8 @@ use std::{
 use globset::{Glob, GlobBuilder, GlobMatcher};
 use serde::Deserialize;
 
+use crate::text;
+
 const WILDCARDS: [char; 2] = ['*', '?'];
 const GLOB_MARKS: [char; 4] = ['*', '?', '[', '{'];
 /// A glob takes each of these literally if it stands alone in brackets.
@@ -23,6 +25,9 @@ pub struct FilePath {
     text: String,
     /// The ways to read it as a glob. A plain path has none.
     globs: Vec<LazyGlob>,
+    /// The length of the whole folders at the start of `text` that have no glob.
+    fixed: usize,
+    folded: OnceLock<Box<Self>>,
 }
 
 /// Compiling a glob takes longer than most commands do, so it waits until it is needed.
@@ -33,6 +38,24 @@ struct LazyGlob {
 }
 
 impl FilePath {
+    fn new(text: String, globs: Vec<LazyGlob>) -> Self {
+        let mark = text.find(GLOB_MARKS).filter(|_| !globs.is_empty());
+        Self {
+            fixed: text[..mark.unwrap_or(text.len())].rfind('/').unwrap_or(0),
+            text,
+            globs,
+            folded: OnceLock::new(),
+        }
+    }
+
+    /// The same for paths that have been folded, as on a disk that ignores letter case.
+    pub fn folded(&self) -> &Self {
+        self.folded.get_or_init(|| {
+            let globs = self.globs().flat_map(|glob| parse_glob(&text::fold(glob)));
+            Self::new(text::fold(&self.text), globs.collect()).into()
+        })
+    }
+
     /// How to write `name` so that it matches nothing else.
     pub fn escape(name: &str) -> String {
         let escape = |letter| {
@@ -90,7 +113,7 @@ impl FilePath {
         // Most paths differ in the first folder already.
         self.is_glob()
             && self.may_end(relative)
-            && relative.starts_with(self.reach().0)
+            && relative.starts_with(&self.text[..self.fixed])
             && self.globs.iter().any(matches)
     }
 
@@ -115,18 +138,13 @@ impl FilePath {
 
     /// The folder that holds every match, and how many levels below it a match can be.
     pub fn reach(&self) -> (String, usize) {
-        let parts: Vec<_> = self.text.split('/').collect();
-        let fixed = parts
-            .iter()
-            .take_while(|part| !self.is_glob() || !part.contains(GLOB_MARKS))
-            .count()
-            .min(parts.len() - 1);
+        let (top, rest) = self.text.split_at(self.fixed);
         let depth = if self.is_glob() && self.text.contains("**") {
             usize::MAX
         } else {
-            parts.len() - fixed
+            rest.trim_start_matches('/').split('/').count()
         };
-        (parts[..fixed].join("/"), depth)
+        (top.into(), depth)
     }
 }
 
@@ -148,8 +166,7 @@ impl TryFrom<String> for FilePath {
         }
         let text = parts.join("/");
         if let Some(text) = unescape(&text) {
-            let globs = Vec::new();
-            return Ok(Self { text, globs });
+            return Ok(Self::new(text, Vec::new()));
         }
         let mut readings = vec![parse_glob(&text)];
         let with_literal_names = with_literal_names(&parts);
@@ -163,7 +180,7 @@ impl TryFrom<String> for FilePath {
                 "bad glob {written:?}: {}; try \"plans/*.json\"",
                 error.kind()
             )),
-            _ => Ok(Self { text, globs }),
+            _ => Ok(Self::new(text, globs)),
         }
     }
 }

@@ -57,11 +57,12 @@ impl Store {
     /// `source` could not all be read.
     pub(super) fn replace_journal(
         &self,
-        source: &Journal,
+        source: Journal,
         wanted: impl Fn(&Entry) -> bool,
         later: &[Entry],
     ) -> Result<()> {
-        let fill = |file: &mut File| {
+        // Windows replaces no file that is open, so `source` is closed along with this.
+        let fill = move |file: &mut File| {
             let mut writer = BufWriter::new(&*file);
             for entry in source
                 .oldest_first()

@@ -41,9 +41,8 @@ impl Store {
     /// Puts the history of a file that was renamed before this store's own. `arrival` is the entry that
     /// joins them. A store with an earlier history of another file stays as it is.
     pub fn continue_from(&self, former: &Self, arrival: Entry) -> Result<()> {
-        let journal = self.journal()?;
         let is_own = |entry: &Entry| entry.renamed_to.is_none();
-        let mut own = Vec::from_iter(journal.newest_first().take_while(is_own));
+        let mut own = Vec::from_iter(self.journal()?.newest_first().take_while(is_own));
         own.reverse();
         let is_earlier =
             |entry: &Entry| entry.event == Event::Dormant || entry.renamed_from.is_some();
@@ -86,7 +85,7 @@ impl Store {
                 self.keep(VersionKind::of(kept.good), kept.version.digest, &bytes)?;
             }
         }
-        self.replace_journal(&other.journal()?, |_| true, later)
+        self.replace_journal(other.journal()?, |_| true, later)
     }
 
     /// Makes the history of `from` that of `to`. Any history that `to` had is set aside.

@@ -93,8 +93,8 @@ impl Store {
 
     /// Removes what is over budget, but nothing that a listed loss needs. The store must be locked.
     pub fn prune(&self, keep: &Keep, losses: &LossIndex) -> Result<()> {
-        let (mut retention_index, journal) = (self.retention_index()?, self.journal()?);
-        let baseline = journal.state().baseline;
+        let mut retention_index = self.retention_index()?;
+        let (baseline, journal_size) = self.journal().map(|it| (it.state().baseline, it.size()))?;
         self.check_reads()?;
         let needed = losses.listed().flat_map(Loss::needs).collect();
         // The rejected writes that have missing work come first within the limits on such writes.
@@ -118,7 +118,7 @@ impl Store {
             removed.cannot("prune", self.path())?;
         }
         self.write_json(RETENTION_INDEX, &retention_index)?;
-        if journal.size() > keep.log_size.0 {
+        if journal_size > keep.log_size.0 {
             // What the saved list has not taken in may be about to go.
             self.save_losses(losses, &LossIndex::default())?;
             self.shorten_journal(&retention_index, losses, keep.log_size.0 / 2)
@@ -150,7 +150,7 @@ impl Store {
         let is_backup = |id: EntryId| backups.contains(&id.number());
         let about = |entry: &Entry| is_backup(entry.id) || entry.pins.is_some_and(is_backup);
         self.replace_journal(
-            &journal,
+            journal,
             |entry| {
                 entry.id >= oldest
                     || losses.find(entry.id).is_some_and(Loss::is_listed)

@@ -9,16 +9,16 @@ use std::{
 use jiff::{Timestamp, tz::TimeZone};
 
 use super::{
+    follow_links,
     listing::{Listed, Listing, Project},
     paths::{is_temporary, join},
-    resolve,
 };
 use crate::{
     document::{Document, Format},
     error::{Error, ErrorKind, Hint, IoContext, Result},
     file::FileHandle,
     history::{Event, Mode},
-    os::Folder,
+    os::{Folder, names},
     policy::{
         Config, FilePath, Policy, Section,
         preset::{self, Preset, Presets},
@@ -36,6 +36,8 @@ pub struct GuardedFile {
     pub store_root: StoreRoot,
     /// Set for a file in an agent's own folder. `root` is then a folder of the agent's.
     pub owner: Option<Arc<Owner>>,
+    /// Whether its disk takes a name in any letter case for the same.
+    pub ignores_case: bool,
     pub(super) rules: Rules,
     pub(super) presets: Presets,
     pub(super) config: Option<Arc<Config>>,
@@ -54,26 +56,29 @@ pub(super) enum Rules {
     Configured(Arc<Policy>),
 }
 
-impl Rules {
-    /// `relative` is a path inside the workspace.
-    pub(super) fn for_path(config: Option<&Config>, relative: &Path) -> Option<Self> {
-        let Some(config) = config else {
-            return (relative == Path::new(preset::DEFAULT_PATH)).then_some(Self::Preset);
-        };
-        let (_, section) = section_for(config, relative)?;
-        Some(Self::Configured(section.policy.clone()))
-    }
-}
-
-/// The first section that matches, with its index.
-pub(super) fn section_for<'a>(config: &'a Config, relative: &Path) -> Option<(usize, &'a Section)> {
+/// The first section that matches a path inside the workspace, with its index.
+pub(super) fn section_for<'a>(
+    config: &'a Config,
+    relative: &Path,
+    ignores_case: bool,
+) -> Option<(usize, &'a Section)> {
+    let folded = ignores_case.then(|| names::fold_path(relative));
+    let relative = folded.as_deref().unwrap_or(relative);
+    let spelt = |path: &'a FilePath| if ignores_case { path.folded() } else { path };
     let is_ours = |part: &std::ffi::OsStr| {
         part == ".git" || part == ".stateguard" || part.to_string_lossy().contains(".stateguard-")
     };
     let found = config.sections.iter().enumerate().find(|(_, section)| {
-        section.path.names(relative) || (section.path.matches(relative) && !is_temporary(relative))
+        let path = spelt(&section.path);
+        path.matches(relative) && (path.names(relative) || !is_temporary(relative))
     });
-    found.filter(|_| !relative.iter().any(is_ours) && !config.excludes(relative))
+    let is_excluded = || {
+        config
+            .exclude
+            .iter()
+            .any(|path| spelt(path).matches(relative))
+    };
+    found.filter(|_| !relative.iter().any(is_ours) && !is_excluded())
 }
 
 impl GuardedFile {
@@ -161,7 +166,16 @@ impl GuardedFile {
 
     /// Another file of its workspace, if the configuration names that.
     pub fn other_file(&self, path: PathBuf) -> Option<Self> {
-        let rules = Rules::for_path(self.config.as_deref(), path.strip_prefix(&self.root).ok()?)?;
+        let relative = path.strip_prefix(&self.root).ok()?;
+        let rules = match &self.config {
+            Some(config) => Rules::Configured(
+                section_for(config, relative, self.ignores_case)?
+                    .1
+                    .policy
+                    .clone(),
+            ),
+            None => (relative == Path::new(preset::DEFAULT_PATH)).then_some(Rules::Preset)?,
+        };
         Some(Self {
             path,
             rules,
@@ -259,7 +273,7 @@ impl GuardedFile {
             return Ok(None);
         };
         let opened = if matches!(self.rules, Rules::Configured(_)) || self.store_root.is_shared() {
-            let real = resolve(folder);
+            let real = follow_links(folder);
             let is_outside_git = |inside: &&Path| !inside.iter().any(|part| part == ".git");
             let Some(inside) = real.strip_prefix(&self.root).ok().filter(is_outside_git) else {
                 let message = format!(

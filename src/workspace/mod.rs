@@ -15,6 +15,7 @@ pub mod renames;
 pub mod restore_record;
 mod search;
 pub mod setup_record;
+mod spelling;
 pub mod tools;
 mod unguarded;
 pub mod worktrees;
@@ -28,11 +29,11 @@ pub use self::{
     approval::{CONFIG, ConfigSource},
     guarded_file::{GuardedFile, exists_or_has_history},
     listing::Listed,
-    paths::{check_subject, names_a_file, resolve},
+    paths::{check_subject, follow_links, names_a_file, resolve},
 };
 use self::{
     guarded_file::Rules, home::Home, listing::Listing, outside::OutsideFiles, paths::join,
-    place::Place, renames::Renames,
+    place::Place, renames::Renames, spelling::Spellings,
 };
 use crate::{
     document::text_of,
@@ -57,6 +58,7 @@ pub struct Workspace {
     renames: Arc<Renames>,
     outside: Arc<OutsideFiles>,
     listing: Listing,
+    spellings: Arc<Spellings>,
     /// Whether the root was in a git repository when this was made.
     is_in_git: bool,
     /// In a git worktree of an added workspace, that workspace. See [`worktrees`].
@@ -112,6 +114,7 @@ impl Workspace {
             renames: Arc::default(),
             outside: Arc::default(),
             listing: Listing::default(),
+            spellings: Arc::default(),
             is_in_git: repository.is_some(),
             original: None,
         }
@@ -195,28 +198,27 @@ impl Workspace {
             }
         }
         let workspace = Self::unconfigured(home, &root);
-        let guarded = workspace.file(file, Rules::Preset);
+        let guarded = workspace.file(workspace.own_spelling(&file), Rules::Preset);
         Ok((workspace, guarded))
     }
 
     pub fn guarded_file(&self, file: &Path) -> Option<GuardedFile> {
         let inside = || {
-            self.file_inside(file)
-                .filter(|guarded| !self.is_only_a_link(guarded))
+            let (guarded, section) = self.file_inside(file)?;
+            let is_passed_over = section.is_some_and(|it| self.is_only_a_link(&guarded, it));
+            (!is_passed_over).then_some(guarded)
         };
         self.file_outside(file).or_else(inside)
     }
 
     /// Whether it leads to another guarded file, as CLAUDE.md often does to AGENTS.md, or out of the workspace.
     /// Such a path is passed over, unless it is asked for by name or its own history still matters.
-    fn is_only_a_link(&self, guarded: &GuardedFile) -> bool {
-        let Some((_, section)) = self
-            .section_of(guarded)
-            .filter(|(_, it)| it.policy.is_optional())
-        else {
+    fn is_only_a_link(&self, guarded: &GuardedFile, section: &Section) -> bool {
+        let mut inside = guarded.path.ancestors().take_while(|it| *it != self.root);
+        if !section.policy.is_optional() || !inside.any(Path::is_symlink) {
             return false;
-        };
-        let target = resolve(&guarded.path);
+        }
+        let target = follow_links(&guarded.path);
         if !target.starts_with(&self.root) {
             return section.tool_preset.is_some()
                 && !section.policy.is_main()
@@ -228,25 +230,35 @@ impl Workspace {
             && !guarded_file::matters_by_itself(guarded)
     }
 
-    fn file_inside(&self, file: &Path) -> Option<GuardedFile> {
+    /// With the `[[file]]` that gives it its rules, if there is a configuration.
+    fn file_inside(&self, file: &Path) -> Option<(GuardedFile, Option<&Section>)> {
+        file.strip_prefix(&self.root).ok()?;
+        let file = self.own_spelling(file);
         let relative = file.strip_prefix(&self.root).ok()?;
-        if self
-            .config
-            .as_ref()
-            .is_some_and(|config| config.excludes(relative))
-        {
-            return None;
+        if self.config.is_none() {
+            let first_name = self.renames.get(relative).map_or(relative, |first| first);
+            let is_default = [relative, first_name].contains(&preset::DEFAULT_PATH.as_ref());
+            return is_default.then(|| (self.file(file, Rules::Preset), None));
         }
-        let rules = |relative| Rules::for_path(self.config.as_deref(), relative);
-        let rules = rules(relative).or_else(|| rules(self.renames.get(relative)?))?;
-        Some(self.file(file.into(), rules))
+        let (_, section) = self.section_for(relative)?;
+        let rules = Rules::Configured(section.policy.clone());
+        Some((self.file(file, rules), Some(section)))
     }
 
     /// The `[[file]]` that gives the file its rules, with its index.
     pub fn section_of(&self, guarded: &GuardedFile) -> Option<(usize, &Section)> {
-        let (config, relative) = (self.config.as_deref()?, guarded.relative_path());
-        let section = |relative| guarded_file::section_for(config, relative);
-        section(relative).or_else(|| section(self.renames.get(relative)?))
+        self.section_for(guarded.relative_path())
+    }
+
+    fn section_for(&self, relative: &Path) -> Option<(usize, &Section)> {
+        let (config, ignores_case) = (self.config.as_deref()?, self.ignores_case());
+        let section = |relative| guarded_file::section_for(config, relative, ignores_case);
+        let first_name = || {
+            self.renames
+                .get(relative)
+                .filter(|_| !config.excludes(relative))
+        };
+        section(relative).or_else(|| section(first_name()?))
     }
 
     /// The workspace that this is a worktree of.
@@ -284,6 +296,7 @@ impl Workspace {
             root: self.root.clone(),
             store_root: self.store_root.clone(),
             owner: None,
+            ignores_case: self.ignores_case(),
             rules,
             presets: self.configs.presets.clone(),
             config: self.config.clone(),

@@ -70,6 +70,7 @@ impl Workspace {
                 }
                 .into(),
             ),
+            ignores_case: self.ignores_case(),
             rules: Rules::Configured(preset.policy.clone()),
             presets: presets.clone(),
             config: None,

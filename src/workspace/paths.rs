@@ -5,20 +5,33 @@ use std::path::{Component, Path, PathBuf};
 use crate::{
     document::Format,
     error::{Error, Result},
+    os::names,
     text,
 };
 
-/// An absolute path with links resolved, as far as it exists.
+/// The one spelling of a path that a person or an agent gave: absolute, with links resolved, and in
+/// the disk's letter case, as far as it exists.
 pub fn resolve(path: &Path) -> PathBuf {
+    let real = follow_links(path);
+    // The other systems answer in the disk's letter case by themselves.
+    if cfg!(target_os = "linux") {
+        names::as_listed(&real)
+    } else {
+        real
+    }
+}
+
+/// An absolute path with links resolved, as far as it exists.
+pub fn follow_links(path: &Path) -> PathBuf {
     // `absolute` refuses an empty path, which means the current folder.
     let path = std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned());
     let last = path.components().next_back();
-    match (dunce::canonicalize(&path), path.parent(), last) {
+    match (names::canonicalize(&path), path.parent(), last) {
         (Ok(real), ..) => real,
-        (_, Some(parent), Some(Component::ParentDir)) => resolve(parent)
+        (_, Some(parent), Some(Component::ParentDir)) => follow_links(parent)
             .parent()
             .map_or(path.clone(), Path::to_owned),
-        (_, Some(parent), Some(last)) => resolve(parent).join(last),
+        (_, Some(parent), Some(last)) => follow_links(parent).join(last),
         _ => path,
     }
 }

@@ -8,8 +8,9 @@ use std::{
 use walkdir::{DirEntry, WalkDir};
 
 use super::{
-    CONFIG, ConfigSource, GuardedFile, Workspace, exists_or_has_history, guarded_file::was_renamed,
-    home::Home, join, names_a_file, outside::Place, paths::is_unsearched, resolve,
+    CONFIG, ConfigSource, GuardedFile, Workspace, exists_or_has_history, follow_links,
+    guarded_file::was_renamed, home::Home, join, names_a_file, outside::Place,
+    paths::is_unsearched,
 };
 use crate::{
     error::{Error, Hint, Result},
@@ -51,11 +52,8 @@ impl Workspace {
                 paths.extend(path.is_file().then_some(path));
                 continue;
             }
-            if section.tool_preset.is_some() && is_under_another_name(&path) {
-                continue;
-            }
             if !section.policy.is_optional() && !self.is_removed_worktree() {
-                required.insert(path.clone());
+                required.insert(self.own_spelling(&path));
             }
             paths.push(path);
         }
@@ -64,12 +62,13 @@ impl Workspace {
             paths.extend(self.store_root.known_files_in(&self.root));
         }
         paths.extend(self.renames.keys().map(|path| self.root.join(path)));
-        let mut seen = HashSet::new();
+        let (mut seen, mut spelt) = (HashSet::new(), HashSet::new());
         paths
             .iter()
-            .filter(|path| seen.insert(*path))
+            .filter(|path| seen.insert(path.as_os_str()))
             .filter(|path| !path.components().any(|part| part == Component::ParentDir))
             .filter_map(|path| self.guarded_file(path))
+            .filter(|guarded| spelt.insert(guarded.path.clone()))
             .filter(|guarded| required.contains(&guarded.path) || exists_or_has_history(guarded))
             .collect()
     }
@@ -174,20 +173,11 @@ pub(super) fn matches_in(root: &Path, glob: &FilePath) -> impl Iterator<Item = P
     })
 }
 
-/// Where names are compared without their case, `todo.md` leads to `TODO.md`, which must not be guarded twice.
-fn is_under_another_name(path: &Path) -> bool {
-    let is_listed = |folder: &Path| {
-        let mut entries = folder.read_dir().ok()?.flatten();
-        Some(entries.any(|entry| Some(&*entry.file_name()) == path.file_name()))
-    };
-    path.exists() && path.parent().and_then(is_listed) == Some(false)
-}
-
 /// All that is where the glob's matches could be.
 fn search(root: &Path, glob: &FilePath) -> impl Iterator<Item = DirEntry> + use<> {
     let (top, depth) = glob.reach();
     let top = join(root, &top);
-    let depth = if resolve(&top).starts_with(root) {
+    let depth = if follow_links(&top).starts_with(root) {
         depth
     } else {
         0
