@@ -1,4 +1,5 @@
-//! Finds each entry of an old array in the new one. `docs/rules.md` gives the steps for users.
+//! Finds each entry of an old array in the new one. The surest signs are tried first: an equal
+//! value, the same value with additions, a task's words, shared fields, and last of all its place.
 
 use std::cmp::Reverse;
 

@@ -1,5 +1,9 @@
-//! Replaces the file's content, but only if it still holds what was judged. `docs/guarantees.md`
-//! explains the order in which the methods are tried.
+//! Replaces the file's content, but only if it still holds what was judged. The safest way that is
+//! possible is taken:
+//!
+//! 1. In place, under a lease that shuts other writers out. The file keeps its owner and mounts.
+//! 2. By exchange, after which a write that raced into the old file can still be put back.
+//! 3. In place after a last look, which loses a write that comes between the two.
 
 use std::{
     fs::File,
