@@ -172,6 +172,10 @@ impl Replies {
 }
 
 impl Field {
+    pub fn first_pointer(&self) -> Option<&str> {
+        self.0.as_ref()?.split('|').next()
+    }
+
     /// Each value that is there and is not null.
     pub fn all<'a>(&self, payload: &'a Value) -> impl Iterator<Item = &'a Value> {
         let pointers = self.0.iter().flat_map(|pointers| pointers.split('|'));

@@ -15,5 +15,6 @@ pub mod install;
 pub mod own_files;
 pub mod setup;
 mod template;
+pub mod trial;
 
 pub use self::{agent::Agent, found::found_in};

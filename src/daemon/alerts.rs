@@ -12,6 +12,7 @@ use std::{
 
 use subprocess::Redirection;
 
+use super::notification_failure;
 use crate::{
     history::{Cause, Entry, Event, Outcome},
     inspect,
@@ -115,7 +116,9 @@ fn serve_desktop(home: &Home, alerts: &Receiver<Notice>) {
             continue;
         }
         for (title, body) in sum_up(waiting) {
-            if let Err(cause) = os::desktop::notify(&title, &body)
+            let shown = os::desktop::notify(&title, &body);
+            notification_failure::record(home, &shown);
+            if let Err(cause) = shown
                 && !has_warned
             {
                 has_warned = true;

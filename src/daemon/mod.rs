@@ -9,6 +9,7 @@ mod due;
 mod event_filter;
 mod file_worker;
 mod logging;
+pub mod notification_failure;
 mod panics;
 mod shared;
 mod throttle;

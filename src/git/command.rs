@@ -5,7 +5,10 @@ use std::{io, path::Path, time::Instant};
 use subprocess::{Exec, Redirection};
 
 use super::error::GitError;
-use crate::os::child::{self, Ending};
+use crate::os::{
+    child::{self, Ending},
+    xcode,
+};
 
 /// One call of git, which `run` or `text` makes.
 #[must_use]
@@ -108,7 +111,7 @@ impl<'a> GitCommand<'a> {
 
     fn command(&self) -> io::Result<Exec> {
         // With no optional locks, asking changes nothing, and so does not look like activity.
-        let mut git = child::command("git")?
+        let mut git = child::command_unless("git", xcode::is_git_stub)?
             .args(["--no-optional-locks", "--literal-pathspecs"])
             .args(["-c", "core.fsmonitor=false"])
             .args(["-c", "log.showSignature=false"])

@@ -90,6 +90,11 @@ impl<'a> MergeDriver<'a> {
         Ok(has_section || self.lines.len() != count)
     }
 
+    /// The file that holds the driver's command.
+    pub fn settings_file(repository: &Repository) -> PathBuf {
+        repository.common_folder.join("config")
+    }
+
     pub fn runs(&self, program: &Path) -> Result<bool> {
         Ok(self.command()? == Some(driver_command(program)))
     }

@@ -33,14 +33,38 @@ pub enum Ending {
 /// The program is looked up here, since `subprocess` would run one from the current folder, which
 /// may be a stranger's project, on Windows or with no `PATH`.
 pub fn command(program: &str) -> io::Result<Exec> {
+    command_unless(program, |_| false)
+}
+
+/// The same, but passes over each program on `PATH` that `is_unfit`.
+pub fn command_unless(program: &str, is_unfit: impl Fn(&Path) -> bool) -> io::Result<Exec> {
     let mut name = Path::new(program).to_owned();
     if name.extension().is_none() {
         name.set_extension(env::consts::EXE_EXTENSION);
     }
     let folders = env::var_os("PATH").or(cfg!(unix).then(|| OsString::from("/usr/bin:/bin")));
-    let found = which::which_in(name, folders, ".")
-        .map_err(|_| io::Error::new(io::ErrorKind::NotFound, "there is no such program"))?;
+    let mut all = which::which_in_all(name, folders, ".")
+        .into_iter()
+        .flatten();
+    let found = all
+        .find(|path| !is_unfit(path))
+        .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "there is no such program"))?;
     Ok(Exec::cmd(std::path::absolute(found)?))
+}
+
+/// A command line for the shell that every such system has.
+#[cfg(unix)]
+pub fn shell(line: &str) -> Exec {
+    Exec::cmd("/bin/sh").args(["-c", line])
+}
+
+/// A command line for the shell that every such system has.
+#[cfg(windows)]
+pub fn shell(line: &str) -> Exec {
+    let windows = env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into());
+    let cmd = Exec::cmd(Path::new(&windows).join(r"System32\cmd.exe"));
+    // With /S, cmd.exe takes off the outer quotes and leaves the others.
+    subprocess::ExecExt::raw_arg(cmd, format!("/D /S /C \"{line}\""))
 }
 
 /// `limit` is for standard output, if that is a pipe.

@@ -9,8 +9,10 @@ mod folder;
 pub mod lease;
 pub mod memory;
 pub mod process;
+pub mod search_path;
 pub mod stat;
 pub mod systemd;
+pub mod xcode;
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]

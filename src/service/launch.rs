@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::workspace::home::{CHOSEN_HOME, Home};
+use crate::{
+    os::{process, search_path::is_lasting},
+    workspace::home::{CHOSEN_HOME, Home},
+};
 
 pub struct Launch {
     pub program: String,
@@ -27,12 +30,17 @@ impl Launch {
 }
 
 /// The user's `PATH`, without its relative folders. The daemon runs git inside workspaces, where
-/// such a folder would let a repository supply the program.
+/// such a folder would let a repository supply the program. A folder that does not last is left out
+/// too, unless the user's git is there, as it may be with conda.
 fn search_path() -> Option<String> {
     let path = std::env::var_os("PATH")?;
+    let git = process::on_path("git");
     let is_usable = |folder: &PathBuf| {
+        let has_git = git.as_deref().and_then(Path::parent) == Some(folder);
         let text = folder.to_str();
-        folder.is_absolute() && text.is_some_and(|text| !text.contains(char::is_control))
+        folder.is_absolute()
+            && (is_lasting(folder) || has_git)
+            && text.is_some_and(|text| !text.contains(char::is_control))
     };
     let usable = std::env::join_paths(std::env::split_paths(&path).filter(is_usable)).ok()?;
     usable.into_string().ok().filter(|path| !path.is_empty())

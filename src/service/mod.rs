@@ -1,8 +1,12 @@
 //! Runs `stateguard daemon` as the user's own service, under systemd, launchd or Task Scheduler.
+//! It also chooses the program that the service and the hooks run.
 
 mod call;
+mod files;
 mod launch;
 pub mod launchd;
+mod program;
+mod program_copy;
 pub mod systemd;
 pub mod task_scheduler;
 
@@ -10,7 +14,7 @@ use std::{fs, path::PathBuf};
 
 use serde::Serialize;
 
-pub use self::launch::Launch;
+pub use self::{launch::Launch, program::Program, program_copy::ProgramCopy};
 use crate::{
     error::{IoContext, Result},
     text,
@@ -76,9 +80,23 @@ impl Supervisor {
         Ok(())
     }
 
+    /// Windows cannot replace a program that runs, so a service that ran the installed one would
+    /// make each upgrade fail.
+    pub fn program(self, home: &Home) -> Program {
+        match self {
+            Self::TaskScheduler => Program::Copy(ProgramCopy::of(home)),
+            Self::Systemd | Self::Launchd => Program::choose(home),
+        }
+    }
+
+    pub fn runs(self, copy: &ProgramCopy) -> bool {
+        self.definition().is_ok_and(|file| copy.is_kept_for(&file))
+    }
+
     /// Safe to repeat. It restarts the service, so that an upgraded program takes over.
-    pub fn install(self, launch: &Launch) -> Result<()> {
-        let file = self.definition()?;
+    pub fn install(self, home: &Home) -> Result<()> {
+        let (file, program) = (self.definition()?, self.program(home));
+        let launch = &Launch::of(&program.path());
         let content = match self {
             Self::Systemd => {
                 systemd::check_running()?;
@@ -87,10 +105,9 @@ impl Supervisor {
             Self::Launchd => launchd::agent(launch)?.into_bytes(),
             Self::TaskScheduler => task_scheduler::file_content(launch)?,
         };
-        file.parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(&file, content))
-            .cannot("write", &file)?;
+        program.provide()?;
+        files::write(&file, &content).cannot("write", &file)?;
+        ProgramCopy::of(home).keep_for(&file, None)?;
         match self {
             Self::Systemd => systemd::start(),
             Self::Launchd => launchd::start(&file),

@@ -14,6 +14,8 @@ mod hints;
 mod hooks;
 mod init;
 mod inspect;
+#[cfg(unix)]
+mod installing;
 #[cfg(target_os = "linux")]
 mod linux;
 mod losses;

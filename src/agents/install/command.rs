@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::{
     agents::Agent,
     error::{Error, Result},
-    os::process,
+    service::Program,
     text,
     workspace::home::Home,
 };
@@ -38,16 +38,12 @@ pub struct Launcher {
 }
 
 impl Launcher {
-    /// The bare name works for everyone who shares the settings file, so it is used if `PATH`
-    /// resolves it to this program.
+    /// The bare name works for everyone who shares the settings file, so it is used if it can be.
     pub fn of_this_program() -> Result<Self> {
-        let path = process::this_program()?;
-        let is_on_path = process::on_path("stateguard").as_ref() == Some(&path);
         Ok(Self {
-            program: if is_on_path {
-                "stateguard".into()
-            } else {
-                path.to_string_lossy().into()
+            program: match Program::choose(&Home::find()?) {
+                Program::OnPath(_) => "stateguard".into(),
+                Program::Copy(copy) => copy.path().to_string_lossy().into(),
             },
             home: Home::chosen().map(|home| home.to_string_lossy().into()),
             shell: Shell::NATIVE,

@@ -23,6 +23,7 @@ pub struct Hook {
     pointer: String,
     /// Where its command is, inside it. Empty if the hook is just a string.
     command_field: &'static str,
+    pub command: String,
     pub program: String,
 }
 
@@ -50,6 +51,7 @@ impl Entries<'_> {
             fields.find_map(|field| Some((field, entry.pointer(field)?.as_str()?)))?;
         let command = text.strip_prefix(&label(event)).unwrap_or(&text);
         Some(Hook {
+            command: command.to_owned(),
             program: our_program(command, self.agent)?,
             pointer,
             command_field,

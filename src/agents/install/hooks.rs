@@ -40,6 +40,8 @@ pub struct HooksFile {
 /// The hooks that a file holds.
 pub struct Installed {
     pub program: String,
+    /// Nothing for a plugin, which starts the program with no shell.
+    command: Option<String>,
     /// Whether it has one for each event.
     pub is_whole: bool,
 }
@@ -102,10 +104,26 @@ impl HooksFile {
         let hooks: Vec<_> = events
             .map(|event| self.entries(form).find(settings, event))
             .collect();
+        let is_whole = hooks.iter().all(Option::is_some);
+        let first = hooks.into_iter().flatten().next()?;
         Some(Installed {
-            is_whole: hooks.iter().all(Option::is_some),
-            program: hooks.into_iter().flatten().next()?.program,
+            is_whole,
+            program: first.program,
+            command: Some(first.command),
         })
+    }
+
+    /// The command of the hooks in this file. For a plugin, one that starts the same program.
+    pub fn command(&self) -> Result<Option<String>> {
+        let Some(installed) = self.installed()? else {
+            return Ok(None);
+        };
+        if installed.command.is_some() {
+            return Ok(installed.command);
+        }
+        let mut launcher = Launcher::of_this_program()?;
+        launcher.program = installed.program;
+        launcher.hook_command(self.agent, false).map(Some)
     }
 
     /// Whether the file turns all of the agent's hooks off.
@@ -196,6 +214,7 @@ fn installed_plugin(plugin: Plugin, text: &str) -> Option<Installed> {
     let value = lines.find_map(|line| line.strip_prefix(PROGRAM_LINE))?;
     Some(Installed {
         program: serde_json::from_str(value.trim_end_matches(';')).ok()?,
+        command: None,
         is_whole: true,
     })
 }

@@ -68,6 +68,8 @@ pub struct Step {
 pub struct Plan<'a> {
     scope: Scope<'a>,
     launcher: Launcher,
+    /// Whether a project that is in no repository is taken to be put into one later.
+    expects_repository: bool,
     /// At most one for each file.
     changes: Vec<Change>,
     /// What had to be left out, and why.
@@ -86,6 +88,7 @@ impl<'a> Plan<'a> {
         Ok(Self {
             scope,
             launcher: Launcher::of_this_program()?,
+            expects_repository: false,
             changes: Vec::new(),
             notes: Vec::new(),
         })
@@ -94,6 +97,11 @@ impl<'a> Plan<'a> {
     /// Writes hook commands for this shell, in place of the platform's.
     pub fn use_shell(&mut self, shell: Shell) {
         self.launcher.shell = shell;
+    }
+
+    /// Keeps this machine's paths out of the project's shared files, even before `git init`.
+    pub fn expect_repository(&mut self) {
+        self.expects_repository = true;
     }
 
     /// Plans to install a part, or to bring it up to date. Returns no steps if the agent has no
@@ -107,7 +115,7 @@ impl<'a> Plan<'a> {
             self.check_link(&place)?;
             let old = self.bytes_of(place.path())?;
             let text = old.as_deref().map(|bytes| as_text(place.path(), bytes));
-            let is_committed = self.repository_to_spare().is_some();
+            let is_committed = self.project_to_spare().is_some();
             let new = place.add_to(text.transpose()?, &self.launcher, is_committed)?;
             steps.push(self.put(place.path(), old, Some(new.into_bytes())));
         }

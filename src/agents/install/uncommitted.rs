@@ -11,13 +11,13 @@ use crate::{
 };
 
 impl Plan<'_> {
-    /// The project and its repository, if the commands are not fit to be committed there.
-    pub(super) fn repository_to_spare(&self) -> Option<(&Path, Repository)> {
+    /// The project, if the commands are not fit to be committed there.
+    pub(super) fn project_to_spare(&self) -> Option<&Path> {
         let Scope::Project(root) = self.scope else {
             return None;
         };
         self.launcher.own_paths().next()?;
-        Some((root, Repository::holding(root)?))
+        (self.expects_repository || Repository::holding(root).is_some()).then_some(root)
     }
 
     /// Where the part goes in place of `usual`: the agent's local file, or else the usual one if git can be told
@@ -27,16 +27,20 @@ impl Plan<'_> {
         agent: Agent,
         usual: Place,
     ) -> Result<Option<Place>> {
-        let Some((root, repository)) = self
-            .repository_to_spare()
+        let Some(root) = self
+            .project_to_spare()
             .filter(|_| !matches!(usual, Place::Instructions(_)))
         else {
             return Ok(Some(usual));
         };
         let root = root.to_owned();
+        let repository = Repository::holding(&root);
         let local = usual.local_twin(agent, &root)?;
-        if local.is_none() && !self.is_shared(&repository, &usual)? {
-            self.exclude(&repository, usual.path())?;
+        // If git gives no answer, as where it is not installed, the file may be shared.
+        if let (None, Some(repository)) = (&local, &repository)
+            && !self.is_shared(repository, &usual).unwrap_or(true)
+        {
+            self.exclude(repository, usual.path())?;
             return Ok(Some(usual));
         }
         // What a teammate has put there works on any machine, and stays.
@@ -45,19 +49,28 @@ impl Plan<'_> {
         if self.launcher.own_paths().any(is_there) {
             self.take_out(&usual)?;
         }
-        match (local, &usual) {
-            (Some(local), _) if !repository.tracks(local.path())? => {
-                self.exclude(&repository, local.path())?;
+        match (local, &repository) {
+            (Some(local), None) => {
+                self.ignore(local.path())?;
                 Ok(Some(local))
             }
-            (_, Place::Hooks(_)) => {
+            (Some(local), Some(repository)) if !repository.tracks(local.path()).unwrap_or(true) => {
+                self.exclude(repository, local.path())?;
+                Ok(Some(local))
+            }
+            _ if matches!(usual, Place::Hooks(_)) => {
                 Ok(HooksFile::of(agent, Scope::User)?.map(|file| Place::Hooks(file.into())))
             }
             _ => {
-                let file = text::plain(&repository.name_of(usual.path()));
+                let file = text::path(usual.path().strip_prefix(&root).unwrap_or(usual.path()));
+                let way_out = match repository {
+                    Some(_) => "there are none with stateguard on PATH and no STATEGUARD_HOME",
+                    None => {
+                        "run setup again after `git init`, when git can be told to pass it over"
+                    }
+                };
                 self.notes.push(format!(
-                    "{agent} gets no MCP server, since git would commit this machine's paths in {file}; \
-                     there are none with stateguard on PATH and no STATEGUARD_HOME"
+                    "{agent} gets no MCP server, since git would commit this machine's paths in {file}; {way_out}"
                 ));
                 Ok(None)
             }
@@ -80,10 +93,17 @@ impl Plan<'_> {
     /// Names the file in this clone's own list of what git ignores.
     fn exclude(&mut self, repository: &Repository, file: &Path) -> Result<()> {
         let list = repository.common_folder.join("info").join("exclude");
-        let (old, line) = (
-            self.bytes_of(&list)?,
-            format!("/{}", literal_pattern(&repository.name_of(file))),
-        );
+        self.add_pattern(&list, &repository.name_of(file))
+    }
+
+    /// Names a local file in a `.gitignore` beside it. That may be committed, since nobody's local file should be.
+    fn ignore(&mut self, file: &Path) -> Result<()> {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        self.add_pattern(&file.with_file_name(".gitignore"), &name)
+    }
+
+    fn add_pattern(&mut self, list: &Path, name: &str) -> Result<()> {
+        let (old, line) = (self.bytes_of(list)?, format!("/{}", literal_pattern(name)));
         let mut new = old.clone().unwrap_or_default();
         if !String::from_utf8_lossy(&new)
             .lines()
@@ -95,7 +115,7 @@ impl Plan<'_> {
                     .then_some(b'\n'),
             );
             new.extend(format!("{line}\n").bytes());
-            self.put(&list, old, Some(new));
+            self.put(list, old, Some(new));
         }
         Ok(())
     }

@@ -7,11 +7,13 @@ use serde_json::json;
 use crate::{
     agents::{
         self, Agent,
-        install::{self, Part, Plan, Scope, Shell, Step},
+        install::{self, Change, Part, Plan, Scope, Shell, Step},
     },
     cli::{Answer, Context, setup},
     error::{Error, Result},
+    service::{Program, ProgramCopy},
     text,
+    workspace::home::Home,
 };
 
 /// Set up the hooks through which an agent hears from the guard
@@ -48,6 +50,15 @@ enum Action {
     Uninstall,
 }
 
+fn install(home: &Home, root: &Path, changes: &[Change]) -> Result<()> {
+    Program::choose(home).provide()?;
+    install::apply_all(changes)?;
+    for change in changes {
+        ProgramCopy::of(home).keep_for(&change.path, Some(root))?;
+    }
+    Ok(())
+}
+
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let root = context.root()?;
@@ -59,6 +70,7 @@ impl Args {
         plan.use_shell(self.shell.unwrap_or(Shell::NATIVE));
         let mut json = Vec::new();
         let mut words = String::new();
+        let mut files = Vec::new();
         for agent in self.agents(&root)? {
             for part in self.parts() {
                 let steps = match self.action {
@@ -70,15 +82,21 @@ impl Args {
                     json.push(json!({ "agent": agent.name(), "file": file, "changed": step.is_change, "part": part }));
                     words.extend(self.describe(agent, part, step, &root));
                 }
+                files.extend(steps.into_iter().map(|step| step.file));
                 if part == Part::Hooks && self.action == Action::Install {
                     words.extend(self.note(agent)?);
                 }
             }
         }
         words.extend(plan.notes.iter().map(|note| format!("note: {note}\n")));
-        install::apply_all(&plan.into_changes())?;
-        if self.action == Action::Uninstall {
-            setup::forget_hooks(context.home()?, &root, &self.agents(&root)?)?;
+        let home = context.home()?;
+        match self.action {
+            Action::Install => install(home, &root, &plan.into_changes())?,
+            Action::Uninstall => {
+                install::apply_all(&plan.into_changes())?;
+                setup::forget_hooks(home, &root, &files)?;
+                ProgramCopy::of(home).remove_if_unused();
+            }
         }
         if words.is_empty() {
             words += "No hooks were installed.\n";

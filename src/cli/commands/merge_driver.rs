@@ -14,8 +14,8 @@ use crate::{
         merge_driver::{MergeDriver, merge_lines},
     },
     merge::{Markers, Merged, merge_for_git},
-    os::process,
     rules::hidden_values,
+    service::{Program, ProgramCopy},
     text::{self, plain},
     workspace::{
         git_patterns::{self, Selection},
@@ -65,6 +65,7 @@ impl Args {
             Action::Install => install(context),
             Action::Uninstall => {
                 let changed = MergeDriver::read(&repository(context)?)?.uninstall()?;
+                ProgramCopy::of(context.home()?).remove_if_unused();
                 let words = if changed {
                     "The merge driver is removed.\n"
                 } else {
@@ -105,7 +106,14 @@ fn install(context: &Context) -> Result<Answer> {
     let mut changed = false;
     let mut words = String::new();
     if !patterns.is_empty() {
-        changed = MergeDriver::read(&repository)?.install(&process::this_program()?, &patterns)?;
+        let home = context.home()?;
+        let program = Program::choose(home);
+        program.provide()?;
+        changed = MergeDriver::read(&repository)?.install(&program.path(), &patterns)?;
+        ProgramCopy::of(home).keep_for(
+            &MergeDriver::settings_file(&repository),
+            Some(&repository.top),
+        )?;
         words = format!(
             "Git {} merges {} value by value in this clone.\n",
             if changed { "now" } else { "already" },

@@ -6,7 +6,7 @@ use crate::{
     cli::{Answer, Context, output},
     error::Result,
     os::process,
-    service::{Launch, Report, Supervisor, launchd, systemd, task_scheduler},
+    service::{Launch, ProgramCopy, Report, Supervisor, launchd, systemd, task_scheduler},
     text,
 };
 
@@ -46,9 +46,10 @@ impl Args {
         let supervisor = Supervisor::of_platform();
         let closing = match self.action {
             Action::Install => supervisor
-                .install(&Launch::of(&process::this_program()?))
+                .install(context.home()?)
                 .map(|()| "Run `stateguard add` in each project.\n")?,
             Action::Uninstall if supervisor.uninstall()? => {
+                ProgramCopy::of(context.home()?).remove_if_unused();
                 "It was removed. Backups, and the list of added workspaces, are kept.\n"
             }
             _ => "",

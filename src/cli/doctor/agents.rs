@@ -9,7 +9,7 @@ use crate::{
         install::{HooksFile, Installed},
         setup::Setup,
     },
-    os::process,
+    os::search_path,
     text::{self, shell_word},
 };
 
@@ -40,6 +40,9 @@ impl Findings {
             .iter()
             .filter_map(|file| self.attempt(CHECK, file.installed())?)
             .collect();
+        if installed.iter().any(|hooks| runs_script(&hooks.program)) {
+            self.flag_script(setup);
+        }
         let Some(installed) = installed.first() else {
             if is_used {
                 self.flag_no_hooks(agent, setup);
@@ -56,6 +59,16 @@ impl Findings {
         self.check_installed(agent, setup, installed)
     }
 
+    /// A teammate's committed hooks have the bare name, which here may be npm's launcher.
+    fn flag_script(&mut self, setup: &Setup) {
+        let message = format!(
+            "some of {}'s hooks start stateguard through a script, which slows each tool",
+            setup.title
+        );
+        let fix = "put a folder with the program itself first on PATH";
+        self.flag(CHECK, Health::Warning, &message, fix);
+    }
+
     fn flag_no_hooks(&mut self, agent: Agent, setup: &Setup) {
         let (title, abilities) = (&setup.title, setup.abilities());
         if setup.hooks.is_none() {
@@ -69,7 +82,8 @@ impl Findings {
     fn check_installed(&mut self, agent: Agent, setup: &Setup, installed: &Installed) -> bool {
         let program = &installed.program;
         let install = install_command(agent);
-        if !Path::new(program).is_file() && process::on_path(program).is_none() {
+        // Under uvx or npx, this run has a program on its `PATH` that the agent will not have.
+        if !Path::new(program).is_file() && search_path::find_all(program).is_empty() {
             let message = format!("{}'s hooks run {program}, which is not there", setup.title);
             self.flag(CHECK, Health::Problem, &message, &install);
             return false;
@@ -90,6 +104,11 @@ impl Findings {
         }
         true
     }
+}
+
+fn runs_script(program: &str) -> bool {
+    let found = search_path::find_all(program);
+    found.first().is_some_and(|it| search_path::is_script(it))
 }
 
 fn install_command(agent: Agent) -> String {

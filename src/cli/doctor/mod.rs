@@ -10,6 +10,7 @@ use serde::Serialize;
 use self::Health::{Problem, Warning};
 use super::{progress, setup};
 use crate::{
+    daemon::notification_failure,
     error::{Reader, Result},
     history::Version,
     inspect,
@@ -74,7 +75,10 @@ impl Findings {
     pub fn check_machine(&mut self, home: &Home) {
         self.check_service(home);
         self.check_watches();
-        self.attempt("settings", home.settings());
+        let settings = self.attempt("settings", home.settings());
+        if settings.is_some_and(|settings| settings.desktop_notifications) {
+            self.check_notifications(home);
+        }
         for gone in home.added().iter().filter(|path| !path.exists()) {
             let message = format!("{} was added, and is gone", text::path(gone));
             let fix = format!("stateguard remove {}", shell_path(gone));
@@ -101,6 +105,14 @@ impl Findings {
                 let fix = service.map_or("stateguard daemon", |_| INSTALL_SERVICE);
                 self.flag("service", health, "no daemon is running", fix);
             }
+        }
+    }
+
+    fn check_notifications(&mut self, home: &Home) {
+        if let Some(cause) = notification_failure::read(home) {
+            let message = format!("the latest one could not be shown: {cause}");
+            let fix = "mend that, or set `desktop_notifications = false` in settings.toml";
+            self.flag("notifications", Warning, &message, fix);
         }
     }
 

@@ -24,8 +24,8 @@ pub struct Installation {
 #[derive(Default)]
 pub struct AgentsPlan {
     pub found: Vec<Agent>,
-    /// The agents that will have hooks.
-    pub hooked: Vec<Agent>,
+    /// The agents that will have hooks, each with the file that holds them.
+    pub hooked: Vec<(Agent, PathBuf)>,
     pub changes: Vec<Change>,
     /// What those changes install or bring up to date.
     pub installations: Vec<Installation>,
@@ -39,6 +39,7 @@ impl AgentsPlan {
     pub fn make(root: &Path, hooked: &[Agent]) -> Result<Self> {
         let mut planned = Self::default();
         let mut plan = Plan::new(Scope::Project(root))?;
+        plan.expect_repository();
         let found = agents::found_in(root)?;
         for &agent in Agent::ALL
             .iter()
@@ -64,8 +65,8 @@ impl AgentsPlan {
                 return;
             }
         };
-        if part == Part::Hooks && !steps.is_empty() {
-            self.hooked.push(agent);
+        if let (Part::Hooks, Some(step)) = (part, steps.first()) {
+            self.hooked.push((agent, step.file.clone()));
         }
         for step in steps.into_iter().filter(|step| step.is_change) {
             let file = step.file;

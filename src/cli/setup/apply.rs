@@ -12,8 +12,7 @@ use crate::{
     error::{Error, Result},
     git::merge_driver::MergeDriver,
     guard,
-    os::process,
-    service::{Launch, Supervisor},
+    service::{ProgramCopy, Supervisor},
     store::LivenessLock,
     text::plain,
     workspace::{home::Home, outside::OutsideFiles},
@@ -72,7 +71,7 @@ pub fn apply(home: &Home, plan: &Plan) -> Result<Outcome> {
                 .report()
                 .is_ok_and(|it| it.stops_at_logout()),
         service_error,
-        proof: proof::run(home, daemon.is_some()),
+        proof: proof::run(home, plan, daemon.is_some()),
     })
 }
 
@@ -101,7 +100,14 @@ fn note(record: &mut Record, plan: &Plan) {
 }
 
 fn change_project(home: &Home, plan: &Plan) -> Result<()> {
+    if let Some(copy) = &plan.copy {
+        copy.refresh()?;
+    }
     install::apply_all(&plan.file_changes())?;
+    let copy = ProgramCopy::of(home);
+    for change in &plan.agents.changes {
+        copy.keep_for(&change.path, Some(&plan.workspace.root))?;
+    }
     if plan.approves() {
         plan.workspace.approve(Some(&plan.configuration))?;
     }
@@ -111,8 +117,12 @@ fn change_project(home: &Home, plan: &Plan) -> Result<()> {
         })?;
     }
     if let Some(driver) = &plan.merge_driver {
-        MergeDriver::read(&driver.repository)?
-            .install(&process::this_program()?, &driver.patterns)?;
+        let repository = &driver.repository;
+        MergeDriver::read(repository)?.install(&plan.program.path(), &driver.patterns)?;
+        copy.keep_for(
+            &MergeDriver::settings_file(repository),
+            Some(&repository.top),
+        )?;
     }
     // Not every agent has a hook that runs before its first edit and could take the baseline.
     for guarded in progress::over("Backing up", &plan.files) {
@@ -123,8 +133,10 @@ fn change_project(home: &Home, plan: &Plan) -> Result<()> {
 }
 
 fn start_service(home: &Home, supervisor: Supervisor) -> Result<()> {
-    supervisor.install(&Launch::of(&process::this_program()?))?;
-    if start::wait_until(|| LivenessLock::daemon(&home.store_root).is_some()) {
+    let daemon = || LivenessLock::daemon(&home.store_root);
+    let former = daemon();
+    supervisor.install(home)?;
+    if start::wait_until(|| daemon().is_some_and(|pid| Some(pid) != former)) {
         return Ok(());
     }
     Err(Error::new(

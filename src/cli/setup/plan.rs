@@ -15,11 +15,12 @@ use crate::{
         Repository,
         merge_driver::{MergeDriver, Registration},
     },
-    os::process,
+    service::{Program, ProgramCopy},
     text,
     workspace::{
         ConfigSource, GuardedFile, Workspace,
         git_patterns::{self, Selection},
+        home::Home,
         outside::{OutsideFiles, Place},
     },
 };
@@ -40,6 +41,10 @@ pub struct Plan {
     pub has_unread_configuration: bool,
     pub adds_workspace: bool,
     pub missing_baselines: usize,
+    /// What the hooks, the MCP server and the merge driver run.
+    pub program: Program,
+    /// The copy of the program, if it must be made or brought up to date.
+    pub copy: Option<ProgramCopy>,
     pub service: ServicePlan,
     pub agents: AgentsPlan,
     /// Nothing outside git, or if the driver is in order.
@@ -101,8 +106,12 @@ impl Plan {
             missing_baselines += usize::from(start::lacks_baseline(guarded)?);
         }
         let mut problems = agents.problems.clone();
-        let (merge_driver, driver_notes) =
-            merge_driver(&workspace, &files).unwrap_or_else(|error| {
+        let (program, service) = (
+            Program::choose(home),
+            ServicePlan::make(home, wants_service),
+        );
+        let (merge_driver, driver_notes) = merge_driver(&workspace, &files, &program)
+            .unwrap_or_else(|error| {
                 problems.push(format!("no merge driver: {}", text::plain(&error.message)));
                 (None, Vec::new())
             });
@@ -112,7 +121,9 @@ impl Plan {
                 .is_some_and(|it| workspace.approved() != Ok(Some(it))),
             approved_before: workspace.approved()?,
             adds_workspace: !home.added().contains(&root),
-            service: ServicePlan::make(home, wants_service),
+            copy: copy_to_make(home, &program, service),
+            program,
+            service,
             workspace,
             files,
             configuration,
@@ -142,6 +153,7 @@ impl Plan {
     pub fn has_changes(&self) -> bool {
         self.approves()
             || !self.file_changes().is_empty()
+            || self.copy.is_some()
             || self.adds_workspace
             || self.outside.is_some()
             || self.missing_baselines > 0
@@ -150,10 +162,21 @@ impl Plan {
     }
 }
 
+/// A copy that is there already is kept up to date too, for the other projects that run it.
+fn copy_to_make(home: &Home, program: &Program, service: ServicePlan) -> Option<ProgramCopy> {
+    let copy = ProgramCopy::of(home);
+    let of_service = service.supervisor_to_start().map(|it| it.program(home));
+    let is_needed = matches!(program, Program::Copy(_))
+        || matches!(of_service, Some(Program::Copy(_)))
+        || copy.exists();
+    (is_needed && !copy.is_current()).then_some(copy)
+}
+
 /// The driver's plan, if there is anything to do, and a note for each file that it leaves alone.
 fn merge_driver(
     workspace: &Workspace,
     files: &[GuardedFile],
+    program: &Program,
 ) -> Result<(Option<DriverPlan>, Vec<String>)> {
     let Some(repository) = Repository::holding(&workspace.root) else {
         return Ok((None, Vec::new()));
@@ -167,7 +190,7 @@ fn merge_driver(
     }
     let driver = MergeDriver::read(&repository)?;
     patterns.retain(|pattern| !driver.covers(pattern));
-    if patterns.is_empty() && driver.runs(&process::this_program()?)? {
+    if patterns.is_empty() && driver.runs(&program.path())? {
         return Ok((None, notes));
     }
     let before = driver.registration()?;

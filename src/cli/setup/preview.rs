@@ -111,6 +111,14 @@ fn steps(plan: &Plan) -> Vec<String> {
         ));
     }
     steps.extend(outside_steps(plan));
+    if let Some(copy) = &plan.copy {
+        let folder = from_home(&copy.folder());
+        steps.push(if copy.exists() {
+            format!("bring the copy of stateguard in {folder} up to date")
+        } else {
+            format!("copy stateguard to {folder}, for the hooks and the service to run")
+        });
+    }
     let changes = plan.agents.changes.iter();
     steps.extend(changes.map(|change| file_step(plan, change)));
     if plan.merge_driver.is_some() {
@@ -127,6 +135,7 @@ fn steps(plan: &Plan) -> Vec<String> {
             steps.push("install the service, to run now and at each login".into())
         }
         ServicePlan::Start(_) => steps.push("start the service".into()),
+        ServicePlan::Restart(_) => steps.push("restart the service".into()),
         ServicePlan::Running | ServicePlan::Skip(_) => {}
     }
     steps
@@ -186,7 +195,7 @@ fn file_step(plan: &Plan, change: &Change) -> String {
         .collect();
     if !parts.is_empty() {
         step += &format!(": {}", parts.join(", "));
-    } else if change.path.ends_with("info/exclude") {
+    } else if change.path.ends_with("info/exclude") || change.path.ends_with(".gitignore") {
         step += ": so that git commits no path of this machine";
     }
     step

@@ -15,7 +15,7 @@ use crate::{
     git::merge_driver::Registration,
     os::optional,
     text,
-    workspace::{CONFIG, ConfigSource, Workspace, home::Home, setup_record},
+    workspace::{CONFIG, ConfigSource, Workspace, home::Home, resolve, setup_record},
 };
 
 #[derive(Default, Serialize, Deserialize)]
@@ -114,13 +114,18 @@ pub fn what_is_gone(home: &Home, workspace: &Workspace) -> Vec<String> {
     gone
 }
 
-/// For hooks that a person has taken out, so that they are not missed.
-pub fn forget_hooks(home: &Home, root: &Path, agents: &[Agent]) -> Result<()> {
+/// For hooks that a person has taken out of these files, so that they are not missed.
+pub fn forget_hooks(home: &Home, root: &Path, files: &[PathBuf]) -> Result<()> {
     let Some(mut record) = Record::read(home, root)? else {
         return Ok(());
     };
+    let is_cleared = |file: &PathBuf| files.iter().any(|other| resolve(other) == resolve(file));
     record
         .installations
-        .retain(|it| it.part != Part::Hooks || !agents.contains(&it.agent));
+        .retain(|it| it.part != Part::Hooks || !is_cleared(&it.file));
+    // Hooks that come into the user's own settings from now on are another project's.
+    record
+        .changes
+        .retain(|change| change.path.starts_with(root) || !is_cleared(&change.path));
     record.write(home, root)
 }

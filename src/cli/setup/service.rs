@@ -1,6 +1,10 @@
 //! Decides what to do about the service.
 
-use crate::{service::Supervisor, store::LivenessLock, workspace::home::Home};
+use crate::{
+    service::{ProgramCopy, Supervisor},
+    store::LivenessLock,
+    workspace::home::Home,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ServicePlan {
@@ -9,19 +13,25 @@ pub enum ServicePlan {
     Install(Supervisor),
     /// It is installed, but stopped.
     Start(Supervisor),
+    /// It runs a copy of the program that is out of date.
+    Restart(Supervisor),
     /// There will be no daemon, for this reason.
     Skip(&'static str),
 }
 
 impl ServicePlan {
     pub fn make(home: &Home, is_wanted: bool) -> Self {
+        let supervisor = Supervisor::of_platform();
         if LivenessLock::daemon(&home.store_root).is_some() {
+            let copy = ProgramCopy::of(home);
+            if is_wanted && supervisor.runs(&copy) && !copy.is_current() {
+                return Self::Restart(supervisor);
+            }
             return Self::Running;
         }
         if !is_wanted {
             return Self::Skip("you gave --no-service");
         }
-        let supervisor = Supervisor::of_platform();
         let available = supervisor.check_available();
         match available.and_then(|()| supervisor.report()) {
             Err(_) => Self::Skip("there is no service manager here"),
@@ -34,7 +44,9 @@ impl ServicePlan {
 
     pub fn supervisor_to_start(self) -> Option<Supervisor> {
         match self {
-            Self::Install(supervisor) | Self::Start(supervisor) => Some(supervisor),
+            Self::Install(supervisor) | Self::Start(supervisor) | Self::Restart(supervisor) => {
+                Some(supervisor)
+            }
             Self::Running | Self::Skip(_) => None,
         }
     }

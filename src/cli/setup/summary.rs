@@ -4,9 +4,10 @@ use super::{Plan, apply::Outcome, service::ServicePlan};
 use crate::{
     agents::Agent,
     error::Result,
+    os::search_path,
     report::{BAD, GOOD, WARN, paint},
-    service::Supervisor,
-    text::count,
+    service::{Program, Supervisor},
+    text::{self, count},
 };
 
 pub fn describe(plan: &Plan, outcome: &Outcome) -> Result<String> {
@@ -37,6 +38,15 @@ pub fn describe(plan: &Plan, outcome: &Outcome) -> Result<String> {
     if plan.agents.found.is_empty() {
         words += "No agent was found. Run setup again once you use one here.\n";
     }
+    if let Program::Copy(copy) = &plan.program
+        && search_path::find_all("stateguard").is_empty()
+    {
+        words += &format!(
+            "{} `stateguard` is not on your PATH. Run it as you did now, or add {} to PATH.\n",
+            paint(WARN, "note:"),
+            text::path(&copy.folder())
+        );
+    }
     for problem in outcome.problems(plan) {
         words += &format!("{} {problem}\n", paint(BAD, "problem:"));
     }
@@ -62,7 +72,8 @@ fn without_daemon(plan: &Plan) -> String {
 
 fn about_agent(plan: &Plan, agent: Agent) -> Result<String> {
     let setup = agent.setup()?;
-    if setup.hooks.is_some() && !plan.agents.hooked.contains(&agent) {
+    let is_hooked = plan.agents.hooked.iter().any(|(other, _)| *other == agent);
+    if setup.hooks.is_some() && !is_hooked {
         return Ok(format!("{} has no hooks.\n", setup.title));
     }
     let mut words = format!("{}: {}.\n", setup.title, setup.abilities());

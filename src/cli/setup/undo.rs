@@ -8,7 +8,7 @@ use crate::{
     commands::start,
     error::Result,
     git::{Repository, merge_driver::MergeDriver},
-    service::Supervisor,
+    service::{ProgramCopy, Supervisor},
     text,
     workspace::{CONFIG, Workspace, home::Home, outside::OutsideFiles, resolve, setup_record},
 };
@@ -21,6 +21,7 @@ pub struct Undo {
     edited: Vec<PathBuf>,
     withdraws_approval: bool,
     removes_service: bool,
+    copy: ProgramCopy,
 }
 
 impl Undo {
@@ -55,6 +56,7 @@ impl Undo {
             edited,
             withdraws_approval,
             removes_service,
+            copy: ProgramCopy::of(home),
         }))
     }
 
@@ -102,6 +104,12 @@ impl Undo {
         } else if self.record.installed_service {
             steps.push("keep the service, which guards other projects".into());
         }
+        if self.copy.exists() {
+            let folder = text::path(&self.copy.folder());
+            steps.push(format!(
+                "remove the copy of stateguard in {folder}, unless something else runs it"
+            ));
+        }
         steps
     }
 
@@ -128,6 +136,7 @@ impl Undo {
         {
             self.workspace.approve(approval.before.as_ref())?;
         }
+        self.copy.remove_if_unused();
         setup_record::remove(home, root)
     }
 }
@@ -166,17 +175,21 @@ fn exact_changes(record: &Record) -> Result<(Vec<Change>, Vec<PathBuf>)> {
 /// The changes that take only what `setup` added out of the edited files.
 fn removals(record: &Record, root: &Path, edited: &[PathBuf]) -> Result<Vec<Change>> {
     let as_edited = |file: &Path| edited.iter().find(|other| resolve(other) == resolve(file));
-    let mut plan = Plan::new(Scope::Project(root))?;
-    for installed in &record.installations {
-        if as_edited(&installed.file).is_some() {
-            plan.remove(installed.agent, installed.part)?;
+    let mut changes = Vec::new();
+    for scope in [Scope::Project(root), Scope::User] {
+        let mut plan = Plan::new(scope)?;
+        for installed in &record.installations {
+            let is_in_scope = installed.file.starts_with(root) != matches!(scope, Scope::User);
+            if is_in_scope && as_edited(&installed.file).is_some() {
+                plan.remove(installed.agent, installed.part)?;
+            }
         }
+        changes.extend(plan.into_changes());
     }
     let of_edited_file = |change: Change| {
         let path = as_edited(&change.path)?.clone();
         // If nothing else is in the file, the edit is inside what would go, as in a plugin.
         change.new.is_some().then_some(Change { path, ..change })
     };
-    let changes = plan.into_changes().into_iter();
-    Ok(changes.filter_map(of_edited_file).collect())
+    Ok(changes.into_iter().filter_map(of_edited_file).collect())
 }

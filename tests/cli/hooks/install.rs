@@ -351,6 +351,7 @@ fn only_a_denial_blocks(shell: &str, program: &str, flags: &[&str]) {
         run(&kiro, "PreToolUse", "fs_write").ok();
         run(&gemini, "BeforeTool", "write_file").ok();
     };
+    let copy = home.join("program-copy/stateguard");
     workspace.put("broken", "#!/bin/sh\nexit 2\n");
     Run::of(workspace.program("cp").arg("broken").arg(&copy), "").ok();
     nothing_blocks();

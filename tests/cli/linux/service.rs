@@ -100,7 +100,7 @@ fn launchd_gets_an_agent_and_the_documented_calls() {
     assert_eq!(
         agent["ProgramArguments"],
         serde_json::json!([
-            workspace.binary,
+            workspace.home.join("program-copy/stateguard"),
             "daemon",
             "--log-folder",
             workspace.home.join("Library/Logs/stateguard")
@@ -223,7 +223,7 @@ fn task_scheduler_gets_a_task_of_the_users_own_with_no_limits() {
     let bytes = fs::read(workspace.path("task")).unwrap();
     assert_eq!(bytes[..2], [0xff, 0xfe]);
     let task = elements(&encoding_rs::UTF_16LE.decode(&bytes).0);
-    let program = format!("\"{}\"", workspace.binary.display());
+    let program = format!("\"{}/program-copy/stateguard\"", home.display());
     let arguments = format!(
         r#"daemon --log-folder "{0}/logs" --home "{0}""#,
         home.display()
