@@ -6,7 +6,11 @@
 use std::path::PathBuf;
 
 use super::ProgramCopy;
-use crate::{error::Result, os::search_path, workspace::home::Home};
+use crate::{
+    error::Result,
+    os::search_path,
+    workspace::{home::Home, resolve},
+};
 
 pub enum Program {
     /// The path is the one on `PATH`. It may be a link, which a package manager keeps across
@@ -17,9 +21,11 @@ pub enum Program {
 
 impl Program {
     pub fn choose(home: &Home) -> Self {
+        let copy = ProgramCopy::of(home);
         match on_lasting_path() {
-            Some(path) => Self::OnPath(path),
-            None => Self::Copy(ProgramCopy::of(home)),
+            // The copy may be on `PATH` too, but it is kept only for files that have its path.
+            Some(path) if resolve(&path) != copy.path() => Self::OnPath(path),
+            _ => Self::Copy(copy),
         }
     }
 

@@ -7,6 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
+use super::files;
 use crate::{
     error::{IoContext, Result},
     os::optional,
@@ -65,7 +66,6 @@ impl ProgramCopy {
     /// Makes it, or brings it up to date. What runs the old copy goes on undisturbed.
     pub fn refresh(&self) -> Result<()> {
         if !self.is_current() {
-            self.store_root.make(FOLDER)?;
             self.replace().cannot("write", &self.path())?;
         }
         self.remove_retired();
@@ -73,6 +73,7 @@ impl ProgramCopy {
     }
 
     fn replace(&self) -> io::Result<()> {
+        files::make_folder(&self.folder())?;
         let mut draft = tempfile::NamedTempFile::new_in(self.folder())?;
         io::copy(&mut fs::File::open(env::current_exe()?)?, &mut draft)?;
         #[cfg(unix)]

@@ -3,7 +3,7 @@
 
 use std::{
     fs,
-    os::unix::fs::{MetadataExt, symlink},
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
 
@@ -132,7 +132,9 @@ fn the_copy_stays_until_nothing_runs_it() {
     let second = first.sibling("second");
     second.put("CLAUDE.md", "");
     first.run(SET_UP).ok();
-    second.run("hooks install").ok();
+    let mut from_copy = with_folder(&second, copy(&first).parent().unwrap());
+    from_copy.binary = copy(&first);
+    from_copy.run("hooks install").ok();
     first.run("setup --undo --yes").ok();
     assert!(copy(&first).exists());
 
@@ -190,6 +192,8 @@ fn on_windows_the_service_runs_a_copy_that_an_upgrade_replaces() {
 #[test]
 #[cfg(target_os = "linux")]
 fn only_its_owner_can_change_the_service_whatever_the_umask() {
+    use std::os::unix::fs::MetadataExt;
+
     for (supervisor, definition) in [
         (
             "launchd",

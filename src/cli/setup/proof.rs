@@ -3,6 +3,7 @@
 
 use std::{fs, path::Path, slice};
 
+use super::Plan;
 use crate::{
     agents::{Agent, install::HooksFile, trial},
     commands::start,
@@ -14,8 +15,6 @@ use crate::{
     text,
     workspace::{GuardedFile, Workspace, home::Home, place},
 };
-
-use super::Plan;
 
 const FILE: &str = "setup-test.json";
 const GOOD: &str = "{\"task\": \"test stateguard\", \"done\": [\"setup\"]}\n";
