@@ -7,36 +7,42 @@ on:
 permissions:
   contents: read
 
+env:
+  RUSTUP_TOOLCHAIN: 1.95.0
+
 jobs:
   build:
     strategy:
       matrix:
-        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, windows-latest]
+        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, macos-15-intel, windows-latest]
     runs-on: ${{ matrix.os }}
     defaults:
       run:
         shell: bash
     steps:
       - uses: actions/checkout@v5
-      - run: rustup update stable && mkdir dist
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: pip install -r packaging/python/requirements.txt
+      - run: packaging/release.sh dist
       - if: runner.os == 'Linux'
         run: |
+          tests/packages.sh dist
           cp "$(packaging/debian.sh)" dist
-          tar -czf "dist/stateguard-Linux-$RUNNER_ARCH.tar.gz" LICENSE -C "$(dirname "$(packaging/static.sh)")" stateguard
-      - if: runner.os == 'macOS'
-        run: |
-          cargo build --locked --release
-          tar -czf "dist/stateguard-macOS-$RUNNER_ARCH.tar.gz" LICENSE -C target/release stateguard
-      - if: runner.os == 'Windows'
-        run: |
-          cargo build --locked --release
-          7z a "dist/stateguard-Windows-$RUNNER_ARCH.zip" LICENSE ./target/release/stateguard.exe
+      - if: matrix.os != 'ubuntu-latest'
+        name: Keep only one of the main npm packages, which are all the same
+        run: rm dist/stateguard-[0-9]*.tgz
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}
           path: dist
 
-  publish:
+  draft:
     needs: build
     runs-on: ubuntu-latest
     permissions:

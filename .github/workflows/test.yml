@@ -8,6 +8,9 @@ on:
 permissions:
   contents: read
 
+env:
+  RUSTUP_TOOLCHAIN: 1.95.0
+
 jobs:
   test:
     strategy:
@@ -15,9 +18,12 @@ jobs:
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: bash
     steps:
       - uses: actions/checkout@v5
-      - run: rustup update stable
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - if: runner.os == 'Linux'
         run: |
           sudo apt-get update -qq
@@ -31,3 +37,9 @@ jobs:
         env:
           CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER: sudo -E
         run: cargo test --locked --test cli -- linux::shared linux::service
+      - if: runner.os == 'Linux'
+        name: The packages
+        run: tests/packages.sh
+      - if: runner.os != 'Linux' && !cancelled()
+        name: The real service
+        run: tests/real-service.sh "target/debug/stateguard${{ runner.os == 'Windows' && '.exe' || '' }}"
