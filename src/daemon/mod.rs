@@ -10,6 +10,7 @@ mod event_filter;
 mod file_worker;
 mod late_events;
 mod logging;
+pub mod notification_failure;
 mod panics;
 mod shared;
 mod throttle;

@@ -10,9 +10,11 @@ pub mod lease;
 pub mod memory;
 pub mod names;
 pub mod process;
+pub mod search_path;
 pub mod stat;
 pub mod system;
 pub mod systemd;
+pub mod xcode;
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
