@@ -19,6 +19,9 @@ pub const STATE: &str = include_str!("../../examples/shop/.reversa/state.json");
 pub const CARELESS: &str = include_str!("../../examples/shop/careless-write.json");
 pub const FILE: &str = ".reversa/state.json";
 
+/// Windows needs the first two to start a program. The last runs the tests as on macOS.
+const INHERITED: [&str; 3] = ["SYSTEMROOT", "PATHEXT", "STATEGUARD_PLATFORM"];
+
 /// `STATEGUARD_BIN` runs the tests against another build.
 pub fn binary() -> PathBuf {
     std::env::var_os("STATEGUARD_BIN").map_or(env!("CARGO_BIN_EXE_stateguard").into(), |path| {
@@ -289,7 +292,7 @@ impl Workspace {
             .current_dir(&self.root)
             .env_clear()
             .env("PATH", path)
-            .envs(std::env::vars().filter(|(name, _)| name.eq_ignore_ascii_case("SystemRoot")));
+            .envs(std::env::vars().filter(|(name, _)| INHERITED.contains(&&*name.to_uppercase())));
         command
             .env("HOME", &self.home)
             .env("STATEGUARD_HOME", &self.home)
