@@ -1,8 +1,8 @@
 //! What the global options say: which files a command is about, and how it reports.
 
 use std::{
-    cell::OnceCell,
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
 use jiff::tz::TimeZone;
@@ -27,9 +27,9 @@ pub struct Context {
     /// Whether `-C` was given, so that the user's shell may be in another folder than `here`.
     moved: bool,
     /// Kept because every hint depends on it, and finding it searches the workspace.
-    own: OnceCell<Option<Own>>,
+    own: OnceLock<Option<Own>>,
     /// The other workspaces whose files are named by a short label, and not by their whole path.
-    labels: OnceCell<Vec<(PathBuf, String)>>,
+    labels: OnceLock<Vec<(PathBuf, String)>>,
 }
 
 /// The workspace around the current folder.
@@ -52,8 +52,8 @@ impl Context {
             named_files,
             json,
             moved: folder.is_some(),
-            own: OnceCell::new(),
-            labels: OnceCell::new(),
+            own: OnceLock::new(),
+            labels: OnceLock::new(),
         })
     }
 

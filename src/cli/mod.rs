@@ -67,7 +67,6 @@ struct Cli {
 
 /// Runs the command that this process was started with.
 pub fn run() -> ExitCode {
-    crate::os::memory::configure();
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         // Exit code 2 would block the agent's tool.

@@ -5,7 +5,7 @@ use std::{
     io::{self, IsTerminal},
     sync::{
         Mutex,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicBool, AtomicUsize, Ordering},
         mpsc,
     },
     thread,
@@ -13,6 +13,8 @@ use std::{
 };
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle, WeakProgressBar};
+
+use crate::os::parallel;
 
 /// Work that ends sooner shows nothing.
 const DELAY: Duration = Duration::from_millis(500);
@@ -92,6 +94,21 @@ pub fn over<'a, T>(label: &'static str, items: &'a [T]) -> impl Iterator<Item = 
     items.iter().enumerate().map(move |(done, item)| {
         progress.set_count(done, items.len());
         item
+    })
+}
+
+/// Works on many items at once, and shows the progress.
+pub fn map<'a, T: Sync, R: Send>(
+    label: &'static str,
+    items: &'a [T],
+    work: impl Fn(&'a T) -> R + Sync,
+) -> Vec<R> {
+    let (progress, done) = (Progress::start(label), AtomicUsize::new(0));
+    progress.set_count(0, items.len());
+    parallel::map(items, |item| {
+        let result = work(item);
+        progress.set_count(done.fetch_add(1, Ordering::Relaxed) + 1, items.len());
+        result
     })
 }
 

@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, HashSet},
     path::{Path, PathBuf},
+    sync::atomic::{AtomicUsize, Ordering},
 };
 
 use jiff::Timestamp;
@@ -179,7 +180,10 @@ pub fn reports(
     since: Option<Timestamp>,
 ) -> Result<Vec<WorkspaceReport>> {
     let (home, progress) = (context.home()?, Progress::start("Checking"));
-    let (mut done, total) = (0, parts.iter().map(|(_, files)| files.len()).sum());
+    let (done, total) = (
+        AtomicUsize::new(0),
+        parts.iter().map(|(_, files)| files.len()).sum(),
+    );
     let mut reports = Vec::new();
     for (workspace, files) in parts {
         let root = &workspace.root;
@@ -193,8 +197,7 @@ pub fn reports(
             change => change?.filter(|_| context.file.is_none() || workspace.config.is_some()),
         };
         let statuses = inspect::statuses(files, since, || {
-            done += 1;
-            progress.set_count(done, total);
+            progress.set_count(done.fetch_add(1, Ordering::Relaxed) + 1, total);
         });
         let files = files.iter().zip(statuses).map(|(guarded, mut status)| {
             status.unapproved_configuration = unapproved.is_some();

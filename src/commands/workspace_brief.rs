@@ -8,6 +8,7 @@ use crate::{
     error::Result,
     guard::Guard,
     inspect,
+    os::parallel,
     report::{
         Audience,
         missing::Missing,
@@ -32,8 +33,8 @@ pub struct WorkspaceBrief {
 
 /// Who asks: how each file is opened and named for them, and how long they can wait for a writer.
 pub struct Asker<'a> {
-    pub guard: &'a dyn Fn(&GuardedFile) -> Guard,
-    pub audience: &'a dyn Fn(&GuardedFile) -> Audience,
+    pub guard: &'a (dyn Fn(&GuardedFile) -> Guard + Sync),
+    pub audience: &'a (dyn Fn(&GuardedFile) -> Audience + Sync),
     pub writer_timeout: Duration,
 }
 
@@ -72,7 +73,11 @@ impl WorkspaceBrief {
         {
             return Err(first.no_history());
         }
-        let mut glances = Vec::from_iter(files.iter().filter_map(|guarded| glance(guarded, asker)));
+        let mut glances = Vec::from_iter(
+            parallel::map(files, |guarded| glance(guarded, asker))
+                .into_iter()
+                .flatten(),
+        );
         let current = inspect::current(&Vec::from_iter(
             glances.iter().map(|it| (it.guarded, &it.work)),
         ));

@@ -185,6 +185,9 @@ impl EventFilter {
             if let Some(writers) = writers(kind) {
                 let mut events = file.capture.events.lock();
                 events.file_written(writers, Instant::now(), Timestamp::now());
+                if writers == Writers::Unknown && kind.is_remove() {
+                    events.file_removed();
+                }
             }
             // On Windows, a read just now could make the next write fail.
             if writers(kind) == Some(Writers::Closed) || system::current() == System::MacOs {

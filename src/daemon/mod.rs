@@ -65,6 +65,7 @@ pub struct Options {
 type Tasks = HashMap<PathBuf, WorkspaceTask>;
 
 pub fn run(home: Home, subjects: Subjects, options: Options) -> Result<()> {
+    os::memory::configure();
     panics::install_hook();
     os::process::raise_file_limit();
     let cannot_start = |cause: &dyn std::fmt::Display| {

@@ -61,6 +61,11 @@ impl Events {
         });
     }
 
+    /// For events that come in no order. Git removes a file before it writes it, and few other programs do.
+    pub fn file_removed(&mut self) {
+        self.git_writes += 1;
+    }
+
     pub fn lock_changed(&mut self, lock: usize, is_held: bool) {
         self.index_opened_without_lock = None;
         if !is_held {

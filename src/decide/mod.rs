@@ -207,6 +207,7 @@ impl Case<'_> {
             }
             Author::Git => self.planner.adopt_from_git(&self.judgement).into(),
             Author::AfterGit(version) => self.planner.adopt_unseen_checkout(version).into(),
+            Author::AfterCommit(version) => self.planner.accept_unseen_commit(&version).into(),
             Author::Conflict if verdict.loses_something() || !verdict.passes() => {
                 self.planner.leave_to_owner(&self.judgement)
             }

@@ -124,6 +124,8 @@ pub struct GitSigns {
     pub by_git: bool,
     /// Git wrote the file earlier, and the guard did not read that version.
     pub after_git: bool,
+    /// A running guard saw the file removed at about the time that git ran. That is nearly as good as the order.
+    pub was_removed_near_git: bool,
     /// A program opened the index before the write, and has taken no lock yet. libgit2 does that
     /// until it has written all the files of a checkout.
     pub may_lock_later: bool,

@@ -274,6 +274,16 @@ impl Planner<'_> {
         self.finish(None)
     }
 
+    pub(super) fn accept_unseen_commit(mut self, document: &Document) -> Plan {
+        let mut entry = self.entry(Event::Accepted);
+        self.promote(&mut entry, document, Digest::of(document.bytes()));
+        entry.remark("this version was committed before the guard had read it");
+        entry.pin_previous_if_different();
+        self.record(entry);
+        self.plan.judge_again = true;
+        self.finish(None)
+    }
+
     fn note_checkout(&self, entry: &mut Entry, checked_out: &Document) {
         entry.by_git = true;
         entry.looks_like_restart = false;

@@ -17,10 +17,12 @@ use crate::document::{Format, MAX_BYTES, ParseError};
 const GIT_QUIET: Duration = Duration::from_millis(100);
 /// libgit2 takes no lock while it writes files, but opens the index at most this long before.
 const AFTER_INDEX_OPENED: Duration = Duration::from_secs(1);
+/// A guard that is running reads a version within this time, so it cannot have missed an earlier one.
+const NEAR_GIT: Duration = Duration::from_secs(1);
 const MOST_WAITING: usize = 64;
 
 /// What `stat` says of a repository now.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct GitFolder {
     pub is_locked: bool,
     pub is_lock_held: bool,
@@ -182,7 +184,14 @@ impl Readings {
                 signs.git_ran_since = folder.is_locked || folder.changed >= Some(changed);
                 signs.git_ran_before = !last_look.is_same_git_folder;
                 signs.by_git = signs.git_ran_since && !last_look.is_same_file;
-                signs.after_git = !last_look.is_same_index && !last_look.is_same_file;
+                let is_near = |git: Timestamp| {
+                    changed.duration_since(git).unsigned_abs() < NEAR_GIT
+                        && Some(git) >= self.previous_write
+                };
+                signs.was_removed_near_git =
+                    events.git_writes > self.git_writes_seen && folder.changed.is_some_and(is_near);
+                signs.after_git = signs.was_removed_near_git
+                    || (!last_look.is_same_index && !last_look.is_same_file);
                 signs.index_delay = index_delay;
             }
         }

@@ -77,7 +77,13 @@ impl<'a> GitCommand<'a> {
         let outcome = self
             .command()
             .and_then(|git| child::run(git, self.deadline, limit));
-        let command = self.arguments.first().copied().unwrap_or("").to_owned();
+        let command = self
+            .arguments
+            .iter()
+            .find(|word| !word.starts_with('-'))
+            .copied()
+            .unwrap_or("")
+            .to_owned();
         let folder = self.folder.to_owned();
         let outcome = match outcome {
             Ok(outcome) => outcome,

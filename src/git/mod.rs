@@ -5,7 +5,13 @@ mod command;
 mod error;
 mod facts;
 pub mod history;
+mod holdings;
+mod inquiry;
 pub mod merge_driver;
+mod note;
+mod position;
+mod read_ahead;
+mod reflog;
 pub mod worktrees;
 
 use std::{
@@ -18,7 +24,12 @@ use self::worktrees::{first_line, path_in};
 pub use self::{
     command::GitCommand,
     error::GitError,
-    facts::{Inquiry, Position, Subject},
+    facts::Subject,
+    holdings::{Holdings, Question},
+    inquiry::Inquiry,
+    note::{GitNote, NoteList},
+    position::Position,
+    read_ahead::ReadAhead,
 };
 use crate::document::MAX_BYTES;
 
@@ -57,6 +68,12 @@ impl Repository {
             git_folder,
             common_folder,
         })
+    }
+
+    /// Whether the file is in this repository, and not in one inside it.
+    pub fn is_holder_of(&self, file: &Path) -> bool {
+        let mut inside = file.ancestors().skip(1).take_while(|it| *it != self.top);
+        file.starts_with(&self.top) && !inside.any(|folder| Self::at(folder).is_some())
     }
 
     /// A file's path as git writes it.

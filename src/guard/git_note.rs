@@ -1,58 +1,89 @@
 //! Asks git about the file, and remembers where git stood when the file was last in order.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::HashMap,
+    path::Path,
+    time::{Duration, Instant},
+};
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use tracing::debug;
 
 use super::{capture::Capture, disk::OnDisk};
 use crate::{
-    decide::{GitAnswer, LastLook, Readings},
-    error::Error,
-    git::{GitError, Inquiry, Position, Repository, Subject},
+    decide::{GitAnswer, GitFolder, Readings},
+    error::{Error, Result},
+    git::{GitNote, Inquiry, Question, Repository, Subject},
     history::Backup,
     os::stat,
     store::Store,
-    workspace::GuardedFile,
+    workspace::{GuardedFile, follow_links},
 };
 
-const NOTE: &str = "git.json";
 /// The events that the guard's own calls of git cause have come by this long after them.
 const EVENT_LAG: Duration = Duration::from_millis(20);
 
-/// It is a small file in the store. If it is lost, more writes are in doubt until the next look.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct GitNote {
-    position: Option<Position>,
-    folder_changed: Option<Timestamp>,
-    index_changed: Option<Timestamp>,
-    file_id: Option<String>,
-    /// Why git last failed, until it next answers.
-    problem: Option<String>,
+/// The file's newest note. `activity` is git's present one.
+pub(super) fn last_note(guarded: &GuardedFile, store: &Store, activity: GitFolder) -> GitNote {
+    let own = GitNote::read(store);
+    if own.is_current(activity) {
+        return own;
+    }
+    let notes = &guarded.git.notes;
+    notes.newer(
+        &guarded.store_root,
+        guarded.project_root(),
+        &guarded.path,
+        own,
+    )
 }
 
-impl GitNote {
-    pub fn read(store: &Store) -> Self {
-        store.read_json(NOTE).unwrap_or_default()
-    }
-
-    /// A note that cannot be written costs only certainty, so that is no error.
-    fn write(&self, store: &Store) {
-        if let Err(error) = store.write_json(NOTE, self) {
-            debug!("{error}");
+/// The files that are in a repository, with that.
+pub fn by_repository(files: &[GuardedFile]) -> Vec<(Repository, Vec<&GuardedFile>)> {
+    let mut repositories: Vec<(Repository, Vec<_>)> = Vec::new();
+    let mut holders = HashMap::<&Path, Option<usize>>::new();
+    for guarded in files {
+        let holder = guarded.folder().ancestors().find_map(|folder| {
+            *holders.entry(folder).or_insert_with(|| {
+                repositories.push((Repository::at(folder)?, Vec::new()));
+                Some(repositories.len() - 1)
+            })
+        });
+        if let Some(at) = holder {
+            repositories[at].1.push(guarded);
         }
     }
+    repositories
+}
 
-    pub fn compare(&self, repository: &Repository, file_id: Option<&str>) -> LastLook {
-        let activity = repository.activity();
-        LastLook {
-            is_same_git_folder: activity.changed == self.folder_changed,
-            is_same_file: file_id.is_some() && file_id == self.file_id.as_deref(),
-            is_same_index: activity.index_changed == self.index_changed,
-        }
+/// Notes where git stands for files of one workspace that were found unchanged after `time`. Returns false
+/// if git has run since then, and so may have changed them.
+pub fn note_unchanged(repository: &Repository, files: &[&GuardedFile], time: Timestamp) -> bool {
+    let Some(first) = files.first() else {
+        return true;
+    };
+    let activity = repository.activity();
+    if activity.is_locked || activity.changed > Some(time) {
+        return false;
     }
+    // A link's note is about its target.
+    let name = |guarded: &&GuardedFile| match guarded.path.is_symlink() {
+        true => repository.name_of(&follow_links(&guarded.path)),
+        false => repository.name_of(&guarded.path),
+    };
+    let names = Vec::from_iter(files.iter().map(name));
+    let positions = Inquiry::new(repository, first.ignores_case).positions(&names);
+    let positions = positions.map_err(Error::from);
+    let paths = files.iter().map(|guarded| guarded.path.as_path());
+    let move_on = |at: usize, note: &mut GitNote| {
+        let position = positions.as_ref().map(|all| all[at].clone());
+        note.move_to(activity, position.map_err(Clone::clone));
+    };
+    let notes = &first.git.notes;
+    repository.activity() == activity
+        && notes
+            .update(&first.store_root, first.project_root(), paths, move_on)
+            .is_ok()
 }
 
 /// What it takes to run git about a file.
@@ -89,29 +120,33 @@ impl GitCaller<'_> {
             })
         });
         let subjects: Vec<_> = baseline.into_iter().chain(writes).collect();
-        let note = GitNote::read(&store);
+        let mut note = last_note(self.guarded, &store, repository.activity());
+        let (answers, ignores_case) = (&self.guarded.git.answers, self.guarded.ignores_case);
         let facts = self.running_git(|| {
-            let inquiry = Inquiry::new(&repository, &path, self.guarded.format());
-            inquiry.facts(
-                note.position.as_ref(),
-                &subjects,
-                readings.any_follows_git(),
-            )
+            let question = Question {
+                before: note.position.as_ref(),
+                wants_history: readings.any_follows_git(),
+            };
+            let holdings = answers.holdings(&repository, &path, ignores_case, question)?;
+            let inquiry = Inquiry::new(&repository, ignores_case);
+            Ok(inquiry.facts(&holdings, question.before, &subjects, self.guarded.format())?)
         });
         let problem = facts.as_ref().err().map(ToString::to_string);
         if problem != note.problem && !is_dry_run {
-            GitNote { problem, ..note }.write(&store);
+            note.problem = problem;
+            note.write(&store);
         }
         facts.map_or(GitAnswer::Failed, GitAnswer::Facts)
     }
 
     /// Whether git still counts the file as unmerged. If git cannot say, it may.
     pub fn may_be_unmerged(&self) -> bool {
-        let file = crate::workspace::follow_links(&self.guarded.path);
+        let file = follow_links(&self.guarded.path);
         Repository::holding(&file).is_some_and(|repository| {
-            let position = self
-                .running_git(|| Inquiry::new(&repository, &file, self.guarded.format()).position());
-            position.ok().is_none_or(|position| position.is_unmerged())
+            let inquiry = Inquiry::new(&repository, self.guarded.ignores_case);
+            let positions =
+                self.running_git(|| Ok(inquiry.positions(&[repository.name_of(&file)])?));
+            positions.map_or(true, |positions| positions.iter().any(|it| it.is_unmerged))
         })
     }
 
@@ -123,21 +158,15 @@ impl GitCaller<'_> {
         let Ok(Some(store)) = self.guarded.store() else {
             return;
         };
-        let (old, activity) = (GitNote::read(&store), repository.activity());
-        let mut note = GitNote {
-            file_id: disk.found.content().and_then(|content| content.id.clone()),
-            ..old.clone()
-        };
-        let has_git_run =
-            (activity.changed, activity.index_changed) != (old.folder_changed, old.index_changed);
-        if has_git_run && !activity.is_locked {
-            let position = self.running_git(|| {
-                Inquiry::new(&repository, &handle.path(), self.guarded.format()).position()
-            });
-            note.problem = position.as_ref().err().map(ToString::to_string);
-            note.position = position.ok().or(note.position);
-            note.folder_changed = activity.changed;
-            note.index_changed = activity.index_changed;
+        let activity = repository.activity();
+        let old = last_note(self.guarded, &store, activity);
+        let mut note = old.clone();
+        note.file_id = disk.found.content().and_then(|content| content.id.clone());
+        if !old.is_current(activity) && !activity.is_locked {
+            let (answers, ignores_case) = (&self.guarded.git.answers, self.guarded.ignores_case);
+            let position =
+                self.running_git(|| answers.position(&repository, &handle.path(), ignores_case));
+            note.move_to(activity, position);
         }
         // A note that is newer than a write would hide what git did to make that write.
         let signature = |metadata: Option<&std::fs::Metadata>| metadata.map(stat::signature);
@@ -147,7 +176,7 @@ impl GitCaller<'_> {
         }
     }
 
-    fn running_git<T>(&self, call: impl FnOnce() -> Result<T, GitError>) -> Result<T, Error> {
+    fn running_git<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<T> {
         self.capture
             .events
             .lock()
@@ -157,9 +186,7 @@ impl GitCaller<'_> {
             .events
             .lock()
             .expect_own_opens_until(Instant::now() + EVENT_LAG);
-        result
-            .map_err(Error::from)
-            .inspect_err(|error| debug!("{error}"))
+        result.inspect_err(|error| debug!("{error}"))
     }
 }
 

@@ -16,7 +16,7 @@ pub mod writers;
 pub use self::{
     cache::Cache,
     capture::Capture,
-    git_note::{git_problem, noted_git_problem},
+    git_note::{by_repository, git_problem, note_unchanged, noted_git_problem},
     reconcile::{Guard, Next, assess, sync_and_prune},
     situation::Situation,
 };

@@ -11,7 +11,7 @@ use super::{
     cache::Cache,
     capture::{Capture, Captured},
     disk::OnDisk,
-    git_note::GitNote,
+    git_note::last_note,
     transaction::Transaction,
 };
 use crate::{
@@ -68,7 +68,7 @@ impl Observer {
                 let changed = write.changed;
                 self.readings
                     .note(FileStatus::Present(write), &events, Instant::now());
-                self.note_git(store, &disk, id.as_deref(), changed, events);
+                self.note_git(guarded, store, &disk, id.as_deref(), changed, events);
             }
         }
         match &mut disk.found {
@@ -85,7 +85,7 @@ impl Observer {
                 .found
                 .content()
                 .and_then(|content| content.id.as_deref());
-            self.note_git(store, &disk, id, changed, before);
+            self.note_git(guarded, store, &disk, id, changed, before);
         }
         Ok(disk)
     }
@@ -94,6 +94,7 @@ impl Observer {
     /// before that reading.
     fn note_git(
         &mut self,
+        guarded: &GuardedFile,
         store: &Store,
         disk: &OnDisk,
         file_id: Option<&str>,
@@ -103,8 +104,8 @@ impl Observer {
         let Some(repository) = disk.repository() else {
             return;
         };
-        let last_look = || GitNote::read(store).compare(&repository, file_id);
         let activity = repository.activity();
+        let last_look = || last_note(guarded, store, activity).compare(activity, file_id);
         let events = self.capture.events.lock().about_reading(before);
         let now = (Instant::now(), Timestamp::now());
         self.readings

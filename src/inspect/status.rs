@@ -13,10 +13,10 @@ use crate::{
     document::Document,
     error::{Error, Hint, Result},
     file::read_bounded,
-    git::Repository,
     guard::{self, Situation, git_problem, noted_git_problem},
     history::{Entry, Mode, Outcome},
     losses::Losses,
+    os::parallel,
     report::{
         self,
         missing::Missing,
@@ -37,22 +37,22 @@ pub fn status(guarded: &GuardedFile) -> Status {
 pub fn statuses(
     files: &[GuardedFile],
     since: Option<Timestamp>,
-    mut step: impl FnMut(),
+    step: impl Fn() + Sync,
 ) -> Vec<Status> {
     let period = since.map(|since| Period::new(since, files));
+    let repositories = guard::by_repository(files);
     let mut git_problems = HashMap::new();
-    let mut statuses = Vec::new();
-    for guarded in files {
-        let mut status = gather(guarded, period);
-        status.git_problem = Repository::holding(guarded.folder()).and_then(|repository| {
-            let own = git_problems
-                .entry(repository.top.clone())
-                .or_insert_with(|| git_problem(&repository));
-            own.clone().or(status.git_problem.take())
-        });
-        statuses.push(status);
-        step();
+    for (repository, files) in &repositories {
+        let problem = git_problem(repository);
+        git_problems.extend(files.iter().map(|guarded| (&guarded.path, problem.clone())));
     }
+    let mut statuses = parallel::map(files, |guarded| {
+        let mut status = gather(guarded, period);
+        let own = git_problems.get(&guarded.path);
+        status.git_problem = own.and_then(|own| own.clone().or(status.git_problem.take()));
+        step();
+        status
+    });
     let work = files.iter().zip(statuses.iter().map(|status| &status.work));
     if let Some(index) = current::current(&Vec::from_iter(work)).file {
         statuses[index].work.current = true;

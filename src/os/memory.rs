@@ -1,7 +1,7 @@
 //! Keeps glibc's allocator from holding on to memory that is free. Other allocators need no help.
 #![allow(unsafe_code)]
 
-/// Call it before any thread is started.
+/// For a process that keeps running. It slows threads that work side by side.
 pub fn configure() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: these only set numbers in the allocator.

@@ -9,6 +9,7 @@ mod folder;
 pub mod lease;
 pub mod memory;
 pub mod names;
+pub mod parallel;
 pub mod process;
 pub mod search_path;
 pub mod stat;

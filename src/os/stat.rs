@@ -8,9 +8,15 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::history::Attributes;
 
-/// Some file systems keep times only to two seconds. A file that has changed within this time could
-/// change again, and look the same.
-pub const SETTLING_TIME: SignedDuration = SignedDuration::from_secs(2);
+/// Whether a later change than the one at `changed` would by `now` get another time. Some file systems keep
+/// times only to two seconds, and the others to a tick of the system's clock.
+pub fn is_settled(changed: Timestamp, now: Timestamp) -> bool {
+    let tick = match changed.subsec_nanosecond() {
+        0 => SignedDuration::from_secs(2),
+        _ => SignedDuration::from_millis(20),
+    };
+    now.duration_since(changed) >= tick
+}
 
 struct UnixFacts {
     device: u64,

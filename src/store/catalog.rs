@@ -66,7 +66,7 @@ impl Catalog {
         let mut names = HashSet::<_>::from_iter(names);
         self.files.retain(|_, name| names.remove(name));
         self.others = names.into_iter().collect();
-        self.listed = changed.filter(|&changed| changed <= now - stat::SETTLING_TIME);
+        self.listed = changed.filter(|&changed| stat::is_settled(changed, now));
     }
 }
 
@@ -130,7 +130,10 @@ mod tests {
         let (a, b) = (label(&root, "/shop/a.md"), label(&root, "/shop/b.md"));
         let label_of_a = fs::read(&a).unwrap();
         fs::rename(&b, &a).unwrap();
-        let (mut catalog, later) = (Catalog::default(), Timestamp::now() + stat::SETTLING_TIME);
+        let (mut catalog, later) = (
+            Catalog::default(),
+            Timestamp::now() + jiff::SignedDuration::from_secs(2),
+        );
         let stores = root.open(STORES).unwrap();
         let mut in_shop =
             || catalog.files_in(&stores, |file| root.key(file), "/shop".as_ref(), later);

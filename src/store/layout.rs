@@ -11,6 +11,8 @@ use crate::{
 
 pub const FORMAT: u64 = 1;
 pub const STORES: &str = "files";
+/// The folder of the notes that let a hook pass over files.
+pub const QUIET: &str = "quiet";
 pub const LABEL: &str = "store.json";
 pub const JOURNAL: &str = "journal.jsonl";
 pub const RETENTION_INDEX: &str = "kept.json";

@@ -16,7 +16,7 @@ mod versions;
 
 pub use self::{
     journal::Journal,
-    layout::{CONVERSATIONS, read_json, write_json},
+    layout::{CONVERSATIONS, QUIET, read_json, write_json},
     lock::Lock,
     open::{LOCK_TIMEOUT, Store},
     owner::{LivenessLock, Owner, Runner},

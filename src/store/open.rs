@@ -63,10 +63,8 @@ impl Store {
         Self::parent_folder(store_root).join(store_root.key(file))
     }
 
-    /// Whatever is added to the store or replaced in it changes one of these.
-    pub fn paths_that_change(store_root: &StoreRoot, file: &Path) -> [PathBuf; 2] {
-        let folder = Self::path_for(store_root, file);
-        [folder.join(JOURNAL), folder]
+    pub fn journal_path(store_root: &StoreRoot, file: &Path) -> PathBuf {
+        Self::path_for(store_root, file).join(JOURNAL)
     }
 
     fn in_folder(folder: Folder) -> Self {

@@ -17,6 +17,7 @@ use crate::{
     document::{Document, Format},
     error::{Error, ErrorKind, Hint, IoContext, Result},
     file::FileHandle,
+    git::{NoteList, ReadAhead},
     history::{Event, Mode},
     os::{Folder, names},
     policy::{
@@ -42,6 +43,14 @@ pub struct GuardedFile {
     pub(super) presets: Presets,
     pub(super) config: Option<Arc<Config>>,
     pub(super) listing: Listing,
+    pub git: Arc<GitCache>,
+}
+
+/// What the files of one workspace share, so that git is not started for each.
+#[derive(Default)]
+pub struct GitCache {
+    pub answers: ReadAhead,
+    pub notes: NoteList,
 }
 
 pub struct Owner {
@@ -197,8 +206,10 @@ impl GuardedFile {
         self.listing.files(&project, time)
     }
 
-    /// Gives the memory of that list back.
+    /// Gives back the memory of that list, and of what is known of git.
     pub fn forget_project_files(&self) {
+        self.git.answers.forget_old_answers();
+        self.git.notes.forget();
         self.listing.forget();
     }
 

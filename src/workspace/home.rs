@@ -18,8 +18,6 @@ use crate::{
 
 /// The variable that names one folder for all of the user's stores and settings.
 pub const CHOSEN_HOME: &str = "STATEGUARD_HOME";
-/// The folder of the notes that let a hook skip a workspace.
-pub const QUIET: &str = "quiet";
 const ADDED: &str = "added";
 
 #[derive(Debug, Clone)]

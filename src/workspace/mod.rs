@@ -21,8 +21,9 @@ mod unguarded;
 pub mod worktrees;
 
 use std::{
+    collections::HashMap,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 pub use self::{
@@ -32,8 +33,13 @@ pub use self::{
     paths::{check_subject, follow_links, names_a_file, resolve},
 };
 use self::{
-    guarded_file::Rules, home::Home, listing::Listing, outside::OutsideFiles, paths::join,
-    place::Place, renames::Renames, spelling::Spellings,
+    guarded_file::{GitCache, Rules},
+    home::Home,
+    listing::Listing,
+    outside::OutsideFiles,
+    paths::join,
+    place::Place,
+    renames::Renames,
 };
 use crate::{
     document::text_of,
@@ -58,7 +64,10 @@ pub struct Workspace {
     renames: Arc<Renames>,
     outside: Arc<OutsideFiles>,
     listing: Listing,
-    spellings: Arc<Spellings>,
+    ignores_case: OnceLock<bool>,
+    /// The files that have a store, by their folded path. It is read only where spellings can differ.
+    known_spellings: Arc<OnceLock<HashMap<PathBuf, PathBuf>>>,
+    git: Arc<GitCache>,
     /// Whether the root was in a git repository when this was made.
     is_in_git: bool,
     /// In a git worktree of an added workspace, that workspace. See [`worktrees`].
@@ -114,7 +123,9 @@ impl Workspace {
             renames: Arc::default(),
             outside: Arc::default(),
             listing: Listing::default(),
-            spellings: Arc::default(),
+            ignores_case: OnceLock::new(),
+            known_spellings: Arc::default(),
+            git: Arc::default(),
             is_in_git: repository.is_some(),
             original: None,
         }
@@ -301,6 +312,7 @@ impl Workspace {
             presets: self.configs.presets.clone(),
             config: self.config.clone(),
             listing: self.listing.clone(),
+            git: self.git.clone(),
         }
     }
 

@@ -75,6 +75,7 @@ impl Workspace {
             presets: presets.clone(),
             config: None,
             listing: Listing::default(),
+            git: self.git.clone(),
         })
     }
 

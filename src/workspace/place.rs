@@ -4,15 +4,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    home::{Home, QUIET},
-    resolve, worktrees,
-};
+use super::{home::Home, resolve, worktrees};
 use crate::{
     error::{IoContext, Result},
-    git::Repository,
+    git::{NoteList, Repository},
     os::{Folder, disk},
-    store::{StoreRoot, key, read_json, write_json},
+    store::{QUIET, StoreRoot, key, read_json, write_json},
 };
 
 pub const PLACES: &str = "places";
@@ -146,6 +143,9 @@ impl Place {
         }
         if let Ok(notes) = store_root.open(QUIET) {
             notes.remove(key(&self.root)).ok();
+            notes
+                .remove(NoteList::file_name(store_root, &self.root))
+                .ok();
         }
         let places = store_root.make(PLACES)?;
         places

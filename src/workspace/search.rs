@@ -32,6 +32,9 @@ impl Workspace {
     pub fn files_and_former_names(&self) -> Vec<GuardedFile> {
         let mut files = self.files_inside();
         files.extend(self.files_outside());
+        self.git
+            .answers
+            .set_files(files.iter().map(|it| it.path.clone()).collect());
         files
     }
 

@@ -1,26 +1,14 @@
 //! Gives a guarded file one spelling where the file system allows several, so that it has one store.
 
-use std::{
-    collections::HashMap,
-    path::{Path, PathBuf},
-    sync::OnceLock,
-};
+use std::path::{Path, PathBuf};
 
 use super::{Workspace, paths::join};
 use crate::{os::names, policy::preset, store::Store};
 
-/// What has been found out about one workspace's disk.
-#[derive(Default)]
-pub(super) struct Spellings {
-    ignores_case: OnceLock<bool>,
-    /// The files that have a store, by their folded path.
-    known: OnceLock<HashMap<PathBuf, PathBuf>>,
-}
-
 impl Workspace {
     pub(super) fn ignores_case(&self) -> bool {
         let find_out = || names::ignores_case(&self.root);
-        *self.spellings.ignores_case.get_or_init(find_out)
+        *self.ignores_case.get_or_init(find_out)
     }
 
     /// The spelling that has a history, or else the configuration's, or else the disk's.
@@ -29,7 +17,7 @@ impl Workspace {
         if has_one_spelling || Store::path_for(&self.store_root, file).exists() {
             return file.into();
         }
-        let known = self.spellings.known.get_or_init(|| {
+        let known = self.known_spellings.get_or_init(|| {
             let files = self.store_root.known_files_in(&self.root).into_iter();
             files.map(|it| (names::fold_path(&it), it)).collect()
         });

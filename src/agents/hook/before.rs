@@ -10,8 +10,9 @@ use super::{
     conversations::Conversation,
     edit::{Prediction, ToolEdit},
     files::{WRITER_TIMEOUT, audience, guard_for, lock, printing_errors},
+    mentions::Mentions,
     reading,
-    shell::Use,
+    shell::{FileName, Use},
 };
 use crate::{
     commands,
@@ -28,9 +29,6 @@ use crate::{
     store::Store,
     workspace::GuardedFile,
 };
-
-/// Shell commands with these words write a guarded file without naming it.
-const WRITING_COMMANDS: [&str; 2] = ["stateguard apply", "stateguard advance"];
 
 /// Why the edit is denied, if it is.
 pub fn edit(guarded: &GuardedFile, call: &Call, edit: &ToolEdit) -> Result<Option<String>> {
@@ -89,7 +87,7 @@ pub fn shell_command(guarded: &GuardedFile, call: &Call) -> Result<Option<String
     let last = effects
         .iter()
         .rev()
-        .find_map(|effect| Some((effect, effect.on(&guarded.path)?)));
+        .find_map(|effect| Some((effect, effect.on(FileName::of(guarded))?)));
     let Some((effect, prediction)) = last else {
         return Ok(None);
     };
@@ -223,21 +221,10 @@ pub fn other_tool(guarded: &GuardedFile, call: &Call, store: &Store) -> Result<(
     // Its place in the journal is taken now, so that no sibling's reading can move it past the
     // write that this tool may make.
     let read = Conversation::update(store, call, |conversation| Ok(conversation.last_read()))?;
-    let name = guarded.path.file_name().unwrap_or_default();
-    let is_affected = || {
-        call.effects()
-            .iter()
-            .any(|effect| effect.on(&guarded.path).is_some())
-    };
-    if may_write(call, &name.to_string_lossy()) || is_affected() {
-        let read = read.filter(|_| reading::use_of(call, &guarded.path) == Some(Use::Saves));
+    let file = FileName::of(guarded);
+    if Mentions::of(call).may_write(file) {
+        let read = read.filter(|_| reading::use_of(call, file) == Some(Use::Saves));
         writers::announce(store, &call.conversation(), &call.writer, None, read)?;
     }
     Ok(())
-}
-
-/// Whether the call's shell command may write a guarded file of this name.
-pub fn may_write(call: &Call, name: &str) -> bool {
-    let command = call.command.as_deref().unwrap_or_default();
-    command.contains(name) || WRITING_COMMANDS.iter().any(|words| command.contains(words))
 }

@@ -19,6 +19,7 @@ use crate::{
     },
     document::Digest,
     history::Writer,
+    os::names,
     report::brief,
     text::clip,
     workspace::resolve,
@@ -116,7 +117,7 @@ impl Call {
 
     pub fn edit_of(&self, file: &Path) -> Option<&ToolEdit> {
         let mut edits = self.edits.iter();
-        let found = edits.find(|(path, _)| resolve(path) == resolve(file));
+        let found = edits.find(|(path, _)| names::are_same(&resolve(path), &resolve(file)));
         found.map(|(_, edit)| edit)
     }
 

@@ -3,7 +3,10 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::{edit::Prediction, shell::fits};
+use super::{
+    edit::Prediction,
+    shell::{FileName, fits},
+};
 
 /// What a command does to one path, which may have globs.
 pub struct Effect {
@@ -15,12 +18,12 @@ pub struct Effect {
 
 impl Effect {
     /// What would be at this resolved path afterwards, if the effect reaches it.
-    pub fn on(&self, file: &Path) -> Option<Prediction> {
-        let mut names = file.iter().map(|name| name.to_string_lossy());
+    pub fn on(&self, file: FileName) -> Option<Prediction> {
+        let mut names = file.path.iter().map(|name| name.to_string_lossy());
         let mut parts = self.target.iter().map(|part| part.to_string_lossy());
         // The shell's star passes over hidden names.
         let matches = |part: &str, name: &str| {
-            fits(part, name) && (part.starts_with('.') || !name.starts_with('.'))
+            fits(part, name, file.ignores_case) && (part.starts_with('.') || !name.starts_with('.'))
         };
         let is_reached = parts.all(|part| names.next().is_some_and(|name| matches(&part, &name)))
             && (self.is_recursive || names.next().is_none());
@@ -115,7 +118,10 @@ fn normal(folder: &Path, target: &str) -> PathBuf {
 
 #[test]
 fn finds_what_a_plain_command_would_leave_of_a_file() {
-    let file = Path::new("/shop/specs/002 pay/tasks.md");
+    let file = FileName {
+        path: Path::new("/shop/specs/002 pay/tasks.md"),
+        ignores_case: false,
+    };
     let text = |text: &str| Some(Prediction::Text(text.into()));
     for (command, expected) in [
         ("rm 'specs/002 pay/tasks.md'", Some(Prediction::Gone)),
@@ -139,6 +145,7 @@ fn finds_what_a_plain_command_would_leave_of_a_file() {
         ("cat > clean.sh <<EOF\nrm -rf specs\nEOF", None),
         ("git rm -rq specs", Some(Prediction::Gone)),
         ("git rm -r --cached specs", None),
+        ("rm -r {docs,specs}", Some(Prediction::Gone)),
         ("rm --force specs", None),
         ("rm -rf specs/001 tasks.md", None),
         ("cp -r specs archive && rm -r specs", None),

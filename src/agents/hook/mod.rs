@@ -9,6 +9,7 @@ mod edit;
 mod effects;
 mod files;
 mod hunk;
+mod mentions;
 mod patch;
 mod question;
 mod quiet;
@@ -17,7 +18,7 @@ mod shell;
 mod tell;
 mod tools;
 
-use std::io::Read;
+use std::{collections::HashMap, io::Read};
 
 use jiff::Timestamp;
 use serde_json::json;
@@ -26,6 +27,8 @@ use self::{
     call::Call,
     conversations::Conversation,
     files::{WRITER_TIMEOUT, audience, guard_for, printing_errors},
+    quiet::Survey,
+    shell::FileName,
 };
 use super::{
     Agent,
@@ -43,6 +46,7 @@ use crate::{
     guard::{self, writers},
     history::EntryId,
     moves,
+    os::parallel,
     report::{self, brief},
     store::Store,
     text::{self, clip},
@@ -123,14 +127,20 @@ fn denials(home: &Home, call: &Call) -> Vec<String> {
 fn check_files(home: &Home, call: &Call, mut all: Vec<GuardedFile>) -> Vec<String> {
     let wants_brief = matches!(call.moment, Moment::Start | Moment::Request);
     let began = Timestamp::now();
-    let mut workspaces = Vec::new();
+    let mut surveys: Vec<Survey> = Vec::new();
     for folder in &call.folders {
-        if let Ok(workspace) = moves::find_and_follow(home, &resolve(folder)) {
-            let guarded_files = workspace.files();
-            all.extend(guarded_files.iter().cloned());
-            workspaces.push((workspace, guarded_files));
+        if let Ok(workspace) = moves::find_and_follow(home, &resolve(folder))
+            && surveys.iter().all(|it| it.workspace.root != workspace.root)
+        {
+            surveys.push(Survey::take(home, workspace, began));
         }
     }
+    all.extend(
+        surveys
+            .iter()
+            .flat_map(|it| it.files_to_check(call))
+            .cloned(),
+    );
     all.extend(
         call.edits
             .iter()
@@ -138,31 +148,28 @@ fn check_files(home: &Home, call: &Call, mut all: Vec<GuardedFile>) -> Vec<Strin
     );
     all.sort_by(|a, b| a.path.cmp(&b.path));
     all.dedup_by(|a, b| a.path == b.path);
-    all.retain(files::is_in_use);
 
-    let mut texts = Vec::new();
-    let mut are_in_order = true;
-    for guarded in &all {
-        let checked = printing_errors(check_file(call, guarded));
-        are_in_order &= checked.as_ref().is_some_and(|checked| checked.is_in_order);
-        texts.extend(checked.and_then(|checked| checked.text));
-    }
-    if are_in_order {
-        for (workspace, guarded_files) in &workspaces {
-            quiet::remember(home, call, workspace, guarded_files, began);
-        }
-    }
-    if wants_brief {
-        workspaces.sort_by(|(one, _), (other, _)| one.root.cmp(&other.root));
-        workspaces.dedup_by(|(one, _), (other, _)| one.root == other.root);
+    let checked = parallel::map(&all, |guarded| match files::is_in_use(guarded) {
+        true => printing_errors(check_file(call, guarded)).unwrap_or_default(),
+        false => Checked {
+            text: None,
+            is_in_order: true,
+        },
+    });
+    let paths = all.iter().map(|guarded| guarded.path.as_path());
+    let in_order = HashMap::from_iter(paths.zip(checked.iter().map(|it| it.is_in_order)));
+    let mut texts = Vec::from_iter(checked.into_iter().filter_map(|it| it.text));
+    surveys.sort_by(|one, other| one.workspace.root.cmp(&other.workspace.root));
+    for survey in &surveys {
+        survey.remember(home, call, &in_order);
         texts.extend(
-            workspaces
-                .iter()
-                .filter_map(|(workspace, files)| brief_of(home, workspace, files)),
+            wants_brief
+                .then(|| brief_of(home, &survey.workspace, &survey.files))
+                .flatten(),
         );
     }
     if call.moment == Moment::Start
-        && let Some(first) = all.first()
+        && let Some(first) = all.iter().find(|it| files::is_in_use(it))
         && printing_errors(has_been_briefed(call, first, &texts.concat())) == Some(true)
     {
         return Vec::new();
@@ -199,6 +206,7 @@ fn has_been_briefed(call: &Call, guarded: &GuardedFile, brief: &str) -> Result<b
     })
 }
 
+#[derive(Default)]
 struct Checked {
     /// For the agent.
     text: Option<String>,
@@ -247,7 +255,7 @@ fn note_reading(
         let (journal, before) = (store.journal()?, conversation.last_read());
         conversation.set_last_read(reading::version_after(
             call,
-            &guarded.path,
+            FileName::of(guarded),
             &journal,
             announced,
             before,

@@ -1,38 +1,128 @@
-//! Lets a hook skip a workspace in which nothing has happened. Most tool calls have nothing to do
+//! Lets a hook pass over the files to which nothing has happened. Most tool calls have nothing to do
 //! with a guarded file, and checking one takes its configuration, its store and its lock.
 //!
-//! So a hook that finds all in order leaves a note with a hash of what `stat` says of the files,
-//! their stores and their folders. While that hash holds, another check would find the same.
+//! So a hook leaves a note with a stamp for each file that it found in order: a hash of what `stat`
+//! says of the file and its journal. While that holds, another check would find the same. If the
+//! workspace's folders and git's are unchanged too, the hook does not even read the configuration.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::{Path, PathBuf},
+};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{before, call::Call, shell};
+use super::{
+    call::Call,
+    mentions::{Mentions, name_of},
+    shell::FileName,
+};
 use crate::{
     agents::contract::Moment,
     document::hash,
-    git::Repository,
-    os::stat,
-    store::{Store, key, read_json, write_json},
-    workspace::{
-        GuardedFile, Workspace,
-        home::{Home, QUIET},
-        outside, resolve,
-    },
+    guard,
+    os::{parallel, stat},
+    store::{QUIET, Store, key, read_json, write_json},
+    workspace::{GuardedFile, Workspace, home::Home, outside, resolve},
 };
 
-const MOST_CONVERSATIONS: usize = 16;
+const MOST_CONVERSATIONS: usize = 64;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Note {
-    /// The names of the guarded files, without their folders.
-    names: Vec<String>,
+    files: Vec<NotedFile>,
+    /// A file that comes or goes shows in one of these.
+    folders: Stamped,
+    git_folders: Stamped,
+    ignores_case: bool,
+    /// It goes up whenever a file gets a new stamp.
+    round: u64,
+    /// The round up to which each has been told all there is.
+    conversations: Vec<(String, u64)>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct NotedFile {
+    /// The file, and then its journal.
+    stamped: Stamped,
+    round: u64,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Stamped {
     paths: Vec<PathBuf>,
-    hash: u64,
-    /// Those that have been told all there is.
-    conversations: Vec<String>,
+    stamp: Option<u64>,
+}
+
+impl Stamped {
+    /// It has no stamp if a path has changed since `time`, or so shortly before that it could change again unseen.
+    fn at(time: Timestamp, paths: Vec<PathBuf>) -> Self {
+        Self {
+            stamp: stamp(&paths, time),
+            paths,
+        }
+    }
+
+    fn holds(&self) -> bool {
+        self.stamp.is_some() && stamp(&self.paths, Timestamp::MAX) == self.stamp
+    }
+}
+
+/// Another release may have other presets, so its stamps differ.
+fn stamp(paths: &[PathBuf], time: Timestamp) -> Option<u64> {
+    paths
+        .iter()
+        .try_fold(hash(env!("CARGO_PKG_VERSION")), |all, path| {
+            let standing = path
+                .metadata()
+                .ok()
+                .map(|it| (stat::signature(&it), stat::changed(&it)));
+            let is_settled = standing.is_none_or(|(_, changed)| stat::is_settled(changed, time));
+            is_settled.then(|| hash((all, standing)))
+        })
+}
+
+impl Note {
+    fn read(home: &Home, root: &Path) -> Option<Self> {
+        read_json(&home.store_root.open(QUIET).ok()?, &key(root))
+    }
+
+    /// Nothing unless the call is about a tool, since the other moments are about every file.
+    fn round_of(&self, call: &Call) -> Option<u64> {
+        let name = call.conversation();
+        let (_, round) = self
+            .conversations
+            .iter()
+            .find(|(other, _)| *other == name)?;
+        is_about_a_tool(call).then_some(*round)
+    }
+
+    fn is_quiet(&self, call: &Call, mentions: &Mentions) -> bool {
+        let round = self.round_of(call);
+        let edited = Vec::from_iter(call.edits.iter().map(|(path, _)| name_of(path)));
+        let is_left_alone = |file: &NotedFile| {
+            let paths = file.stamped.paths.first();
+            let name = paths.map(|path| FileName {
+                path,
+                ignores_case: self.ignores_case,
+            });
+            Some(file.round) <= round
+                && name.is_some_and(|it| !edited.contains(&name_of(it.path)) && !mentions.has(it))
+        };
+        round.is_some()
+            && self.git_folders.holds()
+            && self.files.iter().all(is_left_alone)
+            && self.folders.holds()
+            && self.files.iter().all(|file| file.stamped.holds())
+    }
+}
+
+fn is_about_a_tool(call: &Call) -> bool {
+    matches!(
+        call.moment,
+        Moment::Before | Moment::After | Moment::AfterUnheard
+    )
 }
 
 /// Whether the call can be answered with nothing, and without a look at any file.
@@ -61,127 +151,133 @@ pub fn can_skip(home: &Home, call: &Call) -> bool {
         .filter_map(|folder| Workspace::find_root(home, &folder))
         .collect();
     roots.dedup();
-    let effects = call.effects();
-    let is_reached = |path: &PathBuf| effects.iter().any(|effect| effect.on(path).is_some());
-    roots.iter().all(|root| {
-        Note::read(home, root).is_some_and(|note| {
-            note.conversations.contains(&call.conversation())
-                && !note.names.iter().any(|name| concerns(call, name))
-                && !note.paths.iter().any(is_reached)
-                && summarise(&note.paths).0 == note.hash
-        })
-    })
+    let mentions = Mentions::of(call);
+    let is_quiet =
+        |root: &PathBuf| Note::read(home, root).is_some_and(|it| it.is_quiet(call, &mentions));
+    roots.iter().all(is_quiet)
 }
 
-/// Call this once every file of the workspace is in order, and the conversation has been told all.
-/// `began` is a time before the workspace was first read. A failure costs only the next hook's time.
-pub fn remember(
-    home: &Home,
-    call: &Call,
-    workspace: &Workspace,
-    files: &[GuardedFile],
+/// One workspace during one call of a hook.
+pub struct Survey {
+    pub workspace: Workspace,
+    pub files: Vec<GuardedFile>,
+    /// From before the workspace was first read.
     began: Timestamp,
-) {
-    // On a network mount, `stat` may answer from a cache.
-    if call.moment != Moment::After || stat::why_no_events(&workspace.root).is_some() {
-        return;
-    }
-    let paths = paths_that_matter(home, workspace, files);
-    let (hash, last_change) = summarise(&paths);
-    if last_change > began - stat::SETTLING_TIME {
-        return;
-    }
-    let former = Note::read(home, &workspace.root).filter(|note| note.hash == hash);
-    let mut conversations = former.unwrap_or_default().conversations;
-    if conversations.contains(&call.conversation()) {
-        return;
-    }
-    conversations.insert(0, call.conversation());
-    conversations.truncate(MOST_CONVERSATIONS);
-    let mut names: Vec<_> = files.iter().map(|guarded| name_of(&guarded.path)).collect();
-    names.sort();
-    names.dedup();
-    let note = Note {
-        names,
-        paths,
-        hash,
-        conversations,
-    };
-    if let Ok(folder) = home.store_root.make(QUIET) {
-        write_json(&folder, &key(&workspace.root), &note).ok();
-    }
+    former: Note,
+    /// What the note says of each file, if that still holds.
+    unchanged: Vec<Option<NotedFile>>,
 }
 
-impl Note {
-    fn read(home: &Home, root: &Path) -> Option<Self> {
-        read_json(&home.store_root.open(QUIET).ok()?, &key(root))
-    }
-}
-
-fn is_about_a_tool(call: &Call) -> bool {
-    matches!(
-        call.moment,
-        Moment::Before | Moment::After | Moment::AfterUnheard
-    )
-}
-
-fn concerns(call: &Call, name: &str) -> bool {
-    let is_edited = call.edits.iter().any(|(path, _)| name_of(path) == name);
-    let mut words = call
-        .command
-        .iter()
-        .flat_map(|command| command.split(['/', ' ', '"', '\'', ';', '\n']));
-    let may_be_read = call.paths.iter().any(|path| path.ends_with(name))
-        || words.any(|word| word.contains('*') && shell::fits(word, name));
-    is_edited || may_be_read || before::may_write(call, name)
-}
-
-fn name_of(file: &Path) -> String {
-    file.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into()
-}
-
-/// A file that comes or goes shows in its folder.
-fn paths_that_matter(home: &Home, workspace: &Workspace, files: &[GuardedFile]) -> Vec<PathBuf> {
-    let mut paths = workspace.awaited_folders();
-    paths.extend([
-        workspace.root.clone(),
-        workspace.approval_path(),
-        workspace.approval_folder(),
-        home.registry(),
-    ]);
-    paths.extend(workspace.original_approval_path());
-    for guarded in files {
-        paths.extend([guarded.path.clone(), guarded.folder().to_owned()]);
-        paths.extend(Store::paths_that_change(&guarded.store_root, &guarded.path));
-        if let Some(repository) = Repository::holding(guarded.folder()) {
-            let locks = repository.locks();
-            paths.extend(
-                locks
-                    .iter()
-                    .filter_map(|lock| lock.parent())
-                    .map(Path::to_owned),
-            );
+impl Survey {
+    pub fn take(home: &Home, workspace: Workspace, began: Timestamp) -> Self {
+        let files = workspace.files();
+        let former = Note::read(home, &workspace.root).unwrap_or_default();
+        let noted = former
+            .files
+            .iter()
+            .map(|it| (it.stamped.paths.as_slice(), it));
+        let noted = HashMap::<_, _>::from_iter(noted);
+        let unchanged = parallel::map(&files, |guarded| {
+            let noted = *noted.get(paths_of(guarded).as_slice())?;
+            noted.stamped.holds().then(|| noted.clone())
+        });
+        Self {
+            workspace,
+            files,
+            began,
+            former,
+            unchanged,
         }
     }
-    paths.sort();
-    paths.dedup();
-    paths
+
+    /// Those that have changed, have news for this conversation, or are named by the call.
+    pub fn files_to_check<'a>(&'a self, call: &'a Call) -> impl Iterator<Item = &'a GuardedFile> {
+        let (round, mentions) = (self.former.round_of(call), Mentions::of(call));
+        let files = self.files.iter().zip(&self.unchanged);
+        let due = files.filter(move |(guarded, noted)| {
+            noted.as_ref().is_none_or(|it| Some(it.round) > round)
+                || mentions.has(FileName::of(guarded))
+        });
+        due.map(|(guarded, _)| guarded)
+    }
+
+    /// `checked` says of each file that was checked whether it is in order. A failure costs only the next hook's time.
+    pub fn remember(&self, home: &Home, call: &Call, checked: &HashMap<&Path, bool>) {
+        // On a network mount, `stat` may answer from a cache.
+        if stat::why_no_events(&self.workspace.root).is_some() {
+            return;
+        }
+        let mut note = Note {
+            folders: Stamped::at(self.began, self.folders(home)),
+            git_folders: self.note_git(checked),
+            ignores_case: self.files.iter().any(|guarded| guarded.ignores_case),
+            round: self.former.round,
+            conversations: self.former.conversations.clone(),
+            files: Vec::new(),
+        };
+        for (guarded, unchanged) in self.files.iter().zip(&self.unchanged) {
+            let is_in_order = checked.get(&*guarded.path) != Some(&false);
+            let noted = unchanged
+                .clone()
+                .filter(|_| is_in_order)
+                .unwrap_or_else(|| {
+                    let mut stamped = Stamped::at(self.began, paths_of(guarded).into());
+                    stamped.stamp.take_if(|_| !is_in_order);
+                    let round = stamped.stamp.map_or(0, |_| self.former.round + 1);
+                    note.round = note.round.max(round);
+                    NotedFile { stamped, round }
+                });
+            note.files.push(noted);
+        }
+        let told = (call.conversation(), note.round);
+        let is_told = matches!(call.moment, Moment::After | Moment::Start | Moment::Request);
+        if is_told && !note.conversations.contains(&told) {
+            note.conversations.retain(|(name, _)| *name != told.0);
+            note.conversations.insert(0, told);
+            note.conversations.truncate(MOST_CONVERSATIONS);
+        }
+        if let Some(Ok(folder)) = (note != self.former).then(|| home.store_root.make(QUIET)) {
+            write_json(&folder, &key(&self.workspace.root), &note).ok();
+        }
+    }
+
+    /// If git has run, the files that were passed over must learn where it stands now.
+    fn note_git(&self, checked: &HashMap<&Path, bool>) -> Stamped {
+        let repositories = guard::by_repository(&self.files);
+        let locks = repositories
+            .iter()
+            .flat_map(|(repository, _)| repository.locks());
+        let folders = locks.filter_map(|lock| Some(lock.parent()?.to_owned()));
+        let mut stamped = Stamped::at(self.began, folders.collect());
+        if stamped.stamp.is_some() && stamped == self.former.git_folders {
+            return stamped;
+        }
+        for (repository, mut files) in repositories {
+            files.retain(|guarded| !checked.contains_key(&*guarded.path));
+            let is_noted = guard::note_unchanged(&repository, &files, self.began);
+            stamped.stamp.take_if(|_| !is_noted);
+        }
+        stamped
+    }
+
+    fn folders(&self, home: &Home) -> Vec<PathBuf> {
+        let workspace = &self.workspace;
+        let mut paths = BTreeSet::from_iter(workspace.awaited_folders());
+        paths.extend([
+            workspace.root.clone(),
+            workspace.approval_path(),
+            workspace.approval_folder(),
+            home.registry(),
+        ]);
+        paths.extend(workspace.original_approval_path());
+        paths.extend(self.files.iter().map(|guarded| guarded.folder().to_owned()));
+        paths.into_iter().collect()
+    }
 }
 
-/// A hash of how the paths stand, and when any of them last changed. Another release may have other
-/// presets, so its hash differs.
-fn summarise(paths: &[PathBuf]) -> (u64, Timestamp) {
-    let mut all = hash(env!("CARGO_PKG_VERSION"));
-    let mut last_change = Timestamp::default();
-    for path in paths {
-        let standing = path.metadata().ok().map(|found| {
-            last_change = last_change.max(stat::changed(&found));
-            (stat::signature(&found), stat::changed(&found))
-        });
-        all = hash((all, standing));
-    }
-    (all, last_change)
+fn paths_of(guarded: &GuardedFile) -> [PathBuf; 2] {
+    [
+        guarded.path.clone(),
+        Store::journal_path(&guarded.store_root, &guarded.path),
+    ]
 }

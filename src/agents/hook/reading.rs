@@ -1,12 +1,10 @@
 //! Works out which version of a file a conversation has in mind. In doubt it takes the newer one, or
 //! none, since a write is never held against its writer without proof.
 
-use std::path::Path;
-
 use super::{
     call::Call,
     edit::ToolEdit,
-    shell::{self, Use},
+    shell::{self, FileName, Use},
 };
 use crate::{
     history::{EntryId, Event, Outcome, Version},
@@ -14,14 +12,15 @@ use crate::{
 };
 
 /// Nothing if the call does not name the file.
-pub fn use_of(call: &Call, file: &Path) -> Option<Use> {
-    match (call.edit_of(file), &call.command) {
+pub fn use_of(call: &Call, file: FileName) -> Option<Use> {
+    match (call.edit_of(file.path), &call.command) {
         (Some(ToolEdit::Write(_)), _) => Some(Use::Saves),
         (Some(_), _) => Some(Use::Touches),
         (None, Some(command)) => shell::use_of(command, file),
         (None, None) => {
             let is_file = |path: &String| {
-                !path.contains('*') && shell::is_end_of(path, &file.to_string_lossy())
+                !path.contains('*')
+                    && shell::is_end_of(path, &file.path.to_string_lossy(), file.ignores_case)
             };
             call.paths.iter().any(is_file).then_some(Use::Reads)
         }
@@ -32,7 +31,7 @@ pub fn use_of(call: &Call, file: &Path) -> Option<Use> {
 /// `announced` is where the journal ended if the tool was expected to write the file.
 pub fn version_after(
     call: &Call,
-    file: &Path,
+    file: FileName,
     journal: &Journal,
     announced: Option<EntryId>,
     before: Option<Version>,

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use globset::Glob;
+use crate::{text, workspace::GuardedFile};
 
 /// Programs that show nothing of a file that they are given.
 const BLIND_PROGRAMS: [&str; 13] = [
@@ -39,10 +39,27 @@ pub enum Use {
     Reads,
 }
 
+/// A file that a command may name.
+#[derive(Clone, Copy)]
+pub struct FileName<'a> {
+    pub path: &'a Path,
+    pub ignores_case: bool,
+}
+
+impl<'a> FileName<'a> {
+    pub fn of(guarded: &'a GuardedFile) -> Self {
+        Self {
+            path: &guarded.path,
+            ignores_case: guarded.ignores_case,
+        }
+    }
+}
+
 /// Nothing if the command does not name the file.
-pub fn use_of(command: &str, file: &Path) -> Option<Use> {
+pub fn use_of(command: &str, file: FileName) -> Option<Use> {
+    let is_end_of = |path: &str, of: &str| is_end_of(path, of, file.ignores_case);
     // A path is split at its spaces like all else, so only its last piece can be found.
-    let file = file.to_string_lossy();
+    let file = file.path.to_string_lossy();
     let piece = file.rsplit(is_delimiter).next().unwrap_or_default();
     let (mut found, mut folder) = (None, String::new());
     for line in command.lines() {
@@ -102,27 +119,36 @@ fn use_at(words: &[&str], place: usize) -> Use {
 
 /// A command may run in any folder, so only the end of a path is compared, back to any part that the
 /// shell fills in.
-pub fn is_end_of(path: &str, file: &str) -> bool {
+pub fn is_end_of(path: &str, file: &str, ignores_case: bool) -> bool {
     let is_known = |part: &&str| !part.contains(['$', '~']) && !matches!(*part, ".." | "**");
     let parts = path.rsplit(['/', '\\']).take_while(is_known);
     let parts = Vec::from_iter(parts.filter(|part| !matches!(*part, "" | ".")));
     let mut names = file.rsplit(['/', '\\']);
     // A lone star is more often a sign of multiplication or a bullet.
     !matches!(parts[..], [] | ["*"])
-        && parts
-            .iter()
-            .all(|part| names.next().is_some_and(|name| fits(part, name)))
+        && parts.iter().all(|part| {
+            names
+                .next()
+                .is_some_and(|name| fits(part, name, ignores_case))
+        })
 }
 
 /// Whether one part of a path is this name, or a glob for it.
-pub fn fits(part: &str, name: &str) -> bool {
-    let is_match = || Glob::new(part).is_ok_and(|glob| glob.compile_matcher().is_match(name));
-    part == name || (part.contains('*') && is_match())
+pub fn fits(part: &str, name: &str, ignores_case: bool) -> bool {
+    if ignores_case {
+        return fits(&text::fold(part), &text::fold(name), false);
+    }
+    // The crate takes a glob that starts with `!` for its opposite.
+    let is_glob = part.contains(['*', '{']) && !part.starts_with('!');
+    part == name || (is_glob && fast_glob::glob_match(part, name))
 }
 
 #[test]
 fn only_a_command_that_never_looks_at_the_file_saves_it() {
-    let file = Path::new("/home/ana/shop/specs/002/tasks.md");
+    let file = FileName {
+        path: Path::new("/home/ana/shop/specs/002/tasks.md"),
+        ignores_case: false,
+    };
     for (expected, commands) in [
         (
             Some(Use::Saves),
@@ -170,4 +196,16 @@ fn only_a_command_that_never_looks_at_the_file_saves_it() {
             assert_eq!(use_of(command, file), expected, "{command}");
         }
     }
+    let (command, ignores_case) = (r"Set-Content Specs\002\Tasks.md", true);
+    assert_eq!(use_of(command, file), None);
+    assert_eq!(
+        use_of(
+            command,
+            FileName {
+                ignores_case,
+                ..file
+            }
+        ),
+        Some(Use::Saves)
+    );
 }

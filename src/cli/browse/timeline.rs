@@ -132,7 +132,7 @@ impl Timeline {
 impl File {
     /// Newest first.
     fn unread(&mut self, place: usize) -> Vec<Row> {
-        let [journal, _] = Store::paths_that_change(&self.guarded.store_root, &self.guarded.path);
+        let journal = Store::journal_path(&self.guarded.store_root, &self.guarded.path);
         let stamp = journal
             .metadata()
             .and_then(|it| Ok((it.len(), it.modified()?)))

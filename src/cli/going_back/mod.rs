@@ -64,8 +64,7 @@ pub fn run(context: &Context, request: &Request) -> Result<Outcome> {
             go_back(&mut new_guard(guarded.clone()), destination, began)
         })
     };
-    let planned = progress::over("Checking", &files).map(|guarded| step(Guard::dry_run, guarded));
-    let mut steps = Vec::from_iter(planned);
+    let mut steps = progress::map("Checking", &files, |guarded| step(Guard::dry_run, guarded));
     keep_folders_in_use(&files, &mut steps);
     let has_work = |step: &Result<Step>| {
         step.as_ref()
@@ -78,11 +77,11 @@ pub fn run(context: &Context, request: &Request) -> Result<Outcome> {
             is_finished: false,
         };
         record.write(home, &root)?;
-        for (guarded, planned) in progress::over("Restoring", &files).zip(&mut steps) {
-            if has_work(planned) {
-                *planned = step(Guard::new, guarded);
-            }
-        }
+        let due = Vec::from_iter((0..files.len()).filter(|&at| has_work(&steps[at])));
+        let done = progress::map("Restoring", &due, |&at| step(Guard::new, &files[at]));
+        due.into_iter()
+            .zip(done)
+            .for_each(|(at, step)| steps[at] = step);
         remove_emptied_folders(&files, &steps);
         record.is_finished = steps.iter().all(Result::is_ok);
         record.write(home, &root)?;

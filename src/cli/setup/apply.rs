@@ -125,10 +125,11 @@ fn change_project(home: &Home, plan: &Plan) -> Result<()> {
         )?;
     }
     // Not every agent has a hook that runs before its first edit and could take the baseline.
-    for guarded in progress::over("Backing up", &plan.files) {
-        start::take_first_baseline(guarded)?;
-        guard::sync_and_prune(guarded)?;
-    }
+    let back_up =
+        |guarded| start::take_first_baseline(guarded).and_then(|()| guard::sync_and_prune(guarded));
+    progress::map("Backing up", &plan.files, back_up)
+        .into_iter()
+        .collect::<Result<()>>()?;
     home.add(&plan.workspace.root)
 }
 

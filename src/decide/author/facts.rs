@@ -60,6 +60,7 @@ pub struct GitVersion {
     pub is_latest: bool,
     /// It is there only since the last look.
     pub is_new: bool,
+    pub held: Held,
 }
 
 impl GitFacts {

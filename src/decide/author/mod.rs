@@ -28,6 +28,8 @@ pub enum Author {
     Conflict,
     /// Git wrote this version unseen, and the write was made from it.
     AfterGit(Arc<Document>),
+    /// This version was written and committed unseen, before the write.
+    AfterCommit(Arc<Document>),
     Other,
 }
 
@@ -37,6 +39,7 @@ impl fmt::Display for Author {
             Self::Git => "git",
             Self::Conflict => "the owner of a conflict",
             Self::AfterGit(_) => "another program, after a checkout",
+            Self::AfterCommit(_) => "another program, after a commit",
             Self::Other => "another program",
         })
     }
@@ -95,6 +98,8 @@ pub fn author(
         || (is_being_resolved && !is_aborted)
     {
         Author::Conflict
+    } else if let Some(version) = question.unseen_commit(write) {
+        Author::AfterCommit(version.document.clone())
     } else if let Some(version) =
         question.unseen_checkout(write, judgement.whole().map(Arc::as_ref))
     {
@@ -155,8 +160,26 @@ impl Question<'_> {
 
     fn is_removal(&self) -> bool {
         let (signs, facts) = (self.signs, self.facts);
-        let had_the_file = facts.was_tracked || facts.stash_moved || signs.is_witnessed;
+        let had_the_file = facts.was_tracked
+            || facts.stash_moved
+            || signs.is_witnessed
+            || self.facts.holds(self.baseline.version.digest) > Held::Staged;
         !facts.is_tracked && had_the_file && (signs.by_git || facts.has_switched)
+    }
+
+    /// A commit from the work tree proves that the file held its version. If that was a valid write,
+    /// a restore must not go back further.
+    fn unseen_commit(&self, write: Option<Digest>) -> Option<&GitVersion> {
+        let baseline = &*self.baseline.document;
+        let version = self.facts.in_index().filter(|version| {
+            version.is_new
+                && version.held == Held::Committed
+                && Some(version.digest) != write
+                && !version.document.root().has_same_value(baseline.root())
+        })?;
+        let verdict = rules::judge(self.policy, baseline, Ok(&version.document));
+        (!self.signs.is_witnessed && verdict.passes() && !verdict.loses_something())
+            .then_some(version)
     }
 
     /// The version that git left in the file before the write in hand, if the guard missed it.
@@ -170,12 +193,11 @@ impl Question<'_> {
         if !signs.after_git && !by_libgit2 {
             return None;
         }
+        let is_seen = signs.is_witnessed || signs.was_removed_near_git;
         let candidates: Vec<_> = facts
             .versions
             .iter()
-            .filter(|version| {
-                Some(version.digest) != write && (version.is_latest || signs.is_witnessed)
-            })
+            .filter(|version| Some(version.digest) != write && (version.is_latest || is_seen))
             .collect();
         let version = match document {
             Some(document) => {
@@ -206,8 +228,8 @@ impl Question<'_> {
         }
         // If the index was only refreshed, git may never have touched the file. The doubt then
         // saves a write that is valid on top of git's version, and excuses nothing else.
-        let is_certain = signs.is_witnessed
-            || ((version.is_new || facts.stash_moved) && self.is_baseline_safe());
+        let is_certain =
+            is_seen || ((version.is_new || facts.stash_moved) && self.is_baseline_safe());
         (is_certain || document.is_some_and(|document| self.passes(&version.document, document)))
             .then_some(version)
     }

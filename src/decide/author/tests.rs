@@ -100,6 +100,7 @@ impl Row {
     fn index(self, text: &str, is_new: bool) -> Self {
         self.facts(|facts| {
             facts.versions.push(GitVersion {
+                held: Held::Before,
                 document: document(text),
                 digest: digest(text),
                 is_in_index: true,
@@ -161,6 +162,7 @@ impl Row {
         assert!(!judgement.verdict.passes());
         let answer = self.facts.map_or(GitAnswer::Failed, GitAnswer::Facts);
         match author(&policy, self.mode, &seen, &judgement, &answer) {
+            Author::AfterCommit(_) => "after a commit".into(),
             Author::Git => "git".into(),
             Author::Conflict => "conflict".into(),
             Author::AfterGit(version) => format!("after {}", version.root().abridged(100)),

@@ -17,7 +17,11 @@ fn quiet_workspace() -> Workspace {
     workspace.run("approve").ok();
     eventually("the hook leaves a note", || {
         assert_eq!(workspace.hook("PostToolUse"), "");
-        workspace.home.join("quiet").exists()
+        let notes = fs::read_dir(workspace.home.join("quiet"))
+            .into_iter()
+            .flatten();
+        let mut notes = notes.flat_map(|note| fs::read_to_string(note?.path()));
+        notes.any(|note| !note.contains(r#""stamp":null"#))
     });
     workspace
 }
