@@ -1,7 +1,7 @@
 #!/bin/sh
-# Installs the peers under target/, and runs the benchmark. It needs Linux, Python 3 and micromamba, and from the
-# system inotify-tools and watchman. Arguments choose sections: latency, idle, grace, race, neighbour, start,
-# steady, commands, large, sizes.
+# Installs the peers under target/, and runs the benchmark. It needs Linux, Python 3, npm and micromamba, and from the
+# system inotify-tools and watchman. Arguments choose sections: latency, idle, race, neighbour, start,
+# project, commands, large.
 set -eu
 cd "$(dirname "$0")/.."
 peers=$PWD/target/peers
@@ -12,7 +12,6 @@ fi
 [ -d "$peers/conda" ] || micromamba create -y -q -p "$peers/conda" -c conda-forge jq watchexec
 python3 -m venv "$peers/python"
 "$peers/python/bin/pip" install --quiet --disable-pip-version-check watchdog jsonpatch
+npm install --silent --prefix "$peers" cc-safety-net
 
-STATEGUARD_STATIC=${STATEGUARD_STATIC:-$(packaging/static.sh)}
-export STATEGUARD_STATIC
-PATH=$peers/python/bin:$peers/conda/bin:$PATH exec cargo bench --locked --bench compare -- "$@"
+PATH=$peers/python/bin:$peers/conda/bin:$peers/node_modules/.bin:$PATH exec cargo bench --locked --bench compare -- "$@"

@@ -28,6 +28,8 @@ pub struct Context {
     moved: bool,
     /// Kept because every hint depends on it, and finding it searches the workspace.
     own: OnceLock<Option<Own>>,
+    /// The first workspace whose files were listed, and how many it has.
+    counted: OnceLock<(PathBuf, usize)>,
     /// The other workspaces whose files are named by a short label, and not by their whole path.
     labels: OnceLock<Vec<(PathBuf, String)>>,
 }
@@ -53,6 +55,7 @@ impl Context {
             json,
             moved: folder.is_some(),
             own: OnceLock::new(),
+            counted: OnceLock::new(),
             labels: OnceLock::new(),
         })
     }
@@ -146,8 +149,11 @@ impl Context {
             let root = self.root().ok()?;
             let workspace = Workspace::find(home, &self.here).ok();
             Some(Own {
+                file_count: match self.counted.get() {
+                    Some((counted, count)) if *counted == root => *count,
+                    _ => workspace.as_ref().map_or(0, |it| it.files().len()),
+                },
                 root,
-                file_count: workspace.as_ref().map_or(0, |it| it.files().len()),
                 worktrees: workspace.map_or(Vec::new(), |it| it.worktree_roots(home)),
             })
         };
@@ -224,6 +230,8 @@ impl Context {
         let files = workspace.approved_files().map_err(|error| {
             error.for_reader(&self.reader_calling(self.command_in(&workspace.root)))
         })?;
+        self.counted
+            .get_or_init(|| (workspace.root.clone(), files.len()));
         Ok((workspace, files))
     }
 

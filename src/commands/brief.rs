@@ -9,7 +9,7 @@ use crate::{
     document::{Document, Node},
     error::{Error, ErrorKind, Hint, Result},
     guard::{self, Guard, Situation},
-    history::{Entry, EntryId, Mode},
+    history::{Backup, Entry, EntryId, Mode},
     inspect,
     losses::Losses,
     policy::Policy,
@@ -49,7 +49,7 @@ impl Briefing {
 
 pub fn gather(guard: &mut Guard, writer_timeout: Duration) -> Result<Briefing> {
     let guarded = guard.guarded.clone();
-    let (mut unkept, mut is_dormant) = (None, false);
+    let (mut unkept, mut is_dormant, mut baseline) = (None, false, None);
     let problem;
     let mut note = |situation: &Situation| {
         is_dormant = situation.end().state.mode == Mode::Dormant;
@@ -60,6 +60,7 @@ pub fn gather(guard: &mut Guard, writer_timeout: Duration) -> Result<Briefing> {
     match guard.situation(writer_timeout) {
         Ok(situation) => {
             problem = note(&situation);
+            baseline = situation.seen.baseline.clone();
             guard.finish(situation);
         }
         // In a sandbox, a dry run says as much.
@@ -88,10 +89,8 @@ pub fn gather(guard: &mut Guard, writer_timeout: Duration) -> Result<Briefing> {
     };
     let committed = guarded.history()?;
     let store = unkept.as_ref().map_or(&committed, Situation::store);
-    let document = store
-        .last_good()?
-        .ok_or_else(|| guarded.no_history())?
-        .document;
+    let good = baseline.map_or_else(|| store.last_good(), |good| Ok(Some(good)))?;
+    let Backup { version, document } = good.ok_or_else(|| guarded.no_history())?;
     let policy = guarded.policy(Some(&document))?;
 
     let losses = Losses::read(&guarded, store)?;
@@ -102,11 +101,7 @@ pub fn gather(guard: &mut Guard, writer_timeout: Duration) -> Result<Briefing> {
     let is_put_away = is_dormant && missing.is_empty() && !guarded.path.exists();
     let missing_files = missing_files(&policy, document.root(), &guarded.root);
     let brief = Brief::of(&policy, &document, missing_files, missing);
-    let journal = store.journal()?;
-    let entry = journal
-        .state()
-        .baseline
-        .and_then(|good| journal.find(good.id));
+    let entry = store.journal()?.find(version.id);
     Ok(Briefing {
         brief,
         work: inspect::work(&policy, &document, entry.as_ref()),

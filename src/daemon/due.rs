@@ -78,6 +78,15 @@ impl WorkspaceListener {
         work
     }
 
+    /// The files with a write that waits, so that a look at thousands of others need not come first.
+    pub fn take_urgent(&self) -> HashSet<PathBuf> {
+        let mut work = self.work.lock();
+        let is_urgent = work.due.is_urgent;
+        is_urgent
+            .then(|| std::mem::take(&mut work.touched))
+            .unwrap_or_default()
+    }
+
     pub fn wake_at(&self, when: Instant) {
         let due = &mut self.work.lock().due;
         if due.at.is_none_or(|at| when < at) {

@@ -2,7 +2,7 @@
 //! configuration, of a folder or of the store, and after events were lost.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
     sync::Arc,
     time::Instant,
@@ -31,6 +31,8 @@ pub struct WorkspaceFiles {
     /// Decided once, so that a folder put in a file's place is not taken for a workspace.
     is_file: Option<bool>,
     file_workers: Vec<FileWorker>,
+    /// The index of each file's worker.
+    places: HashMap<PathBuf, usize>,
     watches: WorkspaceWatches,
     polling: Option<String>,
     next_rescan: Option<Instant>,
@@ -66,12 +68,20 @@ impl WorkspaceFiles {
         let work = listener.take_work();
         let mut possible_folders = work.possible_folders.iter();
         let rescan = work.rescan || possible_folders.any(|path| self.is_or_was_folder(path));
+        // A rescan looks at every file anyway.
         let mut moved = false;
-        for file_worker in &mut self.file_workers {
-            if work.touches_all || work.touched.contains(&file_worker.guarded().path) {
-                file_worker.touch();
+        if !rescan {
+            moved = self.poll_touched(daemon, &work.touched);
+            for next in 0..self.file_workers.len() {
+                let file_worker = &mut self.file_workers[next];
+                if work.touches_all {
+                    file_worker.touch();
+                }
+                moved |= file_worker.poll(daemon, self.polling.as_deref());
+                if work.touches_all {
+                    moved |= self.poll_touched(daemon, &listener.take_urgent());
+                }
             }
-            moved |= !rescan && file_worker.poll(daemon, self.polling.as_deref());
         }
         if rescan || moved || self.next_rescan.is_some_and(|due| due <= Instant::now()) {
             self.next_rescan = None;
@@ -79,6 +89,7 @@ impl WorkspaceFiles {
                 self.next_rescan = Some(Instant::now() + 4 * POLL);
                 // The rescan failed, so keep guarding the known files with their previous rules.
                 for file_worker in &mut self.file_workers {
+                    file_worker.touch();
                     file_worker.poll(daemon, self.polling.as_deref());
                 }
                 Some(error.to_string())
@@ -88,6 +99,18 @@ impl WorkspaceFiles {
             }
             self.warning = warning;
         }
+    }
+
+    /// Returns whether any file's link changed.
+    fn poll_touched(&mut self, daemon: &Arc<Daemon>, touched: &HashSet<PathBuf>) -> bool {
+        let mut moved = false;
+        for file in touched {
+            if let Some(&at) = self.places.get(file) {
+                self.file_workers[at].touch();
+                moved |= self.file_workers[at].poll(daemon, self.polling.as_deref());
+            }
+        }
+        moved
     }
 
     /// Returns a warning about the workspace, if there is one.
@@ -124,6 +147,8 @@ impl WorkspaceFiles {
         };
         self.file_workers = guarded_files.into_iter().map(reuse).collect();
         self.file_workers.shrink_to_fit();
+        let paths = self.file_workers.iter().map(|it| it.guarded().path.clone());
+        self.places = paths.zip(0..).collect();
         former
             .into_values()
             .for_each(|file_worker| file_worker.release(daemon));

@@ -8,11 +8,7 @@ use std::{
 
 use bytes::Bytes;
 
-use super::{
-    GitError, Inquiry, Position,
-    inquiry::{Object, words},
-    reflog::Reflog,
-};
+use super::{GitError, Inquiry, Position, inquiry::words, reflog::Reflog};
 use crate::document::MAX_BYTES;
 
 /// The part of a question's time for searching the history, which in a huge repository is cut off.
@@ -96,30 +92,28 @@ impl Inquiry<'_> {
         let reflog = Arc::new(Reflog::read(self));
         let mut commits = self.commits(&names);
         // Once the work tree has been staged, the index no longer shows what git checked out.
-        let revisions = [
-            "HEAD",
-            reflog
-                .moves_since(question.before)
-                .checked_out
-                .unwrap_or("HEAD"),
-        ];
-        let in_commits = names
-            .iter()
-            .flat_map(|name| revisions.map(|it| format!("{it}:{name}")));
-        let in_commits = self.objects(&Vec::from_iter(in_commits))?;
-        let holding = |((name, position), blobs): ((String, _), &[Option<Object>])| Holdings {
-            commits: commits.remove(&self.key(&name)).unwrap_or_default(),
-            in_commits: blobs.iter().flatten().map(|blob| blob.id.clone()).collect(),
-            reflog: reflog.clone(),
-            versions: Vec::new(),
-            asked: question.shape(),
-            name,
-            position,
-        };
+        let head = positions.first().and_then(|position| position.head.clone());
+        let checked_out = reflog.moves_since(question.before).checked_out;
+        let spelt = words(&names);
+        let in_head = self.blobs_in(head.as_deref(), &spelt)?;
+        let checked_out = self.blobs_in(
+            checked_out.filter(|it| Some(*it) != head.as_deref()),
+            &spelt,
+        )?;
+        let holding =
+            |((name, position), (in_head, checked_out)): ((String, _), (Option<_>, _))| Holdings {
+                commits: commits.remove(&self.key(&name)).unwrap_or_default(),
+                in_commits: in_head.into_iter().chain(checked_out).collect(),
+                reflog: reflog.clone(),
+                versions: Vec::new(),
+                asked: question.shape(),
+                name,
+                position,
+            };
         let paths = names
             .into_iter()
             .zip(positions)
-            .zip(in_commits.chunks(revisions.len()));
+            .zip(in_head.into_iter().zip(checked_out));
         let mut all = Vec::from_iter(paths.map(holding));
         self.read_versions(&mut all, question.wants_history)?;
         Ok(all)

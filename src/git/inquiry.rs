@@ -1,7 +1,7 @@
 //! Git's calls for one question about any number of paths. Their number does not grow with the paths.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashMap},
     time::{Duration, Instant},
 };
 
@@ -95,6 +95,34 @@ impl<'a> Inquiry<'a> {
             Some(at) => name[..at].rsplit_once('/').map_or("", |(folder, _)| folder),
             None => name,
         }
+    }
+
+    /// The blob that a commit or a tree has under each name, as the index spells it.
+    pub(super) fn blobs_in(
+        &self,
+        tree: Option<&str>,
+        names: &[&str],
+    ) -> Result<Vec<Option<String>>, GitError> {
+        let mut listed = String::new();
+        if let Some(tree) = tree {
+            let exact = Self {
+                ignores_case: false,
+                ..*self
+            };
+            let arguments = exact.about(&["ls-tree", "-r", "-z", tree], names.iter().copied());
+            listed = match self.git(&words(&arguments)).text() {
+                // The reflog may name a commit that has been pruned.
+                Err(GitError::Failed { .. }) => String::new(),
+                listed => listed?,
+            };
+        }
+        // Each is `MODE TYPE ID`, a tab, and the name.
+        let records = listed
+            .split('\0')
+            .filter_map(|record| record.split_once('\t'));
+        let blobs = HashMap::<_, _>::from_iter(records.map(|(blob, name)| (name, blob)));
+        let blob = |name: &&str| Some(blobs.get(name)?.rsplit(' ').next()?.into());
+        Ok(names.iter().map(blob).collect())
     }
 
     /// Each object that exists, in the order asked.

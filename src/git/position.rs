@@ -73,11 +73,10 @@ impl Inquiry<'_> {
                 *resolution = format!("{resolution}\n{record}").trim_start().into();
             }
         }
-        if let Some(tree) = merged_tree {
-            let in_tree = Vec::from_iter(found.iter().map(|(name, _)| format!("{tree}:{name}")));
-            for ((_, position), blob) in found.iter_mut().zip(self.objects(&in_tree)?) {
-                position.merged = blob.map(|blob| blob.id);
-            }
+        let spelt = Vec::from_iter(found.iter().map(|(name, _)| name.as_str()));
+        let merged = self.blobs_in(merged_tree.as_deref(), &spelt)?;
+        for ((_, position), blob) in found.iter_mut().zip(merged) {
+            position.merged = blob;
         }
         Ok(found)
     }

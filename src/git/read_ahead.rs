@@ -40,7 +40,8 @@ pub struct ReadAhead {
 struct Answers<T> {
     /// How the repository stood when they were read, and until when they hold.
     stamp: Option<(Stamp, Instant)>,
-    waiting: HashMap<PathBuf, Result<T>>,
+    /// Nothing for a file that has had its answer.
+    waiting: HashMap<PathBuf, Option<Result<T>>>,
     last_batch: usize,
 }
 
@@ -121,8 +122,8 @@ impl<T> Answers<T> {
             *self = Self::default();
             self.stamp = stamp.map(|stamp| (stamp, Instant::now() + LIFETIME));
         }
-        let size = match self.waiting.remove(file) {
-            Some(answer) if answer.as_ref().map_or(true, &fits) => return answer,
+        let size = match self.waiting.insert(file.into(), None) {
+            Some(Some(answer)) if answer.as_ref().map_or(true, &fits) => return answer,
             Some(_) => 1,
             None => {
                 self.last_batch = (self.last_batch * GROWTH).clamp(1, LARGEST_BATCH);
@@ -144,7 +145,11 @@ impl<T> Answers<T> {
             Err(error) => names.iter().map(|_| Err(error.clone())).collect(),
         };
         let own = answers.remove(0);
-        self.waiting.extend(next.into_iter().zip(answers));
+        self.waiting
+            .extend(next.into_iter().zip(answers.into_iter().map(Some)));
+        if let Some((_, until)) = &mut self.stamp {
+            *until = Instant::now() + LIFETIME;
+        }
         own
     }
 }

@@ -39,6 +39,9 @@ impl Period {
 /// Newest first. It leaves out what a person has accepted, and a question that the agent answered by
 /// repeating its call, since that is a loss by now.
 pub fn refused(journal: &Journal, period: Option<Period>) -> Vec<Entry> {
+    if period.is_none() && !journal.may_have_recent_refusals() {
+        return Vec::new();
+    }
     let since = period.map_or(Timestamp::now() - LATELY, |period| period.since);
     let most = period.map_or(MOST_ENTRIES, |_| usize::MAX);
     let recent = journal

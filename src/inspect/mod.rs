@@ -14,7 +14,7 @@ pub use self::{
     allowance::allowance,
     current::{current, work},
     left_behind::{LeftBehind, left_behind},
-    search::Search,
+    search::search,
     status::{has_missing_work, is_put_away, missing_work, status, statuses},
     timeline::{
         bytes_of, difference, end, entry, explain, journal, no_entry, policy, with_changes,

@@ -1,7 +1,7 @@
 //! Where one file stands. Unless a running guard has judged it already, this makes that guard's
 //! decision as a dry run.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
 
 use jiff::Timestamp;
 
@@ -14,7 +14,7 @@ use crate::{
     error::{Error, Hint, Result},
     file::read_bounded,
     guard::{self, Situation, git_problem, noted_git_problem},
-    history::{Entry, Mode, Outcome},
+    history::{Entry, Mode, Outcome, Version},
     losses::Losses,
     os::parallel,
     report::{
@@ -23,7 +23,7 @@ use crate::{
         status::{self, State, Status},
     },
     rules::Progress,
-    store::Store,
+    store::{Journal, Store},
     workspace::{GuardedFile, main_file},
 };
 
@@ -108,14 +108,27 @@ fn fill(guarded: &GuardedFile, period: Option<Period>, status: &mut Status) -> R
         status.problem = health::rival(guarded);
         return fill_without_history(guarded, status);
     };
-    let mut good = fill_from_store(guarded, &store, status)?;
+    let journal = store.journal()?;
+    let baseline = fill_from_store(guarded, &store, &journal, status)?;
     // Under a live guard, opening the file would only get in the way of its lease.
     let is_judged = status.guarded || (status.pid.is_some() && status.problem.is_some());
     status.problem = status.problem.take().or_else(|| health::rival(guarded));
-    if good.is_none() {
-        return fill_without_history(guarded, status);
-    }
     let assessed = (!is_judged).then(|| guard::assess(guarded));
+    // The dry run has usually read it already.
+    let read = assessed
+        .iter()
+        .flatten()
+        .find_map(|it| it.seen.baseline.clone());
+    let good = match read.filter(|read| Some(read.version) == baseline) {
+        None => store.last_good()?,
+        read => read,
+    };
+    let Some(mut good) = good else {
+        return fill_without_history(guarded, status);
+    };
+    let mut entry = journal.find(good.version.id);
+    status.baseline = Some(good.version.id);
+    status.last_backup = entry.as_ref().map(|entry| entry.time);
     let mut situation = None;
     match assessed {
         Some(Ok(assessed)) => {
@@ -132,32 +145,27 @@ fn fill(guarded: &GuardedFile, period: Option<Period>, status: &mut Status) -> R
         Some(Err(error)) => _ = status.problem.get_or_insert(error),
         None => {}
     }
-    if let Some(situation) = &situation {
-        good = Some(situation.last_good()?.document);
+    let (mut store, mut journal) = (&store, journal);
+    if let Some(situation) = situation.as_ref().filter(|it| !it.settled_by.is_empty()) {
+        (good, store) = (situation.last_good()?, situation.store());
+        journal = store.journal()?;
+        entry = journal.find(good.version.id);
     }
-    let store = situation.as_ref().map_or(&store, Situation::store);
-    let journal = store.journal()?;
     status.missing = Losses::read(guarded, store)?.missing();
     status.refused = activity::refused(&journal, period);
     status.since = period.map(|period| activity::activity(guarded, store, &journal, period));
-    let entry = journal
-        .state()
-        .baseline
-        .and_then(|good| journal.find(good.id));
-    good.map_or(Ok(()), |good| {
-        fill_progress(guarded, &good, entry.as_ref(), status)
-    })
+    fill_progress(guarded, &good.document, entry.as_ref(), status)
 }
 
-/// Returns the last good version.
+/// Returns the version that the journal names as the last good one.
 fn fill_from_store(
     guarded: &GuardedFile,
     store: &Store,
+    journal: &Journal,
     status: &mut Status,
-) -> Result<Option<Arc<Document>>> {
+) -> Result<Option<Version>> {
     // A guard claims a file only after its first look, so the claim is read before the journal.
     let owner = store.owner(&guarded.store_root);
-    let journal = store.journal()?;
     let state = journal.state();
     status.suspended_until = state.suspended_until(Timestamp::now());
     status.problem = health::problem(guarded, store, owner.as_ref());
@@ -179,12 +187,8 @@ fn fill_from_store(
             status.on_violation = guarded.policy(None)?.repairing().on_violation();
         }
     }
-    let good = store.last_good()?;
-    status.baseline = good.as_ref().map(|good| good.version.id);
-    let backed_up = status.baseline.and_then(|id| journal.find(id));
-    status.last_backup = backed_up.map(|entry| entry.time);
     status.recent_rejections = journal.recent_rejections();
-    Ok(good.map(|good| good.document))
+    Ok(state.baseline)
 }
 
 /// With nothing to compare it with, a file only has to be readable.

@@ -18,9 +18,9 @@ use crate::os::{Folder, stat};
 pub(super) struct Catalog {
     /// Each file with the name of its store. That name is a hash of the path, so the pair holds for
     /// as long as the store is there.
-    files: BTreeMap<PathBuf, OsString>,
+    files: BTreeMap<OsString, OsString>,
     /// The stores that are read each time: their label is missing, or does not go with their name.
-    others: Vec<OsString>,
+    others: HashSet<OsString>,
     /// The time of the folder's last change when it was listed, unless that was too recent to show
     /// the next one.
     listed: Option<Timestamp>,
@@ -39,18 +39,41 @@ impl Catalog {
         let mut found = Vec::new();
         for name in std::mem::take(&mut self.others) {
             match file_of(stores, &name) {
-                Some(file) if name == *key(&file) => _ = self.files.insert(file, name),
+                Some(file) if name == *key(&file) => _ = self.files.insert(file.into(), name),
                 file => {
                     found.extend(file.filter(|file| file.starts_with(folder)));
-                    self.others.push(name);
+                    self.others.insert(name);
                 }
             }
         }
-        let from_folder = self.files.range(folder.to_owned()..).map(|(file, _)| file);
-        let inside = from_folder.take_while(|file| file.starts_with(folder));
-        found.extend(inside.cloned());
+        // With a separator at its end. Comparing paths part by part would take most of the time.
+        let start = folder.join("").into_os_string();
+        let from_folder = self.files.range(start.clone()..).map(|(file, _)| file);
+        let inside = from_folder.take_while(|file| {
+            file.as_encoded_bytes()
+                .starts_with(start.as_encoded_bytes())
+        });
+        found.extend(inside.map(PathBuf::from));
+        found.extend(
+            self.files
+                .contains_key(folder.as_os_str())
+                .then(|| folder.to_owned()),
+        );
         found.sort();
         found
+    }
+
+    /// Takes in files that may have a store, each after the name that this would have.
+    pub fn recognise<'a>(
+        &mut self,
+        stores: &Folder,
+        named: impl Iterator<Item = (OsString, &'a Path)>,
+        now: Timestamp,
+    ) {
+        self.list(stores, now);
+        let stored = named.filter(|(name, _)| self.others.remove(name));
+        self.files
+            .extend(stored.map(|(name, file)| (file.into(), name)));
     }
 
     /// Forgets the stores that have gone, and puts the new ones among `others`.
@@ -65,7 +88,7 @@ impl Catalog {
         };
         let mut names = HashSet::<_>::from_iter(names);
         self.files.retain(|_, name| names.remove(name));
-        self.others = names.into_iter().collect();
+        self.others = names;
         self.listed = changed.filter(|&changed| stat::is_settled(changed, now));
     }
 }

@@ -8,6 +8,8 @@ use std::{
     path::PathBuf,
 };
 
+use memchr::memmem::Finder;
+
 use super::{Store, layout::JOURNAL, open::FailedRead};
 use crate::{
     error::{IoContext, Result},
@@ -149,8 +151,17 @@ impl Journal {
     }
 
     fn entries_before(&self, end: u64) -> impl Iterator<Item = Entry> {
+        self.entries_in_lines(end, |_| true)
+    }
+
+    fn entries_in_lines(
+        &self,
+        end: u64,
+        mut is_wanted: impl FnMut(&[u8]) -> bool,
+    ) -> impl Iterator<Item = Entry> {
         self.lines_before(end)
             .map_while(|line| self.noting(line))
+            .filter(move |(_, line)| is_wanted(line))
             .filter_map(|(_, line)| serde_json::from_slice(&line).ok())
     }
 
@@ -202,9 +213,29 @@ impl Journal {
         self.before(id.next()).next().filter(|entry| entry.id == id)
     }
 
+    /// False if no recent entry is a write that broke a rule or an edit that was denied. It parses none.
+    pub fn may_have_recent_refusals(&self) -> bool {
+        let signs = [
+            r#""event":"observed""#,
+            r#""event":"denied""#,
+            r#""event":"rejected""#,
+        ]
+        .map(Finder::new);
+        let is_refusal = |line: &[u8]| signs.iter().any(|sign| sign.find(line).is_some());
+        let mut recent = self.lines_before(self.size()).take(RECENT + 1);
+        !self.pending.is_empty()
+            || recent.any(|line| line.map_or(true, |(_, line)| is_refusal(&line)))
+    }
+
     /// The last three rejections among the recent entries, newest first.
     pub fn recent_rejections(&self) -> Vec<Entry> {
-        let recent = self.newest_first().take(RECENT);
+        let recent = self
+            .newest_first()
+            .take(if self.may_have_recent_refusals() {
+                RECENT
+            } else {
+                0
+            });
         recent.filter(Entry::is_rejection).take(3).collect()
     }
 
@@ -229,6 +260,22 @@ impl Journal {
             .filter(|seen| seen.id <= end.id.next())
             .unwrap_or_default();
         entries.take_while(move |entry| entry.cursor() > seen)
+    }
+
+    /// The entries whose lines pass a test, newest first. Parsing the others would take far longer than
+    /// testing them. It moves the cursor to the end.
+    pub fn newest_where<F: FnMut(&[u8]) -> bool>(
+        &self,
+        cursor: &mut Cursor,
+        is_wanted: F,
+    ) -> impl Iterator<Item = Entry> + use<'_, F> {
+        let end = self.size();
+        *cursor = self
+            .entries_before(end)
+            .next()
+            .map(|it| it.cursor())
+            .unwrap_or_default();
+        self.entries_in_lines(end, is_wanted)
     }
 
     /// Like [`Self::newest_since`], but oldest first.

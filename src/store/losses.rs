@@ -10,7 +10,7 @@ use super::{
 use crate::{error::Result, history::LossIndex};
 
 /// A list that has not changed is saved again once it is this many entries behind the journal.
-const MOST_BEHIND: u64 = 50;
+const MOST_BEHIND: u64 = 5;
 
 impl Store {
     /// The list as it was last saved.

@@ -115,6 +115,16 @@ impl StoreRoot {
         catalog.files_in(&stores, |file| self.key(file), folder, Timestamp::now())
     }
 
+    /// Spares the next listing a look into the stores of these files.
+    pub fn recognise<'a>(&self, files: impl Iterator<Item = &'a Path>) {
+        if let Ok(stores) = self.open(STORES) {
+            let named = files.map(|file| (self.key(file).into(), file));
+            self.catalog
+                .lock()
+                .recognise(&stores, named, Timestamp::now());
+        }
+    }
+
     /// Creates a shared store root that only `group` may use.
     pub fn establish(&self, group: u32) -> Result<()> {
         let (Some(parent), Some(name)) = (self.path.parent(), self.path.file_name()) else {

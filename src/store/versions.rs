@@ -74,6 +74,18 @@ impl Store {
         read(VersionKind::Good).or_else(|| read(VersionKind::Rejected))
     }
 
+    /// The versions whose bytes pass a test, or cannot be read. The bytes are not checked against their digest.
+    pub fn versions_where(&self, mut test: impl FnMut(&[u8]) -> bool) -> Result<Vec<Digest>> {
+        let mut found = Vec::new();
+        for kind in [VersionKind::Good, VersionKind::Rejected] {
+            let folder = self.kind(kind).ok();
+            let read = |digest| folder.as_ref()?.read(file_name(digest), KEPT_BYTES).ok()?;
+            let digests = self.digests(kind)?.into_iter();
+            found.extend(digests.filter(|digest| read(*digest).is_none_or(|bytes| test(&bytes))));
+        }
+        Ok(found)
+    }
+
     pub fn has_whole(&self, kind: VersionKind, digest: Digest) -> bool {
         self.kind(kind).is_ok_and(|kind| holds(&kind, digest))
     }

@@ -284,22 +284,17 @@ impl GuardedFile {
             return Ok(None);
         };
         let opened = if matches!(self.rules, Rules::Configured(_)) || self.store_root.is_shared() {
-            let real = follow_links(folder);
-            let is_outside_git = |inside: &&Path| !inside.iter().any(|part| part == ".git");
-            let Some(inside) = real.strip_prefix(&self.root).ok().filter(is_outside_git) else {
-                let message = format!(
-                    "{} leads out of the workspace, to {}",
-                    text::path(&self.path),
-                    text::path(&real)
-                );
-                return Err(Error::new(message, "replace the link with the file itself"));
-            };
-            let descend = |root| {
-                inside
-                    .iter()
-                    .try_fold(root, |at: Folder, part| at.sub(part))
-            };
-            Folder::open(&self.root).and_then(descend)
+            match self.open_inside(folder) {
+                Some(Ok(opened)) => Ok(opened),
+                _ => {
+                    let real = follow_links(folder);
+                    self.open_inside(&real).ok_or_else(|| {
+                        let (path, real) = (text::path(&self.path), text::path(&real));
+                        let message = format!("{path} leads out of the workspace, to {real}");
+                        Error::new(message, "replace the link with the file itself")
+                    })?
+                }
+            }
         } else {
             Folder::open(folder)
         };
@@ -308,6 +303,18 @@ impl GuardedFile {
             Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
             opened => opened.map(|folder| Some(FileHandle { folder, name })),
         }
+    }
+
+    /// Follows no link. Nothing for a folder that is outside the workspace, or is git's.
+    fn open_inside(&self, folder: &Path) -> Option<std::io::Result<Folder>> {
+        let inside = folder.strip_prefix(&self.root).ok()?;
+        let descend = |root| {
+            inside
+                .iter()
+                .try_fold(root, |at: Folder, part| at.sub(part))
+        };
+        let is_gits = inside.iter().any(|part| part.eq_ignore_ascii_case(".git"));
+        (!is_gits).then(|| Folder::open(&self.root).and_then(descend))
     }
 }
 

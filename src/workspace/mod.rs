@@ -18,6 +18,7 @@ pub mod setup_record;
 mod spelling;
 pub mod tools;
 mod unguarded;
+mod walk;
 pub mod worktrees;
 
 use std::{

@@ -5,12 +5,9 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use walkdir::{DirEntry, WalkDir};
-
 use super::{
-    CONFIG, ConfigSource, GuardedFile, Workspace, exists_or_has_history, follow_links,
-    guarded_file::was_renamed, home::Home, join, names_a_file, outside::Place,
-    paths::is_unsearched,
+    CONFIG, ConfigSource, GuardedFile, Workspace, exists_or_has_history, guarded_file::was_renamed,
+    home::Home, join, names_a_file, outside::Place, paths::is_unsearched, walk::Walk,
 };
 use crate::{
     error::{Error, Hint, Result},
@@ -23,56 +20,90 @@ impl Workspace {
     /// Every guarded file. An optional file or a glob's match is one only if it exists or has
     /// history.
     pub fn files(&self) -> Vec<GuardedFile> {
-        let mut files = self.files_and_former_names();
+        self.find_files(&mut Walk::default())
+    }
+
+    /// The same, with the [awaited folders](Self::awaited_folders).
+    pub fn files_and_folders(&self) -> (Vec<GuardedFile>, Vec<PathBuf>) {
+        let mut walk = Walk::default();
+        (self.find_files(&mut walk), self.find_folders(&mut walk))
+    }
+
+    /// Its files, and the names that they had before they were renamed.
+    pub fn files_and_former_names(&self) -> Vec<GuardedFile> {
+        self.find_all_names(&mut Walk::default())
+    }
+
+    fn find_files(&self, walk: &mut Walk) -> Vec<GuardedFile> {
+        let mut files = self.find_all_names(walk);
         files.retain(|guarded| self.renames.is_empty() || !was_renamed(guarded));
         files
     }
 
-    /// The same, and the names that files had before they were renamed.
-    pub fn files_and_former_names(&self) -> Vec<GuardedFile> {
-        let mut files = self.files_inside();
+    fn find_all_names(&self, walk: &mut Walk) -> Vec<GuardedFile> {
+        let mut files = self.files_inside(walk);
         files.extend(self.files_outside());
-        self.git
-            .answers
-            .set_files(files.iter().map(|it| it.path.clone()).collect());
+        let paths = files.iter().map(|guarded| guarded.path.clone());
+        self.git.answers.set_files(paths.collect());
         files
     }
 
-    fn files_inside(&self) -> Vec<GuardedFile> {
+    fn files_inside(&self, walk: &mut Walk) -> Vec<GuardedFile> {
         let Some(config) = &self.config else {
             let default = self.guarded_file(&join(&self.root, preset::DEFAULT_PATH));
             return Vec::from_iter(default);
         };
-        let mut paths = Vec::new();
+        // Each with whether a search has just found it there, and with no link on its way.
+        let mut paths: Vec<(PathBuf, bool)> = Vec::new();
+        let mut seen = HashSet::new();
+        let mut add = |path: &Path, is_plain| {
+            if !seen.contains(path.as_os_str()) {
+                seen.insert(path.as_os_str().to_owned());
+                paths.push((path.into(), is_plain));
+            }
+        };
         let mut required = HashSet::new();
         for section in &config.sections {
             let path = join(&self.root, section.path.as_str());
             if section.path.is_glob() {
-                let found = search(&self.root, &section.path);
-                let files = found.filter(|entry| !entry.file_type().is_dir());
-                paths.extend(files.map(DirEntry::into_path));
-                // A file of this very name may be where a glob does not search.
-                paths.extend(path.is_file().then_some(path));
-                continue;
-            }
-            if !section.policy.is_optional() && !self.is_removed_worktree() {
+                walk.search(&self.root, &section.path, &mut |found| {
+                    if !found.is_folder {
+                        add(found.path, !found.is_linked);
+                    }
+                });
+            } else if !section.policy.is_optional() && !self.is_removed_worktree() {
                 required.insert(self.own_spelling(&path));
             }
-            paths.push(path);
+            // A file of a glob's very name may be where that does not search.
+            if !section.path.is_glob() || path.is_file() {
+                add(&path, false);
+            }
         }
+        // A match that was deleted can be found only by its store.
+        let mut others = Vec::new();
         if self.awaited_paths().any(FilePath::is_glob) {
-            // A match that was deleted can be found only by its store.
-            paths.extend(self.store_root.known_files_in(&self.root));
+            self.store_root
+                .recognise(paths.iter().map(|(path, _)| path.as_path()));
+            others = self.store_root.known_files_in(&self.root);
         }
-        paths.extend(self.renames.keys().map(|path| self.root.join(path)));
-        let (mut seen, mut spelt) = (HashSet::new(), HashSet::new());
-        paths
-            .iter()
-            .filter(|path| seen.insert(path.as_os_str()))
-            .filter(|path| !path.components().any(|part| part == Component::ParentDir))
-            .filter_map(|path| self.guarded_file(path))
-            .filter(|guarded| spelt.insert(guarded.path.clone()))
-            .filter(|guarded| required.contains(&guarded.path) || exists_or_has_history(guarded))
+        others.extend(self.renames.keys().map(|path| self.root.join(path)));
+        others.retain(|path| {
+            !seen.contains(path.as_os_str())
+                && !path.components().any(|it| it == Component::ParentDir)
+        });
+        paths.extend(others.into_iter().map(|path| (path, false)));
+
+        let is_meant = |guarded: &GuardedFile| {
+            required.contains(&guarded.path) || exists_or_has_history(guarded)
+        };
+        let guarded = |(path, is_plain): &(PathBuf, bool)| match is_plain {
+            true => Some(self.file_inside(path)?.0),
+            false => self.guarded_file(path).filter(is_meant),
+        };
+        let mut spelt = HashSet::new();
+        let files = paths.iter().filter_map(guarded);
+        files
+            .filter(|it| spelt.insert(it.path.clone().into_os_string()))
             .collect()
     }
 
@@ -115,6 +146,10 @@ impl Workspace {
     /// The folders in which such a file, or a folder on the way to one, could appear. Some may not
     /// exist yet.
     pub fn awaited_folders(&self) -> Vec<PathBuf> {
+        self.find_folders(&mut Walk::default())
+    }
+
+    fn find_folders(&self, walk: &mut Walk) -> Vec<PathBuf> {
         // A file may be made anew under the name that another has left.
         let left = self
             .renames
@@ -131,11 +166,15 @@ impl Workspace {
             let inside = top.ancestors().take_while(|folder| *folder != self.root);
             folders.extend(inside.map(Path::to_owned));
             if depth > 1 {
-                let below = search(&self.root, path)
-                    .filter(|entry| entry.file_type().is_dir() && entry.depth() < depth);
-                folders.extend(below.map(DirEntry::into_path));
+                walk.search(&self.root, path, &mut |found| {
+                    if found.is_folder && found.levels_left > 0 {
+                        folders.push(found.path.into());
+                    }
+                });
             }
         }
+        folders.sort_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
+        folders.dedup_by(|one, other| one.as_os_str() == other.as_os_str());
         folders
     }
 
@@ -169,26 +208,15 @@ impl Workspace {
 
 /// The files and folders under `root` that the glob matches.
 pub(super) fn matches_in(root: &Path, glob: &FilePath) -> impl Iterator<Item = PathBuf> {
-    let paths = search(root, glob).map(DirEntry::into_path);
-    paths.filter(move |path| {
-        path.strip_prefix(root)
+    let mut paths = Vec::new();
+    Walk::default().search(root, glob, &mut |found| {
+        if found
+            .path
+            .strip_prefix(root)
             .is_ok_and(|inside| glob.matches(inside))
-    })
-}
-
-/// All that is where the glob's matches could be.
-fn search(root: &Path, glob: &FilePath) -> impl Iterator<Item = DirEntry> + use<> {
-    let (top, depth) = glob.reach();
-    let top = join(root, &top);
-    let depth = if follow_links(&top).starts_with(root) {
-        depth
-    } else {
-        0
-    };
-    WalkDir::new(top)
-        .max_depth(depth)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|entry| entry.depth() == 0 || !is_unsearched(entry.file_name()))
-        .flatten()
+        {
+            paths.push(found.path.to_owned());
+        }
+    });
+    paths.into_iter()
 }

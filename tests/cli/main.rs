@@ -16,6 +16,7 @@ mod init;
 mod inspect;
 #[cfg(unix)]
 mod installing;
+mod large_projects;
 #[cfg(target_os = "linux")]
 mod linux;
 mod losses;

@@ -330,6 +330,16 @@ impl Workspace {
         Run::of(&mut self.command("hook claude"), &payload.to_string()).ok()
     }
 
+    /// Returns once a hook has found all in order, and has noted that the next can pass over everything.
+    pub fn becomes_quiet(&self) {
+        eventually("the hook leaves a whole note", || {
+            assert_eq!(self.hook("PostToolUse"), "");
+            let notes = fs::read_dir(self.home.join("quiet")).into_iter().flatten();
+            let mut notes = notes.flat_map(|note| fs::read_to_string(note?.path()));
+            notes.any(|note| note.contains(r#""stamp":"#) && !note.contains(r#""stamp":null"#))
+        });
+    }
+
     pub fn shell(&self, script: &str) -> Run {
         Run::of(self.program("sh").args(["-ec", script]), "")
     }

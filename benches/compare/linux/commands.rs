@@ -1,14 +1,13 @@
-//! The time that hooks and commands take, from their start to their exit.
+//! A hook in a usual project, and commands with a long history, from their start to their exit.
 
 use std::{
     fs::{self, File},
-    path::Path,
-    process::{Command, Stdio},
-    thread::sleep,
+    path::{Path, PathBuf},
+    process::Command,
     time::{Duration, Instant},
 };
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     samples::{Sample, good_state},
@@ -16,9 +15,8 @@ use super::{
     workspace::*,
 };
 
-const ROUNDS: usize = 500;
-/// After this long without a change, the first hook that follows a tool call finds the workspace quiet.
-const UNTIL_QUIET: Duration = Duration::from_millis(2100);
+const ROUNDS: usize = 40;
+const ENTRIES: usize = 100_000;
 
 pub fn run() {
     hooks();
@@ -44,88 +42,78 @@ fn project() -> Workspace {
     workspace
 }
 
+/// cc-safety-net is another guard that runs before each of an agent's shell commands.
 fn hooks() {
     let workspace = project();
-    let edit =
-        json!({"file_path": workspace.path("src/main.rs"), "old_string": "a", "new_string": "b"});
-    let shell = json!({"command": "ls"});
-    let mut builds = vec![("", binary())];
-    builds.extend(std::env::var_os("STATEGUARD_STATIC").map(|path| (", static", path.into())));
+    workspace.becomes_quiet();
+    let payload = json!({"session_id": "one", "cwd": workspace.root, "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}});
+    workspace.put("../payload", payload.to_string());
+    let mut peer = workspace.program("cc-safety-net");
+    peer.args(["hook", "--coding-cli"]);
+    let [peer, own] = time_in_turn(
+        [peer, workspace.command("hook claude")],
+        &workspace.path("../payload"),
+    );
+    heading("Hook, with 30 guarded files | cc-safety-net, median ms | stateguard | Ratio");
+    compare("before `ls`", &peer, &own);
+}
 
-    heading("Hook, with 30 guarded files | Median ms | `/bin/true` | Ratio");
-    for (build, program) in builds {
-        let time = |event, tool, input: &Value, before_each: &dyn Fn()| {
-            let payload = json!({"session_id": "s", "cwd": workspace.root, "hook_event_name": event, "tool_name": tool, "tool_input": input});
-            workspace.put("../payload", payload.to_string());
-            let mut hook = workspace.program(&program);
-            hook.args(["hook", "claude"]);
-            let pair = [hook, workspace.program("/bin/true")];
-            time_in_turn(pair, &workspace.path("../payload"), before_each)
-        };
-        let add_a_file = || {
-            workspace.put("notes", "");
-            fs::remove_file(workspace.path("notes")).unwrap();
-        };
-        let [own, other] = time("PostToolUse", "Bash", &shell, &add_a_file);
-        compare(
-            &format!("when every file must be checked{build}"),
-            &own,
-            &other,
-        );
-
-        sleep(UNTIL_QUIET);
-        for (name, event, tool, input) in [
-            ("after a shell command", "PostToolUse", "Bash", &shell),
-            ("before one", "PreToolUse", "Bash", &shell),
-            (
-                "after an edit of another file",
-                "PostToolUse",
-                "Edit",
-                &edit,
-            ),
-            ("before one", "PreToolUse", "Edit", &edit),
-        ] {
-            let [own, other] = time(event, tool, input, &|| {});
-            compare(&format!("{name}{build}"), &own, &other);
-        }
+/// Repeats a real entry, each time about another task and with versions that have been pruned.
+fn lengthen(workspace: &Workspace) -> PathBuf {
+    let plan = "# Plan\n\n- [ ] Draw the cart\n";
+    workspace.put("stateguard.toml", "[[file]]\npath = 'plan.md'");
+    workspace.run("approve").ok();
+    for text in [plan, &format!("{plan}- [ ] Test module NUMBER\n")] {
+        workspace.put("plan.md", text);
+        workspace.run("watch --once").ok();
     }
+    let journal = workspace.store().join("journal.jsonl");
+    let text = fs::read_to_string(&journal).unwrap();
+    let last = text.lines().last().unwrap();
+    let digests = regex::Regex::new("[0-9a-f]{64}").unwrap();
+    let entry = |n: usize| {
+        let line = last.replacen("\"id\":2,", &format!("\"id\":{n},"), 1);
+        let line = line.replace("NUMBER", &format!("m{n}x")) + "\n";
+        if n < ENTRIES {
+            digests.replace_all(&line, format!("{n:064x}")).into()
+        } else {
+            line
+        }
+    };
+    fs::write(&journal, String::from_iter((1..=ENTRIES).map(entry))).unwrap();
+    journal
 }
 
 fn long_history() {
-    let (short, long) = (Workspace::new(), Workspace::new());
-    short.write(good_state());
-    long.write(good_state());
-    // As many entries as `log -n 20` prints.
-    for _ in 0..20 {
-        short.run("snapshot").ok();
-    }
-    long.lengthen_history();
-    long.run("snapshot").ok();
-    sleep(Duration::from_secs(1));
-
-    heading("Command | Median ms with 100,000 entries | With 20 | Ratio");
-    for line in ["status", "log -n 20"] {
-        let pair = [long.command(line), short.command(line)];
-        let [own, other] = time_in_turn(pair, "/dev/null".as_ref(), &|| {});
+    let workspace = Workspace::empty();
+    let journal = lengthen(&workspace);
+    assert_eq!(
+        workspace
+            .run("log --grep 'module m500x'")
+            .ok()
+            .lines()
+            .count(),
+        1
+    );
+    heading("With 100,000 entries | Median ms | `grep` of the journal | Ratio");
+    for line in ["log --grep 'module m500x'", "log -n 20", "status"] {
+        let mut grep = workspace.program("grep");
+        grep.args(["-c", "module m500x"]).arg(&journal);
+        let [own, other] = time_in_turn([workspace.command(line), grep], "/dev/null".as_ref());
         compare(&format!("`{line}`"), &own, &other);
     }
 }
 
-fn time_in_turn(
-    mut pair: [Command; 2],
-    input: &Path,
-    before_each: &dyn Fn(),
-) -> [Vec<Duration>; 2] {
+/// The output is read, since `grep` stops at its first match if that goes to `/dev/null`.
+fn time_in_turn(mut pair: [Command; 2], input: &Path) -> [Vec<Duration>; 2] {
     let mut times = [Vec::new(), Vec::new()];
     for _ in 0..ROUNDS {
-        before_each();
         for (command, times) in pair.iter_mut().zip(&mut times) {
-            command
-                .stdin(File::open(input).unwrap())
-                .stdout(Stdio::null());
+            command.stdin(File::open(input).unwrap());
             let start = Instant::now();
-            command.status().unwrap();
+            let output = command.output().unwrap();
             times.push(start.elapsed());
+            assert_eq!(String::from_utf8_lossy(&output.stderr), "");
         }
     }
     times

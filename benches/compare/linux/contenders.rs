@@ -6,7 +6,6 @@ use rustix::{
     fs::inotify::WatchFlags,
     process::{Pid, Signal, kill_process_group},
 };
-use sha2::{Digest, Sha256};
 
 use super::{
     samples::{Sample, good_state},
@@ -18,8 +17,7 @@ const REPAIR: &str = "preset = 'reversa'\non_violation = 'repair'";
 const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/compare/peers");
 
 /// The least that any guard must do: hear of a write and write the good bytes back, unjudged.
-/// One that `keeps` first saves the write under its SHA-256 and logs a line, as the store demands.
-pub fn floor(keeps: bool) -> ! {
+pub fn floor() -> ! {
     let (good, events) = (
         fs::read("good.json").unwrap(),
         Events::of(
@@ -27,14 +25,8 @@ pub fn floor(keeps: bool) -> ! {
             WatchFlags::CLOSE_WRITE | WatchFlags::MOVED_TO,
         ),
     );
-    let mut log = fs::File::create("log").unwrap();
     loop {
         if events.wait(3600) && events.drain() > 0 {
-            if keeps {
-                let write = fs::read(FILE).unwrap();
-                fs::write(hex::encode(Sha256::digest(&write)), write).unwrap();
-                log.write_all(b"kept\n").unwrap();
-            }
             let mut file = fs::OpenOptions::new().write(true).open(FILE).unwrap();
             file.write_all(&good)
                 .and_then(|()| file.set_len(good.len() as u64))
@@ -84,9 +76,12 @@ impl Contender {
     }
 
     pub fn stateguard(sample: Sample) -> Self {
-        Self::start("stateguard", Workspace::new(), sample, |workspace| {
-            workspace.command("watch")
-        })
+        Self::start(
+            "stateguard",
+            Workspace::new().in_git(),
+            sample,
+            |workspace| workspace.command("watch"),
+        )
     }
 
     /// `keys` go in the sample's `[[file]]` table.
@@ -133,7 +128,7 @@ impl Drop for Contender {
     }
 }
 
-/// The floors, then stateguard in several settings, then the peers.
+/// The floor, then stateguard in several settings, then the peers.
 pub fn all() -> Vec<Contender> {
     let state = || Sample::state(good_state());
     let script = |name, script: String| {
@@ -150,18 +145,10 @@ pub fn all() -> Vec<Contender> {
     let trigger = r#"["trigger", "'$PWD'", {"name": "guard", "expression": ["name", "state.json"], "command": ["sh", "'$PEERS'/judge.sh"]}]"#;
     vec![
         script("floor", "exec \"$BENCH\" floor".into()),
-        script("floor that keeps the write", "exec \"$BENCH\" floor keeps".into()),
         Contender::stateguard(state()),
-        Contender::start("stateguard, in git", Workspace::new().in_git(), state(), |workspace| workspace.command("watch")),
         Contender::configured("stateguard, repairing", REPAIR, Sample::state_with_addition(), "watch"),
-        Contender::configured("stateguard, repairing a counter", REPAIR, Sample::state_with_counter(), "watch"),
         Contender::configured("stateguard, Markdown", "levels = { task-removed = 'reject' }", Sample::plan(), "watch"),
         Contender::daemon("stateguard, 1,000 workspaces", Workspace::new(), 999),
-        Contender::start("stateguard, 100,000 entries", Workspace::new(), state(), |workspace| {
-            workspace.lengthen_history();
-            workspace.run("snapshot").ok();
-            workspace.command("watch")
-        }),
         script("Python watchdog, jsonpatch", "exec python3 \"$PEERS/guard.py\"".into()),
         script("inotifywait, jq", "inotifywait -qm -e close_write,moved_to --include state.json .reversa | while read -r _; do sh \"$PEERS/judge.sh\"; done".into()),
         script("watchexec, jq", "exec watchexec -q -w .reversa -e json -d 0ms --on-busy-update queue --fs-events create,rename,modify --shell none -- sh \"$PEERS/judge.sh\"".into()),

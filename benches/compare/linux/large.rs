@@ -14,12 +14,12 @@ use super::{
     process,
     samples::Sample,
     stopwatch::Writer,
-    table::{compare, heading},
+    table::{heading, percentile},
     workspace::{FILE, Workspace},
 };
 
 const SIZE: usize = 10_000_000;
-const ROUNDS: usize = 15;
+const ROUNDS: usize = 7;
 
 /// A file of entries. A bad write renames one key of the entry in the middle.
 fn filled(start: &str, between: &str, end: &str, entry: fn(usize, &str) -> String) -> Sample {
@@ -53,7 +53,7 @@ pub fn run() {
     let yaml = filled("tasks:\n", "\n", "\n", |n, key| {
         format!("  - id: {n}\n    title: Write down the rules of module {n}\n    {key}: Ask")
     });
-    heading("10 MB | Median ms | Read, hash and write | Ratio");
+    heading("10 MB | Median ms | Read, hash and write | Peak MB");
     for (name, format, sample) in [
         ("JSON", "json", records()),
         ("JSON Lines", "jsonl", json_lines),
@@ -69,7 +69,9 @@ pub fn run() {
             guard.assert_mended(round);
             floor.push(read_hash_and_write(&guard.workspace));
         }
-        compare(name, &own, &floor);
+        let [own, floor] = [own, floor].map(|times| percentile(&times, 50));
+        let peak = process::megabytes(&guard.process, "VmHWM");
+        println!("| {name} | {own:.0} | {floor:.0} | {peak:.0} |");
     }
 }
 

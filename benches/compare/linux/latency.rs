@@ -9,7 +9,6 @@ use std::{
 use super::{
     contenders::Contender,
     plot,
-    samples::{Sample, good_state},
     stopwatch::Writer,
     table::{heading, percentile},
 };
@@ -57,23 +56,4 @@ fn measure(all: &[Contender], writer: Writer, first_round: usize) -> Vec<Vec<Dur
         }
     }
     times
-}
-
-/// A file that is not a whole document is first given time to become one.
-pub fn grace() {
-    let good = good_state();
-    let guard = Contender::stateguard(Sample::state(good.clone()));
-    heading("File left | Median ms to restore");
-    for (name, writer, text) in [
-        ("malformed", Writer::InPlace, "{]"),
-        ("cut short", Writer::InPlace, &good[..4000]),
-        ("deleted", Writer::Delete, ""),
-    ] {
-        let time = |_| {
-            sleep(Duration::from_millis(200));
-            guard.stopwatch.time(writer, text, 10).unwrap()
-        };
-        let times: Vec<_> = (0..3).map(time).collect();
-        println!("| {name} | {:.0} |", percentile(&times, 50));
-    }
 }

@@ -1,4 +1,4 @@
-//! A guard with much to do: many workspaces, a busy neighbour, or a stream of writes.
+//! A guard with much to do: many workspaces, or a busy neighbour.
 
 use std::{
     fs,
@@ -10,7 +10,7 @@ use super::{
     contenders::Contender,
     large,
     process::{megabytes, wait_until_idle},
-    samples::{Sample, good_state, with_version},
+    samples::{Sample, good_state},
     stopwatch::{Stopwatch, Writer},
     table::{compare, heading, percentile},
     workspace::*,
@@ -60,10 +60,6 @@ pub fn neighbour() {
 /// From the daemon's start until it guards all of them.
 pub fn start() {
     heading("Start | First time, seconds | Later, median of three | Private MB once idle");
-    let bare = Workspace::new();
-    bare.write(good_state());
-    start_copies("10,000 workspaces", &bare, 10_000);
-
     let (project, plan) = (Workspace::new(), Sample::plan());
     project.write(good_state());
     project.put("_reversa_forward/001-feature/actions.md", plan.good);
@@ -101,34 +97,5 @@ fn start_copies(name: &str, original: &Workspace, copies: usize) {
         "| {name} | {:.2} | {:.2} | {private:.1} |",
         times[0].as_secs_f64(),
         percentile(&times[1..], 50) / 1000.0
-    );
-}
-
-pub fn steady() {
-    let good = good_state();
-    let Contender { workspace, .. } = &Contender::stateguard(Sample::state(good.clone()));
-    let size = || {
-        walkdir::WalkDir::new(workspace.home.join("files"))
-            .into_iter()
-            .flatten()
-            .filter_map(|file| file.metadata().ok())
-            .map(|file| file.len())
-            .sum::<u64>()
-    };
-    let (start, mut largest, mut last) = (Instant::now(), 0, String::new());
-    for n in 1..=6000 {
-        last = with_version(&good, n as usize);
-        workspace.write(&last);
-        largest = largest.max(if n % 37 == 0 { size() } else { 0 });
-        sleep((start + Duration::from_millis(10) * n).saturating_duration_since(Instant::now()));
-    }
-    workspace.settles_on(&last);
-    sleep(Duration::from_secs(2));
-    heading("100 valid writes a second for a minute | Accepted | Backups | Largest store");
-    let accepted = workspace.events().matches("accepted").count();
-    println!(
-        "| 6,000 writes | {accepted} | {} | {} |",
-        workspace.backups(|_| true).len(),
-        bytesize::ByteSize(largest).display().si()
     );
 }

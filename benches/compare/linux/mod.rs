@@ -8,29 +8,27 @@ mod latency;
 mod load;
 mod plot;
 mod process;
+mod project;
 mod race;
 mod samples;
-mod sizes;
 mod stopwatch;
 mod table;
 #[path = "../../../tests/cli/workspace.rs"]
 mod workspace;
 
-const SECTIONS: [(&str, fn()); 8] = [
-    ("grace", latency::grace),
+const SECTIONS: [(&str, fn()); 6] = [
     ("race", race::run),
     ("neighbour", load::neighbour),
     ("start", load::start),
-    ("steady", load::steady),
+    ("project", project::run),
     ("commands", commands::run),
     ("large", large::run),
-    ("sizes", sizes::run),
 ];
 
 pub fn run() {
     let words: Vec<_> = std::env::args().skip(1).collect();
     if words.first().is_some_and(|word| word == "floor") {
-        contenders::floor(words.len() > 1);
+        contenders::floor();
     }
     // `cargo test --all-targets` runs this too, but without this flag.
     let Some((_, chosen)) = words.split_last().filter(|(flag, _)| *flag == "--bench") else {

@@ -34,16 +34,6 @@ impl Sample {
         }
     }
 
-    /// A bad write loses a field, and changes a value that every write before it has changed too. So
-    /// all earlier versions are equally likely to be its base, and all are searched.
-    pub fn state_with_counter() -> Self {
-        Self {
-            bad: |good, n| without_line(&with_version(good, n), "user_name"),
-            mended: with_version,
-            ..Self::state(good_state())
-        }
-    }
-
     /// A bad write loses one task and edits a note, and is undone.
     pub fn plan() -> Self {
         let task = |n: usize| {
@@ -86,12 +76,8 @@ pub fn good_state() -> String {
     state(json!({"checkpoints": (0..13).map(checkpoint).collect::<Value>()}))
 }
 
-pub fn rename_field(good: &str, n: usize) -> String {
+fn rename_field(good: &str, n: usize) -> String {
     good.replacen("\"user_name\"", &format!("\"user_{n:04}\""), 1)
-}
-
-pub fn with_version(good: &str, n: usize) -> String {
-    good.replace("1.2.56", &format!("1.3.{n}"))
 }
 
 fn with_entries(good: &str, n: usize) -> String {

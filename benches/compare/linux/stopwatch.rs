@@ -20,7 +20,6 @@ use super::workspace::Workspace;
 pub enum Writer {
     InPlace,
     Rename,
-    Delete,
 }
 
 /// The events of one file.
@@ -96,9 +95,8 @@ impl Stopwatch {
         match writer {
             Writer::InPlace => drop(open),
             Writer::Rename => fs::rename(&draft, &file).unwrap(),
-            Writer::Delete => fs::remove_file(&file).unwrap(),
         }
-        let mut ends = usize::from(writer == Writer::Delete);
+        let mut ends = 0;
         while ends < 2 {
             self.0.wait(seconds).then_some(())?;
             ends += self.0.drain();

@@ -6,7 +6,7 @@
 //! workspace's folders and git's are unchanged too, the hook does not even read the configuration.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::HashMap,
     path::{Path, PathBuf},
 };
 
@@ -161,6 +161,7 @@ pub fn can_skip(home: &Home, call: &Call) -> bool {
 pub struct Survey {
     pub workspace: Workspace,
     pub files: Vec<GuardedFile>,
+    awaited_folders: Vec<PathBuf>,
     /// From before the workspace was first read.
     began: Timestamp,
     former: Note,
@@ -170,7 +171,7 @@ pub struct Survey {
 
 impl Survey {
     pub fn take(home: &Home, workspace: Workspace, began: Timestamp) -> Self {
-        let files = workspace.files();
+        let (files, awaited_folders) = workspace.files_and_folders();
         let former = Note::read(home, &workspace.root).unwrap_or_default();
         let noted = former
             .files
@@ -184,6 +185,7 @@ impl Survey {
         Self {
             workspace,
             files,
+            awaited_folders,
             began,
             former,
             unchanged,
@@ -262,7 +264,7 @@ impl Survey {
 
     fn folders(&self, home: &Home) -> Vec<PathBuf> {
         let workspace = &self.workspace;
-        let mut paths = BTreeSet::from_iter(workspace.awaited_folders());
+        let mut paths = self.awaited_folders.clone();
         paths.extend([
             workspace.root.clone(),
             workspace.approval_path(),
@@ -271,7 +273,9 @@ impl Survey {
         ]);
         paths.extend(workspace.original_approval_path());
         paths.extend(self.files.iter().map(|guarded| guarded.folder().to_owned()));
-        paths.into_iter().collect()
+        paths.sort_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
+        paths.dedup_by(|one, other| one.as_os_str() == other.as_os_str());
+        paths
     }
 }
 

@@ -12,7 +12,8 @@ use crate::{
     cli::{Answer, Context, output, progress, project, removed_worktrees, time::parse_moment},
     error::Result,
     history::{Cursor, Entry, Event},
-    inspect::{self, Search},
+    inspect,
+    os::parallel,
     policy::Rule,
     report::{log, summary::Summary},
     workspace::GuardedFile,
@@ -136,8 +137,11 @@ impl Args {
             return output::print(&lines.collect::<String>());
         }
         last_of(&log::groups(entries), last)
-            .iter()
-            .try_for_each(|group| output::print(&log::describe(group, &audiences)))
+            .chunks(1000)
+            .try_for_each(|groups| {
+                let lines = parallel::map(groups, |group| log::describe(group, &audiences));
+                output::print(&lines.concat())
+            })
     }
 
     /// At most `last` wanted entries after each file's cursor, with the index of their file.
@@ -147,40 +151,48 @@ impl Args {
         cursors: &mut HashMap<PathBuf, Cursor>,
         last: Option<usize>,
     ) -> Result<Vec<(usize, Entry)>> {
+        let read = progress::map("Reading", files, |guarded| {
+            let mut cursor = cursors.get(&guarded.path).copied().unwrap_or_default();
+            Result::Ok((self.newest(guarded, &mut cursor, last)?, cursor))
+        });
         let mut entries = Vec::new();
-        for (at, guarded) in progress::over("Reading", files).enumerate() {
-            let store = match guarded.store() {
+        for (at, read) in read.into_iter().enumerate() {
+            let (newest, cursor) = match read {
                 Err(error) if self.all => {
                     output::warn(error);
                     continue;
                 }
-                store => store?,
+                read => read?,
             };
-            let Some(store) = store else { continue };
-            let journal = store.journal()?;
-            let mut search = match &self.grep {
-                Some(phrase) => Some(Search::new(
-                    &store,
-                    inspect::policy(guarded, &store)?,
-                    phrase,
-                )),
-                None => None,
-            };
-            let wanted = journal
-                .newest_since(cursors.entry(guarded.path.clone()).or_default())
-                .filter(|entry| self.wants(entry))
-                .filter_map(|entry| match &mut search {
-                    Some(search) => search.narrow(entry),
-                    None if self.summary => Some(entry),
-                    None => Some(inspect::with_changes(guarded, &store, entry)),
-                });
-            let newest: Vec<_> = wanted.take(last.unwrap_or(usize::MAX)).collect();
+            cursors.insert(files[at].path.clone(), cursor);
             entries.extend(newest.into_iter().rev().map(|entry| (at, entry)));
         }
         if files.len() > 1 {
-            entries.sort_by_key(|(_, entry)| entry.time);
+            entries.sort_by_cached_key(|(_, entry)| entry.time);
         }
         Ok(entries)
+    }
+
+    fn newest(
+        &self,
+        guarded: &GuardedFile,
+        cursor: &mut Cursor,
+        last: Option<usize>,
+    ) -> Result<Vec<Entry>> {
+        let Some(store) = guarded.store()? else {
+            return Ok(Vec::new());
+        };
+        let journal = store.journal()?;
+        let entries = match &self.grep {
+            Some(phrase) => inspect::search(guarded, &store, &journal, cursor, phrase)?,
+            None => Box::new(journal.newest_since(cursor)),
+        };
+        let complete = |entry| match self.summary {
+            true => entry,
+            false => inspect::with_changes(guarded, &store, entry),
+        };
+        let wanted = entries.filter(|entry| self.wants(entry)).map(complete);
+        Ok(wanted.take(last.unwrap_or(usize::MAX)).collect())
     }
 
     fn wants(&self, entry: &Entry) -> bool {

@@ -15,14 +15,7 @@ fn quiet_workspace() -> Workspace {
     workspace.put("stateguard.toml", CONFIG);
     workspace.put("plans/a/tasks.json", r#"{"a": 1}"#);
     workspace.run("approve").ok();
-    eventually("the hook leaves a note", || {
-        assert_eq!(workspace.hook("PostToolUse"), "");
-        let notes = fs::read_dir(workspace.home.join("quiet"))
-            .into_iter()
-            .flatten();
-        let mut notes = notes.flat_map(|note| fs::read_to_string(note?.path()));
-        notes.any(|note| !note.contains(r#""stamp":null"#))
-    });
+    workspace.becomes_quiet();
     workspace
 }
 
