@@ -112,13 +112,14 @@ impl WorkspaceListener {
 }
 
 impl Listener for WorkspaceListener {
-    fn on_event(&self, event: Option<(&Path, EventKind)>) {
+    fn on_event(&self, event: Option<(&Path, EventKind)>) -> bool {
         let Some((path, kind)) = event else {
             self.event_filter.lock().note_lost_events();
-            return self.rescan_after(Duration::ZERO);
+            self.rescan_after(Duration::ZERO);
+            return false;
         };
         let reaction = self.event_filter.lock().react(path, kind);
-        let now = Instant::now();
+        let (now, is_write) = (Instant::now(), matches!(reaction, Reaction::Closed(..)));
         match reaction {
             Reaction::Nothing => {}
             Reaction::Rescan(delay) => self.rescan_after(delay),
@@ -142,5 +143,6 @@ impl Listener for WorkspaceListener {
                 }
             }
         }
+        is_write
     }
 }

@@ -4,6 +4,7 @@
 //! own, so a slow workspace does not delay the others. An idle daemon sets no timer.
 
 mod alerts;
+mod busy_files;
 mod caches;
 mod due;
 mod event_filter;
@@ -213,7 +214,8 @@ fn watch_registry(daemon: &Daemon, changed: Arc<dyn Listener>) -> bool {
 }
 
 impl Listener for Notify {
-    fn on_event(&self, _: Option<(&Path, notify::EventKind)>) {
+    fn on_event(&self, _: Option<(&Path, notify::EventKind)>) -> bool {
         self.notify_one();
+        false
     }
 }

@@ -3,8 +3,8 @@
 
 use std::{
     collections::HashMap,
-    path::Path,
-    sync::{Arc, OnceLock},
+    path::{Path, PathBuf},
+    sync::{Arc, OnceLock, mpsc::Sender},
 };
 
 use notify::{
@@ -13,15 +13,19 @@ use notify::{
 };
 use parking_lot::Mutex;
 
-use super::late_events;
+use super::{busy_files, late_events};
 use crate::{
-    os::{stat, system},
+    os::{
+        stat,
+        system::{self, System},
+    },
     text,
 };
 
 pub trait Listener: Send + Sync {
     /// Called on notify's thread, so it must be quick. `None` means that events were lost.
-    fn on_event(&self, event: Option<(&Path, EventKind)>);
+    /// Returns whether the event is a finished write to a guarded file, or may be.
+    fn on_event(&self, event: Option<(&Path, EventKind)>) -> bool;
 }
 
 pub struct Watches {
@@ -90,7 +94,11 @@ impl Routes {
         let listeners = Arc::<Listeners>::default();
         let watcher = kinds.ok_or("of --poll".to_owned()).and_then(|kinds| {
             let listeners = listeners.clone();
-            let deliver = move |event| route(&listeners, event);
+            let busy = (system::current() == System::MacOs).then(|| {
+                let listeners = listeners.clone();
+                busy_files::start(move |event| route(&listeners, Ok(event), None))
+            });
+            let deliver = move |event| route(&listeners, event, busy.as_ref());
             let config = Config::default().with_event_kinds(kinds);
             let watcher = if system::is_imitated() {
                 RecommendedWatcher::new(late_events::delay(deliver), config)
@@ -200,28 +208,28 @@ fn limit_reached(watcher: WatcherKind) -> &'static str {
     }
 }
 
-fn route(listeners: &Listeners, event: notify::Result<Event>) {
+fn route(listeners: &Listeners, event: notify::Result<Event>, busy: Option<&Sender<PathBuf>>) {
     let listeners = listeners.lock();
     // A queue overflow comes as an ordinary event with a flag.
     let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
         return listeners
             .values()
             .flatten()
-            .for_each(|listener| listener.on_event(None));
+            .for_each(|listener| _ = listener.on_event(None));
     };
     for path in &event.paths {
         let folders = path.parent().into_iter().chain([path.as_path()]);
         let routes = folders.filter_map(|folder| listeners.get(folder));
         for listener in routes.flatten() {
-            listener.on_event(Some((path, event.kind)));
+            if let (true, Some(busy)) = (listener.on_event(Some((path, event.kind))), busy) {
+                busy.send(path.clone()).ok();
+            }
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::path::PathBuf;
-
     use super::*;
 
     #[test]
@@ -240,15 +248,16 @@ mod tests {
         #[derive(Default)]
         struct Heard(Mutex<Vec<PathBuf>>);
         impl Listener for Heard {
-            fn on_event(&self, event: Option<(&Path, EventKind)>) {
+            fn on_event(&self, event: Option<(&Path, EventKind)>) -> bool {
                 self.0.lock().push(event.unwrap().0.to_owned());
+                false
             }
         }
         let heard = Arc::new(Heard::default());
         let listener: Arc<dyn Listener> = heard.clone();
         let listeners = Mutex::new(HashMap::from([(Path::new("/shop").into(), vec![listener])]));
         for path in ["/shop/target/debug/build", "/shop/plan.md"] {
-            route(&listeners, Ok(Event::default().add_path(path.into())));
+            route(&listeners, Ok(Event::default().add_path(path.into())), None);
         }
         assert_eq!(*heard.0.lock(), [Path::new("/shop/plan.md")]);
     }

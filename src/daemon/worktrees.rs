@@ -104,7 +104,7 @@ impl Worktrees {
 }
 
 impl Listener for Worktrees {
-    fn on_event(&self, event: Option<(&Path, EventKind)>) {
+    fn on_event(&self, event: Option<(&Path, EventKind)>) -> bool {
         let matters = |path: &Path| {
             SIGNS.iter().any(|sign| path.ends_with(sign))
                 || path
@@ -114,5 +114,6 @@ impl Listener for Worktrees {
         if event.is_none_or(|(path, _)| matters(path)) {
             self.look_again();
         }
+        false
     }
 }
