@@ -40,7 +40,7 @@ impl GitNote {
 
     /// A note that cannot be written costs only certainty, so that is no error.
     pub fn write(&self, store: &Store) {
-        if let Err(error) = store.write_json(NOTE, self) {
+        if let Err(error) = store.write_note(NOTE, self) {
             debug!("{error}");
         }
     }

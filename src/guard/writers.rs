@@ -57,7 +57,7 @@ pub fn announce(
         read,
         after: Some(store.journal()?.end().id),
     });
-    store.write_json(FILE, &announcements)
+    store.write_note(FILE, &announcements)
 }
 
 /// Notes that the conversation's tool has finished, and returns the journal's last entry from before
@@ -71,7 +71,7 @@ pub fn withdraw(store: &Store, conversation: &str) -> Result<Option<EntryId>> {
         return Ok(None);
     };
     let withdrawn = announcements.remove(place);
-    store.write_json(FILE, &announcements)?;
+    store.write_note(FILE, &announcements)?;
     Ok(withdrawn.after)
 }
 

@@ -1,12 +1,15 @@
 //! The names in a store, its label, and how its small files are read and written.
 
-use std::{io, path::Path};
+use std::{
+    io::{self, Write},
+    path::Path,
+};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     error::{IoContext, Result},
-    os::Folder,
+    os::{Folder, Open},
 };
 
 pub const FORMAT: u64 = 1;
@@ -63,6 +66,21 @@ pub fn try_read_json<T: DeserializeOwned>(folder: &Folder, name: &str) -> Result
 /// Also gives nothing if the read fails, so use it only for a file that can be done without.
 pub fn read_json<T: DeserializeOwned>(folder: &Folder, name: &str) -> Option<T> {
     try_read_json(folder, name).ok()?
+}
+
+/// Far quicker than making a file, but a crash or a reader may find half of each version.
+pub fn overwrite_json(
+    folder: &Folder,
+    name: &str,
+    how: Open,
+    value: &impl Serialize,
+) -> io::Result<()> {
+    let mut file = folder.file(name, how)?;
+    let mut json = serde_json::to_vec(value)?;
+    // Spaces cover the rest of a longer version, so that one write replaces it.
+    let length = json.len().max(file.metadata()?.len().min(1 << 16) as usize);
+    json.resize(length, b' ');
+    file.write_all(&json)
 }
 
 pub fn write_json(folder: &Folder, name: &str, value: &impl Serialize) -> Result<()> {

@@ -12,14 +12,16 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
     StoreRoot,
-    layout::{FORMAT, JOURNAL, LABEL, Label, STORES, read_json, try_read_json, write_json},
+    layout::{
+        FORMAT, JOURNAL, LABEL, Label, STORES, overwrite_json, read_json, try_read_json, write_json,
+    },
     lock::{LOCK, Lock},
 };
 use crate::{
     document::{Digest, Format},
     error::{Error, IoContext, Result},
     history::Entry,
-    os::{Folder, optional},
+    os::{Folder, Open, optional},
     text,
 };
 
@@ -177,6 +179,13 @@ impl Store {
     /// rebuilt.
     pub fn read_json<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         read_json(&self.folder, name)
+    }
+
+    /// For a small file that is written often, and can be done without.
+    pub fn write_note(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        // Something else may have taken the file's place, which a new file replaces.
+        overwrite_json(&self.folder, name, Open::Keep, value)
+            .or_else(|_| self.write_json(name, value))
     }
 
     pub fn write_json(&self, name: &str, value: &impl Serialize) -> Result<()> {

@@ -3,7 +3,6 @@
 
 use std::{
     fs::{File, TryLockError},
-    io::{self, Write},
     path::PathBuf,
     time::SystemTime,
 };
@@ -11,7 +10,7 @@ use std::{
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Store, StoreRoot, read_json, write_json};
+use super::{Store, StoreRoot, layout::overwrite_json, read_json, write_json};
 use crate::{
     error::{Error, Hint, IoContext, Result},
     os::{Folder, Open},
@@ -142,14 +141,15 @@ impl Store {
         };
         // A full disk has no room for a new record, and that is just when there is a problem to
         // report. The old record's block has room.
-        write_json(&live, OWNER, owner).or_else(|error| overwrite(&live, owner).map_err(|_| error))
+        write_json(&live, OWNER, owner)
+            .or_else(|error| overwrite_json(&live, OWNER, Open::Update, owner).map_err(|_| error))
     }
 
     /// Takes the place of an owner that is gone. Writing over its record is far quicker than making
     /// a file, and whoever reads half of each finds no owner, as they would have a moment earlier.
     pub fn succeed_owner(&self, owner: &Owner) -> Result<()> {
         let live = self.folder.sub(LIVE);
-        let overwritten = live.and_then(|live| overwrite(&live, owner));
+        let overwritten = live.and_then(|live| overwrite_json(&live, OWNER, Open::Update, owner));
         overwritten.or_else(|_| self.set_owner(Some(owner)))
     }
 
@@ -166,15 +166,4 @@ impl Store {
         let record = self.folder.sub(LIVE).ok()?.look(OWNER).ok()??;
         record.modified().ok()?.try_into().ok()
     }
-}
-
-fn overwrite(live: &Folder, owner: &Owner) -> io::Result<()> {
-    let mut record = live.file(OWNER, Open::Update)?;
-    let mut json = serde_json::to_vec(owner)?;
-    // Spaces cover the rest of a longer record, so that one write replaces it.
-    let length = json
-        .len()
-        .max(record.metadata()?.len().min(1 << 16) as usize);
-    json.resize(length, b' ');
-    record.write_all(&json)
 }

@@ -96,7 +96,7 @@ impl<'a> Conversation<'a> {
         }
         self.others.insert(0, (self.name, self.record));
         self.others.truncate(MOST_CONVERSATIONS);
-        self.store.write_json(CONVERSATIONS, &self.others)
+        self.store.write_note(CONVERSATIONS, &self.others)
     }
 
     /// The entries that it has not seen, oldest first. They count as seen from now on.
