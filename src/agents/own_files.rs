@@ -74,7 +74,7 @@ fn moved_folder(moved: &Moved, top: &Path, own_folder: &Path) -> Option<PathBuf>
     let written =
         in_project.or_else(|| tools::setting(&own_folder.join(&moved.own_file), &moved.pointer))?;
     let folder = match written.strip_prefix("~/") {
-        Some(inside) => Home::of_user().ok()?.home_dir().join(inside),
+        Some(inside) => Home::of_user().ok()?.join(inside),
         None => written.into(),
     };
     folder.is_absolute().then_some(folder)

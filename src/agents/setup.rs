@@ -116,7 +116,7 @@ impl PersonalFile {
         let moved = self.variable.as_ref().and_then(env::var_os);
         match moved.filter(|folder| !folder.is_empty()) {
             Some(folder) => Ok(folder.into()),
-            None => Ok(Home::of_user()?.home_dir().join(&self.folder)),
+            None => Ok(Home::of_user()?.join(&self.folder)),
         }
     }
 }

@@ -68,10 +68,12 @@ pub fn run(home: Home, subjects: Subjects, options: Options) -> Result<()> {
     panics::install_hook();
     os::process::raise_file_limit();
     let cannot_start = |cause: &dyn std::fmt::Display| {
-        Error::new(
-            format!("cannot start: {cause}"),
-            "check this user's limits with `ulimit -a`",
-        )
+        let hint = if cfg!(windows) {
+            "close some programs, and try again"
+        } else {
+            "check this user's limits with `ulimit -a`"
+        };
+        Error::new(format!("cannot start: {cause}"), hint)
     };
     // Idle threads are kept for ever, so that an idle daemon never wakes just to end one.
     let runtime = runtime::Builder::new_multi_thread()

@@ -95,7 +95,7 @@ impl WantedFolders {
 
 fn is_above_projects(workspace: &Workspace, folder: &Path) -> bool {
     workspace.root.starts_with(folder)
-        || Home::of_user().is_ok_and(|user| follow_links(user.home_dir()).starts_with(folder))
+        || Home::of_user().is_ok_and(|user| follow_links(&user).starts_with(folder))
 }
 
 impl WorkspaceWatches {

@@ -15,7 +15,7 @@ use crate::{
     document::split_lines,
     error::{IoContext, Result},
     os::optional,
-    text::shell_word,
+    text::posix_word,
 };
 
 const ATTRIBUTE: &str = " merge=stateguard";
@@ -171,7 +171,7 @@ fn driver_command(program: &Path) -> String {
     if cfg!(windows) {
         program = program.replace('\\', "/");
     }
-    let program = shell_word(&program).replace('%', "%%");
+    let program = posix_word(&program).replace('%', "%%");
     format!(
         "if command -v {program} >/dev/null; then {program} merge-driver run -- %O %A %B %L %P %X %Y; \
          else git merge-file --marker-size=%L -L ours -L base -L theirs %A %O %B; fi"

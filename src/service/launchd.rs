@@ -20,7 +20,7 @@ pub const LABEL: &str = "dev.stateguard.daemon";
 /// launchd rotates nothing, so the daemon keeps its own log here. Console.app lists it under Log
 /// Reports.
 fn log_folder() -> Result<PathBuf> {
-    Ok(Home::of_user()?.home_dir().join("Library/Logs/stateguard"))
+    Ok(Home::of_user()?.join("Library/Logs/stateguard"))
 }
 
 /// Takes what the daemon cannot log itself, such as a failure to start.

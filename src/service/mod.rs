@@ -49,25 +49,25 @@ impl Report {
 }
 
 impl Supervisor {
-    /// `STATEGUARD_SUPERVISOR` lets tests on Linux run another platform's code against a fake
-    /// `launchctl` or `schtasks`.
+    /// `STATEGUARD_SUPERVISOR` lets tests run any platform's code against a stand-in for its
+    /// program, and keeps them from the real service manager.
     pub fn of_platform() -> Self {
         match std::env::var("STATEGUARD_SUPERVISOR").as_deref() {
-            _ if cfg!(target_os = "macos") => Self::Launchd,
-            _ if cfg!(windows) => Self::TaskScheduler,
+            Ok("systemd") => Self::Systemd,
             Ok("launchd") => Self::Launchd,
             Ok("task-scheduler") => Self::TaskScheduler,
+            _ if cfg!(target_os = "macos") => Self::Launchd,
+            _ if cfg!(windows) => Self::TaskScheduler,
             _ => Self::Systemd,
         }
     }
 
     fn definition(self) -> Result<PathBuf> {
-        let user = Home::of_user()?;
         Ok(match self {
-            Self::Systemd => user.config_dir().join("systemd/user").join(systemd::UNIT),
-            Self::Launchd => user
-                .home_dir()
-                .join(format!("Library/LaunchAgents/{}.plist", launchd::LABEL)),
+            Self::Systemd => systemd::definition()?,
+            Self::Launchd => {
+                Home::of_user()?.join(format!("Library/LaunchAgents/{}.plist", launchd::LABEL))
+            }
             Self::TaskScheduler => task_scheduler::definition()?,
         })
     }
@@ -151,8 +151,8 @@ impl Supervisor {
                 task_scheduler::is_running(),
                 None,
                 format!(
-                    "explorer \"{}\"",
-                    text::path(&task_scheduler::log_folder()?)
+                    "explorer {}",
+                    text::shell_path(&task_scheduler::log_folder()?)
                 ),
             ),
         };

@@ -1,8 +1,10 @@
 //! The systemd units, and the calls that manage the user unit. The files in `systemd/` are
 //! generated from here.
 
+use std::path::PathBuf;
+
 use super::{Launch, call::call};
-use crate::{error::Result, os};
+use crate::{error::Result, os, workspace::home::Home};
 
 pub const UNIT: &str = "stateguard.service";
 pub const LOGS: &str = "journalctl --user-unit stateguard";
@@ -96,6 +98,15 @@ fn quote(word: &str) -> String {
     } else {
         format!("\"{}\"", word.chars().map(escape).collect::<String>())
     }
+}
+
+pub(super) fn definition() -> Result<PathBuf> {
+    let chosen = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from);
+    let settings = match chosen.filter(|folder| folder.is_absolute()) {
+        Some(folder) => folder,
+        None => Home::of_user()?.join(".config"),
+    };
+    Ok(settings.join("systemd/user").join(UNIT))
 }
 
 fn systemctl(arguments: &[&str]) -> Result<String> {

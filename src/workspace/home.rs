@@ -75,9 +75,10 @@ impl Home {
         std::path::absolute(std::env::var_os(CHOSEN_HOME)?).ok()
     }
 
-    /// The platform's folders for this user, which hold other programs' settings.
-    pub fn of_user() -> Result<directories::BaseDirs> {
-        directories::BaseDirs::new().ok_or_else(no_home)
+    /// The user's home folder, which holds other programs' settings. Like the agents, this goes by
+    /// `HOME`, or on Windows by `USERPROFILE`.
+    pub fn of_user() -> Result<PathBuf> {
+        std::env::home_dir().ok_or_else(no_home)
     }
 
     pub fn settings(&self) -> Result<Settings> {
@@ -140,8 +141,9 @@ impl Home {
 }
 
 fn no_home() -> Error {
+    let variable = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
     Error::new(
         "cannot find this user's home folder",
-        "set HOME, or STATEGUARD_HOME",
+        format!("set {variable}, or {CHOSEN_HOME}"),
     )
 }

@@ -320,7 +320,7 @@ fn a_new_branch_does_not_excuse_a_bad_commit() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg(unix)]
 fn a_stash_by_hunks_is_adopted_and_a_popped_one_is_what_comes_back() {
     let stash = "echo y | git -c user.name=Test -c user.email=test@example.com stash -p";
     let (workspace, _) = with_uncommitted_work();
@@ -340,7 +340,7 @@ fn a_stash_by_hunks_is_adopted_and_a_popped_one_is_what_comes_back() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg(unix)]
 fn a_git_that_is_slow_is_waited_for() {
     let workspace = repository();
     workspace.put(".gitattributes", "zz filter=slow");

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
 mod audit;
+mod cache;
 mod check;
 mod configuration;
 mod daemon;
@@ -9,35 +10,43 @@ mod dry_run;
 mod encodings;
 mod formats;
 mod git;
-#[cfg(unix)]
+mod git_sequences;
 mod hints;
 mod hooks;
 mod init;
 mod inspect;
-#[cfg(unix)]
 mod installing;
 #[cfg(target_os = "linux")]
 mod linux;
 mod losses;
+mod manual;
 mod many_files;
 mod mcp;
 mod merge;
 mod merge_driver;
 mod moved_work;
-#[cfg(unix)]
 mod moves;
 mod plugin;
 mod presets;
 mod project;
 mod reach;
+#[cfg(unix)]
+mod real_tools;
 mod recover;
 mod runs;
 mod secrets;
+mod service;
 mod setup;
+mod spellings;
+mod stand_ins;
 mod store;
 mod structure;
 mod suspicions;
+#[cfg(unix)]
+mod unix;
 mod watch;
+#[cfg(windows)]
+mod windows;
 mod workspace;
 mod worktrees;
 mod write;

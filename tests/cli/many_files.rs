@@ -114,7 +114,6 @@ fn a_guard_takes_in_files_that_appear_and_lets_an_archived_one_go() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn unrelated_writes_cause_no_rescan() {
     let config = format!("{CONFIG}\n[[file]]\npath = '**/plan.json'");
     let workspace = configured(Workspace::new(), &config).with("RUST_LOG", "debug");

@@ -27,19 +27,28 @@ impl Workspace {
         moved
     }
 
-    fn copied_to(&self, name: &str) -> Self {
-        self.shell(&format!("cp -a . ../{name}")).ok();
-        self.at(name)
+    pub fn copied_to(&self, name: &str) -> Self {
+        let copy = self.at(name);
+        for entry in walkdir::WalkDir::new(&self.root) {
+            let from = entry.unwrap().into_path();
+            let to = copy.root.join(from.strip_prefix(&self.root).unwrap());
+            if from.is_dir() {
+                fs::create_dir_all(to).unwrap();
+            } else {
+                fs::copy(from, to).unwrap();
+            }
+        }
+        copy
     }
 
     /// The workspaces on the daemon's list, relative to the scratch folder.
     pub fn added(&self) -> Vec<String> {
         let files = fs::read_dir(self.home.join("added")).unwrap();
         let files = files.map(|entry| entry.unwrap().path());
-        let top = format!("{}/", self.top.display());
+        let top = with_slashes(&self.top) + "/";
         let mut added: Vec<_> = files
             .filter(|file| file.extension().is_none())
-            .map(|file| fs::read_to_string(file).unwrap().replace(&top, ""))
+            .map(|file| with_slashes(fs::read_to_string(file).unwrap()).replace(&top, ""))
             .collect();
         added.sort();
         added
@@ -143,6 +152,7 @@ fn a_workspace_can_move_into_a_folder_of_its_old_name() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_link_left_at_the_old_path_holds_nothing_back() {
     let new = Workspace::new().well_used().moved_to("new");
     new.shell("ln -s new ../shop").ok();
@@ -178,6 +188,7 @@ fn a_copy_starts_afresh_even_once_the_original_is_gone() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_new_folder_with_the_same_inode_inherits_nothing() {
     use std::os::unix::fs::MetadataExt;
     // Other processes may take the freed inode first, and some file systems never reuse one.
@@ -245,7 +256,9 @@ fn a_move_that_makes_a_new_folder_is_offered_and_brings_no_approval() {
 #[test]
 fn a_store_from_before_there_were_places_follows_after_one_command() {
     let old = Workspace::new().well_used();
-    old.shell("rm -r ../home/places ../home/fingerprints").ok();
+    for folder in ["places", "fingerprints"] {
+        fs::remove_dir_all(old.home.join(folder)).unwrap();
+    }
     old.run("log").ok();
     old.moved_to("new").has_all_that_it_had();
 }

@@ -1,7 +1,6 @@
-//! `stateguard setup`. A stand-in for `systemctl` keeps the real service manager out of reach.
-#![cfg(target_os = "linux")]
+//! `stateguard setup`. No real service manager is on the `PATH` of these tests.
 
-use std::{collections::BTreeMap, fs, os::unix::fs::PermissionsExt, path::Path};
+use std::{collections::BTreeMap, fs, path::Path};
 
 use serde_json::{Value, json};
 
@@ -11,42 +10,20 @@ const SETTINGS: &str = ".claude/settings.local.json";
 
 /// A project in git that uses Claude Code, on a computer with no service manager and no agent.
 fn project() -> Workspace {
-    let workspace = Workspace::new().in_git();
+    let workspace = Workspace::new().in_git_if_installed();
     workspace.put(SETTINGS, "{\r\n\t\"model\": \"any\"\r\n}");
     isolated(workspace)
 }
 
 fn isolated(workspace: Workspace) -> Workspace {
-    set_systemctl(&workspace, "exit 1");
-    let folder = workspace.top.join("bin");
-    for program in ["git", "sh", "script"] {
-        if let Ok(path) = which::which(program) {
-            std::os::unix::fs::symlink(path, folder.join(program)).unwrap();
-        }
-    }
-    let own = workspace.binary.parent().unwrap();
-    let path = format!("{}:{}", own.display(), folder.display());
-    workspace.with("PATH", &path)
-}
-
-fn set_systemctl(workspace: &Workspace, script: &str) {
-    // A shell writes it, since a file that this process has had open for writing may be busy.
-    fs::create_dir_all(workspace.top.join("bin")).unwrap();
-    let mut shell = workspace.program("sh");
-    shell.args([
-        "-c",
-        "printf '#!/bin/sh\\n%s\\n' \"$0\" > ../bin/systemctl",
-        script,
-    ]);
-    Run::of(&mut shell, "").ok();
-    let mode = fs::Permissions::from_mode(0o755);
-    fs::set_permissions(workspace.path("../bin/systemctl"), mode).unwrap();
+    let workspace = workspace.with_bare_path();
+    workspace.with_first_on_path(workspace.binary.parent().unwrap())
 }
 
 /// Every file and folder below `top`, with its mode and bytes.
-fn tree(top: &Path) -> BTreeMap<String, (u32, Vec<u8>)> {
+fn tree(top: &Path) -> BTreeMap<String, (fs::Permissions, Vec<u8>)> {
     let entry = |entry: walkdir::DirEntry| {
-        let mode = entry.path().metadata().unwrap().permissions().mode();
+        let mode = entry.path().metadata().unwrap().permissions();
         let bytes = fs::read(entry.path()).unwrap_or_default();
         (entry.path().display().to_string(), (mode, bytes))
     };
@@ -58,7 +35,7 @@ fn tree(top: &Path) -> BTreeMap<String, (u32, Vec<u8>)> {
 }
 
 #[track_caller]
-fn assert_same(top: &Path, before: &BTreeMap<String, (u32, Vec<u8>)>) {
+fn assert_same(top: &Path, before: &BTreeMap<String, (fs::Permissions, Vec<u8>)>) {
     let now = tree(top);
     let names = now.keys().chain(before.keys());
     let different: Vec<_> = names
@@ -131,22 +108,23 @@ fn nothing_changes_without_consent() {
 }
 
 #[test]
+#[cfg(unix)]
 fn in_a_terminal_it_asks_once() {
-    if !needs_program("script") {
-        return;
-    }
     let workspace = project();
-    let answer = |input| {
-        let mut script = workspace.program("script");
-        Run::of(
-            script.args(["-qec", "stateguard setup", "/dev/null"]),
-            input,
-        )
+    let answer = |keys, ending| {
+        let terminal = crate::unix::terminal::Terminal::open(&workspace, "stateguard setup")?;
+        terminal.after("", "Go ahead?");
+        terminal.after(keys, ending);
+        Some(terminal.tmux("capture-pane -p -S -").ok())
     };
-    let before = tree(&workspace.top);
-    answer("\n").fails(1, "Nothing was changed.");
-    assert_same(&workspace.top, &before);
-    assert_eq!(answer("y\n").ok().matches("Go ahead?").count(), 1);
+    let before = tree(&workspace.root);
+    let Some(refused) = answer("Enter", "ended with 1") else {
+        return;
+    };
+    assert!(refused.contains("Nothing was changed."), "{refused}");
+    assert_same(&workspace.root, &before);
+    let agreed = answer("y Enter", "ended with 0").unwrap();
+    assert_eq!(agreed.matches("Go ahead?").count(), 1);
     assert_eq!(workspace.events(), "baseline");
 }
 
@@ -206,10 +184,7 @@ fn undo_goes_back_to_before_the_first_run() {
     let before = tree(&workspace.root);
     workspace.run("setup --yes").ok();
     // From another place, the program writes other commands.
-    let mut moved = workspace.clone();
-    moved.binary = workspace.top.join("stateguard");
-    let mut copy = std::process::Command::new("cp");
-    Run::of(copy.args([&workspace.binary, &moved.binary]), "").ok();
+    let moved = workspace.installed_in(&workspace.top);
     moved.write(state(json!({"engines": ["codex"]})));
     moved
         .run("setup --yes")
@@ -320,10 +295,12 @@ fn a_running_daemon_passes_the_test_and_keeps_no_trace_of_it() {
 #[test]
 fn a_service_that_fails_is_reported_and_the_rest_is_done() {
     let workspace = project();
-    set_systemctl(
-        &workspace,
-        "case $2 in show|disable|daemon-reload) ;; *) echo refused >&2; exit 1;; esac",
-    );
+    let systemctl = if cfg!(windows) {
+        "for %%a in (show disable daemon-reload) do if %2==%%a exit 0\necho refused >&2\nexit 1"
+    } else {
+        "case $2 in show|disable|daemon-reload) ;; *) echo refused >&2; exit 1;; esac"
+    };
+    workspace.put_script("bin/systemctl", systemctl);
     let unit = workspace
         .home
         .join(".config/systemd/user/stateguard.service");
@@ -548,9 +525,7 @@ fn undo_works_after_a_move() {
 fn undo_keeps_edits_after_a_move_to_another_disk() {
     let old = project();
     old.run("setup --yes").ok();
-    let mut copy = std::process::Command::new("cp");
-    let new = old.at("new");
-    Run::of(copy.arg("-a").args([&old.root, &new.root]), "").ok();
+    let new = old.copied_to("new");
     fs::remove_dir_all(&old.root).unwrap();
     new.run("stores move ../shop").ok();
     new.put(SETTINGS, new.get(SETTINGS).replace("\"any\"", "\"mine\""));

@@ -221,3 +221,72 @@ fn the_debug_log_says_why_a_write_was_undone() {
         .run("watch --once")
         .fails(1, "the write is rejected");
 }
+
+#[test]
+fn a_flood_folds_into_one_entry_and_evicts_nothing() {
+    let workspace = Workspace::new();
+    let guard = workspace.watch();
+    workspace.accepts(&numbered(1));
+    (0..10_000).for_each(|_| workspace.write_by_rename(CARELESS));
+    workspace.holds(&numbered(1));
+    assert_eq!(
+        (workspace.events().as_str(), workspace.backups(|_| true)),
+        (
+            "baseline accepted rejected",
+            vec![STATE.into(), numbered(1)]
+        )
+    );
+    let sizes = walkdir::WalkDir::new(workspace.store())
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| entry.metadata().ok());
+    assert!(
+        sizes
+            .filter(|file| file.is_file())
+            .map(|file| file.len())
+            .sum::<u64>()
+            < 10_000
+            && guard.log().len() < 50_000
+    );
+}
+
+/// Only a debug build can be made to panic.
+#[cfg(debug_assertions)]
+#[test]
+fn a_panic_is_reported_for_its_file_and_the_others_stay_guarded() {
+    let poison = r#"{"token": "made-up"}"#;
+    let workspace = Workspace::new().with("STATEGUARD_PANIC_ON", poison);
+    let other = workspace.sibling("other");
+    let guard = workspace.start("watch . ../other");
+    workspace.is_guarded_by(&guard);
+    other.is_guarded_by(&guard);
+
+    workspace.write(poison);
+    eventually("status says why", || {
+        workspace
+            .run("status")
+            .out
+            .contains("a bug in stateguard, at src")
+    });
+    assert_eq!(workspace.run("status").code, 1);
+    assert_eq!(workspace.status().unwrap()["guarded"], false);
+    other.undoes(CARELESS);
+    other.run("status").ok();
+    assert_eq!(workspace.read(), poison);
+
+    workspace.accepts(&numbered(1));
+    eventually("all is well", || workspace.run("status").code == 0);
+    assert!(!guard.log().contains("made-up"));
+}
+
+#[test]
+fn a_restore_never_writes_through_a_hard_link() {
+    const PRECIOUS: &str = r#"{"precious": 1}"#;
+    let workspace = Workspace::known();
+    workspace.put("../other.json", PRECIOUS);
+    std::fs::remove_file(workspace.path(FILE)).unwrap();
+    std::fs::hard_link(workspace.path("../other.json"), workspace.path(FILE)).unwrap();
+    workspace.run("watch --once").fails(1, "Restored #1");
+    assert_eq!(workspace.read(), STATE);
+    assert_eq!(workspace.get("../other.json"), PRECIOUS);
+}

@@ -24,9 +24,42 @@ const INHERITED: [&str; 3] = ["SYSTEMROOT", "PATHEXT", "STATEGUARD_PLATFORM"];
 
 /// `STATEGUARD_BIN` runs the tests against another build.
 pub fn binary() -> PathBuf {
-    std::env::var_os("STATEGUARD_BIN").map_or(env!("CARGO_BIN_EXE_stateguard").into(), |path| {
-        std::path::absolute(path).unwrap()
-    })
+    let chosen = std::env::var_os("STATEGUARD_BIN");
+    std::path::absolute(chosen.unwrap_or(env!("CARGO_BIN_EXE_stateguard").into())).unwrap()
+}
+
+/// A path as it would be on Unix.
+pub fn with_slashes(path: impl AsRef<Path>) -> String {
+    let path = path.as_ref().to_str().unwrap();
+    path.replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// On Windows a change fails while the guard has the file open, so it is tried again.
+#[track_caller]
+pub fn when_free(mut change: impl FnMut() -> std::io::Result<()>) {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    eventually("the file is free", || match change() {
+        Ok(()) => true,
+        Err(error) => {
+            let is_held = matches!(
+                error.raw_os_error(),
+                Some(ACCESS_DENIED | SHARING_VIOLATION)
+            );
+            assert!(cfg!(windows) && is_held, "{error}");
+            false
+        }
+    });
+}
+
+/// On Windows a backslash is part of a path, and escapes nothing.
+pub fn words_of(line: &str) -> Vec<String> {
+    const MARK: &str = "\u{e000}";
+    if !cfg!(windows) {
+        return shlex::split(line).unwrap();
+    }
+    let words = shlex::split(&line.replace('\\', MARK)).unwrap();
+    words.iter().map(|word| word.replace(MARK, "\\")).collect()
 }
 
 /// The sample state with a merge patch applied.
@@ -243,12 +276,12 @@ impl Workspace {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.root.join(name)
+        self.root.join(name).components().collect()
     }
 
     pub fn put(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), content).unwrap();
+        when_free(|| fs::write(self.path(name), &content));
     }
 
     pub fn get(&self, name: &str) -> String {
@@ -261,7 +294,7 @@ impl Workspace {
 
     pub fn write_by_rename(&self, content: &str) {
         self.put("draft", content);
-        fs::rename(self.path("draft"), self.path(FILE)).unwrap();
+        when_free(|| fs::rename(self.path("draft"), self.path(FILE)));
     }
 
     pub fn read(&self) -> String {
@@ -295,14 +328,19 @@ impl Workspace {
             .envs(std::env::vars().filter(|(name, _)| INHERITED.contains(&&*name.to_uppercase())));
         command
             .env("HOME", &self.home)
+            .env("USERPROFILE", &self.home)
             .env("STATEGUARD_HOME", &self.home)
             .envs([
+                // Of the three, only systemd can be kept out of reach by the environment.
+                ("STATEGUARD_SUPERVISOR", "systemd"),
                 ("TZ", "UTC"),
                 ("LANG", "C.UTF-8"),
                 ("GIT_CONFIG_NOSYSTEM", "1"),
             ]);
         command
             .env("XDG_RUNTIME_DIR", &self.home)
+            // With no such variable, Windows takes its own folder for temporary files.
+            .env("TMP", std::env::temp_dir())
             .envs(self.environment.iter().cloned());
         command
     }
@@ -310,7 +348,7 @@ impl Workspace {
     /// `line` is split as a shell would split it.
     pub fn command(&self, line: &str) -> Command {
         let mut command = self.program(&self.binary);
-        command.args(shlex::split(line).unwrap());
+        command.args(words_of(line));
         command
     }
 
@@ -334,6 +372,19 @@ impl Workspace {
         Run::of(self.program("sh").args(["-ec", script]), "")
     }
 
+    /// The line, in the shell that every such system has.
+    pub fn native_shell(&self, line: &str) -> Command {
+        #[cfg(unix)]
+        let mut shell = self.program("/bin/sh");
+        #[cfg(unix)]
+        shell.args(["-c", line]);
+        #[cfg(windows)]
+        let mut shell = self.program("cmd");
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::raw_arg(&mut shell, format!("/D /S /C \"{line}\""));
+        shell
+    }
+
     pub fn git(&self, line: &str) -> Run {
         let identity = [
             "-c",
@@ -343,12 +394,7 @@ impl Workspace {
             "-c",
             "core.editor=true",
         ];
-        Run::of(
-            self.program("git")
-                .args(identity)
-                .args(shlex::split(line).unwrap()),
-            "",
-        )
+        Run::of(self.program("git").args(identity).args(words_of(line)), "")
     }
 
     pub fn commit(&self, subject: &str) {
@@ -361,6 +407,15 @@ impl Workspace {
         self.git("init -q -b main").ok();
         self.commit("start");
         self
+    }
+
+    /// For a fixture that also serves tests which ask nothing of git, so that those run without it.
+    pub fn in_git_if_installed(self) -> Self {
+        if which::which("git").is_ok() {
+            self.in_git()
+        } else {
+            self
+        }
     }
 
     /// What a person sees, with times and scratch paths made constant.

@@ -41,7 +41,7 @@ pub fn guarded_at(home: &Home, path: &Path) -> Option<GuardedFile> {
 pub fn program() -> String {
     match process::this_program() {
         Ok(path) if process::on_path("stateguard").is_none() => {
-            text::shell_word(&text::path(&path))
+            text::program_word(&text::path(&path))
         }
         _ => "stateguard".into(),
     }

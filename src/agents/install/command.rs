@@ -88,9 +88,9 @@ impl Launcher {
     }
 
     fn start_in_sh(&self, agent: Agent) -> String {
-        let start = format!("{} hook {agent}", text::shell_word(&self.program));
+        let start = format!("{} hook {agent}", text::posix_word(&self.program));
         match &self.home {
-            Some(home) => format!("STATEGUARD_HOME={} {start}", text::shell_word(home)),
+            Some(home) => format!("STATEGUARD_HOME={} {start}", text::posix_word(home)),
             None => start,
         }
     }
@@ -106,27 +106,16 @@ impl Launcher {
     }
 }
 
-/// Quotes each part of the path by itself, as in `C:/"Program Files"/stateguard.exe`. PowerShell
-/// takes a command that starts with a quote for a string, and its `&` would break the other shells.
 fn windows_path(path: &str) -> Result<String> {
-    let quote = |part: &str| {
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-:".contains(c);
-        if part.chars().all(is_plain) {
-            Ok(part.to_owned())
-        } else if !part.contains(['$', '`', '"', '“', '”', '„']) {
-            Ok(format!("\"{part}\""))
-        } else if !part.contains(['\'', '‘', '’', '‚', '‛']) {
-            Ok(format!("'{part}'"))
-        } else {
-            let path = text::plain(path);
-            Err(Error::new(
-                format!("a hook's command cannot hold the path {path}"),
-                "use a folder with no quotation marks in its name; nothing was changed",
-            ))
-        }
-    };
-    let parts: Vec<_> = path.split(['/', '\\']).map(quote).collect::<Result<_>>()?;
-    Ok(parts.join("/"))
+    text::windows_path(path).ok_or_else(|| {
+        Error::new(
+            format!(
+                "a hook's command cannot hold the path {}",
+                text::plain(path)
+            ),
+            "use a folder with no quotation marks in its name; nothing was changed",
+        )
+    })
 }
 
 /// The program that a hook's command runs, if stateguard wrote that command.

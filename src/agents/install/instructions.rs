@@ -28,7 +28,7 @@ fn line_end(text: &str) -> &'static str {
 /// Brings the block up to date where it is, or else adds it at the end.
 pub fn add_to(text: &str, program: &str) -> Result<String, Unclosed> {
     let line_end = line_end(text);
-    let words = WORDS.replace("$program", &text::shell_word(program));
+    let words = WORDS.replace("$program", &text::program_word(program));
     let lines: Vec<_> = words.lines().collect();
     let block = [BEGIN, &lines.join(line_end), END].join(line_end);
     Ok(match find(text)? {

@@ -32,8 +32,10 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         // An error repeats the command for each candidate, which a long patch would drown.
+        // No spelling of a double quote serves both PowerShell 5.1 and 7.
+        let can_be_quoted = !(cfg!(windows) && self.patch.contains('"'));
         let mut request = match self.patch.len() {
-            ..=80 => format!("apply {}", text::shell_word(&self.patch)),
+            ..=80 if can_be_quoted => format!("apply {}", text::shell_word(&self.patch)),
             _ => "apply PATCH".into(),
         };
         if let Some(version) = &self.if_version {

@@ -52,7 +52,8 @@ impl Findings {
         if let Some(file) = files.iter().find(|file| file.turns_hooks_off()) {
             let file = text::path(&file.path);
             let message = format!("{file} turns {}'s hooks off", setup.title);
-            let fix = format!("$EDITOR {}", shell_word(&file));
+            let editor = if cfg!(windows) { "notepad" } else { "$EDITOR" };
+            let fix = format!("{editor} {}", shell_word(&file));
             self.flag(CHECK, Health::Problem, &message, &fix);
             return false;
         }

@@ -215,7 +215,11 @@ impl Findings {
         for path in &locked {
             let who = if status.shared { "g" } else { "u" };
             let message = format!("you cannot write to {}", text::path(path));
-            let fix = format!("chmod {who}+rwX {}", shell_path(path));
+            let fix = if cfg!(windows) {
+                format!("attrib -R {}", shell_path(path))
+            } else {
+                format!("chmod {who}+rwX {}", shell_path(path))
+            };
             self.flag("permissions", Problem, &message, &fix);
         }
         let attributes = store.metadata().ok().as_ref().and_then(stat::attributes);

@@ -171,7 +171,7 @@ fn outside_steps(plan: &Plan) -> Vec<String> {
 }
 
 fn from_home(folder: &Path) -> String {
-    let home = Home::of_user().ok().map(|user| resolve(user.home_dir()));
+    let home = Home::of_user().ok().map(|user| resolve(&user));
     let inside = home.and_then(|home| folder.strip_prefix(home).ok());
     text::path(&inside.map_or(folder.into(), |inside| Path::new("~").join(inside)))
 }

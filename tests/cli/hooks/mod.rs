@@ -1,4 +1,4 @@
-//! The hooks, with payloads in each agent's shape. `linux/agents` runs the real agents.
+//! The hooks, with payloads in each agent's shape. `real_tools/agents` runs the real agents.
 
 mod asking;
 mod contracts;

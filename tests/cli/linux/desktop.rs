@@ -77,3 +77,20 @@ fn a_notification_names_no_task() {
         monitor.log()
     );
 }
+
+#[test]
+fn doctor_says_that_a_notification_could_not_be_shown() {
+    let workspace = Workspace::new();
+    let no_bus = format!("unix:path={}/no-bus", workspace.top.display());
+    let workspace = workspace.with("DBUS_SESSION_BUS_ADDRESS", &no_bus);
+    workspace.put("../home/settings.toml", "");
+    let daemon = workspace.start("daemon");
+    workspace.run("add").ok();
+    workspace.is_guarded_by(&daemon);
+    let complains = || workspace.run("doctor").out.contains("could not be shown");
+    assert!(!complains());
+    workspace.undoes(CARELESS);
+    eventually("doctor says so", complains);
+    workspace.put("../home/settings.toml", "desktop_notifications = false");
+    assert!(!complains());
+}

@@ -1,4 +1,4 @@
-//! "Guarded" is said only while it is true: with a full store, a guard that is stopped or hangs, a panic, writers that
+//! "Guarded" is said only while it is true: with a full store, a guard that is stopped or hangs, writers that
 //! cannot be seen, and another user's guard.
 
 use std::time::{Duration, Instant};
@@ -239,35 +239,6 @@ fn ctrl_z_waits_until_the_lease_and_the_lock_are_released() {
         .ok();
     assert_eq!((lock, read.as_str()), (true, STATE));
     assert_eq!(traced.child.wait().unwrap().code(), Some(1));
-}
-
-/// Only a debug build can be made to panic.
-#[cfg(debug_assertions)]
-#[test]
-fn a_panic_is_reported_for_its_file_and_the_others_stay_guarded() {
-    let poison = r#"{"token": "made-up"}"#;
-    let workspace = Workspace::new().with("STATEGUARD_PANIC_ON", poison);
-    let other = workspace.sibling("other");
-    let guard = workspace.start("watch . ../other");
-    workspace.is_guarded_by(&guard);
-    other.is_guarded_by(&guard);
-
-    workspace.write(poison);
-    eventually("status says why", || {
-        workspace
-            .run("status")
-            .out
-            .contains("a bug in stateguard, at src/")
-    });
-    assert_eq!(workspace.run("status").code, 1);
-    assert_eq!(workspace.status().unwrap()["guarded"], false);
-    other.undoes(CARELESS);
-    other.run("status").ok();
-    assert_eq!(workspace.read(), poison);
-
-    workspace.accepts(&numbered(1));
-    eventually("all is well", || workspace.run("status").code == 0);
-    assert!(!guard.log().contains("made-up"));
 }
 
 #[test]

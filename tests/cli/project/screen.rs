@@ -251,26 +251,6 @@ fn text_from_a_file_stays_text() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn the_night_in_the_readme_can_be_played() {
-    let top = env!("CARGO_MANIFEST_DIR");
-    let played = Run::of(
-        Workspace::empty()
-            .program("sh")
-            .arg(format!("{top}/examples/night.sh")),
-        "",
-    )
-    .ok();
-    let constant = |text: &str| {
-        let variable = regex::Regex::new(r"\d\d:\d\d|[a-z]{5}:\d+|pid \d+").unwrap();
-        variable.replace_all(text, "").into_owned()
-    };
-    let readme = std::fs::read_to_string(format!("{top}/README.md")).unwrap();
-    let screen = played.split_once('\n').unwrap().1;
-    assert!(constant(&readme).contains(&constant(screen)), "{played}");
-}
-
-#[test]
 fn a_loss_stays_listed_when_an_older_file_with_the_same_tasks_is_edited() {
     let shop = shop();
     let [first, second] = ["003-a", "004-b"].map(|name| format!("specs/{name}/tasks.md"));

@@ -1,5 +1,4 @@
 //! What `setup` guards beyond the tools' state files, and what it leaves in a project.
-#![cfg(unix)]
 
 mod agent_files;
 mod configuration;
@@ -15,20 +14,12 @@ const TODO: &str = "# Work\n\n- [x] Add the basket\n- [ ] Take payments\n- [ ] R
 
 /// In git, with Claude Code and a TODO.md. No agent of this computer is on its PATH.
 fn project() -> Workspace {
-    let workspace = Workspace::empty();
-    let bin = workspace.top.join("bin");
-    std::fs::create_dir(&bin).unwrap();
-    for program in ["git", "sh"] {
-        std::os::unix::fs::symlink(which::which(program).unwrap(), bin.join(program)).unwrap();
-    }
-    let path = format!(
-        "{}:{}",
-        workspace.binary.parent().unwrap().display(),
-        bin.display()
-    );
+    let workspace = Workspace::empty().with_bare_path();
     workspace.put(".claude/settings.json", "{}\n");
     workspace.put("TODO.md", TODO);
-    workspace.with("PATH", &path).in_git()
+    workspace
+        .with_first_on_path(workspace.binary.parent().unwrap())
+        .in_git_if_installed()
 }
 
 impl Workspace {
@@ -42,7 +33,7 @@ impl Workspace {
             line["file"]
                 .as_str()
                 .unwrap()
-                .rsplit('/')
+                .rsplit(std::path::is_separator)
                 .next()
                 .unwrap()
                 .to_owned()

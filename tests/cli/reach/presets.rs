@@ -69,6 +69,7 @@ fn each_write_gets_its_verdict() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_link_between_instruction_files_is_guarded_once() {
     let workspace = project();
     workspace.put("AGENTS.md", "# Rules\n\nPrices are whole cents.\n");
@@ -94,6 +95,7 @@ fn a_link_between_instruction_files_is_guarded_once() {
 }
 
 #[test]
+#[cfg(unix)]
 fn instructions_that_move_behind_a_link_lose_nothing() {
     let workspace = project();
     workspace.put("CLAUDE.md", "# Rules\n\nPrices are whole cents.\n");

@@ -64,7 +64,7 @@ fn grown(workspace: &Workspace, slot: usize, name: &str) -> Value {
     value
 }
 
-fn repository() -> Workspace {
+pub fn repository() -> Workspace {
     // With fixed dates, the twins have the same commits, and so the same conflict markers.
     let date = "1700000000 +0000";
     let workspace = Workspace::empty()
@@ -140,37 +140,4 @@ fn gits_results_and_valid_writes_stand_and_bad_writes_do_not() {
             scope.spawn(move || (first..first + 4).for_each(run));
         }
     });
-}
-
-#[test]
-fn a_write_that_comes_while_gits_version_is_being_read_does_not_undo_that_version() {
-    if !needs_program("strace") {
-        return;
-    }
-    let workspace = repository();
-    let guard = workspace.watch();
-    workspace.is_idle();
-    eventually("it has noted where git stands", || {
-        workspace.store().join("git.json").exists()
-    });
-    // The guard looks at git's index between reading the file and asking who wrote it.
-    let pause = format!(
-        "-f -o ../trace -P {} -e trace=statx -e inject=statx:delay_enter=300ms -p {}",
-        workspace.path(".git/index").display(),
-        guard.child.id()
-    );
-    let tracer = workspace.spawn(workspace.program("strace").args(pause.split(' ')));
-    tracer.says("attached");
-
-    let store_lock = workspace.lock_store();
-    workspace.git("restore --source HEAD~ .").ok();
-    let (restored, pauses) = (workspace.read(), workspace.get("../trace").len());
-    drop(store_lock);
-    eventually("it has read git's version", || {
-        workspace.get("../trace")[pauses..].contains("statx(")
-    });
-    workspace.write(restored.replace("name", "title"));
-
-    workspace.settles_on(&restored);
-    assert_eq!(workspace.events(), "baseline adopted rejected");
 }

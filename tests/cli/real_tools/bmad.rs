@@ -1,7 +1,7 @@
 //! BMAD's real installer and sprint scripts. `tests/real-tools.sh` installs them and runs this with
 //! no network.
 
-use super::{guarded_tool::*, tools::tool, *};
+use super::{guarded_tool::*, *};
 
 /// Not in the usual folder, so that `init` has to read BMAD's settings.
 const STATUS: &str = "out/implementation-artifacts/sprint-status.yaml";

@@ -1,15 +1,8 @@
-//! The real pre-commit. `tests/real-tools.sh` installs it and runs this with no network.
+//! The real pre-commit.
 
 use serde_json::json;
 
 use super::*;
-
-pub fn tool(path: &str) -> String {
-    format!(
-        "{}/{path}",
-        std::env::var("STATEGUARD_TOOLS").expect("run this through tests/real-tools.sh")
-    )
-}
 
 #[test]
 #[ignore = "tests/real-tools.sh runs this"]

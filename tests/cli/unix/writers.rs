@@ -1,7 +1,5 @@
 //! Real programs write the file, each in its own way: no valid write is rejected, and each bad one is undone.
 
-use std::{fs::OpenOptions, io::Write};
-
 use super::*;
 
 /// The program that it needs, and a script that writes the file `new` to `$F`.
@@ -13,16 +11,19 @@ const WRITERS: [(&str, &str); 13] = [
         "sh",
         "head -c 100 new > $F; sleep 0.5; tail -c +101 new >> $F",
     ),
-    ("cp", "touch -d 2001-01-01 new; cp -p new $F"),
+    ("cp", "touch -t 200101010000 new; cp -p new $F"),
     ("rsync", "rsync -c new $F"),
     ("rsync", "rsync -c --inplace new $F"),
     ("cp", "rm $F; cp new $F"),
-    ("tar", "tar -cf - --transform s,new,$F, new | tar -xf -"),
+    (
+        "tar",
+        "mkdir -p packed/.reversa; cp new packed/$F; tar -cf - -C packed $F | tar -xf -",
+    ),
     (
         "vim",
-        "vim -u NONE -N -es -c 'set writebackup backupcopy=no backupskip=' -c '$r new' -c 1,$(wc -l < $F)d -c wq $F",
+        "vim -u NONE -N -es -c 'set writebackup backupcopy=no backupskip=' -c '$r new' -c 1,$(($(wc -l < $F)))d -c wq $F",
     ),
-    ("sed", "sed -i -n '1r new' $F"),
+    ("sed", "sed -n -i.old '1r new' $F"),
     (
         "node",
         "node -e \"fs.writeFileSync('$F', fs.readFileSync('new'))\"",
@@ -33,7 +34,7 @@ const WRITERS: [(&str, &str); 13] = [
     ),
 ];
 
-fn each_writer(way: &'static str) {
+pub fn each_writer(way: &'static str) {
     let try_writer = move |script: &str| {
         let workspace = Workspace::new()
             .with("STATEGUARD_RESTORE", way)
@@ -68,38 +69,6 @@ fn each_writer(way: &'static str) {
 }
 
 #[test]
-fn with_leases() {
-    each_writer("lease");
-}
-
-#[test]
 fn without_leases() {
     each_writer("rename");
-}
-
-#[test]
-fn a_writer_that_never_closes_is_reported_and_blocks_nothing_else() {
-    let workspace = Workspace::new();
-    let other = workspace.sibling("other");
-    let guard = workspace.start("watch . ../other");
-    [&workspace, &other]
-        .into_iter()
-        .for_each(|workspace| workspace.is_guarded_by(&guard));
-    let mut writer = OpenOptions::new()
-        .write(true)
-        .truncate(true)
-        .open(workspace.path(FILE))
-        .unwrap();
-    writer.write_all(CARELESS.as_bytes()).unwrap();
-    other.undoes(CARELESS);
-    guard.says(&format!("(pid {}) keeps", std::process::id()));
-    eventually("status says so", || {
-        workspace.run("status").out.contains("open for writing")
-    });
-    assert_eq!(
-        (workspace.read().as_str(), workspace.events().as_str()),
-        (CARELESS, "baseline")
-    );
-    drop(writer);
-    workspace.holds(STATE);
 }

@@ -47,14 +47,6 @@ fn work_that_is_overwritten_meanwhile_reaches_the_file() {
 }
 
 #[test]
-fn it_does_with_the_store_on_another_disk() {
-    let other_disk = tempfile::tempdir_in("/dev/shm").unwrap();
-    let mut workspace = Workspace::new();
-    workspace.home = other_disk.path().to_owned();
-    races_keep_their_work(workspace, "");
-}
-
-#[test]
 fn it_does_in_a_shared_store() {
     let workspace = Workspace::new();
     workspace.run("add --shared");
@@ -68,7 +60,7 @@ fn it_does_in_a_file_of_a_megabyte() {
     races_keep_their_work(Workspace::new(), &" ".repeat(1 << 20));
 }
 
-fn races_keep_their_work(workspace: Workspace, padding: &str) {
+pub fn races_keep_their_work(workspace: Workspace, padding: &str) {
     let (busy, lock) = Busy::start(workspace);
     let state = |patch| state(patch) + padding;
     busy.hears(|workspace| workspace.write(state(json!({"first": 1, "a": 1}))));

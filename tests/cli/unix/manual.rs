@@ -1,19 +1,7 @@
 //! Runs the examples in the README and in `docs/`.
 
-use std::path::{Path, PathBuf};
-
 use super::*;
-
-fn pages() -> Vec<(PathBuf, String)> {
-    let top = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let docs = fs::read_dir(top.join("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.extension().unwrap() == "md");
-    docs.chain(["README.md", "ARCHITECTURE.md", "examples/README.md"].map(|page| top.join(page)))
-        .map(|page| (page.clone(), fs::read_to_string(page).unwrap()))
-        .collect()
-}
+use crate::manual::pages;
 
 /// Each fenced block, with its language.
 fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -72,21 +60,6 @@ fn the_examples_do_what_they_show() {
 }
 
 #[test]
-fn every_link_leads_somewhere() {
-    let links = regex::Regex::new(r"\]\(([^):#]+)[#)]").unwrap();
-    for (page, text) in pages() {
-        for link in links.captures_iter(&text) {
-            assert!(
-                page.with_file_name(&link[1]).exists(),
-                "{}: {}",
-                page.display(),
-                &link[1]
-            );
-        }
-    }
-}
-
-#[test]
 fn the_demonstration_heals() {
     let demonstration = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/demo.sh");
     let output = Run::of(Workspace::empty().program("sh").arg(demonstration), "").ok();
@@ -96,4 +69,23 @@ fn the_demonstration_heals() {
             .all(|words| output.contains(words)),
         "{output}"
     );
+}
+
+#[test]
+fn the_night_in_the_readme_can_be_played() {
+    let top = env!("CARGO_MANIFEST_DIR");
+    let played = Run::of(
+        Workspace::empty()
+            .program("sh")
+            .arg(format!("{top}/examples/night.sh")),
+        "",
+    )
+    .ok();
+    let constant = |text: &str| {
+        let variable = regex::Regex::new(r"\d\d:\d\d|[a-z]{5}:\d+|pid \d+").unwrap();
+        variable.replace_all(text, "").into_owned()
+    };
+    let readme = std::fs::read_to_string(format!("{top}/README.md")).unwrap();
+    let screen = played.split_once('\n').unwrap().1;
+    assert!(constant(&readme).contains(&constant(screen)), "{played}");
 }

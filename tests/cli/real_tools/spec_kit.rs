@@ -1,7 +1,7 @@
 //! The real `specify` and its scripts. `tests/real-tools.sh` installs it and runs this with no
 //! network.
 
-use super::{guarded_tool::*, tools::tool, *};
+use super::{guarded_tool::*, *};
 
 const CONSTITUTION: &str = ".specify/memory/constitution.md";
 const FEATURE: &str = ".specify/feature.json";

@@ -61,9 +61,3 @@ fn a_chmod_after_the_last_backup_counts() {
     workspace.holds(STATE);
     assert_eq!(mode(&workspace), 0o600);
 }
-
-#[test]
-fn the_program_is_loaded_at_a_random_address() {
-    const POSITION_INDEPENDENT: [u8; 2] = 3u16.to_ne_bytes();
-    assert_eq!(fs::read(binary()).unwrap()[16..18], POSITION_INDEPENDENT);
-}

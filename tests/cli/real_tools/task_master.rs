@@ -1,11 +1,14 @@
 //! Task Master's file. `tests/real-tools.sh` installs the real CLI, and runs the ignored tests with no network.
 
-use std::sync::{Arc, mpsc};
+use std::{
+    os::unix::fs::PermissionsExt,
+    sync::{Arc, mpsc},
+};
 
 use serde_json::{Value, json};
 use tiny_http::{Header, Response, Server};
 
-use super::{tools::tool, *};
+use super::*;
 
 const TASKS: &str = ".taskmaster/tasks/tasks.json";
 

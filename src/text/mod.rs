@@ -1,10 +1,14 @@
 //! Escapes text from a guarded file, so that it is safe in a terminal, a log or a command line.
 
+mod shell;
+
 use std::{io, path::Path};
 
 use serde::Serialize;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
+
+pub use self::shell::{posix_word, program_word, shell_word, windows_path};
 
 /// Whether `c` is a control character, or an invisible mark that reorders or breaks a line.
 fn is_active(c: char) -> bool {
@@ -96,11 +100,6 @@ pub fn quote(value: &Value) -> String {
         Value::String(text) => json(&clip(text, 60)),
         _ => clip(&json(value), 60),
     }
-}
-
-/// One word of a POSIX shell command.
-pub fn shell_word(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| plain(word), Into::into)
 }
 
 pub fn shell_path(file: &Path) -> String {

@@ -1,6 +1,6 @@
 //! The real OpenSpec CLI. `tests/real-tools.sh` installs it and runs this with no network.
 
-use super::{guarded_tool::*, tools::tool, *};
+use super::{guarded_tool::*, *};
 
 const SPEC: &str = "openspec/specs/firings/spec.md";
 const NESTED_SPEC: &str = "openspec/specs/shop/glazes/spec.md";

@@ -1,6 +1,6 @@
 //! GSD's real tools. `tests/real-tools.sh` installs them and runs this with no network.
 
-use super::{guarded_tool::*, tools::tool, *};
+use super::{guarded_tool::*, *};
 
 const STATE: &str = ".planning/STATE.md";
 const ROADMAP: &str = ".planning/ROADMAP.md";

@@ -1,0 +1,81 @@
+//! Files that may not be written, and a limit on descriptors.
+
+use super::*;
+
+#[test]
+fn a_read_only_file_or_folder_is_reported_until_it_is_mended() {
+    let mut workspace = Workspace::new();
+    if is_root() {
+        workspace.shell("chown -R 4001 .").ok();
+        workspace = workspace.as_user(4001, 4001);
+    }
+    let guard = workspace.watch();
+    for (damage, path) in [
+        ("echo {} > .reversa/state.json", FILE),
+        ("rm .reversa/state.json", ".reversa"),
+    ] {
+        pause(&guard);
+        workspace.shell(&format!("{damage}; chmod a-w {path}")).ok();
+        guard.signal("CONT");
+        eventually("status says why", || {
+            workspace.run("status").out.contains("Permission denied")
+        });
+        workspace.run("doctor").fails(1, "chmod u+rwX");
+        workspace.shell(&format!("chmod u+w {path}")).ok();
+        workspace.holds(STATE);
+        eventually("all is well", || workspace.run("status").code == 0);
+    }
+}
+
+/// As in an agent's sandbox.
+#[test]
+fn with_a_read_only_store_an_agents_commands_change_the_file_alone() {
+    let mut workspace = Workspace::new();
+    workspace.put("tasks/todo.md", "- [ ] Fire the kiln\n");
+    if is_root() {
+        workspace.shell("chown -R 4001 .").ok();
+        workspace = workspace.as_user(4001, 4001);
+    }
+    workspace.shell("stateguard init; stateguard watch --once; rm -r tasks; stateguard watch --once; chmod -R a-w $STATEGUARD_HOME").ok();
+    workspace.run("brief --pause").fails(1, "todo.md");
+    for line in ["salvage --all", "apply '{\"note\": 1}'", "advance"] {
+        let said = workspace.run(line).ok();
+        assert!(
+            said.contains("the store is read-only from here") && !said.contains("pruned"),
+            "{said}"
+        );
+    }
+    assert_eq!(workspace.get("tasks/todo.md"), "- [ ] Fire the kiln\n");
+    workspace
+        .run("apply '{\"user_name\": null}'")
+        .fails(1, "field-removed");
+    workspace.run("restart").fails(2, "in an agent's sandbox");
+    workspace.run("brief --pause").ok();
+
+    let written = workspace.read();
+    workspace
+        .shell("chmod -R u+w $STATEGUARD_HOME; stateguard watch --once")
+        .ok();
+    assert!(workspace.read() == written && workspace.value()["phase"] == "interpretacao");
+    assert!(!workspace.run("status").out.contains("missing"));
+}
+
+#[test]
+fn a_thousand_workspaces_fit_in_a_few_descriptors() {
+    let first = Workspace::new();
+    let all: Vec<_> = (0..1000)
+        .map(|n| first.sibling(&format!("many/{n}")))
+        .collect();
+    first.shell("stateguard add ../many/*").ok();
+    let daemon = first.spawn(
+        first
+            .program("sh")
+            .args(["-c", "ulimit -n 256; exec stateguard daemon"]),
+    );
+    daemon.says("guarding 1000 workspaces");
+    all.iter()
+        .step_by(111)
+        .for_each(|workspace| workspace.undoes(CARELESS));
+    eventually("all are guarded", || first.run("status --all").code == 0);
+    assert!(!daemon.log().contains("polling"));
+}
