@@ -37,6 +37,7 @@ use crate::{
 #[derive(Parser)]
 #[command(
     name = "stateguard",
+    bin_name = "stateguard",
     version,
     disable_help_subcommand = true,
     after_help = "Exit codes: 0 fine; 1 the answer is no; 2 the command could not do its job."

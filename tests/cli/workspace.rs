@@ -34,6 +34,18 @@ pub fn with_slashes(path: impl AsRef<Path>) -> String {
     path.replace(std::path::MAIN_SEPARATOR, "/")
 }
 
+/// What the program printed, with its paths as on Unix: with slashes, and so with no need for quotes.
+pub fn as_on_unix(text: &str) -> String {
+    if !cfg!(windows) {
+        return text.into();
+    }
+    let quoted = regex::Regex::new(r"'([\w.:~-]*\\[\w.\\-]*)'").unwrap();
+    let separator_or_escape = regex::Regex::new(r#"\\(u[0-9a-f]{4}|["n]\b|")?"#).unwrap();
+    let unquoted = quoted.replace_all(text, "$1");
+    let replace = |found: &regex::Captures| found.get(1).map_or("/", |_| &found[0]).to_owned();
+    separator_or_escape.replace_all(&unquoted, replace).into()
+}
+
 /// On Windows a change fails while the guard has the file open, so it is tried again.
 #[track_caller]
 pub fn when_free(mut change: impl FnMut() -> std::io::Result<()>) {
@@ -146,8 +158,9 @@ impl Run {
 
     #[track_caller]
     pub fn fails(self, code: i32, words: &str) {
+        let has_words = |text: &str| text.contains(words) || as_on_unix(text).contains(words);
         assert!(
-            self.code == code && (self.err.contains(words) || self.out.contains(words)),
+            self.code == code && (has_words(&self.err) || has_words(&self.out)),
             "wanted {code} and {words:?}: {self:?}"
         );
     }
@@ -169,6 +182,8 @@ impl Run {
 pub struct Running {
     pub child: Child,
     log: PathBuf,
+    /// Windows cannot delete a folder that the process still uses.
+    _scratch: std::sync::Arc<tempfile::TempDir>,
 }
 
 impl Running {
@@ -179,7 +194,8 @@ impl Running {
     #[track_caller]
     pub fn says(&self, words: &str) {
         eventually(&format!("the log says {words:?}"), || {
-            self.log().contains(words)
+            let log = self.log();
+            log.contains(words) || as_on_unix(&log).contains(words)
         });
     }
 
@@ -429,11 +445,8 @@ impl Workspace {
             };
             format!("$ stateguard {line}\n{}{}{code}", run.out, run.err)
         };
-        let text = lines
-            .iter()
-            .map(shown)
-            .collect::<String>()
-            .replace(self.top.to_str().unwrap(), "");
+        let text = as_on_unix(&String::from_iter(lines.iter().map(shown)));
+        let text = text.replace(&with_slashes(&self.top), "");
         let variable = [
             (r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", "TIME"),
             (r"(at|since {4}) \d\d:\d\d", "$1 TIME"),
@@ -464,6 +477,7 @@ impl Workspace {
                 .spawn()
                 .unwrap(),
             log,
+            _scratch: self.scratch.clone(),
         }
     }
 
