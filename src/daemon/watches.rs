@@ -47,9 +47,9 @@ impl Watches {
         // Opens are left out, or the guard's own reads would wake it in a loop.
         let mut writes = EventKindMask::CORE;
         writes.set(EventKindMask::ACCESS_CLOSE, system::is_linux());
-        // On other platforms, watching an ancestor reports every event below it, or keeps it from
-        // being renamed.
-        let ancestors = system::is_linux() && !poll;
+        // Only inotify needs these. macOS reports the rename of a watched folder's ancestor by
+        // itself, so its imitation has them too, and Windows refuses such a rename.
+        let ancestors = cfg!(target_os = "linux") && !poll;
         Self {
             folders: Routes::new((!poll).then_some(writes)),
             ancestors: Routes::new(ancestors.then_some(EventKindMask::MODIFY_NAME)),

@@ -59,8 +59,13 @@ pub fn ignores_case(folder: &Path) -> bool {
 
 /// The path as its folders list it, as far as it exists.
 pub fn as_listed(path: &Path) -> PathBuf {
-    let mut listed = PathBuf::new();
-    for part in path.components() {
+    as_listed_below(Path::new(""), path)
+}
+
+/// The same, for a path inside a folder whose own spelling is settled.
+pub fn as_listed_below(folder: &Path, path: &Path) -> PathBuf {
+    let mut listed = folder.to_owned();
+    for part in path.strip_prefix(folder).unwrap_or(path).components() {
         let spelt = match part {
             Component::Normal(name) => listed_name(&listed, name),
             _ => None,

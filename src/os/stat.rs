@@ -66,6 +66,11 @@ pub fn changed(file: &Metadata) -> Timestamp {
         .unwrap_or_default()
 }
 
+/// The same, but a rename counts on Windows too, whose metadata lacks that time.
+pub fn changed_or_renamed(path: &Path, file: &Metadata) -> Timestamp {
+    super::platform::change_time(path).unwrap_or_else(|| changed(file))
+}
+
 /// Changes whenever the file is written or replaced, within the resolution of the file system's
 /// clock.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -205,6 +205,11 @@ pub fn fingerprint(folder: &Path) -> Option<String> {
     }
 }
 
+/// Nothing, since a file's metadata has that time already.
+pub fn change_time(_: &Path) -> Option<jiff::Timestamp> {
+    None
+}
+
 /// Sets the mode, and the owner and group as far as this user is allowed to.
 pub fn set_attributes(
     file: &File,

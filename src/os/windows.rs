@@ -13,10 +13,12 @@ use std::{
 };
 
 use ::file_id::FileId;
+use jiff::Timestamp;
 use windows_sys::Win32::{
     Foundation::{ERROR_SHARING_VIOLATION, GENERIC_READ},
     Storage::FileSystem::{
-        FILE_FLAG_OPEN_REPARSE_POINT, FILE_SHARE_DELETE, FILE_SHARE_READ, ReOpenFile,
+        FILE_BASIC_INFO, FILE_FLAG_OPEN_REPARSE_POINT, FILE_READ_ATTRIBUTES, FILE_SHARE_DELETE,
+        FILE_SHARE_READ, FileBasicInfo, GetFileInformationByHandleEx, ReOpenFile,
     },
 };
 
@@ -160,6 +162,33 @@ pub fn shut_out_writers(file: &File) -> io::Result<Option<OwnedHandle>> {
         Err(error) if is_in_use(&error) => Ok(None),
         opened => opened.map(Some),
     }
+}
+
+/// When the file was last written or renamed, if its file system keeps that.
+#[allow(unsafe_code)]
+pub fn change_time(path: &Path) -> Option<Timestamp> {
+    /// Windows counts in steps of 100 ns from the year 1601.
+    const STEPS_BEFORE_1970: i128 = 116_444_736_000_000_000;
+    // A handle that asks for no more than this is in no writer's way.
+    let file = OpenOptions::new()
+        .access_mode(FILE_READ_ATTRIBUTES)
+        .open(path)
+        .ok()?;
+    let mut times = FILE_BASIC_INFO::default();
+    let size = size_of_val(&times) as u32;
+    // SAFETY: the handle is open, and `times` has the type and the size that this class fills in.
+    let is_filled = unsafe {
+        GetFileInformationByHandleEx(
+            file.as_raw_handle(),
+            FileBasicInfo,
+            (&raw mut times).cast(),
+            size,
+        ) != 0
+    };
+    if !is_filled || times.ChangeTime == 0 {
+        return None;
+    }
+    Timestamp::from_nanosecond((i128::from(times.ChangeTime) - STEPS_BEFORE_1970) * 100).ok()
 }
 
 /// How many names the file has.

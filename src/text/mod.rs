@@ -38,8 +38,14 @@ pub fn plain_lines(text: &str) -> String {
     escape(&text.replace("\r\n", "\n"), &['\n', '\t'])
 }
 
+/// A relative path has slashes on Windows too, as in git and the configuration, since every shell takes those.
 pub fn path(path: &Path) -> String {
-    plain(&path.to_string_lossy())
+    let text = path.to_string_lossy();
+    if cfg!(windows) && !path.has_root() {
+        plain(&text.replace('\\', "/"))
+    } else {
+        plain(&text)
+    }
 }
 
 /// The last part of a folder's path.

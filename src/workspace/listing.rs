@@ -93,7 +93,7 @@ fn is_searched(project: &Project, folder: &Path) -> bool {
 
 fn describe(entry: &DirEntry) -> Option<Listed> {
     let metadata = entry.metadata().ok().filter(|found| found.is_file())?;
-    let changed = stat::changed(&metadata);
+    let changed = stat::changed_or_renamed(&entry.path(), &metadata);
     Some(Listed {
         path: entry.path(),
         size: metadata.len(),

@@ -40,18 +40,20 @@ impl Workspace {
         let sections = self.config.iter().flat_map(|config| &config.sections);
         let named = sections.filter(|section| !section.path.is_glob());
         let named = named.map(|section| section.path.as_str());
-        let mut named = Vec::from_iter(
+        let named = Vec::from_iter(
             named
                 .chain([preset::DEFAULT_PATH])
                 .map(|it| join(&self.root, it)),
         );
-        named.retain(|other| is_same(&other));
-        // A preset may list both `TODO.md` and `todo.md`.
-        let listed = names::as_listed(file);
-        if named.is_empty() || named.contains(&listed) {
-            listed
-        } else {
-            named.swap_remove(0)
+        // The presets name many files that a project lacks, and comparing spellings reads folders.
+        if named.iter().any(|other| other == file) && file.symlink_metadata().is_err() {
+            return file.into();
         }
+        // A preset may list both `TODO.md` and `todo.md`.
+        let listed = names::as_listed_below(&self.root, file);
+        if named.contains(&listed) {
+            return listed;
+        }
+        named.iter().find(is_same).cloned().unwrap_or(listed)
     }
 }

@@ -100,7 +100,7 @@ fn options_go_into_commands_and_never_into_text_from_the_file() {
 
     let status = || workspace.run("-C . status").out;
     let before = status();
-    assert!(before.contains("s.json restore`"), "{before}");
+    assert!(as_on_unix(&before).contains("s.json restore`"), "{before}");
     workspace.run("watch --once");
     for text in [before, status()] {
         assert!(text.contains("`stateguard log` `git fsck`"), "{text}");

@@ -185,7 +185,7 @@ fn the_entries_that_the_list_has_taken_in_are_not_read_again() {
     let text = text.clone() + &more.collect::<String>();
     fs::write(&journal, &text).unwrap();
     assert_eq!(listed(&workspace, "missing"), ["/findings"]);
-    let dismissal = regex::Regex::new(r#"("id":1000,"time":"[^"]+","event":)"accepted""#).unwrap();
+    let dismissal = regex::Regex::new(r#"("id":1000,.*?"event":)"accepted""#).unwrap();
     fs::write(&journal, &*dismissal.replace(&text, "$1\"dismissed\"")).unwrap();
     assert_eq!(listed(&workspace, "missing"), ["/findings"]);
     fs::remove_file(workspace.store().join("losses.json")).unwrap();

@@ -17,7 +17,8 @@ export WINEPREFIX=$tools/wine WINEDEBUG=-all LANG=C.UTF-8 WINEDLLOVERRIDES='msco
 build=(--locked -Zbuild-std --target "$target")
 
 install_tools() {
-    local packages=(gcc-mingw-w64-x86-64-win32 wine wine64) action=create name
+    # Without the preloader, a process now and then fails to start.
+    local packages=(gcc-mingw-w64-x86-64-win32 wine wine64 wine64-preloader) action=create name
     if ! dpkg -s "${packages[@]}" > /dev/null 2>&1; then
         apt-get update -qq
         DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}" > /dev/null

@@ -4,11 +4,21 @@ use std::{os::unix::fs::MetadataExt, path::Path};
 
 use super::*;
 
+/// Whether it hears of what is made in the folder. The folders above a workspace are watched only for their own rename.
 fn watches(guard: &Running, folder: &Path) -> bool {
-    let inode = format!(" ino:{:x} ", folder.metadata().unwrap().ino());
+    let inode = folder.metadata().unwrap().ino();
+    let watch = regex::Regex::new(&format!(
+        r"inotify wd:\w+ ino:{inode:x} sdev:\w+ mask:(\w+)"
+    ))
+    .unwrap();
     let descriptors = fs::read_dir(format!("/proc/{}/fdinfo", guard.child.id())).unwrap();
-    let mut descriptions = descriptors.flat_map(|entry| fs::read_to_string(entry?.path()));
-    descriptions.any(|text| text.contains("inotify wd:") && text.contains(&inode))
+    let descriptions: String = descriptors
+        .flat_map(|entry| fs::read_to_string(entry?.path()))
+        .collect();
+    let mut masks = watch
+        .captures_iter(&descriptions)
+        .map(|found| u32::from_str_radix(&found[1], 16).unwrap());
+    masks.any(|mask| mask & libc::IN_CREATE != 0)
 }
 
 /// On macOS a watch covers a whole tree, and the folder above a project is often the home folder.
