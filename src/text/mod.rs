@@ -1,6 +1,8 @@
 //! Escapes text from a guarded file, so that it is safe in a terminal, a log or a command line.
 
 mod shell;
+#[cfg(test)]
+mod shell_tests;
 
 use std::{io, path::Path};
 

@@ -57,7 +57,8 @@ fn a_project_stays_protected_once_the_environment_is_gone() {
         workspace.put(mark, "");
         let once = started_from(&workspace, folder);
         let unit = once.run("service print --format systemd").ok();
-        assert!(unit.contains("PATH=") && !unit.contains("cache"), "{unit}");
+        let path = unit.lines().find(|line| line.contains("PATH=")).unwrap();
+        assert!(path.contains("bin") && !path.contains("cache"), "{path}");
         let preview = once.transcript(&["setup --dry-run --no-service"]);
         assert!(
             preview.contains("copy stateguard to ~/program-copy"),

@@ -159,12 +159,13 @@ fn a_link_left_at_the_old_path_holds_nothing_back() {
     new.has_all_that_it_had();
 }
 
+/// Windows does not let a folder be renamed while one inside it is watched.
 #[test]
+#[cfg(unix)]
 fn the_daemon_guards_the_new_place_and_judges_what_was_written_meanwhile() {
     let old = Workspace::known();
     old.run("add").ok();
-    // Windows does not let a process's own folder be renamed.
-    let daemon = old.at("home").start("daemon");
+    let daemon = old.start("daemon");
     old.is_guarded_by(&daemon);
     let new = old.moved_to("new");
     daemon.says("run any command in its new place");

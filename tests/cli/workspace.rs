@@ -409,6 +409,9 @@ impl Workspace {
             "user.email=test@example.com",
             "-c",
             "core.editor=true",
+            // It would go on in the background, and change the repository under the test.
+            "-c",
+            "maintenance.auto=false",
         ];
         Run::of(self.program("git").args(identity).args(words_of(line)), "")
     }

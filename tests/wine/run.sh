@@ -58,7 +58,7 @@ start_wine
 program=$CARGO_TARGET_DIR/aligned/stateguard.exe
 mkdir -p "${program%/*}"
 x86_64-w64-mingw32-objcopy --strip-all --file-alignment 4096 "$CARGO_TARGET_DIR/$target/debug/stateguard.exe" "$program"
-export STATEGUARD_BIN=Z:$program INSTA_UPDATE=no RUST_BACKTRACE=0
+export STATEGUARD_BIN=Z:$program STATEGUARD_SKIP_NONE=1 INSTA_UPDATE=no RUST_BACKTRACE=0
 
 options=(--config-file tests/wine/nextest.toml --cargo-quiet "${build[@]}")
 skipped=$(grep -v -e '^#' -e '^$' tests/wine/skipped.txt | sort)

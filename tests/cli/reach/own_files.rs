@@ -44,7 +44,7 @@ fn hooks_that_were_committed_with_such_paths_move_out() {
     assert!(
         workspace
             .get(".claude/settings.json")
-            .contains("STATEGUARD_HOME")
+            .contains(&with_slashes(workspace.top.file_name().unwrap()))
     );
     workspace.set_up();
     assert!(
