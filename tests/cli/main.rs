@@ -16,6 +16,7 @@ mod hooks;
 mod init;
 mod inspect;
 mod installing;
+mod large_projects;
 #[cfg(target_os = "linux")]
 mod linux;
 mod losses;

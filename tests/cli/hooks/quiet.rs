@@ -15,10 +15,7 @@ fn quiet_workspace() -> Workspace {
     workspace.put("stateguard.toml", CONFIG);
     workspace.put("plans/a/tasks.json", r#"{"a": 1}"#);
     workspace.run("approve").ok();
-    eventually("the hook leaves a note", || {
-        assert_eq!(workspace.hook("PostToolUse"), "");
-        workspace.home.join("quiet").exists()
-    });
+    workspace.becomes_quiet();
     workspace
 }
 
