@@ -219,7 +219,9 @@ impl FileWorker {
         }
         let since = self.put_off_since.take().unwrap_or(now);
         let last_write = self.guard.observer.capture.events.lock().last_write_at();
-        let until = last_write.map(|last| (last + WRITERS_PAUSE).min(since + LONGEST_BURST));
+        // The longer a burst has lasted, the less a short pause shows that it is over.
+        let pause = |last: Instant| WRITERS_PAUSE + last.saturating_duration_since(since) / 2;
+        let until = last_write.map(|last| (last + pause(last)).min(since + LONGEST_BURST));
         if until.is_some_and(|until| until > now) {
             (self.due, self.put_off_since) = (until, Some(since));
         }

@@ -306,8 +306,9 @@ fn a_store_under_a_relative_path_is_listed_until_a_person_deletes_it() {
     let real = workspace.store();
     let name_length = real.file_name().unwrap().len();
     let stray = real.with_file_name(&hex::encode(sha2::Sha256::digest(FILE))[..name_length]);
-    let copy = format!("cp -r '{}' '{}'", real.display(), stray.display());
-    workspace.shell(&copy).ok();
+    workspace
+        .at(real.to_str().unwrap())
+        .copied_to(stray.to_str().unwrap());
     let label = serde_json::json!({"format": 1, "file": FILE});
     std::fs::write(stray.join("store.json"), label.to_string()).unwrap();
 

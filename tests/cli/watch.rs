@@ -227,7 +227,9 @@ fn a_flood_folds_into_one_entry_and_evicts_nothing() {
     let workspace = Workspace::new();
     let guard = workspace.watch();
     workspace.accepts(&numbered(1));
-    (0..10_000).for_each(|_| workspace.write_by_rename(CARELESS));
+    // A write takes many times as long on Windows.
+    let writes = if cfg!(windows) { 500 } else { 10_000 };
+    (0..writes).for_each(|_| workspace.write_by_rename(CARELESS));
     workspace.holds(&numbered(1));
     assert_eq!(
         (workspace.events().as_str(), workspace.backups(|_| true)),

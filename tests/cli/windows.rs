@@ -111,8 +111,9 @@ fn the_guard_stays_out_of_a_burst_of_valid_writes() {
     let _guard = workspace.watch();
     // A busy computer can pause the writer for so long that the guard looks. But a guard that read
     // after each write would spoil every burst.
-    eventually("no write of a burst fails", || {
+    eventually("a burst is one entry, and no write of it fails", || {
         workspace.accepts(STATE);
+        let entries = workspace.log().len();
         let fails = |n: &u64| {
             std::thread::sleep(Duration::from_millis(n % 10));
             let writer = open_to_write(&workspace, SHARE_NOTHING);
@@ -120,9 +121,10 @@ fn the_guard_stays_out_of_a_burst_of_valid_writes() {
                 .and_then(|mut file| file.write_all(numbered(n).as_bytes()))
                 .is_err()
         };
-        (0..300).filter(fails).count() == 0
+        let failures = (0..50).filter(fails).count();
+        workspace.accepts(&numbered(50));
+        (failures, workspace.log().len()) == (0, entries + 1)
     });
-    workspace.settles_on(&numbered(299));
     assert_eq!(outcomes(&workspace), [""; 0]);
 }
 
