@@ -82,9 +82,11 @@ impl WorkspaceListener {
     pub fn take_urgent(&self) -> HashSet<PathBuf> {
         let mut work = self.work.lock();
         let is_urgent = work.due.is_urgent;
-        is_urgent
-            .then(|| std::mem::take(&mut work.touched))
-            .unwrap_or_default()
+        if is_urgent {
+            std::mem::take(&mut work.touched)
+        } else {
+            Default::default()
+        }
     }
 
     pub fn wake_at(&self, when: Instant) {
