@@ -1,10 +1,16 @@
 //! Escapes text from a guarded file, so that it is safe in a terminal, a log or a command line.
 
+mod shell;
+#[cfg(test)]
+mod shell_tests;
+
 use std::{io, path::Path};
 
 use serde::Serialize;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
+
+pub use self::shell::{posix_word, program_word, shell_word, windows_path};
 
 /// Whether `c` is a control character, or an invisible mark that reorders or breaks a line.
 fn is_active(c: char) -> bool {
@@ -34,8 +40,14 @@ pub fn plain_lines(text: &str) -> String {
     escape(&text.replace("\r\n", "\n"), &['\n', '\t'])
 }
 
+/// A relative path has slashes on Windows too, as in git and the configuration, since every shell takes those.
 pub fn path(path: &Path) -> String {
-    plain(&path.to_string_lossy())
+    let text = path.to_string_lossy();
+    if cfg!(windows) && !path.has_root() {
+        plain(&text.replace('\\', "/"))
+    } else {
+        plain(&text)
+    }
 }
 
 /// The last part of a folder's path.
@@ -96,11 +108,6 @@ pub fn quote(value: &Value) -> String {
         Value::String(text) => json(&clip(text, 60)),
         _ => clip(&json(value), 60),
     }
-}
-
-/// One word of a POSIX shell command.
-pub fn shell_word(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| plain(word), Into::into)
 }
 
 pub fn shell_path(file: &Path) -> String {
