@@ -46,18 +46,17 @@ impl Catalog {
                 }
             }
         }
-        // With a separator at its end. Comparing paths part by part would take most of the time.
-        let start = folder.join("").into_os_string();
-        let from_folder = self.files.range(start.clone()..).map(|(file, _)| file);
-        let inside = from_folder.take_while(|file| {
+        // The keys are text, since comparing paths part by part would take most of the time.
+        let start = folder.as_os_str();
+        let from_folder = self.files.range(start.to_owned()..).map(|(file, _)| file);
+        let alike = from_folder.take_while(|file| {
             file.as_encoded_bytes()
                 .starts_with(start.as_encoded_bytes())
         });
-        found.extend(inside.map(PathBuf::from));
         found.extend(
-            self.files
-                .contains_key(folder.as_os_str())
-                .then(|| folder.to_owned()),
+            alike
+                .map(PathBuf::from)
+                .filter(|file| file.starts_with(folder)),
         );
         found.sort();
         found

@@ -77,7 +77,7 @@ fn stamp(paths: &[PathBuf], time: Timestamp) -> Option<u64> {
             let standing = path
                 .metadata()
                 .ok()
-                .map(|it| (stat::signature(&it), stat::changed(&it)));
+                .map(|it| (stat::signature(&it), stat::changed_or_renamed(path, &it)));
             let is_settled = standing.is_none_or(|(_, changed)| stat::is_settled(changed, time));
             is_settled.then(|| hash((all, standing)))
         })

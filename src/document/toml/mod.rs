@@ -18,8 +18,21 @@ pub fn to_json(text: &str) -> Result<Vec<u8>, ParseError> {
     let root = DeTable::parse(text).map_err(|error| diagnose(text, &error))?;
     let root = Spanned::new(root.span(), DeValue::Table(root.into_inner()));
     let mut json = Builder::with_capacity(text.len());
-    write(&mut json, text, &root, 0)?;
-    Ok(json.into_json())
+    let written = write(&mut json, text, &root, 0);
+    take_apart(root);
+    written.map(|()| json.into_json())
+}
+
+/// Dotted keys can nest tables thousands deep, and dropping those level by level would overflow the stack.
+fn take_apart(root: Spanned<DeValue>) {
+    let mut rest = vec![root];
+    while let Some(value) = rest.pop() {
+        match value.into_inner() {
+            DeValue::Table(table) => rest.extend(table.into_iter().map(|(_, field)| field)),
+            DeValue::Array(array) => rest.extend(array),
+            _ => {}
+        }
+    }
 }
 
 fn write(

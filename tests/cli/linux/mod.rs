@@ -5,6 +5,7 @@ mod crashes;
 mod desktop;
 mod faults;
 mod health;
+mod libgit2;
 mod moves;
 mod open_writers;
 mod places;

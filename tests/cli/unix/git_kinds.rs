@@ -9,7 +9,7 @@ const OLD: &str = "{\n\"a\": 1\n}\n";
 const NEW: &str = "{\n\"a\": 1,\n\"b\": 2\n}\n";
 
 #[derive(Debug, Clone, Copy)]
-enum Watcher {
+pub enum Watcher {
     Guard,
     Hooks,
     /// Nothing runs until a step is over.
@@ -17,7 +17,7 @@ enum Watcher {
 }
 
 /// `main` has `NEW`, the branch `old` has `OLD`, and the branch `none` lacks the file.
-fn repository(init: &str) -> Workspace {
+pub fn repository(init: &str) -> Workspace {
     let workspace = Workspace::empty();
     workspace.put(
         "../home/.gitconfig",
@@ -35,7 +35,7 @@ fn repository(init: &str) -> Workspace {
 }
 
 /// Runs each script, checks that the file then stays as the script left it, and ends with a bad write.
-fn stands(workspace: &Workspace, watcher: Watcher, scripts: &[&str]) {
+pub fn stands(workspace: &Workspace, watcher: Watcher, scripts: &[&str]) {
     let _guard = matches!(watcher, Watcher::Guard).then(|| workspace.watch());
     let look = |event: &str| match watcher {
         Watcher::Guard => {}
@@ -146,7 +146,7 @@ fn in_a_partial_clone() {
     with_each_watcher(|| derived(script, "partial"), &GIT_STEPS);
 }
 
-fn needs_pygit2() -> bool {
+pub fn needs_pygit2() -> bool {
     let import = Workspace::empty().shell("python3 -c 'import pygit2'");
     needs("pygit2", import.code == 0)
 }
@@ -163,24 +163,6 @@ fn with_libgit2() {
     };
     let scripts = ["old", "main", "none", "main"].map(checkout);
     with_each_watcher(|| repository(""), &scripts.each_ref().map(String::as_str));
-}
-
-/// libgit2 writes the files in the order of their names, and takes its lock only after the last.
-#[test]
-fn libgit2_may_take_its_lock_long_after_the_write() {
-    if !needs_pygit2() {
-        return;
-    }
-    let workspace = repository("");
-    workspace.put(
-        "../checkout.py",
-        "import pygit2, time\n\
-         class Slow(pygit2.CheckoutCallbacks):\n    \
-             def checkout_progress(self, path, done, total):\n        \
-                 time.sleep(0.5 if path else 0)\n\
-         pygit2.Repository('.').checkout('refs/heads/old', callbacks=Slow())\n",
-    );
-    stands(&workspace, Watcher::Guard, &["python3 ../checkout.py"]);
 }
 
 #[test]

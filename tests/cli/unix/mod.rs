@@ -2,7 +2,7 @@
 
 mod browse;
 pub mod capture;
-mod git_kinds;
+pub mod git_kinds;
 mod hints;
 mod installing;
 mod limits;
