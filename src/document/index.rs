@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     ParseError, hash,
-    secrets::is_secret_name,
+    secrets::{is_label_name, is_secret_name, is_value_name},
     token::{end_of_string, unquote},
 };
 
@@ -22,7 +22,7 @@ pub struct Index {
     pub containers: Vec<(u32, u32)>,
     /// The start of each key that a later one of the same name hides.
     pub hidden_keys: Vec<u32>,
-    /// The start of each key that looks like the name of a secret.
+    /// The start of each key that looks like the name of a secret, or is the `value` beside such a name.
     pub secret_keys: Vec<u32>,
 }
 
@@ -32,6 +32,8 @@ struct OpenContainer {
     first_key: usize,
     /// The bytes of the indexed containers inside it.
     skipped: usize,
+    /// Whether it has a field such as `"name": "DB_PASSWORD"`.
+    is_labelled: bool,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -56,13 +58,20 @@ impl Index {
                     last_string = Some(at..end);
                     at = end - 1;
                 }
-                b':' => keys.extend(last_string.take().map(|key| index.note_key(json, key))),
+                b':' => {
+                    if let Some((key, object)) = last_string.take().zip(open.last_mut()) {
+                        object.is_labelled |= is_label_name(inside(&json[key.clone()]))
+                            && names_a_secret(json, at + 1);
+                        keys.push(index.note_key(json, key));
+                    }
+                }
                 b'{' | b'[' if open.len() == DEPTH_LIMIT => return Err(ParseError::TooDeep),
                 b'{' | b'[' => {
                     open.push(OpenContainer {
                         start: at,
                         first_key: keys.len(),
                         skipped: 0,
+                        is_labelled: false,
                     });
                     index.depth = index.depth.max(open.len());
                 }
@@ -78,6 +87,9 @@ impl Index {
                     if let Some(parent) = open.last_mut() {
                         parent.skipped += closed.skipped;
                     }
+                    if closed.is_labelled {
+                        index.note_secret_values(json, &keys[closed.first_key..]);
+                    }
                     index.note_hidden_keys(json, &mut keys[closed.first_key..]);
                     keys.truncate(closed.first_key);
                 }
@@ -88,6 +100,7 @@ impl Index {
         // Most are in order already, which this kind of sort makes use of.
         index.containers.sort();
         index.hidden_keys.sort_unstable();
+        index.secret_keys.sort_unstable();
         Ok(index)
     }
 
@@ -123,7 +136,7 @@ impl Index {
     fn note_key(&mut self, json: &[u8], key: Range<usize>) -> Key {
         let start = key.start as u32;
         let token = &json[key];
-        let name = token.get(1..token.len() - 1).unwrap_or_default();
+        let name = inside(token);
         if is_secret_name(name) {
             self.secret_keys.push(start);
         }
@@ -137,6 +150,12 @@ impl Index {
             name_hash: name_hash as u32,
             start,
         }
+    }
+
+    fn note_secret_values(&mut self, json: &[u8], keys: &[Key]) {
+        let starts = keys.iter().map(|key| key.start);
+        let is_value = |&start: &u32| is_value_name(string_at(json, start as usize));
+        self.secret_keys.extend(starts.filter(is_value));
     }
 
     /// Of two keys with one name in an object, the last counts, as in JavaScript.
@@ -154,6 +173,21 @@ impl Index {
             }
         }
     }
+}
+
+/// A string token without its quotation marks.
+fn inside(token: &[u8]) -> &[u8] {
+    token.get(1..token.len() - 1).unwrap_or_default()
+}
+
+fn string_at(json: &[u8], start: usize) -> &[u8] {
+    inside(&json[start..end_of_string(json, start)])
+}
+
+/// Whether the value from this offset on is a string such as `"DB_PASSWORD"`.
+fn names_a_secret(json: &[u8], offset: usize) -> bool {
+    let value = json[offset..].trim_ascii_start();
+    value.starts_with(b"\"") && is_secret_name(string_at(value, 0))
 }
 
 /// The place of the first container that starts at or after `offset`. A walk goes through the text

@@ -5,9 +5,7 @@
 
 use std::borrow::Cow;
 
-use super::{Builder, Kind, MAX_LINES, Node, ParseError, stand_in::is_stand_in, task};
-
-pub const LINES: &str = "lines";
+use super::{Builder, Kind, LINES, MAX_LINES, Node, ParseError, stand_in::is_stand_in, task};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LineKind {

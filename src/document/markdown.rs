@@ -8,8 +8,8 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use super::{
-    Builder, Kind, ParseError,
-    lines::{self, LINES, LineKind},
+    Builder, Kind, LINES, ParseError,
+    lines::{self, LineKind},
     task, yaml,
 };
 

@@ -111,4 +111,14 @@ mod tests {
         let inner = tree.root().pointer("/secrets/c/0").unwrap();
         assert_eq!(inner.quote(), r#""[hidden]""#);
     }
+
+    #[test]
+    fn a_value_is_hidden_beside_the_name_of_a_secret() {
+        let json = r#"[{"name":"DB_PASSWORD","value":@},{"Value":@,"Key":"token"},{"name":"PORT","value":1}]"#;
+        let tree = Tree::parse(json.replace('@', "\"x\"").into()).unwrap();
+        assert_eq!(
+            Masked(tree.root()).abridged(200),
+            json.replace('@', "\"[hidden]\"")
+        );
+    }
 }

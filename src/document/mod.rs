@@ -19,6 +19,7 @@ mod number;
 mod parse_error;
 mod parsed;
 mod path;
+mod secret_lines;
 mod secrets;
 mod source;
 mod stand_in;
@@ -38,17 +39,18 @@ pub use self::{
     kind::Kind,
     lenient::Recovered,
     limits::{KEPT_BYTES, MAX_BYTES, MAX_DEPTH, MAX_LINES, MAX_TOML_BYTES},
-    lines::{LINES, Line, LineKind},
+    lines::{Line, LineKind},
     markdown::{FRONT_MATTER, FrontMatter},
     masked::Masked,
     number::Decimal,
     parse_error::ParseError,
     parsed::{Document, parse_value},
     path::{Path, Step, child, without_indexes},
-    secrets::{HIDDEN, mask_lines, mask_text},
+    secret_lines::{mask_lines, mask_text},
+    secrets::HIDDEN,
     source::{Encoding, as_text, exact_text_of, split_lines, text_of},
     stand_in::is_stand_in,
     task::{means_done, means_open},
     token::hash,
-    tree::{Child, Node, Tree},
+    tree::{Child, LINES, Node, Tree},
 };

@@ -1,6 +1,6 @@
-//! Knows the names of secrets, and hides their values in text that is shown or logged.
+//! Knows the names and shapes of secrets, and hides them in one line of text.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
 use super::token::end_of_string;
 
@@ -73,16 +73,53 @@ pub(super) fn is_secret_name(name: &[u8]) -> bool {
             .any(|ending| ends_with(name, ending))
 }
 
-/// The offset after the first `:` or `=` that follows a secret's name.
-fn after_secret_name(text: &str) -> Option<usize> {
+/// Whether a field of this name says what the value beside it is, as in
+/// `{"name": "DB_PASSWORD", "value": "…"}`.
+pub(super) fn is_label_name(name: &[u8]) -> bool {
+    has_ending(name, "name") || has_ending(name, "key")
+}
+
+pub(super) fn is_value_name(name: &[u8]) -> bool {
+    has_ending(name, "value")
+}
+
+fn has_ending(name: &[u8], ending: &str) -> bool {
+    name[name.len().saturating_sub(ending.len())..].eq_ignore_ascii_case(ending.as_bytes())
+}
+
+/// What may stand between a name or a value and its sign.
+const PADDING: [char; 7] = [' ', '\t', '"', '\'', '\\', '`', '*'];
+
+fn is_outside_name(c: char) -> bool {
+    !c.is_ascii_alphanumeric() && !"_- ".contains(c)
+}
+
+/// Each name that a `:` or `=` follows, and the offset after that sign.
+fn names(text: &str) -> impl Iterator<Item = (&[u8], usize)> {
     let mut start = 0;
-    memchr::memchr2_iter(b':', b'=', text.as_bytes()).find_map(|sign| {
-        let before = text[start..sign].trim_end_matches([' ', '\t', '"', '\'', '\\', '`', '*']);
+    memchr::memchr2_iter(b':', b'=', text.as_bytes()).filter_map(move |sign| {
+        let before = text[start..sign].trim_end_matches(PADDING);
         start = sign + 1;
-        let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_- ".contains(c);
-        let name = before.rsplit(|c| !is_in_name(c)).next()?;
-        is_secret_name(name.as_bytes()).then_some(start)
+        Some((before.rsplit(is_outside_name).next()?.as_bytes(), start))
     })
+}
+
+/// Whether it has a field such as `name: DB_PASSWORD`.
+pub(super) fn has_secret_label(text: &str) -> bool {
+    let names_a_secret = |value: &str| {
+        let mut words = value.trim_start_matches(PADDING).split(is_outside_name);
+        words
+            .next()
+            .is_some_and(|word| is_secret_name(word.trim_end().as_bytes()))
+    };
+    names(text).any(|(name, end)| is_label_name(name) && names_a_secret(&text[end..]))
+}
+
+/// The offset after the first `:` or `=` that follows a secret's name. With `is_labelled`, `value`
+/// is such a name.
+pub(super) fn after_secret_name(text: &str, is_labelled: bool) -> Option<usize> {
+    let is_secret = |name| is_secret_name(name) || (is_labelled && is_value_name(name));
+    names(text).find_map(|(name, end)| is_secret(name).then_some(end))
 }
 
 /// How the keys of some services begin. These are secrets under any name.
@@ -113,19 +150,56 @@ fn is_key(word: &str) -> bool {
 }
 
 /// Hides secrets that are known by their name or by their shape.
-pub fn mask_text(text: &str) -> Cow<'_, str> {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_');
+pub(super) fn mask_line(line: &str, is_labelled: bool) -> Cow<'_, str> {
+    let words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_');
     let keys = words.filter(|word| is_key(word));
-    keys.take(100).fold(mask_named(text), |masked, key| {
-        masked.replace(key, HIDDEN).into()
+    let keys = keys.chain(private_key(line).filter(|key| !key.trim().is_empty()));
+    let shown = keys.take(100).fold(line.into(), |shown: Cow<str>, key| {
+        shown.replace(key, HIDDEN).into()
+    });
+    let shown = mask_addresses(&shown).map_or(shown, Into::into);
+    mask_named(&shown, is_labelled).map_or(shown, Into::into)
+}
+
+pub(super) const END_OF_KEY: &str = "-----END";
+
+/// What follows the head of a private key in PEM's or PGP's armour.
+pub(super) fn private_key(line: &str) -> Option<&str> {
+    let (title, key) = line.split_once("-----BEGIN ")?.1.split_once("-----")?;
+    title.contains("PRIVATE KEY").then_some(key)
+}
+
+/// Hides the password in each address such as `postgres://ana:password@host`.
+fn mask_addresses(line: &str) -> Option<String> {
+    line.contains("://").then(|| {
+        let mask = |rest: &str| match password_of(rest) {
+            Some(place) => [&rest[..place.start], HIDDEN, &rest[place.end..]].concat(),
+            None => rest.to_owned(),
+        };
+        let mut parts = line.split("://");
+        let first = parts.next().map(str::to_owned);
+        Vec::from_iter(first.into_iter().chain(parts.map(mask))).join("://")
     })
+}
+
+/// `rest` is what follows `://`. People leave `@` and `/` in a password unescaped, so it runs to the
+/// last `@`, unless it is a port.
+fn password_of(rest: &str) -> Option<Range<usize>> {
+    let address = rest.split([' ', '\t', '"']).next()?;
+    let (user, after) = address.split_once(':')?;
+    let password = &after[..after.rfind('@')?];
+    let after_port = password.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_port = after_port.len() < password.len() && after_port.starts_with(['/', '?', '#']);
+    let start = user.len() + 1;
+    (!password.is_empty() && !is_port && !user.contains(['/', '[']))
+        .then_some(start..start + password.len())
 }
 
 /// Hides the values in text such as `API_KEY=value` or `"password": "value"`. A value that is not
 /// in double quotation marks is taken to run to the end of its line.
-fn mask_named(text: &str) -> Cow<'_, str> {
+fn mask_named(text: &str, is_labelled: bool) -> Option<String> {
     let (mut masked, mut rest) = (String::new(), text);
-    while let Some(after_name) = after_secret_name(rest) {
+    while let Some(after_name) = after_secret_name(rest, is_labelled) {
         let value = rest[after_name..].trim_start_matches([' ', '\t']);
         masked += &rest[..rest.len() - value.len()];
         let length = if value.starts_with('"') && !value.starts_with("\"\"\"") {
@@ -138,74 +212,7 @@ fn mask_named(text: &str) -> Cow<'_, str> {
         }
         rest = value.get(length..).unwrap_or_default();
     }
-    if masked.is_empty() {
-        return text.into();
-    }
-    (masked + rest).into()
-}
-
-/// A secret that goes on after the line with its name.
-#[derive(Clone, Copy)]
-enum Continuation {
-    /// What is indented further than its name is, or is a list under it.
-    Indented(usize),
-    /// Up to the line that has this.
-    Until(&'static str),
-    /// A TOML table, up to the next one.
-    Table,
-}
-
-impl Continuation {
-    fn begun_by(line: &str) -> Option<Self> {
-        let header = line.trim().strip_prefix('[');
-        if let Some(header) = header.and_then(|header| header.strip_suffix(']'))
-            && header.split('.').any(|key| is_secret_name(key.as_bytes()))
-        {
-            return Some(Self::Table);
-        }
-        let value = line[after_secret_name(line)?..].trim();
-        let open_quote = ["\"\"\"", "'''", "\"", "'"]
-            .into_iter()
-            .find(|quote| value.starts_with(quote))
-            .filter(|quote| !value[quote.len()..].contains(quote));
-        let name_column = line.len() - line.trim_start_matches([' ', '\t', '-']).len();
-        Some(match open_quote {
-            Some(quote) => Self::Until(quote),
-            None if value.starts_with('[') && !value.contains(']') => Self::Until("]"),
-            None => Self::Indented(name_column),
-        })
-    }
-
-    fn covers(self, line: &str) -> bool {
-        let text = line.trim_start();
-        let column = line.len() - text.len();
-        match self {
-            Self::Indented(name) => column > name || (column == name && text.starts_with("- ")),
-            Self::Until(_) => true,
-            Self::Table => !text.starts_with('['),
-        }
-    }
-}
-
-/// Like [`mask_text`] for each line of a file, which need not parse. It also hides the further
-/// lines of a secret that has several.
-pub fn mask_lines<'a>(lines: &[&'a str]) -> Vec<Cow<'a, str>> {
-    let mut open: Option<Continuation> = None;
-    let mask = |&line: &&'a str| {
-        if line.trim().is_empty() {
-            return line.into();
-        }
-        let Some(secret) = open.filter(|secret| secret.covers(line)) else {
-            open = Continuation::begun_by(line);
-            return mask_text(line);
-        };
-        if matches!(secret, Continuation::Until(end) if line.contains(end)) {
-            open = None;
-        }
-        let indentation = &line[..line.len() - line.trim_start().len()];
-        format!("{indentation}{HIDDEN}").into()
-    };
-    lines.iter().map(mask).collect()
+    (!masked.is_empty()).then(|| masked + rest)
 }
 
 #[cfg(test)]
@@ -231,22 +238,12 @@ mod tests {
             ("**API key**: x", "**API key**: [hidden]"),
             ("token = \"é\\", "token = [hidden]"),
             ("tokens: 5, password:", "tokens: 5, password:"),
+            ("postgres://ana:x@db/a", "postgres://ana:[hidden]@db/a"),
+            ("a://:x@/y@b c://d:1@e", "a://:[hidden]@b c://d:[hidden]@e"),
+            ("http://a:80/@b ssh://c@d:22", "http://a:80/@b ssh://c@d:22"),
+            ("http://a/b:c@d", "http://a/b:c@d"),
         ] {
-            assert_eq!(mask_text(text), shown);
-        }
-    }
-
-    #[test]
-    fn a_secret_of_several_lines_is_hidden_to_its_end() {
-        for (text, shown) in [
-            ("token: |\n  x\nb: 1", "token: [hidden]\n  [hidden]\nb: 1"),
-            ("secrets:\n- x\nb: 1", "secrets:\n[hidden]\nb: 1"),
-            ("- token: x\n  b: 1", "- token: [hidden]\n  b: 1"),
-            ("token = '''\nx'''\nb", "token = [hidden]\n[hidden]\nb"),
-            ("[a.secrets]\nx = 1\n[b]", "[a.secrets]\n[hidden]\n[b]"),
-        ] {
-            let lines: Vec<_> = text.lines().collect();
-            assert_eq!(mask_lines(&lines).join("\n"), shown);
+            assert_eq!(mask_line(text, false), shown);
         }
     }
 }

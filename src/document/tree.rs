@@ -17,8 +17,12 @@ use serde_json::Value;
 use super::{
     Decimal, Kind, ParseError,
     index::Index,
+    secret_lines::{Secrecy, secrecy_of},
     token::{end_of_string, hash, unquote},
 };
+
+/// The key of the array that holds the lines of a text.
+pub const LINES: &str = "lines";
 
 /// A clone shares the text and the index.
 #[derive(Debug, Clone)]
@@ -64,7 +68,7 @@ impl Tree {
         self.index.depth
     }
 
-    /// Where the values of keys that look like secrets are in the text, in order.
+    /// Where the secret values and lines are in the text, in order.
     pub(super) fn secrets(&self) -> &[Range<u32>] {
         self.secrets.get_or_init(|| {
             let mut found: Vec<Range<u32>> = Vec::new();
@@ -74,6 +78,10 @@ impl Tree {
                     let value = self.node_at(self.skip_separators(after_key)).span();
                     found.push(value.start as u32..value.end as u32);
                 }
+            }
+            if let Some(lines) = self.root().get(LINES).filter(|lines| lines.is_array()) {
+                found.extend(secret_lines(lines));
+                found.sort_by_key(|secret| secret.start);
             }
             found
         })
@@ -108,6 +116,18 @@ impl Tree {
         }
         at
     }
+}
+
+/// A task or a heading is a marked line, and no part of a secret above it.
+fn secret_lines(lines: Node) -> impl Iterator<Item = Range<u32>> {
+    let texts = lines.entries().map(|line| {
+        let text = line.children().next().map_or(line, |marked| marked.value);
+        text.as_str().unwrap_or_default()
+    });
+    let judged = lines.entries().zip(secrecy_of(texts));
+    judged
+        .filter(|(line, secrecy)| *secrecy != Secrecy::None && !line.is_container())
+        .map(|(line, _)| line.start as u32..line.end as u32)
 }
 
 /// One value in a tree.

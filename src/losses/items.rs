@@ -123,7 +123,7 @@ impl<'a> Items<'a> {
         items.push(LostWork {
             task: self.names.task_at(&path),
             path,
-            value: line.map_or_else(
+            value: line.filter(|_| !Masked(value).is_secret()).map_or_else(
                 || Masked(value).abridged(240),
                 |line| json(&clip(&mask_text(&line.written()), 240)),
             ),
