@@ -59,6 +59,7 @@ pub(super) enum Rules {
 /// The first section that matches a path inside the workspace, with its index.
 pub(super) fn section_for<'a>(
     config: &'a Config,
+    root: &Path,
     relative: &Path,
     ignores_case: bool,
 ) -> Option<(usize, &'a Section)> {
@@ -70,7 +71,7 @@ pub(super) fn section_for<'a>(
     };
     let found = config.sections.iter().enumerate().find(|(_, section)| {
         let path = spelt(&section.path);
-        path.matches(relative) && (path.names(relative) || !is_temporary(relative))
+        path.matches(relative) && (path.names(relative) || !is_temporary(&root.join(relative)))
     });
     let is_excluded = || {
         config
@@ -169,7 +170,7 @@ impl GuardedFile {
         let relative = path.strip_prefix(&self.root).ok()?;
         let rules = match &self.config {
             Some(config) => Rules::Configured(
-                section_for(config, relative, self.ignores_case)?
+                section_for(config, &self.root, relative, self.ignores_case)?
                     .1
                     .policy
                     .clone(),

@@ -252,7 +252,8 @@ impl Workspace {
 
     fn section_for(&self, relative: &Path) -> Option<(usize, &Section)> {
         let (config, ignores_case) = (self.config.as_deref()?, self.ignores_case());
-        let section = |relative| guarded_file::section_for(config, relative, ignores_case);
+        let section =
+            |relative| guarded_file::section_for(config, &self.root, relative, ignores_case);
         let first_name = || {
             self.renames
                 .get(relative)
