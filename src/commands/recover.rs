@@ -13,7 +13,7 @@ use crate::{
     guard::{Guard, Situation},
     history::{Cause, Entry, EntryId, Event, Fate, Mode},
     inspect,
-    losses::Losses,
+    losses::{Leniency, Losses},
     merge::{Conflict, Lost, Renumbered},
     report::missing::Missing,
     rules::Violation,
@@ -201,7 +201,11 @@ impl Recovery {
                 entry.previous
             }
             Self::Salvage => {
-                let salvaged = salvage::one(situation, &losses, &entry)?;
+                let leniency = match selection {
+                    Selection::Entry(_) => Leniency::Any,
+                    _ => Leniency::OwnFileOnly,
+                };
+                let salvaged = salvage::one(situation, &losses, &entry, leniency)?;
                 return change_by(situation, Some(&entry), salvaged, outcome);
             }
             Self::Accept if entry.version.is_none() => return Ok(Change::Delete),

@@ -15,12 +15,16 @@ pub struct Salvaged {
     pub merged: Merged,
 }
 
-pub fn one(situation: &Situation, losses: &Losses, entry: &Entry) -> Result<Salvaged> {
+pub fn one(
+    situation: &Situation,
+    losses: &Losses,
+    entry: &Entry,
+    leniency: Leniency,
+) -> Result<Salvaged> {
     let (current, store) = (situation.last_good()?.document, situation.store());
     let policy = situation.guarded.policy(Some(&current))?;
     let all_of_it = || {
-        losses::bring_back(&policy, store, entry, &current, Leniency::Any)
-            .map(|salvage| salvage.merged)
+        losses::bring_back(&policy, store, entry, &current, leniency).map(|salvage| salvage.merged)
     };
     let merged = losses
         .merge_of(entry.id)

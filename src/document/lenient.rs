@@ -88,11 +88,14 @@ impl Recovered {
             return self.stands_alone && self.tree.root().is_array();
         }
         let mut first_fields = self.tree.root().children().take(10);
-        self.stands_alone
-            && first_fields.any(|field| {
-                let known = field.name().and_then(|name| root.get(&name));
-                known.is_some_and(|known| known.kind() == field.value.kind())
+        first_fields.any(|field| {
+            let known = field.name().and_then(|name| root.get(&name));
+            // Amid other text, it takes more than a name such as `status` to tell.
+            known.is_some_and(|known| {
+                known.has_same_value(field.value)
+                    || (self.stands_alone && known.kind() == field.value.kind())
             })
+        })
     }
 }
 

@@ -204,7 +204,7 @@ fn salvage(
         }
     };
     drop(bytes);
-    if leniency == Leniency::OwnFileOnly && merge::is_error_reply(current.root(), write.root()) {
+    if merge::is_error_reply(current.root(), write.root()) {
         return Err(Unavailable::ErrorReply);
     }
     let mut base = baseline.clone();
