@@ -2,12 +2,12 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use super::Store;
+use super::{Journal, Store, VersionKind};
 use crate::{
     decide::History,
     document::{Digest, Document},
     error::Result,
-    history::{Backup, EarlierVersion, EntryId, Event, Outcome, Version},
+    history::{Backup, EarlierVersion, Entry, EntryId, Event, Outcome, Version},
 };
 
 /// A search for the version that a write was made from goes no further back than this many
@@ -36,6 +36,25 @@ impl Store {
         }))
     }
 
+    /// The good version that was written to the store last, as that of entry `id`. It needs no journal.
+    pub fn last_kept(&self, id: EntryId) -> Result<Option<Version>> {
+        let dated = |digest| {
+            let file = self
+                .version_path(VersionKind::Good, digest)
+                .metadata()
+                .ok()?;
+            let size = file.len();
+            Some((file.modified().ok()?, Version { id, digest, size }))
+        };
+        let all = self
+            .digests(VersionKind::Good)?
+            .into_iter()
+            .filter_map(dated);
+        Ok(all
+            .max_by_key(|(time, _)| *time)
+            .map(|(_, version)| version))
+    }
+
     pub fn last_good(&self) -> Result<Option<Backup>> {
         let baseline = self.journal()?.state().baseline;
         match baseline.and_then(|version| self.backup(version)) {
@@ -44,9 +63,8 @@ impl Store {
         }
     }
 
-    /// Up to `count` of the good versions that came before the baseline of entry `id`'s time. They
-    /// end where git or a person last set the file to something else, since that began another line
-    /// of work.
+    /// Up to `count` of the good versions that led to the baseline of entry `id`'s time. Where a person
+    /// or git went back to an earlier version, they go on from that one, and leave out what was given up.
     pub fn history(
         &self,
         id: EntryId,
@@ -62,7 +80,12 @@ impl Store {
         };
         let (mut seen, mut size) = (HashSet::new(), 0);
         let mut is_past_last_write = false;
+        let mut went_back_to = None;
         for entry in journal.before(id).take(MOST_ENTRIES) {
+            if went_back_to.is_some() && (!entry.is_good() || entry.digest() != went_back_to) {
+                continue;
+            }
+            went_back_to = None;
             if let Some(write) = entry.version
                 && !matches!(entry.event, Event::Repaired | Event::Denied)
             {
@@ -87,8 +110,13 @@ impl Store {
             if !entry.is_good() {
                 continue;
             }
-            let Some(previous) = entry.previous.filter(|_| !entry.starts_afresh()) else {
-                break;
+            let previous = match origin(&journal, &entry) {
+                Origin::Previous(previous) => previous,
+                Origin::SameBytes => {
+                    went_back_to = entry.digest();
+                    continue;
+                }
+                Origin::Nothing => break,
             };
             size += previous.size;
             if history.versions.len() >= MOST_VERSIONS
@@ -107,5 +135,27 @@ impl Store {
             }
         }
         history
+    }
+}
+
+/// What a good version was made from.
+enum Origin {
+    Previous(Version),
+    /// It was put there whole, so it has a past only if it has been the good version before.
+    SameBytes,
+    Nothing,
+}
+
+fn origin(journal: &Journal, entry: &Entry) -> Origin {
+    let previous = entry.previous.map_or(Origin::Nothing, Origin::Previous);
+    match entry.event {
+        _ if !entry.starts_afresh() => previous,
+        _ if entry.new_run => Origin::Nothing,
+        Event::Baseline | Event::Restarted => Origin::Nothing,
+        Event::Overruled => match entry.source.and_then(|id| journal.find(id)) {
+            Some(write) if !write.looks_like_restart && !write.looks_like_rewind => previous,
+            _ => Origin::SameBytes,
+        },
+        _ => Origin::SameBytes,
     }
 }
