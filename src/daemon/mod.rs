@@ -5,6 +5,7 @@
 
 mod alerts;
 mod caches;
+mod departure;
 mod due;
 mod event_filter;
 mod file_worker;

@@ -9,6 +9,7 @@ use std::{
 };
 
 use super::{
+    departure::Departure,
     due::WorkspaceListener,
     event_filter::{EventFilter, WatchedFile},
     file_worker::FileWorker,
@@ -20,7 +21,7 @@ use crate::{
     error::Result,
     moves,
     report::{self, HANDFUL},
-    store::Store,
+    store::{Runner, Store},
     text,
     workspace::{CONFIG, GuardedFile, Workspace, names_a_file},
 };
@@ -32,6 +33,7 @@ pub struct WorkspaceFiles {
     is_file: Option<bool>,
     file_workers: Vec<FileWorker>,
     watches: WorkspaceWatches,
+    departure: Departure,
     polling: Option<String>,
     next_rescan: Option<Instant>,
     /// The last warning about the workspace as a whole, kept so that it is logged only once.
@@ -100,7 +102,7 @@ impl WorkspaceFiles {
         tracing::debug!("rescanning {file}");
         let is_on_record = moves::is_on_record(&daemon.home, &self.subject);
         if !is_on_record {
-            self.follow_moves(daemon);
+            self.follow_moves(daemon, &self.subject);
         }
         let is_first_scan = self.watches.is_empty();
         let (home, subject) = (&daemon.home, &self.subject);
@@ -133,14 +135,17 @@ impl WorkspaceFiles {
         listener.set_event_filter(EventFilter::new(&workspace, watched.clone()));
         let wanted = WantedFolders::of(&workspace, &watched);
         let (may_grow, needs_polling) = (wanted.may_grow, wanted.needs_polling);
-        let listener: Arc<dyn Listener> = listener.clone();
         let root = &workspace.root;
         daemon
             .watches
             .cover_stores(&Store::parent_folder(&daemon.home.store_root));
-        let polling = self
-            .watches
-            .set(&daemon.watches, &listener, root, &watched, wanted);
+        let polling = self.watches.set(
+            &daemon.watches,
+            &(listener.clone() as Arc<dyn Listener>),
+            root,
+            &watched,
+            wanted,
+        );
         if let Some(why) = polling.as_ref().filter(|_| polling != self.polling) {
             tracing::warn!(file, "polling {file} because {why}");
         }
@@ -152,6 +157,12 @@ impl WorkspaceFiles {
         if !is_on_record {
             let files = self.file_workers.iter().map(FileWorker::guarded);
             moves::keep_on_record(&daemon.home, &workspace.root, files);
+        }
+        // `watch` guards only the paths that it was given.
+        if daemon.runner == Runner::Daemon
+            && let Some(new_root) = self.departure.new_root_in_use(daemon, listener, root)
+        {
+            self.follow_moves(daemon, &new_root);
         }
         // A folder or a file may have appeared while the watches were being set. Becoming a file's
         // first owner also creates a folder that needs watching.
@@ -176,9 +187,9 @@ impl WorkspaceFiles {
 
     /// A workspace may have moved onto this path. If that cannot be followed, the files are still
     /// guarded.
-    fn follow_moves(&self, daemon: &Daemon) {
+    fn follow_moves(&self, daemon: &Daemon, path: &Path) {
         let file = text::path(&self.subject);
-        match moves::follow(&daemon.home, &self.subject) {
+        match moves::follow(&daemon.home, path) {
             Ok(moves) => {
                 for moved in moves {
                     tracing::info!(file, "{}", moved.describe());
@@ -249,6 +260,7 @@ impl WorkspaceFiles {
     pub fn retire(&mut self, daemon: &Daemon, listener: &Arc<WorkspaceListener>) {
         let listener: Arc<dyn Listener> = listener.clone();
         self.watches.clear(&daemon.watches, &listener);
+        self.departure.clear(daemon);
         self.file_workers
             .drain(..)
             .for_each(|file_worker| file_worker.release(daemon));

@@ -1,8 +1,10 @@
 //! A workspace that has moved or is gone. This file notices a move, `transfer` brings the
-//! workspace's belongings along, and `gone` lists what is left behind. `renamed` follows one file.
+//! workspace's belongings along, and `gone` lists what is left behind. `search` finds
+//! where it went, and `renamed` follows one file.
 
 pub mod gone;
 mod renamed;
+pub mod search;
 mod transfer;
 
 use std::path::{Path, PathBuf};
