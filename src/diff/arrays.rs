@@ -3,7 +3,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Pairing, lines};
+use super::{Pairing, blocks, lines};
 use crate::{
     document::{Child, Node, Path, hash},
     policy::Policy,
@@ -24,8 +24,8 @@ pub enum Matching<'a> {
     ContentOrPlace,
     /// As an entry of a log, which may only grow.
     Log,
-    /// As a line of text, by its id, its words or its place.
-    Lines,
+    /// As a line of text, by its id, its words or its place. It holds the policy's `task_blocks`.
+    Lines(&'a [String]),
     /// As a line of a log, which may only grow.
     LogLines,
 }
@@ -37,7 +37,7 @@ impl<'a> Matching<'a> {
             _ if policy.has_lines_at(path.steps()) && policy.is_append_only(path.steps()) => {
                 Self::LogLines
             }
-            _ if policy.has_lines_at(path.steps()) => Self::Lines,
+            _ if policy.has_lines_at(path.steps()) => Self::Lines(&policy.task_blocks),
             Some(key) => Self::Key(key),
             None if policy.is_append_only(path.steps()) => Self::Log,
             None => Self::ContentOrPlace,
@@ -55,7 +55,7 @@ impl<'a> Matching<'a> {
     }
 
     pub fn is_of_lines(self) -> bool {
-        matches!(self, Self::Lines | Self::LogLines)
+        matches!(self, Self::Lines(_) | Self::LogLines)
     }
 
     /// What identifies a record. `1` and `"1"` are the same id.
@@ -67,8 +67,12 @@ impl<'a> Matching<'a> {
 }
 
 fn pair_entries(pairing: &mut Pairing, matching: Matching) {
-    if matching.is_of_lines() {
-        return lines::pair(pairing, matching == Matching::LogLines);
+    if let Matching::Lines(openings) = matching {
+        lines::pair(pairing, false);
+        return blocks::keep_in_blocks(pairing, openings);
+    }
+    if matching == Matching::LogLines {
+        return lines::pair(pairing, true);
     }
     if matching == Matching::ContentOrPlace && is_one_edit_in_place(pairing) {
         return join_in_place(pairing);

@@ -7,6 +7,7 @@
 //! millions of them takes no more memory than a small one.
 
 mod arrays;
+mod blocks;
 mod change;
 mod fields;
 mod lines;

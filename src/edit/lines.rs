@@ -74,7 +74,7 @@ pub fn rewrite_text(document: &Document, new: Node) -> Result<Vec<u8>, EditError
         })?;
         Ok(line.written().into_owned().into_bytes())
     };
-    let pairing = Matching::Lines.pair(old_lines, new_lines);
+    let pairing = Matching::Lines(&[]).pair(old_lines, new_lines);
     out.extend(rewrite_lines(document, body, |_| true, pairing, &render)?);
     Ok(out)
 }

@@ -90,6 +90,8 @@ pub struct Policy {
     pub records: BTreeMap<Pattern, String>,
     /// Values that are tasks though they lack the usual keys, and how their state is known.
     pub tasks: BTreeMap<Pattern, TaskState>,
+    /// What begins a task that has no box: a tag such as `<task>`, or the first word of a heading.
+    pub task_blocks: Vec<String>,
     sequence: Vec<Spanned<Sequence>>,
     pub transitions: Vec<Transitions>,
     schema: Option<Spanned<FilePath>>,
@@ -125,6 +127,7 @@ enum PresetKey {
     Types,
     Records,
     Tasks,
+    TaskBlocks,
     Sequence,
     Transitions,
     Levels,
@@ -379,6 +382,7 @@ impl Policy {
                 PresetKey::Types => rest.types.clear(),
                 PresetKey::Records => rest.records.clear(),
                 PresetKey::Tasks => rest.tasks.clear(),
+                PresetKey::TaskBlocks => rest.task_blocks.clear(),
                 PresetKey::Sequence => rest.sequence.clear(),
                 PresetKey::Transitions => rest.transitions.clear(),
                 PresetKey::Levels => {
@@ -430,6 +434,7 @@ impl Policy {
             types: both(&base.types, self.types),
             records: both(&base.records, self.records),
             tasks: both(&base.tasks, self.tasks),
+            task_blocks: both(&base.task_blocks, self.task_blocks),
             sequence: both(&base.sequence, self.sequence),
             transitions: both(&base.transitions, self.transitions),
             levels: both(&base.levels, self.levels),

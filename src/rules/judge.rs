@@ -15,7 +15,7 @@ use super::{
     record_removed::RecordRemoved,
     replaced::Replaced,
     schema_violated,
-    tasks::{FinishedLines, Tasks},
+    tasks::{FinishedLines, Tasks, block_removed},
     text_garbled::TextGarbled,
     text_lost::TextLost,
     transition_forbidden, type_changed, unfinished_removed, value_blanked, value_changed,
@@ -128,6 +128,7 @@ fn check_values(diff: Diff, findings: &mut Findings, mut also_visit: impl FnMut(
         tasks_replaced.note(change, findings);
         replaced.note(change, findings);
     });
+    block_removed::check(&additions, &finished_lines, findings);
     text_lost.check(diff, tasks.lost, findings);
     tasks_replaced.check(diff, findings);
     findings.verdict.replaces = replaced.check(diff, findings);

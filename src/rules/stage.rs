@@ -7,7 +7,7 @@ use super::{
 use crate::{
     document::{FRONT_MATTER, Format, LINES, Line, Node, Path},
     policy::{Level, Policy, Rule},
-    task::{for_each_task, for_each_task_in},
+    task::{Block, for_each_task, for_each_task_in},
 };
 
 /// How far the work in a file has come. A folder's is the greatest of its files'.
@@ -23,6 +23,10 @@ impl Stage {
     pub fn of(policy: &Policy, root: Node) -> Self {
         let mut has_open_task = false;
         for_each_task(policy, root, |found| has_open_task |= !found.is_finished);
+        // A block with no status is never marked as done.
+        let mut blocks = Block::in_file(policy, root).into_iter().flatten();
+        has_open_task |=
+            blocks.any(|it| it.is_task && it.has_status && !it.task.is_done && !it.is_sample());
         // Front matter may give the status of the whole file, or list its tasks.
         let mut has_stated_task = false;
         if let Some(front_matter) = root

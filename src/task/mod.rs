@@ -1,5 +1,6 @@
 //! One idea of a task for every format: its id, its words, its state and all that is nested under it.
 
+mod block;
 mod count;
 mod find;
 mod item;
@@ -13,6 +14,7 @@ mod tests;
 mod words;
 
 pub use self::{
+    block::Block,
     count::TaskCount,
     find::{Found, for_each_task, for_each_task_in, task_of},
     item::{Task, may_be_two_tasks, quote},

@@ -1,5 +1,6 @@
 //! The rules on tasks, which are the same in every format.
 
+pub mod block_removed;
 mod change;
 mod collapsed;
 mod criterion_removed;
