@@ -86,9 +86,7 @@ pub fn find(context: &Context, name: Option<EntryName>) -> Result<Vec<(Workspace
         let project = Workspace::at(home, worktree.original_root()?).ok()?;
         let left = match worktree.is_removed_worktree() {
             true => LeftBehind::read(&project, &guarded, name.id)?,
-            false => LeftBehind::all(&project, &guarded)?
-                .into_iter()
-                .find(|left| left.entry.id == name.id)?,
+            false => LeftBehind::listed(&project, &guarded, name.id)?,
         };
         Some((project, left))
     };

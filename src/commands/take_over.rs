@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     document::Document,
-    error::Result,
+    error::{Error, Result},
     guard::Guard,
     history::{Entry, Event},
     inspect::LeftBehind,
@@ -17,9 +17,21 @@ use crate::{
 /// `guard` is for the project's file. The result has no entry if that has all the work already, and lists any
 /// of its own work that had to give way.
 pub fn take_over(guard: &mut Guard, left: &LeftBehind) -> Result<(Option<Entry>, Vec<Lost>)> {
+    let theirs = left.document.as_deref().ok_or_else(|| {
+        Error::new(
+            format!(
+                "the last version of {} was pruned or is damaged",
+                text::path(&left.guarded.path)
+            ),
+            format!(
+                "`{} backups` lists earlier ones",
+                left.guarded.audience().command
+            ),
+        )
+    })?;
     let (by, mut lost) = (author(guard), Vec::new());
     let written = run(guard, |situation| {
-        let theirs = Document::clone(&left.document);
+        let theirs = Document::clone(theirs);
         let document = match situation.seen.file.write() {
             None => theirs,
             Some(_) => {

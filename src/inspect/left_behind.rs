@@ -6,6 +6,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use jiff::Timestamp;
+
 use crate::{
     diff::Diff,
     document::{Digest, Document},
@@ -34,7 +36,8 @@ pub struct LeftBehind {
     pub guarded: GuardedFile,
     /// The entry of the version that had the work.
     pub entry: Entry,
-    pub document: Arc<Document>,
+    /// Nothing if its backup was pruned or cannot be read.
+    pub document: Option<Arc<Document>>,
     /// The version that the worktree got from git, unless the file was made there.
     pub base: Option<Document>,
 }
@@ -48,20 +51,16 @@ pub fn left_behind(home: &Home, project: &Workspace) -> Result<Vec<(Workspace, V
             continue;
         }
         let (worktree, files) = Workspace::of_subject(home, &root)?;
-        let found = Vec::from_iter(
+        let files = Vec::from_iter(
             files
                 .iter()
-                .map(|guarded| LeftBehind::all(project, guarded)),
+                .flat_map(|guarded| LeftBehind::all(project, guarded)),
         );
-        let is_settled = !root.exists()
-            && found
-                .iter()
-                .all(|left| left.as_ref().is_some_and(Vec::is_empty));
+        let is_settled = !root.exists() && files.is_empty();
         if is_settled != place.is_settled && place.root == root {
             place.is_settled = is_settled;
             place.write(&home.store_root).ok();
         }
-        let files = Vec::from_iter(found.into_iter().flatten().flatten());
         if !files.is_empty() {
             all.push((worktree, files));
         }
@@ -70,7 +69,12 @@ pub fn left_behind(home: &Home, project: &Workspace) -> Result<Vec<(Workspace, V
 }
 
 /// Those that were in the file as a worktree went, and those that it had lost by then.
-fn last_versions(guarded: &GuardedFile, store: &Store, journal: &Journal) -> Vec<Version> {
+fn last_versions(
+    guarded: &GuardedFile,
+    store: &Store,
+    journal: &mut Journal,
+) -> Result<Vec<Version>> {
+    let (last, is_torn) = journal.latest()?;
     let fresh_starts = journal
         .newest_first()
         .take(MOST_ENTRIES)
@@ -87,29 +91,44 @@ fn last_versions(guarded: &GuardedFile, store: &Store, journal: &Journal) -> Vec
                 .baseline
                 .filter(|last| !journal.after(last.id).iter().any(was_put_away)),
         );
-        let losses = Losses::read(guarded, store).map(|losses| Vec::from_iter(losses.listed()));
-        versions.extend(
-            losses
-                .into_iter()
-                .flatten()
-                .filter(|entry| entry.event != Event::Rejected)
-                .filter_map(|entry| entry.previous),
-        );
+        // The entry of the last version may be the very one that is damaged.
+        if is_torn || last.is_none() {
+            let id = last.map(|last| last.id).unwrap_or_default().next();
+            versions.extend(store.last_kept(id)?);
+        }
+        let losses = Losses::read(guarded, store)?;
+        let stood = losses
+            .listed()
+            .filter(|entry| entry.event != Event::Rejected);
+        versions.extend(stood.filter_map(|entry| entry.previous));
     }
     versions.sort_by_key(|version| version.id);
-    versions.dedup();
-    versions
+    versions.dedup_by_key(|version| version.digest);
+    Ok(versions)
 }
 
 impl LeftBehind {
-    pub fn all(project: &Workspace, guarded: &GuardedFile) -> Option<Vec<Self>> {
-        let store = guarded.store().ok()??;
-        let journal = store.journal().ok()?;
-        let (mut safe, mut all) = (
-            store.read_json::<Vec<Digest>>(SAFE).unwrap_or_default(),
-            Vec::new(),
-        );
-        for version in last_versions(guarded, &store, &journal) {
+    /// What cannot be read is listed too, since nothing shows that its work is anywhere else.
+    pub fn all(project: &Workspace, guarded: &GuardedFile) -> Vec<Self> {
+        Self::try_all(project, guarded).unwrap_or_else(|error| {
+            tracing::debug!("{error}");
+            vec![Self {
+                guarded: guarded.clone(),
+                entry: stand_in(EntryId::default()),
+                document: None,
+                base: None,
+            }]
+        })
+    }
+
+    fn try_all(project: &Workspace, guarded: &GuardedFile) -> Result<Vec<Self>> {
+        let Some(store) = guarded.store()? else {
+            return Ok(Vec::new());
+        };
+        let mut journal = store.journal()?;
+        let mut safe = store.read_json::<Vec<Digest>>(SAFE).unwrap_or_default();
+        let mut all = Vec::new();
+        for version in last_versions(guarded, &store, &mut journal)? {
             let is_its_dismissal =
                 |entry: &Entry| entry.event == Event::Dismissed && entry.source == Some(version.id);
             if safe.contains(&version.digest)
@@ -120,61 +139,88 @@ impl LeftBehind {
             let twin = Store::open(
                 &project.store_root,
                 &project.root.join(guarded.relative_path()),
-            )
-            .ok()
-            .flatten();
-            let is_in_project =
-                twin.is_some_and(|twin| twin.has_whole(VersionKind::Good, version.digest));
-            let left = (!is_in_project)
-                .then(|| Self::read(project, guarded, version.id))
-                .flatten();
+            );
+            let is_in_project = twin.is_ok_and(|twin| {
+                twin.is_some_and(|twin| twin.has_whole(VersionKind::Good, version.digest))
+            });
+            let left =
+                (!is_in_project).then(|| Self::of(project, guarded, &store, &journal, version));
             match left.filter(|left| !left.is_elsewhere(project)) {
                 // A new worktree at its path may have that work, but only for as long as it is there.
                 Some(left) => all.extend(Some(left).filter(|left| !left.is_in(&guarded.path))),
-                None if store.check_reads().is_ok()
-                    && (is_in_project || store.read(version.digest).is_some()) =>
-                {
+                None if store.check_reads().is_ok() => {
                     safe.push(version.digest);
                     store.write_json(SAFE, &safe).ok();
                 }
                 None => {}
             }
         }
-        Some(all)
+        Ok(all)
     }
 
     /// The good version as of this entry, whether or not its work is elsewhere too.
     pub fn read(project: &Workspace, guarded: &GuardedFile, id: EntryId) -> Option<Self> {
         let store = guarded.store().ok()??;
         let journal = store.journal().ok()?;
-        let good = store.backup(journal.find(id)?.state.baseline?)?;
+        match journal.find(id) {
+            Some(entry) => Some(Self::of(
+                project,
+                guarded,
+                &store,
+                &journal,
+                entry.state.baseline?,
+            )),
+            None => Self::listed(project, guarded, id),
+        }
+    }
+
+    /// The same, only if its work is missing.
+    pub fn listed(project: &Workspace, guarded: &GuardedFile, id: EntryId) -> Option<Self> {
+        let mut all = Self::all(project, guarded).into_iter();
+        all.find(|left| left.entry.id == id)
+    }
+
+    fn of(
+        project: &Workspace,
+        guarded: &GuardedFile,
+        store: &Store,
+        journal: &Journal,
+        version: Version,
+    ) -> Self {
         let may_be_from_git =
             |entry: &Entry| entry.is_good() && (entry.by_git || entry.event == Event::Baseline);
-        let starts = journal.before(id.next()).filter(may_be_from_git);
+        let starts = journal.before(version.id.next()).filter(may_be_from_git);
         let mut starts = starts.filter_map(|entry| store.document(entry.digest()?));
-        Some(Self {
+        Self {
             guarded: guarded.clone(),
-            entry: journal.find(good.version.id)?,
+            entry: journal
+                .find(version.id)
+                .unwrap_or_else(|| stand_in(version.id)),
             base: starts.find(|start| is_committed(project, guarded, start)),
-            document: good.document,
-        })
+            document: store.backup(version).map(|good| good.document),
+        }
     }
 
     fn is_elsewhere(&self, project: &Workspace) -> bool {
+        let is_committed =
+            |document: &Arc<Document>| is_committed(project, &self.guarded, document);
         self.is_in(&project.root.join(self.guarded.relative_path()))
-            || is_committed(project, &self.guarded, &self.document)
+            || self.document.as_ref().is_some_and(is_committed)
     }
 
     /// Whether merging its work into the file would change nothing, as after a squash.
     fn is_in(&self, file: &Path) -> bool {
         let has_its_work = || {
-            let ours =
-                Document::read(self.document.format(), read_bounded(file).ok()?.into()).ok()?;
+            let bytes = read_bounded(file).ok()?;
+            let Some(theirs) = &self.document else {
+                return Some(self.entry.digest() == Some(Digest::of(&bytes)));
+            };
+            let ours = Document::read(theirs.format(), bytes.into()).ok()?;
             let policy = self.guarded.policy(Some(&ours)).ok()?;
             let versions = Versions {
                 base: self.base.as_ref().map(Document::root),
                 ours: ours.root(),
-                theirs: self.document.root(),
+                theirs: theirs.root(),
             };
             let merged = merge::combine(&policy, versions, Side::Theirs);
             Some(Diff::new(&policy, ours.root(), merged.tree.root()).is_empty())
@@ -194,7 +240,7 @@ impl LeftBehind {
 
     pub fn status(&self) -> Result<Status> {
         let (guarded, entry) = (&self.guarded, &self.entry);
-        let policy = guarded.policy(Some(&self.document))?;
+        let policy = guarded.policy(self.document.as_deref())?;
         let mut status = Status {
             file: guarded.path.to_string_lossy().into(),
             workspace: guarded.root.to_string_lossy().into(),
@@ -209,7 +255,7 @@ impl LeftBehind {
         let lacks = compare(
             &policy,
             self.base.as_ref().map(Document::root),
-            Some(self.document.root()),
+            self.document.as_deref().map(Document::root),
             None,
         );
         let gains = lacks
@@ -223,7 +269,11 @@ impl LeftBehind {
                 is_added: verb == Verb::Added,
             })
         });
-        status.missing.work.push(MissingWork {
+        let list = match self.document {
+            Some(_) => &mut status.missing.work,
+            None => &mut status.missing.pruned,
+        };
+        list.push(MissingWork {
             entry: entry.id,
             time: entry.time,
             happened: entry.took_effect(),
@@ -235,6 +285,11 @@ impl LeftBehind {
         });
         Ok(status)
     }
+}
+
+/// For an entry that the journal has lost.
+fn stand_in(id: EntryId) -> Entry {
+    Entry::new(id, Timestamp::now(), Event::Accepted, Default::default())
 }
 
 /// Whether a commit on some branch, or a stash, has this version at the file's path.

@@ -49,6 +49,10 @@ impl Args {
         for (project, left) in &left {
             match self.dismiss {
                 true => removed_worktrees::dismiss(context, left)?,
+                false if self.all && left.document.is_none() => output::warn(format!(
+                    "the last version of {} was pruned or is damaged",
+                    left.audience().file
+                )),
                 false => removed_worktrees::salvage(context, project, left, self.dry_run)?,
             }
         }
