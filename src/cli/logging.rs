@@ -66,7 +66,7 @@ fn log_in_background(writer: impl std::io::Write + Send + 'static, times: Times)
 /// needs no timer. A folder that cannot be written must not stop the guard.
 pub fn start_in_folder(folder: &Path) -> Option<WorkerGuard> {
     // The appender complains on standard error if it has to make the folder itself.
-    std::fs::create_dir_all(folder).ok();
+    crate::os::make_folder(folder).ok();
     let files = RollingFileAppender::builder()
         .rotation(Rotation::DAILY)
         .filename_prefix("stateguard")

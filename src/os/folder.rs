@@ -59,6 +59,15 @@ pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
+/// Makes it and the folders above it, so that only their owner can change them whatever the umask.
+/// One that is there stays as it is.
+pub fn make_folder(folder: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o755);
+    builder.recursive(true).create(folder)
+}
+
 impl Folder {
     pub fn open(path: &Path) -> io::Result<Self> {
         Ok(Self {

@@ -23,7 +23,7 @@ mod platform;
 use std::sync::LazyLock;
 
 pub use self::{
-    folder::{Access, Folder, FolderId, Open, optional},
+    folder::{Access, Folder, FolderId, Open, make_folder, optional},
     platform::{file_id, free_space, is_shared_folder, links, reserve, set_attributes, share},
 };
 

@@ -1,9 +1,12 @@
 //! Writes the service's files so that only their owner can change them, whatever the umask.
 //! launchd refuses any other, and whoever can change a definition can run a program as its owner.
 
-use std::{fs::DirBuilder, io, path::Path};
+use std::{io, path::Path};
 
-use crate::{os::Folder, workspace::resolve};
+use crate::{
+    os::{Folder, make_folder},
+    workspace::resolve,
+};
 
 /// Makes the file anew, so that it does not keep the mode of an earlier one.
 pub fn write(file: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -14,12 +17,4 @@ pub fn write(file: &Path, bytes: &[u8]) -> io::Result<()> {
     };
     make_folder(folder)?;
     Folder::open(folder)?.write(&name.to_string_lossy(), bytes)
-}
-
-/// Also makes the folders above it. One that is there stays as it is.
-pub fn make_folder(folder: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o755);
-    builder.recursive(true).create(folder)
 }

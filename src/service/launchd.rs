@@ -8,7 +8,7 @@ use std::{
 
 use plist::{Dictionary, Value};
 
-use super::{Launch, call::call, files};
+use super::{Launch, call::call};
 use crate::{
     error::{Error, IoContext, Result},
     os,
@@ -92,7 +92,7 @@ fn launchctl(arguments: &[&str]) -> Result<String> {
 pub(super) fn start(definition: &Path) -> Result<()> {
     let log = output_file()?;
     log.parent()
-        .map_or(Ok(()), files::make_folder)
+        .map_or(Ok(()), os::make_folder)
         .cannot("make the folder of", &log)?;
     stop()?;
     // A service that was once disabled cannot be bootstrapped.

@@ -7,10 +7,9 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::files;
 use crate::{
     error::{IoContext, Result},
-    os::optional,
+    os::{make_folder, optional},
     store::{StoreRoot, key, read_json, write_json},
     workspace::home::Home,
 };
@@ -73,7 +72,7 @@ impl ProgramCopy {
     }
 
     fn replace(&self) -> io::Result<()> {
-        files::make_folder(&self.folder())?;
+        make_folder(&self.folder())?;
         let mut draft = tempfile::NamedTempFile::new_in(self.folder())?;
         io::copy(&mut fs::File::open(env::current_exe()?)?, &mut draft)?;
         #[cfg(unix)]

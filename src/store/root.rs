@@ -1,7 +1,7 @@
 //! The folder that holds stores: the user's own, or one that a workspace's group shares.
 
 use std::{
-    fs, io,
+    io,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -89,7 +89,7 @@ impl StoreRoot {
             return Ok(folder);
         }
         let root = self.root().or_else(|error| match self.top {
-            None => fs::create_dir_all(&self.path).and_then(|()| self.root()),
+            None => os::make_folder(&self.path).and_then(|()| self.root()),
             Some(_) => Err(error),
         });
         root.and_then(|root| root.make_sub(name))
