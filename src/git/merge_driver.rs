@@ -56,24 +56,11 @@ impl<'a> MergeDriver<'a> {
     }
 
     /// `patterns` are globs from the top of the repository. Returns whether anything changed.
-    pub fn install(mut self, program: &Path, patterns: &[String]) -> Result<bool> {
+    pub fn install(self, program: &Path, patterns: &[String]) -> Result<bool> {
         let command = driver_command(program);
         let had_command = self.command()?.as_ref() == Some(&command);
         self.config(&[KEY, &command])?;
-
-        let count = self.lines.len();
-        for pattern in patterns {
-            if self.covers(pattern) {
-                continue;
-            }
-            let line = attribute_line(pattern);
-            if let Some(last) = self.lines.last_mut().filter(|last| !last.ends_with(b"\n")) {
-                last.push(b'\n');
-            }
-            self.lines.push(format!("{line}\n").into());
-        }
-        self.save()?;
-        Ok(!had_command || self.lines.len() != count)
+        Ok(self.cover(patterns)? || !had_command)
     }
 
     /// Removes it for the whole clone. Returns whether it was there.
@@ -97,6 +84,23 @@ impl<'a> MergeDriver<'a> {
 
     pub fn runs(&self, program: &Path) -> Result<bool> {
         Ok(self.command()? == Some(driver_command(program)))
+    }
+
+    /// Names more files for a driver that is installed, and leaves its command as it is.
+    pub fn cover(mut self, patterns: &[String]) -> Result<bool> {
+        let count = self.lines.len();
+        for pattern in patterns {
+            if self.covers(pattern) {
+                continue;
+            }
+            let line = attribute_line(pattern);
+            if let Some(last) = self.lines.last_mut().filter(|last| !last.ends_with(b"\n")) {
+                last.push(b'\n');
+            }
+            self.lines.push(format!("{line}\n").into());
+        }
+        self.save()?;
+        Ok(self.lines.len() != count)
     }
 
     pub fn covers(&self, pattern: &str) -> bool {
@@ -147,7 +151,8 @@ impl<'a> MergeDriver<'a> {
         Ok(())
     }
 
-    fn command(&self) -> Result<Option<String>> {
+    /// Nothing if the driver is not installed.
+    pub fn command(&self) -> Result<Option<String>> {
         self.config(&["--get", KEY])
     }
 

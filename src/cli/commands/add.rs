@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::approve;
 use crate::{
-    cli::{Answer, Context, arrival, guarding, output, progress, project, time},
+    cli::{Answer, Context, arrival, guarding, output, progress, project, setup, time},
     commands::{share, start},
     error::Result,
     policy::config_text,
@@ -64,6 +64,11 @@ impl Args {
             }
             self.add(context, &subject, daemon.is_some())?;
             let (workspace, files) = Workspace::of_subject(home, &subject)?;
+            if !names_a_file(&subject)
+                && let Err(error) = setup::extend_merge_driver(home, &workspace)
+            {
+                output::warn(format!("the merge driver is as it was: {}", error.message));
+            }
             parts.retain(|(other, _)| other.root != subject);
             parts.push((workspace, files));
         }

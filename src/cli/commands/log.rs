@@ -9,12 +9,14 @@ use std::{
 use jiff::Timestamp;
 
 use crate::{
+    agents::Agent,
     cli::{Answer, Context, output, progress, project, removed_worktrees, time::parse_moment},
     error::Result,
     history::{Cursor, Entry, Event},
     inspect::{self, Search},
     policy::Rule,
     report::{log, summary::Summary},
+    text,
     workspace::GuardedFile,
 };
 
@@ -76,6 +78,9 @@ impl Args {
         self.print(context, &files, &entries, self.last)?;
         if entries.is_empty() && !context.json && !self.follow {
             output::print_stderr("No entries.\n");
+        }
+        if let Some(name) = self.agent.as_ref().filter(|_| entries.is_empty()) {
+            warn_if_unknown(name, &files);
         }
         let mut searched = Instant::now();
         while self.follow && output::has_reader() {
@@ -190,6 +195,25 @@ impl Args {
             && self.rule.is_none_or(has_reason)
             && self.since.is_none_or(|since| entry.latest_time() >= since)
     }
+}
+
+/// A subagent or an MCP client can have any name, so one that the log has is known too.
+fn warn_if_unknown(name: &str, files: &[GuardedFile]) {
+    let known = Vec::from_iter(Agent::ALL.iter().map(|agent| agent.name()).chain(["git"]));
+    let mut journals = files.iter().filter_map(|guarded| guarded.journal().ok()?);
+    if known.contains(&&*name.to_lowercase())
+        || journals.any(|journal| journal.newest_first().any(|entry| entry.is_by(name)))
+    {
+        return;
+    }
+    let closeness = |known: &&str| strsim::jaro_winkler(&name.to_lowercase(), known);
+    let close = Vec::from_iter(known.iter().copied().filter(|known| closeness(known) > 0.8));
+    let names = if close.is_empty() { known } else { close };
+    output::warn(format!(
+        "there is no agent {}; try {}",
+        text::json(&name),
+        names.join(", ")
+    ));
 }
 
 fn last_of<T>(items: &[T], last: Option<usize>) -> &[T] {

@@ -4,6 +4,7 @@
 mod agents;
 mod apply;
 mod configuration;
+mod driver;
 mod plan;
 pub mod preview;
 mod proof;
@@ -16,6 +17,7 @@ use std::path::Path;
 
 pub use self::{
     apply::apply,
+    driver::extend_merge_driver,
     plan::Plan,
     record::{forget_hooks, what_is_gone},
     undo::Undo,
