@@ -6,6 +6,8 @@ mod check;
 mod configuration;
 mod daemon;
 mod dry_run;
+#[cfg(unix)]
+mod edge_cases;
 mod encodings;
 mod formats;
 mod git;
