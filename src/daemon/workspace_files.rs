@@ -159,9 +159,9 @@ impl WorkspaceFiles {
             moves::keep_on_record(&daemon.home, &workspace.root, files);
         }
         // `watch` guards only the paths that it was given.
-        if daemon.runner == Runner::Daemon
-            && let Some(new_root) = self.departure.new_root_in_use(daemon, listener, root)
-        {
+        if is_on_record || daemon.runner != Runner::Daemon {
+            self.departure.clear(daemon);
+        } else if let Some(new_root) = self.departure.new_root_in_use(daemon, listener, root) {
             self.follow_moves(daemon, &new_root);
         }
         // A folder or a file may have appeared while the watches were being set. Becoming a file's
