@@ -135,7 +135,7 @@ impl Judgement {
             Some(Ok(new)) => rules::judge_with_patch(policy, former, new, elsewhere).0,
             _ if policy.folder_may_go == Some(true) => Verdict::default(),
             // Notes and specifications go along with the tasks that they are for.
-            _ if *folder_stage == Some(Stage::Finished) => Verdict::default(),
+            _ if folder_stage.is_some_and(|stage| stage != Stage::Unfinished) => Verdict::default(),
             _ => rules::judge_unless_moved(policy, former, "its folder was removed", elsewhere),
         };
         Self {

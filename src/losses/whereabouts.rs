@@ -227,18 +227,15 @@ pub fn stage_of_folder(guarded: &GuardedFile, folder: &Path) -> Stage {
     let stage = |file: GuardedFile| {
         let store = file.store().ok()??;
         let last = store.journal().ok()?.newest_first().next()?;
-        // One that had been moved or put away before is none of its work. But finished tasks that
-        // went with the folder still speak for their notes, whichever file was looked at first.
-        let is_its_work = last.state.is_active() || last.is_loss;
+        // One that had been moved or put away before is none of its work.
         let good = store
             .last_good()
             .ok()?
-            .filter(|_| is_its_work || last.folder_gone)?;
-        let stage = Stage::of(
+            .filter(|_| last.state.is_active() || last.is_loss)?;
+        Some(Stage::of(
             &*file.policy(Some(&good.document)).ok()?,
             good.document.root(),
-        );
-        (is_its_work || stage == Stage::Finished).then_some(stage)
+        ))
     };
     let mut paths = guarded.store_root.known_files_in(folder);
     paths.retain(|path| *path != guarded.path);
