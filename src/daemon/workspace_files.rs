@@ -75,6 +75,8 @@ impl WorkspaceFiles {
             }
             moved |= !rescan && file_worker.poll(daemon, self.polling.as_deref());
         }
+        // Not every system reports that a folder above the workspace was renamed.
+        moved |= self.watches.has(&self.subject) && !self.subject.exists();
         if rescan || moved || self.next_rescan.is_some_and(|due| due <= Instant::now()) {
             self.next_rescan = None;
             let warning = self.rescan(daemon, listener).unwrap_or_else(|error| {

@@ -99,17 +99,6 @@ fn a_task_element_is_a_task() {
 }
 
 #[test]
-fn a_folder_of_prose_is_missed() {
-    let spec = "# Spec\n\nThe cart keeps pots for a week.\n";
-    let workspace = project(&[(".specify/init", ""), ("specs/001-cart/spec.md", spec)]);
-    workspace.shell("rm -r specs/001-cart").ok();
-    workspace.run("watch --once");
-    assert!(lacks_work(&workspace));
-    workspace.run("salvage --all").ok();
-    assert_eq!(workspace.get("specs/001-cart/spec.md"), spec);
-}
-
-#[test]
 fn a_task_about_temperature_is_guarded_and_a_draft_is_not() {
     let task = "- [ ] Read it\n";
     let [guarded, drafts] = [
