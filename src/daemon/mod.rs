@@ -6,6 +6,7 @@
 mod alerts;
 mod busy_files;
 mod caches;
+mod departure;
 mod due;
 mod event_filter;
 mod file_worker;

@@ -9,6 +9,7 @@ use std::{
 };
 
 use super::{
+    departure::Departure,
     due::WorkspaceListener,
     event_filter::{EventFilter, WatchedFile},
     file_worker::FileWorker,
@@ -20,7 +21,7 @@ use crate::{
     error::Result,
     moves,
     report::{self, HANDFUL},
-    store::Store,
+    store::{Runner, Store},
     text,
     workspace::{CONFIG, GuardedFile, Workspace, names_a_file},
 };
@@ -34,6 +35,7 @@ pub struct WorkspaceFiles {
     /// The index of each file's worker.
     places: HashMap<PathBuf, usize>,
     watches: WorkspaceWatches,
+    departure: Departure,
     polling: Option<String>,
     next_rescan: Option<Instant>,
     /// The last warning about the workspace as a whole, kept so that it is logged only once.
@@ -83,6 +85,8 @@ impl WorkspaceFiles {
                 }
             }
         }
+        // Not every system reports that a folder above the workspace was renamed.
+        moved |= self.watches.has(&self.subject) && !self.subject.exists();
         if rescan || moved || self.next_rescan.is_some_and(|due| due <= Instant::now()) {
             self.next_rescan = None;
             let warning = self.rescan(daemon, listener).unwrap_or_else(|error| {
@@ -123,7 +127,7 @@ impl WorkspaceFiles {
         tracing::debug!("rescanning {file}");
         let is_on_record = moves::is_on_record(&daemon.home, &self.subject);
         if !is_on_record {
-            self.follow_moves(daemon);
+            self.follow_moves(daemon, &self.subject);
         }
         let is_first_scan = self.watches.is_empty();
         let (home, subject) = (&daemon.home, &self.subject);
@@ -158,14 +162,17 @@ impl WorkspaceFiles {
         listener.set_event_filter(EventFilter::new(&workspace, watched.clone()));
         let wanted = WantedFolders::of(&workspace, &watched);
         let (may_grow, needs_polling) = (wanted.may_grow, wanted.needs_polling);
-        let listener: Arc<dyn Listener> = listener.clone();
         let root = &workspace.root;
         daemon
             .watches
             .cover_stores(&Store::parent_folder(&daemon.home.store_root));
-        let polling = self
-            .watches
-            .set(&daemon.watches, &listener, root, &watched, wanted);
+        let polling = self.watches.set(
+            &daemon.watches,
+            &(listener.clone() as Arc<dyn Listener>),
+            root,
+            &watched,
+            wanted,
+        );
         if let Some(why) = polling.as_ref().filter(|_| polling != self.polling) {
             tracing::warn!(file, "polling {file} because {why}");
         }
@@ -177,6 +184,12 @@ impl WorkspaceFiles {
         if !is_on_record {
             let files = self.file_workers.iter().map(FileWorker::guarded);
             moves::keep_on_record(&daemon.home, &workspace.root, files);
+        }
+        // `watch` guards only the paths that it was given.
+        if is_on_record || daemon.runner != Runner::Daemon {
+            self.departure.clear(daemon);
+        } else if let Some(new_root) = self.departure.new_root_in_use(daemon, listener, root) {
+            self.follow_moves(daemon, &new_root);
         }
         // A folder or a file may have appeared while the watches were being set. Becoming a file's
         // first owner also creates a folder that needs watching.
@@ -201,9 +214,9 @@ impl WorkspaceFiles {
 
     /// A workspace may have moved onto this path. If that cannot be followed, the files are still
     /// guarded.
-    fn follow_moves(&self, daemon: &Daemon) {
+    fn follow_moves(&self, daemon: &Daemon, path: &Path) {
         let file = text::path(&self.subject);
-        match moves::follow(&daemon.home, &self.subject) {
+        match moves::follow(&daemon.home, path) {
             Ok(moves) => {
                 for moved in moves {
                     tracing::info!(file, "{}", moved.describe());
@@ -274,6 +287,7 @@ impl WorkspaceFiles {
     pub fn retire(&mut self, daemon: &Daemon, listener: &Arc<WorkspaceListener>) {
         let listener: Arc<dyn Listener> = listener.clone();
         self.watches.clear(&daemon.watches, &listener);
+        self.departure.clear(daemon);
         self.file_workers
             .drain(..)
             .for_each(|file_worker| file_worker.release(daemon));
