@@ -111,7 +111,7 @@ impl NewPlace {
 }
 
 impl Listener for Writes {
-    fn on_event(&self, event: Option<(&Path, EventKind)>) {
+    fn on_event(&self, event: Option<(&Path, EventKind)>) -> bool {
         if let Some((
             _,
             EventKind::Create(_)
@@ -121,5 +121,6 @@ impl Listener for Writes {
             self.are_seen.store(true, Ordering::Relaxed);
         }
         self.workspace.rescan_after(Duration::ZERO);
+        false
     }
 }
