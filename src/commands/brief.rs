@@ -1,7 +1,11 @@
 //! Gathers what `brief` reports: the last good version, the files that it names, and work that it
 //! lacks.
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use serde_json::Value;
 
@@ -13,14 +17,14 @@ use crate::{
     inspect,
     losses::Losses,
     policy::Policy,
-    report::{Audience, brief::Brief, status::Work},
+    report::{Audience, brief::Brief, missing::Missing, status::Work},
 };
 
 /// No more names than this are looked up on the disk.
 const MOST_FILES: usize = 5000;
 
 pub struct Briefing {
-    pub brief: Brief,
+    pub missing: Missing,
     pub work: Work,
     pub document: Arc<Document>,
     pub policy: Arc<Policy>,
@@ -33,16 +37,26 @@ pub struct Briefing {
     /// Which version it is about, if the file does not hold that.
     shown: &'static str,
     rejections: Vec<Entry>,
+    workspace: PathBuf,
+    /// Most files of a large workspace are only counted, and never need it.
+    brief: OnceLock<Brief>,
 }
 
 impl Briefing {
+    pub fn brief(&self) -> &Brief {
+        self.brief.get_or_init(|| {
+            let files = missing_files(&self.policy, self.document.root(), &self.workspace);
+            Brief::of(&self.policy, &self.document, files, self.missing.clone())
+        })
+    }
+
     /// `open` is a file of the workspace that has open tasks.
     pub fn text(&self, audience: &Audience, open: Option<&String>) -> String {
         let warning = self
             .problem
             .as_ref()
             .map(|problem| (&*problem.message, self.shown));
-        self.brief
+        self.brief()
             .describe(&self.rejections, warning, open, audience)
     }
 }
@@ -99,11 +113,11 @@ pub fn gather(guard: &mut Guard, writer_timeout: Duration) -> Result<Briefing> {
         .refused_change()
         .or(missing.newest().map(|work| work.entry));
     let is_put_away = is_dormant && missing.is_empty() && !guarded.path.exists();
-    let missing_files = missing_files(&policy, document.root(), &guarded.root);
-    let brief = Brief::of(&policy, &document, missing_files, missing);
     let entry = store.journal()?.find(version.id);
     Ok(Briefing {
-        brief,
+        missing,
+        workspace: guarded.root.clone(),
+        brief: OnceLock::new(),
         work: inspect::work(&policy, &document, entry.as_ref()),
         shown,
         rejections: losses.recent_rejections(),

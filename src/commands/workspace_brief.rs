@@ -145,7 +145,7 @@ impl WorkspaceBrief {
     /// `program` is how to run stateguard in this workspace.
     pub fn text(&self, program: &str) -> String {
         let is_open = |main: &&MainFile| {
-            main.briefing.work.has_open_tasks() && !main.briefing.brief.has_phases()
+            main.briefing.work.has_open_tasks() && !main.briefing.brief().has_phases()
         };
         let open = self
             .main_files
@@ -175,7 +175,7 @@ fn glance<'a>(guarded: &'a GuardedFile, asker: &Asker) -> Option<Glance<'a>> {
                 briefing.work,
                 briefing.problem,
                 briefing.unsaved,
-                briefing.brief.missing,
+                briefing.missing,
             ),
             Err(_) if inspect::is_put_away(guarded) => return None,
             Err(error) => (Work::default(), Some(error), None, Missing::default()),

@@ -151,15 +151,12 @@ impl GitCaller<'_> {
     }
 
     /// This runs git only if git has run since the last note.
-    pub fn update_note(&self, disk: &OnDisk) {
+    pub fn update_note(&self, store: &Store, disk: &OnDisk) {
         let (Some(repository), Some(handle)) = (disk.repository(), &disk.handle) else {
             return;
         };
-        let Ok(Some(store)) = self.guarded.store() else {
-            return;
-        };
         let activity = repository.activity();
-        let old = last_note(self.guarded, &store, activity);
+        let old = last_note(self.guarded, store, activity);
         let mut note = old.clone();
         note.file_id = disk.found.content().and_then(|content| content.id.clone());
         if !old.is_current(activity) && !activity.is_locked {
@@ -172,7 +169,7 @@ impl GitCaller<'_> {
         let signature = |metadata: Option<&std::fs::Metadata>| metadata.map(stat::signature);
         let was_seen = signature(disk.found.content().map(|content| &content.metadata));
         if note != old && signature(handle.path().metadata().ok().as_ref()) == was_seen {
-            note.write(&store);
+            note.write(store);
         }
     }
 

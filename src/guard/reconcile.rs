@@ -466,17 +466,17 @@ impl Guard {
     /// Unlocks the store, and then notes where git stands, for the next look to compare with.
     pub fn release(&mut self, reconciled: Reconciled) {
         self.observer.capture.follow(&reconciled.end().state);
-        drop(reconciled.transaction);
+        let store = reconciled.transaction.unlock();
         if !matches!(reconciled.next, Next::Undecided(_)) {
-            self.git().update_note(&reconciled.disk);
+            self.git().update_note(&store, &reconciled.disk);
         }
     }
 
     /// The same for a situation.
     pub fn finish(&mut self, situation: Situation) {
-        drop(situation.transaction);
+        let store = situation.transaction.unlock();
         if !self.is_dry_run {
-            self.git().update_note(&situation.disk);
+            self.git().update_note(&store, &situation.disk);
         }
     }
 

@@ -96,6 +96,11 @@ impl Transaction {
         &self.store
     }
 
+    /// Ends the transaction, and leaves the store open for reading.
+    pub fn unlock(self) -> Store {
+        self.store.unlocked()
+    }
+
     pub fn cursor(&self) -> Cursor {
         self.end
             .last

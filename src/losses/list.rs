@@ -340,6 +340,7 @@ impl<'a> Losses<'a> {
     /// The latest write, if it was rejected for more than a removal. That may be a step to the next
     /// phase, which its writer believes that it has made.
     pub fn refused_change(&self) -> Option<EntryId> {
+        self.index.losses.last()?;
         let baseline = self.journal.state().baseline?;
         let mut since_last_save = self
             .newest_first()

@@ -7,6 +7,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use parking_lot::Mutex;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -183,12 +184,21 @@ impl Tool {
 /// The tools, each parsed when it is first needed. Clones share them, so that a thousand workspaces
 /// hold one copy.
 #[derive(Debug, Clone, Default)]
-pub struct Presets(Arc<[OnceLock<Result<Tool>>; TOOLS.len()]>);
+pub struct Presets {
+    tools: Arc<[OnceLock<Result<Tool>>; TOOLS.len()]>,
+    /// Thousands of files can have the same rules and the same format.
+    with_defaults: Arc<Mutex<Vec<WithDefaults>>>,
+}
+
+/// A policy, the preset of a format, and the one on top of the other.
+type WithDefaults = (Arc<Policy>, &'static str, Arc<Policy>);
+
+const MOST_WITH_DEFAULTS: usize = 16;
 
 impl Presets {
     fn tool(&self, index: usize) -> Result<&Tool> {
         let (name, text) = TOOLS[index];
-        self.0[index]
+        self.tools[index]
             .get_or_init(|| Tool::parse(name, text))
             .as_ref()
             .map_err(Clone::clone)
@@ -246,15 +256,7 @@ impl Presets {
 
     /// What every file of this format gets. `document` is a version of it, if there is one.
     pub fn for_format(&self, format: Format, document: Option<&Document>) -> Result<&Preset> {
-        self.named(match document.map_or(format, Document::format) {
-            Format::Jsonl => "jsonl",
-            Format::Yaml => "yaml",
-            Format::Toml => "toml",
-            Format::Markdown => "markdown",
-            Format::Text => "text",
-            _ if document.is_some_and(|document| document.root().is_array()) => "json-array",
-            Format::Json | Format::Jsonc | Format::JsonOrText => GENERIC,
-        })
+        self.named(preset_of_format(format, document))
     }
 
     /// The policy, on top of what every file of its format gets.
@@ -268,8 +270,29 @@ impl Presets {
         if is_json_object {
             return Ok(policy.clone());
         }
-        let defaults = &self.for_format(format, document)?.policy;
-        Ok(Arc::new(Policy::clone(policy).on_top_of(defaults)))
+        let name = preset_of_format(format, document);
+        let mut known = self.with_defaults.lock();
+        let is_same =
+            |(own, format, _): &&WithDefaults| Arc::ptr_eq(own, policy) && *format == name;
+        if let Some((.., combined)) = known.iter().find(is_same) {
+            return Ok(combined.clone());
+        }
+        let combined = Arc::new(Policy::clone(policy).on_top_of(&self.named(name)?.policy));
+        known.insert(0, (policy.clone(), name, combined.clone()));
+        known.truncate(MOST_WITH_DEFAULTS);
+        Ok(combined)
+    }
+}
+
+fn preset_of_format(format: Format, document: Option<&Document>) -> &'static str {
+    match document.map_or(format, Document::format) {
+        Format::Jsonl => "jsonl",
+        Format::Yaml => "yaml",
+        Format::Toml => "toml",
+        Format::Markdown => "markdown",
+        Format::Text => "text",
+        _ if document.is_some_and(|document| document.root().is_array()) => "json-array",
+        Format::Json | Format::Jsonc | Format::JsonOrText => GENERIC,
     }
 }
 

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// The part of one entry's work that is missing from the file.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct MissingWork {
     /// The entry to give to `salvage`.
     pub entry: EntryId,
@@ -31,7 +31,7 @@ pub struct MissingWork {
 }
 
 /// All the work that one file lacks, oldest first.
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Missing {
     #[serde(rename = "missing")]
     pub work: Vec<MissingWork>,

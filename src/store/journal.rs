@@ -210,7 +210,14 @@ impl Journal {
     }
 
     pub fn find(&self, id: EntryId) -> Option<Entry> {
-        self.before(id.next()).next().filter(|entry| entry.id == id)
+        // The usual question is about the newest entry.
+        let newest = self.newest_first().next()?;
+        let found = if newest.id <= id {
+            newest
+        } else {
+            self.before(id.next()).next()?
+        };
+        (found.id == id).then_some(found)
     }
 
     /// False if no recent entry is a write that broke a rule or an edit that was denied. It parses none.

@@ -68,17 +68,22 @@ pub fn read_json<T: DeserializeOwned>(folder: &Folder, name: &str) -> Option<T> 
     try_read_json(folder, name).ok()?
 }
 
-/// Far quicker than making a file, but a crash or a reader may find half of each version.
+/// Far quicker than making a file, but a reader may find half of each version. Fails if either version
+/// has over `most` bytes.
 pub fn overwrite_json(
     folder: &Folder,
     name: &str,
     how: Open,
     value: &impl Serialize,
+    most: usize,
 ) -> io::Result<()> {
-    let mut file = folder.file(name, how)?;
     let mut json = serde_json::to_vec(value)?;
+    let mut file = folder.file(name, how)?;
+    let length = json.len().max(file.metadata()?.len() as usize);
+    if length > most {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
     // Spaces cover the rest of a longer version, so that one write replaces it.
-    let length = json.len().max(file.metadata()?.len().min(1 << 16) as usize);
     json.resize(length, b' ');
     file.write_all(&json)
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{
-    Store,
+    Journal, Store,
     layout::{LOSSES, try_read_json},
     versions::VersionKind,
 };
@@ -25,20 +25,30 @@ impl Store {
             .through
             .is_some_and(|(id, time)| journal.find(id).is_some_and(|entry| entry.time == time));
         if !is_of_this_journal {
-            index = LossIndex::default();
-            // A write that was pruned with no list to spare it is not known to have had any work.
-            let kept: HashSet<_> = self.digests(VersionKind::Rejected)?.into_iter().collect();
-            for mut entry in journal.oldest_first() {
-                let is_good = entry.is_good();
-                entry
-                    .version
-                    .take_if(|write| !is_good && !kept.contains(&write.digest));
-                index.note(&entry);
-            }
+            return self.list_losses(&journal);
         }
         for entry in journal.after(index.last_id()) {
             index.note(&entry);
         }
+        Ok(index)
+    }
+
+    fn list_losses(&self, journal: &Journal) -> Result<LossIndex> {
+        let mut index = LossIndex::default();
+        // A write that was pruned with no list to spare it is not known to have had any work.
+        let kept: HashSet<_> = self.digests(VersionKind::Rejected)?.into_iter().collect();
+        for mut entry in journal.oldest_first() {
+            let is_good = entry.is_good();
+            entry
+                .version
+                .take_if(|write| !is_good && !kept.contains(&write.digest));
+            index.note(&entry);
+        }
+        let stored = index.last_id();
+        self.pending_entries()
+            .iter()
+            .filter(|entry| entry.id > stored)
+            .for_each(|entry| index.note(entry));
         Ok(index)
     }
 

@@ -80,6 +80,10 @@ impl Store {
         }
     }
 
+    pub fn unlocked(self) -> Self {
+        Self { lock: None, ..self }
+    }
+
     pub fn is_locked(&self) -> bool {
         self.lock.is_some()
     }
@@ -181,11 +185,11 @@ impl Store {
         read_json(&self.folder, name)
     }
 
-    /// For a small file that is written often, and can be done without.
+    /// For a file that is written often, and can be done without. A disk writes one block all at once.
     pub fn write_note(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        // Something else may have taken the file's place, which a new file replaces.
-        overwrite_json(&self.folder, name, Open::Keep, value)
-            .or_else(|_| self.write_json(name, value))
+        const BLOCK: usize = 4096;
+        let in_place = overwrite_json(&self.folder, name, Open::Keep, value, BLOCK);
+        in_place.or_else(|_| self.write_json(name, value))
     }
 
     pub fn write_json(&self, name: &str, value: &impl Serialize) -> Result<()> {

@@ -21,6 +21,7 @@ const GUARDS: &str = "guards";
 /// other writes to the store.
 const LIVE: &str = "live";
 const OWNER: &str = "guard.json";
+const LONGEST_RECORD: usize = 1 << 16;
 
 /// The command that a guard runs as.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -141,15 +142,17 @@ impl Store {
         };
         // A full disk has no room for a new record, and that is just when there is a problem to
         // report. The old record's block has room.
-        write_json(&live, OWNER, owner)
-            .or_else(|error| overwrite_json(&live, OWNER, Open::Update, owner).map_err(|_| error))
+        write_json(&live, OWNER, owner).or_else(|error| {
+            overwrite_json(&live, OWNER, Open::Update, owner, LONGEST_RECORD).map_err(|_| error)
+        })
     }
 
     /// Takes the place of an owner that is gone. Writing over its record is far quicker than making
     /// a file, and whoever reads half of each finds no owner, as they would have a moment earlier.
     pub fn succeed_owner(&self, owner: &Owner) -> Result<()> {
         let live = self.folder.sub(LIVE);
-        let overwritten = live.and_then(|live| overwrite_json(&live, OWNER, Open::Update, owner));
+        let overwritten =
+            live.and_then(|live| overwrite_json(&live, OWNER, Open::Update, owner, LONGEST_RECORD));
         overwritten.or_else(|_| self.set_owner(Some(owner)))
     }
 

@@ -117,7 +117,7 @@ impl Store {
                 .and_then(|kind| kind.remove(file_name(kept.version.digest)));
             removed.cannot("prune", self.path())?;
         }
-        self.write_json(RETENTION_INDEX, &retention_index)?;
+        self.write_note(RETENTION_INDEX, &retention_index)?;
         if journal_size > keep.log_size.0 {
             // What the saved list has not taken in may be about to go.
             self.save_losses(losses, &LossIndex::default())?;

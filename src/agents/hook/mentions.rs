@@ -10,7 +10,7 @@ use super::{
 };
 use crate::text;
 
-/// Shell commands with these words write a guarded file without naming it.
+/// Shell commands with these words write a guarded file without naming it, unless they have `--file`.
 const WRITING_COMMANDS: [&str; 2] = ["stateguard apply", "stateguard advance"];
 
 /// A workspace can have thousands of files, so the call is taken apart once.
@@ -51,7 +51,8 @@ impl<'a> Mentions<'a> {
         };
         let mut effects = self.effects.get_or_init(|| self.call.effects()).iter();
         (self.text.contains(&name_of(file.path)) && shell::use_of(command, file).is_some())
-            || WRITING_COMMANDS.iter().any(|words| command.contains(words))
+            || (WRITING_COMMANDS.iter().any(|words| command.contains(words))
+                && !command.contains("--file"))
             || effects.any(|effect| effect.on(file).is_some())
     }
 

@@ -57,7 +57,7 @@ impl Args {
         } = brief;
 
         let mut json = match main_files.first() {
-            Some(main) => json!(main.briefing.brief),
+            Some(main) => json!(main.briefing.brief()),
             None => json!(Brief::default()),
         };
         if are_several || !others.troubles.is_empty() {
@@ -81,7 +81,7 @@ impl Args {
 }
 
 fn to_json(main: &MainFile) -> Value {
-    let mut json = json!(main.briefing.brief);
+    let mut json = json!(main.briefing.brief());
     json["file"] = main.guard.guarded.path.to_string_lossy().into();
     json
 }
