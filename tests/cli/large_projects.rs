@@ -144,6 +144,11 @@ fn a_committed_write_that_no_guard_saw_is_what_comes_back() {
 fn all_go_back_to_a_time_and_a_search_finds_one() {
     let workspace = project();
     let before = jiff::Timestamp::now();
+    eventually("the file system's clock, which lags, is past that", || {
+        workspace.put("../now", "now");
+        let now = workspace.path("../now").metadata().unwrap().modified();
+        jiff::Timestamp::try_from(now.unwrap()).unwrap() > before
+    });
     (0..FILES)
         .for_each(|n| workspace.put(&name(n), content(n, json!({"note": format!("Ação {n}x")}))));
     hook(&workspace);
