@@ -13,6 +13,11 @@ use super::{
 pub const STATE: &str = include_str!("../examples/shop/.reversa/state.json");
 
 pub fn seeded(cases: u32) -> ProptestConfig {
+    // `PROPTEST_CASES` asks for more, or for fewer.
+    let cases = std::env::var("PROPTEST_CASES")
+        .ok()
+        .and_then(|it| it.parse().ok())
+        .unwrap_or(cases);
     ProptestConfig {
         cases,
         rng_seed: RngSeed::Fixed(1),

@@ -134,8 +134,11 @@ impl Listener for WorkspaceListener {
                 self.wake_at(now + AFTER_GIT);
             }
             Reaction::Closed(file, capture) => {
-                self.work.lock().touched.insert(file);
-                capture.take_in(|| self.wake_now());
+                // Were the file marked sooner, a guard that is awake could take its former reading for this write.
+                capture.take_in(|| {
+                    self.work.lock().touched.insert(file);
+                    self.wake_now();
+                });
             }
             Reaction::Touched(file, writers) => {
                 self.work.lock().touched.insert(file);

@@ -59,6 +59,8 @@ program=$CARGO_TARGET_DIR/aligned/stateguard.exe
 mkdir -p "${program%/*}"
 x86_64-w64-mingw32-objcopy --strip-all --file-alignment 4096 "$CARGO_TARGET_DIR/$target/debug/stateguard.exe" "$program"
 export STATEGUARD_BIN=Z:$program STATEGUARD_SKIP_NONE=1 INSTA_UPDATE=no RUST_BACKTRACE=0
+# The standard library is not optimised in this build, and the property tests have nothing of Windows in them.
+export PROPTEST_CASES=16
 
 options=(--config-file tests/wine/nextest.toml --cargo-quiet "${build[@]}")
 skipped=$(grep -v -e '^#' -e '^$' tests/wine/skipped.txt | sort)

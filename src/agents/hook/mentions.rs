@@ -26,14 +26,10 @@ impl<'a> Mentions<'a> {
     pub fn of(call: &'a Call) -> Self {
         let parts = Vec::from_iter(call.command.iter().chain(&call.paths).map(String::as_str));
         let text = text::fold(&parts.join("\n"));
-        let words = text.split(['/', '\\', ' ', '"', '\'', ';', '\n']);
         Self {
             call,
             effects: OnceCell::new(),
-            globs: words
-                .filter(|word| word.contains('*'))
-                .map(Into::into)
-                .collect(),
+            globs: shell::globs_in(&text),
             text,
         }
     }
@@ -50,7 +46,8 @@ impl<'a> Mentions<'a> {
             return false;
         };
         let mut effects = self.effects.get_or_init(|| self.call.effects()).iter();
-        (self.text.contains(&name_of(file.path)) && shell::use_of(command, file).is_some())
+        (self.text.contains(shell::last_piece(&name_of(file.path)))
+            && shell::use_of(command, file).is_some())
             || (WRITING_COMMANDS.iter().any(|words| command.contains(words))
                 && !command.contains("--file"))
             || effects.any(|effect| effect.on(file).is_some())
@@ -59,11 +56,13 @@ impl<'a> Mentions<'a> {
     /// A quick test, which most files fail.
     fn may_name(&self, file: &Path) -> bool {
         let name = name_of(file);
-        self.text.contains(&name)
-            || self
-                .globs
+        let piece = shell::last_piece(&name);
+        let fits = |glob: &String| {
+            [&name, piece]
                 .iter()
-                .any(|glob| shell::fits(glob, &name, false))
+                .any(|name| shell::fits(glob, name, false))
+        };
+        self.text.contains(piece) || self.globs.iter().any(fits)
     }
 }
 

@@ -58,12 +58,13 @@ impl<'a> FileName<'a> {
 /// Nothing if the command does not name the file.
 pub fn use_of(command: &str, file: FileName) -> Option<Use> {
     let is_end_of = |path: &str, of: &str| is_end_of(path, of, file.ignores_case);
-    // A path is split at its spaces like all else, so only its last piece can be found.
     let file = file.path.to_string_lossy();
-    let piece = file.rsplit(is_delimiter).next().unwrap_or_default();
+    let piece = last_piece(&file);
     let (mut found, mut folder) = (None, String::new());
     for line in command.lines() {
-        let spaced = line.replace(">>", " » ").replace('>', " > ");
+        let spaced = choices_as_stars(line)
+            .replace(">>", " » ")
+            .replace('>', " > ");
         for step in spaced.split([';', '|', '&']) {
             let words = Vec::from_iter(step.split(is_delimiter).filter(|word| !word.is_empty()));
             if let ["cd", target] = words[..] {
@@ -87,6 +88,37 @@ pub fn use_of(command: &str, file: FileName) -> Option<Use> {
         }
     }
     found
+}
+
+/// A path is split at its spaces like all else, so only its last piece can be found.
+pub fn last_piece(path: &str) -> &str {
+    path.rsplit(is_delimiter).next().unwrap_or_default()
+}
+
+/// The globs that a command may have for the name of a file.
+pub fn globs_in(command: &str) -> Vec<String> {
+    let command = choices_as_stars(command);
+    let words = command.split(|c| is_delimiter(c) || "/\\;|&>".contains(c));
+    words
+        .filter(|word| word.contains('*'))
+        .map(Into::into)
+        .collect()
+}
+
+/// A comma ends a word here, so `{tasks,plan}.md` is taken for `*.md`.
+fn choices_as_stars(command: &str) -> String {
+    let is_in_name = |c: char| c.is_alphanumeric() || ",.-_".contains(c);
+    let mut parts = command.split('{');
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        match part.split_once('}') {
+            Some((choices, rest)) if choices.contains(',') && choices.chars().all(is_in_name) => {
+                text.extend(["*", rest]);
+            }
+            _ => text.extend(["{", part]),
+        }
+    }
+    text
 }
 
 fn is_delimiter(c: char) -> bool {
@@ -175,6 +207,7 @@ fn only_a_command_that_never_looks_at_the_file_saves_it() {
             &[
                 "cat specs/002/*.md",
                 "head specs/*/tasks.md",
+                "cat specs/002/{plan,tasks}.md",
                 "jq . tasks.md > new && mv new tasks.md",
                 "cp tasks.md backup",
                 "git diff tasks.md",

@@ -81,3 +81,32 @@ fn a_bad_edit_is_still_denied() {
     let answer = write("plans/a/tasks.json").unwrap();
     assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], "deny");
 }
+
+#[test]
+fn a_read_of_a_quiet_file_counts_however_the_command_names_it() {
+    const NAME: &str = "plans/my a/tasks.json";
+    for read in [
+        "cat plans/*/*.json|head",
+        "echo \"$(cat plans/*/*.json)\"",
+        r"cat plans/my\ a/tasks.json",
+        "cat plans/*/{tasks,other}.json",
+    ] {
+        let workspace = quiet_workspace();
+        let shell = |event: &str, command: &str| {
+            let mut payload = tool("Bash", json!({"command": command}));
+            let rest =
+                json!({"session_id": "one", "cwd": workspace.root, "hook_event_name": event});
+            json_patch::merge(&mut payload, &rest);
+            Run::of(&mut workspace.command("hook claude"), &payload.to_string()).ok()
+        };
+        workspace.put(NAME, r#"{"a": 1}"#);
+        shell("PostToolUse", "cat tasks.json");
+        workspace.put(NAME, r#"{"a": 5}"#);
+        workspace.becomes_quiet();
+        shell("PostToolUse", read);
+        shell("PreToolUse", "cp draft tasks.json");
+        workspace.put(NAME, r#"{"a": 1, "c": 1}"#);
+        shell("PostToolUse", "cp draft tasks.json");
+        assert_eq!(workspace.get(NAME), r#"{"a": 1, "c": 1}"#, "{read}");
+    }
+}

@@ -3,6 +3,7 @@
 use std::fs::File;
 
 use serde_json::json;
+use sha2::{Digest, Sha256};
 
 use super::pause;
 use crate::workspace::*;
@@ -34,10 +35,12 @@ impl Busy {
     /// Returns once the write has been read.
     #[track_caller]
     fn hears(&self, write: impl FnOnce(&Workspace)) {
-        let reads = || self.guard.log().matches(READ).count();
-        let before = reads();
+        let before = self.guard.log().len();
         write(&self.workspace);
-        eventually(READ, || reads() > before);
+        // Where no close is reported, the guard may also read the file while it is half written.
+        let digest = hex::encode(Sha256::digest(self.workspace.read()));
+        let line = format!("{READ}{}", &digest[..16]);
+        eventually(&line, || self.guard.log()[before..].contains(&line));
     }
 }
 
