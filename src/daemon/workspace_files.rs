@@ -20,6 +20,7 @@ use super::{
 use crate::{
     error::Result,
     moves,
+    os::stat,
     report::{self, HANDFUL},
     store::{Runner, Store},
     text,
@@ -63,7 +64,7 @@ impl WorkspaceFiles {
     }
 
     fn is_or_was_folder(&self, path: &Path) -> bool {
-        self.watches.has(path) || path.is_dir()
+        self.watches.has(path) || stat::is_folder(path)
     }
 
     pub fn run(&mut self, daemon: &Arc<Daemon>, listener: &Arc<WorkspaceListener>) {

@@ -129,6 +129,8 @@ pub struct GitSigns {
     /// A program opened the index before the write, and has taken no lock yet. libgit2 does that
     /// until it has written all the files of a checkout.
     pub may_lock_later: bool,
+    /// An unseen version has been taken in for this write. A second could take turns with it for ever.
+    pub is_caught_up: bool,
     /// Git has run since the write.
     pub git_ran_since: bool,
     /// How long after the write the index was written.

@@ -140,6 +140,7 @@ impl Guard {
         // writes would keep this from ending.
         let mut look = self.begin(Vec::new())?;
         let mut git: Option<(Arc<GitAnswer>, Vec<Option<Digest>>)> = None;
+        let mut caught_up_for = None;
         loop {
             let (mut seen, policy) =
                 self.observer
@@ -149,6 +150,7 @@ impl Guard {
                 seen.since = last_write.or(self.busy_since).unwrap_or(seen.since);
             }
             let subject = seen.file.write().map(|write| write.digest);
+            seen.git.is_caught_up = caught_up_for == Some(subject);
             let answer = git.as_ref().filter(|(_, asked)| asked.contains(&subject));
             seen.git_answer = answer.map(|(answer, _)| answer.clone());
             let next = match assess::assess(
@@ -167,7 +169,10 @@ impl Guard {
                 }
                 Assessment::InDoubt(until) => Some(Next::Undecided(until)),
                 Assessment::InOrder => self.leave(&look.transaction, &seen)?,
-                Assessment::Would(plan) => self.carry_out(&mut look, &policy, &seen, *plan)?,
+                Assessment::Would(plan) => {
+                    caught_up_for = plan.judge_again.then_some(subject);
+                    self.carry_out(&mut look, &policy, &seen, *plan)?
+                }
             };
             if let Some(next) = next {
                 let is_busy = matches!(seen.file, FileStatus::Busy)

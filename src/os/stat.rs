@@ -94,6 +94,16 @@ pub fn signature(file: &Metadata) -> Signature {
     }
 }
 
+/// On Windows it reads the folder above, since asking about a file opens it, which can make a rename fail.
+pub fn is_folder(path: &Path) -> bool {
+    let Some(above) = path.parent().filter(|_| cfg!(windows)) else {
+        return path.is_dir();
+    };
+    let mut entries = above.read_dir().into_iter().flatten().flatten();
+    let entry = entries.find(|entry| Some(&*entry.file_name()) == path.file_name());
+    entry.is_some_and(|entry| entry.file_type().is_ok_and(|kind| !kind.is_file())) && path.is_dir()
+}
+
 /// Whether this user may read and write it.
 pub fn is_writable(path: &Path) -> bool {
     #[cfg(unix)]

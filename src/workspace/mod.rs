@@ -244,7 +244,12 @@ impl Workspace {
 
     /// With the `[[file]]` that gives it its rules, if there is a configuration.
     fn file_inside(&self, file: &Path) -> Option<(GuardedFile, Option<&Section>)> {
-        file.strip_prefix(&self.root).ok()?;
+        let inside = file.strip_prefix(&self.root).ok()?;
+        // On Windows, even asking about a file can make its writer's rename fail, so others are left alone.
+        let is_named = || self.config.is_none() || self.section_for(inside).is_some();
+        if self.ignores_case() && self.renames.is_empty() && !is_named() {
+            return None;
+        }
         let file = self.own_spelling(file);
         let relative = file.strip_prefix(&self.root).ok()?;
         if self.config.is_none() {

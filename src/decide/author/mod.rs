@@ -98,6 +98,8 @@ pub fn author(
         || (is_being_resolved && !is_aborted)
     {
         Author::Conflict
+    } else if signs.is_caught_up {
+        Author::Other
     } else if let Some(version) = question.unseen_commit(write) {
         Author::AfterCommit(version.document.clone())
     } else if let Some(version) =
@@ -209,6 +211,7 @@ impl Question<'_> {
                     // The write ignores what git did, such as a pull. A restore must not undo that.
                     None => candidates.into_iter().find(|version| {
                         !signs.is_witnessed
+                            && version.is_latest
                             && version.is_new
                             && self.passes(&self.baseline.document, &version.document)
                     })?,
