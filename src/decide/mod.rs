@@ -221,8 +221,10 @@ impl Case<'_> {
     fn is_on_another_branch(&self) -> bool {
         match (self.seen.git_answer.as_deref(), self.seen.last_good()) {
             (Some(GitAnswer::Facts(facts)), Some(last)) => {
-                (facts.has_switched || facts.stash_moved || facts.is_unmerged)
-                    && facts.holds(last.version.digest) > Held::Staged
+                let held = facts.holds(last.version.digest);
+                let has_moved = facts.has_switched || facts.stash_moved || facts.is_unmerged;
+                (has_moved && held > Held::Staged)
+                    || (facts.was_only_staged && held == Held::Before)
             }
             _ => true,
         }

@@ -207,6 +207,7 @@ impl Planner<'_> {
         } else if is_a_loss || judgement.verdict.replaces.is_some() {
             entry.pin_loss();
         }
+        entry.near_git = self.seen.git.by_git && !is_a_loss && event == Event::Accepted;
         entry.replaced = judgement.verdict.replaces.clone();
         self.record(entry);
         self.finish(None)
@@ -245,7 +246,8 @@ impl Planner<'_> {
         if entry.event == Event::Adopted || entry.did_harm() {
             entry.pin_previous_if_different();
         }
-        if entry.did_harm() && !entry.discarded && self.may_be_a_committed_edit() {
+        let is_suspect = self.may_be_a_committed_edit() || self.is_careless_resolution(judgement);
+        if entry.did_harm() && !entry.discarded && is_suspect {
             entry.mark_loss();
         }
         self.record(entry);
@@ -257,6 +259,17 @@ impl Planner<'_> {
         match (self.seen.git_answer.as_deref(), self.seen.file.write()) {
             (Some(GitAnswer::Facts(facts)), Some(write)) => {
                 !self.seen.git.is_witnessed && facts.holds(write.digest) == Held::Committed
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether the write ends a conflict, and lacks something that both of its sides had.
+    fn is_careless_resolution(&self, judgement: &Judgement) -> bool {
+        match (self.seen.git_answer.as_deref(), judgement.whole()) {
+            (Some(GitAnswer::Facts(facts)), Some(write)) => {
+                (facts.is_unmerged || facts.resolution_moved)
+                    && facts.both_sides_had(self.policy, write, &judgement.verdict)
             }
             _ => false,
         }
@@ -306,13 +319,13 @@ impl Planner<'_> {
     /// A conflict is left as it is, and any document is taken as its resolution.
     pub(super) fn leave_to_owner(self, judgement: &Judgement) -> Decision {
         if judgement.whole().is_some() {
-            return self
-                .take_as_baseline(
-                    Event::Adopted,
-                    Some("this resolves a git conflict"),
-                    judgement,
-                )
-                .into();
+            let is_a_loss = self.is_careless_resolution(judgement);
+            let note = Some("this resolves a git conflict");
+            let mut plan = self.take_as_baseline(Event::Adopted, note, judgement);
+            if let Some(entry) = plan.entries.last_mut().filter(|_| is_a_loss) {
+                entry.mark_loss();
+            }
+            return plan.into();
         }
         if self.end.state.mode == Mode::Conflict {
             return Decision::Idle;

@@ -39,6 +39,8 @@ impl Inquiry<'_> {
         let mut facts = GitFacts {
             is_tracked: now.is_tracked(),
             was_tracked: before.map_or(!holdings.commits.is_empty(), Position::is_tracked),
+            was_only_staged: before.is_some_and(Position::is_tracked)
+                && holdings.in_commits.is_empty(),
             is_unmerged: now.is_unmerged,
             has_resolution: !now.resolution.is_empty(),
             resolution_moved: before.is_some_and(|before| before.resolution != now.resolution),
@@ -77,6 +79,8 @@ impl Inquiry<'_> {
                 is_in_index: now.index.as_ref() == Some(blob),
                 is_latest: latest.contains(&blob),
                 is_new: before.is_some_and(|before| before.index.as_ref() != Some(blob)),
+                is_a_side: now.sides.contains(blob),
+                was_read: false,
                 held: held(blob, None),
             })
         };

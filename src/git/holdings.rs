@@ -66,13 +66,19 @@ impl Holdings {
 
     /// The blobs to read, the likeliest first.
     fn blobs(&self, wants_history: bool) -> impl Iterator<Item = &String> {
-        let Position { index, merged, .. } = &self.position;
+        let Position {
+            index,
+            merged,
+            sides,
+            ..
+        } = &self.position;
         let older = self.commits.iter().map(|commit| &commit.blob);
         let older = older.filter(move |_| wants_history);
         let all = index
             .iter()
             .chain(merged)
             .chain(&self.in_commits)
+            .chain(sides)
             .chain(older);
         let mut seen = HashSet::new();
         all.filter(move |blob| seen.insert(*blob))

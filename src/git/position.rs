@@ -19,11 +19,19 @@ pub struct Position {
     pub(super) stash: Option<String>,
     /// The sides of a conflict that has been marked as resolved.
     pub(super) resolution: String,
+    /// Our blob and theirs in a conflict, be it resolved or not.
+    pub(super) sides: Vec<String>,
 }
 
 impl Position {
     pub(super) fn is_tracked(&self) -> bool {
         self.index.is_some() || self.is_unmerged
+    }
+
+    fn note_side(&mut self, record: &str) {
+        if let [_, id, "2" | "3", _] = Vec::from_iter(record.splitn(4, [' ', '\t']))[..] {
+            self.sides.push(id.into());
+        }
     }
 }
 
@@ -64,13 +72,14 @@ impl Inquiry<'_> {
                 *name = spelt.into();
                 position.is_unmerged = stage != "0";
                 position.index = (stage == "0").then(|| id.into());
+                position.note_side(record);
             }
         }
         for record in list("--resolve-undo")?.split('\0') {
-            if let Some((_, Position { resolution, .. })) =
-                place_of(record).and_then(|at| found.get_mut(at))
-            {
-                *resolution = format!("{resolution}\n{record}").trim_start().into();
+            if let Some((_, position)) = place_of(record).and_then(|at| found.get_mut(at)) {
+                let resolution = format!("{}\n{record}", position.resolution);
+                position.resolution = resolution.trim_start().into();
+                position.note_side(record);
             }
         }
         let spelt = Vec::from_iter(found.iter().map(|(name, _)| name.as_str()));

@@ -16,7 +16,7 @@ use crate::{
     git::{GitNote, Inquiry, Question, Repository, Subject},
     history::Backup,
     os::stat,
-    store::Store,
+    store::{Store, VersionKind},
     workspace::{GuardedFile, follow_links},
 };
 
@@ -136,7 +136,15 @@ impl GitCaller<'_> {
             note.problem = problem;
             note.write(&store);
         }
-        facts.map_or(GitAnswer::Failed, GitAnswer::Facts)
+        let Ok(mut facts) = facts else {
+            return GitAnswer::Failed;
+        };
+        for version in &mut facts.versions {
+            version.was_read = store
+                .version_path(VersionKind::Good, version.digest)
+                .exists();
+        }
+        GitAnswer::Facts(facts)
     }
 
     /// Whether git still counts the file as unmerged. If git cannot say, it may.

@@ -177,6 +177,9 @@ pub struct Entry {
     pub new_run: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub by_git: bool,
+    /// It may be git's. Git is not asked about a write that loses nothing.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub near_git: bool,
     /// Git overwrote uncommitted work.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub discarded: bool,
@@ -242,6 +245,7 @@ impl Entry {
             going_back: None,
             new_run: false,
             by_git: false,
+            near_git: false,
             discarded: false,
             was_gone: false,
             folder_gone: false,

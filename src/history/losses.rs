@@ -14,6 +14,8 @@ const MOST_UNLISTED: usize = 100;
 const MOST_FOLLOWED: usize = 20;
 /// After a burst of writes, the first few and the last are checked.
 const MOST_UNCHECKED: usize = 4;
+/// A loss remembers this many of the latest versions that git replaced.
+const MOST_LEFT: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -80,6 +82,9 @@ pub struct Loss {
     pub base: Option<Digest>,
     /// The good versions in which its work has yet to be looked for.
     pub unchecked: Vec<Digest>,
+    /// The versions that git replaced while it was listed. It is open again if git comes back to one.
+    #[serde(default)]
+    pub left_by_git: Vec<Digest>,
     /// Whether git or a person has since set the file to another line of work.
     pub has_diverged: bool,
     /// For a pruned loss, the start of what it held, and how much more there was.
@@ -133,6 +138,7 @@ impl Loss {
             previous: entry.previous,
             base: entry.base,
             unchecked: Vec::from_iter(baseline.map(|version| version.digest)),
+            left_by_git: Vec::new(),
             has_diverged: false,
             work: Vec::new(),
             unlisted: 0,
@@ -148,6 +154,27 @@ impl Loss {
     pub fn needs(&self) -> impl Iterator<Item = Digest> {
         let versions = self.write.into_iter().chain(self.previous);
         versions.map(|version| version.digest).chain(self.base)
+    }
+
+    /// Git may only be passing through a version that has the work, as in a stash or a rebase. So no
+    /// version of git's closes a loss, though nothing is missing while the file holds it.
+    fn follow(&mut self, entry: &Entry, version: Digest) {
+        self.has_diverged |= entry.starts_afresh();
+        if entry.by_git || entry.near_git {
+            self.left_by_git.truncate(MOST_LEFT - 1);
+            self.left_by_git.splice(..0, entry.previous_digest());
+        } else {
+            self.unchecked.truncate(MOST_UNCHECKED - 1);
+            self.unchecked.push(version);
+        }
+    }
+
+    fn is_reopened_by(&self, entry: &Entry) -> bool {
+        let mut going_back = entry.going_back.iter().flat_map(|it| &it.reopens);
+        let is_back =
+            |version| entry.by_git && entry.is_good() && self.left_by_git.contains(&version);
+        self.fate.is_undecided()
+            && (going_back.any(|id| *id == self.entry) || entry.digest().is_some_and(is_back))
     }
 
     /// The work of a rejected write is in its own bytes, and that of any other in the bytes before it.
@@ -211,15 +238,11 @@ impl LossIndex {
         if let Some(version) = entry.version.filter(|_| entry.is_good()) {
             let listed = self.losses.iter_mut().rev().filter(|loss| loss.is_listed());
             for loss in listed.take(MOST_FOLLOWED) {
-                loss.has_diverged |= entry.starts_afresh();
-                loss.unchecked.truncate(MOST_UNCHECKED - 1);
-                loss.unchecked.push(version.digest);
+                loss.follow(entry, version.digest);
             }
         }
-        let reopened = entry.going_back.iter().flat_map(|it| &it.reopens);
-        for id in reopened {
-            let loss = self.losses.iter_mut().find(|loss| loss.entry == *id);
-            if let Some(loss) = loss.filter(|loss| loss.fate.is_undecided()) {
+        if entry.by_git || entry.going_back.is_some() {
+            for loss in self.losses.iter_mut().filter(|it| it.is_reopened_by(entry)) {
                 loss.fate = Fate::Open;
                 loss.unchecked.clear();
             }

@@ -1,12 +1,13 @@
 //! Finds out what keeps a file from being guarded although a guard is alive. The guard is never
 //! asked, so an idle one is not woken.
 
-use std::fmt;
+use std::{fmt, time::Duration};
 
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
-    error::{Error, Hint},
+    decide::BLIND_GRACE,
+    error::{Error, Hint, Result},
     guard,
     history::Entry,
     os::{self, claim, stat},
@@ -59,9 +60,7 @@ impl StallCheck {
         if os::process::is_stopped(owner.pid) {
             return Some(Stall::Stopped);
         }
-        // For a file that is gone, its folder's time stands in.
-        let metadata = guarded.path.metadata();
-        let changed = stat::changed(&metadata.or_else(|_| guarded.folder().metadata()).ok()?);
+        let changed = last_change(guarded)?;
         // A write that a suspension left in place is judged when that ends.
         let state = store.journal().ok()?.state();
         let resumed = state
@@ -91,6 +90,42 @@ impl StallCheck {
         self.judged = Some(changed);
         None
     }
+}
+
+/// For a file that is gone, the time of the nearest folder stands in.
+fn last_change(guarded: &GuardedFile) -> Option<Timestamp> {
+    let metadata = guarded
+        .path
+        .ancestors()
+        .find_map(|path| path.metadata().ok());
+    Some(stat::changed(&metadata?))
+}
+
+/// A guard gives a writer time to finish, and its journal meanwhile says that all is well. This waits for its
+/// verdict on a file that has shrunk or gone.
+pub fn await_verdict(guarded: &GuardedFile, store: &Store, journal: Journal) -> Result<Journal> {
+    let has_shrunk = |journal: &Journal| {
+        let (state, size) = (journal.state(), guarded.path.metadata().map(|it| it.len()));
+        state.is_active() && size.ok() < state.baseline.map(|version| version.size)
+    };
+    let Some(changed) = has_shrunk(&journal).then(|| last_change(guarded)).flatten() else {
+        return Ok(journal);
+    };
+    let deadline = changed.min(Timestamp::now()) + BLIND_GRACE + Duration::from_secs(1);
+    let is_unjudged = |journal: &Journal| {
+        let last = journal.newest_first().next();
+        has_shrunk(journal) && last.is_some_and(|last| last.latest_time() < changed)
+    };
+    let mut journal = journal;
+    while is_unjudged(&journal)
+        && Timestamp::now() < deadline
+        && store.owner(&guarded.store_root).is_some()
+    {
+        drop(journal);
+        std::thread::sleep(Duration::from_millis(20));
+        journal = store.journal()?;
+    }
+    Ok(journal)
 }
 
 fn missed_a_write() -> Error {

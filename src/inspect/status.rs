@@ -108,7 +108,7 @@ fn fill(guarded: &GuardedFile, period: Option<Period>, status: &mut Status) -> R
         status.problem = health::rival(guarded);
         return fill_without_history(guarded, status);
     };
-    let journal = store.journal()?;
+    let journal = health::await_verdict(guarded, &store, store.journal()?)?;
     let baseline = fill_from_store(guarded, &store, &journal, status)?;
     // Under a live guard, opening the file would only get in the way of its lease.
     let is_judged = status.guarded || (status.pid.is_some() && status.problem.is_some());

@@ -177,8 +177,11 @@ impl<'a> Losses<'a> {
         loss: &Loss,
     ) -> std::result::Result<Option<(Entry, Merged)>, Unavailable> {
         let (entry, mut merged) = self.merge(loss)?;
-        let (Some((good, policy)), Some(elsewhere)) = (&self.current, self.search(loss, &entry))
-        else {
+        // No review looks at a version of git's, which may have the work in other words.
+        let is_unreviewed = loss.cause == Cause::Suspected && !loss.left_by_git.is_empty();
+        let elsewhere = self.search(loss, &entry);
+        let elsewhere = elsewhere.or_else(|| is_unreviewed.then(Elsewhere::default));
+        let (Some((good, policy)), Some(elsewhere)) = (&self.current, elsewhere) else {
             return Ok(Some((entry, merged)));
         };
         let current = Some(&*good.document).filter(|_| !self.is_still_deleted(loss));

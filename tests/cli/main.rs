@@ -12,6 +12,7 @@ mod edge_cases;
 mod encodings;
 mod formats;
 mod git;
+mod git_losses;
 mod git_sequences;
 mod hints;
 mod hooks;

@@ -314,3 +314,12 @@ fn an_undo_is_not_taken_for_a_write_that_was_cut_off() {
     );
     assert_eq!(workspace.events(), "baseline accepted accepted");
 }
+
+#[test]
+fn status_waits_for_the_verdict_on_a_file_that_has_just_shrunk() {
+    let workspace = with_feature(PLAN);
+    let guard = workspace.start("watch");
+    eventually("it is guarded", || workspace.run("status").code == 0);
+    workspace.put(TASKS, without(&["clay", "all."]));
+    assert_eq!(missing(&workspace), ["Order more clay"], "{}", guard.log());
+}

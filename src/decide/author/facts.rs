@@ -8,6 +8,7 @@ use crate::{
     history::Backup,
     merge::{self, Side, Versions},
     policy::Policy,
+    rules::{self, Verdict, Violation},
     task::TaskNames,
     text::clip,
 };
@@ -23,6 +24,8 @@ pub enum GitAnswer {
 pub struct GitFacts {
     pub is_tracked: bool,
     pub was_tracked: bool,
+    /// The index had the file and the branch did not, as in a merge that brings it.
+    pub was_only_staged: bool,
     pub is_ignored: bool,
     pub is_unmerged: bool,
     /// The index remembers a conflict in the file that has been marked as resolved.
@@ -60,6 +63,10 @@ pub struct GitVersion {
     pub is_latest: bool,
     /// It is there only since the last look.
     pub is_new: bool,
+    /// It is ours or theirs in a conflict.
+    pub is_a_side: bool,
+    /// The guard has a backup of it.
+    pub was_read: bool,
     pub held: Held,
 }
 
@@ -72,6 +79,25 @@ impl GitFacts {
 
     pub(super) fn in_index(&self) -> Option<&GitVersion> {
         self.versions.iter().find(|version| version.is_in_index)
+    }
+
+    /// Whether a conflict's resolution lacks something that both sides had. To choose between them loses nothing.
+    pub fn both_sides_had(
+        &self,
+        policy: &Policy,
+        resolution: &Document,
+        verdict: &Verdict,
+    ) -> bool {
+        let sides = self.versions.iter().filter(|version| version.is_a_side);
+        let verdicts =
+            Vec::from_iter(sides.map(|side| rules::judge(policy, &side.document, Ok(resolution))));
+        // The same task can be at another path on each side.
+        let is_shared = |lost: &Violation| {
+            let is_same =
+                |other: &Violation| other.rule == lost.rule && other.message == lost.message;
+            verdicts.iter().all(|side| side.all().any(is_same))
+        };
+        verdicts.len() >= 2 && verdict.all().any(|lost| lost.is_harm() && is_shared(lost))
     }
 
     /// Whether the index has this document. Git may keep other line ends than the file has.

@@ -166,7 +166,9 @@ impl Question<'_> {
             || facts.stash_moved
             || signs.is_witnessed
             || self.facts.holds(self.baseline.version.digest) > Held::Staged;
-        !facts.is_tracked && had_the_file && (signs.by_git || facts.has_switched)
+        // `stash -u` takes no lock while it removes the file.
+        let was_stashed = facts.stash_moved && self.is_baseline_safe();
+        !facts.is_tracked && had_the_file && (signs.by_git || facts.has_switched || was_stashed)
     }
 
     /// A commit from the work tree proves that the file held its version. If that was a valid write,
@@ -175,6 +177,7 @@ impl Question<'_> {
         let baseline = &*self.baseline.document;
         let version = self.facts.in_index().filter(|version| {
             version.is_new
+                && !version.was_read
                 && version.held == Held::Committed
                 && Some(version.digest) != write
                 && !version.document.root().has_same_value(baseline.root())

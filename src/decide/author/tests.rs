@@ -106,6 +106,8 @@ impl Row {
                 is_in_index: true,
                 is_latest: true,
                 is_new,
+                is_a_side: false,
+                was_read: false,
             });
         })
     }
