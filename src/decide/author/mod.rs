@@ -216,6 +216,7 @@ impl Question<'_> {
                         !signs.is_witnessed
                             && version.is_latest
                             && version.is_new
+                            && !(version.was_read && version.held == Held::Committed)
                             && self.passes(&self.baseline.document, &version.document)
                     })?,
                 }
