@@ -76,7 +76,7 @@ pub fn run() -> ExitCode {
             return ExitCode::SUCCESS;
         }
         Err(error) if is_about_no_command(&error) => {
-            let page = commands::help::first_page(&Cli::command());
+            let page = commands::help::first_page(Cli::command());
             if error.use_stderr() {
                 output::print_stderr(&page);
             } else {

@@ -69,7 +69,7 @@ impl Args {
             let page = if self.all {
                 whole_page(parser)
             } else {
-                first_page(&parser)
+                first_page(parser)
             };
             return output::print(&page).map(|()| Answer::Yes);
         }
@@ -87,8 +87,9 @@ impl Args {
     }
 }
 
-pub fn first_page(parser: &clap::Command) -> String {
-    let mut page = opening(parser) + &groups(parser, &FIRST) + "\n";
+pub fn first_page(mut parser: clap::Command) -> String {
+    parser.build();
+    let mut page = opening(&parser) + &groups(&parser, &FIRST) + "\n";
     for (title, names) in NEXT {
         _ = writeln!(
             page,
@@ -100,7 +101,8 @@ pub fn first_page(parser: &clap::Command) -> String {
     page + "\n`stateguard COMMAND --help` explains one, and `stateguard help --all` lists all.\n"
 }
 
-fn whole_page(parser: clap::Command) -> String {
+fn whole_page(mut parser: clap::Command) -> String {
+    parser.build();
     let all = [&FIRST[..], &NEXT, &REST].concat();
     let page = opening(&parser) + &groups(&parser, &all);
     let mut options = parser.help_template("{options}{after-help}");

@@ -38,7 +38,9 @@ mod watch;
 use super::{Answer, Context, arrival::arrive};
 use crate::error::{Error, Result};
 
+// A hook runs at every tool call, so only the chosen command's arguments are built.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     Setup(setup::Args),
     Watch(watch::Args),
