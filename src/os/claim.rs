@@ -2,9 +2,8 @@
 //!
 //! They have no folder in common that both may write to. So each takes an advisory read lock on one
 //! byte of `/`, which everybody can open. The file's path picks a range of bytes, and the store's
-//! path one byte in it. That leaves nothing on the disk, takes one descriptor for any number of
-//! files, and ends with the process. Anybody can take such a lock, so it only ever causes a warning.
-//! The kernel keeps these locks in one list, so each call takes longer the more there are.
+//! path one byte in it. That leaves nothing on the disk, takes no descriptor for each
+//! file, and ends with the process. Anybody can take such a lock, so it only ever causes a warning.
 
 use std::{ops::Range, path::Path};
 
@@ -12,29 +11,43 @@ use crate::document::Digest;
 
 const BYTES_FOR_A_FILE: u64 = 1 << 16;
 
+/// Whose bytes are locked. The kernel keeps one list of locks for each folder, and a question goes through all
+/// of it. So the short list is asked first, which usually shows that there is no other store.
+#[derive(Clone, Copy)]
+enum List {
+    /// On `/etc`, with a lock for each store that has had a claim, as if for a file with no name.
+    Stores,
+    /// On `/`, with a lock for each claim.
+    Files,
+}
+
 /// Says that this process guards a file, until it is dropped.
 pub struct Claim(Range<u64>);
 
 impl Claim {
     pub fn new(file: &Path, store: &Path) -> Self {
         let (_, byte) = place(file, store);
-        platform::lock(&byte);
+        platform::lock(List::Stores, &place(Path::new(""), store).1);
+        platform::lock(List::Files, &byte);
         Self(byte)
     }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        platform::unlock(&self.0);
+        platform::unlock(List::Files, &self.0);
     }
 }
 
 /// Whether another process guards `file` with a store other than this one.
 pub fn has_rival(file: &Path, store: &Path) -> bool {
-    let (range, ours) = place(file, store);
-    let others = [range.start..ours.start, ours.end..range.end];
-    let is_locked = |bytes: &Range<u64>| !bytes.is_empty() && platform::is_locked(bytes);
-    is_locked(&range) && others.iter().any(is_locked)
+    let has_other = |list, file| {
+        let (range, ours) = place(file, store);
+        let others = [range.start..ours.start, ours.end..range.end];
+        let is_locked = |bytes: &Range<u64>| !bytes.is_empty() && platform::is_locked(list, bytes);
+        is_locked(&range) && others.iter().any(is_locked)
+    };
+    has_other(List::Stores, Path::new("")) && has_other(List::Files, file)
 }
 
 /// The file's range, and the store's byte in it.
@@ -55,35 +68,39 @@ mod platform {
 
     use libc::{F_OFD_GETLK, F_OFD_SETLK, F_RDLCK, F_UNLCK, F_WRLCK, c_int};
 
-    static ROOT: LazyLock<Option<File>> = LazyLock::new(|| {
-        File::open("/")
-            .ok()
-            .filter(|_| crate::os::system::is_linux())
+    use super::List;
+
+    static FOLDERS: LazyLock<[Option<File>; 2]> = LazyLock::new(|| {
+        ["/etc", "/"].map(|path| {
+            File::open(path)
+                .ok()
+                .filter(|_| crate::os::system::is_linux())
+        })
     });
 
-    pub fn lock(bytes: &Range<u64>) {
-        request(F_OFD_SETLK, F_RDLCK, bytes);
+    pub fn lock(list: List, bytes: &Range<u64>) {
+        request(list, F_OFD_SETLK, F_RDLCK, bytes);
     }
 
-    pub fn unlock(bytes: &Range<u64>) {
-        request(F_OFD_SETLK, F_UNLCK, bytes);
+    pub fn unlock(list: List, bytes: &Range<u64>) {
+        request(list, F_OFD_SETLK, F_UNLCK, bytes);
     }
 
-    pub fn is_locked(bytes: &Range<u64>) -> bool {
-        request(F_OFD_GETLK, F_WRLCK, bytes).is_some_and(|kind| kind != F_UNLCK)
+    pub fn is_locked(list: List, bytes: &Range<u64>) -> bool {
+        request(list, F_OFD_GETLK, F_WRLCK, bytes).is_some_and(|kind| kind != F_UNLCK)
     }
 
     /// Returns the kind of lock in the kernel's answer.
     #[allow(unsafe_code)]
-    fn request(command: c_int, kind: c_int, bytes: &Range<u64>) -> Option<c_int> {
-        let root = ROOT.as_ref()?;
+    fn request(list: List, command: c_int, kind: c_int, bytes: &Range<u64>) -> Option<c_int> {
+        let folder = FOLDERS[list as usize].as_ref()?;
         // SAFETY: `flock` holds only integers, for which zero is valid.
         let mut lock: libc::flock = unsafe { std::mem::zeroed() };
         lock.l_type = kind.try_into().ok()?;
         lock.l_start = bytes.start.try_into().ok()?;
         lock.l_len = (bytes.end - bytes.start).try_into().ok()?;
         // SAFETY: the descriptor is never closed, and both commands take a pointer to a `flock`.
-        let status = unsafe { libc::fcntl(root.as_raw_fd(), command, &raw mut lock) };
+        let status = unsafe { libc::fcntl(folder.as_raw_fd(), command, &raw mut lock) };
         (status == 0).then_some(lock.l_type.into())
     }
 }
@@ -92,11 +109,13 @@ mod platform {
 mod platform {
     use std::ops::Range;
 
-    pub fn lock(_: &Range<u64>) {}
+    use super::List;
 
-    pub fn unlock(_: &Range<u64>) {}
+    pub fn lock(_: List, _: &Range<u64>) {}
 
-    pub fn is_locked(_: &Range<u64>) -> bool {
+    pub fn unlock(_: List, _: &Range<u64>) {}
+
+    pub fn is_locked(_: List, _: &Range<u64>) -> bool {
         false
     }
 }

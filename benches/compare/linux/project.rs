@@ -173,22 +173,13 @@ fn with_daemon(workspace: &Workspace) -> Rows {
     let start = percentile(&[start.elapsed()], 50);
     wait_until_idle(&daemon);
     let private = megabytes(&daemon, "RssAnon");
+    // After ten quiet seconds, as is usual, `status` also makes sure that the daemon does not hang.
+    sleep(Duration::from_secs(11));
     let status = median(|_| time(|| workspace.run("status").ok()));
-    let good = workspace.get(PLAN);
-    let restore = |round| {
-        workspace.put("README.md", format!("{round}"));
-        workspace.commit("readme");
-        sleep(Duration::from_millis(200));
-        workspace.put(PLAN, b"\0");
-        let time = time(|| eventually("it is back", || workspace.get(PLAN) == good));
-        wait_until_idle(&daemon);
-        time
-    };
     vec![
         ("Daemon's start", start),
         ("Its private MB", private),
         ("`status` with it", status),
-        ("Its restore of garbage after a commit", median(restore)),
     ]
 }
 
