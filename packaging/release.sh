@@ -7,24 +7,16 @@ mkdir -p "$1"
 out=$(cd "$1" && pwd)
 cd "$(dirname "$0")/.."
 profile=${PROFILE:-release}
-target=$(rustc -vV | sed -n 's/^host: //p')
+. packaging/flags.sh
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# With the C runtime linked in, the program needs no Visual C++ library on Windows, and no glibc on Linux.
 name=stateguard
 options=()
 case $target in
-    *-linux-*)
-        export RUSTFLAGS='-C target-feature=+crt-static'
-        options=(--compatibility manylinux_2_17)
-        ;;
-    *-windows-*)
-        export RUSTFLAGS='-C target-feature=+crt-static'
-        name=stateguard.exe
-        ;;
+    *-linux-*) options=(--compatibility manylinux_2_17) ;;
+    *-windows-*) name=stateguard.exe ;;
 esac
-# Naming the target keeps those flags away from build scripts and macros.
 packaging/wheel.sh "$out" --profile "$profile" --target "$target" ${options[@]+"${options[@]}"}
 program=target/$target/${profile/#dev/debug}/$name
 node packaging/npm/pack.mjs "$program" "$out"
