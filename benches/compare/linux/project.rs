@@ -96,6 +96,8 @@ fn measure(features: usize) -> Rows {
     rows.push(("`git merge` of one plan", merge(workspace)));
 
     let before = jiff::Timestamp::now();
+    // The file system's clock lags by a few milliseconds.
+    sleep(Duration::from_millis(50));
     workspace.git("switch -q other").ok();
     rows.push((
         "Hook after a checkout of all",
