@@ -64,13 +64,6 @@ impl Progress {
         Self { bar, _stop: stop }
     }
 
-    /// For work in several parts, each with a count of its own.
-    pub fn begin_part(&self, label: &'static str, number: usize, parts: usize) {
-        self.bar.set_prefix(format!("{label} {number} of {parts}:"));
-        self.bar.set_style(style(WITHOUT_COUNT));
-        self.bar.unset_length();
-    }
-
     pub fn set_count(&self, done: usize, total: usize) {
         if self.bar.length().is_none() {
             self.bar.set_style(style(WITH_COUNT));

@@ -1,10 +1,15 @@
-//! The commits that changed a file, under whatever names it has had.
-//!
-//! Only git's plumbing commands are used, because settings such as `log.follow` change what the others print.
+//! The commits that changed each of many files, under whatever names it has had. Git is started a few times, and once
+//! more for each merge.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, hash_map::Entry};
 
-use super::{BLOB_LIMIT, GitError, Repository};
+use bytes::Bytes;
+
+use super::{
+    BLOB_LIMIT, GitError, Inquiry, Repository, Scope,
+    changes::{Change, Listed, Step},
+    inquiry::words,
+};
 
 type Result<T> = std::result::Result<T, GitError>;
 
@@ -31,75 +36,235 @@ pub struct Version {
     pub blob: String,
 }
 
-struct Rename {
-    from: String,
-    to: String,
+impl Commit {
+    pub fn versions(&self) -> impl Iterator<Item = &Version> {
+        self.version.iter().chain(&self.parents).chain(&self.base)
+    }
+}
+
+type ByName<T> = HashMap<String, Vec<T>>;
+/// A name in a commit or, with no commit, in the index.
+type Place<'a> = (Option<&'a str>, &'a str);
+
+/// A file's names, today's first, and the changes under them.
+#[derive(Default)]
+struct Trail<'a> {
+    names: Vec<String>,
+    changes: Vec<&'a Change<'a>>,
+}
+
+impl Inquiry<'_> {
+    /// For each name, oldest first. A merge is listed if it differs from any of its parents, since it may have dropped
+    /// one's work.
+    pub fn histories(&self, scope: &Scope, names: &[String]) -> Result<Vec<Vec<Commit>>> {
+        let listed = self.list(scope)?;
+        let (changes, renames) = self.changes_and_renames(&listed, names)?;
+        let trails = Vec::from_iter(
+            names
+                .iter()
+                .map(|name| self.trail(name, &changes, &renames)),
+        );
+        let places =
+            |trail: &Trail| BTreeSet::from_iter(trail.changes.iter().map(|it| it.step.place));
+
+        let mut bases = HashMap::new();
+        for place in trails.iter().flat_map(places) {
+            if let Entry::Vacant(entry) = bases.entry(place) {
+                entry.insert(self.merge_base(&listed[place].parents)?);
+            }
+        }
+        let mut wanted = Vec::new();
+        for trail in &trails {
+            for place in places(trail) {
+                let others = listed[place].parents.iter().chain(&bases[&place]);
+                for id in others.map(Some).chain([listed[place].id.as_ref()]) {
+                    wanted.extend(
+                        trail
+                            .names
+                            .iter()
+                            .map(|name| (id.map(String::as_str), &**name)),
+                    );
+                }
+            }
+        }
+        let blobs = self.blobs(wanted, changes.values().flatten())?;
+
+        let history = |trail: &Trail| {
+            let version = |commit: Option<&String>| {
+                trail.names.iter().find_map(|name| {
+                    Some(Version {
+                        blob: blobs.get(&(commit.map(String::as_str), &**name))?.clone()?,
+                        commit: commit.cloned(),
+                        name: name.clone(),
+                    })
+                })
+            };
+            let commit = |place: usize| {
+                let Listed {
+                    id,
+                    subject,
+                    parents,
+                } = &listed[place];
+                let parents = Vec::from_iter(parents.iter().filter_map(|id| version(Some(id))));
+                let own = version(id.as_ref());
+                let name = own
+                    .as_ref()
+                    .or(parents.first())
+                    .map_or(&trail.names[0], |it| &it.name);
+                Commit {
+                    id: id.clone(),
+                    subject: subject.clone(),
+                    name: name.clone(),
+                    base: bases[&place].as_ref().and_then(|id| version(Some(id))),
+                    version: own,
+                    parents,
+                }
+            };
+            places(trail).into_iter().map(commit).collect()
+        };
+        Ok(trails.iter().map(history).collect())
+    }
+
+    /// Each version that git has, as a checkout would write it. One that is very large or fails in a filter is left out.
+    pub fn contents(&self, versions: &[&Version]) -> Result<HashMap<(String, String), Bytes>> {
+        let versions = BTreeSet::from_iter(versions.iter().map(|it| (&*it.blob, &*it.name)));
+        let stored = self.objects(&Vec::from_iter(versions.iter().map(|(blob, _)| blob)))?;
+        let readable = versions.into_iter().zip(stored);
+        let readable =
+            readable.filter_map(|(version, stored)| (stored?.size < BLOB_LIMIT).then_some(version));
+        let readable = Vec::from_iter(readable);
+        let contents = readable.iter().zip(self.checked_out(&readable)?);
+        Ok(contents
+            .filter_map(|(&(blob, name), bytes)| Some(((blob.into(), name.into()), bytes?)))
+            .collect())
+    }
+
+    /// The changes to these names and to any that they had before, and those former names, both by a name's key.
+    ///
+    /// `git log --follow` drops merges and also follows copies, so renames are traced here.
+    fn changes_and_renames<'l>(
+        &self,
+        listed: &'l [Listed],
+        names: &[String],
+    ) -> Result<(ByName<Change<'l>>, ByName<String>)> {
+        let steps = Vec::from_iter(
+            listed
+                .iter()
+                .enumerate()
+                .flat_map(|(place, it)| it.steps(place)),
+        );
+        let (mut changes, mut renames) = (ByName::new(), ByName::<String>::new());
+        let mut untraced = names.to_vec();
+        while !untraced.is_empty() {
+            let mut found =
+                ByName::from_iter(untraced.iter().map(|name| (self.key(name), Vec::new())));
+            let mut moves = BTreeSet::new();
+            for change in self.changes(&steps, &untraced)? {
+                let Some(own) = found.get_mut(&self.key(&change.name)) else {
+                    continue;
+                };
+                let Step { place, id, .. } = change.step;
+                let is_added = change.former_blob.is_none() && listed[place].parents.len() == 1;
+                let is_added_or_gone = change.former_blob.is_none() || change.blob.is_none();
+                moves.extend(
+                    (is_added || (id.is_none() && is_added_or_gone)).then_some(change.step),
+                );
+                own.push(change);
+            }
+            let mut others = Vec::new();
+            for rename in self.renames(&Vec::from_iter(moves))? {
+                // A file that is staged under a new name is not guarded there yet.
+                let onward = rename
+                    .step
+                    .id
+                    .is_none()
+                    .then_some((&rename.former_name, &rename.name));
+                for (name, other) in [(&rename.name, &rename.former_name)]
+                    .into_iter()
+                    .chain(onward)
+                {
+                    if found.contains_key(&self.key(name)) {
+                        renames
+                            .entry(self.key(name))
+                            .or_default()
+                            .push(other.clone());
+                        others.push(other.clone());
+                    }
+                }
+            }
+            changes.extend(found);
+            others.retain(|name| !changes.contains_key(&self.key(name)));
+            untraced = others;
+        }
+        Ok((changes, renames))
+    }
+
+    fn trail<'c>(
+        &self,
+        name: &str,
+        changes: &'c ByName<Change>,
+        renames: &ByName<String>,
+    ) -> Trail<'c> {
+        let (mut trail, mut traced) = (Trail::default(), 0);
+        trail.names.push(name.into());
+        while let Some(key) = trail.names.get(traced).map(|name| self.key(name)) {
+            traced += 1;
+            let own = changes.get(&key).into_iter().flatten();
+            let spellings = own.clone().map(|change| &change.name);
+            for name in spellings.chain(renames.get(&key).into_iter().flatten()) {
+                if !trail.names.contains(name) {
+                    trail.names.push(name.clone());
+                }
+            }
+            trail.changes.extend(own);
+        }
+        trail
+    }
+
+    /// The blob at each wanted place. A change names its blobs even if a partial clone lacks them.
+    fn blobs<'p>(
+        &self,
+        mut wanted: Vec<Place<'p>>,
+        changes: impl Iterator<Item = &'p Change<'p>>,
+    ) -> Result<HashMap<Place<'p>, Option<String>>> {
+        let mut blobs = HashMap::new();
+        for Change {
+            step,
+            name,
+            former_blob,
+            blob,
+            ..
+        } in changes
+        {
+            blobs.insert((step.id, &**name), blob.clone());
+            blobs.extend(
+                step.parent
+                    .map(|id| ((Some(id), &**name), former_blob.clone())),
+            );
+        }
+        wanted.retain(|place| !blobs.contains_key(place));
+        let requests = wanted
+            .iter()
+            .map(|(id, name)| format!("{}:{name}", id.unwrap_or(":0")));
+        let found = self.objects(&Vec::from_iter(requests))?;
+        blobs.extend(
+            wanted
+                .into_iter()
+                .zip(found.into_iter().map(|it| Some(it?.id))),
+        );
+        Ok(blobs)
+    }
+
+    fn merge_base(&self, parents: &[String]) -> Result<Option<String>> {
+        if parents.len() < 2 {
+            return Ok(None);
+        }
+        self.git(&[&["merge-base", "--octopus"], &words(parents)[..]].concat())
+            .look_up()
+    }
 }
 
 impl Repository {
-    /// Oldest first. A merge is listed if it differs from any of its parents, since it may have dropped one's work.
-    ///
-    /// `revisions` go to `git rev-list` as they are, so the caller must have checked any options among them.
-    ///
-    /// Each commit takes several calls of git, so it is read only when its turn comes.
-    pub fn history(
-        &self,
-        revisions: &[String],
-        name: &str,
-    ) -> Result<impl ExactSizeIterator<Item = Result<Commit>>> {
-        let mut names = Vec::new();
-        let mut listing = String::new();
-        if !self.is_empty()? {
-            let options = [
-                "--full-history",
-                "--topo-order",
-                "--reverse",
-                "--encoding=UTF-8",
-                "--format=%H%x00%P%x00%s",
-            ];
-            names = self.names(revisions, name)?;
-            listing = self.rev_list(&options, revisions, &names)?;
-        }
-        let mut listed = Vec::new();
-        for line in listing.lines() {
-            // The other lines are the `commit ID` that git prints above each formatted one.
-            if let [id, parents, subject] = line.splitn(3, '\0').collect::<Vec<_>>()[..] {
-                listed.push([id, parents, subject].map(str::to_owned));
-            }
-        }
-        Ok(listed.into_iter().map(move |[id, parents, subject]| {
-            let parents: Vec<_> = parents.split_whitespace().collect();
-            self.commit(Some(&id), &subject, &parents, &names)
-        }))
-    }
-
-    /// What is about to be committed, if it changes the file or concludes a merge.
-    pub fn staged(&self, name: &str) -> Result<Option<Commit>> {
-        let head = self.resolve("HEAD")?;
-        let merged = self.resolve("MERGE_HEAD")?;
-        let before = match &head {
-            Some(head) => head.clone(),
-            None => self.empty_tree()?,
-        };
-        let compare = ["diff-index", "--cached", "--ita-invisible-in-index"];
-        let arguments = [&compare[..], &["--name-only", &before, "--", name]].concat();
-        if self.git(&arguments).run()?.is_empty() && merged.is_none() {
-            return Ok(None);
-        }
-
-        let mut names = vec![name.to_owned()];
-        for rename in self.renames(&[&compare[..], &["-M"]].concat(), &before)? {
-            if rename.to == name {
-                names.push(rename.from);
-            } else if rename.from == name {
-                names.push(rename.to);
-            }
-        }
-        let parents: Vec<_> = head.iter().chain(&merged).map(String::as_str).collect();
-        let staged = self.commit(None, "staged changes", &parents, &names)?;
-        Ok(Some(staged))
-    }
-
     pub fn is_shallow(&self) -> Result<bool> {
         Ok(self.git(&["rev-parse", "--is-shallow-repository"]).text()? == "true")
     }
@@ -117,7 +282,7 @@ impl Repository {
             return Ok(Vec::new());
         }
         let mut boundary = Vec::new();
-        for id in self.rev_list(&["--max-parents=0"], revisions, &[])?.lines() {
+        for id in self.rev_list(&["--max-parents=0"], revisions)?.lines() {
             // Git shows such a commit as a root, but the stored object still names its parents.
             let object = self.git(&["cat-file", "commit", id]).text()?;
             let mut headers = object.lines().take_while(|line| !line.is_empty());
@@ -146,132 +311,5 @@ impl Repository {
             .attributes_from(commit)
             .limit(BLOB_LIMIT)
             .run()
-    }
-
-    /// `names` begin with the file's name today.
-    fn commit(
-        &self,
-        id: Option<&str>,
-        subject: &str,
-        parents: &[&str],
-        names: &[String],
-    ) -> Result<Commit> {
-        let version = self.version(id, names)?;
-        let mut in_parents = Vec::new();
-        for parent in parents {
-            in_parents.extend(self.version(Some(parent), names)?);
-        }
-        let base = match self.merge_base(parents)? {
-            Some(base) => self.version(Some(&base), names)?,
-            None => None,
-        };
-        let name = match version.as_ref().or(in_parents.first()) {
-            Some(version) => version.name.clone(),
-            None => names.first().cloned().unwrap_or_default(),
-        };
-        Ok(Commit {
-            id: id.map(str::to_owned),
-            subject: subject.to_owned(),
-            name,
-            version,
-            parents: in_parents,
-            base,
-        })
-    }
-
-    /// The file under the first of `names` that the commit has. With no commit, it looks in the index.
-    fn version(&self, commit: Option<&str>, names: &[String]) -> Result<Option<Version>> {
-        for name in names {
-            let entry = match commit {
-                Some(commit) => self.git(&["ls-tree", commit, "--", name]).text()?,
-                None => self.git(&["ls-files", "--stage", "--", name]).text()?,
-            };
-            // A tree's entry is `MODE TYPE ID`, and the index's `MODE ID STAGE`. A tab and the name follow.
-            let fields = entry.split('\t').next().unwrap_or_default();
-            if let [_, "blob", blob] | [_, blob, "0"] = fields.split(' ').collect::<Vec<_>>()[..] {
-                return Ok(Some(Version {
-                    commit: commit.map(str::to_owned),
-                    name: name.clone(),
-                    blob: blob.to_owned(),
-                }));
-            }
-        }
-        Ok(None)
-    }
-
-    /// `name`, then those that the file had before, newest first.
-    ///
-    /// `git log --follow` drops merges and also follows copies, so renames are traced here, one name at a time.
-    fn names(&self, revisions: &[String], name: &str) -> Result<Vec<String>> {
-        let mut names = vec![name.to_owned()];
-        let mut traced = 0;
-        while let Some(name) = names.get(traced).cloned() {
-            traced += 1;
-            for commit in self.commits_that_add(revisions, &name)? {
-                let compare = ["diff-tree", "-r", "--no-commit-id", "-M30%"];
-                for rename in self.renames(&compare, &commit)? {
-                    if rename.to == name && !names.contains(&rename.from) {
-                        names.push(rename.from);
-                    }
-                }
-            }
-        }
-        Ok(names)
-    }
-
-    fn commits_that_add(&self, revisions: &[String], name: &str) -> Result<Vec<String>> {
-        let changes = self.rev_list(&["--full-history"], revisions, &[name.to_owned()])? + "\n";
-        let compare = ["diff-tree", "--stdin", "-r", "--diff-filter=A"];
-        let arguments = [&compare[..], &["--name-only", "--", name]].concat();
-        let additions = self.git(&arguments).input(changes.as_bytes()).text()?;
-        // Git prints a commit's id, and then the file's name, only if the filter leaves something of it.
-        let printed: HashSet<_> = additions.lines().collect();
-        let adding = changes.lines().filter(|id| printed.contains(id));
-        Ok(adding.map(str::to_owned).collect())
-    }
-
-    /// The renames that `compare`, one of git's diff commands, finds in `revision`.
-    fn renames(&self, compare: &[&str], revision: &str) -> Result<Vec<Rename>> {
-        // Even plumbing obeys `diff.renameLimit`, unless it is given a limit. This one is git's default.
-        let options = ["-l1000", "--diff-filter=R", "--name-status", "-z"];
-        let arguments = [compare, &options, &[revision, "--"]].concat();
-        let listing = self.git(&arguments).text()?;
-        let fields: Vec<_> = listing.split('\0').collect();
-        let renames = fields.as_chunks().0.iter().map(|&[_, from, to]| Rename {
-            from: from.to_owned(),
-            to: to.to_owned(),
-        });
-        Ok(renames.collect())
-    }
-
-    fn rev_list(&self, options: &[&str], revisions: &[String], names: &[String]) -> Result<String> {
-        let mut arguments = vec!["rev-list"];
-        arguments.extend(options);
-        arguments.extend(revisions.iter().map(String::as_str));
-        arguments.push("--");
-        arguments.extend(names.iter().map(String::as_str));
-        self.git(&arguments).text()
-    }
-
-    fn is_empty(&self) -> Result<bool> {
-        Ok(self.git(&["rev-list", "-1", "--all"]).run()?.is_empty())
-    }
-
-    /// Its id depends on the repository's hash function.
-    fn empty_tree(&self) -> Result<String> {
-        self.git(&["hash-object", "-t", "tree", "--stdin"]).text()
-    }
-
-    fn resolve(&self, revision: &str) -> Result<Option<String>> {
-        self.git(&["rev-parse", "--verify", "--quiet", revision])
-            .look_up()
-    }
-
-    fn merge_base(&self, parents: &[&str]) -> Result<Option<String>> {
-        if parents.len() < 2 {
-            return Ok(None);
-        }
-        self.git(&[&["merge-base", "--octopus"], parents].concat())
-            .look_up()
     }
 }

@@ -129,11 +129,11 @@ impl Inquiry<'_> {
     fn commits(&self, names: &[String]) -> HashMap<String, Vec<Commit>> {
         let search = |command: &[&str], input: &str| {
             let arguments = self.about(command, names.iter().map(String::as_str));
-            let deadline = self.deadline.min(Instant::now() + SEARCH_DEADLINE);
+            let deadline = self.deadline.min(Some(Instant::now() + SEARCH_DEADLINE));
             match self
                 .git(&words(&arguments))
                 .input(input.as_bytes())
-                .deadline(Some(deadline))
+                .deadline(deadline)
                 .run()
             {
                 Ok(output) | Err(GitError::TimedOut { output, .. }) => {

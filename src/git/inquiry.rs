@@ -23,7 +23,7 @@ pub struct Inquiry<'a> {
     pub(super) repository: &'a Repository,
     /// Whether git's name for a file may be another spelling of ours.
     ignores_case: bool,
-    pub(super) deadline: Instant,
+    pub(super) deadline: Option<Instant>,
 }
 
 #[derive(Clone)]
@@ -37,12 +37,20 @@ impl<'a> Inquiry<'a> {
         Self {
             repository,
             ignores_case,
-            deadline: Instant::now() + DEADLINE,
+            deadline: Some(Instant::now() + DEADLINE),
+        }
+    }
+
+    /// For a question that a person has asked, and can interrupt.
+    pub fn without_deadline(self) -> Self {
+        Self {
+            deadline: None,
+            ..self
         }
     }
 
     pub(super) fn git<'b>(&'b self, arguments: &'b [&'b str]) -> GitCommand<'b> {
-        self.repository.git(arguments).deadline(Some(self.deadline))
+        self.repository.git(arguments).deadline(self.deadline)
     }
 
     /// The same for two names of one file.

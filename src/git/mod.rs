@@ -1,6 +1,7 @@
 //! Git: finding a repository, running its commands, and telling its writes from an agent's.
 
 mod activity;
+mod changes;
 mod command;
 mod error;
 mod facts;
@@ -17,11 +18,11 @@ pub mod worktrees;
 use std::{
     ffi::OsStr,
     path::{Path, PathBuf},
-    time::Instant,
 };
 
 use self::worktrees::{first_line, path_in};
 pub use self::{
+    changes::Scope,
     command::GitCommand,
     error::GitError,
     facts::Subject,
@@ -103,14 +104,8 @@ impl Repository {
     }
 
     /// The blob `id` as a checkout would write it at `name`, up to one byte past the limit on a document.
-    pub fn filtered_blob(
-        &self,
-        id: &str,
-        name: &str,
-        deadline: Option<Instant>,
-    ) -> Result<Vec<u8>, GitError> {
+    pub fn filtered_blob(&self, id: &str, name: &str) -> Result<Vec<u8>, GitError> {
         self.git(&["cat-file", "--filters", &format!("--path={name}"), id])
-            .deadline(deadline)
             .limit(BLOB_LIMIT)
             .run()
     }

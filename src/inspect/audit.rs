@@ -1,32 +1,32 @@
-//! Judges a file's git history, each commit against its parents.
+//! Judges the files' git history, each commit against its parents.
 
 use std::collections::HashMap;
 
+use bytes::Bytes;
 use serde::Serialize;
 
 use crate::{
-    document::{Document, without_indexes},
+    document::{Document, ParseError, without_indexes},
     error::{Error, Hint, Result},
     git::{
-        GitError, Repository,
+        GitError, Inquiry, Repository, Scope,
         history::{Commit, Version},
     },
+    guard::by_repository,
     policy::{Policy, Rule},
     rules::{self, Verdict, Violation},
     text,
     workspace::GuardedFile,
 };
 
-/// What to audit.
-pub enum Scope<'a> {
-    /// What is about to be committed.
-    Staged,
-    /// Revisions and the options that choose among them, which go to `git rev-list` as they are.
-    Revisions(&'a [String]),
-}
+type Parsed = std::result::Result<Document, ParseError>;
 
+/// The versions of this many commits are read at once.
+const BATCH: usize = 512;
+
+#[derive(Default)]
 pub struct Audit {
-    /// Oldest first.
+    /// File by file, oldest first.
     pub commits: Vec<Audited>,
     /// The commits in scope whose parents a shallow clone lacks.
     pub shallow_boundary: Vec<String>,
@@ -49,47 +49,71 @@ pub struct Audited {
     pub parents_hidden: bool,
 }
 
-/// `on_progress` is told how many commits have been judged, and of how many.
+/// Files outside git are left out. `on_progress` is told how many versions have been judged,
+/// and of how many.
 pub fn audit(
-    guarded: &GuardedFile,
+    files: &[GuardedFile],
     scope: &Scope,
     on_progress: &dyn Fn(usize, usize),
 ) -> Result<Audit> {
-    let Some(git) = Repository::holding(guarded.folder()) else {
+    let repositories = by_repository(files);
+    if let Some(first) = files.first().filter(|_| repositories.is_empty()) {
         return Err(Error::new(
-            format!("{} is not in a git repository", text::path(&guarded.path)),
+            format!("{} is not in a git repository", text::path(&first.path)),
             Hint::stateguard("log") + " shows the guard's own history",
         ));
-    };
-    let name = git.name_of(&guarded.path);
-    let unreadable = |error| explain(&git, &format!("the history of {name}"), error);
-    let mut auditor = Auditor {
-        git: &git,
-        guarded,
-        shallow_boundary: Vec::new(),
-        before_damage: HashMap::new(),
-    };
-    let mut commits = Vec::new();
-    match scope {
-        Scope::Staged => {
-            if let Some(staged) = git.staged(&name).map_err(unreadable)? {
-                commits.push(auditor.audit(&staged)?);
-            }
-        }
-        Scope::Revisions(revisions) => {
-            let history = git.history(revisions, &name).map_err(unreadable)?;
-            auditor.shallow_boundary = git.shallow_boundary(revisions)?;
-            let total = history.len();
-            for commit in history {
-                on_progress(commits.len(), total);
-                commits.push(auditor.audit(&commit.map_err(unreadable)?)?);
-            }
-        }
     }
-    Ok(Audit {
-        commits,
-        shallow_boundary: auditor.shallow_boundary,
-    })
+    let mut audit = Audit::default();
+    for (git, files) in &repositories {
+        audit.add_repository(git, files, scope, on_progress)?;
+    }
+    Ok(audit)
+}
+
+impl Audit {
+    fn add_repository(
+        &mut self,
+        git: &Repository,
+        files: &[&GuardedFile],
+        scope: &Scope,
+        on_progress: &dyn Fn(usize, usize),
+    ) -> Result<()> {
+        let names = Vec::from_iter(files.iter().map(|guarded| git.name_of(&guarded.path)));
+        let unreadable = |error| {
+            explain(
+                git,
+                &format!("the history of {}", text::some_of(&names, 1)),
+                error,
+            )
+        };
+        let inquiry = Inquiry::new(git, files.iter().any(|it| it.ignores_case)).without_deadline();
+        let histories = inquiry.histories(scope, &names).map_err(unreadable)?;
+        if let Scope::Revisions(revisions) = scope {
+            self.shallow_boundary
+                .extend(git.shallow_boundary(revisions)?);
+        }
+        let all = files.iter().zip(&histories);
+        let all = Vec::from_iter(
+            all.flat_map(|(file, history)| history.iter().map(move |it| (*file, it))),
+        );
+        let mut before_damage = HashMap::<_, HashMap<_, _>>::new();
+        for (number, batch) in all.chunks(BATCH).enumerate() {
+            on_progress(number * BATCH, all.len());
+            let versions = Vec::from_iter(batch.iter().flat_map(|(_, commit)| commit.versions()));
+            let contents = inquiry.contents(&versions).map_err(unreadable)?;
+            for (guarded, commit) in batch {
+                let mut auditor = Auditor {
+                    git,
+                    guarded,
+                    contents: &contents,
+                    before_damage: before_damage.entry(&guarded.path).or_default(),
+                };
+                self.commits
+                    .push(auditor.audit(commit, &self.shallow_boundary)?);
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Says why `wanted` cannot be read. Git's own words do not tell that an incomplete clone is the cause.
@@ -114,9 +138,10 @@ fn explain(git: &Repository, wanted: &str, error: GitError) -> Error {
 struct Auditor<'a> {
     git: &'a Repository,
     guarded: &'a GuardedFile,
-    shallow_boundary: Vec<String>,
+    /// The versions that have been read already, by their blobs and names.
+    contents: &'a HashMap<(String, String), Bytes>,
     /// For a blob that is not a document, the last version before it that was one.
-    before_damage: HashMap<String, Version>,
+    before_damage: &'a mut HashMap<String, Version>,
 }
 
 /// A version that is a document, and so can be judged against.
@@ -132,12 +157,12 @@ struct Finding {
 }
 
 impl Auditor<'_> {
-    fn audit(&mut self, commit: &Commit) -> Result<Audited> {
+    fn audit(&mut self, commit: &Commit, shallow_boundary: &[String]) -> Result<Audited> {
         let Finding { verdict, kept } = self.judge(commit)?;
         let kept = kept.filter(|_| verdict.loses_something());
         let id = commit.id.clone().unwrap_or_else(|| "staged".into());
         Ok(Audited {
-            parents_hidden: self.shallow_boundary.contains(&id),
+            parents_hidden: shallow_boundary.contains(&id),
             commit: id,
             verdict: verdict.word(),
             violations: verdict.violations,
@@ -172,12 +197,7 @@ impl Auditor<'_> {
             };
             return Ok(Finding { verdict, kept });
         };
-        let bytes = self.read(version)?.into();
-        let parsed = match last {
-            Some(last) => last.read_next(bytes),
-            None => Document::read(self.guarded.format(), bytes),
-        };
-        match parsed {
+        match self.read(version, last)? {
             Ok(new) => {
                 let base = match &commit.base {
                     Some(base) => self.baseline(base)?,
@@ -200,8 +220,7 @@ impl Auditor<'_> {
     fn baseline(&self, version: &Version) -> Result<Option<Baseline>> {
         let earlier = self.before_damage.get(&version.blob);
         for version in [version].into_iter().chain(earlier) {
-            if let Ok(document) = Document::read(self.guarded.format(), self.read(version)?.into())
-            {
+            if let Ok(document) = self.read(version, None)? {
                 let version = version.clone();
                 return Ok(Some(Baseline { version, document }));
             }
@@ -209,32 +228,37 @@ impl Auditor<'_> {
         Ok(None)
     }
 
-    /// The version's content, as a checkout would write it.
-    fn read(&self, version: &Version) -> Result<Vec<u8>> {
+    /// The version as a checkout would write it, or why that is no document that could follow `last`.
+    fn read(&self, version: &Version, last: Option<&Document>) -> Result<Parsed> {
         let Version { commit, name, blob } = version;
-        let is_document =
-            |bytes: &Vec<u8>| Document::read(self.guarded.format(), bytes.clone().into()).is_ok();
-        let filtered = self.git.filtered_blob(blob, name, None);
-        if filtered.as_ref().is_ok_and(is_document) {
-            return Ok(filtered?);
-        }
+        let parse = |bytes: Bytes| match last {
+            Some(last) => last.read_next(bytes),
+            None => Document::read(self.guarded.format(), bytes),
+        };
+        let filtered = match self.contents.get(&(blob.clone(), name.clone())) {
+            Some(bytes) => Ok(bytes.clone()),
+            None => self.git.filtered_blob(blob, name).map(Bytes::from),
+        };
+        let filtered = match filtered.map(parse) {
+            Ok(Ok(document)) => return Ok(Ok(document)),
+            other => other,
+        };
         // Today's filters need not be those that stored it: it may have had others, or none.
         if let Some(commit) = commit
             && let Ok(bytes) = self.git.filtered_blob_as_of(blob, name, commit)
-            && is_document(&bytes)
+            && let Ok(document) = parse(bytes.into())
         {
-            return Ok(bytes);
+            return Ok(Ok(document));
         }
         let wanted = match commit {
             Some(commit) => format!("{name} of commit {commit:.10}"),
             None => format!("the staged {name}"),
         };
         let unreadable = |error| explain(self.git, &wanted, error);
-        let stored = self.git.stored_blob(blob).map_err(unreadable)?;
-        if is_document(&stored) {
-            return Ok(stored);
+        match parse(self.git.stored_blob(blob).map_err(unreadable)?.into()) {
+            Ok(document) => Ok(Ok(document)),
+            Err(_) => filtered.map_err(unreadable),
         }
-        filtered.map_err(unreadable)
     }
 
     /// A merge answers for what it drops itself. What a branch had already dropped is that branch's commit's fault.

@@ -80,6 +80,53 @@ fn a_merge_answers_only_for_what_it_drops_itself() {
 }
 
 #[test]
+fn a_pull_request_answers_for_a_merge_that_drops_the_work_of_main() {
+    let workspace = Workspace::new().in_git();
+    workspace.git("switch -qc side").ok();
+    workspace.put("README", "side");
+    workspace.commit("side");
+    workspace.git("switch -q main").ok();
+    workspace.write(state(json!({"theirs": 1})));
+    workspace.commit("grow");
+    workspace.put("NOTES", "main");
+    workspace.commit("later");
+    workspace.git("switch -q side").ok();
+    workspace.git("merge -s ours -m merge main~1").ok();
+    assert_eq!(
+        verdicts(&workspace, "audit --json main..side"),
+        ["merge reject"]
+    );
+}
+
+#[test]
+fn another_file_under_a_former_name_is_not_judged() {
+    let workspace = Workspace::empty();
+    workspace.put("old.json", STATE);
+    let workspace = workspace.in_git();
+    workspace.write(STATE);
+    workspace.git("rm -q old.json").ok();
+    workspace.commit("rename");
+    for text in [r#"{"other": 1}"#, "{}"] {
+        workspace.put("old.json", text);
+        workspace.commit("other");
+    }
+    assert!(workspace.run("audit").ok().ends_with(" 0 rejected.\n"));
+}
+
+#[test]
+fn a_staged_rename_is_no_deletion_and_is_judged_under_its_new_name() {
+    let workspace = Workspace::new().in_git();
+    workspace.git(&format!("mv {FILE} .reversa/run.json")).ok();
+    assert_eq!(
+        verdicts(&workspace, "audit --staged --json"),
+        ["staged changes accept"]
+    );
+    workspace.put(".reversa/run.json", state(json!({"user_name": null})));
+    workspace.git("add -A").ok();
+    workspace.run("audit --staged").fails(1, "/user_name");
+}
+
+#[test]
 fn staged_judges_the_index_by_the_configuration_as_it_stands() {
     let workspace = Workspace::new();
     workspace.git("init -q").ok();

@@ -65,6 +65,30 @@ fn after_a_commit_git_is_started_three_times_and_no_store_is_opened() {
 }
 
 #[test]
+fn an_audit_starts_git_no_more_often_for_all_files_than_for_one() {
+    let workspace = project();
+    let audit = |line: &str| {
+        workspace.put("../trace", "");
+        let said = workspace.run(&format!("audit {line}")).out;
+        let runs = workspace.get("../trace").matches("built-in").count();
+        (said.lines().last().unwrap().to_owned(), runs)
+    };
+    (0..FILES).for_each(|n| workspace.put(&name(n), content(n, json!({"own": null}))));
+    workspace.git("add -A").ok();
+    let (_, runs) = audit(&format!("--staged --file {}", name(3)));
+    assert_eq!(
+        audit("--staged"),
+        ("70 staged files judged, 70 rejected.".into(), runs)
+    );
+    workspace.commit("lose");
+    let (_, runs) = audit(&format!("--file {}", name(3)));
+    assert_eq!(
+        audit("HEAD"),
+        ("3 commits judged, 1 rejected.".into(), runs)
+    );
+}
+
+#[test]
 fn a_checkout_of_all_is_adopted_file_by_file() {
     let workspace = project();
     workspace.put(&name(40), content(40, json!({"uncommitted": 1})));

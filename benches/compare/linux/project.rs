@@ -134,6 +134,7 @@ fn commands(workspace: &Workspace) -> Rows {
         ("`status`", command("status")),
         ("`brief`", command("brief")),
         ("`log`", command("log")),
+        ("`audit` of all", command("audit")),
         ("`browse`, first screen", median(first_screen)),
         (
             "MCP's start and `brief`",

@@ -7,13 +7,13 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use crate::{
     cli::{Answer, Context, output, progress::Progress},
     error::Result,
-    inspect::audit::{Audit, Audited, Scope, audit},
+    git::Scope,
+    inspect::audit::{Audit, Audited, audit},
     report::{BAD, WARN, entry::reasons, paint},
     text::{count, plain, shell_word, some_of},
-    workspace::GuardedFile,
 };
 
-/// Judge the file's git history, or what is about to be committed
+/// Judge the files' git history, or what is about to be committed
 ///
 /// The exit code is 1 if a commit breaks a rule.
 #[derive(clap::Args)]
@@ -37,20 +37,26 @@ impl Args {
         } else {
             Scope::Revisions(&self.revisions.0)
         };
-        let mut judged = 0;
-        let mut rejected = 0;
-        let mut shallow_boundary = BTreeSet::new();
-        for audit in audit_each(&context.files_to_judge()?, &scope) {
-            let audit = audit?;
-            for commit in &audit.commits {
-                judged += 1;
-                if !commit.violations.is_empty() {
-                    rejected += 1;
-                }
-                context.report(commit, &describe(commit))?;
-            }
-            shallow_boundary.extend(audit.shallow_boundary);
+        let mut files = context.files_to_judge()?;
+        // An agent's own folder may be in a repository too, but the revisions are not about that one.
+        files.retain(|guarded| guarded.owner.is_none() || context.file.is_some());
+        let progress = Progress::start("Auditing");
+        let Audit {
+            commits,
+            shallow_boundary,
+        } = audit(&files, &scope, &|done, total| {
+            progress.set_count(done, total)
+        })?;
+        drop(progress);
+        for commit in &commits {
+            context.report(commit, &describe(commit))?;
         }
+        let distinct = |is_counted: fn(&&Audited) -> bool| {
+            let counted = commits.iter().filter(is_counted);
+            BTreeSet::from_iter(counted.map(|it| if self.staged { &it.file } else { &it.commit }))
+                .len()
+        };
+        let (judged, rejected) = (distinct(|_| true), distinct(|it| !it.violations.is_empty()));
         if !context.json {
             output::print(&format!(
                 "{} judged, {rejected} rejected.\n",
@@ -75,20 +81,6 @@ impl Args {
         }
         Ok((rejected == 0).into())
     }
-}
-
-/// The printing waits until all is done, since output to a pipe or a file would end the progress.
-fn audit_each(files: &[GuardedFile], scope: &Scope) -> Vec<Result<Audit>> {
-    let progress = Progress::start("Auditing");
-    let show_count = |done, total| progress.set_count(done, total);
-    let mut audits = Vec::new();
-    for (index, guarded) in files.iter().enumerate() {
-        if files.len() > 1 {
-            progress.begin_part("Auditing file", index + 1, files.len());
-        }
-        audits.push(audit(guarded, scope, &show_count));
-    }
-    audits
 }
 
 fn short(commit: &str) -> String {

@@ -31,6 +31,20 @@ fn stores(workspace: &Workspace) -> usize {
 }
 
 #[test]
+fn an_audit_leaves_them_out() {
+    let workspace = project();
+    workspace.put(
+        &memory(&workspace, "testing.md"),
+        "Tests use a real database.\n",
+    );
+    workspace.set_up();
+    assert_eq!(
+        workspace.run("audit").ok(),
+        "1 commit judged, 0 rejected.\n"
+    );
+}
+
+#[test]
 fn a_lost_memory_is_on_the_projects_screen_and_comes_back() {
     let workspace = project();
     let testing = memory(&workspace, "testing.md");
