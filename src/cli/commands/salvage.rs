@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use crate::{
-    cli::{Answer, Context, choice, each_file, output, project, removed_worktrees, writing},
+    cli::{
+        Answer, Context, choice, each_file, output, progress, project, removed_worktrees, writing,
+    },
     commands::{self, Recovery, Selection},
     error::Result,
     guard::Guard,
@@ -84,9 +86,19 @@ impl Args {
 
 const NOTHING_MISSING: &str = "No work is missing from any file.\n";
 
+fn those_that(
+    files: &[GuardedFile],
+    fits: impl Fn(&GuardedFile) -> bool + Sync,
+) -> Vec<GuardedFile> {
+    let found = progress::map("Checking", files, |guarded| {
+        fits(guarded).then(|| guarded.clone())
+    });
+    found.into_iter().flatten().collect()
+}
+
 /// The files with missing work, if there are several and each is gone, as when a folder was removed.
 fn removed_together(context: &Context) -> Result<Option<Vec<GuardedFile>>> {
-    let mut files = project::files_here(context)?;
+    let files = project::files_here(context)?;
     if files
         .iter()
         .filter(|guarded| !guarded.path.exists())
@@ -95,7 +107,9 @@ fn removed_together(context: &Context) -> Result<Option<Vec<GuardedFile>>> {
     {
         return Ok(None);
     }
-    files.retain(|guarded| !inspect::is_put_away(guarded) && has_missing_work(guarded));
+    let files = those_that(&files, |guarded| {
+        !inspect::is_put_away(guarded) && has_missing_work(guarded)
+    });
     let are_gone = files.len() > 1 && files.iter().all(|guarded| !guarded.path.exists());
     Ok(are_gone.then_some(files))
 }
@@ -104,7 +118,7 @@ fn salvage_all(context: &Context, dry_run: bool) -> Result<()> {
     let mut files = project::files_here(context)?;
     let mut put_away = Vec::new();
     if files.len() > 1 {
-        files.retain(has_missing_work);
+        files = those_that(&files, has_missing_work);
         put_away.extend(files.extract_if(.., |guarded| inspect::is_put_away(guarded)));
     }
     for guarded in &put_away {
@@ -142,7 +156,7 @@ fn dismiss(context: &Context, id: Option<EntryName>) -> Result<()> {
         None => project::files_here(context)?,
     };
     if files.len() > 1 {
-        files.retain(|guarded| {
+        files = those_that(&files, |guarded| {
             has_missing_work(guarded)
                 || choice::write_to_recover(guarded, Recovery::Salvage).is_some()
         });
