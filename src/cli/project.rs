@@ -217,6 +217,7 @@ pub fn reports(
                 .map(|record| [record.arguments.clone(), record.undo_arguments()]),
             unapproved,
             is_removed: false,
+            has_hooks: setup::has_hooked(home, root),
             lost_setup: if context.file.is_none() {
                 setup::what_is_gone(home, workspace)
             } else {

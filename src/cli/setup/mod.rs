@@ -19,7 +19,7 @@ pub use self::{
     apply::apply,
     driver::extend_merge_driver,
     plan::Plan,
-    record::{forget_hooks, what_is_gone},
+    record::{forget_hooks, has_hooked, what_is_gone},
     undo::Undo,
 };
 use crate::text;

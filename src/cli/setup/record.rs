@@ -114,6 +114,12 @@ pub fn what_is_gone(home: &Home, workspace: &Workspace) -> Vec<String> {
     gone
 }
 
+/// Whether `setup` has installed any agent's hooks.
+pub fn has_hooked(home: &Home, root: &Path) -> bool {
+    let record = Record::read(home, root).ok().flatten();
+    record.is_some_and(|record| !record.hooked().is_empty())
+}
+
 /// For hooks that a person has taken out of these files, so that they are not missed.
 pub fn forget_hooks(home: &Home, root: &Path, files: &[PathBuf]) -> Result<()> {
     let Some(mut record) = Record::read(home, root)? else {

@@ -134,10 +134,13 @@ fn no_guard(screen: &Screen) -> Option<String> {
         .as_ref()
         .filter(|_| screen.workspaces.len() == 1);
     let command = command.unwrap_or(&workspace.command);
-    let lines = [
+    let mut lines = vec![
         format!("{what}; `{command} watch` starts one"),
         format!("for one that stays: `stateguard service install` and `{command} add`"),
     ];
+    if workspace.has_hooks && workspace.lost_setup.is_empty() {
+        lines.push("until then, only the agents' hooks undo a bad write".into());
+    }
     Some(item(BAD, "problem", &lines))
 }
 

@@ -35,6 +35,7 @@ pub struct WorkspaceReport {
     /// Whether it is a worktree that is gone. It then lists only the files whose work is nowhere else.
     pub is_removed: bool,
     pub files: Vec<FileReport>,
+    pub has_hooks: bool,
     /// What `setup` wrote and is gone, in words.
     pub lost_setup: Vec<String>,
     /// The approved configuration and the present one, if they differ.

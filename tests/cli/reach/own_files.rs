@@ -60,6 +60,21 @@ fn hooks_that_were_committed_with_such_paths_move_out() {
 }
 
 #[test]
+fn with_no_guard_status_says_whether_hooks_stand_in() {
+    let workspace = project();
+    let speaks_of_hooks = || {
+        workspace
+            .run("status")
+            .out
+            .contains("only the agents' hooks undo a bad write")
+    };
+    workspace.set_up();
+    assert!(speaks_of_hooks());
+    workspace.run("hooks uninstall").ok();
+    assert!(!speaks_of_hooks());
+}
+
+#[test]
 fn status_says_what_git_clean_took_and_its_advice_restores_it() {
     let workspace = project();
     workspace.set_up();
