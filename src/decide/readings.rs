@@ -101,6 +101,15 @@ impl Readings {
         }
     }
 
+    /// Takes in that the file has been as it is since this time. Returns whether that is news.
+    pub fn backdate(&mut self, since: Instant) -> bool {
+        let later = self
+            .current
+            .as_mut()
+            .filter(|current| current.since > since);
+        later.map(|current| current.since = since).is_some()
+    }
+
     /// Takes in a write that came out of the file's place when the guard replaced it.
     pub fn note_raced(&mut self, write: Write, now: Instant) {
         if write.parse().is_ok() {

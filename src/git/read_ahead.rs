@@ -6,6 +6,7 @@
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -32,7 +33,7 @@ const LARGEST_BATCH: usize = 512;
 #[derive(Default)]
 pub struct ReadAhead {
     /// In the order in which they are likely to ask.
-    files: Mutex<Vec<PathBuf>>,
+    files: Mutex<Arc<[PathBuf]>>,
     positions: Mutex<Answers<Position>>,
     holdings: Mutex<Answers<Holdings>>,
 }
@@ -48,7 +49,7 @@ struct Answers<T> {
 type Stamp = (PathBuf, Option<Timestamp>, Option<Timestamp>);
 
 impl ReadAhead {
-    pub fn set_files(&self, files: Vec<PathBuf>) {
+    pub fn set_files(&self, files: Arc<[PathBuf]>) {
         *self.files.lock() = files;
     }
 
@@ -112,7 +113,7 @@ impl<T> Answers<T> {
         &mut self,
         repository: &Repository,
         file: &Path,
-        files: &Mutex<Vec<PathBuf>>,
+        files: &Mutex<Arc<[PathBuf]>>,
         fits: impl Fn(&T) -> bool,
         read: impl Fn(&[String]) -> std::result::Result<Vec<T>, GitError>,
     ) -> Result<T> {

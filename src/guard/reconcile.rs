@@ -404,8 +404,11 @@ impl Guard {
             if self.busy_for() > Some(writer_timeout) || start.elapsed() > SETTLE_TIMEOUT {
                 return Err(self.held_open());
             }
-            let wait = until.saturating_duration_since(Instant::now());
-            std::thread::sleep(wait.min(Duration::from_millis(250)));
+            let since = self.guarded.unchanged_since();
+            if !since.is_some_and(|since| self.observer.readings.backdate(since)) {
+                let wait = until.saturating_duration_since(Instant::now());
+                std::thread::sleep(wait.min(Duration::from_millis(250)));
+            }
         }
     }
 

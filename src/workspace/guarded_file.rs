@@ -4,6 +4,7 @@ use std::{
     cmp::Reverse,
     path::{Path, PathBuf},
     sync::Arc,
+    time::Instant,
 };
 
 use jiff::{Timestamp, tz::TimeZone};
@@ -12,6 +13,7 @@ use super::{
     follow_links,
     listing::{Listed, Listing, Project},
     paths::{is_temporary, join},
+    sighting::Sighting,
 };
 use crate::{
     document::{Document, Format},
@@ -43,6 +45,7 @@ pub struct GuardedFile {
     pub(super) presets: Presets,
     pub(super) config: Option<Arc<Config>>,
     pub(super) listing: Listing,
+    pub(super) sighting: Sighting,
     pub git: Arc<GitCache>,
 }
 
@@ -205,6 +208,11 @@ impl GuardedFile {
             store: &self.store_root.path,
         };
         self.listing.files(&project, time)
+    }
+
+    /// For a command that is about to wait for the file, as it may have for others.
+    pub fn unchanged_since(&self) -> Option<Instant> {
+        self.sighting.unchanged_since(&self.path)
     }
 
     /// Gives back the memory of that list, and of what is known of git.

@@ -15,6 +15,7 @@ pub mod renames;
 pub mod restore_record;
 mod search;
 pub mod setup_record;
+mod sighting;
 mod spelling;
 pub mod tools;
 mod unguarded;
@@ -41,6 +42,7 @@ use self::{
     paths::join,
     place::Place,
     renames::Renames,
+    sighting::Sighting,
 };
 use crate::{
     document::text_of,
@@ -65,6 +67,7 @@ pub struct Workspace {
     renames: Arc<Renames>,
     outside: Arc<OutsideFiles>,
     listing: Listing,
+    sighting: Sighting,
     ignores_case: OnceLock<bool>,
     /// The files that have a store, by their folded path. It is read only where spellings can differ.
     known_spellings: Arc<OnceLock<HashMap<PathBuf, PathBuf>>>,
@@ -124,6 +127,7 @@ impl Workspace {
             renames: Arc::default(),
             outside: Arc::default(),
             listing: Listing::default(),
+            sighting: Sighting::default(),
             ignores_case: OnceLock::new(),
             known_spellings: Arc::default(),
             git: Arc::default(),
@@ -319,6 +323,7 @@ impl Workspace {
             presets: self.configs.presets.clone(),
             config: self.config.clone(),
             listing: self.listing.clone(),
+            sighting: self.sighting.clone(),
             git: self.git.clone(),
         }
     }

@@ -75,6 +75,7 @@ impl Workspace {
             presets: presets.clone(),
             config: None,
             listing: Listing::default(),
+            sighting: self.sighting.clone(),
             git: self.git.clone(),
         })
     }

@@ -3,6 +3,7 @@
 use std::{
     collections::HashSet,
     path::{Component, Path, PathBuf},
+    sync::Arc,
 };
 
 use super::{
@@ -43,8 +44,9 @@ impl Workspace {
     fn find_all_names(&self, walk: &mut Walk) -> Vec<GuardedFile> {
         let mut files = self.files_inside(walk);
         files.extend(self.files_outside());
-        let paths = files.iter().map(|guarded| guarded.path.clone());
-        self.git.answers.set_files(paths.collect());
+        let paths: Arc<[_]> = files.iter().map(|guarded| guarded.path.clone()).collect();
+        self.git.answers.set_files(paths.clone());
+        self.sighting.set_files(paths);
         files
     }
 

@@ -108,6 +108,11 @@ fn measure(features: usize) -> Rows {
         once(|| workspace.run(&format!("restore --at {before}")).ok()),
     ));
     assert_eq!(workspace.git("diff --stat main -- specs").ok(), "");
+    workspace.shell("rm -r specs").ok();
+    rows.push((
+        "Hook after `rm -r` of all",
+        once(|| workspace.hook("PostToolUse")),
+    ));
     rows
 }
 
