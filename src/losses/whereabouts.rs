@@ -237,11 +237,14 @@ pub fn stage_of_folder(guarded: &GuardedFile, folder: &Path) -> Stage {
             good.document.root(),
         ))
     };
-    let mut paths = guarded.store_root.known_files_in(folder);
-    paths.retain(|path| *path != guarded.path);
-    paths.sort_by_key(|path| !path.starts_with(guarded.folder()));
+    // The nearest files usually settle it, so that the rest of a large folder need not be listed.
+    let own_folder = Some(guarded.folder()).filter(|own| own.starts_with(folder));
+    let known_in = |folder| guarded.store_root.known_files_in(folder);
+    let near = own_folder.into_iter().flat_map(known_in);
+    let far = [folder].into_iter().flat_map(known_in);
+    let paths = near.chain(far.filter(|path| own_folder.is_none_or(|own| !path.starts_with(own))));
     let others = paths
-        .into_iter()
+        .filter(|path| *path != guarded.path)
         .filter_map(|path| guarded.other_file(path));
     let files = [guarded.clone()].into_iter().chain(others).take(MOST_READ);
     let mut greatest = Stage::Unknown;
