@@ -7,7 +7,9 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     decide::BLIND_GRACE,
+    document::Digest,
     error::{Error, Hint, Result},
+    file::read_bounded,
     guard,
     history::Entry,
     os::{self, claim, stat},
@@ -80,8 +82,12 @@ impl StallCheck {
                 || entry.state.baseline != state.baseline
                 || entry.state.mode != state.mode
         };
-        let assessed = state
-            .is_active()
+        let is_baseline = state.baseline.is_some_and(|version| {
+            guarded.path.is_file()
+                && read_bounded(&guarded.path)
+                    .is_ok_and(|bytes| Digest::of(&bytes) == version.digest)
+        });
+        let assessed = (state.is_active() && !is_baseline)
             .then(|| guard::assess(guarded).ok())
             .flatten();
         if assessed.is_some_and(|situation| situation.settled_by.iter().any(changes_something)) {
@@ -156,7 +162,7 @@ pub fn claim(guarded: &GuardedFile) -> claim::Claim {
 
 /// The problem to report if a guard with another store has the file too.
 pub fn rival(guarded: &GuardedFile) -> Option<Error> {
-    claim::has_rival(&follow_links(&guarded.path), &guarded.store_root.path).then(|| {
+    claim::has_rival(|| follow_links(&guarded.path), &guarded.store_root.path).then(|| {
         let message = format!(
             "another user's guard has {} too, with a history of its own, so it can undo what is \
              done here",

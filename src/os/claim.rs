@@ -5,7 +5,10 @@
 //! path one byte in it. That leaves nothing on the disk, takes no descriptor for each
 //! file, and ends with the process. Anybody can take such a lock, so it only ever causes a warning.
 
-use std::{ops::Range, path::Path};
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+};
 
 use crate::document::Digest;
 
@@ -40,14 +43,14 @@ impl Drop for Claim {
 }
 
 /// Whether another process guards `file` with a store other than this one.
-pub fn has_rival(file: &Path, store: &Path) -> bool {
-    let has_other = |list, file| {
+pub fn has_rival(file: impl FnOnce() -> PathBuf, store: &Path) -> bool {
+    let has_other = |list, file: &Path| {
         let (range, ours) = place(file, store);
         let others = [range.start..ours.start, ours.end..range.end];
         let is_locked = |bytes: &Range<u64>| !bytes.is_empty() && platform::is_locked(list, bytes);
         is_locked(&range) && others.iter().any(is_locked)
     };
-    has_other(List::Stores, Path::new("")) && has_other(List::Files, file)
+    has_other(List::Stores, Path::new("")) && has_other(List::Files, &file())
 }
 
 /// The file's range, and the store's byte in it.
