@@ -32,7 +32,10 @@ pub use self::{
     position::Position,
     read_ahead::ReadAhead,
 };
-use crate::document::MAX_BYTES;
+use crate::{
+    document::MAX_BYTES,
+    os::stat::{self, Signature},
+};
 
 /// The extra byte tells a document that is too large from one that just fits.
 const BLOB_LIMIT: u64 = MAX_BYTES + 1;
@@ -43,12 +46,26 @@ pub struct Repository {
     pub git_folder: PathBuf,
     /// The git folder that all work trees of the repository share.
     pub common_folder: PathBuf,
+    /// That of `HEAD`, before it was read.
+    head: Signature,
 }
 
 impl Repository {
     /// The repository that `folder` is in. This starts no process.
     pub fn holding(folder: &Path) -> Option<Self> {
         folder.ancestors().find_map(Self::at)
+    }
+
+    /// The same, but `known` is not examined again while its `HEAD` is unchanged. Opening that file wakes
+    /// the thread that watches git, which slows a restore.
+    pub fn still_holding(folder: &Path, mut known: Option<Self>) -> Option<Self> {
+        folder.ancestors().find_map(|top| {
+            let is_unchanged = |known: &mut Self| {
+                known.git_folder == top.join(".git")
+                    && head_signature(&known.git_folder) == Some(known.head)
+            };
+            known.take_if(is_unchanged).or_else(|| Self::at(top))
+        })
     }
 
     /// The repository whose work tree starts at exactly this folder.
@@ -63,11 +80,13 @@ impl Repository {
             top.join(first_line(&marker)?.strip_prefix("gitdir:")?.trim())
         };
         let common_folder = path_in(&git_folder, "commondir").unwrap_or(git_folder.clone());
+        let head = head_signature(&git_folder)?;
         let has = |name| common_folder.join(name).is_dir();
         (has("objects") && has("refs") && has_head(&git_folder)).then(|| Self {
             top: top.to_owned(),
             git_folder,
             common_folder,
+            head,
         })
     }
 
@@ -116,6 +135,11 @@ impl Repository {
     }
 }
 
+fn head_signature(git_folder: &Path) -> Option<Signature> {
+    let head = git_folder.join("HEAD").symlink_metadata().ok()?;
+    Some(stat::signature(&head))
+}
+
 /// Whether `HEAD` names a branch or a commit.
 fn has_head(git_folder: &Path) -> bool {
     let head = git_folder.join("HEAD");
@@ -126,4 +150,34 @@ fn has_head(git_folder: &Path) -> bool {
         Some(name) => name.trim_start().starts_with("refs/"),
         None => line.bytes().take_while(u8::is_ascii_hexdigit).count() >= 40,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_known_repository_gives_way_to_a_nearer_one_and_is_dropped_once_broken() {
+        let outer = tempfile::tempdir().unwrap();
+        let inner = outer.path().join("shop");
+        let create = |top: &Path| {
+            for name in [".git/objects", ".git/refs"] {
+                fs::create_dir_all(top.join(name)).unwrap();
+            }
+            fs::write(top.join(".git/HEAD"), "ref: refs/heads/main\n").unwrap();
+        };
+        let mut known = None;
+        let mut top = || {
+            known = Repository::still_holding(&inner, known.take());
+            known.as_ref().unwrap().top.clone()
+        };
+        create(outer.path());
+        assert_eq!([top(), top()], [outer.path(); 2]);
+        create(&inner);
+        assert_eq!(top(), inner);
+        fs::write(inner.join(".git/HEAD"), "").unwrap();
+        assert_eq!(top(), outer.path());
+    }
 }

@@ -4,6 +4,7 @@ use std::{collections::VecDeque, sync::Arc};
 
 use crate::{
     document::{Digest, Document},
+    git::Repository,
     history::{Backup, Version},
     policy::Policy,
     store::Store,
@@ -21,6 +22,7 @@ pub struct Cache {
     documents: VecDeque<(Digest, Arc<Document>)>,
     /// The rules that go with the baseline of this digest.
     pub(super) policy: Option<(Digest, Arc<Policy>)>,
+    pub(super) repository: Option<Repository>,
 }
 
 impl Cache {

@@ -99,7 +99,7 @@ impl OnDisk {
         handle.map(FileHandle::path).or(self.gone_from.clone())
     }
 
-    fn nearest_folder(&self) -> Option<&Path> {
+    pub fn nearest_folder(&self) -> Option<&Path> {
         match &self.handle {
             Some(handle) => Some(handle.folder.path()),
             None => self.gone_from.as_ref()?.ancestors().find(|it| it.is_dir()),

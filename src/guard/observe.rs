@@ -18,6 +18,7 @@ use crate::{
     decide::{Events, FileStatus, GitSigns, Observation, Readings, Whereabouts, Writers},
     error::Result,
     file::{Content, Found},
+    git::Repository,
     history::{Backup, FileIdentity},
     os::stat,
     policy::Policy,
@@ -101,7 +102,9 @@ impl Observer {
         changed: Timestamp,
         before: Events,
     ) {
-        let Some(repository) = disk.repository() else {
+        let (folder, known) = (disk.nearest_folder(), self.cache.repository.take());
+        self.cache.repository = folder.and_then(|folder| Repository::still_holding(folder, known));
+        let Some(repository) = &self.cache.repository else {
             return;
         };
         let activity = repository.activity();
