@@ -96,14 +96,14 @@ fn a_guard_takes_in_files_that_appear_and_lets_an_archived_one_go() {
     workspace.put("later/deep/notes.json", GOOD);
     workspace.put(&list(1), GOOD);
     workspace.put("../outside/lists/a.json", GOOD);
-    fs::rename(workspace.path("../outside"), workspace.path("specs/02")).unwrap();
+    workspace.rename("../outside", "specs/02");
     for name in ["later/deep/notes.json", &list(1), &list(2)] {
         reaches_state(&workspace, name, "guarded");
         workspace.put(name, BAD);
         eventually("it is restored", || workspace.get(name) == GOOD);
     }
 
-    fs::rename(workspace.path("specs/01"), workspace.path("archived")).unwrap();
+    workspace.rename("specs/01", "archived");
     reaches_state(&workspace, &list(1), "dormant");
     workspace.run("status").ok();
     workspace.run("salvage --all").ok();
@@ -126,7 +126,7 @@ fn unrelated_writes_cause_no_rescan() {
     let before = rescans();
     for _ in 0..20 {
         workspace.put("draft", "text");
-        fs::rename(workspace.path("draft"), workspace.path("notes.txt")).unwrap();
+        workspace.rename("draft", "notes.txt");
     }
     workspace.undoes(CARELESS);
     guard.says(":4  ");

@@ -10,11 +10,6 @@ use crate::{
     workspace::*,
 };
 
-fn rename(workspace: &Workspace, from: &str, to: &str) {
-    fs::create_dir_all(workspace.path(to).parent().unwrap()).unwrap();
-    fs::rename(workspace.path(from), workspace.path(to)).unwrap();
-}
-
 fn events_of(workspace: &Workspace, file: &str) -> String {
     let log = workspace
         .run(&format!("log --json --file {file}"))
@@ -92,7 +87,7 @@ fn a_renamed_file_keeps_its_history_and_its_guard() {
     for has_guard in [false, true] {
         let workspace = with_writes("plan.md", "", &[PLAN, &without(&["clay"])]);
         let _guard = has_guard.then(|| workspace.watch());
-        rename(&workspace, "plan.md", "docs/roadmap.md");
+        workspace.rename("plan.md", "docs/roadmap.md");
         if !has_guard {
             workspace.run("watch --once").ok();
         }
@@ -123,11 +118,11 @@ fn a_renamed_file_keeps_its_history_and_its_guard() {
 fn a_file_may_get_its_name_back_and_the_name_that_it_left_stays_guarded() {
     let workspace = with_writes("plan.md", "", &[PLAN]);
     for [from, to] in [["plan.md", "todo.md"], ["todo.md", "plan.md"]] {
-        rename(&workspace, from, to);
+        workspace.rename(from, to);
         workspace.run("watch --once").ok();
     }
     assert_eq!(events_of(&workspace, "plan.md"), "baseline moved moved");
-    rename(&workspace, "plan.md", "todo.md");
+    workspace.rename("plan.md", "todo.md");
     workspace.run("watch --once").ok();
     save(&workspace, "plan.md", "- [ ] Something else\n");
     assert_eq!(workspace.run("status --json").json_lines().len(), 2);
@@ -136,7 +131,7 @@ fn a_file_may_get_its_name_back_and_the_name_that_it_left_stays_guarded() {
 #[test]
 fn a_renamed_folder_keeps_its_histories_and_an_edit_on_the_way_is_judged() {
     let workspace = with_feature(PLAN);
-    rename(&workspace, "specs/001", "specs/001-shop");
+    workspace.rename("specs/001", "specs/001-shop");
     workspace.put("specs/001-shop/tasks.md", without(&["clay"]));
     for _ in 0..2 {
         workspace.run("watch --once").ok();
@@ -155,7 +150,7 @@ fn a_renamed_folder_keeps_its_histories_and_an_edit_on_the_way_is_judged() {
 #[test]
 fn what_was_saved_under_the_new_name_before_the_rename_was_noticed_stays_in_its_history() {
     let workspace = with_feature(PLAN);
-    rename(&workspace, "specs/001", "specs/002");
+    workspace.rename("specs/001", "specs/002");
     for plan in [PLAN.to_owned(), PLAN.replace("[ ] Sweep", "[x] Sweep")] {
         workspace.put("specs/002/tasks.md", plan);
         workspace.run("watch --once --file specs/002/tasks.md").ok();
@@ -172,7 +167,7 @@ fn what_was_saved_under_the_new_name_before_the_rename_was_noticed_stays_in_its_
 #[test]
 fn an_archived_folder_is_neither_lost_nor_guarded() {
     let workspace = with_feature(PLAN);
-    rename(&workspace, "specs/001", "archive/001");
+    workspace.rename("specs/001", "archive/001");
     let report = workspace.run("watch --once").ok();
     assert!(
         report.contains("it has moved to") && !report.contains("warning"),
@@ -193,7 +188,7 @@ fn state_is_put_back_if_it_was_only_copied_and_not_if_it_was_renamed() {
     fs::remove_file(workspace.path("s.json")).unwrap();
     workspace.run("watch --once").fails(1, "file-deleted");
 
-    rename(&workspace, "s.json", "state.json");
+    workspace.rename("s.json", "state.json");
     workspace.run("watch --once").ok();
     assert!(!workspace.path("s.json").exists());
     workspace.put("state.json", "{}");
@@ -203,11 +198,11 @@ fn state_is_put_back_if_it_was_only_copied_and_not_if_it_was_renamed() {
 #[test]
 fn a_file_that_is_renamed_to_a_backup_is_as_good_as_deleted() {
     let workspace = with_writes("s.json", "", &[r#"{"round": 3}"#]);
-    rename(&workspace, "s.json", "s.json.bak");
+    workspace.rename("s.json", "s.json.bak");
     workspace.run("watch --once").fails(1, "file-deleted");
 
     let workspace = with_writes("plan.md", "", &[PLAN]);
-    rename(&workspace, "plan.md", "plan.md.bak");
+    workspace.rename("plan.md", "plan.md.bak");
     workspace.run("watch --once").ok();
     save(&workspace, "plan.md", &without(&["clay"]));
     assert_eq!(missing(&workspace), ["Order more clay"]);
@@ -216,7 +211,7 @@ fn a_file_that_is_renamed_to_a_backup_is_as_good_as_deleted() {
 #[test]
 fn a_file_that_another_is_moved_onto_keeps_its_own_history() {
     let workspace = with_feature(PLAN);
-    rename(&workspace, SPEC, TASKS);
+    workspace.rename(SPEC, TASKS);
     workspace.run(&format!("watch --once --file {SPEC}")).ok();
     workspace.run("watch --once").ok();
     assert_eq!(events_of(&workspace, TASKS), "baseline accepted");
@@ -264,7 +259,7 @@ fn a_record_has_not_moved_to_a_note_that_names_it() {
 fn a_pause_agrees_with_status_about_an_archived_file() {
     let workspace = with_feature(PLAN);
     save(&workspace, TASKS, &without(&["clay"]));
-    rename(&workspace, "specs/001", "archive/001");
+    workspace.rename("specs/001", "archive/001");
     workspace.run("watch --once").ok();
     assert_eq!(missing(&workspace), ["Order more clay"]);
     workspace.run("brief --pause").fails(1, "missing");
@@ -278,6 +273,6 @@ fn a_pause_agrees_with_status_about_an_archived_file() {
     assert!(workspace.run("brief --pause").ok().contains("All is saved"));
 
     let workspace = with_writes("s.json", "main = true", &[r#"{"round": 3}"#]);
-    rename(&workspace, "s.json", "archive/s.json");
+    workspace.rename("s.json", "archive/s.json");
     assert!(workspace.run("brief --pause").ok().contains("All is saved"));
 }

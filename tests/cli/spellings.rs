@@ -1,8 +1,6 @@
 //! A name in another letter case is the same file just where the file system says so. Each test asks
 //! its disk, and expects one file on Windows and macOS, and two on most disks of Linux.
 
-use std::fs;
-
 use serde_json::json;
 
 use crate::workspace::*;
@@ -22,7 +20,7 @@ fn a_running_guard_follows_a_file_that_is_renamed_to_another_spelling() {
     let workspace = Workspace::new();
     let _guard = workspace.watch();
     let other = OTHER_SPELLINGS[0];
-    when_free(|| fs::rename(workspace.path(FILE), workspace.path(other)));
+    workspace.rename(FILE, other);
     workspace.accepts(&numbered(1));
     workspace.undoes(CARELESS);
     workspace.logs("accepted rejected");
@@ -100,7 +98,7 @@ fn a_glob_matches_any_spelling_and_a_file_keeps_its_store_when_that_changes() {
     workspace.run("approve").ok();
     workspace.run("watch --once");
     let renamed = "Plans/kiln.Json";
-    fs::rename(workspace.path("Plans/Kiln.JSON"), workspace.path(renamed)).unwrap();
+    workspace.rename("Plans/Kiln.JSON", renamed);
     workspace.put(renamed, BAD);
     workspace.run("watch --once");
     if ignores_case(&workspace) {

@@ -100,7 +100,7 @@ fn a_deleted_file_comes_back_but_a_deleted_folder_does_not() {
 fn a_new_folder_starts_afresh_and_is_guarded() {
     let workspace = Workspace::new();
     let _guard = workspace.watch();
-    fs::rename(workspace.path(".reversa"), workspace.path("old")).unwrap();
+    workspace.rename(".reversa", "old");
     workspace.accepts("{\"fresh\": 1}");
     workspace.undoes("{}");
     assert_eq!(workspace.pins(), [STATE]);

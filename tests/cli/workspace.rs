@@ -310,7 +310,12 @@ impl Workspace {
 
     pub fn write_by_rename(&self, content: &str) {
         self.put("draft", content);
-        when_free(|| fs::rename(self.path("draft"), self.path(FILE)));
+        self.rename("draft", FILE);
+    }
+
+    pub fn rename(&self, from: &str, to: &str) {
+        fs::create_dir_all(self.path(to).parent().unwrap()).unwrap();
+        when_free(|| fs::rename(self.path(from), self.path(to)));
     }
 
     pub fn read(&self) -> String {

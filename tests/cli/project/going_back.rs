@@ -234,7 +234,7 @@ fn a_path_brings_back_a_file_or_a_folder_and_changes_no_other() {
 fn a_renamed_file_comes_back_under_its_old_name() {
     let shop = shop();
     let time = now();
-    std::fs::rename(shop.path(CART), shop.path("specs/001-cart/todo.md")).unwrap();
+    shop.rename(CART, "specs/001-cart/todo.md");
     shop.look();
     shop.tick("specs/001-cart/todo.md", "T001");
     let later = tree(&shop);

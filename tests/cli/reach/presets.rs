@@ -100,7 +100,7 @@ fn instructions_that_move_behind_a_link_lose_nothing() {
     let workspace = project();
     workspace.put("CLAUDE.md", "# Rules\n\nPrices are whole cents.\n");
     workspace.set_up();
-    std::fs::rename(workspace.path("CLAUDE.md"), workspace.path("AGENTS.md")).unwrap();
+    workspace.rename("CLAUDE.md", "AGENTS.md");
     std::os::unix::fs::symlink("AGENTS.md", workspace.path("CLAUDE.md")).unwrap();
     workspace.look();
     assert!(!workspace.run("status").out.contains("missing"));
