@@ -36,6 +36,31 @@ pub enum Replaced {
 pub type KeepRacedWrite<'a> = &'a mut dyn FnMut(&Content) -> io::Result<()>;
 
 impl FileHandle {
+    /// On Windows, a program that has the file open can block its replacement. This fails if one still does after a wait.
+    pub fn wait_until_free(&self, judged: &Found) -> Result<()> {
+        let Some(judged) = judged.content().filter(|_| cfg!(windows)) else {
+            return Ok(());
+        };
+        match self.open_to_update(judged) {
+            Err(error) if error.kind() == ErrorKind::ResourceBusy => {
+                Err(error).cannot("write", &self.path())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Nothing if it is the next write that keeps the file open.
+    fn open_to_update(&self, judged: &Content) -> io::Result<Option<File>> {
+        match self.folder.file(&self.name, Open::Update) {
+            Err(error) if error.kind() == ErrorKind::ResourceBusy => {
+                let now = Content::read_unless_busy(&self.open()?)?;
+                let is_as_judged = now.is_some_and(|now| now.digest == judged.digest);
+                is_as_judged.then_some(error).map_or(Ok(None), Err)
+            }
+            opened => opened.map(Some),
+        }
+    }
+
     pub fn replace(
         &self,
         judged: &Found,
@@ -76,11 +101,12 @@ impl FileHandle {
         attributes: Option<Attributes>,
         keep_raced: KeepRacedWrite,
     ) -> io::Result<Replaced> {
-        match self.folder.file(&self.name, Open::Update) {
+        match self.open_to_update(judged) {
+            Ok(None) => return Ok(Replaced::Superseded),
             // A writer that cannot be seen would go on writing into the restored bytes. After an
             // exchange, it writes into the file that came out.
             Ok(_) if judged.hides_writers => {}
-            Ok(file) => {
+            Ok(Some(file)) => {
                 if let Ok(_lease) = Lease::write(&file) {
                     return overwrite(&file, judged, bytes, attributes);
                 }
@@ -91,14 +117,6 @@ impl FileHandle {
                 if error.kind() == ErrorKind::PermissionDenied
                     && !judged.metadata.permissions().readonly() => {}
             Err(error) if error.kind() == ErrorKind::TooManyLinks => {}
-            // What blocks the restore may be the next write.
-            Err(error) if error.kind() == ErrorKind::ResourceBusy => {
-                let now = Content::read_unless_busy(&self.open()?)?;
-                let is_as_judged = now.is_some_and(|now| now.digest == judged.digest);
-                return is_as_judged
-                    .then_some(error)
-                    .map_or(Ok(Replaced::Superseded), Err);
-            }
             Err(error) => return Err(error),
         }
         match self.exchange(judged, Replacement::Bytes(bytes, attributes), keep_raced) {

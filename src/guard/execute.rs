@@ -11,7 +11,7 @@ use crate::{
     document::KEPT_BYTES,
     error::{Error, IoContext, Result},
     file::{Content, Found, Replaced, Replacement},
-    history::{Attributes, JournalEnd, Outcome},
+    history::{Attributes, Entry, JournalEnd, Outcome},
     os::stat,
     store::{Store, VersionKind},
     workspace::GuardedFile,
@@ -44,6 +44,13 @@ impl Executor<'_> {
         if self.transaction.is_dry_run() {
             self.add_to_dry_run(seen, plan);
             return Ok(Executed::Done);
+        }
+        // Readers of the journal take no lock, so no entry may claim a change that is still waiting.
+        if let (Some(handle), Some(_)) = (&self.disk.handle, &plan.action)
+            && let Err(obstacle) = handle.wait_until_free(&self.disk.found)
+        {
+            self.record_as_stuck(plan, &obstacle)?;
+            return Err(obstacle);
         }
         let recorded = self.keep_and_record(plan);
         let has_new_baseline = plan.has_new_baseline();
@@ -124,7 +131,7 @@ impl Executor<'_> {
         swept.cannot("clean up beside", &self.guarded.path)
     }
 
-    /// If the last entry announces a version that is yet to be written, this returns the end of the
+    /// If the last entry announces a version or a deletion that is yet to come, this returns the end of the
     /// journal as it was before that entry.
     fn keep_and_record(&mut self, plan: &Plan) -> Result<Option<JournalEnd>> {
         for kept in &plan.keep {
@@ -132,11 +139,28 @@ impl Executor<'_> {
         }
         let mut before_last_entry = None;
         for entry in &plan.entries {
-            let is_announcement = entry.is_good() && plan.action.is_some();
+            let is_announcement = match plan.action {
+                Some(FileAction::Delete) => true,
+                Some(_) => entry.is_good(),
+                None => false,
+            };
             before_last_entry = is_announcement.then(|| self.transaction.end.clone());
             self.transaction.record(entry)?;
         }
         Ok(before_last_entry)
+    }
+
+    /// Records the plan only as far as its rejection, if it has one.
+    fn record_as_stuck(&mut self, plan: &Plan, obstacle: &Error) -> Result<()> {
+        let Some(last) = plan.entries.iter().rposition(|it| it.outcome.is_some()) else {
+            return Ok(());
+        };
+        plan.keep.iter().try_for_each(|kept| self.keep(kept))?;
+        for entry in &plan.entries[..last] {
+            self.transaction.record(entry)?;
+        }
+        let rejection = not_undone(&plan.entries[last], Some(obstacle));
+        self.transaction.record(&rejection)
     }
 
     fn keep(&self, kept: &Kept) -> Result<()> {
@@ -216,20 +240,23 @@ fn correct_outcome(
     error: Option<&Error>,
 ) -> Result<()> {
     let is_a_command = matches!(action, FileAction::Write(_) | FileAction::Delete);
-    let Some(mut rejection) = transaction
-        .end
-        .last
-        .clone()
-        .filter(|last| last.outcome.is_some() && !is_a_command)
-    else {
-        return Ok(());
-    };
+    match &transaction.end.last {
+        Some(last) if last.outcome.is_some() && !is_a_command => {
+            transaction.record(&not_undone(last, error))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// With no error, another write came first.
+fn not_undone(rejection: &Entry, error: Option<&Error>) -> Entry {
+    let mut rejection = rejection.clone();
     rejection.outcome = Some(Outcome::Superseded);
     if let Some(error) = error {
         rejection.outcome = Some(Outcome::Stuck);
         rejection.remark(error.to_string());
     }
-    transaction.record(&rejection)
+    rejection
 }
 
 fn keep_raced(store: &Store, content: &Content, raced: &mut Vec<Write>) -> io::Result<()> {

@@ -95,7 +95,11 @@ fn a_restore_that_a_reader_blocks_is_reported_and_made_once_it_closes() {
     assert_eq!(outcomes(&workspace), ["stuck"]);
 
     let guard = workspace.start("watch");
-    guard.says("another program keeps it open");
+    // The log must be true while the guard waits and tries again, too.
+    eventually("the guard has tried", || {
+        assert_eq!(outcomes(&workspace), ["stuck"]);
+        guard.log().contains("another program keeps it open")
+    });
     complains(&workspace, "another program keeps it open");
     assert_eq!(workspace.read(), CARELESS);
     assert!(!workspace.run("log").ok().contains("Restored"));

@@ -2,13 +2,19 @@
 
 use super::*;
 
+/// Root may write anything.
+fn not_roots() -> Workspace {
+    let workspace = Workspace::new();
+    if !is_root() {
+        return workspace;
+    }
+    workspace.shell("chown -R 4001 .").ok();
+    workspace.as_user(4001, 4001)
+}
+
 #[test]
 fn a_read_only_file_or_folder_is_reported_until_it_is_mended() {
-    let mut workspace = Workspace::new();
-    if is_root() {
-        workspace.shell("chown -R 4001 .").ok();
-        workspace = workspace.as_user(4001, 4001);
-    }
+    let workspace = not_roots();
     let guard = workspace.watch();
     for (damage, path) in [
         ("echo {} > .reversa/state.json", FILE),
@@ -25,6 +31,21 @@ fn a_read_only_file_or_folder_is_reported_until_it_is_mended() {
         workspace.holds(STATE);
         eventually("all is well", || workspace.run("status").code == 0);
     }
+}
+
+#[test]
+fn a_deletion_that_fails_is_not_logged_and_the_file_stays_guarded() {
+    let workspace = not_roots();
+    workspace.run("watch --once").ok();
+    workspace.shell("rm .reversa/state.json").ok();
+    workspace.run("watch --once").fails(1, "file-deleted");
+    workspace.shell("chmod a-w .reversa").ok();
+    workspace.run("accept").fails(2, "Permission denied");
+    workspace.shell("chmod u+w .reversa").ok();
+    assert_eq!(workspace.events(), "baseline rejected");
+    workspace.write(CARELESS);
+    workspace.run("watch --once").fails(1, "field-removed");
+    assert_eq!(workspace.read(), STATE);
 }
 
 /// As in an agent's sandbox.
