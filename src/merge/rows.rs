@@ -1,6 +1,9 @@
 //! Lines up the children of a container in the three versions, and puts them in one order.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    cell::LazyCell,
+    collections::{HashMap, HashSet},
+};
 
 use super::versions::{Side, Versions};
 use crate::{
@@ -50,7 +53,7 @@ pub type Siblings = [Vec<u32>; 2];
 
 /// The additions of both sides at one place.
 pub struct Runs {
-    /// The base's child in front of them.
+    /// The last child of the base in front of them that both sides still have.
     pub after: Option<usize>,
     pub added: [Vec<usize>; 2],
 }
@@ -103,7 +106,12 @@ impl<'a> Rows<'a> {
             }
             return rows;
         };
-        let pairings = Side::BOTH.map(|side| pair(base, side));
+        let mut pairings = Side::BOTH.map(|side| pair(base, side));
+        if base.is_array() {
+            let [(ours, _), (theirs, _)] = &mut pairings;
+            part_distinct(base, ours, theirs);
+            part_distinct(base, theirs, ours);
+        }
         for side in Side::BOTH {
             for &(old, new) in &pairings[side as usize].1 {
                 rows.in_doubt.insert(old);
@@ -227,7 +235,7 @@ impl<'a> Rows<'a> {
             let mut after = None;
             for &index in &siblings[side as usize] {
                 let row = self.row(side, index as usize);
-                after = row.base.or(after);
+                after = row.base.filter(|_| row.is_on_both_sides()).or(after);
                 if row.is_lone_addition() {
                     runs.entry(after).or_default()[side as usize].push(index as usize);
                 }
@@ -316,6 +324,24 @@ impl<'a> Rows<'a> {
             *self.rivals[side.other() as usize].get(&row.first().1)?,
         );
         place_among(siblings, side, rival).filter(|_| !rival.is_on_both_sides())
+    }
+}
+
+/// A new entry is no edit of an old one if the other side has added it, and has kept the old one too.
+fn part_distinct(base: Node, own: &mut Pairing, other: &Pairing) {
+    let of_other = |index| other.right_child(index).value.fingerprint();
+    let added = LazyCell::new(|| HashSet::<_>::from_iter(other.unpaired_right().map(of_other)));
+    for (index, old) in base.entries().enumerate() {
+        let Some((new, kept)) = own.partner(index).zip(other.partner(index)) else {
+            continue;
+        };
+        let new = own.right_child(new).value;
+        if new.raw() != old.raw() && !added.is_empty() {
+            let new = new.fingerprint();
+            if added.contains(&new) && new != old.fingerprint() && new != of_other(kept) {
+                own.part(index);
+            }
+        }
     }
 }
 

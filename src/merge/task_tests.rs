@@ -466,3 +466,21 @@ fn a_salvage_has_the_former_text_and_no_placeholder() {
         assert_eq!(str::from_utf8(result.bytes()).unwrap(), expected);
     }
 }
+
+#[test]
+fn an_entry_that_both_sides_add_is_there_once_though_one_drops_a_similar_entry() {
+    let (task, note) = ("- [ ] Fire the kiln\n", "  - Note: ask about the X\n");
+    let record = "{\"by\": \"Ana\", \"text\": \"ask about the X\"}\n";
+    for (format, above, entry) in [
+        (Format::Markdown, task, note),
+        (Format::Markdown, "# Notes\n\n", "Ask Ana about the X.\n"),
+        (Format::Jsonl, "", record),
+    ] {
+        let [old, new] = ["clay", "glaze"].map(|word| entry.replace('X', word));
+        let (base, replaced) = (format!("{above}{old}"), format!("{above}{new}"));
+        let both = format!("{base}{new}");
+        for [ours, theirs] in [[&replaced, &both], [&both, &replaced]] {
+            table(format, "", &[([&base, ours, theirs, &replaced], "")]);
+        }
+    }
+}
