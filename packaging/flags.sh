@@ -3,9 +3,8 @@
 # away from build scripts and macros.
 target=$(rustc -vV | sed -n 's/^host: //p')
 
-# With the C runtime linked in, the program needs no Visual C++ library on Windows, and no glibc on Linux. Loading
-# libraries and moving the program to a random address would also take a third of a hook's time on Linux.
+# With the C runtime linked in, the program needs no Visual C++ library on Windows, and no glibc on Linux. A fixed
+# address would start it 0.4 ms sooner, but it reads untrusted text, so it stays position-independent.
 case $target in
-    *-linux-*) export RUSTFLAGS='-C target-feature=+crt-static -C relocation-model=static' ;;
-    *-windows-*) export RUSTFLAGS='-C target-feature=+crt-static' ;;
+    *-linux-* | *-windows-*) export RUSTFLAGS='-C target-feature=+crt-static' ;;
 esac
