@@ -334,7 +334,7 @@ fn codex() {
 #[test]
 #[ignore = "tests/real-tools.sh runs this"]
 fn codex_can_follow_the_advice_in_its_sandbox() {
-    let store = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let store = tempfile::tempdir_in("/var/tmp").unwrap();
     let workspace = Workspace::new().with("STATEGUARD_HOME", store.path().to_str().unwrap());
     workspace.put("careless.json", CARELESS);
     workspace.run("hooks install --agent codex").ok();
