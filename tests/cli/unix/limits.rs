@@ -3,8 +3,7 @@
 use super::*;
 
 /// Root may write anything.
-fn not_roots() -> Workspace {
-    let workspace = Workspace::new();
+fn without_root(workspace: Workspace) -> Workspace {
     if !is_root() {
         return workspace;
     }
@@ -14,7 +13,7 @@ fn not_roots() -> Workspace {
 
 #[test]
 fn a_read_only_file_or_folder_is_reported_until_it_is_mended() {
-    let workspace = not_roots();
+    let workspace = without_root(Workspace::new());
     let guard = workspace.watch();
     for (damage, path) in [
         ("echo {} > .reversa/state.json", FILE),
@@ -35,7 +34,7 @@ fn a_read_only_file_or_folder_is_reported_until_it_is_mended() {
 
 #[test]
 fn a_deletion_that_fails_is_not_logged_and_the_file_stays_guarded() {
-    let workspace = not_roots();
+    let workspace = without_root(Workspace::new());
     workspace.run("watch --once").ok();
     workspace.shell("rm .reversa/state.json").ok();
     workspace.run("watch --once").fails(1, "file-deleted");
@@ -51,12 +50,9 @@ fn a_deletion_that_fails_is_not_logged_and_the_file_stays_guarded() {
 /// As in an agent's sandbox.
 #[test]
 fn with_a_read_only_store_an_agents_commands_change_the_file_alone() {
-    let mut workspace = Workspace::new();
+    let workspace = Workspace::new();
     workspace.put("tasks/todo.md", "- [ ] Fire the kiln\n");
-    if is_root() {
-        workspace.shell("chown -R 4001 .").ok();
-        workspace = workspace.as_user(4001, 4001);
-    }
+    let workspace = without_root(workspace);
     workspace.shell("stateguard init; stateguard watch --once; rm -r tasks; stateguard watch --once; chmod -R a-w $STATEGUARD_HOME").ok();
     workspace.run("brief --pause").fails(1, "todo.md");
     for line in ["salvage --all", "apply '{\"note\": 1}'", "advance"] {
