@@ -59,7 +59,7 @@ impl Inquiry<'_> {
         let held = |blob: &String, written| held(blob, written, holdings, before, &moves);
         let mut is_write_staged = false;
         for subject in subjects {
-            let blob = self.stored_blob(holdings, &subject.bytes)?;
+            let blob = self.stored_blob(holdings, subject)?;
             is_write_staged |= subject.written.is_some() && blob.is_some() && blob == now.index;
             let held = blob.map_or(Held::No, |blob| held(&blob, subject.written));
             facts.held.insert(subject.digest, held);
@@ -89,10 +89,19 @@ impl Inquiry<'_> {
         Ok(facts)
     }
 
-    /// The id of these bytes as git would store them, if it has them.
-    fn stored_blob(&self, holdings: &Holdings, bytes: &Bytes) -> Result<Option<String>, GitError> {
+    /// The id of the subject as git would store it, if git has that.
+    fn stored_blob(
+        &self,
+        holdings: &Holdings,
+        subject: &Subject,
+    ) -> Result<Option<String>, GitError> {
+        let bytes = &subject.bytes;
         if let Some((blob, _)) = holdings.versions.iter().find(|(_, known)| known == bytes) {
             return Ok(Some(blob.clone()));
+        }
+        // For a baseline, a blob that nothing refers to does not count. So a reset of many files starts no git for each.
+        if subject.written.is_none() && !holdings.may_include(bytes) {
+            return Ok(None);
         }
         let hash = ["hash-object", "--stdin", "--path", &holdings.name];
         let blob = self.git(&hash).input(bytes).text()?;

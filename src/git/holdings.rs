@@ -40,6 +40,8 @@ pub struct Holdings {
     pub(super) in_commits: Vec<String>,
     /// By their blobs. The one in the index comes first.
     pub(super) versions: Vec<(String, Bytes)>,
+    /// Whether git may change more than its line endings as it stores it.
+    is_converted: bool,
     /// The parts of the question that shaped it.
     asked: (Option<String>, bool),
 }
@@ -62,6 +64,17 @@ impl Question<'_> {
 impl Holdings {
     pub fn answers(&self, question: Question) -> bool {
         self.asked == question.shape()
+    }
+
+    /// False only if the versions show that neither the index nor a commit has these bytes.
+    pub(super) fn may_include(&self, bytes: &[u8]) -> bool {
+        let is_kept = |byte: &&u8| **byte != b'\r';
+        let may_match = |blob: &String| {
+            let version = self.versions.iter().find(|(id, _)| id == blob);
+            version.is_none_or(|(_, it)| it.iter().filter(is_kept).eq(bytes.iter().filter(is_kept)))
+        };
+        let committed = self.commits.iter().map(|commit| &commit.blob);
+        self.is_converted || self.position.index.iter().chain(committed).any(may_match)
     }
 
     /// The blobs to read, the likeliest first.
@@ -106,12 +119,14 @@ impl Inquiry<'_> {
             checked_out.filter(|it| Some(*it) != head.as_deref()),
             &spelt,
         )?;
+        let converted = self.converted(&names)?;
         let holding =
             |((name, position), (in_head, checked_out)): ((String, _), (Option<_>, _))| Holdings {
                 commits: commits.remove(&self.key(&name)).unwrap_or_default(),
                 in_commits: in_head.into_iter().chain(checked_out).collect(),
                 reflog: reflog.clone(),
                 versions: Vec::new(),
+                is_converted: converted.contains(&name),
                 asked: question.shape(),
                 name,
                 position,
@@ -123,6 +138,18 @@ impl Inquiry<'_> {
         let mut all = Vec::from_iter(paths.map(holding));
         self.read_versions(&mut all, question.wants_history)?;
         Ok(all)
+    }
+
+    /// The names for which git's attributes ask for a conversion other than that of line endings.
+    fn converted(&self, names: &[String]) -> Result<HashSet<String>, GitError> {
+        let input = String::from_iter(names.iter().flat_map(|name| [name, "\0"]));
+        let command = ["check-attr", "--stdin", "-z"];
+        let arguments = [command, ["filter", "ident", "working-tree-encoding"]].concat();
+        let output = self.git(&arguments).input(input.as_bytes()).text()?;
+        // Each is a name, an attribute and its value.
+        let fields = Vec::from_iter(output.split('\0'));
+        let set = fields.chunks_exact(3).filter(|it| it[2] != "unspecified");
+        Ok(set.map(|it| it[0].into()).collect())
     }
 
     /// By each name's key.

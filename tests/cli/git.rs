@@ -76,6 +76,25 @@ fn uncommitted_work_is_pinned_when_git_drops_it() {
 }
 
 #[test]
+fn committed_work_is_not_missing_though_git_stores_other_bytes() {
+    for (attribute, ending) in [("eol=lf", "\r\n"), ("filter=trim", "  \n")] {
+        let workspace = repository();
+        workspace.put(".git/info/attributes", format!("*.json {attribute}\n"));
+        workspace
+            .git("config filter.trim.clean 'git stripspace'")
+            .ok();
+        workspace.write(further_ahead().replace('\n', ending));
+        workspace.commit("more");
+        workspace.run("watch --once").ok();
+        workspace.git("switch -q old").ok();
+        workspace.run("watch --once").ok();
+        assert_eq!(workspace.events(), "baseline accepted adopted");
+        let status = workspace.run("status --json").json();
+        assert_eq!(status["missing"], json!([]), "{attribute}");
+    }
+}
+
+#[test]
 fn a_pull_and_a_switch_in_a_worktree_are_adopted() {
     let origin = repository();
     origin.git("clone -q . ../clone").ok();

@@ -39,6 +39,19 @@ fn hook(workspace: &Workspace) -> (String, usize) {
     (said, workspace.get("../trace").matches("built-in").count())
 }
 
+/// Answers are shared only once git's folder would show another run.
+fn wait_for_git_to_settle(workspace: &Workspace) {
+    let changed = workspace
+        .path(".git")
+        .metadata()
+        .unwrap()
+        .modified()
+        .unwrap();
+    eventually("git is over", || {
+        changed.elapsed().is_ok_and(|time| time.as_millis() > 200)
+    });
+}
+
 fn events(workspace: &Workspace, n: usize) -> String {
     let log = workspace
         .run(&format!("log --json --file {}", name(n)))
@@ -95,16 +108,7 @@ fn a_checkout_of_all_is_adopted_file_by_file() {
     workspace.becomes_quiet();
     workspace.git("switch -qf old").ok();
     workspace.put(&name(41), "{}");
-    // Answers are shared only once git's folder would show another run.
-    let changed = workspace
-        .path(".git")
-        .metadata()
-        .unwrap()
-        .modified()
-        .unwrap();
-    eventually("git is over", || {
-        changed.elapsed().is_ok_and(|time| time.as_millis() > 200)
-    });
+    wait_for_git_to_settle(&workspace);
     let (said, runs) = hook(&workspace);
     assert!(
         said.contains("/uncommitted") && said.contains("/own"),
@@ -118,6 +122,20 @@ fn a_checkout_of_all_is_adopted_file_by_file() {
     assert_eq!(count("event", json!("adopted")), FILES);
     assert_eq!(count("discarded", json!(true)), 1);
     assert_eq!(events(&workspace, 41), "baseline adopted rejected");
+}
+
+#[test]
+fn a_reset_of_all_lists_each_loss_and_starts_no_git_for_each() {
+    let workspace = project();
+    (0..FILES).for_each(|n| workspace.put(&name(n), content(n, json!({"uncommitted": 1}))));
+    workspace.becomes_quiet();
+    workspace.git("reset -q --hard").ok();
+    wait_for_git_to_settle(&workspace);
+    let (_, runs) = hook(&workspace);
+    assert!(runs < FILES, "git ran {runs} times");
+    let log = workspace.log();
+    let discarded = log.iter().filter(|entry| entry["discarded"] == true);
+    assert_eq!(discarded.count(), FILES);
 }
 
 /// A note from before the switch would take the removal for a part of it.
