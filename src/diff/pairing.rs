@@ -182,10 +182,19 @@ impl<'a> Pairing<'a> {
         &mut self,
         are_two: impl Fn(Node<'a>, Node<'a>) -> bool,
     ) -> Vec<(usize, usize)> {
+        self.part_where_at(|_, old, new| are_two(old, new))
+    }
+
+    /// The same, and `are_two` gets the left child's index too.
+    pub fn part_where_at(
+        &mut self,
+        are_two: impl Fn(usize, Node<'a>, Node<'a>) -> bool,
+    ) -> Vec<(usize, usize)> {
         let mut parted = Vec::new();
         for (index, old) in self.left_children(self.changed_range()) {
             let new = self.partner(index).map(|new| self.right_child(new).value);
-            if new.is_some_and(|new| old.value.raw() != new.raw() && are_two(old.value, new)) {
+            if new.is_some_and(|new| old.value.raw() != new.raw() && are_two(index, old.value, new))
+            {
                 parted.extend(self.part(index));
             }
         }

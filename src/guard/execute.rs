@@ -52,7 +52,7 @@ impl Executor<'_> {
             self.record_as_stuck(plan, &obstacle)?;
             return Err(obstacle);
         }
-        let recorded = self.keep_and_record(plan);
+        let recorded = self.keep_and_record(plan, &plan.entries);
         let has_new_baseline = plan.has_new_baseline();
         if has_new_baseline && plan.action.is_none() && recorded.is_err() {
             // The first error is the one to report.
@@ -133,12 +133,12 @@ impl Executor<'_> {
 
     /// If the last entry announces a version or a deletion that is yet to come, this returns the end of the
     /// journal as it was before that entry.
-    fn keep_and_record(&mut self, plan: &Plan) -> Result<Option<JournalEnd>> {
+    fn keep_and_record(&mut self, plan: &Plan, entries: &[Entry]) -> Result<Option<JournalEnd>> {
         for kept in &plan.keep {
             self.keep(kept)?;
         }
         let mut before_last_entry = None;
-        for entry in &plan.entries {
+        for entry in entries {
             let is_announcement = match plan.action {
                 Some(FileAction::Delete) => true,
                 Some(_) => entry.is_good(),
@@ -155,12 +155,9 @@ impl Executor<'_> {
         let Some(last) = plan.entries.iter().rposition(|it| it.outcome.is_some()) else {
             return Ok(());
         };
-        plan.keep.iter().try_for_each(|kept| self.keep(kept))?;
-        for entry in &plan.entries[..last] {
-            self.transaction.record(entry)?;
-        }
-        let rejection = not_undone(&plan.entries[last], Some(obstacle));
-        self.transaction.record(&rejection)
+        let mut entries = plan.entries[..=last].to_vec();
+        entries[last] = not_undone(&entries[last], Some(obstacle));
+        self.keep_and_record(plan, &entries).map(drop)
     }
 
     fn keep(&self, kept: &Kept) -> Result<()> {

@@ -109,8 +109,8 @@ impl<'a> Rows<'a> {
         let mut pairings = Side::BOTH.map(|side| pair(base, side));
         if base.is_array() {
             let [(ours, _), (theirs, _)] = &mut pairings;
-            part_distinct(base, ours, theirs);
-            part_distinct(base, theirs, ours);
+            part_distinct(ours, theirs);
+            part_distinct(theirs, ours);
         }
         for side in Side::BOTH {
             for &(old, new) in &pairings[side as usize].1 {
@@ -328,21 +328,16 @@ impl<'a> Rows<'a> {
 }
 
 /// A new entry is no edit of an old one if the other side has added it, and has kept the old one too.
-fn part_distinct(base: Node, own: &mut Pairing, other: &Pairing) {
+fn part_distinct(own: &mut Pairing, other: &Pairing) {
     let of_other = |index| other.right_child(index).value.fingerprint();
     let added = LazyCell::new(|| HashSet::<_>::from_iter(other.unpaired_right().map(of_other)));
-    for (index, old) in base.entries().enumerate() {
-        let Some((new, kept)) = own.partner(index).zip(other.partner(index)) else {
-            continue;
-        };
-        let new = own.right_child(new).value;
-        if new.raw() != old.raw() && !added.is_empty() {
+    own.part_where_at(|index, old, new| {
+        let kept = other.partner(index).filter(|_| !added.is_empty());
+        kept.is_some_and(|kept| {
             let new = new.fingerprint();
-            if added.contains(&new) && new != old.fingerprint() && new != of_other(kept) {
-                own.part(index);
-            }
-        }
-    }
+            added.contains(&new) && new != old.fingerprint() && new != of_other(kept)
+        })
+    });
 }
 
 fn place_among(siblings: &Siblings, side: Side, row: Row) -> Option<usize> {
