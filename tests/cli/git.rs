@@ -76,9 +76,13 @@ fn uncommitted_work_is_pinned_when_git_drops_it() {
 }
 
 #[test]
-fn committed_work_is_not_missing_though_git_stores_other_bytes() {
+fn committed_work_is_safe_though_git_stores_other_bytes() {
     for (attribute, ending) in [("eol=lf", "\r\n"), ("filter=trim", "  \n")] {
         let workspace = repository();
+        workspace.git("switch -qc without").ok();
+        workspace.git("rm -q .reversa/state.json").ok();
+        workspace.commit("remove");
+        workspace.git("switch -q main").ok();
         workspace.put(".git/info/attributes", format!("*.json {attribute}\n"));
         workspace
             .git("config filter.trim.clean 'git stripspace'")
@@ -86,9 +90,9 @@ fn committed_work_is_not_missing_though_git_stores_other_bytes() {
         workspace.write(further_ahead().replace('\n', ending));
         workspace.commit("more");
         workspace.run("watch --once").ok();
-        workspace.git("switch -q old").ok();
+        workspace.git("switch -q without").ok();
         workspace.run("watch --once").ok();
-        assert_eq!(workspace.events(), "baseline accepted adopted");
+        assert_eq!(workspace.events(), "baseline accepted dormant");
         let status = workspace.run("status --json").json();
         assert_eq!(status["missing"], json!([]), "{attribute}");
     }
