@@ -1,6 +1,6 @@
 //! The one answer to "is the file in order?". It writes nothing.
 
-use std::time::Instant;
+use std::{sync::Arc, time::Instant};
 
 use tracing::debug;
 
@@ -24,7 +24,7 @@ pub enum Assessment {
 
 pub fn assess(
     guarded: &GuardedFile,
-    policy: &Policy,
+    policy: &Arc<Policy>,
     transaction: &Transaction,
     cache: &mut Cache,
     seen: &mut Observation,

@@ -1,7 +1,8 @@
 //! Looks through the project for work that a file no longer has: under a new name, or in other files.
 
-use std::{cmp::Reverse, path::Path};
+use std::{cmp::Reverse, path::Path, sync::Arc};
 
+use bytes::Bytes;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
@@ -11,7 +12,7 @@ use crate::{
     history::{Backup, Mode},
     os::Folder,
     policy::{Level, Policy, Rule},
-    rules::{Elsewhere, Stage},
+    rules::{Elsewhere, Gain, Stage},
     store::Store,
     workspace::{GuardedFile, Listed},
 };
@@ -30,7 +31,7 @@ const TRANSCRIPTS: [&str; 3] = ["chat", "conversation", "transcript"];
 pub struct Search<'a> {
     pub guarded: &'a GuardedFile,
     pub store: &'a Store,
-    pub policy: &'a Policy,
+    pub policy: &'a Arc<Policy>,
     /// The version that had the work.
     pub former: &'a Backup,
     /// When that version was replaced or removed.
@@ -57,12 +58,17 @@ impl Search<'_> {
         if wanted == Wanted::Work && new_path.is_none() {
             let since = since.max(self.time - LONGEST_BEFORE);
             recent.retain(|file| file.changed >= since && !is_transcript(&file.path));
-            for (file, now, before) in self.documents(&recent, since) {
-                if before.is_none() && self.is_edited_copy(file, &now) {
+            let gains = self.read(&recent).filter_map(|(file, format, now)| {
+                let before = self.version_at(&file.path, since);
+                if before.is_none() && self.is_edited_copy(file, format, &now) {
                     new_path = new_path.or(Some(file));
                 }
                 let before = before.or_else(|| self.first_version_before_loss(file, &now));
-                found.elsewhere.add(self.policy, &now, before.as_ref());
+                let gains = &self.guarded.gains;
+                gains.between(&file.path, self.policy, format, before, now)
+            });
+            for gain in gains.take(MOST_READ) {
+                found.elsewhere.add(&gain);
             }
             let removed = self
                 .guarded
@@ -125,49 +131,47 @@ impl Search<'_> {
     }
 
     /// Whether the file was renamed, and then changed before the guard looked.
-    fn is_edited_copy(&self, file: &Listed, now: &Document) -> bool {
+    fn is_edited_copy(&self, file: &Listed, format: Format, now: &Bytes) -> bool {
         self.is_deleted
             && self.may_be_deleted()
             && file.size * 2 <= self.former.version.size * 3
             && file.path.extension() == self.guarded.path.extension()
-            && self.is_alike(now)
+            && self.is_alike(format, now.clone()) == Some(true)
             && !self.is_another_guarded_file(&file.path)
     }
 
-    fn is_alike(&self, other: &Document) -> bool {
+    /// Nothing if the other is no document.
+    fn is_alike(&self, format: Format, other: Bytes) -> Option<bool> {
+        let (former, other) = (&self.former.document, Document::read(format, other).ok()?);
         let mut alone = Elsewhere::default();
-        alone.add(self.policy, other, None);
-        other.bytes() == self.former.document.bytes() || alone.has_text(self.former.document.root())
+        alone.add(&Gain::of(self.policy, &other, None));
+        Some(other.bytes() == former.bytes() || alone.has_text(former.root()))
     }
 
     /// Whether the path has a history of its own, which a file that is moved onto it only adds to.
     fn is_another_guarded_file(&self, path: &Path) -> bool {
-        self.first_version(path, self.store.format)
-            .is_some_and(|(_, first)| first.is_none_or(|first| !self.is_alike(&first)))
+        let is_alike = |first: Vec<u8>| self.is_alike(self.store.format, first.into());
+        self.first_version(path)
+            .is_some_and(|(_, first)| first.and_then(is_alike) != Some(true))
     }
 
     /// What a file had when it was first guarded is not new in it, if it has been edited since.
-    fn first_version_before_loss(&self, file: &Listed, now: &Document) -> Option<Document> {
-        let (time, first) = self.first_version(&file.path, now.format())?;
-        first.filter(|first| time < self.time && first.bytes() != now.bytes())
+    fn first_version_before_loss(&self, file: &Listed, now: &[u8]) -> Option<Vec<u8>> {
+        let (time, first) = self.first_version(&file.path)?;
+        first.filter(|first| time < self.time && first != now)
     }
 
     /// When the file at this path was first guarded, and that version unless it has been pruned.
-    fn first_version(&self, path: &Path, format: Format) -> Option<(Timestamp, Option<Document>)> {
+    fn first_version(&self, path: &Path) -> Option<(Timestamp, Option<Vec<u8>>)> {
         let store = Store::open(&self.guarded.store_root, path).ok()??;
         let journal = store.journal().ok()?;
         let entries = journal.newest_first().take(MOST_READ);
         let first = entries.take_while(|entry| entry.state.is_active()).last()?;
-        let store = store.of_format(format);
-        Some((first.time, store.document(first.state.baseline?.digest)))
+        Some((first.time, store.read(first.state.baseline?.digest)))
     }
 
-    /// Each file that is a document, with the version that it had at `since` if it was guarded then.
-    fn documents<'f>(
-        &self,
-        recent: &[&'f Listed],
-        since: Timestamp,
-    ) -> impl Iterator<Item = (&'f Listed, Document, Option<Document>)> {
+    /// The content of each file whose name is that of a document.
+    fn read<'f>(&self, files: &[&'f Listed]) -> impl Iterator<Item = (&'f Listed, Format, Bytes)> {
         let own_extension = self.guarded.path.extension();
         let format_of = move |path: &Path| match Format::of_path(path) {
             _ if path.extension() == own_extension => Some(self.former.document.format()),
@@ -175,15 +179,11 @@ impl Search<'_> {
             format => Some(format),
         };
         let mut bytes_left = MAX_BYTES;
-        let documents = recent.iter().filter_map(move |&file| {
+        files.iter().filter_map(move |&file| {
             let format = format_of(&file.path)?;
             bytes_left = bytes_left.checked_sub(file.size)?;
-            let now = Document::read(format, read_bounded(&file.path).ok()?.into()).ok()?;
-            let before = self.version_at(&file.path, since);
-            let before = before.and_then(|bytes| Document::read(format, bytes.into()).ok());
-            Some((file, now, before))
-        });
-        documents.take(MOST_READ)
+            Some((file, format, read_bounded(&file.path).ok()?.into()))
+        })
     }
 
     fn version_at(&self, file: &Path, time: Timestamp) -> Option<Vec<u8>> {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::{
     document::{Document, LINES, Line, Node, hash},
     policy::Policy,
-    task::{Phrases, Task, Words, for_each_task, spelling},
+    task::{MOST_PHRASES, Phrases, Task, Words, for_each_task, spelling},
 };
 
 /// A task of another file is the same one if it has this percentage of the words.
@@ -22,31 +22,50 @@ pub struct Elsewhere {
     pub has_whole_file: bool,
 }
 
-impl Elsewhere {
-    /// Takes in what `now` has, and `before` did not have. `policy` says what a task is.
-    pub fn add(&mut self, policy: &Policy, now: &Document, before: Option<&Document>) {
-        let (mut old_tasks, mut old_pieces) = (HashSet::new(), HashSet::new());
+/// What one file has now, and did not have before.
+#[derive(Default)]
+pub struct Gain {
+    /// The words of each item, and whether it is a task.
+    items: Vec<(String, bool)>,
+    pieces: Vec<u64>,
+}
+
+impl Gain {
+    /// `policy` says what a task is.
+    pub fn of(policy: &Policy, now: &Document, before: Option<&Document>) -> Self {
+        let (mut old_items, mut old_pieces) = (HashSet::new(), HashSet::new());
         if let Some(before) = before {
             for_each_item(policy, before, &mut |words, _| {
-                _ = old_tasks.insert(hash(words))
+                _ = old_items.insert(hash(words))
             });
             for_each_piece(before.root(), &mut |piece, _| _ = old_pieces.insert(piece));
         }
+        let (mut gain, mut known) = (Self::default(), [HashSet::new(), HashSet::new()]);
         for_each_item(policy, now, &mut |words, is_task| {
-            let phrases = if is_task {
-                &mut self.tasks
-            } else {
-                &mut self.mentions
-            };
-            if !old_tasks.contains(&hash(words)) {
-                phrases.add(words);
+            let key = hash(words);
+            let known = &mut known[usize::from(is_task)];
+            if known.len() < MOST_PHRASES && !old_items.contains(&key) && known.insert(key) {
+                gain.items.push((words.into(), is_task));
             }
         });
         for_each_piece(now.root(), &mut |piece, _| {
-            if !old_pieces.contains(&piece) {
-                self.pieces.insert(piece);
+            if old_pieces.insert(piece) {
+                gain.pieces.push(piece);
             }
         });
+        gain
+    }
+}
+
+impl Elsewhere {
+    pub fn add(&mut self, gain: &Gain) {
+        for (words, is_task) in &gain.items {
+            match is_task {
+                true => self.tasks.add(words),
+                false => self.mentions.add(words),
+            }
+        }
+        self.pieces.extend(&gain.pieces);
     }
 
     pub fn is_empty(&self) -> bool {

@@ -38,7 +38,7 @@ mod verdict;
 
 pub use self::{
     duplicate_key::hidden_values,
-    elsewhere::Elsewhere,
+    elsewhere::{Elsewhere, Gain},
     file_deleted::{judge_deletion, judge_unless_moved},
     findings::Undo,
     judge::{judge, judge_first, judge_for_undo, judge_with_patch},

@@ -21,7 +21,7 @@ pub use self::{
     names::{TaskNames, name_place},
     next::next_task,
     outline::{Outline, Role},
-    phrases::{Phrases, common_words},
+    phrases::{MOST_PHRASES, Phrases, common_words},
     record::{DONE_KEYS, ID_KEYS, NAMING_KEYS, STATUS_KEYS, identifier, is_finished, name_of},
     words::{Likeness, Words, spelling},
 };

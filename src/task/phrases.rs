@@ -11,7 +11,7 @@ use crate::{document::Node, policy::Policy};
 /// Beyond these, a task is found only by its very words, so that a huge write stays quick.
 const MOST_INDEXED: usize = 5000;
 const MOST_SEARCHES: usize = 500;
-const MOST_PHRASES: usize = 200_000;
+pub const MOST_PHRASES: usize = 200_000;
 
 #[derive(Default)]
 pub struct Phrases {

@@ -11,6 +11,7 @@ use jiff::{Timestamp, tz::TimeZone};
 
 use super::{
     follow_links,
+    gains::Gains,
     listing::{Listed, Listing, Project},
     paths::{is_temporary, join},
     sighting::Sighting,
@@ -45,6 +46,7 @@ pub struct GuardedFile {
     pub(super) presets: Presets,
     pub(super) config: Option<Arc<Config>>,
     pub(super) listing: Listing,
+    pub gains: Gains,
     pub(super) sighting: Sighting,
     pub git: Arc<GitCache>,
 }
@@ -215,11 +217,12 @@ impl GuardedFile {
         self.sighting.unchanged_since(&self.path)
     }
 
-    /// Gives back the memory of that list, and of what is known of git.
+    /// Gives back the memory of that list, and of what is known of those files and of git.
     pub fn forget_project_files(&self) {
         self.git.answers.forget_old_answers();
         self.git.notes.forget();
         self.listing.forget();
+        self.gains.forget();
     }
 
     /// The main file of the tool that this file belongs to. Of several, it is the nearest.

@@ -2,6 +2,7 @@
 //! kept.
 
 pub mod approval;
+mod gains;
 pub mod git_patterns;
 mod guarded_file;
 pub mod home;
@@ -35,6 +36,7 @@ pub use self::{
     paths::{check_subject, follow_links, names_a_file, resolve},
 };
 use self::{
+    gains::Gains,
     guarded_file::{GitCache, Rules},
     home::Home,
     listing::Listing,
@@ -67,6 +69,7 @@ pub struct Workspace {
     renames: Arc<Renames>,
     outside: Arc<OutsideFiles>,
     listing: Listing,
+    gains: Gains,
     sighting: Sighting,
     ignores_case: OnceLock<bool>,
     /// The files that have a store, by their folded path. It is read only where spellings can differ.
@@ -127,6 +130,7 @@ impl Workspace {
             renames: Arc::default(),
             outside: Arc::default(),
             listing: Listing::default(),
+            gains: Gains::default(),
             sighting: Sighting::default(),
             ignores_case: OnceLock::new(),
             known_spellings: Arc::default(),
@@ -323,6 +327,7 @@ impl Workspace {
             presets: self.configs.presets.clone(),
             config: self.config.clone(),
             listing: self.listing.clone(),
+            gains: self.gains.clone(),
             sighting: self.sighting.clone(),
             git: self.git.clone(),
         }

@@ -8,6 +8,7 @@ use super::{
     GuardedFile, Workspace,
     approval::APPROVED,
     exists_or_has_history,
+    gains::Gains,
     guarded_file::{Owner, Rules},
     listing::Listing,
     outside::{Place, path},
@@ -75,6 +76,7 @@ impl Workspace {
             presets: presets.clone(),
             config: None,
             listing: Listing::default(),
+            gains: Gains::default(),
             sighting: self.sighting.clone(),
             git: self.git.clone(),
         })

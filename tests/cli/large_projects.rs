@@ -206,3 +206,23 @@ fn all_go_back_to_a_time_and_a_search_finds_one() {
         2
     );
 }
+
+#[test]
+fn of_many_tasks_that_go_at_once_only_those_that_are_nowhere_else_are_missing() {
+    let workspace = Workspace::empty();
+    workspace.put("stateguard.toml", "[[file]]\npath = 'plans/*.md'\n");
+    let name = |n: usize| format!("plans/{n:02}.md");
+    let kept = |n: usize| format!("# Plan\n\n- [ ] Keep the ledger {n}\n- [ ] Send the bill {n}\n");
+    let task = |n: usize| format!("- [ ] Build alpha{n} beta{n} gamma{n}\n");
+    (0..FILES).for_each(|n| workspace.put(&name(n), kept(n) + &task(n)));
+    workspace.run("approve").ok();
+    workspace.becomes_quiet();
+    (0..FILES).for_each(|n| workspace.put(&name(n), kept(n)));
+    let moved = String::from_iter((0..FILES).filter(|n| n % 10 != 0).map(task));
+    workspace.put("later.md", moved);
+    workspace.hook("PostToolUse");
+    workspace.run("salvage --all").ok();
+    let is_back = |n: &usize| workspace.get(&name(*n)) != kept(*n);
+    let back = Vec::from_iter((0..FILES).filter(is_back));
+    assert_eq!(back, [0, 10, 20, 30, 40, 50, 60]);
+}

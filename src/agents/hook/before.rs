@@ -178,12 +178,12 @@ fn enforced_baseline(guard: &mut Guard) -> Result<Option<(Backup, Arc<Policy>)>>
 
 fn judge(
     guarded: &GuardedFile,
-    policy: &Policy,
+    policy: &Arc<Policy>,
     baseline: &Backup,
     read: Option<&Document>,
     prediction: &Prediction,
 ) -> Verdict {
-    let (policy, old) = (&policy.for_whole_write(), &*baseline.document);
+    let (policy, old) = (&Arc::new(policy.for_whole_write()), &*baseline.document);
     let next = match prediction {
         Prediction::Unknown => return Verdict::default(),
         Prediction::Gone => None,
