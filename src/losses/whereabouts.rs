@@ -104,12 +104,16 @@ impl Search<'_> {
             let identity = Folder::open(folder).and_then(|folder| folder.identity(&known));
             identity.is_ok_and(|identity| identity.is_known)
         };
-        files.iter().find(|file| {
-            file.path.file_name() == self.guarded.path.file_name()
-                && file.path != self.guarded.path
-                && !known.is_empty()
-                && file.path.parent().is_some_and(is_same_folder)
-        })
+        let (own, name) = (self.guarded.folder(), self.guarded.path.file_name());
+        if known.is_empty() || is_same_folder(own) {
+            return None;
+        }
+        let mut namesakes = Vec::from_iter(files.iter().filter(|it| it.path.file_name() == name));
+        // A folder that moves along with hundreds of others keeps its name.
+        namesakes
+            .sort_by_cached_key(|it| it.path.parent().and_then(Path::file_name) != own.file_name());
+        let mut namesakes = namesakes.into_iter();
+        namesakes.find(|file| file.path.parent().is_some_and(is_same_folder))
     }
 
     /// A file that must not be deleted has not moved just because somebody has made a copy of it.

@@ -3,8 +3,6 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
 use super::{
     call::Call,
     conversations::Conversation,
@@ -47,7 +45,7 @@ pub fn edit(guarded: &GuardedFile, call: &Call, edit: &ToolEdit) -> Result<Optio
     if let Some((baseline, policy)) = &enforced {
         prediction = edit.predict(&text_of(baseline.document.bytes()));
         let read = read.and_then(|version| guarded.store().ok()??.document(version.digest));
-        verdict = judge(guarded, policy, baseline, read.as_ref(), &prediction);
+        verdict = judge(guarded, call, policy, baseline, read.as_ref(), &prediction);
         let is_allowed =
             |text: &str| rules::is_left_to_subagents(policy, &baseline.document, text.as_bytes());
         if call.writer.subagent.is_some() && !prediction.text().is_some_and(is_allowed) {
@@ -95,7 +93,7 @@ pub fn shell_command(guarded: &GuardedFile, call: &Call) -> Result<Option<String
     let Some((baseline, policy)) = enforced_baseline(&mut guard)? else {
         return Ok(None);
     };
-    let mut verdict = judge(guarded, &policy, &baseline, None, &prediction);
+    let mut verdict = judge(guarded, call, &policy, &baseline, None, &prediction);
     let folder = effect.folder_around(&guarded.path);
     let stage = folder.map(|folder| losses::stage_of_folder(guarded, folder));
     if stage == Some(Stage::Finished) {
@@ -178,6 +176,7 @@ fn enforced_baseline(guard: &mut Guard) -> Result<Option<(Backup, Arc<Policy>)>>
 
 fn judge(
     guarded: &GuardedFile,
+    call: &Call,
     policy: &Arc<Policy>,
     baseline: &Backup,
     read: Option<&Document>,
@@ -203,7 +202,7 @@ fn judge(
             store: &store,
             policy,
             former: baseline,
-            time: Timestamp::now(),
+            time: call.time,
             is_deleted: next.is_none(),
         };
         verdict = judge(&search.run(Wanted::Work).elsewhere);

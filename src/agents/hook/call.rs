@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{
@@ -30,6 +31,8 @@ const LONGEST_ID: usize = 100;
 
 pub struct Call {
     pub moment: Moment,
+    /// When the hook began.
+    pub time: Timestamp,
     /// The agent's own name for the event, which the reply must repeat.
     pub event: String,
     pub writer: Writer,
@@ -93,6 +96,7 @@ impl Call {
         let subagent = fields.subagent.text(payload).filter(|id| !id.is_empty());
         Some(Self {
             moment: event.moment,
+            time: Timestamp::now(),
             event: event.name.clone(),
             writer: Writer {
                 agent: agent.name().to_owned(),

@@ -20,7 +20,6 @@ mod tools;
 
 use std::{collections::HashMap, io::Read};
 
-use jiff::Timestamp;
 use serde_json::json;
 
 use self::{
@@ -126,13 +125,12 @@ fn denials(home: &Home, call: &Call) -> Vec<String> {
 /// Checks these files and each guarded file around the agent, and returns what there is to say of them.
 fn check_files(home: &Home, call: &Call, mut all: Vec<GuardedFile>) -> Vec<String> {
     let wants_brief = matches!(call.moment, Moment::Start | Moment::Request);
-    let began = Timestamp::now();
     let mut surveys: Vec<Survey> = Vec::new();
     for folder in &call.folders {
         if let Ok(workspace) = moves::find_and_follow(home, &resolve(folder))
             && surveys.iter().all(|it| it.workspace.root != workspace.root)
         {
-            surveys.push(Survey::take(home, workspace, began));
+            surveys.push(Survey::take(home, workspace, call.time));
         }
     }
     all.extend(
