@@ -15,8 +15,8 @@ use crate::{
 
 /// The time for all the calls of one question.
 const DEADLINE: Duration = Duration::from_secs(3);
-/// Half of a command line on Windows. Git also compares every path with every pattern.
-const MOST_PATTERN_BYTES: usize = 16_000;
+/// A command line is limited, and git compares every path with every pattern.
+const MOST_PATTERNS: usize = 32;
 const MOST_OUTPUT: u64 = 8 * MAX_BYTES;
 
 pub struct Inquiry<'a> {
@@ -62,18 +62,27 @@ impl<'a> Inquiry<'a> {
         }
     }
 
-    /// The arguments for a command about at least these names.
+    /// The arguments for a command about at least these names: all in their top folders, if they are many.
     pub(super) fn about<'b>(
         &self,
         command: &[&str],
         names: impl Iterator<Item = &'b str>,
     ) -> Vec<String> {
+        let mut patterns = BTreeSet::from_iter(names);
+        if patterns.len() > MOST_PATTERNS {
+            patterns = patterns
+                .iter()
+                .filter_map(|it| it.split('/').next())
+                .collect();
+        }
+        if patterns.len() > MOST_PATTERNS || patterns.contains("") {
+            patterns.clear();
+        }
         let magic = if self.ignores_case {
             ":(literal,icase)"
         } else {
             ":(literal)"
         };
-        let patterns = covering(names.collect(), magic.len() + 1);
         let command = ["--no-literal-pathspecs"]
             .iter()
             .chain(command)
@@ -91,7 +100,7 @@ impl<'a> Inquiry<'a> {
             .find(|c: char| !c.is_ascii())
             .filter(|_| self.ignores_case)
         {
-            Some(at) => folder_of(&name[..at]),
+            Some(at) => name[..at].rsplit_once('/').map_or("", |(folder, _)| folder),
             None => name,
         }
     }
@@ -192,28 +201,6 @@ impl<'a> Inquiry<'a> {
     }
 }
 
-/// The names, or if they are too many, the deepest folders that hold them all, so that git does not walk the
-/// whole project for each batch. None stand for everything. Each takes `extra` bytes besides its own.
-fn covering(mut paths: BTreeSet<&str>, extra: usize) -> BTreeSet<&str> {
-    let depth = |path: &str| path.matches('/').count();
-    while paths.iter().map(|path| path.len() + extra).sum::<usize>() > MOST_PATTERN_BYTES {
-        let deepest = paths.iter().map(|path| depth(path)).max();
-        let shorten = |path| match Some(depth(path)) == deepest {
-            true => folder_of(path),
-            false => path,
-        };
-        paths = paths.into_iter().map(shorten).collect();
-    }
-    if paths.contains("") {
-        paths.clear();
-    }
-    paths
-}
-
-fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
 fn lines<'a>(items: impl Iterator<Item = &'a str>) -> String {
     items.map(|item| item.replace('\n', " ") + "\n").collect()
 }
@@ -221,33 +208,4 @@ fn lines<'a>(items: impl Iterator<Item = &'a str>) -> String {
 /// Arguments as `git` takes them.
 pub(super) fn words(arguments: &[String]) -> Vec<&str> {
     arguments.iter().map(String::as_str).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn covering_of(count: usize, name: impl Fn(usize) -> String) -> Vec<String> {
-        let names = Vec::from_iter((0..count).map(name).chain(["PLAN.md".into()]));
-        let paths = covering(names.iter().map(String::as_str).collect(), 10);
-        paths.into_iter().map(Into::into).collect()
-    }
-
-    #[test]
-    fn too_many_names_give_way_to_the_deepest_folders_that_fit() {
-        let in_pairs = |n| format!("specs/{}/{n}.md", n % 2);
-        assert_eq!(
-            covering_of(2, in_pairs),
-            ["PLAN.md", "specs/0/0.md", "specs/1/1.md"]
-        );
-        assert_eq!(
-            covering_of(2000, in_pairs),
-            ["PLAN.md", "specs/0", "specs/1"]
-        );
-        assert_eq!(
-            covering_of(2000, |n| format!("specs/{n}/tasks.md")),
-            ["PLAN.md", "specs"]
-        );
-        assert_eq!(covering_of(2000, |n| format!("{n}/tasks.md")), [""; 0]);
-    }
 }
