@@ -7,7 +7,7 @@ use std::{cell::LazyCell, collections::HashMap};
 use fixedbitset::FixedBitSet;
 
 use super::{
-    rows::{Row, Rows, Runs, Siblings},
+    rows::{Anchors, Row, Rows, Runs, Siblings},
     versions::{Side, Versions},
 };
 use crate::{
@@ -123,8 +123,11 @@ impl<'a> LineRows<'a> {
     /// `is_kept` has the base's lines that at least one side still has.
     fn join_under(&mut self, parent: Option<Row>, is_kept: &FixedBitSet) {
         let siblings = self.children(parent);
-        let all_runs = self.rows.runs(&siblings);
-        all_runs.iter().for_each(|runs| self.join_runs(runs));
+        let [all_runs, wider_runs] = [Anchors::All, Anchors::KeptByBoth].map(|anchors| {
+            let found = self.rows.runs(&siblings, anchors);
+            found.iter().for_each(|runs| self.join_runs(runs));
+            found
+        });
         let is_under_task = parent.is_some_and(|parent| self.role(parent) == Role::Task);
         self.rows.join_added(&siblings, |entry| {
             let line = Line::of(entry.value).filter(|line| !line.is_filler())?;
@@ -134,8 +137,10 @@ impl<'a> LineRows<'a> {
                 LineKind::Plain => is_under_task.then(|| spelling(&line)),
             }
         });
-        for runs in all_runs {
+        for runs in all_runs.iter().chain(&wider_runs) {
             self.join_blanks_in_front(&runs.added[Side::Ours as usize]);
+        }
+        for runs in all_runs {
             let replaced = match runs.after {
                 Some(before) => self.base.whole(before).end,
                 None => parent

@@ -9,6 +9,7 @@ use super::versions::{Side, Versions};
 use crate::{
     diff::Pairing,
     document::{Child, Node},
+    task::Task,
 };
 
 /// Stands for no index. An `Option` would double the size of tables with millions of entries.
@@ -51,9 +52,17 @@ impl Row {
 /// Some children of ours and some of theirs, each by their indexes in rising order.
 pub type Siblings = [Vec<u32>; 2];
 
+/// Which children of the base tell one place from the next.
+#[derive(Clone, Copy)]
+pub enum Anchors {
+    All,
+    /// So what one side put in the place of a child is beside what the other put after that child.
+    KeptByBoth,
+}
+
 /// The additions of both sides at one place.
 pub struct Runs {
-    /// The last child of the base in front of them that both sides still have.
+    /// The base's child in front of them.
     pub after: Option<usize>,
     pub added: [Vec<usize>; 2],
 }
@@ -229,13 +238,15 @@ impl<'a> Rows<'a> {
     }
 
     /// The places at which both sides have added something.
-    pub fn runs(&self, siblings: &Siblings) -> Vec<Runs> {
+    pub fn runs(&self, siblings: &Siblings, anchors: Anchors) -> Vec<Runs> {
         let mut runs: HashMap<Option<usize>, [Vec<usize>; 2]> = HashMap::new();
         for side in Side::BOTH {
             let mut after = None;
             for &index in &siblings[side as usize] {
                 let row = self.row(side, index as usize);
-                after = row.base.filter(|_| row.is_on_both_sides()).or(after);
+                if matches!(anchors, Anchors::All) || row.is_on_both_sides() {
+                    after = row.base.or(after);
+                }
                 if row.is_lone_addition() {
                     runs.entry(after).or_default()[side as usize].push(index as usize);
                 }
@@ -327,15 +338,20 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// A new entry is no edit of an old one if the other side has added it, and has kept the old one too.
+/// A new entry is no edit of an old one if the other side has added it, and has left the old one as it was.
+/// A tick is an edit all the same, since the other side may have another task in the same words.
 fn part_distinct(own: &mut Pairing, other: &Pairing) {
     let of_other = |index| other.right_child(index).value.fingerprint();
     let added = LazyCell::new(|| HashSet::<_>::from_iter(other.unpaired_right().map(of_other)));
+    let task = |entry| Task::of(entry).map(|task| task.identity());
     own.part_where_at(|index, old, new| {
         let kept = other.partner(index).filter(|_| !added.is_empty());
         kept.is_some_and(|kept| {
-            let new = new.fingerprint();
-            added.contains(&new) && new != old.fingerprint() && new != of_other(kept)
+            let [before, after] = [old, new].map(Node::fingerprint);
+            added.contains(&after)
+                && before != after
+                && before == of_other(kept)
+                && task(old).is_none_or(|old| task(new) != Some(old))
         })
     });
 }

@@ -484,3 +484,46 @@ fn an_entry_that_both_sides_add_is_there_once_though_one_drops_a_similar_entry()
         }
     }
 }
+
+#[test]
+fn a_tick_stays_a_tick_though_the_other_side_adds_a_finished_task_in_the_same_words() {
+    let (open, done) = ("- [ ] Run the tests\n", "- [x] Run the tests\n");
+    for more in ["- [ ] Deploy\n", "  - use nextest\n\n# Cart\n\n"] {
+        let [theirs, both] = [open, done].map(|first| format!("{first}{more}{done}"));
+        let kept = more.strip_prefix("- ").map_or("", |_| more);
+        let [base, ours] = [open, done].map(|first| format!("{first}{kept}"));
+        table(
+            Format::Markdown,
+            "",
+            &[([&base, &ours, &theirs, &both], "")],
+        );
+    }
+}
+
+#[test]
+fn what_one_side_drops_does_not_make_one_place_of_two() {
+    table(
+        Format::Markdown,
+        "",
+        &[
+            (
+                [
+                    "Alpha one.\nBeta two.\n",
+                    "Alpha one.\nRome is far.\nPears are ripe.\n",
+                    "Alpha one.\nPears are ripe.\nBeta two.\nQuiet evening now.\n",
+                    "Alpha one.\nRome is far.\nPears are ripe.\nQuiet evening now.\n",
+                ],
+                "",
+            ),
+            (
+                [
+                    "- [ ] Fire\n- [x] Glaze\n- [x] Sell\n",
+                    "- [ ] Fire\n- [ ] Sweep\n",
+                    "- [ ] Fire\n- [x] Sell\n- [ ] Rest\n",
+                    "- [ ] Fire\n- [ ] Sweep\n- [ ] Rest\n",
+                ],
+                "",
+            ),
+        ],
+    );
+}

@@ -8,7 +8,7 @@ use super::{
     lines::LineMerger,
     merged::{ConflictKind, Merged, add_new, shown},
     restored_lines::RestoredLines,
-    rows::{Row, Rows, Siblings},
+    rows::{Anchors, Row, Rows, Siblings},
     together::{Forced, forced_fields},
     versions::{Settlement, Side, Versions},
 };
@@ -166,18 +166,19 @@ impl<'a, 'merge> Merger<'a, 'merge> {
         let has_events = self.policy.format == Some(Format::Jsonl)
             && self.path.steps().is_empty()
             && !matches!(matching, Matching::Key(_));
-        for runs in if has_events {
-            rows.runs(siblings)
-        } else {
-            Vec::new()
-        } {
-            let contents = Side::BOTH.map(|side| {
-                let added = runs.added[side as usize].iter();
-                added
-                    .map(|&entry| rows.child(side, entry).value.fingerprint())
-                    .collect()
-            });
-            rows.join_runs(&runs.added, &contents, |alike| alike);
+        for anchors in [Anchors::All, Anchors::KeptByBoth]
+            .into_iter()
+            .filter(|_| has_events)
+        {
+            for runs in rows.runs(siblings, anchors) {
+                let contents = Side::BOTH.map(|side| {
+                    let added = runs.added[side as usize].iter();
+                    added
+                        .map(|&entry| rows.child(side, entry).value.fingerprint())
+                        .collect()
+                });
+                rows.join_runs(&runs.added, &contents, |alike| alike);
+            }
         }
         rows.join_added(siblings, |entry| {
             (!has_events || name_of(entry.value).is_some()).then(|| entry.value.fingerprint())
