@@ -1,6 +1,7 @@
 //! Reads what git holds for any number of paths: their commits, and their latest versions.
 
 use std::{
+    cell::Cell,
     collections::{HashMap, HashSet},
     sync::Arc,
     time::{Duration, Instant},
@@ -51,6 +52,9 @@ pub(super) struct Commit {
     pub seconds: i64,
     pub blob: String,
 }
+
+/// By each name's key.
+type Commits = HashMap<String, Vec<Commit>>;
 
 impl Question<'_> {
     fn shape(self) -> (Option<String>, bool) {
@@ -109,11 +113,17 @@ impl Inquiry<'_> {
         let (names, positions): (Vec<_>, Vec<_>) =
             self.names_and_positions(names)?.into_iter().unzip();
         let reflog = Arc::new(Reflog::read(self));
-        let mut commits = self.commits(&names);
+        let (mut commits, is_cut_off) = self.commits(&names);
         // Once the work tree has been staged, the index no longer shows what git checked out.
         let head = positions.first().and_then(|position| position.head.clone());
         let checked_out = reflog.moves_since(question.before).checked_out;
         let spelt = words(&names);
+        if is_cut_off {
+            let former = question.before.and_then(|it| it.head.as_deref());
+            for commit in [checked_out, former, head.as_deref()].into_iter().flatten() {
+                self.add_unfound(&mut commits, commit, &spelt)?;
+            }
+        }
         let in_head = self.blobs_in(head.as_deref(), &spelt)?;
         let checked_out = self.blobs_in(
             checked_out.filter(|it| Some(*it) != head.as_deref()),
@@ -152,17 +162,34 @@ impl Inquiry<'_> {
         Ok(set.map(|it| it[0].into()).collect())
     }
 
-    /// By each name's key.
-    fn commits(&self, names: &[String]) -> HashMap<String, Vec<Commit>> {
+    /// A version that a search did not reach is not uncommitted for that. It is older than all that were found.
+    fn add_unfound(
+        &self,
+        found: &mut Commits,
+        commit: &str,
+        names: &[&str],
+    ) -> Result<(), GitError> {
+        for (name, blob) in names.iter().zip(self.blobs_in(Some(commit), names)?) {
+            let commits = found.entry(self.key(name)).or_default();
+            if let Some(blob) = blob.filter(|blob| commits.iter().all(|it| it.blob != *blob)) {
+                let (id, seconds) = (commit.into(), 0);
+                commits.push(Commit { id, seconds, blob });
+            }
+        }
+        Ok(())
+    }
+
+    /// With whether the search was cut off before the oldest commit.
+    fn commits(&self, names: &[String]) -> (Commits, bool) {
+        let is_cut_off = Cell::new(false);
         let search = |command: &[&str], input: &str| {
             let arguments = self.about(command, names.iter().map(String::as_str));
             let deadline = self.deadline.min(Some(Instant::now() + SEARCH_DEADLINE));
-            match self
-                .git(&words(&arguments))
-                .input(input.as_bytes())
-                .deadline(deadline)
-                .run()
-            {
+            let arguments = words(&arguments);
+            let git = self.git(&arguments).input(input.as_bytes());
+            let output = git.deadline(deadline).run();
+            is_cut_off.set(is_cut_off.get() || output.is_err());
+            match output {
                 Ok(output) | Err(GitError::TimedOut { output, .. }) => {
                     String::from_utf8_lossy(&output).into()
                 }
@@ -170,7 +197,7 @@ impl Inquiry<'_> {
                 Err(_) => String::new(),
             }
         };
-        let most = format!("--max-count={}", MOST_COMMITS * names.len());
+        let most = MOST_COMMITS * names.len();
         let listed = search(
             &[
                 "rev-list",
@@ -178,7 +205,7 @@ impl Inquiry<'_> {
                 "--reflog",
                 "--full-history",
                 "--timestamp",
-                &most,
+                &format!("--max-count={most}"),
             ],
             "",
         );
@@ -197,6 +224,7 @@ impl Inquiry<'_> {
             &input,
         );
 
+        let is_cut_off = is_cut_off.get() || listed.len() == most;
         let times =
             HashMap::<_, _>::from_iter(listed.into_iter().map(|(seconds, id)| (id, seconds)));
         let mut found =
@@ -219,7 +247,7 @@ impl Inquiry<'_> {
                 commits.push(Commit { id, seconds, blob });
             }
         }
-        found
+        (found, is_cut_off)
     }
 
     fn read_versions(&self, all: &mut Vec<Holdings>, wants_history: bool) -> Result<(), GitError> {

@@ -204,3 +204,24 @@ fn a_git_that_fails_is_reported_and_its_conflict_is_not_overwritten() {
         assert!(run(line).out.contains("dubious ownership"), "{line}");
     }
 }
+
+#[test]
+fn a_switch_is_adopted_though_the_history_is_too_long_to_search() {
+    let workspace = repository("");
+    let git = which::which("git").unwrap();
+    let endless = "case \"$*\" in *rev-list*) exec sleep 600;; esac";
+    let script = format!("#!/bin/sh\n{endless}\nexec {} \"$@\"", git.display());
+    workspace.put("../bin/git", script);
+    workspace.shell("chmod +x ../bin/git").ok();
+    let look = || {
+        workspace
+            .shell("PATH=$PWD/../bin:$PATH stateguard watch --once")
+            .ok()
+    };
+    look();
+    workspace.git("switch -q old").ok();
+    look();
+    assert_eq!(workspace.events(), "baseline adopted");
+    let status = workspace.run("status --json").json();
+    assert_eq!(status["missing"], serde_json::json!([]));
+}
