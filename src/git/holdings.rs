@@ -224,7 +224,7 @@ impl Inquiry<'_> {
             &input,
         );
 
-        let is_cut_off = is_cut_off.get() || listed.len() == most;
+        let is_full = listed.len() == most;
         let times =
             HashMap::<_, _>::from_iter(listed.into_iter().map(|(seconds, id)| (id, seconds)));
         let mut found =
@@ -247,7 +247,8 @@ impl Inquiry<'_> {
                 commits.push(Commit { id, seconds, blob });
             }
         }
-        (found, is_cut_off)
+        let is_full = is_full || found.values().any(|all| all.len() == MOST_COMMITS);
+        (found, is_cut_off.get() || is_full)
     }
 
     fn read_versions(&self, all: &mut Vec<Holdings>, wants_history: bool) -> Result<(), GitError> {
